@@ -1,0 +1,21 @@
+export const ID_RULE = 'must be 1 to 128 characters, with no control characters and no space at either end';
+export const CAMPAIGN_ID_RULE = 'must be 1 to 64 letters, digits, "_" or "-"';
+export const CAMPAIGN_ID = /^[A-Za-z0-9_-]{1,64}$/;
+
+// A lone surrogate has no UTF-8 form: two different ids would be stored as the same one.
+const ID = /^(?!\s)[^\p{Cc}\p{Cs}]{1,128}(?<!\s)$/u;
+
+/** Whether the text is a valid id of a user, session, spend or event. */
+export function isId(text: string): boolean {
+  return ID.test(text);
+}
+
+/** Orders text as SQL, DynamoDB and DuckDB do. `<` orders by UTF-16 unit, which misplaces emoji. */
+export function compareCodePoints(first: string, second: string): number {
+  const shared = Math.min(first.length, second.length);
+  for (let index = 0; index < shared; index++) {
+    const difference = (first.codePointAt(index) ?? 0) - (second.codePointAt(index) ?? 0);
+    if (difference !== 0) return difference;
+  }
+  return first.length - second.length;
+}

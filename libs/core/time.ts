@@ -1,0 +1,76 @@
+import { Temporal } from 'temporal-polyfill';
+
+// Instants are milliseconds since the epoch, dates are `YYYY-MM-DD`, and zones are IANA names.
+
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+/** One calendar day in a zone: `startMs <= instant < endMs`. It is not always 24 hours long. */
+export interface LocalDay {
+  readonly date: string;
+  readonly startMs: number;
+  readonly endMs: number;
+}
+
+const DATE = /^\d{4}-\d{2}-\d{2}$/;
+const LOCAL_TIME = /^(\d{4}-\d{2}-\d{2})[Tt ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{1,9})?)?$/;
+const INSTANT =
+  /^(\d{4}-\d{2}-\d{2})[Tt ]((?:[01]\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d{1,9})?)?)([Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;
+
+export function isDate(text: string): boolean {
+  // Date.parse rolls 30 February over into March, so the day is compared afterwards.
+  return DATE.test(text) && new Date(text).getUTCDate() === Number(text.slice(8));
+}
+
+/** Reads an RFC 3339 time to the millisecond. It avoids Temporal because every event passes through it. */
+export function parseInstant(text: string): number | undefined {
+  const [, date, time, offset] = INSTANT.exec(text) ?? [];
+  return date !== undefined && isDate(date) ? Date.parse(`${date}T${time}${offset}`) : undefined;
+}
+
+/**
+ * Reads an instant, or a local time or date in `timeZone`. A date stands for its `edge`. A local time that
+ * daylight saving skips moves forward by the gap, and one that it repeats is the first of the two.
+ */
+export function parseTimeInZone(text: string, timeZone: string, edge: 'start' | 'end'): number | undefined {
+  if (isDate(text)) return startOfDate(edge === 'start' ? text : addDays(text, 1), timeZone);
+  const date = LOCAL_TIME.exec(text)?.[1];
+  if (date === undefined || !isDate(date)) return parseInstant(text);
+  return Temporal.PlainDateTime.from(text).toZonedDateTime(timeZone).epochMilliseconds;
+}
+
+/** RFC 3339 with the zone's offset, and without a zero fraction. */
+export function formatInstant(instantMs: number, timeZone: string = 'UTC'): string {
+  if (timeZone === 'UTC') return new Date(instantMs).toISOString().replace(/\.?0*Z$/, 'Z');
+  return Temporal.Instant.fromEpochMilliseconds(instantMs).toString({ timeZone });
+}
+
+/** The IANA name in its usual letter case, or undefined for anything else, bare offsets included. */
+export function canonicalTimeZone(name: string): string | undefined {
+  if (!/^[A-Za-z][\w+/-]{0,63}$/.test(name)) return undefined;
+  try {
+    return new Temporal.ZonedDateTime(0n, name).timeZoneId;
+  } catch {
+    return undefined;
+  }
+}
+
+export function addDays(date: string, days: number): string {
+  return Temporal.PlainDate.from(date).add({ days }).toString();
+}
+
+/** The day's first instant, which is 01:00 where daylight saving skips midnight. */
+export function startOfDate(date: string, timeZone: string): number {
+  return Temporal.PlainDate.from(date).toZonedDateTime(timeZone).epochMilliseconds;
+}
+
+/** Takes tens of microseconds: on a hot path, keep the day until its `endMs`. */
+export function localDay(instantMs: number, timeZone: string): LocalDay {
+  const date = Temporal.Instant.fromEpochMilliseconds(instantMs)
+    .toZonedDateTimeISO(timeZone)
+    .toPlainDate()
+    .toString();
+  return { date, startMs: startOfDate(date, timeZone), endMs: startOfDate(addDays(date, 1), timeZone) };
+}

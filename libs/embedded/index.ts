@@ -1,0 +1,1 @@
+export { type StandIns, startStandIns } from './stand-ins.js';

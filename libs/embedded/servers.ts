@@ -1,0 +1,45 @@
+import { mkdirSync } from 'node:fs';
+import type { Server } from 'node:http';
+import { createRequire } from 'node:module';
+import { promisify } from 'node:util';
+import type { buildApp } from 'fauxqs';
+
+export interface StandInServer {
+  readonly server: Server;
+  readonly close: () => Promise<void>;
+}
+
+export async function createDynamoServer(folder: string): Promise<StandInServer> {
+  const dynalite = createRequire(import.meta.url)('dynalite') as (options: object) => Server;
+  const server = dynalite({ path: folder, createTableMs: 0, deleteTableMs: 0, updateTableMs: 0 });
+  return { server, close: promisify(server.close.bind(server)) };
+}
+
+type Stores = NonNullable<NonNullable<Parameters<typeof buildApp>[0]>['stores']>;
+type Persistence = NonNullable<Stores['sqsStore']['persistence']>;
+
+/** `startFauxqs` listens on every interface, so its persistent stores are put together here. */
+export async function createSqsServer(folder: string, region: string): Promise<StandInServer> {
+  const create = async <Instance>(file: string, name: string, ...args: unknown[]): Promise<Instance> => {
+    const exported = (await import(new URL(file, import.meta.resolve('fauxqs')).href)) as Record<string, unknown>;
+    return new (exported[name] as new (...args: unknown[]) => Instance)(...args);
+  };
+  mkdirSync(folder, { recursive: true });
+  const persistence = await create<Persistence>('persistence.js', 'PersistenceManager', folder);
+  const stores: Stores = {
+    sqsStore: await create('sqs/sqsStore.js', 'SqsStore'),
+    snsStore: await create('sns/snsStore.js', 'SnsStore'),
+    s3Store: await create('s3/s3Store.js', 'S3Store'),
+  };
+  persistence.load(stores.sqsStore, stores.snsStore, stores.s3Store);
+  for (const store of [stores.sqsStore, stores.s3Store, ...stores.sqsStore.allQueues()]) store.persistence = persistence;
+  const app = (await import('fauxqs')).buildApp({ logger: false, defaultRegion: region, stores });
+  await app.ready();
+  return {
+    server: app.server,
+    close: async () => {
+      await promisify(app.server.close.bind(app.server))();
+      persistence.close();
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import type { StandInAddresses } from '../settings.js';
+
+export interface Patience {
+  readonly maxAttempts: number;
+  readonly requestTimeoutMs: number;
+}
+
+export interface AwsClientConfig extends Partial<Pick<StandInAddresses, 'region' | 'credentials'>> {
+  readonly maxAttempts: number;
+  readonly requestHandler: object;
+  readonly useFipsEndpoint?: boolean;
+  readonly useDualstackEndpoint?: boolean;
+}
+
+const MAX_SOCKETS = 256;
+
+/** The SDK has no timeouts by default, only warns at `requestTimeout`, and shares 50 sockets. */
+export function awsClientConfig({ maxAttempts, requestTimeoutMs }: Patience, standIns?: StandInAddresses): AwsClientConfig {
+  const agent = { keepAlive: true, maxSockets: MAX_SOCKETS };
+  return {
+    maxAttempts,
+    requestHandler: {
+      connectionTimeout: Math.min(requestTimeoutMs, 3000),
+      requestTimeout: requestTimeoutMs,
+      throwOnRequestTimeout: true,
+      httpAgent: agent,
+      httpsAgent: agent,
+    },
+    // The user's own AWS profile must not bend a connection to the embedded stores.
+    ...(standIns && {
+      region: standIns.region,
+      credentials: { ...standIns.credentials },
+      useFipsEndpoint: false,
+      useDualstackEndpoint: false,
+    }),
+  };
+}

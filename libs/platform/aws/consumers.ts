@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import type { Gauge } from 'prom-client';
+import { Background } from '../runtime/background.js';
+import { Metrics } from '../runtime/metrics.js';
+import { backoffMs, pause } from '../runtime/waiting.js';
+import { Settings } from '../settings.js';
+import { LONG_POLL_SECONDS, type Message, Queues } from './queues.js';
+
+/**
+ * Short, and extended while the work goes on: what a killed worker held, or what its abandoned long poll
+ * went on to receive, comes back within seconds.
+ */
+const VISIBILITY_SECONDS = 6;
+const HEARTBEAT_MS = 2000;
+const DEPTH_INTERVAL_MS = 15_000;
+
+export interface Consumer {
+  readonly queue: string;
+  /** Calls of `handle` that may be under way at once on one worker. */
+  readonly slots: number;
+  /** Messages for one call. Above 10, a backlog is gathered with further receives. */
+  readonly batchSize: number;
+  /** The messages are acknowledged if it resolves, and delivered again if it rejects. */
+  handle(messages: Message[], signal: AbortSignal): Promise<void>;
+}
+
+/** Feeds queues to their consumers, on instances whose role includes `worker`. */
+@Injectable()
+export class Consumers {
+  private readonly depth: Gauge;
+
+  constructor(
+    private readonly queues: Queues,
+    private readonly background: Background,
+    private readonly settings: Settings,
+    metrics: Metrics,
+  ) {
+    this.depth = metrics.gauge('queue_messages', 'Messages waiting or being worked on.', ['queue']);
+  }
+
+  start(consumer: Consumer): void {
+    if (!this.settings.runsWorkers) return;
+    for (let slot = 0; slot < consumer.slots; slot++) this.background.keep(this.loop(consumer));
+    this.watchDepth(consumer.queue);
+  }
+
+  watchDepth(queue: string): void {
+    if (!this.settings.runsWorkers) return;
+    this.background.every({ name: `measure-${queue}`, intervalMs: DEPTH_INTERVAL_MS }, async () => {
+      this.depth.set({ queue }, await this.queues.depth(queue));
+    });
+  }
+
+  private async loop(consumer: Consumer): Promise<void> {
+    const { signal } = this.background;
+    for (let failures = 0; !signal.aborted; ) {
+      if (await this.background.attempt(`consume-${consumer.queue}`, () => this.consumeBatch(consumer))) failures = 0;
+      else await pause(backoffMs(failures++, 100, 3000), signal);
+    }
+  }
+
+  private async consumeBatch(consumer: Consumer): Promise<void> {
+    const { queue, batchSize } = consumer;
+    const { signal } = this.background;
+    const receive = (max: number, waitSeconds: number): Promise<Message[]> =>
+      this.queues.receive(queue, { max, waitSeconds, visibilitySeconds: VISIBILITY_SECONDS, signal });
+
+    const messages = await receive(batchSize, LONG_POLL_SECONDS);
+    if (messages.length === 0) return;
+    const heartbeat = setInterval(() => {
+      // A missed heartbeat costs a repeated delivery and nothing more.
+      this.queues.hide(queue, messages, VISIBILITY_SECONDS).catch(() => undefined);
+    }, HEARTBEAT_MS);
+    try {
+      for (let received = messages.length; received > 0 && messages.length < batchSize; ) {
+        const more = await receive(batchSize - messages.length, 0);
+        messages.push(...more);
+        received = more.length;
+      }
+      await consumer.handle(messages, signal);
+    } finally {
+      clearInterval(heartbeat);
+    }
+    await this.queues.acknowledge(queue, messages);
+  }
+}

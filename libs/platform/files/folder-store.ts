@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, mkdir, open, readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { pathToFileURL } from 'node:url';
+import { FileStore, type StoredFile, isMissingFile } from './file-store.js';
+
+export class FolderStore extends FileStore {
+  constructor(private readonly root: string) {
+    super();
+  }
+
+  async write(key: string, content: Readable): Promise<void> {
+    const path = this.localPath(key);
+    const partial = `${path}.${randomUUID()}.partial`;
+    try {
+      // The pipeline starts first, so that a stream that fails while the file is being opened has a listener.
+      await pipeline(content, async (chunks: AsyncIterable<Buffer>) => {
+        await using file = await create(partial);
+        for await (const bytes of chunks) await file.writeFile(bytes);
+        await file.sync();
+      });
+      await rename(partial, path);
+    } catch (error) {
+      await rm(partial, { force: true });
+      throw error;
+    }
+    await using folder = await open(dirname(path));
+    await folder.sync();
+  }
+
+  async read(key: string): Promise<Readable> {
+    return (await open(this.localPath(key))).createReadStream();
+  }
+
+  async delete(keys: readonly string[]): Promise<void> {
+    for (const key of keys) await rm(this.localPath(key), { force: true });
+    // Folders go with their last file, as they do in S3. rmdir refuses the others.
+    for (const folder of new Set(keys.map(dirname))) await rmdir(this.localPath(folder)).catch(() => undefined);
+  }
+
+  async *list(folder: string): AsyncIterable<StoredFile> {
+    const entries = await readdir(this.localPath(folder), { recursive: true, withFileTypes: true }).catch(ifMissing([]));
+    for (const entry of entries) {
+      const path = join(entry.parentPath, entry.name);
+      const details = entry.isFile() ? await stat(path).catch(ifMissing(undefined)) : undefined;
+      if (details !== undefined) yield { key: relative(this.root, path), modifiedAt: details.mtimeMs };
+    }
+  }
+
+  url(key: string): string {
+    return pathToFileURL(this.localPath(key)).href;
+  }
+
+  localPath(key: string): string {
+    return join(this.root, key);
+  }
+}
+
+async function create(path: string): Promise<FileHandle> {
+  for (;;) {
+    await mkdir(dirname(path), { recursive: true });
+    // A `delete` may have taken the empty folder away again.
+    const file = await open(path, 'wx').catch(ifMissing(undefined));
+    if (file !== undefined) return file;
+  }
+}
+
+function ifMissing<Fallback>(fallback: Fallback): (error: unknown) => Fallback {
+  return (error) => {
+    if (isMissingFile(error)) return fallback;
+    throw error;
+  };
+}

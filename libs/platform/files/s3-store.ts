@@ -1,0 +1,62 @@
+import type { Readable } from 'node:stream';
+import { DeleteObjectsCommand, GetObjectCommand, S3Client, paginateListObjectsV2 } from '@aws-sdk/client-s3';
+import { Upload } from '@aws-sdk/lib-storage';
+import { UNAVAILABLE, chunk } from '#core';
+import { awsClientConfig } from '../aws/client-config.js';
+import { FileStore, type StoredFile } from './file-store.js';
+
+const KEYS_PER_DELETE = 1000;
+
+export class S3Store extends FileStore {
+  private readonly client: S3Client;
+  private readonly bucket: string;
+  private readonly prefix: string;
+
+  constructor(url: URL) {
+    super();
+    this.bucket = url.hostname;
+    this.prefix = decodeURIComponent(url.pathname).replace(/^\/+|\/+$/g, '').replace(/.$/, '$&/');
+    this.client = new S3Client({
+      ...awsClientConfig({ maxAttempts: 3, requestTimeoutMs: 60_000 }),
+      // Servers other than AWS's seldom have a host name for each bucket.
+      forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL),
+    });
+  }
+
+  async write(key: string, content: Readable): Promise<void> {
+    await new Upload({ client: this.client, params: { ...this.address(key), Body: content } }).done();
+  }
+
+  async read(key: string): Promise<Readable> {
+    return (await this.client.send(new GetObjectCommand(this.address(key)))).Body as Readable;
+  }
+
+  async delete(keys: readonly string[]): Promise<void> {
+    for (const some of chunk(keys, KEYS_PER_DELETE)) {
+      const Delete = { Objects: some.map((key) => ({ Key: this.prefix + key })), Quiet: true };
+      const { Errors: [error] = [] } = await this.client.send(new DeleteObjectsCommand({ Bucket: this.bucket, Delete }));
+      if (error !== undefined) throw UNAVAILABLE.because(`S3 did not delete ${error.Key}: ${error.Code}`);
+    }
+  }
+
+  async *list(folder: string): AsyncIterable<StoredFile> {
+    const pages = paginateListObjectsV2({ client: this.client }, { Bucket: this.bucket, Prefix: this.prefix + folder });
+    for await (const { Contents = [] } of pages) {
+      for (const { Key = '', LastModified = Infinity } of Contents) {
+        yield { key: Key.slice(this.prefix.length), modifiedAt: Number(LastModified) };
+      }
+    }
+  }
+
+  url(key: string): string {
+    return `s3://${this.bucket}/${this.prefix}${key}`;
+  }
+
+  localPath(): undefined {
+    return undefined;
+  }
+
+  private address(key: string): { Bucket: string; Key: string } {
+    return { Bucket: this.bucket, Key: this.prefix + key };
+  }
+}

@@ -1,0 +1,28 @@
+import { errorMessage, invalidField } from '#core';
+
+const UTF8 = new TextDecoder('utf-8', { fatal: true });
+/** Only a number with 16 digits or more, or with a large exponent, can change when it becomes a float. */
+const POSSIBLY_INEXACT = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
+
+/** Parses JSON without rounding: a number that a float cannot hold becomes NaN, which no schema accepts. */
+export function parseJson(text: string): unknown {
+  return POSSIBLY_INEXACT.test(text) ? JSON.parse(text, rejectInexact) : JSON.parse(text);
+}
+
+export function parseJsonBody(bytes: Uint8Array): unknown {
+  try {
+    return parseJson(UTF8.decode(bytes));
+  } catch (error) {
+    throw invalidField('', `The body is not JSON in UTF-8: ${errorMessage(error)}`);
+  }
+}
+
+function rejectInexact(_key: string, value: unknown, context?: { source?: string }): unknown {
+  if (typeof value !== 'number') return value;
+  return significantDigits(context?.source ?? '') === significantDigits(String(value)) ? value : NaN;
+}
+
+function significantDigits(literal: string): string {
+  const digits = literal.replace(/[eE].*|[-.]/g, '');
+  return /[1-9](\d*[1-9])?/.exec(digits)?.[0] ?? '';
+}

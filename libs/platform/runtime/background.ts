@@ -1,0 +1,92 @@
+import { setMaxListeners } from 'node:events';
+import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { SchedulerRegistry } from '@nestjs/schedule';
+import type { Counter, Histogram } from 'prom-client';
+import { Clock } from '#core';
+import { takeTurn } from '../sql/counters.js';
+import { Sql } from '../sql/sql.js';
+import { Log } from './log.js';
+import { Metrics } from './metrics.js';
+import { withDeadline } from './waiting.js';
+
+const SHUTDOWN_WAIT_MS = 3000;
+const MAX_TURN_CHECK_MS = 60_000;
+
+export interface Schedule {
+  readonly name: string;
+  readonly intervalMs: number;
+  /** One instance runs it in each interval. That saves work and is no lock: the task must be safe to race. */
+  readonly oncePerFleet?: boolean;
+}
+
+/** Runs scheduled tasks and long-lived loops, and lets them end before the stores close. */
+@Injectable()
+export class Background implements BeforeApplicationShutdown {
+  private readonly stopping = new AbortController();
+  private readonly running = new Set<Promise<void>>();
+  private readonly failing = new Set<string>();
+  private readonly seconds: Histogram;
+  private readonly failures: Counter;
+
+  constructor(
+    private readonly scheduler: SchedulerRegistry,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+    private readonly log: Log,
+    metrics: Metrics,
+  ) {
+    setMaxListeners(0, this.stopping.signal);
+    this.seconds = metrics.histogram('task_seconds', 'Run time of background tasks.', [0.01, 0.1, 1, 10, 100], ['task']);
+    this.failures = metrics.counter('task_failures_total', 'Failed runs of background tasks.', ['task']);
+  }
+
+  /** Aborts when shutdown begins. */
+  get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  /** Runs the task now and at each interval, skipping a tick while the last run is under way. */
+  every({ name, intervalMs, oncePerFleet }: Schedule, task: (signal: AbortSignal) => Promise<unknown>): void {
+    let busy = false;
+    const tick = (): void => {
+      if (busy || this.signal.aborted) return;
+      busy = true;
+      const run = this.attempt(name, async () => {
+        if (oncePerFleet && !(await this.sql.run((db) => takeTurn(db, name, this.clock.now(), intervalMs)))) return;
+        const stopTimer = this.seconds.startTimer({ task: name });
+        await task(this.signal).finally(stopTimer);
+      });
+      this.keep(run.then(() => void (busy = false)));
+    };
+    // Turns are asked for more often than they come, so that timer drift or a restart does not skip one.
+    const tickMs = oncePerFleet ? Math.min(intervalMs / 4, MAX_TURN_CHECK_MS) : intervalMs;
+    this.scheduler.addInterval(name, setInterval(tick, tickMs));
+    tick();
+  }
+
+  /** Makes shutdown wait for work that ends on `signal` and never rejects. */
+  keep(work: Promise<void>): void {
+    this.running.add(work);
+    void work.then(() => this.running.delete(work));
+  }
+
+  /** Runs a step that will be repeated. An outage is logged where it starts and ends, not at each try. */
+  async attempt(name: string, step: () => Promise<unknown>): Promise<boolean> {
+    try {
+      await step();
+      if (this.failing.delete(name)) this.log.info({ task: name }, 'task recovered');
+      return true;
+    } catch (err) {
+      if (this.signal.aborted) return false;
+      this.failures.inc({ task: name });
+      if (!this.failing.has(name)) this.log.warn({ task: name, err }, 'task failed, and will be tried again');
+      this.failing.add(name);
+      return false;
+    }
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.stopping.abort();
+    await withDeadline(Promise.all(this.running), SHUTDOWN_WAIT_MS, () => []);
+  }
+}

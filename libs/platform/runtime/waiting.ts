@@ -1,0 +1,36 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** Sleeps, and returns early rather than throwing when the signal aborts. */
+export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => undefined);
+}
+
+/** Exponential with jitter, so that instances that failed together do not return together. */
+export function backoffMs(attempt: number, firstMs: number, maxMs: number): number {
+  return Math.min(maxMs, firstMs * 2 ** attempt) * (0.5 + Math.random() / 2);
+}
+
+/** Settles as `work` does, or as `onTimeout` does once the time is up. It does not stop the work. */
+export function withDeadline<Result>(work: Promise<Result>, ms: number, onTimeout: () => Result): Promise<Result> {
+  let timer: NodeJS.Timeout;
+  const deadline = new Promise<void>((resolve) => (timer = setTimeout(resolve, ms))).then(onTimeout);
+  return Promise.race([work, deadline]).finally(() => clearTimeout(timer));
+}
+
+/**
+ * Runs `work` one call at a time. Callers who arrive during a run share the next one, so each of them
+ * gets a run that began after it asked.
+ */
+export function coalesce<Result>(work: () => Promise<Result>): () => Promise<Result> {
+  let previous: Promise<unknown> = Promise.resolve();
+  let next: Promise<Result> | undefined;
+  return () => {
+    if (next !== undefined) return next;
+    const run = previous.then(() => {
+      next = undefined;
+      return work();
+    });
+    previous = run.catch(() => undefined);
+    return (next = run);
+  };
+}

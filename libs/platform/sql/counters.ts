@@ -1,0 +1,34 @@
+import { Entity, type EntityManager, LessThanOrEqual } from 'typeorm';
+import { IntegerColumn, TextColumn } from './columns.js';
+import { insertIfAbsent } from './statements.js';
+
+@Entity('counters')
+export class CounterRow {
+  @TextColumn(191, { primary: true }) name!: string;
+  @IntegerColumn() value!: number;
+}
+
+/**
+ * Raises a named counter and answers its new value. The row stays locked until the transaction ends, so
+ * this also serialises the transactions that share a name, and their values commit in order.
+ */
+export async function nextValue(db: EntityManager, name: string): Promise<number> {
+  const onConflict =
+    db.dataSource.options.type === 'mysql' ? 'ON DUPLICATE KEY UPDATE' : 'ON CONFLICT (name) DO UPDATE SET';
+  await db.query(`INSERT INTO counters (name, value) VALUES (?, 1) ${onConflict} value = value + 1`, [name]);
+  return currentValue(db, name);
+}
+
+export async function currentValue(db: EntityManager, name: string): Promise<number> {
+  return (await db.findOneBy(CounterRow, { name }))?.value ?? 0;
+}
+
+/** True for one caller in each interval. The counter holds the time of the next turn. */
+export async function takeTurn(db: EntityManager, task: string, nowMs: number, intervalMs: number): Promise<boolean> {
+  const name = `turn:${task}`;
+  const turn = await db.findOneBy(CounterRow, { name });
+  if (turn === null) await insertIfAbsent(db, CounterRow, [{ name, value: 0 }]);
+  else if (turn.value > nowMs) return false;
+  const { affected } = await db.update(CounterRow, { name, value: LessThanOrEqual(nowMs) }, { value: nowMs + intervalMs });
+  return affected === 1;
+}
