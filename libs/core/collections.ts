@@ -4,23 +4,23 @@ export function chunk<Item>(items: readonly Item[], size: number): Item[][] {
   return chunks;
 }
 
-/** Splits in order into groups within both limits. An item above `maxBytes` gets a group of its own. */
-export function chunkByBytes<Item>(
+/** Splits in order into groups within both limits. An item above `maxWeight` gets a group of its own. */
+export function chunkByWeight<Item>(
   items: Iterable<Item>,
-  bytesOf: (item: Item) => number,
-  { maxBytes, maxItems = Infinity }: { readonly maxBytes: number; readonly maxItems?: number },
+  weightOf: (item: Item) => number,
+  { maxWeight, maxItems = Infinity }: { readonly maxWeight: number; readonly maxItems?: number },
 ): Item[][] {
   const groups: Item[][] = [];
   let group: Item[] | undefined;
-  let groupBytes = 0;
+  let groupWeight = 0;
   for (const item of items) {
-    const bytes = bytesOf(item);
-    if (group === undefined || group.length >= maxItems || groupBytes + bytes > maxBytes) {
+    const weight = weightOf(item);
+    if (group === undefined || group.length >= maxItems || groupWeight + weight > maxWeight) {
       groups.push((group = []));
-      groupBytes = 0;
+      groupWeight = 0;
     }
     group.push(item);
-    groupBytes += bytes;
+    groupWeight += weight;
   }
   return groups;
 }

@@ -25,7 +25,7 @@ describe('money', () => {
   ])('refuses %p rather than round it', (amount) => expect(core.parseMoney(amount)).toBeUndefined());
 
   test('reads back what it writes, without trailing zeros', () => {
-    fc.assert(
+    return fc.assert(
       fc.property(fc.bigInt(0n, 10n ** 18n - 1n), (micros) => {
         expect(core.formatMoney(micros)).not.toMatch(/\.\d*0$|\.$/);
         expect(core.parseMoney(core.formatMoney(micros))).toBe(micros);
@@ -86,7 +86,7 @@ describe('text', () => {
 
   test('sorts as UTF-8 bytes do', () => {
     const text = fc.string({ unit: fc.constantFrom('a', 'Z', '～', '😀', '😁', 'é') });
-    fc.assert(
+    return fc.assert(
       fc.property(text, text, (first, second) => {
         expect(Math.sign(core.compareCodePoints(first, second))).toBe(
           Buffer.from(first).compare(Buffer.from(second)),

@@ -39,3 +39,12 @@ function messageOf(issue: z.core.$ZodIssue, path: string): string {
   if (Number.isNaN(issue.input)) return 'is a number that cannot be read exactly: send it as a string';
   return issue.message;
 }
+
+/** Undefined unless the text is JSON of the schema's shape. */
+export function readJson<Output>(text: string, schema: z.ZodType<Output>): Output | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -4,6 +4,7 @@ import type { IncomingMessage, RequestListener, Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parentPort, workerData } from 'node:worker_threads';
 import { createDynamoServer, createSqsServer } from './servers.js';
+import { syncBeforeReplying } from './synced-writes.js';
 
 export interface ServerRequest {
   readonly service: 'dynamodb' | 'sqs';
@@ -14,8 +15,11 @@ export interface ServerRequest {
 }
 
 const { service, folder, preferredPort, accessKeyId, region } = workerData as ServerRequest;
-const { server, close } = await (service === 'dynamodb' ? createDynamoServer(folder) : createSqsServer(folder, region));
+const { server, close } = await (service === 'dynamodb'
+  ? createDynamoServer(folder)
+  : createSqsServer(folder, region));
 requireAccessKey(server);
+if (service === 'dynamodb') syncBeforeReplying(server, folder);
 // Node closes idle connections after 5 s, and a request sent at that moment would be reset.
 server.keepAliveTimeout = 0;
 await listen(preferredPort).catch(() => listen(0));
@@ -36,7 +40,9 @@ function requireAccessKey(guarded: Server): void {
   guarded.removeAllListeners('request').on('request', (request, response) => {
     if (carriesAccessKey(request)) return handle?.(request, response);
     response.writeHead(403, { 'content-type': 'application/x-amz-json-1.0' });
-    response.end(JSON.stringify({ __type: 'UnrecognizedClientException', message: 'The access key is wrong.' }));
+    response.end(
+      JSON.stringify({ __type: 'UnrecognizedClientException', message: 'The access key is wrong.' }),
+    );
   });
 }
 

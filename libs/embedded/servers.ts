@@ -21,7 +21,10 @@ type Persistence = NonNullable<Stores['sqsStore']['persistence']>;
 /** `startFauxqs` listens on every interface, so its persistent stores are put together here. */
 export async function createSqsServer(folder: string, region: string): Promise<StandInServer> {
   const create = async <Instance>(file: string, name: string, ...args: unknown[]): Promise<Instance> => {
-    const exported = (await import(new URL(file, import.meta.resolve('fauxqs')).href)) as Record<string, unknown>;
+    const exported = (await import(new URL(file, import.meta.resolve('fauxqs')).href)) as Record<
+      string,
+      unknown
+    >;
     return new (exported[name] as new (...args: unknown[]) => Instance)(...args);
   };
   mkdirSync(folder, { recursive: true });
@@ -32,7 +35,8 @@ export async function createSqsServer(folder: string, region: string): Promise<S
     s3Store: await create('s3/s3Store.js', 'S3Store'),
   };
   persistence.load(stores.sqsStore, stores.snsStore, stores.s3Store);
-  for (const store of [stores.sqsStore, stores.s3Store, ...stores.sqsStore.allQueues()]) store.persistence = persistence;
+  for (const store of [stores.sqsStore, stores.s3Store, ...stores.sqsStore.allQueues()])
+    store.persistence = persistence;
   const app = (await import('fauxqs')).buildApp({ logger: false, defaultRegion: region, stores });
   await app.ready();
   return {

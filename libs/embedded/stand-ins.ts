@@ -11,7 +11,7 @@ export interface StandIns {
   readonly sqsEndpoint: string;
   readonly region: string;
   readonly credentials: { readonly accessKeyId: string; readonly secretAccessKey: string };
-  stop(): Promise<void>;
+  stop(): Promise<unknown>;
 }
 
 /** Kept between starts, so that a fleet finds `endcap local` again after it restarts. */
@@ -35,7 +35,12 @@ export async function startStandIns(folder: string): Promise<StandIns> {
     : { accessKeyId: randomBytes(20).toString('hex'), dynamoPort: 0, sqsPort: 0 };
   const common = { accessKeyId, region: REGION };
   const [dynamo, sqs] = await Promise.all([
-    startServer({ ...common, service: 'dynamodb', folder: join(folder, 'dynamodb'), preferredPort: dynamoPort }),
+    startServer({
+      ...common,
+      service: 'dynamodb',
+      folder: join(folder, 'dynamodb'),
+      preferredPort: dynamoPort,
+    }),
     startServer({ ...common, service: 'sqs', folder: join(folder, 'sqs'), preferredPort: sqsPort }),
   ]);
   const identity: Identity = { accessKeyId, dynamoPort: dynamo.port, sqsPort: sqs.port };
@@ -46,7 +51,7 @@ export async function startStandIns(folder: string): Promise<StandIns> {
     sqsEndpoint: `http://127.0.0.1:${sqs.port}`,
     region: REGION,
     credentials: { accessKeyId, secretAccessKey: 'unused' },
-    stop: async () => void (await Promise.all([dynamo.stop(), sqs.stop()])),
+    stop: () => Promise.all([dynamo.stop(), sqs.stop()]),
   };
 }
 

@@ -1,11 +1,13 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ScheduleModule } from '@nestjs/schedule';
 import { Clock } from '#core';
+import { BulkWriter } from './aws/bulk-writer.js';
 import { Consumers } from './aws/consumers.js';
 import { Dynamo } from './aws/dynamo.js';
 import { Queues } from './aws/queues.js';
 import { FileStore } from './files/file-store.js';
 import { openFileStore } from './files/open-file-store.js';
+import { Orphans } from './files/orphans.js';
 import { Scratch } from './files/scratch.js';
 import { HealthController } from './http/health.controller.js';
 import { Traffic } from './http/traffic.js';
@@ -39,9 +41,11 @@ export class PlatformModule {
       { provide: FileStore, useFactory: () => openFileStore(environment().addresses.storageUrl) },
       { provide: Clock, useClass: SystemClock },
       Background,
+      BulkWriter,
       Consumers,
       Dynamo,
       Metrics,
+      Orphans,
       Queues,
       Scratch,
       Traffic,

@@ -25,7 +25,10 @@ const environmentSchema = z
       .string()
       .regex(/^[!-~]{24,256}$/, 'must be 24 to 256 ASCII characters, without spaces')
       .optional(),
-    ENDCAP_DATABASE_URL: address(/^(mysql:\/\/[^/]+\/[^/?]|sqlite:.)/, 'mysql://user:password@host/database').optional(),
+    ENDCAP_DATABASE_URL: address(
+      /^(mysql:\/\/[^/]+\/[^/?]|sqlite:.)/,
+      'mysql://user:password@host/database',
+    ).optional(),
     ENDCAP_STORAGE_URL: address(/^(s3:\/\/[^/]|file:.)/, 's3://bucket/prefix or file:/folder').optional(),
     ENDCAP_RESOURCE_PREFIX: z
       .string()
@@ -38,7 +41,7 @@ const environmentSchema = z
     ENDCAP_REPORTS_PER_USER: wholeNumber(1, 100).default(2),
     ENDCAP_JOB_LEASE_SECONDS: wholeNumber(2, 3600).default(30),
     ENDCAP_MAX_REQUESTS: wholeNumber(1, 100_000).default(2048),
-    ENDCAP_ANALYTICS_MEMORY_MB: wholeNumber(256, 1_000_000).default(3072),
+    ENDCAP_ANALYTICS_MEMORY_MB: wholeNumber(1024, 1_000_000).default(4096),
     ENDCAP_ANALYTICS_THREADS: wholeNumber(1, 256).optional(),
     ENDCAP_DIRECT_QUERY_ROWS: wholeNumber(1, 10_000_000_000).default(5_000_000),
     ENDCAP_CACHE_MB: wholeNumber(1, 100_000_000).default(10_240),
@@ -47,7 +50,8 @@ const environmentSchema = z
   })
   .refine((env) => (env.ENDCAP_DATABASE_URL === undefined) === (env.ENDCAP_STORAGE_URL === undefined), {
     path: ['ENDCAP_STORAGE_URL'],
-    error: 'must be set when ENDCAP_DATABASE_URL is, and only then: either every store is embedded or none is',
+    error:
+      'must be set when ENDCAP_DATABASE_URL is, and only then: either every store is embedded or none is',
   });
 
 export const SETTING_NAMES = Object.keys(environmentSchema.shape);

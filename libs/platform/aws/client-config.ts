@@ -15,7 +15,10 @@ export interface AwsClientConfig extends Partial<Pick<StandInAddresses, 'region'
 const MAX_SOCKETS = 256;
 
 /** The SDK has no timeouts by default, only warns at `requestTimeout`, and shares 50 sockets. */
-export function awsClientConfig({ maxAttempts, requestTimeoutMs }: Patience, standIns?: StandInAddresses): AwsClientConfig {
+export function awsClientConfig(
+  { maxAttempts, requestTimeoutMs }: Patience,
+  standIns?: StandInAddresses,
+): AwsClientConfig {
   const agent = { keepAlive: true, maxSockets: MAX_SOCKETS };
   return {
     maxAttempts,

@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
+import type { z } from 'zod';
+import { readJson } from '#core';
 import { Background } from '../runtime/background.js';
 import { Metrics } from '../runtime/metrics.js';
 import { backoffMs, pause } from '../runtime/waiting.js';
@@ -20,6 +22,8 @@ export interface Consumer {
   readonly slots: number;
   /** Messages for one call. Above 10, a backlog is gathered with further receives. */
   readonly batchSize: number;
+  /** How long to let more messages arrive after the first. */
+  lingerMs?(): number;
   /** The messages are acknowledged if it resolves, and delivered again if it rejects. */
   handle(messages: Message[], signal: AbortSignal): Promise<void>;
 }
@@ -53,8 +57,9 @@ export class Consumers {
 
   private async loop(consumer: Consumer): Promise<void> {
     const { signal } = this.background;
-    for (let failures = 0; !signal.aborted; ) {
-      if (await this.background.attempt(`consume-${consumer.queue}`, () => this.consumeBatch(consumer))) failures = 0;
+    for (let failures = 0; !signal.aborted;) {
+      if (await this.background.attempt(`consume-${consumer.queue}`, () => this.consumeBatch(consumer)))
+        failures = 0;
       else await pause(backoffMs(failures++, 100, 3000), signal);
     }
   }
@@ -72,7 +77,8 @@ export class Consumers {
       this.queues.hide(queue, messages, VISIBILITY_SECONDS).catch(() => undefined);
     }, HEARTBEAT_MS);
     try {
-      for (let received = messages.length; received > 0 && messages.length < batchSize; ) {
+      if (consumer.lingerMs) await pause(consumer.lingerMs(), signal);
+      for (let received = messages.length; received > 0 && messages.length < batchSize;) {
         const more = await receive(batchSize - messages.length, 0);
         messages.push(...more);
         received = more.length;
@@ -83,4 +89,9 @@ export class Consumers {
     }
     await this.queues.acknowledge(queue, messages);
   }
+}
+
+/** Reads a message that only points at a SQL row. One that cannot be read is no loss: the row's owner sends another. */
+export function readHint<Hint>(message: Message | undefined, schema: z.ZodType<Hint>): Hint | undefined {
+  return readJson(message?.body ?? '', schema);
 }

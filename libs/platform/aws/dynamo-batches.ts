@@ -23,7 +23,9 @@ export async function writeBatch(
     if (attempt > 0) await pause(backoffMs(attempt, 20, 2000), signal);
     signal.throwIfAborted();
     try {
-      const reply = await dynamo.client.send(new BatchWriteItemCommand({ RequestItems: { [tableName]: pending } }));
+      const reply = await dynamo.client.send(
+        new BatchWriteItemCommand({ RequestItems: { [tableName]: pending } }),
+      );
       units += reply.ConsumedCapacity?.[0]?.CapacityUnits ?? 0;
       pending = reply.UnprocessedItems?.[tableName] ?? [];
       if (pending.length > 0) dynamo.countThrottle(tableName);
@@ -35,14 +37,21 @@ export async function writeBatch(
 }
 
 /** Reads items by distinct keys, in no order. It fails rather than answer with some left out. */
-export async function readItems(dynamo: Dynamo, tableName: string, keys: readonly Item[]): Promise<Item[]> {
+export async function readItems(
+  dynamo: Dynamo,
+  tableName: string,
+  keys: readonly Item[],
+  consistency: 'strong' | 'eventual',
+): Promise<Item[]> {
   const items: Item[] = [];
   for (let pending of chunk(keys, KEYS_PER_BATCH)) {
     for (let attempt = 0; pending.length > 0; attempt++) {
       if (attempt === READ_ATTEMPTS) throw UNAVAILABLE.because('DynamoDB is throttling reads');
       if (attempt > 0) await pause(backoffMs(attempt, 20, 500));
       const reply = await dynamo.client.send(
-        new BatchGetItemCommand({ RequestItems: { [tableName]: { Keys: pending, ConsistentRead: true } } }),
+        new BatchGetItemCommand({
+          RequestItems: { [tableName]: { Keys: pending, ConsistentRead: consistency === 'strong' } },
+        }),
       );
       items.push(...(reply.Responses?.[tableName] ?? []));
       pending = reply.UnprocessedKeys?.[tableName]?.Keys ?? [];

@@ -7,7 +7,7 @@ import {
 import type { Dynamo } from './dynamo.js';
 
 /** Names of text attributes: the partition key, then any sort key. */
-type Key = readonly [partition: string, sort?: string];
+export type Key = readonly [partition: string, sort?: string];
 
 export interface TableDefinition {
   readonly name: string;
@@ -24,18 +24,27 @@ export async function ensureTable(dynamo: Dynamo, table: TableDefinition): Promi
     TableName,
     BillingMode: 'PAY_PER_REQUEST',
     KeySchema: keySchema(table.key),
-    AttributeDefinitions: [...new Set(keys.flat())].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+    AttributeDefinitions: [...new Set(keys.flat())].map((AttributeName) => ({
+      AttributeName,
+      AttributeType: 'S',
+    })),
     LocalSecondaryIndexes: table.localIndexes && indexes(table.localIndexes),
     GlobalSecondaryIndexes: table.globalIndexes && indexes(table.globalIndexes),
   });
   await dynamo.client.send(create).catch((error: Error) => {
     if (error.name !== 'ResourceInUseException') throw error;
   });
-  await waitUntilTableExists({ client: dynamo.client, minDelay: 0.05, maxDelay: 2, maxWaitTime: 300 }, { TableName });
+  await waitUntilTableExists(
+    { client: dynamo.client, minDelay: 0.05, maxDelay: 2, maxWaitTime: 300 },
+    { TableName },
+  );
 }
 
 function keySchema(key: Key): KeySchemaElement[] {
-  return key.map((AttributeName, position) => ({ AttributeName, KeyType: position === 0 ? 'HASH' : 'RANGE' }));
+  return key.map((AttributeName, position) => ({
+    AttributeName,
+    KeyType: position === 0 ? 'HASH' : 'RANGE',
+  }));
 }
 
 function indexes(keys: Readonly<Record<string, Key>>): GlobalSecondaryIndex[] {
@@ -44,4 +53,11 @@ function indexes(keys: Readonly<Record<string, Key>>): GlobalSecondaryIndex[] {
     KeySchema: keySchema(key),
     Projection: { ProjectionType: 'ALL' },
   }));
+}
+
+export function ifTableMissing<Fallback>(fallback: Fallback): (error: Error) => Fallback {
+  return (error) => {
+    if (error.name === 'ResourceNotFoundException') return fallback;
+    throw error;
+  };
 }

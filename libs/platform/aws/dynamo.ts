@@ -43,7 +43,9 @@ export class Dynamo implements OnApplicationShutdown {
     metrics: Metrics,
   ) {
     this.units = metrics.counter('dynamodb_units_total', 'Consumed capacity units.', ['table', 'kind']);
-    this.throttles = metrics.counter('dynamodb_throttles_total', 'Throttled or partly processed calls.', ['table']);
+    this.throttles = metrics.counter('dynamodb_throttles_total', 'Throttled or partly processed calls.', [
+      'table',
+    ]);
     this.client = this.connect({ maxAttempts: 3, requestTimeoutMs: 5000 });
     this.impatient = this.connect({ maxAttempts: 1, requestTimeoutMs: 2000 });
   }
@@ -71,14 +73,21 @@ export class Dynamo implements OnApplicationShutdown {
     client.middlewareStack.add(
       (next, { commandName = '' }) =>
         async (call) => {
-          const { TableName, RequestItems = {} } = call.input as { TableName?: string; RequestItems?: object };
+          const { TableName, RequestItems = {} } = call.input as {
+            TableName?: string;
+            RequestItems?: object;
+          };
           const tableName = TableName ?? Object.keys(RequestItems)[0] ?? '';
           try {
             const result = await next(call);
             const consumed = (result.output as { ConsumedCapacity?: ConsumedCapacity | ConsumedCapacity[] })
               .ConsumedCapacity;
             const units = (Array.isArray(consumed) ? consumed[0] : consumed)?.CapacityUnits;
-            if (units) this.units.inc({ table: this.label(tableName), kind: READS.test(commandName) ? 'read' : 'write' }, units);
+            if (units)
+              this.units.inc(
+                { table: this.label(tableName), kind: READS.test(commandName) ? 'read' : 'write' },
+                units,
+              );
             return result;
           } catch (error) {
             if (isThrottling(error)) this.countThrottle(tableName);

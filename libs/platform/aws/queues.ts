@@ -9,7 +9,7 @@ import {
   SendMessageBatchCommand,
 } from '@aws-sdk/client-sqs';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { UNAVAILABLE, chunk, chunkByBytes } from '#core';
+import { UNAVAILABLE, chunk, chunkByWeight } from '#core';
 import { backoffMs, pause } from '../runtime/waiting.js';
 import { Settings, StoreAddresses } from '../settings.js';
 import { type Patience, awsClientConfig } from './client-config.js';
@@ -59,10 +59,12 @@ export class Queues implements OnApplicationShutdown {
 
   async create(queue: string): Promise<void> {
     const Attributes = { MessageRetentionPeriod: String(RETENTION_SECONDS) };
-    await this.client.send(new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes })).catch((error: Error) => {
-      // The queue is there, with attributes that an operator has changed.
-      if (error.name !== 'QueueNameExists') throw error;
-    });
+    await this.client
+      .send(new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes }))
+      .catch((error: Error) => {
+        // The queue is there, with attributes that an operator has changed.
+        if (error.name !== 'QueueNameExists') throw error;
+      });
   }
 
   /** Resolves once every message is in the queue. After a rejection, some of them may be. */
@@ -71,8 +73,8 @@ export class Queues implements OnApplicationShutdown {
   }
 
   async sendBodies(queue: string, bodies: readonly string[]): Promise<void> {
-    const limits = { maxBytes: MAX_BATCH_BYTES, maxItems: MAX_BATCH_MESSAGES };
-    for (const batch of chunkByBytes(bodies, (body) => Buffer.byteLength(body), limits)) {
+    const limits = { maxWeight: MAX_BATCH_BYTES, maxItems: MAX_BATCH_MESSAGES };
+    for (const batch of chunkByWeight(bodies, (body) => Buffer.byteLength(body), limits)) {
       const QueueUrl = await this.url(queue);
       let Entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody }));
       for (let attempt = 0; Entries.length > 0; attempt++) {
@@ -84,7 +86,10 @@ export class Queues implements OnApplicationShutdown {
     }
   }
 
-  async receive(queue: string, { max, waitSeconds, visibilitySeconds, signal }: ReceiveOptions): Promise<Message[]> {
+  async receive(
+    queue: string,
+    { max, waitSeconds, visibilitySeconds, signal }: ReceiveOptions,
+  ): Promise<Message[]> {
     const receive = new ReceiveMessageCommand({
       QueueUrl: await this.url(queue),
       MaxNumberOfMessages: Math.min(max, MAX_BATCH_MESSAGES),
@@ -116,7 +121,9 @@ export class Queues implements OnApplicationShutdown {
         ReceiptHandle: receipt,
         VisibilityTimeout: seconds,
       }));
-      await this.client.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl: await this.url(queue), Entries }));
+      await this.client.send(
+        new ChangeMessageVisibilityBatchCommand({ QueueUrl: await this.url(queue), Entries }),
+      );
     }
   }
 
@@ -128,7 +135,10 @@ export class Queues implements OnApplicationShutdown {
         AttributeNames: ['ApproximateNumberOfMessages', 'ApproximateNumberOfMessagesNotVisible'],
       }),
     );
-    return Number(Attributes?.ApproximateNumberOfMessages) + Number(Attributes?.ApproximateNumberOfMessagesNotVisible);
+    return (
+      Number(Attributes?.ApproximateNumberOfMessages) +
+      Number(Attributes?.ApproximateNumberOfMessagesNotVisible)
+    );
   }
 
   onApplicationShutdown(): void {
@@ -143,7 +153,8 @@ export class Queues implements OnApplicationShutdown {
   private async url(queue: string): Promise<string> {
     let url = this.urls.get(queue);
     if (url === undefined) {
-      url = (await this.client.send(new GetQueueUrlCommand({ QueueName: this.fullName(queue) }))).QueueUrl ?? '';
+      url =
+        (await this.client.send(new GetQueueUrlCommand({ QueueName: this.fullName(queue) }))).QueueUrl ?? '';
       this.urls.set(queue, url);
     }
     return url;
@@ -152,5 +163,8 @@ export class Queues implements OnApplicationShutdown {
 
 /** JSON already escapes the other characters that SQS rejects. */
 export function toBody(message: unknown): string {
-  return JSON.stringify(message).replace(/[\ufffe\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16)}`);
+  return JSON.stringify(message).replace(
+    /[\ufffe\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16)}`,
+  );
 }

@@ -8,12 +8,18 @@ export interface StoredFile {
   readonly modifiedAt: number;
 }
 
+/** Both ends are included, and `end` may lie past the end of the file. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
 /** Files that every instance can reach. Keys are `/`-separated, and made by Endcap, never by its users. */
 export abstract class FileStore {
   /** Stores the whole content durably, or nothing. */
   abstract write(key: string, content: Readable): Promise<void>;
 
-  abstract read(key: string): Promise<Readable>;
+  abstract read(key: string, range?: ByteRange): Promise<Readable>;
 
   /** Keys that are not there are passed over. */
   abstract delete(keys: readonly string[]): Promise<void>;

@@ -4,7 +4,7 @@ import { dirname, join, relative } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { pathToFileURL } from 'node:url';
-import { FileStore, type StoredFile, isMissingFile } from './file-store.js';
+import { type ByteRange, FileStore, type StoredFile, isMissingFile } from './file-store.js';
 
 export class FolderStore extends FileStore {
   constructor(private readonly root: string) {
@@ -30,18 +30,21 @@ export class FolderStore extends FileStore {
     await folder.sync();
   }
 
-  async read(key: string): Promise<Readable> {
-    return (await open(this.localPath(key))).createReadStream();
+  async read(key: string, range?: ByteRange): Promise<Readable> {
+    return (await open(this.localPath(key))).createReadStream(range);
   }
 
   async delete(keys: readonly string[]): Promise<void> {
     for (const key of keys) await rm(this.localPath(key), { force: true });
     // Folders go with their last file, as they do in S3. rmdir refuses the others.
-    for (const folder of new Set(keys.map(dirname))) await rmdir(this.localPath(folder)).catch(() => undefined);
+    for (const folder of new Set(keys.map(dirname)))
+      await rmdir(this.localPath(folder)).catch(() => undefined);
   }
 
   async *list(folder: string): AsyncIterable<StoredFile> {
-    const entries = await readdir(this.localPath(folder), { recursive: true, withFileTypes: true }).catch(ifMissing([]));
+    const entries = await readdir(this.localPath(folder), { recursive: true, withFileTypes: true }).catch(
+      ifMissing([]),
+    );
     for (const entry of entries) {
       const path = join(entry.parentPath, entry.name);
       const details = entry.isFile() ? await stat(path).catch(ifMissing(undefined)) : undefined;

@@ -7,5 +7,7 @@ import { S3Store } from './s3-store.js';
 export function openFileStore(storageUrl: string): FileStore {
   if (storageUrl.startsWith('s3:')) return new S3Store(new URL(storageUrl));
   // As a URL, `file:data` would be /data.
-  return new FolderStore(storageUrl.startsWith('file:/') ? fileURLToPath(storageUrl) : resolve(storageUrl.slice(5)));
+  return new FolderStore(
+    storageUrl.startsWith('file:/') ? fileURLToPath(storageUrl) : resolve(storageUrl.slice(5)),
+  );
 }

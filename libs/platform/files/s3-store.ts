@@ -3,7 +3,7 @@ import { DeleteObjectsCommand, GetObjectCommand, S3Client, paginateListObjectsV2
 import { Upload } from '@aws-sdk/lib-storage';
 import { UNAVAILABLE, chunk } from '#core';
 import { awsClientConfig } from '../aws/client-config.js';
-import { FileStore, type StoredFile } from './file-store.js';
+import { type ByteRange, FileStore, type StoredFile } from './file-store.js';
 
 const KEYS_PER_DELETE = 1000;
 
@@ -15,7 +15,9 @@ export class S3Store extends FileStore {
   constructor(url: URL) {
     super();
     this.bucket = url.hostname;
-    this.prefix = decodeURIComponent(url.pathname).replace(/^\/+|\/+$/g, '').replace(/.$/, '$&/');
+    this.prefix = decodeURIComponent(url.pathname)
+      .replace(/^\/+|\/+$/g, '')
+      .replace(/.$/, '$&/');
     this.client = new S3Client({
       ...awsClientConfig({ maxAttempts: 3, requestTimeoutMs: 60_000 }),
       // Servers other than AWS's seldom have a host name for each bucket.
@@ -27,20 +29,26 @@ export class S3Store extends FileStore {
     await new Upload({ client: this.client, params: { ...this.address(key), Body: content } }).done();
   }
 
-  async read(key: string): Promise<Readable> {
-    return (await this.client.send(new GetObjectCommand(this.address(key)))).Body as Readable;
+  async read(key: string, range?: ByteRange): Promise<Readable> {
+    const Range = range && `bytes=${range.start}-${range.end}`;
+    return (await this.client.send(new GetObjectCommand({ ...this.address(key), Range }))).Body as Readable;
   }
 
   async delete(keys: readonly string[]): Promise<void> {
     for (const some of chunk(keys, KEYS_PER_DELETE)) {
       const Delete = { Objects: some.map((key) => ({ Key: this.prefix + key })), Quiet: true };
-      const { Errors: [error] = [] } = await this.client.send(new DeleteObjectsCommand({ Bucket: this.bucket, Delete }));
+      const { Errors: [error] = [] } = await this.client.send(
+        new DeleteObjectsCommand({ Bucket: this.bucket, Delete }),
+      );
       if (error !== undefined) throw UNAVAILABLE.because(`S3 did not delete ${error.Key}: ${error.Code}`);
     }
   }
 
   async *list(folder: string): AsyncIterable<StoredFile> {
-    const pages = paginateListObjectsV2({ client: this.client }, { Bucket: this.bucket, Prefix: this.prefix + folder });
+    const pages = paginateListObjectsV2(
+      { client: this.client },
+      { Bucket: this.bucket, Prefix: this.prefix + folder },
+    );
     for await (const { Contents = [] } of pages) {
       for (const { Key = '', LastModified = Infinity } of Contents) {
         yield { key: Key.slice(this.prefix.length), modifiedAt: Number(LastModified) };

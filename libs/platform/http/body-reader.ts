@@ -22,7 +22,9 @@ export class BodyReader {
     const tooLarge = (): Error => TOO_LARGE.because(`The body may be at most ${maxBytes} bytes.`);
     const { 'content-type': type = '', 'content-encoding': encoding = 'identity' } = request.headers;
     if (!JSON_TYPE.test(type) || encoding !== 'identity') {
-      return done(UNSUPPORTED_MEDIA_TYPE.because('Send uncompressed JSON, with "Content-Type: application/json".'));
+      return done(
+        UNSUPPORTED_MEDIA_TYPE.because('Send uncompressed JSON, with "Content-Type: application/json".'),
+      );
     }
     if (Number(request.headers['content-length']) > maxBytes) return done(tooLarge());
 
@@ -38,13 +40,17 @@ export class BodyReader {
       request.bodyBytes = bytes;
       this.bytesInFlight += chunk.length;
       if (bytes > maxBytes) finish(tooLarge());
-      else if (this.bytesInFlight > MAX_BYTES_IN_FLIGHT) finish(OVERLOADED.because('Too many large bodies at once.'));
+      else if (this.bytesInFlight > MAX_BYTES_IN_FLIGHT)
+        finish(OVERLOADED.because('Too many large bodies at once.'));
     };
     const onError = (): void => finish(invalidField('', 'The body was cut short.'));
     const onEnd = (): void => {
       let body: unknown;
       try {
-        body = bytes === 0 ? undefined : parseJsonBody(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+        body =
+          bytes === 0
+            ? undefined
+            : parseJsonBody(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
       } catch (problem) {
         return finish(problem as Error);
       }

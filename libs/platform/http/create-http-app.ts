@@ -28,10 +28,15 @@ export function createAdapter(): FastifyAdapter {
     return503OnClosing: false,
     genReqId: ({ headers }: IncomingMessage) => {
       const given = headers['x-request-id'];
-      return typeof given === 'string' && /^[\w.:=-]{1,128}$/.test(given) ? given : `${instance}-${++requests}`;
+      return typeof given === 'string' && /^[\w.:=-]{1,128}$/.test(given)
+        ? given
+        : `${instance}-${++requests}`;
     },
     frameworkErrors: (_error: Error, _request: unknown, reply: FastifyReply) =>
-      sendProblem(reply, invalidField('', 'The URL is not validly percent-encoded, or a part of it is too long.')),
+      sendProblem(
+        reply,
+        invalidField('', 'The URL is not validly percent-encoded, or a part of it is too long.'),
+      ),
   });
 }
 

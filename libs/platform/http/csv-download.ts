@@ -22,5 +22,8 @@ export function csvDownload(
   });
   // A failure destroys `csv`, which cuts the response short.
   pipeline(Readable.from(rows), csv, () => undefined);
-  return new StreamableFile(csv, { type: 'text/csv; charset=utf-8', disposition: `attachment; filename="${fileName}"` });
+  return new StreamableFile(csv, {
+    type: 'text/csv; charset=utf-8',
+    disposition: `attachment; filename="${fileName}"`,
+  });
 }

@@ -19,7 +19,13 @@ export class HealthController {
   ) {}
 
   @Get('health/live')
-  @Operation({ summary: 'Whether the process answers', scopes: 'public', operational: true, hot: true, answers: healthSchema })
+  @Operation({
+    summary: 'Whether the process answers',
+    scopes: 'public',
+    operational: true,
+    hot: true,
+    answers: healthSchema,
+  })
   live(): Health {
     return { status: 'ok' };
   }
@@ -27,7 +33,8 @@ export class HealthController {
   @Get('health/ready')
   @Operation({
     summary: 'Whether to send this instance traffic',
-    description: 'A store outage leaves it ready: every instance would fail at once, and each still serves what it can.',
+    description:
+      'A store outage leaves it ready: every instance would fail at once, and each still serves what it can.',
     scopes: 'public',
     operational: true,
     hot: true,
@@ -41,7 +48,13 @@ export class HealthController {
 
   @Get('metrics')
   @Header('content-type', 'text/plain; version=0.0.4; charset=utf-8')
-  @Operation({ summary: 'Prometheus metrics', scopes: ['metrics'], operational: true, hot: true, answers: 'text/plain' })
+  @Operation({
+    summary: 'Prometheus metrics',
+    scopes: ['metrics'],
+    operational: true,
+    hot: true,
+    answers: 'text/plain',
+  })
   readMetrics(): Promise<string> {
     return this.metrics.render();
   }

@@ -2,7 +2,14 @@ import { HttpCode, applyDecorators } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import { ApiBearerAuth, ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { z } from 'zod';
-import { FORBIDDEN, INVALID_REQUEST, type ProblemType, TOO_LARGE, UNAVAILABLE, UNSUPPORTED_MEDIA_TYPE } from '#core';
+import {
+  FORBIDDEN,
+  INVALID_REQUEST,
+  type ProblemType,
+  TOO_LARGE,
+  UNAVAILABLE,
+  UNSUPPORTED_MEDIA_TYPE,
+} from '#core';
 import { OVERLOADED, UNAUTHORIZED, problemResponse } from './problems.js';
 
 export const SCOPES = ['serve', 'manage', 'read', 'report', 'metrics', 'admin'] as const;
@@ -42,18 +49,29 @@ declare module 'fastify' {
 
 /** Declares a route's access rule and its documentation together. A route without it is refused to everyone. */
 export function Operation(spec: OperationSpec): MethodDecorator {
-  const { summary, description, answers, scopes, body, statuses = [answers === undefined ? 204 : 200] } = spec;
+  const {
+    summary,
+    description,
+    answers,
+    scopes,
+    body,
+    statuses = [answers === undefined ? 204 : 200],
+  } = spec;
   const problems = [
     ...(spec.operational ? [] : [INVALID_REQUEST, UNAVAILABLE, OVERLOADED]),
     ...(scopes === 'public' ? [] : [UNAUTHORIZED, FORBIDDEN]),
     ...(body === undefined ? [] : [TOO_LARGE, UNSUPPORTED_MEDIA_TYPE]),
     ...(spec.problems ?? []),
   ];
-  const access = scopes === 'public' ? 'Needs no key.' : `Scope: ${scopes.map((scope) => `\`${scope}\``).join(' or ')}.`;
+  const access =
+    scopes === 'public' ? 'Needs no key.' : `Scope: ${scopes.map((scope) => `\`${scope}\``).join(' or ')}.`;
   return applyDecorators(
     RouteConfig({ policy: spec }),
     HttpCode(statuses[0] ?? 200),
-    ApiOperation({ summary, description: description === undefined ? access : `${description}\n\n${access}` }),
+    ApiOperation({
+      summary,
+      description: description === undefined ? access : `${description}\n\n${access}`,
+    }),
     ...(scopes === 'public' ? [] : [ApiBearerAuth()]),
     ...statuses.map((status) => successResponse(status, answers)),
     ...[...Map.groupBy(problems, ({ status }) => status)].map(([status, types]) =>
@@ -64,6 +82,7 @@ export function Operation(spec: OperationSpec): MethodDecorator {
 
 function successResponse(status: number, answers: OperationSpec['answers']): MethodDecorator {
   const description = status === 201 ? 'Created' : status === 202 ? 'Accepted' : 'Success';
-  if (typeof answers !== 'string') return ApiResponse({ status, description, ...(answers && { standardSchema: answers }) });
+  if (typeof answers !== 'string')
+    return ApiResponse({ status, description, ...(answers && { standardSchema: answers }) });
   return ApiResponse({ status, description, content: { [answers]: { schema: { type: 'string' } } } });
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { readWith } from '#core';
+import { instantSchema, readJson, readWith } from '#core';
+import { timeKeySchema } from '../aws/dynamo-timelines.js';
 
 export interface Page<Item> {
   items: Item[];
@@ -17,13 +18,8 @@ export function pageQuery<Position>(position: z.ZodType<Position>): {
   limit: z.ZodType<number>;
   cursor: z.ZodOptional<z.ZodType<Position>>;
 } {
-  const decode = (cursor: string): Position | undefined => {
-    try {
-      return position.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
-    } catch {
-      return undefined;
-    }
-  };
+  const decode = (cursor: string): Position | undefined =>
+    readJson(Buffer.from(cursor, 'base64url').toString(), position);
   return {
     limit: z.coerce.number(LIMIT_RULE).int(LIMIT_RULE).min(1, LIMIT_RULE).max(500, LIMIT_RULE).default(50),
     cursor: z
@@ -44,6 +40,20 @@ export function toPage<Row, Item>(
   const last = rows.length > limit ? rows[limit - 1] : undefined;
   return {
     items: rows.slice(0, limit).map(present),
-    nextCursor: last === undefined ? null : Buffer.from(JSON.stringify(positionOf(last))).toString('base64url'),
+    nextCursor:
+      last === undefined ? null : Buffer.from(JSON.stringify(positionOf(last))).toString('base64url'),
   };
 }
+
+/** The query of a list that goes back in time, from DynamoDB. */
+export const timelineQuerySchema = z
+  .strictObject({
+    from: instantSchema.optional().meta({ description: 'The earliest time, included.' }),
+    to: instantSchema.optional().meta({ description: 'The end, left out.' }),
+    ...pageQuery(timeKeySchema),
+  })
+  .refine(({ from = -Infinity, to = Infinity }) => from <= to, {
+    path: ['to'],
+    error: 'must not be before from',
+  });
+export type TimelineQuery = z.infer<typeof timelineQuerySchema>;

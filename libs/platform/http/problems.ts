@@ -59,7 +59,9 @@ export function sendProblem(reply: FastifyReply, { type, message, extensions }: 
     .status(status)
     .header('x-request-id', requestId)
     .type(PROBLEM_JSON)
-    .send(JSON.stringify({ type: 'about:blank', status, code, title, detail: message, ...extensions, requestId }));
+    .send(
+      JSON.stringify({ type: 'about:blank', status, code, title, detail: message, ...extensions, requestId }),
+    );
 }
 
 @Catch()
@@ -69,7 +71,8 @@ export class ProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const problem = toProblem(error);
-    if (problem.type === INTERNAL_ERROR) this.log.error({ requestId: reply.request.id, err: error }, 'request failed');
+    if (problem.type === INTERNAL_ERROR)
+      this.log.error({ requestId: reply.request.id, err: error }, 'request failed');
     sendProblem(reply, problem);
   }
 }
@@ -80,7 +83,8 @@ export function toProblem(error: unknown): Problem {
     const { code, name } = error as { code?: string; name: string };
     return UNAVAILABLE.because(`A store failed (${code ?? name}). Repeat the request.`);
   }
-  const status = error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
+  const status =
+    error instanceof HttpException ? error.getStatus() : (error as { statusCode?: number }).statusCode;
   if (status === 404) return NOT_FOUND.because('There is no such route. /docs lists them.');
   if (status === 415) return UNSUPPORTED_MEDIA_TYPE.because('The Content-Type header cannot be read.');
   if (status !== undefined && status < 500) return invalidField('', errorMessage(error).slice(0, 200));

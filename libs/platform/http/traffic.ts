@@ -26,7 +26,10 @@ export class Traffic {
     private readonly log: Log,
     metrics: Metrics,
   ) {
-    this.seconds = metrics.histogram('http_request_seconds', 'Time to answer.', LATENCY_BUCKETS, ['route', 'status']);
+    this.seconds = metrics.histogram('http_request_seconds', 'Time to answer.', LATENCY_BUCKETS, [
+      'route',
+      'status',
+    ]);
     this.shed = metrics.counter('http_shed_total', 'Requests refused because too many were under way.');
   }
 
@@ -49,7 +52,13 @@ export class Traffic {
       this.bodies.release(request);
       // The pattern, never the URL, which may hold a user id.
       const route = url === undefined ? 'unknown' : `${request.method} ${url}`;
-      this.record(request.id, route, reply.statusCode, performance.now() - startedAt, config.policy?.hot === true);
+      this.record(
+        request.id,
+        route,
+        reply.statusCode,
+        performance.now() - startedAt,
+        config.policy?.hot === true,
+      );
     });
     reply.header('x-request-id', request.id);
     if (this.draining) reply.header('connection', 'close');
@@ -71,6 +80,9 @@ export class Traffic {
       if (status < 500 || performance.now() - this.lastFailureLoggedAt < 1000) return;
       this.lastFailureLoggedAt = performance.now();
     }
-    this.log[status >= 500 ? 'warn' : 'info']({ requestId, route, status, ms: Math.round(elapsedMs) }, 'request');
+    this.log[status >= 500 ? 'warn' : 'info'](
+      { requestId, route, status, ms: Math.round(elapsedMs) },
+      'request',
+    );
   }
 }

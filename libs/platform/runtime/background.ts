@@ -19,6 +19,10 @@ export interface Schedule {
   readonly oncePerFleet?: boolean;
 }
 
+export interface Run {
+  readonly ended: Promise<void>;
+}
+
 /** Runs scheduled tasks and long-lived loops, and lets them end before the stores close. */
 @Injectable()
 export class Background implements BeforeApplicationShutdown {
@@ -36,7 +40,12 @@ export class Background implements BeforeApplicationShutdown {
     metrics: Metrics,
   ) {
     setMaxListeners(0, this.stopping.signal);
-    this.seconds = metrics.histogram('task_seconds', 'Run time of background tasks.', [0.01, 0.1, 1, 10, 100], ['task']);
+    this.seconds = metrics.histogram(
+      'task_seconds',
+      'Run time of background tasks.',
+      [0.01, 0.1, 1, 10, 100],
+      ['task'],
+    );
     this.failures = metrics.counter('task_failures_total', 'Failed runs of background tasks.', ['task']);
   }
 
@@ -45,23 +54,29 @@ export class Background implements BeforeApplicationShutdown {
     return this.stopping.signal;
   }
 
-  /** Runs the task now and at each interval, skipping a tick while the last run is under way. */
-  every({ name, intervalMs, oncePerFleet }: Schedule, task: (signal: AbortSignal) => Promise<unknown>): void {
+  /**
+   * Runs the task now and at each interval, skipping a tick while the last run is under way.
+   * The answer is for callers that need the first run to have ended. It never rejects.
+   */
+  every({ name, intervalMs, oncePerFleet }: Schedule, task: (signal: AbortSignal) => Promise<unknown>): Run {
     let busy = false;
+    let ended: Promise<void> = Promise.resolve();
     const tick = (): void => {
       if (busy || this.signal.aborted) return;
       busy = true;
       const run = this.attempt(name, async () => {
-        if (oncePerFleet && !(await this.sql.run((db) => takeTurn(db, name, this.clock.now(), intervalMs)))) return;
+        if (oncePerFleet && !(await this.sql.run((db) => takeTurn(db, name, this.clock.now(), intervalMs))))
+          return;
         const stopTimer = this.seconds.startTimer({ task: name });
         await task(this.signal).finally(stopTimer);
       });
-      this.keep(run.then(() => void (busy = false)));
+      this.keep((ended = run.then(() => void (busy = false))));
     };
     // Turns are asked for more often than they come, so that timer drift or a restart does not skip one.
     const tickMs = oncePerFleet ? Math.min(intervalMs / 4, MAX_TURN_CHECK_MS) : intervalMs;
     this.scheduler.addInterval(name, setInterval(tick, tickMs));
     tick();
+    return { ended };
   }
 
   /** Makes shutdown wait for work that ends on `signal` and never rejects. */

@@ -13,7 +13,12 @@ export abstract class Log {
 }
 
 export function createLog(level: string): Log {
-  const options = { level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, serializers: { err: describe } };
+  const options = {
+    level,
+    base: undefined,
+    timestamp: pino.stdTimeFunctions.isoTime,
+    serializers: { err: describe },
+  };
   return process.stdout.isTTY
     ? pino(options, pretty({ sync: true, singleLine: true }))
     : pino({ ...options, formatters: { level: (label) => ({ level: label }) } });

@@ -20,8 +20,28 @@ export class Metrics {
 
   /** A gauge that is read from memory at each scrape. */
   reading(name: string, help: string, read: () => number): void {
-    const gauge: Gauge = new Gauge({ name: `endcap_${name}`, help, registers: [], collect: () => gauge.set(read()) });
+    const gauge: Gauge = new Gauge({
+      name: `endcap_${name}`,
+      help,
+      registers: [],
+      collect: () => gauge.set(read()),
+    });
     this.registry.registerMetric(gauge);
+  }
+
+  /** A counter for hot paths, which keep plain numbers for it to read at each scrape. */
+  tally(name: string, help: string, label: string, read: () => Readonly<Record<string, number>>): void {
+    const collect = (): void => {
+      counter.reset();
+      for (const [value, count] of Object.entries(read())) counter.inc({ [label]: value }, count);
+    };
+    const counter: Counter = new Counter({
+      name: `endcap_${name}`,
+      help,
+      labelNames: [label],
+      registers: [this.registry],
+      collect,
+    });
   }
 
   histogram(name: string, help: string, buckets: number[], labelNames: string[] = []): Histogram {

@@ -11,7 +11,11 @@ export function backoffMs(attempt: number, firstMs: number, maxMs: number): numb
 }
 
 /** Settles as `work` does, or as `onTimeout` does once the time is up. It does not stop the work. */
-export function withDeadline<Result>(work: Promise<Result>, ms: number, onTimeout: () => Result): Promise<Result> {
+export function withDeadline<Result>(
+  work: Promise<Result>,
+  ms: number,
+  onTimeout: () => Result,
+): Promise<Result> {
   let timer: NodeJS.Timeout;
   const deadline = new Promise<void>((resolve) => (timer = setTimeout(resolve, ms))).then(onTimeout);
   return Promise.race([work, deadline]).finally(() => clearTimeout(timer));

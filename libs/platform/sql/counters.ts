@@ -24,11 +24,20 @@ export async function currentValue(db: EntityManager, name: string): Promise<num
 }
 
 /** True for one caller in each interval. The counter holds the time of the next turn. */
-export async function takeTurn(db: EntityManager, task: string, nowMs: number, intervalMs: number): Promise<boolean> {
+export async function takeTurn(
+  db: EntityManager,
+  task: string,
+  nowMs: number,
+  intervalMs: number,
+): Promise<boolean> {
   const name = `turn:${task}`;
   const turn = await db.findOneBy(CounterRow, { name });
   if (turn === null) await insertIfAbsent(db, CounterRow, [{ name, value: 0 }]);
   else if (turn.value > nowMs) return false;
-  const { affected } = await db.update(CounterRow, { name, value: LessThanOrEqual(nowMs) }, { value: nowMs + intervalMs });
+  const { affected } = await db.update(
+    CounterRow,
+    { name, value: LessThanOrEqual(nowMs) },
+    { value: nowMs + intervalMs },
+  );
   return affected === 1;
 }

@@ -20,7 +20,8 @@ function driverOptions(databaseUrl: string): DataSourceOptions {
       database: decodeURIComponent(new URL(databaseUrl).pathname),
       timeout: 5000,
       enableWAL: true,
-      prepareDatabase: (database: { pragma(source: string): unknown }) => void database.pragma('synchronous = FULL'),
+      prepareDatabase: (database: { pragma(source: string): unknown }) =>
+        void database.pragma('synchronous = FULL'),
     };
   }
   return {

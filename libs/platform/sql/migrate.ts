@@ -39,7 +39,9 @@ async function refuseNewerDatabase(sql: Sql, executor: MigrationExecutor): Promi
 
 async function withMysqlLock(runner: QueryRunner, work: () => Promise<void>): Promise<void> {
   const name = "CONCAT('endcap:', LEFT(DATABASE(), 50))";
-  const [lock] = (await runner.query(`SELECT GET_LOCK(${name}, ${LOCK_WAIT_SECONDS}) AS taken`)) as { taken: unknown }[];
+  const [lock] = (await runner.query(`SELECT GET_LOCK(${name}, ${LOCK_WAIT_SECONDS}) AS taken`)) as {
+    taken: unknown;
+  }[];
   if (Number(lock?.taken) !== 1) throw new StartupError('Another `endcap migrate` is still running.');
   try {
     await work();

@@ -45,12 +45,15 @@ export class Sql {
   async run<Result>(work: Work<Result>): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await (this.isMysql ? this.runOnMysql(work) : this.sqliteMutex(() => work(this.dataSource.manager)));
+        return await (this.isMysql
+          ? this.runOnMysql(work)
+          : this.sqliteMutex(() => work(this.dataSource.manager)));
       } catch (error) {
         const { errno = 0 } = error as { errno?: number };
         const tookNoEffect = DEADLOCK_OR_LOCK_TIMEOUT.has(errno) || READ_ONLY_SERVER.has(errno);
         if (tookNoEffect && attempt < MAX_ATTEMPTS) await pause(backoffMs(attempt, 5, 200));
-        else if (tookNoEffect || isUnreachable(error)) throw UNAVAILABLE.because(`SQL failed: ${codeOf(error)}`);
+        else if (tookNoEffect || isUnreachable(error))
+          throw UNAVAILABLE.because(`SQL failed: ${codeOf(error)}`);
         else throw error;
       }
     }
@@ -99,14 +102,21 @@ export class Sql {
   /** Aurora's default mode truncates bad values. READ COMMITTED lets a read after a lock see the latest rows. */
   private async prepare(connection: MysqlConnection, runner: QueryRunner): Promise<void> {
     if (this.preparedConnections.has(connection)) return;
-    await runner.query("SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', innodb_lock_wait_timeout = 3");
+    await runner.query(
+      "SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', innodb_lock_wait_timeout = 3",
+    );
     await runner.query('SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED');
     this.preparedConnections.add(connection);
   }
 }
 
 function isUnreachable(error: unknown): boolean {
-  const { fatal, errno = 0, code = '', message } = error as Error & { fatal?: boolean; errno?: number; code?: string };
+  const {
+    fatal,
+    errno = 0,
+    code = '',
+    message,
+  } = error as Error & { fatal?: boolean; errno?: number; code?: string };
   return (
     fatal === true ||
     SERVER_GOING_AWAY.has(errno) ||

@@ -13,11 +13,20 @@ export async function insertIfAbsent<Row extends ObjectLiteral>(
   const key = db.dataSource.getMetadata(entity).primaryColumns.map((column) => column.databaseName);
   for (const some of chunk(rows, ROWS_PER_STATEMENT)) {
     // Setting the key to itself, because MySQL's INSERT IGNORE would also switch strict mode off.
-    await db.createQueryBuilder().insert().into(entity).values(some).orUpdate(key, key).updateEntity(false).execute();
+    await db
+      .createQueryBuilder()
+      .insert()
+      .into(entity)
+      .values(some)
+      .orUpdate(key, key)
+      .updateEntity(false)
+      .execute();
   }
 }
 
 export function isDuplicateKey(error: unknown): boolean {
   const { code } = error as { code?: string };
-  return code === 'ER_DUP_ENTRY' || code === 'SQLITE_CONSTRAINT_PRIMARYKEY' || code === 'SQLITE_CONSTRAINT_UNIQUE';
+  return (
+    code === 'ER_DUP_ENTRY' || code === 'SQLITE_CONSTRAINT_PRIMARYKEY' || code === 'SQLITE_CONSTRAINT_UNIQUE'
+  );
 }

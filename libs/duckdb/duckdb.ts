@@ -1,0 +1,53 @@
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { Injectable, Module, type OnApplicationShutdown } from '@nestjs/common';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { Scratch, Settings } from '#platform';
+import { Engine, type Session } from './engine.js';
+
+const MAX_DEFAULT_THREADS = 8;
+
+export type Lane = 'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity';
+
+/** DuckDB, kept out of the service's process and within a memory cap. Work waits only for its own lane. */
+@Injectable()
+export class DuckDb implements OnApplicationShutdown {
+  private readonly lanes: Record<Lane, { readonly engine: Engine; readonly slots: LimitFunction }>;
+
+  constructor(settings: Settings, scratch: Scratch) {
+    const engine = (name: string, memoryShare: number, defaultThreads: number): Engine =>
+      new Engine(name, {
+        memoryMb: Math.floor(settings.analyticsMemoryMb * memoryShare),
+        threads: settings.analyticsThreads ?? Math.min(availableParallelism(), defaultThreads),
+        spillFolder: join(scratch.root, `spill-${name}`),
+      });
+    // Three processes, so that a report can neither starve nor crash ingestion and imports.
+    const query = engine('query', 5 / 8, MAX_DEFAULT_THREADS);
+    const bulk = engine('bulk', 2 / 8, 2);
+    const ingest = engine('ingest', 1 / 8, 2);
+    this.lanes = {
+      direct: { engine: query, slots: pLimit(2) },
+      report: { engine: query, slots: pLimit(1) },
+      import: { engine: bulk, slots: pLimit(1) },
+      compaction: { engine: bulk, slots: pLimit(1) },
+      ingest: { engine: ingest, slots: pLimit(1) },
+      activity: { engine: ingest, slots: pLimit(1) },
+    };
+  }
+
+  waiting(lane: Lane): number {
+    return this.lanes[lane].slots.pendingCount;
+  }
+
+  run<Result>(lane: Lane, signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
+    const { engine, slots } = this.lanes[lane];
+    return slots(() => engine.withSession(signal, work));
+  }
+
+  onApplicationShutdown(): void {
+    for (const { engine } of Object.values(this.lanes)) engine.stop();
+  }
+}
+
+@Module({ providers: [DuckDb], exports: [DuckDb] })
+export class DuckDbModule {}

@@ -1,0 +1,46 @@
+import type { EntityManager } from 'typeorm';
+
+/** Further writes for the transaction that changes the job's row. */
+export type Alongside = (db: EntityManager) => Promise<unknown>;
+
+export interface JobKind<Input extends object = object, State extends object = object> {
+  /** Also the name of its queue. */
+  readonly name: string;
+  /** Jobs of one lane that may be queued or running, across all instances. */
+  readonly laneLimit: number;
+  /** Jobs of one lane that may wait behind those. Past it, a submission gets 429. */
+  readonly waitingLimit: number;
+  /** Jobs that one worker runs at once. */
+  readonly slots: number;
+  /** What the person who submitted it can do, once it has failed three times without progress. */
+  readonly adviceOnFailure: string;
+  /** Ends with `finish` or `resumeIn`, or throws. It may run again from any checkpoint. */
+  run(job: RunningJob<Input, State>): Promise<void>;
+  /** Runs after a worker has ended the job, unless the worker dies first. */
+  cleanUp?(input: Input): Promise<void>;
+}
+
+/** A claimed job. Its writes reject once the lease is lost, and then change nothing. */
+export interface RunningJob<Input, State> {
+  readonly id: string;
+  readonly input: Input;
+  readonly state: State;
+  /** Aborts on cancellation, a lost lease and shutdown. */
+  readonly signal: AbortSignal;
+  /** Shows how far the work has come, from 0 to 1. It is stored with the next write, and is not a checkpoint. */
+  show(progress: number): void;
+  checkpoint(state: State, options?: { alongside?: Alongside; mustFinish?: boolean }): Promise<void>;
+  finish(state: State, alongside?: Alongside): Promise<void>;
+  /** Gives the worker back while others do the work that the job waits for. */
+  resumeIn(delayMs: number, state: State): Promise<void>;
+}
+
+/** Ends a job as `failed` at once, for a cause that trying again would not change. */
+export class JobFailure extends Error {
+  constructor(
+    message: string,
+    readonly state?: object,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,37 @@
+import { Column, Entity, Index } from 'typeorm';
+import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#platform';
+
+export type JobStatus = 'waiting' | 'queued' | 'running' | 'done' | 'failed' | 'cancelled';
+
+export const UNDER_WAY: readonly JobStatus[] = ['queued', 'running'];
+export const UNFINISHED: readonly JobStatus[] = ['waiting', ...UNDER_WAY];
+
+/** The truth about a job. A queue message only hints that the row is worth a look. */
+@Entity('jobs')
+@Index('jobs_by_lane', ['kind', 'lane', 'position'], { unique: true })
+@Index('jobs_by_status', ['kind', 'lane', 'status', 'position'])
+@Index('jobs_by_due', ['dueAt'])
+export class JobRow<Input extends object = object, State extends object = object> {
+  @TextColumn(36, { primary: true }) id!: string;
+  @TextColumn(32) kind!: string;
+  /** Jobs of one lane start in order, and only so many at once. */
+  @TextColumn(128) lane!: string;
+  @IntegerColumn() position!: number;
+  @TextColumn(16) status!: JobStatus;
+  @JsonColumn() input!: Input;
+  /** The last checkpoint, from which a successor resumes. */
+  @JsonColumn() state!: State;
+  @Column('double') progress!: number;
+  @TextColumn(1000, { nullable: true }) error!: string | null;
+  /** Raised by each claim. A worker's writes count only while it still has the latest. */
+  @IntegerColumn() fence!: number;
+  /** Claims since the last checkpoint. */
+  @IntegerColumn() attempts!: number;
+  /** Past the point where failing would leave half of the work done. */
+  @FlagColumn() mustFinish!: boolean;
+  @IntegerColumn() leasedUntil!: number;
+  /** When the sweeper sends the message again. Null unless the job is under way. */
+  @IntegerColumn({ nullable: true }) dueAt!: number | null;
+  @IntegerColumn() createdAt!: number;
+  @IntegerColumn({ nullable: true }) finishedAt!: number | null;
+}

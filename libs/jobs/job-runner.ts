@@ -1,0 +1,116 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Histogram } from 'prom-client';
+import { In } from 'typeorm';
+import { z } from 'zod';
+import { Clock, errorMessage } from '#core';
+import { Background, Consumers, Log, Metrics, Settings, Sql, backoffMs, isOutage, readHint } from '#platform';
+import { JobFailure, type JobKind } from './job-kind.js';
+import { JobLease } from './job-lease.js';
+import { JobRow, UNDER_WAY } from './job-row.js';
+import { Jobs } from './jobs.js';
+
+const MAX_ATTEMPTS = 3;
+const MAX_ERROR_LENGTH = 600;
+const OUTAGE_RETRY_MS = 2000;
+const hintSchema = z.object({ id: z.uuid() });
+
+/** Claims and runs jobs, so that each one that was accepted ends once. */
+@Injectable()
+export class JobRunner implements OnApplicationBootstrap {
+  private readonly seconds: Histogram;
+
+  constructor(
+    private readonly jobs: Jobs,
+    private readonly sql: Sql,
+    private readonly consumers: Consumers,
+    private readonly background: Background,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+    private readonly log: Log,
+    metrics: Metrics,
+  ) {
+    this.seconds = metrics.histogram(
+      'job_seconds',
+      'Time of one run of a job.',
+      [0.1, 1, 10, 60, 600],
+      ['kind', 'outcome'],
+    );
+  }
+
+  onApplicationBootstrap(): void {
+    if (!this.settings.runsWorkers) return;
+    this.background.every({ name: 'resend-jobs', intervalMs: 1000 }, () => this.jobs.resendDue());
+  }
+
+  /** Makes this instance work on jobs of a kind, if it is a worker. */
+  start(kind: JobKind): void {
+    this.consumers.start({
+      queue: kind.name,
+      slots: kind.slots,
+      batchSize: 1,
+      handle: async ([message]) => {
+        const hint = readHint(message, hintSchema);
+        const row = hint && (await this.claim(kind, hint.id));
+        if (row) await this.run(kind, row);
+      },
+    });
+  }
+
+  private async claim(kind: JobKind, id: string): Promise<JobRow | undefined> {
+    return this.sql.transaction(async (db) => {
+      const now = this.clock.now();
+      const where = { id, kind: kind.name, status: In(UNDER_WAY) };
+      const row = await db.findOneBy(JobRow, where);
+      if (row === null || row.leasedUntil > now) return undefined;
+      const leasedUntil = now + this.settings.jobLeaseMs;
+      const claimed = { fence: row.fence + 1, attempts: row.attempts + 1, leasedUntil, dueAt: leasedUntil };
+      const unchanged = { ...where, fence: row.fence, leasedUntil: row.leasedUntil };
+      const { affected } = await db.update(JobRow, unchanged, { ...claimed, status: 'running' });
+      // Read again: the last holder may have stored a checkpoint between the read and the write.
+      return affected === 1 ? db.findOneByOrFail(JobRow, { id }) : undefined;
+    });
+  }
+
+  private async run(kind: JobKind, row: JobRow): Promise<void> {
+    const { sql, jobs, clock } = this;
+    using lease = new JobLease(kind, row, {
+      sql,
+      jobs,
+      clock,
+      leaseMs: this.settings.jobLeaseMs,
+      shutdown: this.background.signal,
+    });
+    const stopTimer = this.seconds.startTimer({ kind: kind.name });
+    try {
+      if (row.attempts > MAX_ATTEMPTS && !row.mustFinish) {
+        const cause = row.error ?? 'its worker died, perhaps for lack of memory';
+        throw new JobFailure(
+          `It stopped ${MAX_ATTEMPTS} times without progress: ${cause}. ${kind.adviceOnFailure}`,
+        );
+      }
+      await kind.run(lease);
+      stopTimer({ outcome: 'ok' });
+    } catch (error) {
+      stopTimer({ outcome: error instanceof JobFailure ? 'failed' : 'interrupted' });
+      // If this fails too, the lease runs out and the sweeper brings the job back.
+      await this.handleError(lease, row, error).catch(() => undefined);
+    }
+  }
+
+  private handleError(lease: JobLease, row: JobRow, error: unknown): Promise<void> {
+    if (lease.signal.aborted) return lease.release(0, undefined);
+    if (error instanceof JobFailure) {
+      return lease.end({
+        status: 'failed',
+        error: error.message.slice(0, 1000),
+        state: error.state ?? lease.state,
+      });
+    }
+    this.log.warn({ job: row.id, kind: row.kind, err: error }, 'job interrupted, and will be tried again');
+    if (isOutage(error)) return lease.release(OUTAGE_RETRY_MS, undefined);
+    return lease.release(
+      backoffMs(row.attempts, 250, 30_000),
+      errorMessage(error).slice(0, MAX_ERROR_LENGTH),
+    );
+  }
+}
