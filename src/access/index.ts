@@ -1,0 +1,3 @@
+export * from './access.module.js';
+export { newKeySchema } from './key-schemas.js';
+export { KeyStore } from './key-store.js';

@@ -1,0 +1,23 @@
+import { z } from 'zod';
+import { boundedList, idSchema, instantTextSchema } from '#core';
+import { SCOPES, pageQuery } from '#platform';
+
+const scopeSchema = z.enum(SCOPES, `must be one of ${SCOPES.join(', ')}`);
+
+export const newKeySchema = z
+  .strictObject({ user: idSchema, scopes: boundedList(scopeSchema, { min: 1, max: 20 }) })
+  .meta({ example: { user: 'checkout-service', scopes: ['serve'] } });
+export type NewKey = z.infer<typeof newKeySchema>;
+
+export const callerSchema = z.object({ user: z.string(), scopes: z.array(scopeSchema) });
+
+export const keySchema = callerSchema.extend({ id: z.string(), createdAt: instantTextSchema });
+export type Key = z.infer<typeof keySchema>;
+
+export const issuedKeySchema = keySchema.extend({
+  key: z.string().meta({ description: 'Shown only this once.' }),
+});
+export type IssuedKey = z.infer<typeof issuedKeySchema>;
+
+export const keyListSchema = z.strictObject(pageQuery(z.tuple([z.int(), z.string()])));
+export type KeyListQuery = z.infer<typeof keyListSchema>;

@@ -1,0 +1,82 @@
+import { hash, randomBytes, randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { type EntityManager, IsNull, MoreThan } from 'typeorm';
+import { Clock, NOT_FOUND, formatInstant } from '#core';
+import { type Page, Sql, nextValue, toPage } from '#platform';
+import { KeyRow } from './key-row.js';
+import type { IssuedKey, Key, KeyListQuery, NewKey } from './key-schemas.js';
+
+/** Raised with every change, so that instances can poll one row rather than all keys. */
+export const KEYS_REVISION = 'keys';
+const FIRST_ADMIN_KEY_ID = 'first-admin-key';
+
+/** A fast hash is enough for 192 random bits, and the hot routes compute one for each request. */
+export function hashKey(key: string): string {
+  return hash('sha256', key);
+}
+
+@Injectable()
+export class KeyStore {
+  constructor(
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  issue(request: NewKey): Promise<IssuedKey> {
+    return this.sql.transaction((db) => this.insert(db, randomUUID(), request));
+  }
+
+  /** Undefined if it has been issued before, even if it was then revoked. */
+  issueFirstAdminKey(): Promise<IssuedKey | undefined> {
+    return this.sql.transaction(async (db) =>
+      (await db.existsBy(KeyRow, { id: FIRST_ADMIN_KEY_ID }))
+        ? undefined
+        : this.insert(db, FIRST_ADMIN_KEY_ID, { user: 'admin', scopes: ['admin'] }),
+    );
+  }
+
+  async list({ limit, cursor: [createdAt, id] = [0, ''] }: KeyListQuery): Promise<Page<Key>> {
+    const rows = await this.sql.run((db) =>
+      db.find(KeyRow, {
+        where: [
+          { revokedAt: IsNull(), createdAt: MoreThan(createdAt) },
+          { revokedAt: IsNull(), createdAt, id: MoreThan(id) },
+        ],
+        order: { createdAt: 'ASC', id: 'ASC' },
+        take: limit + 1,
+      }),
+    );
+    return toPage(rows, limit, (row) => [row.createdAt, row.id], present);
+  }
+
+  revoke(id: string): Promise<void> {
+    return this.sql.transaction(async (db) => {
+      await nextValue(db, KEYS_REVISION);
+      const { affected } = await db.update(
+        KeyRow,
+        { id, revokedAt: IsNull() },
+        { revokedAt: this.clock.now() },
+      );
+      if (affected !== 1) throw NOT_FOUND.because('There is no such key.');
+    });
+  }
+
+  private async insert(db: EntityManager, id: string, { user, scopes }: NewKey): Promise<IssuedKey> {
+    const key = `ek_${randomBytes(24).toString('hex')}`;
+    const row = {
+      id,
+      hash: hashKey(key),
+      user,
+      scopes: [...new Set(scopes)],
+      createdAt: this.clock.now(),
+      revokedAt: null,
+    };
+    await nextValue(db, KEYS_REVISION);
+    await db.insert(KeyRow, row);
+    return { ...present(row), key };
+  }
+}
+
+function present({ id, user, scopes, createdAt }: KeyRow): Key {
+  return { id, user, scopes, createdAt: formatInstant(createdAt) };
+}

@@ -1,0 +1,60 @@
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { NOT_FOUND, idParamSchema } from '#core';
+import { type Caller, CurrentCaller, Operation, type Page, SCOPES, pageSchema } from '#platform';
+import { Gate } from './gate.js';
+import {
+  type IssuedKey,
+  type Key,
+  type KeyListQuery,
+  type NewKey,
+  callerSchema,
+  issuedKeySchema,
+  keyListSchema,
+  keySchema,
+  newKeySchema,
+} from './key-schemas.js';
+import { KeyStore } from './key-store.js';
+
+@ApiTags('Keys')
+@Controller('v1/keys')
+export class KeysController {
+  constructor(
+    private readonly keys: KeyStore,
+    private readonly gate: Gate,
+  ) {}
+
+  @Post()
+  @Operation({
+    summary: 'Issue a key',
+    scopes: ['admin'],
+    body: 'ordinary',
+    statuses: [201],
+    answers: issuedKeySchema,
+  })
+  async create(@Body({ schema: newKeySchema }) request: NewKey): Promise<IssuedKey> {
+    const issued = await this.keys.issue(request);
+    // The key cannot be shown again, so a failed refresh must not lose the answer. The next one is a second away.
+    await this.gate.refresh().catch(() => undefined);
+    return issued;
+  }
+
+  @Get()
+  @Operation({ summary: 'List the keys in force', scopes: ['admin'], answers: pageSchema(keySchema) })
+  list(@Query({ schema: keyListSchema }) query: KeyListQuery): Promise<Page<Key>> {
+    return this.keys.list(query);
+  }
+
+  @Get('current')
+  @Operation({ summary: "The user and scopes of this request's key", scopes: SCOPES, answers: callerSchema })
+  current(@CurrentCaller() caller: Caller): Caller {
+    return caller;
+  }
+
+  @Delete(':id')
+  @Operation({ summary: 'Revoke a key', scopes: ['admin'], problems: [NOT_FOUND] })
+  async revoke(@Param('id', { schema: idParamSchema }) id: string): Promise<void> {
+    await this.keys.revoke(id);
+    await this.gate.refresh();
+  }
+}
