@@ -1,0 +1,124 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Clock, MINUTE_MS } from '#core';
+import { type Importer, Imports } from '#imports';
+import type { JobKind } from '#jobs';
+import { Queues, Settings, Sql, insertIfAbsent, pause } from '#platform';
+import { CampaignSnapshot, noSuchCampaign } from '../catalog/campaign-snapshot.js';
+import { reviseCampaign } from '../catalog/campaigns.js';
+import { chunkCount } from './audience-files.js';
+import {
+  AUDIENCE_CHUNKS,
+  AUDIENCE_IMPORTS,
+  type AudienceImport,
+  type AudienceImportInput,
+  type AudienceImportState,
+  PLANNING_SHARE,
+  type WritePlan,
+} from './audience-import.js';
+import { AudienceChunkRow, AudienceVersionRow } from './audience-rows.js';
+import { ImportPlanner } from './import-planner.js';
+
+const CHECK_MS = 1000;
+const MAX_RESEND_MS = 10 * MINUTE_MS;
+/** The feed's half-price reads are eventually consistent, which DynamoDB usually is within a second. */
+const REPLICATION_MS = 1000;
+
+/** Takes an import from its upload, through chunks that all workers write, to the commit of its version. */
+@Injectable()
+export class AudienceImporter implements Importer<AudienceImportInput, AudienceImportState>, OnModuleInit {
+  readonly name = AUDIENCE_IMPORTS;
+  readonly slots = 4;
+  kind!: JobKind;
+
+  constructor(
+    private readonly imports: Imports,
+    private readonly planner: ImportPlanner,
+    private readonly snapshot: CampaignSnapshot,
+    private readonly queues: Queues,
+    private readonly sql: Sql,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  onModuleInit(): void {
+    this.kind = this.imports.start(this);
+  }
+
+  catchUp(): Promise<void> {
+    return this.snapshot.refresh();
+  }
+
+  async run(job: AudienceImport): Promise<void> {
+    const state = job.state.plan === undefined ? await this.planner.plan(job) : job.state;
+    if (state.plan === undefined) return job.finish(state);
+    if (job.state.plan === undefined) await this.createChunks(job, state, state.plan);
+
+    const chunks = await this.sql.run((db) => db.findBy(AudienceChunkRow, { importId: job.id }));
+    const sum = (field: 'written' | 'writeUnits'): number =>
+      chunks.reduce((total, chunk) => total + chunk[field], 0);
+    const touchedAt = chunks.reduce((latest, chunk) => Math.max(latest, chunk.touchedAt), 0);
+    const unfinished = chunks.filter(({ done }) => !done);
+    const current = { ...state, writeUnits: sum('writeUnits') };
+    if (unfinished.length === 0) {
+      await pause(Math.min(REPLICATION_MS, Math.max(0, touchedAt + REPLICATION_MS - this.clock.now())));
+      return this.commit(job, current, state.plan);
+    }
+    job.show(PLANNING_SHARE + ((0.99 - PLANNING_SHARE) * sum('written')) / (state.added + state.removed));
+    await job.resumeIn(CHECK_MS, { ...current, sent: await this.sendIfStalled(job, unfinished, touchedAt) });
+  }
+
+  private createChunks(job: AudienceImport, state: AudienceImportState, plan: WritePlan): Promise<void> {
+    const chunks = Array.from({ length: chunkCount(plan.changesBytes) }, (_, number) => ({
+      importId: job.id,
+      number,
+      written: 0,
+      writeUnits: 0,
+      done: false,
+      touchedAt: 0,
+    }));
+    return job.checkpoint(state, {
+      mustFinish: true,
+      alongside: (db) => insertIfAbsent(db, AudienceChunkRow, chunks),
+    });
+  }
+
+  /** Chunks behind another import's backlog look like lost ones, so each sending waits twice as long. */
+  private async sendIfStalled(
+    job: AudienceImport,
+    chunks: AudienceChunkRow[],
+    touchedAt: number,
+  ): Promise<AudienceImportState['sent']> {
+    const { sent = { at: 0, times: 0 } } = job.state;
+    const patienceMs = Math.min(MAX_RESEND_MS, (this.settings.jobLeaseMs / 2) * 2 ** sent.times);
+    if (this.clock.now() - Math.max(sent.at, touchedAt) < patienceMs) return sent;
+    await this.queues.send(
+      AUDIENCE_CHUNKS,
+      chunks.map(({ importId, number }) => ({ importId, number })),
+    );
+    return { at: this.clock.now(), times: sent.times + 1 };
+  }
+
+  private async commit(
+    job: AudienceImport,
+    state: AudienceImportState,
+    { version, changesBytes }: WritePlan,
+  ): Promise<void> {
+    const { campaignId } = job.input;
+    await job.finish(state, async (db) => {
+      await reviseCampaign(db, campaignId, (campaign) => {
+        if (campaign === undefined) throw noSuchCampaign(campaignId);
+        return { ...campaign, audienceVersion: version, audienceUsers: state.users };
+      });
+      const committedAt = this.clock.now();
+      await db.insert(AudienceVersionRow, {
+        campaignId,
+        version,
+        importId: job.id,
+        changesBytes,
+        committedAt,
+        swept: false,
+      });
+      await db.delete(AudienceChunkRow, { importId: job.id });
+    });
+  }
+}

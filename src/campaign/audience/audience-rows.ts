@@ -1,0 +1,27 @@
+import { Column, Entity } from 'typeorm';
+import { FlagColumn, IntegerColumn, TextColumn } from '#platform';
+
+/** A committed version of a campaign's audience. Its files are named after its import. */
+@Entity('audience_versions')
+export class AudienceVersionRow {
+  @TextColumn(64, { primary: true }) campaignId!: string;
+  @IntegerColumn({ primary: true }) version!: number;
+  @TextColumn(36) importId!: string;
+  @IntegerColumn() changesBytes!: number;
+  @IntegerColumn() committedAt!: number;
+  /** Whether a job has been submitted to delete the rows that this version superseded. */
+  @FlagColumn() swept!: boolean;
+}
+
+/** One slice of a running import's changes, which any worker may write to DynamoDB. */
+@Entity('audience_chunks')
+export class AudienceChunkRow {
+  @TextColumn(36, { primary: true }) importId!: string;
+  @IntegerColumn({ primary: true }) number!: number;
+  /** How many of its changes are written. A successor goes on from there. */
+  @IntegerColumn() written!: number;
+  @Column('double') writeUnits!: number;
+  @FlagColumn() done!: boolean;
+  /** When a worker last reported on it; 0 if none has. */
+  @IntegerColumn() touchedAt!: number;
+}

@@ -1,0 +1,97 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { LessThan } from 'typeorm';
+import { z } from 'zod';
+import { Clock } from '#core';
+import { JobRow, Jobs } from '#jobs';
+import { BulkWriter, Consumers, FileStore, Sql, type WriteProgress, readHint } from '#platform';
+import { readChunk } from './audience-files.js';
+import { AUDIENCE_CHUNKS, type AudienceImportInput, type AudienceImportState } from './audience-import.js';
+import { AudienceImporter } from './audience-importer.js';
+import { AudienceChunkRow } from './audience-rows.js';
+import { TARGETING_TABLE, targetingRow } from './targeting.js';
+
+const hintSchema = z.object({ importId: z.uuid(), number: z.int() });
+type ChunkKey = z.infer<typeof hintSchema>;
+
+const REPORT_MS = 1000;
+/** Shorter than a message stays hidden, so that a killed worker's chunk is free when its message returns. */
+const ABANDONED_AFTER_MS = 3000;
+
+/** Writes chunks. Rows are never rewritten with other content, so doing one twice only costs the writes. */
+@Injectable()
+export class ChunkWorker implements OnApplicationBootstrap {
+  constructor(
+    private readonly consumers: Consumers,
+    private readonly writer: BulkWriter,
+    private readonly importer: AudienceImporter,
+    private readonly jobs: Jobs,
+    private readonly files: FileStore,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.consumers.start({
+      queue: AUDIENCE_CHUNKS,
+      slots: 2,
+      batchSize: 1,
+      handle: async ([message], signal) => {
+        const key = readHint(message, hintSchema);
+        if (key !== undefined) await this.work(key, signal);
+      },
+    });
+  }
+
+  private async work(key: ChunkKey, signal: AbortSignal): Promise<void> {
+    const claimed = await this.claim(key);
+    if (claimed === undefined) return;
+    const { campaignId, version, progress } = claimed;
+    const report = (done: boolean): Promise<unknown> =>
+      this.sql.run((db) =>
+        db.update(
+          AudienceChunkRow,
+          { ...key, done: false },
+          { ...progress, done, touchedAt: this.clock.now() },
+        ),
+      );
+    const reporting = setInterval(() => void report(false).catch(() => undefined), REPORT_MS);
+    let done = false;
+    try {
+      const writes = (await readChunk(this.files, key.importId, key.number)).map(({ userId, member }) => ({
+        PutRequest: { Item: targetingRow(userId, campaignId, version, member) },
+      }));
+      await this.writer.write(TARGETING_TABLE.name, writes, signal, progress);
+      done = true;
+    } finally {
+      clearInterval(reporting);
+      await report(done);
+    }
+    const othersLeft = await this.sql.run((db) =>
+      db.existsBy(AudienceChunkRow, { importId: key.importId, done: false }),
+    );
+    if (!othersLeft) this.jobs.hint(this.importer.kind, [key.importId]);
+  }
+
+  /** Undefined if the chunk is finished, or another worker is at it. */
+  private claim(
+    key: ChunkKey,
+  ): Promise<{ campaignId: string; version: number; progress: WriteProgress } | undefined> {
+    return this.sql.transaction(async (db) => {
+      const now = this.clock.now();
+      const free = { ...key, done: false, touchedAt: LessThan(now - ABANDONED_AFTER_MS) };
+      if ((await db.update(AudienceChunkRow, free, { touchedAt: now })).affected !== 1) return undefined;
+      const { written, writeUnits } = await db.findOneByOrFail(AudienceChunkRow, key);
+      const { input, state } = (await db.findOneByOrFail(JobRow, { id: key.importId })) as JobRow<
+        AudienceImportInput,
+        AudienceImportState
+      >;
+      return (
+        state.plan && {
+          campaignId: input.campaignId,
+          version: state.plan.version,
+          progress: { written, writeUnits },
+        }
+      );
+    });
+  }
+}

@@ -1,0 +1,72 @@
+import { TokenType, Tokenizer, TokenizerError } from '@streamparser/json';
+import { ID_RULE, isId } from '#core';
+import { type LineErrors, MAX_LINE_LENGTH, UnreadableFile, quote } from '#imports';
+import { parseJson } from '#platform';
+
+type Place = 'start' | 'key' | 'colon' | 'list' | 'firstId' | 'id' | 'afterId' | 'afterList' | 'end';
+
+/** The whole grammar of `{"userIds": [id, …]}`. Anything else, nesting included, is refused at its first token. */
+const NEXT: Record<Place, Partial<Record<TokenType, Place>>> = {
+  start: { [TokenType.LEFT_BRACE]: 'key' },
+  key: { [TokenType.STRING]: 'colon' },
+  colon: { [TokenType.COLON]: 'list' },
+  list: { [TokenType.LEFT_BRACKET]: 'firstId' },
+  firstId: {
+    [TokenType.STRING]: 'afterId',
+    [TokenType.NUMBER]: 'afterId',
+    [TokenType.RIGHT_BRACKET]: 'afterList',
+  },
+  id: { [TokenType.STRING]: 'afterId', [TokenType.NUMBER]: 'afterId' },
+  afterId: { [TokenType.COMMA]: 'id', [TokenType.RIGHT_BRACKET]: 'afterList' },
+  afterList: { [TokenType.RIGHT_BRACE]: 'end' },
+  end: {},
+};
+
+class ExactTokenizer extends Tokenizer {
+  protected override parseNumber(literal: string): number {
+    return (parseJson(`[${literal}]`) as [number])[0];
+  }
+}
+
+export async function* readJsonIds(
+  text: AsyncIterable<string>,
+  errors: LineErrors,
+): AsyncGenerator<string[]> {
+  const tokenizer = new ExactTokenizer();
+  let place = 'start' as Place;
+  let position = 0;
+  let ids: string[] = [];
+  let lengthSinceToken = 0;
+  const wrongShape = (): Error =>
+    UnreadableFile.at(
+      position + 1,
+      'The body must be JSON of the form {"userIds": ["u1", "u2"]}, with no other field.',
+    );
+
+  tokenizer.onToken = ({ token, value }) => {
+    const next = NEXT[place][token];
+    if (next === undefined || (place === 'key' && value !== 'userIds')) throw wrongShape();
+    place = next;
+    lengthSinceToken = 0;
+    if (next !== 'afterId') return;
+    position++;
+    const id = String(value);
+    if (typeof value === 'number' && !Number.isSafeInteger(value)) {
+      errors.add(position, 'This id is a number that JSON cannot carry exactly. Send it as a string.');
+    } else if (isId(id)) ids.push(id);
+    else errors.add(position, `The id ${quote(id)} ${ID_RULE}.`);
+  };
+  try {
+    for await (const piece of text) {
+      if ((lengthSinceToken += piece.length) > MAX_LINE_LENGTH)
+        throw UnreadableFile.at(position + 1, `The id ${ID_RULE}.`);
+      tokenizer.write(piece);
+      yield ids;
+      ids = [];
+    }
+    tokenizer.end();
+  } catch (error) {
+    throw error instanceof TokenizerError ? wrongShape() : error;
+  }
+  if (place !== 'end') throw wrongShape();
+}

@@ -1,0 +1,39 @@
+import type { Item, TableDefinition } from '#platform';
+import type { Campaign } from '../catalog/campaign-row.js';
+
+/**
+ * One row for each change to a user's membership: `u` is the user, `c` is `campaign#version`, and `m` says
+ * whether that version added or removed them. Attribute names are billed in each of hundreds of millions of rows.
+ */
+export const TARGETING_TABLE: TableDefinition = { name: 'targeting', key: ['u', 'c'] };
+
+export function targetingKey(userId: string, campaignId: string, version: number): Item {
+  return { u: { S: userId }, c: { S: `${campaignId}#${version}` } };
+}
+
+export function targetingRow(userId: string, campaignId: string, version: number, member: boolean): Item {
+  return { ...targetingKey(userId, campaignId, version), m: { BOOL: member } };
+}
+
+export type CommittedVersions = (campaignId: string) => Pick<Campaign, 'audienceVersion'> | undefined;
+
+/**
+ * The campaigns whose audience holds the user. Their newest row among the committed versions decides, so the
+ * rows of an import that is still being written change nothing.
+ */
+export function membershipsFrom(rows: readonly Item[], committed: CommittedVersions): Set<string> {
+  const newest = new Map<string, number>();
+  const memberships = new Set<string>();
+  for (const row of rows) {
+    const sortKey = row.c?.S ?? '';
+    const separator = sortKey.indexOf('#');
+    const campaignId = sortKey.slice(0, separator);
+    const version = Number(sortKey.slice(separator + 1));
+    if (version > (committed(campaignId)?.audienceVersion ?? 0) || version < (newest.get(campaignId) ?? 0))
+      continue;
+    newest.set(campaignId, version);
+    if (row.m?.BOOL === true) memberships.add(campaignId);
+    else memberships.delete(campaignId);
+  }
+  return memberships;
+}

@@ -1,0 +1,32 @@
+import { Entity, Index } from 'typeorm';
+import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#platform';
+
+@Entity('campaigns')
+@Index('campaigns_by_revision', ['revision'])
+export class CampaignRow {
+  @TextColumn(64, { primary: true }) id!: string;
+  @TextColumn(200) name!: string;
+  /** The id and name with case and width folded, which SQLite and MySQL would each do differently. */
+  @TextColumn(1000) searchText!: string;
+  @FlagColumn() published!: boolean;
+  @FlagColumn() targeted!: boolean;
+  @IntegerColumn() beginAt!: number;
+  @IntegerColumn({ nullable: true }) endAt!: number | null;
+  @TextColumn(64) timeZone!: string;
+  @IntegerColumn() priority!: number;
+  @JsonColumn({ nullable: true }) content!: object | null;
+  @IntegerColumn({ nullable: true }) stock!: number | null;
+  /** Raised when `stock` changes. The stock's shards follow it. */
+  @IntegerColumn() stockRevision!: number;
+  /** The newest committed audience version; 0 before the first. */
+  @IntegerColumn() audienceVersion!: number;
+  @IntegerColumn() audienceUsers!: number;
+  @IntegerColumn({ nullable: true }) archivedAt!: number | null;
+  /** Raised by each edit: the ETag. An import leaves it alone, so that it does not fail someone's edit. */
+  @IntegerColumn() edition!: number;
+  /** From one counter for all campaigns, so that a snapshot can ask for what has changed. */
+  @IntegerColumn() revision!: number;
+  @IntegerColumn() createdAt!: number;
+}
+
+export type Campaign = Readonly<CampaignRow>;

@@ -1,0 +1,104 @@
+import { Body, Controller, Delete, Get, Headers, Patch, Post, Query, Res } from '@nestjs/common';
+import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { Clock, NOT_FOUND } from '#core';
+import { CampaignId, Operation, type Page, READERS, pageSchema } from '#platform';
+import type { Campaign } from './campaign-row.js';
+import {
+  type CampaignAnswer,
+  type CampaignChanges,
+  type CampaignListQuery,
+  type NewCampaign,
+  campaignChangesSchema,
+  campaignListSchema,
+  campaignSchema,
+  newCampaignSchema,
+  presentCampaign,
+} from './campaign-schemas.js';
+import { ALREADY_EXISTS, ARCHIVED, Campaigns, PRECONDITION_FAILED } from './campaigns.js';
+import { etagOf } from './edits.js';
+
+const IfMatchHeader = ApiHeader({
+  name: 'If-Match',
+  required: false,
+  description: 'The `ETag` that was read.',
+});
+
+@ApiTags('Campaigns')
+@Controller('v1/campaigns')
+export class CampaignsController {
+  constructor(
+    private readonly campaigns: Campaigns,
+    private readonly clock: Clock,
+  ) {}
+
+  @Post()
+  @Operation({
+    summary: 'Create a campaign',
+    description:
+      'By default it has a generated id, is unpublished and untargeted, begins now, and has no end or stock limit.',
+    scopes: ['manage'],
+    body: 'ordinary',
+    statuses: [201],
+    answers: campaignSchema,
+    problems: [ALREADY_EXISTS],
+  })
+  async create(
+    @Body({ schema: newCampaignSchema }) fields: NewCampaign,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<CampaignAnswer> {
+    const campaign = await this.campaigns.create(fields);
+    reply.header('location', `/v1/campaigns/${campaign.id}`);
+    return this.answer(campaign, reply);
+  }
+
+  @Get()
+  @Operation({ summary: 'List campaigns, by id', scopes: READERS, answers: pageSchema(campaignSchema) })
+  list(@Query({ schema: campaignListSchema }) query: CampaignListQuery): Promise<Page<CampaignAnswer>> {
+    return this.campaigns.list(query);
+  }
+
+  @Get(':id')
+  @Operation({ summary: 'Read a campaign', scopes: READERS, answers: campaignSchema, problems: [NOT_FOUND] })
+  async get(
+    @CampaignId() id: string,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<CampaignAnswer> {
+    return this.answer(await this.campaigns.get(id), reply);
+  }
+
+  @Patch(':id')
+  @IfMatchHeader
+  @Operation({
+    summary: 'Change the fields sent',
+    scopes: ['manage'],
+    body: 'ordinary',
+    answers: campaignSchema,
+    problems: [NOT_FOUND, ARCHIVED, PRECONDITION_FAILED],
+  })
+  async change(
+    @CampaignId() id: string,
+    @Body({ schema: campaignChangesSchema }) changes: CampaignChanges,
+    @Headers('If-Match') ifMatch: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<CampaignAnswer> {
+    return this.answer(await this.campaigns.change(id, changes, ifMatch), reply);
+  }
+
+  @Delete(':id')
+  @IfMatchHeader
+  @Operation({
+    summary: 'Archive a campaign',
+    description: 'Its reports stay, and its id is never reused.',
+    scopes: ['manage'],
+    problems: [NOT_FOUND, PRECONDITION_FAILED],
+  })
+  archive(@CampaignId() id: string, @Headers('If-Match') ifMatch: string | undefined): Promise<void> {
+    return this.campaigns.archive(id, ifMatch);
+  }
+
+  private answer(campaign: Campaign, reply: FastifyReply): CampaignAnswer {
+    reply.header('etag', etagOf(campaign));
+    return presentCampaign(campaign, this.clock.now());
+  }
+}

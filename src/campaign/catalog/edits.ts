@@ -1,0 +1,57 @@
+import { invalidField } from '#core';
+import type { Campaign } from './campaign-row.js';
+import type { CampaignChanges } from './campaign-schemas.js';
+import { resolveBound } from './schedule.js';
+
+export function foldForSearch(text: string): string {
+  return text.normalize('NFKC').toLowerCase();
+}
+
+export function blankCampaign(id: string, timeZone: string, nowMs: number): Campaign {
+  return {
+    id,
+    name: '',
+    searchText: '',
+    published: false,
+    targeted: false,
+    // To the second, and so never later than now on an instance whose clock is a little behind.
+    beginAt: nowMs - (nowMs % 1000),
+    endAt: null,
+    timeZone,
+    priority: 0,
+    content: {},
+    stock: null,
+    stockRevision: 1,
+    audienceVersion: 0,
+    audienceUsers: 0,
+    archivedAt: null,
+    edition: 0,
+    revision: 0,
+    createdAt: nowMs,
+  };
+}
+
+/** Applies only the fields sent. A new zone reads the bounds sent with it, and moves no others. */
+export function applyChanges(campaign: Campaign, { beginAt, endAt, ...plain }: CampaignChanges): Campaign {
+  const next = { ...campaign, ...plain, edition: campaign.edition + 1 };
+  if (beginAt !== undefined) next.beginAt = resolveBound('beginAt', beginAt, next.timeZone);
+  if (endAt !== undefined) next.endAt = endAt === null ? null : resolveBound('endAt', endAt, next.timeZone);
+  if (next.endAt !== null && next.endAt <= next.beginAt) {
+    throw endAt === undefined
+      ? invalidField('beginAt', 'must be before endAt')
+      : invalidField('endAt', 'must be after beginAt, which is the time of creation unless it is given');
+  }
+  if (next.stock !== campaign.stock) next.stockRevision++;
+  next.searchText = foldForSearch(`${next.id}\n${next.name}`).slice(0, 1000).toWellFormed();
+  return next;
+}
+
+export function etagOf(campaign: Campaign): string {
+  return `"${campaign.edition}"`;
+}
+
+/** Weak tags match too, because compressing proxies weaken them on the way. */
+export function matchesEtag(campaign: Campaign, ifMatch: string | undefined): boolean {
+  const tags = ifMatch?.split(',').map((tag) => tag.trim().replace(/^W\//, '')) ?? ['*'];
+  return tags.includes('*') || tags.includes(etagOf(campaign));
+}

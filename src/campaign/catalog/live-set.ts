@@ -1,0 +1,29 @@
+import { compareCodePoints } from '#core';
+import type { Campaign } from './campaign-row.js';
+import { stateAt } from './schedule.js';
+
+/** The campaigns that are live at every instant in `fromMs <= instant < untilMs`, in the feed's order. */
+export interface LiveSet {
+  readonly campaigns: readonly Campaign[];
+  readonly anyTargeted: boolean;
+  readonly fromMs: number;
+  readonly untilMs: number;
+}
+
+export function liveSetAt(all: Iterable<Campaign>, instantMs: number): LiveSet {
+  const campaigns: Campaign[] = [];
+  let fromMs = -Infinity;
+  let untilMs = Infinity;
+  for (const campaign of all) {
+    if (stateAt(campaign, instantMs) === 'live') campaigns.push(campaign);
+    for (const bound of [campaign.beginAt, campaign.endAt ?? Infinity]) {
+      if (bound <= instantMs) fromMs = Math.max(fromMs, bound);
+      else untilMs = Math.min(untilMs, bound);
+    }
+  }
+  campaigns.sort(
+    (first, second) => second.priority - first.priority || compareCodePoints(first.id, second.id),
+  );
+  const anyTargeted = campaigns.some(({ targeted, audienceUsers }) => targeted && audienceUsers > 0);
+  return { campaigns, anyTargeted, fromMs, untilMs };
+}

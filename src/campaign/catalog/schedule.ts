@@ -1,0 +1,43 @@
+import { invalidField, parseTimeInZone } from '#core';
+import type { Campaign } from './campaign-row.js';
+
+export const CAMPAIGN_STATES = ['unpublished', 'scheduled', 'live', 'ended', 'archived'] as const;
+export type CampaignState = (typeof CAMPAIGN_STATES)[number];
+
+export type Schedule = Pick<Campaign, 'published' | 'beginAt' | 'endAt' | 'archivedAt'>;
+export type ScheduleReason = 'archived' | 'unpublished' | 'not_started' | 'ended';
+
+const EARLIEST_BOUND = Date.UTC(1973, 0);
+const LATEST_BOUND = Date.UTC(9999, 11, 31);
+
+export function stateAt(campaign: Schedule, nowMs: number): CampaignState {
+  if (campaign.archivedAt !== null) return 'archived';
+  if (!campaign.published) return 'unpublished';
+  if (nowMs < campaign.beginAt) return 'scheduled';
+  return campaign.endAt !== null && nowMs >= campaign.endAt ? 'ended' : 'live';
+}
+
+/** Everything that keeps a campaign from being live; empty if it is. */
+export function scheduleReasons(campaign: Schedule, nowMs: number): ScheduleReason[] {
+  const reasons: ScheduleReason[] = [];
+  if (!campaign.published) reasons.push('unpublished');
+  if (nowMs < campaign.beginAt) reasons.push('not_started');
+  if (campaign.endAt !== null && nowMs >= campaign.endAt) reasons.push('ended');
+  if (campaign.archivedAt !== null) reasons.push('archived');
+  return reasons;
+}
+
+export function resolveBound(field: 'beginAt' | 'endAt', text: string, timeZone: string): number {
+  const instant = parseTimeInZone(text, timeZone, field === 'beginAt' ? 'start' : 'end');
+  if (instant === undefined) {
+    throw invalidField(
+      field,
+      'must be a date (2027-03-31), a local time (2027-03-31T09:00) or an instant (2027-03-31T00:00:00Z)',
+    );
+  }
+  // Outside of these years, an answer could not be written in RFC 3339 in every zone.
+  if (instant < EARLIEST_BOUND || instant >= LATEST_BOUND) {
+    throw invalidField(field, 'must be from 1973 to 9998; for no end, leave endAt out or send null');
+  }
+  return instant;
+}
