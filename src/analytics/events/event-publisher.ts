@@ -1,0 +1,40 @@
+import { Injectable } from '@nestjs/common';
+import { Queues, Settings, pause, toBody } from '#platform';
+import type { StoredEvent } from './stored-event.js';
+
+export const EVENT_QUEUE = 'events';
+export const DEAD_LETTER_QUEUE = 'events-dead-letters';
+
+/** A quarter of what SQS allows, which bounds a consumer's batch in bytes. */
+const MAX_MESSAGE_BYTES = 250_000;
+const INGESTION_WAIT_MS = 3000;
+
+/** The one way into analytics for live events. */
+@Injectable()
+export class EventPublisher {
+  constructor(
+    private readonly queues: Queues,
+    private readonly settings: Settings,
+  ) {}
+
+  /** Resolves once all are in the queue. After a rejection, send them again: a repeat counts once. */
+  publish(events: readonly StoredEvent[]): Promise<void> {
+    return this.queues.sendBodies(EVENT_QUEUE, toMessages(events));
+  }
+
+  /** Gives this instance's own consumer a moment to empty the queue. It promises nothing: others may be filling it. */
+  async awaitIngestion(): Promise<void> {
+    const deadline = AbortSignal.timeout(INGESTION_WAIT_MS);
+    while (this.settings.runsWorkers && !deadline.aborted && (await this.queues.depth(EVENT_QUEUE)) > 0)
+      await pause(50);
+  }
+}
+
+/** Splits by bytes. Nearly always one serialisation of the whole list is all it takes. */
+export function toMessages(events: readonly StoredEvent[]): string[] {
+  if (events.length === 0) return [];
+  const body = toBody({ version: 1, events });
+  if (events.length === 1 || Buffer.byteLength(body) <= MAX_MESSAGE_BYTES) return [body];
+  const half = events.length >> 1;
+  return [...toMessages(events.slice(0, half)), ...toMessages(events.slice(half))];
+}

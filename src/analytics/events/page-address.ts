@@ -1,0 +1,30 @@
+export const URL_RULE =
+  'must be a path such as /a.html, or a full URL such as https://www.example.com/a.html';
+
+export interface PageAddress {
+  readonly domain: string | undefined;
+  readonly url: string;
+}
+
+const PLAIN_PATH = /^(\/[\w~-]+(\.\w+)?)+\/?$/;
+const ENCODED_NON_ASCII = /(?:%[89a-f][\da-f])+/gi;
+const NO_HOST = 'path.invalid';
+
+/** Splits a URL into its domain and path. A page has one spelling, whether or not its sender percent-encoded it. */
+export function parsePageAddress(text: string): PageAddress | undefined {
+  if (PLAIN_PATH.test(text)) return { domain: undefined, url: text };
+  const parsed = text.isWellFormed()
+    ? URL.parse(text, text.startsWith('/') ? `https://${NO_HOST}` : undefined)
+    : null;
+  if (parsed === null || parsed.hostname === '') return undefined;
+  const domain = parsed.hostname === NO_HOST ? undefined : parsed.hostname.toLowerCase();
+  return { domain, url: parsed.pathname.replace(ENCODED_NON_ASCII, decodeIfText) || '/' };
+}
+
+function decodeIfText(encoded: string): string {
+  try {
+    return decodeURIComponent(encoded);
+  } catch {
+    return encoded;
+  }
+}

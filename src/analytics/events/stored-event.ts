@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { MINUTE_MS } from '#core';
+
+export const SENT_TYPES = ['view', 'impression', 'click', 'conversion'] as const;
+
+/** A spend's id is remembered this long by its instance, and a second charge within it is credited back. */
+export const SPEND_ID_MEMORY_MS = 15 * MINUTE_MS;
+
+export const EARLIEST_EVENT_MS = Date.UTC(1990, 0);
+
+const text = z.string().refine((value) => value.isWellFormed());
+
+/** An event as it travels through the queue: checked, and in its final spelling. */
+export const storedEventSchema = z.strictObject({
+  type: z.enum([...SENT_TYPES, 'spend', 'claim']),
+  id: text,
+  at: z.int().min(EARLIEST_EVENT_MS).max(Date.UTC(9999, 0)),
+  userId: text.optional(),
+  sessionId: text.optional(),
+  domain: text.optional(),
+  url: text.optional(),
+  category: text.optional(),
+  device: text.optional(),
+  campaignId: text.optional(),
+  /** A conversion's value, or a spend's amount. */
+  micros: z
+    .string()
+    .regex(/^\d{1,18}$/)
+    .optional(),
+  /** For a spend: the journal that accepted it and its sequence there, which tell a redelivery from a second charge. */
+  charge: text.optional(),
+  /** For a spend: the day whose cap it counted against. */
+  budgetDay: text.optional(),
+});
+export type StoredEvent = z.infer<typeof storedEventSchema>;
+
+/** A message of another version is not guessed at: it waits among the dead letters for a release that knows it. */
+export const eventMessageSchema = z.strictObject({
+  version: z.literal(1),
+  events: z.array(storedEventSchema),
+});

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { IsNull, Not } from 'typeorm';
+import { Clock, MINUTE_MS } from '#core';
+import { DuckDb } from '#duckdb';
+import { Background, Scratch, Settings, Sql } from '#platform';
+import { addFiles, currentCut, filesAt, nextCut, retireFiles } from './catalog.js';
+import { MAX_FILE_EVENTS, planMerges } from './compaction-plan.js';
+import { FileCache } from './file-cache.js';
+import { EventDayRow, type EventFile, countEvents } from './file-rows.js';
+import { PARQUET_OPTIONS, eventsKey, rollupKey, scanParquet } from './layout.js';
+import { writeRollup } from './rollup.js';
+
+const SETTLES_AFTER_MS = 10 * MINUTE_MS;
+
+class InputsRetired extends Error {}
+
+/** Merges small files. A merge commits only if its inputs are still live, so it is safe beside anything. */
+@Injectable()
+export class Compactor implements OnApplicationBootstrap {
+  constructor(
+    private readonly duckDb: DuckDb,
+    private readonly cache: FileCache,
+    private readonly scratch: Scratch,
+    private readonly sql: Sql,
+    private readonly background: Background,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (!this.settings.runsWorkers) return;
+    this.background.every({ name: 'compact-events', intervalMs: 5000, oncePerFleet: true }, (signal) =>
+      this.compactAll(signal),
+    );
+  }
+
+  private async compactAll(signal: AbortSignal): Promise<void> {
+    const days = await this.sql.run((db) =>
+      db.find(EventDayRow, { where: { unsettledAt: Not(IsNull()) }, order: { day: 'DESC' } }),
+    );
+    const failures: unknown[] = [];
+    // One damaged day must not hold up the others.
+    for (const day of days)
+      if (!signal.aborted) await this.compactDay(day, signal).catch((error: unknown) => failures.push(error));
+    const failure = failures.find((error) => !(error instanceof InputsRetired));
+    if (failure !== undefined) throw failure;
+  }
+
+  private async compactDay({ day, changedIn, unsettledAt }: EventDayRow, signal: AbortSignal): Promise<void> {
+    const settled = this.clock.now() - (unsettledAt ?? 0) >= SETTLES_AFTER_MS;
+    const files = await this.sql.run(async (db) =>
+      filesAt(db, await currentCut(db), { first: day, last: day }),
+    );
+    const merges = planMerges(files, settled);
+    for (const inputs of merges) await this.merge(day, inputs, settled, signal);
+    if (settled && merges.length === 0)
+      await this.sql.run((db) => db.update(EventDayRow, { day, changedIn }, { unsettledAt: null }));
+  }
+
+  private async merge(
+    day: number,
+    inputs: readonly EventFile[],
+    settled: boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const events = countEvents(inputs);
+    const merged = {
+      id: randomUUID(),
+      day,
+      events,
+      firstAt: Math.min(...inputs.map(({ firstAt }) => firstAt)),
+      lastAt: Math.max(...inputs.map(({ lastAt }) => lastAt)),
+      newestBatch: Math.max(...inputs.map(({ newestBatch }) => newestBatch)),
+      // A smaller file of a day that still takes batches will soon be merged again.
+      hasRollup: settled || events >= MAX_FILE_EVENTS / 4,
+      activityFrom: null,
+    };
+    await using folder = await this.scratch.folder();
+    using loan = this.cache.borrow();
+    const paths = {
+      inputs: await loan.paths(inputs.map(eventsKey)),
+      merged: folder.path('events'),
+      rollup: folder.path('rollup'),
+    };
+    await this.duckDb.run('compaction', signal, async (session) => {
+      const [copied] = await session.query<{ Count: bigint }>(
+        `COPY (FROM ${scanParquet('$inputs')} ORDER BY at_ms) TO $merged (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
+        paths,
+      );
+      if (Number(copied?.Count) !== events)
+        throw new Error(`Files of day ${day} hold ${copied?.Count} events, and the catalog says ${events}.`);
+      if (merged.hasRollup) await writeRollup(session, paths.merged, paths.rollup);
+    });
+    await this.cache.store(eventsKey(merged), paths.merged);
+    if (merged.hasRollup) await this.cache.store(rollupKey(merged), paths.rollup);
+    await this.sql.transaction(async (db) => {
+      const cut = await nextCut(db);
+      if (!(await retireFiles(db, cut, inputs, this.clock.now()))) throw new InputsRetired();
+      await addFiles(db, cut, [merged]);
+    });
+  }
+}

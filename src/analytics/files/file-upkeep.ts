@@ -1,0 +1,105 @@
+import { basename } from 'node:path';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { type EntityManager, In, IsNull, LessThan } from 'typeorm';
+import { Clock, HOUR_MS, MINUTE_MS, chunk } from '#core';
+import { JobRow, UNFINISHED } from '#jobs';
+import { Background, FileStore, Orphans, ROWS_PER_STATEMENT, Settings, Sql } from '#platform';
+import { currentCut, filesAt, nextCut, retireFiles } from './catalog.js';
+import { EventDayRow, EventFileRow, HeldCutRow } from './file-rows.js';
+import { EVENT_FOLDER, ROLLUP_FOLDER, dayOf, eventsKey, manifestKey, rollupKey } from './layout.js';
+
+/** For readers that hold no cut: direct queries, ingestion, and engines that have read a manifest. */
+const RETIRED_GRACE_MS = HOUR_MS;
+
+/** Keeps the stored files in step with the catalog: manifests, retention, and deleting what nobody needs. */
+@Injectable()
+export class FileUpkeep implements OnApplicationBootstrap {
+  constructor(
+    private readonly files: FileStore,
+    private readonly orphans: Orphans,
+    private readonly sql: Sql,
+    private readonly background: Background,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const { runsWorkers, retentionDays } = this.settings;
+    if (!runsWorkers) return;
+    const every = (name: string, intervalMs: number, task: () => Promise<void>): unknown =>
+      this.background.every({ name, intervalMs, oncePerFleet: true }, task);
+    every('write-manifests', 5000, () => this.writeManifests());
+    every('delete-retired-files', MINUTE_MS, () => this.deleteRetired());
+    if (retentionDays !== undefined)
+      every('retire-old-events', HOUR_MS, () => this.retireOlderThan(retentionDays));
+    for (const folder of [EVENT_FOLDER, ROLLUP_FOLDER]) this.orphans.sweep(folder, listedFiles);
+  }
+
+  private async writeManifests(): Promise<void> {
+    const stale = await this.sql.run((db) =>
+      db.createQueryBuilder(EventDayRow, 'd').where('d.manifestIn < d.changedIn').getMany(),
+    );
+    for (const { day } of stale) {
+      const cut = await this.sql.run(currentCut);
+      const live = await this.sql.run((db) => filesAt(db, cut, { first: day, last: day }));
+      const urls = live.map((file) => `${this.files.url(eventsKey(file))}\n`).sort();
+      await (urls.length === 0
+        ? this.files.delete([manifestKey(day)])
+        : this.files.writeText(manifestKey(day), urls.join('')));
+      // Even if that lowers it: a slower worker has then overwritten a newer manifest, which is due again.
+      await this.sql.run((db) => db.update(EventDayRow, { day }, { manifestIn: cut }));
+    }
+  }
+
+  private async retireOlderThan(days: number): Promise<void> {
+    const where = { retiredIn: IsNull(), day: LessThan(dayOf(this.clock.now()) - days) };
+    const expired = await this.sql.run((db) => db.findBy(EventFileRow, where));
+    for (const files of chunk(expired, ROWS_PER_STATEMENT)) {
+      await this.sql.transaction(async (db) => retireFiles(db, await nextCut(db), files, this.clock.now()));
+    }
+  }
+
+  private async deleteRetired(): Promise<void> {
+    await this.sql.run(releaseEndedCuts);
+    for (;;) {
+      const unneeded = await this.sql.run((db) =>
+        db
+          .createQueryBuilder(EventFileRow, 'f')
+          .innerJoin(EventDayRow, 'd', 'd.day = f.day AND d.manifestIn >= f.retiredIn')
+          .where('f.retiredAt < :before AND f.activityFrom IS NULL', {
+            before: this.clock.now() - RETIRED_GRACE_MS,
+          })
+          .andWhere('NOT EXISTS (SELECT 1 FROM held_cuts h WHERE h.cut >= f.addedIn AND h.cut < f.retiredIn)')
+          .limit(ROWS_PER_STATEMENT)
+          .getMany(),
+      );
+      if (unneeded.length === 0) return;
+      await this.files.delete([
+        ...unneeded.map(eventsKey),
+        ...unneeded.filter(({ hasRollup }) => hasRollup).map(rollupKey),
+      ]);
+      await this.sql.run((db) =>
+        db.delete(
+          EventFileRow,
+          unneeded.map(({ id }) => id),
+        ),
+      );
+    }
+  }
+}
+
+async function releaseEndedCuts(db: EntityManager): Promise<void> {
+  for (const held of chunk(await db.find(HeldCutRow), ROWS_PER_STATEMENT)) {
+    const ids = held.map(({ jobId }) => jobId);
+    const unfinished = await db.find(JobRow, {
+      select: { id: true },
+      where: { id: In(ids), status: In(UNFINISHED) },
+    });
+    await db.delete(HeldCutRow, { jobId: In(ids.filter((id) => !unfinished.some((job) => job.id === id))) });
+  }
+}
+
+async function listedFiles(db: EntityManager, keys: string[]): Promise<string[]> {
+  const listed = await db.findBy(EventFileRow, { id: In(keys.map((key) => basename(key, '.parquet'))) });
+  return listed.flatMap((file) => [eventsKey(file), rollupKey(file)]);
+}

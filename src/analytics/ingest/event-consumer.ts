@@ -1,0 +1,92 @@
+import { writeFile } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Counter } from 'prom-client';
+import { Clock, readJson } from '#core';
+import { DuckDb } from '#duckdb';
+import { type Consumer, Consumers, type Message, Metrics, Scratch, Sql, isOutage } from '#platform';
+import { EVENT_QUEUE } from '../events/event-publisher.js';
+import { eventMessageSchema } from '../events/stored-event.js';
+import { Admission } from './admission.js';
+import { batchLine, loadBatch } from './batch-sql.js';
+import { DeadLetters } from './dead-letters.js';
+
+const MAX_LINGER_MS = 1500;
+/** A message that has come this often is tried alone when its batch fails, in case it is the cause. */
+const SUSPECT_RECEIVES = 3;
+
+/** Takes events from the queue into Parquet. A message is acknowledged only once its events are committed. */
+@Injectable()
+export class EventConsumer implements Consumer, OnApplicationBootstrap {
+  readonly queue = EVENT_QUEUE;
+  readonly slots = 1;
+  readonly batchSize = 150;
+  private lastBatchMs = 0;
+  private readonly added: Counter;
+
+  constructor(
+    private readonly consumers: Consumers,
+    private readonly admission: Admission,
+    private readonly deadLetters: DeadLetters,
+    private readonly duckDb: DuckDb,
+    private readonly scratch: Scratch,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+    metrics: Metrics,
+  ) {
+    this.added = metrics.counter('events_ingested_total', 'Events from the queue that were new.');
+  }
+
+  onApplicationBootstrap(): void {
+    this.consumers.start(this);
+  }
+
+  /** A batch's cost is mostly the check against its day. The more that costs, the longer it pays to gather. */
+  lingerMs(): number {
+    return Math.min(MAX_LINGER_MS, this.lastBatchMs);
+  }
+
+  async handle(messages: Message[], signal: AbortSignal): Promise<void> {
+    const startedAt = this.clock.monotonic();
+    const readable: Message[] = [];
+    for (const message of messages) {
+      if (readJson(message.body, eventMessageSchema) === undefined)
+        await this.deadLetters.bury(message, 'it cannot be read');
+      else readable.push(message);
+      await setImmediate();
+    }
+    await this.ingestOrIsolate(readable, signal);
+    this.lastBatchMs = messages.length >= this.batchSize ? 0 : this.clock.monotonic() - startedAt;
+  }
+
+  private async ingestOrIsolate(messages: readonly Message[], signal: AbortSignal): Promise<void> {
+    try {
+      await this.ingest(messages, signal);
+    } catch (error) {
+      if (signal.aborted || isOutage(error)) throw error;
+      if (messages.every(({ receives }) => receives < SUSPECT_RECEIVES)) throw error;
+      const [only, ...others] = messages;
+      if (only !== undefined && others.length === 0) return this.deadLetters.bury(only, error);
+      await this.ingestOrIsolate(messages.slice(0, messages.length >> 1), signal);
+      await this.ingestOrIsolate(messages.slice(messages.length >> 1), signal);
+    }
+  }
+
+  private async ingest(messages: readonly Message[], signal: AbortSignal): Promise<void> {
+    if (messages.length === 0) return;
+    await using folder = await this.scratch.folder();
+    const path = folder.path('batch');
+    // Outside of a string, a line break in JSON is only spacing.
+    await writeFile(
+      path,
+      messages.map(({ body }, number) => batchLine(number, body.replace(/[\r\n]/g, ' '))),
+    );
+    await this.duckDb.run('ingest', signal, async (session) => {
+      await loadBatch(session, path);
+      await this.admission.admit(session, async (changes, added) => {
+        await this.sql.transaction(changes);
+        this.added.inc(added);
+      });
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import { z } from 'zod';
+import { instantTextSchema, moneyTextSchema } from '#core';
+import type { CsvCell } from '#platform';
+import type { PanelName } from './panel-query.js';
+
+const count = z.int().min(0);
+
+const metricsSchema = z.object({
+  views: count,
+  sessions: count,
+  users: count,
+  impressions: count,
+  clicks: count,
+  conversions: count,
+  claims: count,
+  ctr: z.number().nullable().meta({ description: 'Clicks ÷ impressions.' }),
+  revenue: moneyTextSchema,
+  spend: moneyTextSchema,
+});
+export type PanelMetrics = z.infer<typeof metricsSchema>;
+
+const ROWS = {
+  summary: metricsSchema,
+  articles: z.object({ url: z.string(), domain: z.string().nullable(), views: count, sessions: count }),
+  categories: z.object({ category: z.string(), views: count, sessions: count }),
+  campaigns: z.object({ campaignId: z.string(), ...metricsSchema.shape }),
+  timeseries: z.object({ start: instantTextSchema, ...metricsSchema.shape }),
+};
+
+const period = z
+  .object({ from: instantTextSchema, to: instantTextSchema })
+  .meta({ description: '`to` is left out of it.' });
+const viewsByValue = z.record(z.string(), count).meta({ example: { smart: 5000 } });
+
+export const RESULT_SCHEMAS = {
+  summary: metricsSchema.extend({ period }).meta({ id: 'SummaryResult' }),
+  filters: z
+    .object({ devices: viewsByValue, domains: viewsByValue, categories: viewsByValue, period })
+    .meta({ id: 'FiltersResult' }),
+  articles: z.object({ list: z.array(ROWS.articles), total: count, period }).meta({ id: 'ArticlesResult' }),
+  categories: z
+    .object({ list: z.array(ROWS.categories), total: count, period })
+    .meta({ id: 'CategoriesResult' }),
+  campaigns: z
+    .object({ list: z.array(ROWS.campaigns), total: count, period })
+    .meta({ id: 'CampaignsResult' }),
+  timeseries: z.object({ list: z.array(ROWS.timeseries), period }).meta({ id: 'TimeseriesResult' }),
+} satisfies Record<PanelName, z.ZodType>;
+
+/** A panel's result, before its period is added. */
+export type Figures<Panel extends PanelName> = Omit<z.infer<(typeof RESULT_SCHEMAS)[Panel]>, 'period'>;
+
+/** A result as a header and rows. Money is marked, so that a spreadsheet gets it as a number. */
+export function toTable(panel: PanelName, result: object): CsvCell[][] {
+  if (panel === 'filters') {
+    const { devices, domains, categories } = result as Figures<'filters'>;
+    const rows = Object.entries({ device: devices, domain: domains, category: categories }).flatMap(
+      ([filter, views]) =>
+        Object.entries(views)
+          .sort(([, first], [, second]) => second - first)
+          .map((entry) => [filter, ...entry]),
+    );
+    return [['filter', 'value', 'views'], ...rows];
+  }
+  const columns = Object.keys(ROWS[panel].shape);
+  const rows = (panel === 'summary' ? [result] : (result as { list: object[] }).list) as Record<
+    string,
+    string | number | null
+  >[];
+  const toCell = (row: (typeof rows)[number], column: string): CsvCell =>
+    column === 'revenue' || column === 'spend' ? { decimal: String(row[column]) } : (row[column] ?? null);
+  return [columns, ...rows.map((row) => columns.map((column) => toCell(row, column)))];
+}

@@ -1,0 +1,80 @@
+import { type Sums, countDistinct, sumsSql, toMetrics } from './measures.js';
+import type { Figures } from './panel-results.js';
+import type { Scan } from './scan.js';
+
+// Each ranks by an additive metric first, and then counts distinct ids for the one page that is asked for.
+
+type Ranked<Row> = Row & { readonly rank: number };
+
+/** Keeps the page in the table `page`, for the distinct counts to join. `order` must leave no ties. */
+async function rank<Row extends object>(
+  scan: Scan,
+  totals: string,
+  order: string,
+): Promise<{ page: Ranked<Row>[]; total: number }> {
+  const { limit, offset } = scan.query;
+  await scan.select(`CREATE TEMP TABLE totals AS ${totals}`);
+  await scan.select(
+    `CREATE TEMP TABLE page AS
+     SELECT *, (row_number() OVER (ORDER BY ${order}))::SMALLINT AS rank
+     FROM (FROM totals ORDER BY ${order} LIMIT ${scan.bind(limit)} OFFSET ${scan.bind(offset)})`,
+  );
+  const [counted] = await scan.select<{ total: bigint }>('SELECT count(*) AS total FROM totals');
+  scan.progress(0.1);
+  return { page: await scan.select<Ranked<Row>>('FROM page ORDER BY rank'), total: Number(counted?.total) };
+}
+
+export async function articles(scan: Scan): Promise<Figures<'articles'>> {
+  const { page, total } = await rank<{ url: string; domain: string | null; views: bigint }>(
+    scan,
+    `SELECT domain, url, sum(n) AS views FROM ${await scan.rolledUp('pages')} GROUP BY ALL`,
+    'views DESC, domain NULLS FIRST, url',
+  );
+  const views = `(SELECT rank, session_id FROM ${await scan.events()} e
+                  JOIN page p ON e.url = p.url AND e.domain IS NOT DISTINCT FROM p.domain WHERE type = 'view')`;
+  const sessions = await countDistinct(scan, views, 'session_id', 'rank');
+  const list = page.map((row) => ({
+    url: row.url,
+    domain: row.domain,
+    views: Number(row.views),
+    sessions: sessions.get(row.rank) ?? 0,
+  }));
+  return { list, total };
+}
+
+export async function categories(scan: Scan): Promise<Figures<'categories'>> {
+  const { page, total } = await rank<{ category: string; views: bigint }>(
+    scan,
+    `SELECT category, sum(n) AS views FROM ${await scan.rolledUp('totals')} WHERE type = 'view' AND category IS NOT NULL GROUP BY ALL`,
+    'views DESC, category',
+  );
+  const views = `(SELECT rank, session_id FROM ${await scan.events()} JOIN page USING (category) WHERE type = 'view')`;
+  const sessions = await countDistinct(scan, views, 'session_id', 'rank');
+  return {
+    list: page.map((row) => ({
+      category: row.category,
+      views: Number(row.views),
+      sessions: sessions.get(row.rank) ?? 0,
+    })),
+    total,
+  };
+}
+
+export async function campaigns(scan: Scan): Promise<Figures<'campaigns'>> {
+  const totals = sumsSql(
+    `(FROM ${await scan.rolledUp('totals')} WHERE campaign_id IS NOT NULL)`,
+    'campaign_id',
+  );
+  const { page, total } = await rank<Sums & { key: string }>(scan, totals, 'spend DESC, key');
+  const events = `(SELECT rank, session_id, user_id FROM ${await scan.events()} JOIN page ON campaign_id = key)`;
+  const sessions = await countDistinct(scan, events, 'session_id', 'rank');
+  scan.progress(0.6);
+  const users = await countDistinct(scan, events, 'user_id', 'rank');
+  return {
+    list: page.map((row) => ({
+      campaignId: row.key,
+      ...toMetrics(row, sessions.get(row.rank), users.get(row.rank)),
+    })),
+    total,
+  };
+}
