@@ -1,0 +1,73 @@
+import { Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
+import { Clock, UNAVAILABLE } from '#core';
+import { Background, Log, Metrics, pause, withDeadline } from '#platform';
+import { EventPublisher } from '../analytics/index.js';
+import { Outbox } from './journal/outbox.js';
+import { SqliteJournal } from './journal/sqlite-journal.js';
+import { Accounts } from './lease/accounts.js';
+
+/** Each budget has its own interval, counted from its last write. This is how often they are looked over. */
+const LOOK_MS = 200;
+const OUTBOX_MS = 1000;
+const SHUTDOWN_MS = 8000;
+const RETRY_MS = 200;
+
+/** Moves accepted spend out of this instance: to budgets and analytics on schedule, on request, and at shutdown. */
+@Injectable()
+export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
+  constructor(
+    private readonly accounts: Accounts,
+    private readonly outbox: Outbox,
+    private readonly journal: SqliteJournal,
+    private readonly publisher: EventPublisher,
+    private readonly background: Background,
+    clock: Clock,
+    private readonly log: Log,
+    metrics: Metrics,
+  ) {
+    const lagMs = (): number =>
+      Math.max(0, ...accounts.all().map((account) => account.reportLagMs(clock.monotonic())));
+    metrics.reading(
+      'flush_lag_seconds',
+      'The longest that a budget with new spend has gone without a report.',
+      () => lagMs() / 1000,
+    );
+  }
+
+  /** In every role: a folder that comes back as a worker's still has its journal to report. */
+  onApplicationBootstrap(): void {
+    this.background.every({ name: 'flush-budgets', intervalMs: LOOK_MS }, () => this.accounts.flushDue());
+    this.background.every({ name: 'drain-outbox', intervalMs: OUTBOX_MS }, this.outbox.drain);
+    this.background.every({ name: 'prune-journal', intervalMs: OUTBOX_MS }, (signal) =>
+      this.outbox.prune(signal),
+    );
+  }
+
+  async flushNow(): Promise<void> {
+    const [reported] = await Promise.all([this.accounts.flushAll(), this.outbox.drain()]);
+    if (!reported) throw UNAVAILABLE.because('DynamoDB is out of reach. The spend is safe in the journal.');
+    await this.publisher.awaitIngestion();
+  }
+
+  /** Nest's last phase: HTTP has closed, so nothing more can be accepted. */
+  async onApplicationShutdown(): Promise<void> {
+    const deadline = AbortSignal.timeout(SHUTDOWN_MS);
+    const persist = async (step: () => Promise<boolean>): Promise<boolean> => {
+      while (!deadline.aborted) {
+        if (await step().catch(() => false)) return true;
+        await pause(RETRY_MS, deadline);
+      }
+      return false;
+    };
+    const steps = [
+      persist(() => this.accounts.retireAll()),
+      persist(() => this.outbox.drain().then(() => true)),
+    ];
+    const finished = await withDeadline(Promise.all(steps), SHUTDOWN_MS, () => [false]);
+    if (finished.every(Boolean)) return this.journal.close();
+    this.log.warn(
+      {},
+      'a store is out of reach: the journal keeps the spend, and the next start on this data folder reports it',
+    );
+  }
+}

@@ -1,0 +1,3 @@
+export { BudgetWatch } from './budget-watch.js';
+export * from './budget.module.js';
+export type { Shortage } from './lease/limits.js';

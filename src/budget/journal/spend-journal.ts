@@ -1,0 +1,34 @@
+import type { Micros } from '#core';
+
+export interface Spend {
+  readonly id: string;
+  readonly campaignId: string;
+  readonly amount: Micros;
+  readonly userId?: string | null | undefined;
+}
+
+export interface AcceptedSpend {
+  readonly spend: Spend;
+  /** The day of the lease that paid for it. */
+  readonly day: string;
+}
+
+/** The durable record of what one data folder has accepted. Its methods are synchronous, and throw if the disk fails. */
+export interface SpendJournal {
+  /** The amount accepted under this id in the last 15 minutes, if any. */
+  amountAccepted(campaignId: string, id: string, nowMs: number): Micros | undefined;
+
+  /** Stores the spends and the campaigns' running totals, and registers those campaigns: all or nothing. */
+  commit(
+    spends: readonly AcceptedSpend[],
+    totals: readonly { campaignId: string; total: Micros }[],
+    nowMs: number,
+  ): void;
+
+  totalOf(campaignId: string): Micros;
+
+  /** The campaigns in whose budgets this folder may have an entry. */
+  registeredCampaigns(): string[];
+
+  deregister(campaignIds: readonly string[]): void;
+}

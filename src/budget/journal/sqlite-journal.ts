@@ -1,0 +1,159 @@
+import { randomBytes, randomInt } from 'node:crypto';
+import Database, { type Statement } from 'better-sqlite3';
+import type { Micros } from '#core';
+import { refuseNewerFormat } from '#platform';
+import { SPEND_ID_MEMORY_MS } from '../../analytics/index.js';
+import { IdIndex } from './id-index.js';
+import type { AcceptedSpend, SpendJournal } from './spend-journal.js';
+
+const FORMAT_VERSION = 1;
+
+const SCHEMA = `
+  CREATE TABLE journal (writer TEXT NOT NULL, sentThrough INTEGER NOT NULL) STRICT;
+  CREATE TABLE accounts (campaignId TEXT PRIMARY KEY, total TEXT NOT NULL, registered INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE TABLE spends (
+    sequence INTEGER PRIMARY KEY, at INTEGER NOT NULL, campaignId TEXT NOT NULL, id TEXT NOT NULL,
+    micros INTEGER NOT NULL, day TEXT NOT NULL, userId TEXT
+  ) STRICT;
+  PRAGMA user_version = ${FORMAT_VERSION};`;
+
+export type JournalRow = [
+  sequence: number,
+  at: number,
+  campaignId: string,
+  id: string,
+  micros: string,
+  day: string,
+  userId: string | null,
+];
+
+/** The journal as a SQLite file. It is also the memory of ids, and the outbox to analytics. */
+export class SqliteJournal implements SpendJournal {
+  /** Names this data folder in budgets and in analytics. */
+  readonly writer: string;
+  sentThrough: number;
+  lastSequence: number;
+  private readonly db: Database.Database;
+  private readonly index = new IdIndex(randomInt(2 ** 31));
+  private readonly statements = new Map<string, Statement>();
+
+  constructor(path: string, nowMs: number) {
+    this.db = new Database(path);
+    refuseNewerFormat(`The spend journal ${path}`, this.formatVersion(), FORMAT_VERSION);
+    this.db.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+    if (this.formatVersion() === 0) {
+      this.inTransaction(() => {
+        this.db.exec(SCHEMA);
+        this.statement('INSERT INTO journal VALUES (?, 0)').run(randomBytes(9).toString('hex'));
+      });
+    }
+    const head = this.statement(
+      'SELECT writer, sentThrough, (SELECT max(sequence) FROM spends) AS last FROM journal',
+    ).get() as {
+      writer: string;
+      sentThrough: number;
+      last: number | null;
+    };
+    ({ writer: this.writer, sentThrough: this.sentThrough } = head);
+    this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
+    const recent = this.statement('SELECT campaignId, id, sequence, at FROM spends WHERE at >= ?').raw();
+    for (const row of recent.iterate(nowMs - SPEND_ID_MEMORY_MS))
+      this.index.add(...(row as [string, string, number, number]));
+  }
+
+  get unsentCount(): number {
+    return this.lastSequence - this.sentThrough;
+  }
+
+  amountAccepted(campaignId: string, id: string, nowMs: number): Micros | undefined {
+    for (const sequence of this.index.candidates(campaignId, id)) {
+      const confirm = this.statement(
+        'SELECT micros FROM spends WHERE sequence = ? AND campaignId = ? AND id = ? AND at >= ?',
+      );
+      const micros = confirm
+        .pluck()
+        .safeIntegers()
+        .get(sequence, campaignId, id, nowMs - SPEND_ID_MEMORY_MS);
+      if (micros !== undefined) return micros as Micros;
+    }
+    return undefined;
+  }
+
+  commit(
+    spends: readonly AcceptedSpend[],
+    totals: readonly { campaignId: string; total: Micros }[],
+    nowMs: number,
+  ): void {
+    const insert = this.statement('INSERT INTO spends VALUES (?, ?, ?, ?, ?, ?, ?)');
+    const register = this.statement('REPLACE INTO accounts VALUES (?, ?, 1)');
+    this.inTransaction(() => {
+      let sequence = this.lastSequence;
+      for (const { spend, day } of spends) {
+        insert.run(++sequence, nowMs, spend.campaignId, spend.id, spend.amount, day, spend.userId ?? null);
+      }
+      for (const { campaignId, total } of totals) register.run(campaignId, total.toString());
+    });
+    for (const { spend } of spends) this.index.add(spend.campaignId, spend.id, ++this.lastSequence, nowMs);
+  }
+
+  totalOf(campaignId: string): Micros {
+    return BigInt(
+      (this.statement('SELECT total FROM accounts WHERE campaignId = ?').pluck().get(campaignId) as
+        string | undefined) ?? 0,
+    );
+  }
+
+  registeredCampaigns(): string[] {
+    return this.statement('SELECT campaignId FROM accounts WHERE registered').pluck().all() as string[];
+  }
+
+  deregister(campaignIds: readonly string[]): void {
+    const deregister = this.statement('UPDATE accounts SET registered = 0 WHERE campaignId = ?');
+    this.inTransaction(() => campaignIds.forEach((campaignId) => deregister.run(campaignId)));
+  }
+
+  spendsAfter(sequence: number, limit: number): JournalRow[] {
+    const select =
+      'SELECT sequence, at, campaignId, id, CAST(micros AS TEXT), day, userId FROM spends WHERE sequence > ? ORDER BY sequence LIMIT ?';
+    return this.statement(select).raw().all(sequence, limit) as JournalRow[];
+  }
+
+  markSent(throughSequence: number): void {
+    this.statement('UPDATE journal SET sentThrough = ?').run(throughSequence);
+    this.sentThrough = throughSequence;
+  }
+
+  /** Deletes up to `limit` of the oldest spends that are sent and no longer remembered, and answers how many. */
+  prune(nowMs: number, limit: number): number {
+    const cutoffMs = nowMs - SPEND_ID_MEMORY_MS;
+    this.index.forgetBefore(cutoffMs);
+    const prune =
+      'DELETE FROM spends WHERE sequence <= min(?, (SELECT min(sequence) FROM spends) + ? - 1) AND at < ?';
+    return this.statement(prune).run(this.sentThrough, limit, cutoffMs).changes;
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  private formatVersion(): number {
+    return this.db.pragma('user_version', { simple: true }) as number;
+  }
+
+  private statement(sql: string): Statement {
+    let statement = this.statements.get(sql);
+    if (statement === undefined) this.statements.set(sql, (statement = this.db.prepare(sql)));
+    return statement;
+  }
+
+  /** Not `db.transaction`, which builds four wrappers at each call. */
+  private inTransaction(work: () => void): void {
+    this.statement('BEGIN').run();
+    try {
+      work();
+      this.statement('COMMIT').run();
+    } finally {
+      if (this.db.inTransaction) this.statement('ROLLBACK').run();
+    }
+  }
+}

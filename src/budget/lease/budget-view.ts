@@ -1,0 +1,93 @@
+import { type Clock, type LocalDay, type Micros, localDay } from '#core';
+import { type Budget, closeEntry } from './budget.js';
+import { type Limit, type Moment, type Shortage, limitsOf, obstacleTo } from './limits.js';
+
+export interface BudgetedCampaign {
+  readonly beginAt: number;
+  readonly endAt: number | null;
+  readonly timeZone: string;
+}
+
+/** The limits as if this instance had just reported `writerTotal` and returned its lease. */
+interface Outlook {
+  readonly limits: readonly Limit[];
+  readonly writerTotal: Micros;
+  readonly campaign: BudgetedCampaign;
+  readonly untilMs: number;
+}
+
+/** What an instance last saw of a budget's item. It can only ever refuse a spend: accepting takes a lease. */
+export class BudgetView {
+  budget: Budget | undefined;
+  /** By the monotonic clock. */
+  readAt = -Infinity;
+  private readAtWallMs = 0;
+  private outlook: Outlook | undefined;
+  private calendar: { timeZone: string; day: LocalDay } | undefined;
+
+  constructor(
+    private readonly writer: string,
+    private readonly clock: Clock,
+    private readonly intervalMs: number,
+  ) {}
+
+  /** False for a read that a later one has overtaken. */
+  update(budget: Budget): boolean {
+    if (budget.version < (this.budget?.version ?? 0)) return false;
+    this.budget = budget;
+    this.readAt = this.clock.monotonic();
+    this.readAtWallMs = this.clock.now();
+    this.outlook = undefined;
+    return true;
+  }
+
+  obstacleTo(
+    amount: Micros,
+    writerTotal: Micros,
+    campaign: BudgetedCampaign,
+    nowMs: number,
+  ): Shortage | 'retry' | undefined {
+    const outlook = this.currentOutlook(writerTotal, campaign, nowMs);
+    return obstacleTo(amount + writerTotal - outlook.writerTotal, outlook.limits);
+  }
+
+  /** The caps with nothing left. A budget that is exhausted is not also called paced. */
+  usedUp(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Shortage[] {
+    const outlook = this.currentOutlook(writerTotal, campaign, nowMs);
+    const shortages: Shortage[] = [];
+    for (const { shortage, room } of outlook.limits) {
+      if (room <= writerTotal - outlook.writerTotal && (shortage !== 'paced' || shortages.length === 0))
+        shortages.push(shortage);
+    }
+    return shortages;
+  }
+
+  moment(campaign: BudgetedCampaign, nowMs: number, readAtMs: number): Moment {
+    return { nowMs, readAtMs, day: this.today(campaign, nowMs), campaign, intervalMs: this.intervalMs };
+  }
+
+  today({ timeZone }: BudgetedCampaign, nowMs: number): LocalDay {
+    if (
+      this.calendar?.timeZone !== timeZone ||
+      nowMs < this.calendar.day.startMs ||
+      nowMs >= this.calendar.day.endMs
+    ) {
+      this.calendar = { timeZone, day: localDay(nowMs, timeZone) };
+    }
+    return this.calendar.day;
+  }
+
+  private currentOutlook(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Outlook {
+    if (this.outlook?.campaign !== campaign || nowMs >= this.outlook.untilMs) {
+      const reported = this.budget && closeEntry(this.budget, this.writer, writerTotal);
+      const limits = reported ? limitsOf(reported, this.moment(campaign, nowMs, this.readAtWallMs)) : [];
+      this.outlook = {
+        limits,
+        writerTotal,
+        campaign,
+        untilMs: Math.min(...limits.map(({ validUntilMs }) => validUntilMs)),
+      };
+    }
+    return this.outlook;
+  }
+}

@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import {
+  formatInstant,
+  formatMoney,
+  instantTextSchema,
+  localDay,
+  maxMicros,
+  moneySchema,
+  moneyTextSchema,
+} from '#core';
+import { type Budget, isSilent, leasesOf } from '../lease/budget.js';
+
+const pacingSchema = z.enum(['asap', 'even']).meta({
+  description:
+    "`even` releases the daily cap over the day's live hours, or else the total over the campaign's life.",
+});
+
+export const capChangesSchema = z
+  .strictObject({ total: moneySchema.nullable(), daily: moneySchema.nullable(), pacing: pacingSchema })
+  .partial()
+  .meta({ example: { total: '1500', daily: '100' } });
+export type CapChanges = z.infer<typeof capChangesSchema>;
+
+export const settlementSchema = z.strictObject({ action: z.enum(['charge', 'release']) });
+export type Settlement = z.infer<typeof settlementSchema>;
+
+export const budgetSchema = z
+  .object({
+    total: moneyTextSchema.nullable(),
+    daily: moneyTextSchema.nullable(),
+    pacing: pacingSchema,
+    spent: moneyTextSchema,
+    spentToday: moneyTextSchema,
+    remaining: moneyTextSchema
+      .nullable()
+      .meta({ description: '`total − spent − unconfirmed`, never below 0.' }),
+    leased: moneyTextSchema.meta({
+      description: 'Held by running instances, which may have spent some of it.',
+    }),
+    unconfirmed: moneyTextSchema.meta({ description: 'Leased to instances that have gone silent.' }),
+    asOf: instantTextSchema.meta({
+      description: 'Running instances have reported all spend up to this time.',
+    }),
+  })
+  .meta({ id: 'Budget' });
+export type BudgetAnswer = z.infer<typeof budgetSchema>;
+
+export function presentBudget(budget: Budget, timeZone: string, nowMs: number): BudgetAnswer {
+  const { total, daily, pacing } = budget;
+  const { leased, unconfirmed } = leasesOf(budget, nowMs);
+  // A credit can arrive before the report of the spend that it gives back.
+  const spent = maxMicros(0n, budget.spent);
+  const reports = Object.values(budget.entries).filter((entry) => !isSilent(entry, nowMs));
+  return {
+    total: total === null ? null : formatMoney(total),
+    daily: daily === null ? null : formatMoney(daily),
+    pacing,
+    spent: formatMoney(spent),
+    spentToday: formatMoney(maxMicros(0n, budget.spentByDay[localDay(nowMs, timeZone).date] ?? 0n)),
+    remaining: total === null ? null : formatMoney(maxMicros(0n, total - spent - unconfirmed)),
+    leased: formatMoney(leased),
+    unconfirmed: formatMoney(unconfirmed),
+    asOf: formatInstant(Math.min(nowMs, ...reports.map(({ reportedAt }) => reportedAt))),
+  };
+}

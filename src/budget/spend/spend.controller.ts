@@ -1,0 +1,61 @@
+import { Body, Controller, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Operation } from '#platform';
+import { Flusher } from '../flusher.js';
+import type { Spend } from '../journal/spend-journal.js';
+import { Cashier } from './cashier.js';
+import {
+  type SpendBatch,
+  type SpendResult,
+  type SpendResults,
+  presentOutcome,
+  spendBatchSchema,
+  spendResultSchema,
+  spendResultsSchema,
+  spendSchema,
+} from './spend-schemas.js';
+
+@ApiTags('Spend')
+@Controller('v1')
+export class SpendController {
+  constructor(
+    private readonly cashier: Cashier,
+    private readonly flusher: Flusher,
+  ) {}
+
+  @Post('spend')
+  @Operation({
+    summary: "Charge a campaign's budget",
+    description:
+      '`accepted` is charged in full and on disk. After `retry`, a 503 or no answer, send the same id again.',
+    scopes: ['serve'],
+    body: 'ordinary',
+    hot: true,
+    answers: spendResultSchema,
+  })
+  async spend(@Body({ schema: spendSchema }) spend: Spend): Promise<SpendResult> {
+    const [outcome = 'retry'] = await this.cashier.spend([spend]);
+    return presentOutcome(outcome);
+  }
+
+  @Post('spend/batch')
+  @Operation({
+    summary: 'Charge up to 1,000 spends, in order',
+    scopes: ['serve'],
+    body: 'batch',
+    hot: true,
+    answers: spendResultsSchema,
+  })
+  async spendBatch(@Body({ schema: spendBatchSchema }) { items }: SpendBatch): Promise<SpendResults> {
+    return { results: (await this.cashier.spend(items)).map(presentOutcome) };
+  }
+
+  @Post('flush')
+  @Operation({
+    summary: 'Report all that this instance has accepted, without waiting for the interval',
+    scopes: ['admin'],
+  })
+  flush(): Promise<void> {
+    return this.flusher.flushNow();
+  }
+}

@@ -1,0 +1,102 @@
+import type { FactoryProvider } from '@nestjs/common';
+import { Clock } from '#core';
+import { DataFolder, Log, Metrics, Settings } from '#platform';
+import { CampaignSnapshot, stateAt } from '../../campaign/index.js';
+import { SqliteJournal } from '../journal/sqlite-journal.js';
+import { Accounts } from '../lease/accounts.js';
+import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
+import { Cashier } from './cashier.js';
+
+// The cashier and the accounts know nothing of Nest, timers or stores, so that the simulator can run them as they are.
+
+const LOG_GAP_MS = 10_000;
+
+/** Counts every failure, and logs one now and then. */
+function failureReporter(
+  name: string,
+  message: string,
+  metrics: Metrics,
+  log: Log,
+  clock: Clock,
+): (err: unknown) => void {
+  const failures = metrics.counter(name, `Times that ${message}.`);
+  let loggedAt = -Infinity;
+  return (err) => {
+    failures.inc();
+    if (clock.monotonic() - loggedAt < LOG_GAP_MS) return;
+    loggedAt = clock.monotonic();
+    log.error({ err }, message);
+  };
+}
+
+export const SPEND_PROVIDERS: FactoryProvider[] = [
+  {
+    provide: SqliteJournal,
+    inject: [DataFolder, Clock],
+    useFactory: (folder: DataFolder, clock: Clock) =>
+      new SqliteJournal(folder.path('journal.sqlite'), clock.now()),
+  },
+  {
+    provide: Accounts,
+    inject: [SqliteJournal, DynamoBudgetStore, CampaignSnapshot, Settings, Clock, Metrics, Log],
+    useFactory: (
+      journal: SqliteJournal,
+      store: DynamoBudgetStore,
+      snapshot: CampaignSnapshot,
+      settings: Settings,
+      clock: Clock,
+      metrics: Metrics,
+      log: Log,
+    ) =>
+      new Accounts(journal, {
+        writer: journal.writer,
+        store,
+        clock,
+        intervalMs: settings.flushMs,
+        campaign: (id) => snapshot.get(id),
+        onFailure: failureReporter(
+          'flush_failures_total',
+          'a budget could not be written',
+          metrics,
+          log,
+          clock,
+        ),
+      }),
+  },
+  {
+    provide: Cashier,
+    inject: [SqliteJournal, Accounts, CampaignSnapshot, Clock, Metrics, Log],
+    useFactory: (
+      journal: SqliteJournal,
+      accounts: Accounts,
+      snapshot: CampaignSnapshot,
+      clock: Clock,
+      metrics: Metrics,
+      log: Log,
+    ) => {
+      const cashier = new Cashier({
+        journal,
+        accounts,
+        clock,
+        liveCampaign: (id, nowMs) => {
+          const campaign = snapshot.get(id);
+          if (campaign === undefined) return 'unknown_campaign';
+          return stateAt(campaign, nowMs) === 'live' ? campaign : 'campaign_not_live';
+        },
+        afterThisTurn: setImmediate,
+        onJournalFailure: failureReporter(
+          'journal_failures_total',
+          'the spend journal could not be written',
+          metrics,
+          log,
+          clock,
+        ),
+      });
+      metrics.tally('spends_total', 'Spends by outcome.', 'outcome', () => cashier.outcomes);
+      metrics.tally('spends_waited_total', 'Spends that had to wait for a store.', 'store', () => ({
+        dynamodb: cashier.waits,
+      }));
+      return cashier;
+    },
+  },
+];
