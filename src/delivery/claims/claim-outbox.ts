@@ -1,0 +1,69 @@
+import { UpdateItemCommand } from '@aws-sdk/client-dynamodb';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { Background, Dynamo, Settings, readTimeline } from '#platform';
+import { EventPublisher } from '../../analytics/index.js';
+import { SHARD_NUMBERS } from '../stock/shard.js';
+import type { Claim } from '../stock/stock-store.js';
+import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem } from './claim-table.js';
+
+const PAGE = 200;
+const MARKS_AT_ONCE = 8;
+
+/** Turns claims into events. A claim is created marked unsent, so no crash can lose its event. */
+@Injectable()
+export class ClaimOutbox implements OnApplicationBootstrap {
+  private readonly tableName: string;
+
+  constructor(
+    private readonly dynamo: Dynamo,
+    private readonly publisher: EventPublisher,
+    private readonly background: Background,
+    private readonly settings: Settings,
+  ) {
+    this.tableName = dynamo.table(CLAIM_TABLE.name);
+  }
+
+  onApplicationBootstrap(): void {
+    if (!this.settings.runsWorkers) return;
+    this.background.every({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, (signal) =>
+      Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard, signal))),
+    );
+  }
+
+  private async sendShard(shard: number, signal: AbortSignal): Promise<void> {
+    const timeline = {
+      tableName: this.tableName,
+      indexName: 'unsent',
+      key: CLAIM_TABLE.globalIndexes.unsent,
+      partition: String(shard),
+    };
+    for (let cursor: string | undefined; !signal.aborted;) {
+      const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(fromClaimItem);
+      // The id and time are the same at each sending, so analytics counts a repeat once.
+      await this.publisher.publish(
+        claims.map(({ campaignId, userId, claimedAt }) => ({
+          type: 'claim',
+          id: `${campaignId}/${userId}`,
+          at: claimedAt,
+          campaignId,
+          userId,
+        })),
+      );
+      await pLimit(MARKS_AT_ONCE).map(claims, (claim) => this.markSent(claim));
+      const last = claims[PAGE - 1];
+      if (last === undefined) return;
+      cursor = campaignOrder(last);
+    }
+  }
+
+  private markSent({ campaignId, userId }: Claim): Promise<unknown> {
+    return this.dynamo.client.send(
+      new UpdateItemCommand({
+        TableName: this.tableName,
+        Key: claimKey(campaignId, userId),
+        UpdateExpression: 'REMOVE unsentShard',
+      }),
+    );
+  }
+}
