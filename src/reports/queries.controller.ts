@@ -1,0 +1,153 @@
+import {
+  Body,
+  Controller,
+  Delete,
+  Get,
+  Headers,
+  Param,
+  Patch,
+  Post,
+  Query,
+  type StreamableFile,
+} from '@nestjs/common';
+import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { NOT_FOUND, validate } from '#core';
+import { TOO_MANY_WAITING } from '#jobs';
+import { type Caller, CurrentCaller, Operation, type Page, csvDownload, pageSchema } from '#platform';
+import { ALREADY_ENDED, NOT_READY, Queries } from './queries.js';
+import {
+  type HistoryQuery,
+  type NewQuery,
+  type QueryAnswer,
+  type QueryChanges,
+  historyQuerySchema,
+  idempotencyKeySchema,
+  newQuerySchema,
+  queryChangesSchema,
+  querySchema,
+} from './query-schemas.js';
+import { KEY_REUSED, Submissions, type Submitter } from './submissions.js';
+
+const KEY_HEADER = 'Idempotency-Key';
+const IdempotencyHeader = ApiHeader({
+  name: KEY_HEADER,
+  required: false,
+  description: 'A repeat with the same key gets the same query.',
+});
+const QueryId = Param('queryId', { schema: z.string() });
+const ONE_QUERY = { scopes: ['report'], answers: querySchema, problems: [NOT_FOUND] } as const;
+
+@ApiTags('Reports')
+@Controller('v1/reports/queries')
+export class QueriesController {
+  constructor(
+    private readonly submissions: Submissions,
+    private readonly queries: Queries,
+  ) {}
+
+  @Post()
+  @IdempotencyHeader
+  @Operation({
+    ...ONE_QUERY,
+    summary: 'Submit a deferred query',
+    description:
+      'Its periods are resolved now. Results appear one by one, all from the same cut of the data.',
+    body: 'ordinary',
+    statuses: [202],
+    problems: [KEY_REUSED, TOO_MANY_WAITING],
+  })
+  submit(
+    @CurrentCaller() caller: Caller,
+    @Headers(KEY_HEADER) key: string | undefined,
+    @Body({ schema: newQuerySchema }) request: NewQuery,
+  ): Promise<QueryAnswer> {
+    return this.submissions.submit(submitter(caller, key), request);
+  }
+
+  @Get()
+  @Operation({
+    summary: 'Your queries, newest first, without results',
+    scopes: ['report'],
+    answers: pageSchema(querySchema),
+  })
+  history(
+    @CurrentCaller() { user }: Caller,
+    @Query({ schema: historyQuerySchema }) query: HistoryQuery,
+  ): Promise<Page<QueryAnswer>> {
+    return this.queries.history(user, query);
+  }
+
+  @Get(':queryId')
+  @Operation({ ...ONE_QUERY, summary: 'Read a query and the results so far' })
+  open(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<QueryAnswer> {
+    return this.queries.open(user, id);
+  }
+
+  @Patch(':queryId')
+  @Operation({
+    ...ONE_QUERY,
+    summary: 'Name a query, or keep it as a favourite',
+    description: 'Others are deleted after 90 days.',
+    body: 'ordinary',
+  })
+  change(
+    @CurrentCaller() { user }: Caller,
+    @QueryId id: string,
+    @Body({ schema: queryChangesSchema }) changes: QueryChanges,
+  ): Promise<QueryAnswer> {
+    return this.queries.change(user, id, changes);
+  }
+
+  @Delete(':queryId')
+  @Operation({ summary: 'Delete a query, cancelling it first', scopes: ['report'], problems: [NOT_FOUND] })
+  delete(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<void> {
+    return this.queries.delete(user, id);
+  }
+
+  @Post(':queryId/cancel')
+  @Operation({
+    ...ONE_QUERY,
+    summary: 'Cancel a query, and stop its SQL',
+    problems: [NOT_FOUND, ALREADY_ENDED],
+  })
+  cancel(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<QueryAnswer> {
+    return this.queries.cancel(user, id);
+  }
+
+  @Post(':queryId/rerun')
+  @IdempotencyHeader
+  @Operation({
+    ...ONE_QUERY,
+    summary: "Submit it again as a new query, on today's data",
+    statuses: [202],
+    problems: [NOT_FOUND, KEY_REUSED, TOO_MANY_WAITING],
+  })
+  rerun(
+    @CurrentCaller() caller: Caller,
+    @Headers(KEY_HEADER) key: string | undefined,
+    @QueryId id: string,
+  ): Promise<QueryAnswer> {
+    return this.submissions.rerun(submitter(caller, key), id);
+  }
+
+  @Get(':queryId/endpoints/:index/csv')
+  @Operation({
+    summary: "Download one endpoint's result for a spreadsheet",
+    scopes: ['report'],
+    answers: 'text/csv',
+    problems: [NOT_FOUND, NOT_READY],
+  })
+  async csv(
+    @CurrentCaller() { user }: Caller,
+    @QueryId id: string,
+    @Param('index', { schema: z.coerce.number().int().min(0).meta({ example: 0 }) }) index: number,
+  ): Promise<StreamableFile> {
+    const { panel, rows } = await this.queries.table(user, id, index);
+    return csvDownload(`${panel}.csv`, rows);
+  }
+}
+
+function submitter({ user }: Caller, key: string | undefined): Submitter {
+  return { user, idempotencyKey: validate(idempotencyKeySchema, key, KEY_HEADER) };
+}

@@ -1,0 +1,140 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { type EntityManager, In, LessThan } from 'typeorm';
+import { Clock, DAY_MS, HOUR_MS, NOT_FOUND, ProblemType } from '#core';
+import { JobRow, Jobs } from '#jobs';
+import { Background, type CsvCell, type Page, ROWS_PER_STATEMENT, Settings, Sql, toPage } from '#platform';
+import { toTable } from '../analytics/index.js';
+import { type DeferredQuery, type QueryJob, QueryRow, REPORT_QUERIES } from './query-row.js';
+import {
+  type HistoryQuery,
+  type QueryAnswer,
+  type QueryChanges,
+  presentQuery,
+  toJobStatus,
+} from './query-schemas.js';
+import { QueryWorker } from './query-worker.js';
+import { Results } from './results.js';
+
+export const ALREADY_ENDED = new ProblemType(409, 'already_ended', 'The query has ended');
+export const NOT_READY = new ProblemType(409, 'not_ready', 'The panel has no result');
+
+const HISTORY_MS = 90 * DAY_MS;
+
+/** A user's history of queries. To anyone else, a query does not exist. */
+@Injectable()
+export class Queries implements OnApplicationBootstrap {
+  constructor(
+    private readonly worker: QueryWorker,
+    private readonly results: Results,
+    private readonly jobs: Jobs,
+    private readonly sql: Sql,
+    private readonly background: Background,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (!this.settings.runsWorkers) return;
+    this.background.every({ name: 'expire-queries', intervalMs: HOUR_MS, oncePerFleet: true }, (signal) =>
+      this.expire(signal),
+    );
+  }
+
+  async find(user: string, id: string): Promise<DeferredQuery> {
+    const [query] = await this.sql.run(async (db) => withJobs(db, await db.findBy(QueryRow, { id, user })));
+    if (query === undefined) throw NOT_FOUND.because('You have no such query.');
+    return query;
+  }
+
+  async open(user: string, id: string): Promise<QueryAnswer> {
+    const query = await this.find(user, id);
+    return presentQuery(query, await this.results.readAll(query.job));
+  }
+
+  async history(
+    user: string,
+    { favorite, status, limit, cursor = Number.MAX_SAFE_INTEGER }: HistoryQuery,
+  ): Promise<Page<QueryAnswer>> {
+    const queries = await this.sql.run(async (db) => {
+      // Ordered by the table whose index has the rarer condition, so that no page reads the whole history.
+      const ordered = status === undefined || favorite === true ? 'q' : 'j';
+      const select = db
+        .createQueryBuilder(QueryRow, 'q')
+        .where(`${ordered}.position < :cursor`, { cursor, user });
+      select.andWhere(ordered === 'q' ? 'q.user = :user' : 'j.kind = :kind AND j.lane = :user', {
+        kind: REPORT_QUERIES,
+      });
+      if (status !== undefined)
+        select.innerJoin(JobRow, 'j', 'j.id = q.id AND j.status = :status', { status: toJobStatus(status) });
+      if (favorite !== undefined) select.andWhere('q.isFavorite = :favorite', { favorite: Number(favorite) });
+      return withJobs(
+        db,
+        await select
+          .orderBy(`${ordered}.position`, 'DESC')
+          .limit(limit + 1)
+          .getMany(),
+      );
+    });
+    return toPage(
+      queries,
+      limit,
+      ({ row }) => row.position,
+      (query) => presentQuery(query),
+    );
+  }
+
+  async change(user: string, id: string, changes: QueryChanges): Promise<QueryAnswer> {
+    if (Object.keys(changes).length > 0)
+      await this.sql.run((db) => db.update(QueryRow, { id, user }, changes));
+    return this.open(user, id);
+  }
+
+  async cancel(user: string, id: string): Promise<QueryAnswer> {
+    await this.jobs.end(this.worker, { id, lane: user }, { status: 'cancelled' });
+    const query = await this.open(user, id);
+    if (query.status !== 'cancelled') throw ALREADY_ENDED.because(`It is ${query.status}.`);
+    return query;
+  }
+
+  async delete(user: string, id: string): Promise<void> {
+    await this.find(user, id);
+    await this.remove({ id, user });
+  }
+
+  async table(user: string, id: string, index: number): Promise<{ panel: string; rows: CsvCell[][] }> {
+    const { job } = await this.find(user, id);
+    const panel = job.input.endpoints[index]?.panel;
+    if (panel === undefined)
+      throw NOT_FOUND.because('The query has no such endpoint. They are counted from 0.');
+    if (index >= job.state.finished) throw NOT_READY.because('It has not finished.');
+    return { panel, rows: toTable(panel, await this.results.read(id, index)) };
+  }
+
+  private async expire(signal: AbortSignal): Promise<void> {
+    const where = { isFavorite: false, createdAt: LessThan(this.clock.now() - HISTORY_MS) };
+    while (!signal.aborted) {
+      const expired = await this.sql.run((db) => db.find(QueryRow, { where, take: ROWS_PER_STATEMENT }));
+      if (expired.length === 0) return;
+      for (const { id, user } of expired) await this.remove({ id, user, isFavorite: false });
+    }
+  }
+
+  private async remove(where: { id: string; user: string; isFavorite?: false }): Promise<void> {
+    const { id, user } = where;
+    await this.jobs.end(this.worker, { id, lane: user }, { status: 'cancelled' });
+    const removed = await this.sql.transaction(
+      async (db) => (await db.delete(QueryRow, where)).affected === 1 && (await db.delete(JobRow, { id })),
+    );
+    if (removed) await this.results.discard(id);
+  }
+}
+
+async function withJobs(db: EntityManager, rows: readonly QueryRow[]): Promise<DeferredQuery[]> {
+  const jobs = new Map(
+    (await db.findBy(JobRow, { id: In(rows.map(({ id }) => id)) })).map((job) => [job.id, job as QueryJob]),
+  );
+  return rows.flatMap((row) => {
+    const job = jobs.get(row.id);
+    return job === undefined ? [] : [{ row, job }];
+  });
+}
