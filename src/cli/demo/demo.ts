@@ -1,0 +1,90 @@
+import { Readable } from 'node:stream';
+import pLimit from 'p-limit';
+import { DAY_MS, chunk } from '#core';
+import type { ImportAnswer } from '#imports';
+import type { Settings } from '#platform';
+import { type Connection, type ConnectionOptions, Refusal, withConnection } from '../client/connection.js';
+import { followImport } from '../client/follow-import.js';
+import { ProgressBar } from '../client/progress.js';
+import { DEMO_DAYS, DEMO_USERS, type DemoCampaign, demoCampaigns, demoDay, demoUser } from './generate.js';
+
+/** Fills a service through its public routes alone. Every id starts with `demo-`, and it is safe to run again. */
+export function demo(settings: Settings, options: ConnectionOptions): Promise<void> {
+  return withConnection(settings, options, ['admin'], async (connection) => {
+    const nowMs = Date.now();
+    const campaigns = demoCampaigns(new Date(nowMs).toISOString().slice(0, 10));
+    const events = await fill(connection, campaigns, nowMs);
+    process.stdout.write(
+      `The service has ${campaigns.length} demo campaigns and ${events.toLocaleString('en-US')} demo events.\n` +
+        `Open ${connection.url}/console/, and look up the user ${demoUser(0)}.\n`,
+    );
+  });
+}
+
+async function fill(
+  connection: Connection,
+  campaigns: readonly DemoCampaign[],
+  nowMs: number,
+): Promise<number> {
+  using bar = new ProgressBar('campaigns');
+  let done = 0;
+  await pLimit(4).map(campaigns, async (campaign) => {
+    await addCampaign(connection, campaign);
+    bar.show('campaigns', (0.3 * ++done) / campaigns.length);
+  });
+  const lastDay = Math.floor(nowMs / DAY_MS);
+  const days = Readable.from(Array.from({ length: DEMO_DAYS }, (_, age) => lastDay - age)).map(
+    (day: number) => demoDay(day, nowMs, campaigns),
+  );
+  const started = await upload(connection, '/v1/events/imports', 'application/x-ndjson', days);
+  const { rows } = await followImport(connection, started, ({ progress }) =>
+    bar.show('a year of events', 0.3 + 0.65 * progress),
+  );
+  await connection.json('POST', '/v1/flush');
+  bar.show('done', 1);
+  return rows;
+}
+
+async function addCampaign(
+  connection: Connection,
+  { fields, budget, listStep, spends, claims = 0 }: DemoCampaign,
+): Promise<void> {
+  const path = `/v1/campaigns/${fields.id}`;
+  if ((await connection.json('POST', '/v1/campaigns', fields).catch(ignoreConflict)) === undefined) return;
+  if (budget !== undefined) await connection.json('PATCH', `${path}/budget`, budget);
+  const users = Array.from({ length: DEMO_USERS / (listStep ?? 1) }, (_, index) =>
+    demoUser(index * (listStep ?? 1)),
+  );
+  if (listStep !== undefined) {
+    const started = await upload(
+      connection,
+      `${path}/audience/imports?mode=replace`,
+      'text/plain',
+      Readable.from([users.join('\n')]),
+    );
+    await followImport(connection, started, () => undefined);
+  }
+  for (const userId of users.slice(1, claims + 1))
+    await connection.json('POST', `${path}/claims`, { userId });
+  const items = Array.from({ length: spends }, (_, index) => ({
+    id: `demo-${index}`,
+    campaignId: fields.id,
+    amount: '0.25',
+  }));
+  for (const batch of chunk(items, 1000)) await connection.json('POST', '/v1/spend/batch', { items: batch });
+}
+
+function upload(
+  connection: Connection,
+  path: string,
+  type: string,
+  content: Readable,
+): Promise<ImportAnswer> {
+  return connection.send('POST', path, { headers: { 'content-type': type }, content });
+}
+
+/** An earlier run has made the campaign. */
+function ignoreConflict(error: unknown): undefined {
+  if (error instanceof Refusal && error.status === 409) return undefined;
+  throw error;
+}

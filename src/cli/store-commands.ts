@@ -1,0 +1,77 @@
+import { describeField, findInvalidFields } from '#core';
+import {
+  DataFolder,
+  type Settings,
+  Sql,
+  StartupError,
+  SystemClock,
+  assertMigrated,
+  migrateSql,
+} from '#platform';
+import { KeyStore, newKeySchema } from '../access/index.js';
+import { stopRequested } from './signals.js';
+import { SQL_SCHEMA, embeddedDatabaseUrl, migrateStores, openEmbeddedStores } from './stores.js';
+
+export async function local(settings: Settings): Promise<void> {
+  const stopping = stopRequested();
+  await using stores = await openEmbeddedStores(settings, new DataFolder(settings.dataDir));
+  const { databaseUrl, storageUrl, standIns } = stores.addresses;
+  const joining = {
+    ENDCAP_DATABASE_URL: databaseUrl,
+    ENDCAP_STORAGE_URL: storageUrl,
+    ENDCAP_RESOURCE_PREFIX: settings.resourcePrefix,
+    AWS_ENDPOINT_URL_DYNAMODB: standIns?.dynamoEndpoint,
+    AWS_ENDPOINT_URL_SQS: standIns?.sqsEndpoint,
+    AWS_REGION: standIns?.region,
+    AWS_ACCESS_KEY_ID: standIns?.credentials.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: standIns?.credentials.secretAccessKey,
+    AWS_EC2_METADATA_DISABLED: 'true',
+  };
+  process.stdout.write(
+    `${Object.entries(joining)
+      .map(([name, value]) => `${name}=${value}\n`)
+      .join('')}ready\n`,
+  );
+  await stopping;
+}
+
+export async function migrate(settings: Settings): Promise<void> {
+  const addresses = settings.externalStores;
+  if (addresses === undefined) {
+    process.stdout.write('The stores are embedded, and migrate themselves when they start.\n');
+    return;
+  }
+  const sql = await Sql.connect(addresses.databaseUrl, SQL_SCHEMA);
+  await migrateStores(settings, addresses, sql).finally(() => sql.close());
+  process.stdout.write('The tables and queues are up to date.\n');
+}
+
+export async function createKey(
+  settings: Settings,
+  options: { user: string; scopes: string },
+): Promise<void> {
+  const request = { user: options.user, scopes: options.scopes.split(',').map((scope) => scope.trim()) };
+  const faults = findInvalidFields(newKeySchema, request);
+  if (faults.length > 0)
+    throw new StartupError(faults.map((fault) => `--${describeField(fault)}`).join('\n'));
+  const { key } = await withKeyStore(settings, (keys) => keys.issue(newKeySchema.parse(request)));
+  process.stdout.write(`${key}\n`);
+}
+
+/** Needs only SQL and takes no lock, so it works beside a running service. */
+export async function withKeyStore<Result>(
+  settings: Settings,
+  work: (keys: KeyStore) => Promise<Result>,
+): Promise<Result> {
+  const databaseUrl = settings.externalStores?.databaseUrl;
+  const sql = await Sql.connect(
+    databaseUrl ?? embeddedDatabaseUrl(new DataFolder(settings.dataDir)),
+    SQL_SCHEMA,
+  );
+  try {
+    await (databaseUrl === undefined ? migrateSql(sql) : assertMigrated(sql));
+    return await work(new KeyStore(sql, new SystemClock()));
+  } finally {
+    await sql.close();
+  }
+}
