@@ -146,6 +146,7 @@ export function demoDay(day: number, nowMs: number, campaigns: readonly DemoCamp
     };
     do add('view', favouringFirst(ARTICLES));
     while (random() < 0.55);
+    if (random() < 0.15) continue;
     const campaignId = favouringFirst(running)?.fields.id;
     add('impression', { campaignId });
     if (random() > 0.12) continue;

@@ -1,0 +1,43 @@
+import type { Schemas } from './types';
+
+/** For the codes whose own words are written for programmers. */
+const PLAIN_WORDS: Record<string, string> = {
+  unauthorized: 'This key is unknown or has been revoked.',
+  forbidden: 'Your key does not allow this.',
+  unavailable: 'The service cannot reach its storage just now. Try again in a moment.',
+  overloaded: 'The service is busy. Try again in a moment.',
+  shutting_down: 'The service is restarting. Try again in a moment.',
+  too_many_waiting: 'Too much work is waiting already. Let some finish or cancel it, then try again.',
+};
+
+function explain(status: number, problem?: Schemas['Problem']): string {
+  if (status === 0) return 'The service cannot be reached. Check your connection and try again.';
+  if (status === 412)
+    return 'Someone else changed this while you were editing, so nothing was saved. Open it again to see their changes.';
+  if (problem?.code === undefined) return `The service gave an unexpected answer (HTTP ${status}).`;
+  if (status === 500) return `${problem.title}. Its log has the details under ${problem.requestId}.`;
+  return PLAIN_WORDS[problem.code] ?? problem.detail;
+}
+
+/** A refusal, or with status 0 no answer at all. */
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    readonly problem?: Schemas['Problem'],
+  ) {
+    super(explain(status, problem));
+  }
+}
+
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof ApiError && error.problem?.code === code;
+}
+
+export function fieldFaults(error: unknown): NonNullable<Schemas['Problem']['errors']> {
+  return (error instanceof ApiError && error.problem?.errors) || [];
+}
+
+/** Whether the same request could succeed a moment later. */
+export function isPassing(error: unknown): boolean {
+  return error instanceof ApiError && (error.status === 0 || error.status >= 500);
+}

@@ -1,0 +1,23 @@
+import { QueryClient } from '@tanstack/react-query';
+import { isPassing } from './api-error';
+import { onKeyChange } from './key-store';
+
+export const cache = new QueryClient({
+  defaultOptions: {
+    // The service may be on this very machine, so the browser's idea of being offline says nothing.
+    queries: { networkMode: 'always', retry: (failures, error) => failures < 2 && isPassing(error) },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+// One key's data must never show under the next.
+onKeyChange(() => cache.clear());
+
+/** How often work in progress is asked about. */
+export const POLL_MS = 700;
+
+/** The options that make an infinite query follow a list's cursor. */
+export const BY_CURSOR = {
+  initialPageParam: undefined as string | undefined,
+  getNextPageParam: (page: { nextCursor: string | null }): string | null => page.nextCursor,
+};

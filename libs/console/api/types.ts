@@ -1,0 +1,16 @@
+import type { components, operations } from '../../../.generated/api';
+
+export type { operations, paths } from '../../../.generated/api';
+export type Schemas = components['schemas'];
+export type Campaign = Schemas['Campaign'];
+export type Budget = Schemas['Budget'];
+export type Import = Schemas['Import'];
+export type Query = Schemas['Query'];
+export type Caller = operations['Keys_current']['responses'][200]['content']['application/json'];
+export type Scope = Caller['scopes'][number];
+
+export type BodyOf<Name extends keyof operations> = operations[Name] extends {
+  requestBody: { content: { 'application/json': infer Body } };
+}
+  ? Body
+  : never;

@@ -1,0 +1,102 @@
+import { type ReactNode, useState } from 'react';
+import { api } from '../../api/client';
+import type { Budget } from '../../api/types';
+import { DialogButton, DialogForm } from '../../ui/dialog';
+import { SelectField, TextField } from '../../ui/form';
+import { formatMoment, formatMoney } from '../../ui/format';
+import { Card, Values } from '../../ui/layout';
+import { Loaded, Note } from '../../ui/states';
+import { announce } from '../../ui/toasts';
+import { useDraft } from '../../ui/use-draft';
+import { atCampaign, refreshCampaigns, useBudget } from '../campaign-data';
+import { Spend } from '../campaign-facts';
+
+const PACINGS: Record<Budget['pacing'], string> = { asap: 'As fast as it comes', even: 'Spread evenly' };
+
+// Text, since a number field would put the amount through a float.
+const AMOUNT_FIELD = {
+  inputMode: 'decimal',
+  placeholder: 'No cap',
+  pattern: String.raw`\s*\d{1,12}(\.\d{1,6})?\s*`,
+  title: 'An amount such as 1500 or 12.50, without separators',
+} as const;
+
+export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean }): ReactNode {
+  const query = useBudget(id);
+  return (
+    <Card
+      title="Budget"
+      actions={
+        isEditable &&
+        query.data && (
+          <DialogButton label="Set budget" title="Set the budget">
+            <BudgetForm id={id} budget={query.data} />
+          </DialogButton>
+        )
+      }
+    >
+      <Loaded query={query}>
+        {({ remaining, pacing, unconfirmed, asOf }) => (
+          <>
+            <Values
+              look="facts"
+              values={{
+                'Spent in all': <Spend id={id} cap="total" />,
+                'Spent today': <Spend id={id} cap="daily" />,
+                Remaining: remaining === null ? 'No cap' : formatMoney(remaining),
+                Pacing: PACINGS[pacing],
+                'As of': formatMoment(asOf),
+              }}
+            />
+            {unconfirmed !== '0' && (
+              <Note tone="warning">
+                {formatMoney(unconfirmed)} is held by a server that stopped answering, and may have been
+                spent. It clears when that server returns or an operator settles it.
+              </Note>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
+
+function BudgetForm({ id, budget }: { id: string; budget: Budget }): ReactNode {
+  const [initial] = useState({ total: budget.total ?? '', daily: budget.daily ?? '', pacing: budget.pacing });
+  const [draft, bind] = useDraft(initial);
+  const cap = (name: 'total' | 'daily'): string | null | undefined =>
+    draft[name] === initial[name] ? undefined : draft[name].trim() || null;
+  const save = async (): Promise<void> => {
+    const pacing = draft.pacing === initial.pacing ? undefined : draft.pacing;
+    await api.PATCH('/v1/campaigns/{id}/budget', {
+      params: atCampaign(id),
+      body: { total: cap('total'), daily: cap('daily'), pacing },
+    });
+    await refreshCampaigns();
+    announce('Budget saved.');
+  };
+  return (
+    <DialogForm submit="Save" action={save} fieldNames={{ total: 'Total cap', daily: 'Daily cap' }}>
+      <div className="pair">
+        <TextField
+          label="Total cap"
+          hint={`${formatMoney(budget.spent)} spent so far.`}
+          {...AMOUNT_FIELD}
+          {...bind('total')}
+        />
+        <TextField
+          label="Daily cap"
+          hint={`${formatMoney(budget.spentToday)} spent today.`}
+          {...AMOUNT_FIELD}
+          {...bind('daily')}
+        />
+      </div>
+      <SelectField
+        label="Pacing"
+        hint="Even pacing spreads the daily cap over the day, or else the total over the campaign’s life."
+        options={PACINGS}
+        {...bind('pacing')}
+      />
+    </DialogForm>
+  );
+}

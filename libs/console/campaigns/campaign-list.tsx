@@ -1,0 +1,114 @@
+import { type ReactNode, useEffect, useState } from 'react';
+import { useNavigationType, useSearchParams } from 'react-router';
+import type { Campaign } from '../api/types';
+import { useAllowed } from '../session/caller';
+import { DialogButton } from '../ui/dialog';
+import { SelectField, TextField } from '../ui/form';
+import { Badge } from '../ui/indicators';
+import { PageHeader } from '../ui/layout';
+import { Empty, Loaded, ShowMore } from '../ui/states';
+import { type Column, Table } from '../ui/table';
+import { useCampaigns } from './campaign-data';
+import { AudienceSize, CampaignLink, STATES, Spend, StockLevel, describeDays } from './campaign-facts';
+import { NewCampaignForm } from './editing/campaign-form';
+import { PublishToggle } from './editing/lifecycle';
+
+const STATE_OPTIONS: Record<string, string> = {
+  '': 'All but archived',
+  ...Object.fromEntries(Object.entries(STATES).map(([state, [label]]) => [state, label])),
+};
+
+const COLUMNS: Column<Campaign>[] = [
+  {
+    title: 'Campaign',
+    cell: (campaign) => (
+      <>
+        <CampaignLink campaign={campaign} />
+        <small>{describeDays(campaign)}</small>
+      </>
+    ),
+  },
+  { title: 'State', cell: ({ state }) => <Badge look={STATES[state]} /> },
+  { title: 'Audience', cell: (campaign) => <AudienceSize campaign={campaign} /> },
+  { title: 'Stock', cell: (campaign) => <StockLevel campaign={campaign} /> },
+  { title: 'Spent in all', cell: ({ id }) => <Spend id={id} cap="total" /> },
+  { title: 'Spent today', cell: ({ id }) => <Spend id={id} cap="daily" /> },
+];
+const ACTIONS: Column<Campaign> = {
+  title: 'Action',
+  numeric: true,
+  cell: (campaign) => <PublishToggle campaign={campaign} />,
+};
+
+export function CampaignList(): ReactNode {
+  const mayManage = useAllowed('manage');
+  const [search, setSearch] = useSearchParams();
+  const [q, state] = [search.get('q') ?? '', search.get('state') ?? ''];
+  // The link changes a moment after each key, too late to drive the field itself.
+  const [typed, setTyped] = useState(q);
+  const isFromTyping = (useNavigationType() as string) === 'REPLACE';
+  useEffect(() => {
+    if (!isFromTyping) setTyped(q);
+  }, [q, isFromTyping]);
+  const list = useCampaigns({
+    q: q.trim() || undefined,
+    state: (state || undefined) as Campaign['state'] | undefined,
+  });
+  return (
+    <div className="stack">
+      <PageHeader
+        title="Campaigns"
+        actions={
+          mayManage && (
+            <DialogButton label="New campaign" title="New campaign" look="primary">
+              <NewCampaignForm />
+            </DialogButton>
+          )
+        }
+      >
+        What is running, for whom, and how much is left.
+      </PageHeader>
+      <div className="card stack">
+        <search className="toolbar">
+          <TextField
+            label="Search"
+            type="search"
+            placeholder="Name or ID"
+            maxLength={200}
+            value={typed}
+            onChange={(text) => {
+              setTyped(text);
+              setSearch({ q: text, state }, { replace: true });
+            }}
+          />
+          <SelectField
+            label="State"
+            options={STATE_OPTIONS}
+            value={state}
+            onChange={(next) => setSearch({ q: typed, state: next })}
+          />
+        </search>
+        <Loaded query={list} lines={6}>
+          {(campaigns) => {
+            if (campaigns.length > 0)
+              return (
+                <Table
+                  label="Campaigns"
+                  rows={campaigns}
+                  rowKey={({ id }) => id}
+                  columns={mayManage ? [...COLUMNS, ACTIONS] : COLUMNS}
+                />
+              );
+            if (q || state) return <Empty title="No campaign matches">Try another search or state.</Empty>;
+            return (
+              <Empty title="No campaigns yet">
+                {mayManage && 'Start with “New campaign”. No one sees it until you publish it.'}
+              </Empty>
+            );
+          }}
+        </Loaded>
+        <ShowMore list={list} />
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,75 @@
+import type { BodyOf, Campaign } from '../../api/types';
+import { isMidnight, lastDayBefore } from '../../ui/format';
+
+type Changes = BodyOf<'Campaigns_change'>;
+
+export const BLANK_DRAFT = {
+  id: '',
+  name: '',
+  beginDate: '',
+  beginTime: '',
+  endDate: '',
+  endTime: '',
+  timeZone: '',
+  priority: '0',
+  stock: '',
+  targeted: false,
+  content: '',
+};
+export type CampaignDraft = typeof BLANK_DRAFT;
+
+const timeOf = (instant: string | null): string =>
+  instant === null || isMidnight(instant) ? '' : instant.slice(11, 16);
+
+export function draftOf({
+  id,
+  name,
+  beginAt,
+  endAt,
+  timeZone,
+  priority,
+  stock,
+  targeted,
+  content,
+}: Campaign): CampaignDraft {
+  return {
+    id,
+    name,
+    beginDate: beginAt.slice(0, 10),
+    beginTime: timeOf(beginAt),
+    endDate: endAt === null ? '' : lastDayBefore(endAt),
+    endTime: timeOf(endAt),
+    timeZone,
+    priority: String(priority),
+    stock: String(stock ?? ''),
+    targeted,
+    content: content === null ? '' : JSON.stringify(content, null, 2),
+  };
+}
+
+/** Only what was edited, so that a bound that the form shows to the minute is not moved by saving a new name. */
+export function changesBetween(before: CampaignDraft, after: CampaignDraft): Changes {
+  const edited = (...names: (keyof CampaignDraft)[]): boolean =>
+    names.some((name) => before[name] !== after[name]);
+  const bound = (date: string, time: string): string => (date && time ? `${date}T${time}:00` : date);
+  const changes: Changes = {};
+  if (edited('name')) changes.name = after.name.trim();
+  if (edited('timeZone')) changes.timeZone = after.timeZone.trim() || undefined;
+  // The form shows local times, so in another zone they are other instants.
+  if (edited('beginDate', 'beginTime', 'timeZone'))
+    changes.beginAt = bound(after.beginDate, after.beginTime) || undefined;
+  if (edited('endDate', 'endTime', 'timeZone')) changes.endAt = bound(after.endDate, after.endTime) || null;
+  if (edited('priority')) changes.priority = Number(after.priority);
+  if (edited('stock')) changes.stock = after.stock === '' ? null : Number(after.stock);
+  if (edited('targeted')) changes.targeted = after.targeted;
+  if (edited('content')) changes.content = parseContent(after.content);
+  return changes;
+}
+
+function parseContent(text: string): Changes['content'] {
+  try {
+    return JSON.parse(text.trim() || 'null') as Changes['content'];
+  } catch {
+    throw new Error('Content must be JSON, such as {"headline": "Spring sale"}.');
+  }
+}

@@ -1,0 +1,87 @@
+import { type ReactNode, use, useEffect, useRef } from 'react';
+import { NavLink, Navigate, Route, Routes, useLocation } from 'react-router';
+import { setKey } from '../api/key-store';
+import type { Scope } from '../api/types';
+import { CampaignList } from '../campaigns/campaign-list';
+import { CampaignPage } from '../campaigns/campaign-page';
+import { Dashboard } from '../dashboard/dashboard';
+import { Lookup } from '../lookup/lookup';
+import { CallerContext, allows } from '../session/caller';
+import { Button } from '../ui/button';
+import { Empty } from '../ui/states';
+import { Toasts } from '../ui/toasts';
+
+interface Screen {
+  readonly path: string;
+  readonly label: string;
+  readonly anyOf: readonly Scope[];
+  readonly routes: Record<string, ReactNode>;
+}
+
+const SCREENS: readonly Screen[] = [
+  { path: '/dashboard', label: 'Dashboard', anyOf: ['report'], routes: { ':queryId?': <Dashboard /> } },
+  {
+    path: '/campaigns',
+    label: 'Campaigns',
+    anyOf: ['read'],
+    routes: { '': <CampaignList />, ':id': <CampaignPage /> },
+  },
+  { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve'], routes: { '': <Lookup /> } },
+];
+
+export function Shell(): ReactNode {
+  const caller = use(CallerContext);
+  const screens = SCREENS.filter(({ anyOf }) => anyOf.some((scope) => allows(caller, scope)));
+  const main = useRef<HTMLElement>(null);
+  const { pathname } = useLocation();
+  useEffect(() => {
+    // The link that was followed may have gone with its page, and taken the focus along.
+    if (document.activeElement === document.body) main.current?.focus();
+  }, [pathname]);
+  return (
+    <>
+      <header className="top-bar">
+        <Button className="skip" onClick={() => main.current?.focus()}>
+          Skip to content
+        </Button>
+        <span className="brand">
+          <img src="./icon.svg" alt="" width={24} height={24} />
+          Endcap
+        </span>
+        <nav aria-label="Screens">
+          {screens.map(({ path, label }) => (
+            <NavLink key={path} to={path}>
+              {label}
+            </NavLink>
+          ))}
+        </nav>
+        <span className="caller" title={`Scopes: ${caller.scopes.join(', ')}`}>
+          {caller.user}
+        </span>
+        <Button look="quiet" onClick={() => setKey(null)}>
+          Sign out
+        </Button>
+      </header>
+      <main ref={main} tabIndex={-1} className="page">
+        <Routes>
+          {screens[0] && <Route index element={<Navigate to={screens[0].path} replace />} />}
+          {screens.flatMap(({ path, routes }) =>
+            Object.entries(routes).map(([rest, element]) => (
+              <Route key={path + rest} path={`${path}/${rest}`} element={element} />
+            )),
+          )}
+          <Route
+            path="*"
+            element={
+              <Empty title="Nothing here for this key">
+                The page does not exist, or needs a scope that your key lacks. It has:{' '}
+                {caller.scopes.join(', ')}.
+              </Empty>
+            }
+          />
+        </Routes>
+      </main>
+      <Toasts />
+    </>
+  );
+}

@@ -1,0 +1,61 @@
+export const DAY_MS = 86_400_000;
+
+const counts = new Intl.NumberFormat();
+const money = new Intl.NumberFormat(undefined, {
+  minimumFractionDigits: 2,
+  maximumFractionDigits: 6,
+});
+const percents = new Intl.NumberFormat(undefined, { style: 'percent', minimumFractionDigits: 1 });
+
+export function formatCount(count: number): string {
+  return counts.format(count);
+}
+
+export function formatCountOf(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** Exact, because Intl reads a decimal string without making a float of it. */
+export function formatMoney(amount: string): string {
+  return money.format(amount as Intl.StringNumericLiteral);
+}
+
+export function formatPercent(share: number | null): string {
+  return share === null ? '–' : percents.format(share);
+}
+
+/** An instant on the reader's own clock. */
+export function formatMoment(instant: string): string {
+  return new Date(instant).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+/** A date, or an instant as the clock of its own offset showed it, wherever the reader is. */
+export function formatWallClock(
+  text: string,
+  options: Intl.DateTimeFormatOptions = { dateStyle: 'medium' },
+): string {
+  const clock = new Date(`${text.slice(0, 10)}T${text.slice(11, 19) || '00:00'}Z`);
+  return clock.toLocaleString(undefined, { ...options, timeZone: 'UTC' });
+}
+
+export function formatDays(first: string, last: string): string {
+  const days = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeZone: 'UTC' });
+  const [from, to] = [Date.parse(first), Date.parse(last)];
+  // The dates may come from a link that someone has edited.
+  return Number.isNaN(from + to) ? `${first} – ${last}` : days.formatRange(from, to);
+}
+
+export function isMidnight(instant: string): boolean {
+  return /T00:00:00[Z+-]/.test(instant);
+}
+
+/** The local date of the last moment before an exclusive end. */
+export function lastDayBefore(end: string): string {
+  const date = end.slice(0, 10);
+  return isMidnight(end) ? new Date(Date.parse(date) - DAY_MS).toISOString().slice(0, 10) : date;
+}
+
+export function sentence(text: string): string {
+  const trimmed = text.trim();
+  return trimmed.charAt(0).toUpperCase() + trimmed.slice(1) + (/[.!?]$/.test(trimmed) ? '' : '.');
+}

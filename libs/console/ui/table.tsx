@@ -1,0 +1,78 @@
+import { type ReactNode, useState } from 'react';
+import { Button } from './button';
+import { formatCount } from './format';
+
+export interface Column<Row> {
+  readonly title: string;
+  readonly cell: (row: Row) => ReactNode;
+  readonly numeric?: boolean;
+}
+
+interface TableProps<Row> {
+  readonly label: string;
+  readonly columns: readonly Column<Row>[];
+  readonly rows: readonly Row[];
+  readonly rowKey?: (row: Row) => string;
+}
+
+export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): ReactNode {
+  const alignment = ({ numeric }: Column<Row>): string | undefined => (numeric ? 'numeric' : undefined);
+  return (
+    <div className="table">
+      <table aria-label={label}>
+        <thead>
+          <tr>
+            {columns.map((column) => (
+              <th key={column.title} scope="col" className={alignment(column)}>
+                {column.title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row, index) => (
+            <tr key={rowKey?.(row) ?? index}>
+              {columns.map((column) => (
+                <td key={column.title} className={alignment(column)}>
+                  {column.cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+const PAGE_ROWS = 10;
+
+/** `total` counts the rows that exist, of which `rows` may be only the first. */
+export function PagedTable<Row>({
+  rows,
+  total = rows.length,
+  ...table
+}: TableProps<Row> & { total?: number }): ReactNode {
+  const [wanted, setWanted] = useState(0);
+  const first = wanted < rows.length ? wanted : 0;
+  const end = Math.min(first + PAGE_ROWS, rows.length);
+  return (
+    <>
+      <Table {...table} rows={rows.slice(first, end)} />
+      {total > end - first && (
+        <footer className="pager">
+          <small role="status">
+            {formatCount(first + 1)}–{formatCount(end)} of {formatCount(total)}
+            {total > rows.length && `. The table and its CSV hold the top ${formatCount(rows.length)}.`}
+          </small>
+          <Button look="quiet" disabled={first === 0} onClick={() => setWanted(first - PAGE_ROWS)}>
+            Previous
+          </Button>
+          <Button look="quiet" disabled={end === rows.length} onClick={() => setWanted(end)}>
+            Next
+          </Button>
+        </footer>
+      )}
+    </>
+  );
+}
