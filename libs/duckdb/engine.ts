@@ -40,7 +40,11 @@ export class Engine {
     const session = ++this.lastSession;
     const { process: child, started } = (this.child ??= this.start());
     const send = (request: Request): void => void child.send(request, () => undefined);
-    const close = (): void => send({ session, close: true });
+    const close = (): void => {
+      send({ session, close: true });
+      this.awaited.get(session)?.(undefined);
+      this.awaited.delete(session);
+    };
     const query = async <Row extends object>(sql: string, parameters: Parameters = {}): Promise<Row[]> => {
       signal.throwIfAborted();
       if (!child.connected) throw new EngineDied();
@@ -59,7 +63,6 @@ export class Engine {
     } finally {
       signal.removeEventListener('abort', close);
       close();
-      this.awaited.delete(session);
       if (--this.openSessions === 0) this.idleTimer = setTimeout(() => this.stop(), IDLE_MS).unref();
     }
   }

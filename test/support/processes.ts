@@ -61,13 +61,8 @@ export class Child {
     return this.ended;
   }
 
-  /** The ids of the DuckDB processes that it has started, by their names. Linux only. */
   engines() {
-    const { pid } = this.process;
-    const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
-    return Object.fromEntries(
-      children.map((id) => [readFileSync(`/proc/${id}/cmdline`, 'utf8').split('\0').at(-2), Number(id)]),
-    );
+    return enginesOf(this.process.pid);
   }
 }
 
@@ -79,4 +74,12 @@ export function startEndcap(args, options = {}) {
 export async function runEndcap(args, options) {
   const child = startEndcap(args, options);
   return { code: await child.ended, stdout: child.stdout, output: child.output };
+}
+
+/** The ids of the DuckDB processes that a process has started, by their names. Linux only. */
+export function enginesOf(pid) {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+  return Object.fromEntries(
+    children.map((id) => [readFileSync(`/proc/${id}/cmdline`, 'utf8').split('\0').at(-2), Number(id)]),
+  );
 }

@@ -7,6 +7,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import { SQS } from '@aws-sdk/client-sqs';
 import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
+import { until } from './eventually.ts';
 import { Instance } from './instance.ts';
 import { ROOT, runEndcap, scratchFolder, startEndcap } from './processes.ts';
 import { FaultyProxy, TcpProxy } from './proxies.ts';
@@ -81,15 +82,24 @@ export class Stack {
 
   async sql(statement, parameters = []) {
     if (this.#mysql) return (await this.#mysql.query(statement, parameters))[0];
-    const database = new Database(decodeURIComponent(new URL(this.env.ENDCAP_DATABASE_URL).pathname), {
-      timeout: 10_000,
-    });
+    const database = this.#openSqlite();
     try {
       const prepared = database.prepare(statement);
       return prepared.reader ? prepared.all(...parameters) : prepared.run(...parameters);
     } finally {
       database.close();
     }
+  }
+
+  /** Stops an instance with SIGSTOP, at a moment when it does not hold SQLite's one write lock. */
+  async freeze({ child }) {
+    const database = this.#mysql ? undefined : this.#openSqlite().exec('BEGIN IMMEDIATE');
+    child.process.kill('SIGSTOP');
+    await until(
+      () => readFileSync(`/proc/${child.process.pid}/stat`, 'utf8'),
+      (stat) => stat.includes(') T '),
+    );
+    database?.close();
   }
 
   /** SQLite has no connection to cut, so there the tables that every read needs are taken away. */
@@ -168,6 +178,12 @@ export class Stack {
 
   get #callsFile() {
     return join(this.folder, 'aws-calls');
+  }
+
+  #openSqlite() {
+    return new Database(decodeURIComponent(new URL(this.env.ENDCAP_DATABASE_URL).pathname), {
+      timeout: 10_000,
+    });
   }
 
   #launchOptions(env) {

@@ -1,0 +1,113 @@
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { LineErrors, readTable, readText } from '#imports';
+import { readList } from './list-reader.js';
+
+/** In blocks of a few bytes, so that every character and line break is split somewhere. */
+function textOf(content, { gzip = false, charset = 'utf-8', block = 7 } = {}) {
+  const bytes = Buffer.from(content);
+  const blocks = Array.from({ length: Math.ceil(bytes.length / block) }, (_, index) =>
+    bytes.subarray(index * block, (index + 1) * block),
+  );
+  return readText(blocks, { gzip, charset });
+}
+
+async function read(content, options = {}) {
+  try {
+    return (
+      await Array.fromAsync(readList(textOf(content, options), { format: 'csv', header: true, ...options }))
+    ).flat();
+  } catch (error) {
+    return error.errors ?? error;
+  }
+}
+
+const IDS = ['00123', '123', '9007199254740993', 'セ'];
+const CLEAN = `user_id\n${IDS.join('\n')}\n`;
+const rows = (format) => IDS.map(format).join('\n');
+
+test.each(
+  [
+    ['clean', CLEAN],
+    ['with a byte-order mark and CRLF', `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`],
+    ['with bare CR', CLEAN.replaceAll('\n', '\r')],
+    ['in UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le')],
+    [
+      'in big-endian UTF-16, whatever the charset says',
+      Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
+      { charset: 'shift_jis' },
+    ],
+    ['in Shift_JIS', Buffer.from(CLEAN.replace('セ', '\x83\x5a'), 'latin1'), { charset: 'shift_jis' }],
+    ['gzipped', gzipSync(CLEAN), { gzip: true }],
+    ['with semicolons, and commas in other cells', `Name;User ID;Sum\n${rows((id) => `Doe, J.;${id};1,5`)}`],
+    ['with tabs and an empty first cell', `Note\tuserId\n${rows((id) => `\t${id}`)}`],
+    ['with quotes and spaces', `"note", " USER-ID "\n${rows((id) => `"two\nlines, ""quoted""", " ${id} "`)}`],
+    [
+      'with titles and blank rows',
+      `sep=,\nSpring "sale; final,,\n\n,,\nuser_id,,\n\n${rows((id) => `${id},,\n , ,`)}`,
+    ],
+    ['pasted from two files', `user_id,n\n${rows((id) => `${id},1\nuser_id,n`)}`],
+    ['kept as text by a formula', `user_id\n${rows((id) => `"=""${id}"""`)}`],
+    ['under another heading', `user_id,Household\n${rows((id) => `x,${id}`)}`, { column: 'household' }],
+    ['without a header', rows((id) => `${id};x`), { header: false }],
+    ['as plain text', `\ufeff${rows((id) => ` ${id}\r`)}\n\n`, { format: 'lines' }],
+    ['as JSON', '{ "userIds": ["00123", 123, "9007199254740993", "\\u30bb"] }', { format: 'json' }],
+  ].map(([name, content, options]) => ({ name, content, options })),
+)('a list $name', async ({ content, options }) => {
+  expect(await read(content, options)).toEqual(IDS);
+});
+
+test.each(
+  [
+    ['a damaged id', 'x,user_id\n"a\nb",u1\n,1.23457E+11', 4, /spreadsheet has damaged/],
+    ['a damaged id with a decimal comma', 'user_id;x\n1,23457E+11;y', 2, /spreadsheet has damaged/],
+    ['a comma outside quotes', 'user_id\nu1\n1,23457E+11', 3, /more cells than the header/],
+    ['no known heading', 'Title\nHousehold,Name\n1,x', 2, /"Household", "Name".*\?column=/],
+    ['two likely columns', 'user_id,User ID\n1,2', 0, /Several columns/],
+    ['a row without an id', 'user_id,name\n,Jo', 2, /no id/],
+    ['a long id', `user_id\n${'x'.repeat(129)}`, 2, /128 characters/],
+    ['an open quote', 'user_id\nu1\n"u2\nu3', 3, /never closed/],
+    [
+      'bytes of another encoding',
+      Buffer.from('user_id\nu1\ncaf\xe9\n', 'latin1'),
+      3,
+      /not valid utf-8.*charset/,
+      { block: 100 },
+    ],
+    ['a workbook', Buffer.from('PK\x03\x04 and more'), 0, /Save it as CSV/],
+    ['gzip that is not declared', gzipSync(CLEAN), 0, /Content-Encoding/],
+    ['gzip that is cut short', gzipSync(CLEAN).subarray(0, 20), 0, /cut short/, { gzip: true }],
+    ['only blank rows', '\n \n', 0, /empty/],
+    ['an endless line', `user_id\n${','.repeat(400_000)}`, 2, /longer than/, { block: 65_536 }],
+    [
+      'an endless line of plain text',
+      'x'.repeat(400_000),
+      1,
+      /longer than/,
+      { format: 'lines', block: 65_536 },
+    ],
+    ['an inexact JSON number', '{"userIds":[1,9007199254740993]}', 2, /as a string/, { format: 'json' }],
+    ['nested JSON', '{"userIds":[[', 1, /userIds/, { format: 'json' }],
+    ['JSON that is cut short', '{"userIds":["a"', 2, /userIds/, { format: 'json' }],
+  ].map(([name, content, line, cause, options]) => ({ name, content, line, cause, options })),
+)('$name fails, with its line and cause', async ({ content, line, cause, options }) => {
+  expect(await read(content, options)).toEqual([{ line, message: expect.stringMatching(cause) }]);
+});
+
+// github.com/max-mapper/csv-spectrum, where a copy is at hand.
+const SPECTRUM = process.env.CSV_SPECTRUM_FOLDER ?? '';
+for (const file of existsSync(SPECTRUM) ? readdirSync(`${SPECTRUM}/csvs`) : []) {
+  test(`csv-spectrum: ${file}`, async () => {
+    const { header, batches } = await readTable(
+      textOf(readFileSync(`${SPECTRUM}/csvs/${file}`)),
+      { matches: () => true },
+      new LineErrors(),
+    );
+    const records = (await Array.fromAsync(batches))
+      .flat()
+      .map(({ cells }) => Object.fromEntries(header.map((name, index) => [name, cells[index]])));
+    expect(records).toEqual(
+      JSON.parse(readFileSync(`${SPECTRUM}/json/${file.replace('.csv', '.json')}`, 'utf8')),
+    );
+  });
+}

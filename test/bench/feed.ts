@@ -1,0 +1,74 @@
+import { Random, times } from '../support/random.ts';
+import { baselineServer, defaultService, secondsOf, show } from './harness.ts';
+import { httpRequest, warmLoad } from './load.ts';
+
+const CAMPAIGNS = 300;
+const PER_USER = 30;
+const content = { banner: 'https://example.com/banners/spring.png' };
+
+export async function run({ rows = 1_020_000, seconds = 10 }) {
+  const users = Math.ceil(rows / PER_USER);
+  const random = new Random(1);
+  const asking = (path, isGood) => ({
+    next: () => httpRequest('GET', path(`user-${random.int(0, users - 1)}`)),
+    isGood,
+    seconds,
+  });
+  const feeds = asking(
+    (user) => `/v1/users/${user}/campaigns`,
+    (answer) => answer.endsWith('}}],"degraded":false}'),
+  );
+  const isListed = (answer) => answer.includes('#1"]');
+
+  await using service = await defaultService();
+  for (let number = 0; number < PER_USER; number++) await service.campaign(`open${number}`, { content });
+  show('Feeds a second, with 30 untargeted campaigns', (await warmLoad(service.url, feeds)).perSecond);
+  for (let number = 0; number < PER_USER; number++) await service.delete(`/v1/campaigns/open${number}`);
+
+  const loading = await secondsOf(async () => {
+    const imports = [];
+    const step = CAMPAIGNS / PER_USER;
+    for (let number = 0; number < CAMPAIGNS; number++) {
+      await service.campaign(`c${number}`, { targeted: true, content });
+      imports.push(
+        await service.startList(
+          `c${number}`,
+          times(Math.ceil(users / step), (index) => `user-${index * step + (number % step)}`),
+        ),
+      );
+    }
+    for (const started of imports) await service.ended(started, 3_600_000);
+  });
+  show(`Loading ${CAMPAIGNS} lists of ${rows} rows in all, s`, loading);
+  if ((await service.feed('user-7')).length !== PER_USER) throw new Error('The feed is not what was loaded.');
+
+  await using bare = await baselineServer(service.dynamoEnv);
+  const product = await warmLoad(service.url, { ...feeds, connections: 32 });
+  const query = await warmLoad(bare.url, {
+    ...asking((user) => `/query/${user}`, isListed),
+    connections: 32,
+  });
+  show('Feeds a second', product.perSecond);
+  show('  a bare handler with the same Query', query.perSecond);
+  show('  as a share of that', product.perSecond / query.perSecond);
+  show(
+    'Read units a feed',
+    (await service.metric('feed_read_units_sum')) / (await service.metric('feed_read_units_count')),
+  );
+  show(
+    '  baseline, by key: as the stand-in reports',
+    (await (await fetch(`${bare.url}/by-key/user-7`)).json()).units,
+  );
+  for (const connections of [1, 8]) {
+    const byQuery = await warmLoad(service.url, { ...feeds, connections, seconds: seconds / 2 }, 1);
+    const byKey = await warmLoad(
+      bare.url,
+      { ...asking((user) => `/by-key/${user}`, isListed), connections, seconds: seconds / 2 },
+      1,
+    );
+    show(
+      `p90 with ${connections} at once, ms: feed, baseline, ratio`,
+      `${byQuery.p90}, ${byKey.p90}, ${(byQuery.p90 / byKey.p90).toFixed(3)}`,
+    );
+  }
+}

@@ -1,0 +1,51 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Instance } from '../support/instance.ts';
+import { Child, scratchFolder } from '../support/processes.ts';
+
+export function show(label, value) {
+  const text =
+    typeof value === 'number' ? value.toLocaleString('en-US', { maximumSignificantDigits: 3 }) : value;
+  console.log(`  ${label.padEnd(64)} ${text}`);
+}
+
+export async function secondsOf(work) {
+  const startedAt = performance.now();
+  await work();
+  return (performance.now() - startedAt) / 1000;
+}
+
+/** `VmRSS` is now, and `VmHWM` the peak. Linux only. */
+export function memoryMb(pid, field = 'VmHWM') {
+  return (
+    Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024
+  );
+}
+
+/** `endcap serve` on embedded stores with default settings. Its folder is deleted with it. */
+export async function defaultService(folder = scratchFolder()) {
+  // BENCH_PROFILE=folder writes a CPU profile there.
+  const nodeArgs = process.env.BENCH_PROFILE
+    ? ['--cpu-prof', `--cpu-prof-dir=${process.env.BENCH_PROFILE}`]
+    : [];
+  const service = await new Instance({ nodeArgs, env: { ENDCAP_DATA_DIR: folder } }).start();
+  const { accessKeyId, dynamoPort } = JSON.parse(readFileSync(join(folder, 'stores/identity.json'), 'utf8'));
+  return Object.assign(service, {
+    folder,
+    dynamoEnv: {
+      AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${dynamoPort}`,
+      AWS_ACCESS_KEY_ID: accessKeyId,
+    },
+    async [Symbol.asyncDispose]() {
+      await service.stop();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  });
+}
+
+/** The bare handlers that the product is compared with, on the same DynamoDB. */
+export async function baselineServer(env) {
+  const child = new Child(process.execPath, [join(import.meta.dirname, 'baseline-server.ts')], { env });
+  const [url] = await child.waitFor(/http:\S+/);
+  return { url, [Symbol.asyncDispose]: () => child.stop('SIGKILL') };
+}

@@ -1,0 +1,94 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import { ADMIN_KEY } from '../support/processes.ts';
+
+// A load generator on bare sockets. It shares the machine with the service, so it must cost next to nothing.
+
+export function httpRequest(method, path, body = '') {
+  const content =
+    body === '' ? '' : `Content-Type: application/json\r\nContent-Length: ${Buffer.byteLength(body)}\r\n`;
+  return `${method} ${path} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ${ADMIN_KEY}\r\n${content}\r\n${body}`;
+}
+
+async function openConnection(url, onAnswer) {
+  const socket = connect({ port: Number(new URL(url).port), host: '127.0.0.1', noDelay: true }).setEncoding(
+    'latin1',
+  );
+  await once(socket, 'connect');
+  const connection = { socket, dueAt: 0 };
+  let received = '';
+  socket.on('data', (text) => {
+    received += text;
+    const bodyStart = received.indexOf('\r\n\r\n') + 4;
+    if (bodyStart < 4) return;
+    const lengthAt = received.indexOf('content-length: ') + 16;
+    if (received.length < bodyStart + Number.parseInt(received.slice(lengthAt, lengthAt + 10))) return;
+    const answer = received;
+    received = '';
+    onAnswer(connection, answer);
+  });
+  return connection;
+}
+
+/**
+ * Sends `next()` for `seconds`, or until `isOver()`. Without `rate`, each connection sends as fast as it is answered.
+ * With it, requests fall due on a fixed schedule, and their latency counts from then, so a stall is not hidden.
+ */
+export async function load(
+  url,
+  { next, isGood, seconds = Infinity, isOver = () => false, connections = 64, rate },
+) {
+  const histogram = new Uint32Array(600_000);
+  const idle = [];
+  let [sent, answered, bad, running] = [0, 0, 0, true];
+  let firstBad;
+  let startedAt = 0;
+  const dueAt = () => (rate === undefined ? performance.now() : startedAt + (sent * 1000) / rate);
+  const pump = () => {
+    while (running && idle.length > 0 && dueAt() <= performance.now()) {
+      const connection = idle.pop();
+      connection.dueAt = dueAt();
+      sent++;
+      connection.socket.write(next());
+    }
+  };
+  const onAnswer = (connection, answer) => {
+    histogram[Math.min(histogram.length - 1, Math.round((performance.now() - connection.dueAt) * 10))]++;
+    answered++;
+    if (!isGood(answer) && bad++ === 0) firstBad = answer.slice(0, 500);
+    idle.push(connection);
+    pump();
+  };
+  for (let count = 0; count < connections; count++) idle.push(await openConnection(url, onAnswer));
+
+  startedAt = performance.now();
+  while (performance.now() - startedAt < seconds * 1000 && !isOver()) {
+    pump();
+    await setTimeout(rate === undefined ? 20 : 1);
+  }
+  running = false;
+  while (idle.length < connections) await setTimeout(1);
+  const elapsedSeconds = (performance.now() - startedAt) / 1000;
+  for (const { socket } of idle) socket.destroy();
+  if (bad > 0)
+    console.log(
+      `  ${bad} of ${answered} answers were not the expected one. The first: ${JSON.stringify(firstBad)}`,
+    );
+  const percentile = (share) => {
+    let below = 0;
+    return histogram.findIndex((count) => (below += count) >= answered * share) / 10;
+  };
+  return {
+    count: answered - bad,
+    perSecond: (answered - bad) / elapsedSeconds,
+    p50: percentile(0.5),
+    p90: percentile(0.9),
+    p99: percentile(0.99),
+  };
+}
+
+export async function warmLoad(url, options, warmUpSeconds = 3) {
+  await load(url, { ...options, seconds: warmUpSeconds });
+  return load(url, options);
+}

@@ -1,0 +1,23 @@
+import { availableParallelism, cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+
+const BENCHMARKS = ['spend', 'spend-memory', 'feed', 'import', 'analytics', 'ingest', 'mariadb', 'reports'];
+
+const { positionals, values } = parseArgs({
+  allowPositionals: true,
+  options: { rows: { type: 'string' }, seconds: { type: 'string' }, minutes: { type: 'string' } },
+});
+const [name] = positionals;
+if (!BENCHMARKS.includes(name)) {
+  console.error(`Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N]`);
+  process.exit(2);
+}
+
+console.log(`${name}: ${availableParallelism()} cores, ${cpus()[0]?.model}, Node ${process.version}`);
+const { run } = await import(`./${name}.ts`);
+await run(
+  Object.fromEntries(
+    Object.entries(values).map(([option, text]) => [option, Number(text.replaceAll('_', ''))]),
+  ),
+);
+process.exit();

@@ -1,0 +1,38 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { defaultService, memoryMb, secondsOf, show } from './harness.ts';
+import { load } from './load.ts';
+import { createBudgets, singleSpends } from './spend-traffic.ts';
+
+export async function run({ minutes = 20 }) {
+  await using service = await defaultService();
+  await createBudgets(service);
+  await load(service.url, { ...singleSpends(), seconds: 5 });
+  const { pid } = service.child.process;
+  for (let minute = 1; minute <= minutes; minute++) {
+    const { perSecond, p99 } = await load(service.url, {
+      ...singleSpends(),
+      seconds: 60,
+      rate: 10_000,
+      connections: 512,
+    });
+    const figures = {
+      'a second': perSecond,
+      'p99 ms': p99,
+      'service MB': memoryMb(pid, 'VmRSS'),
+      'DuckDB MB': Object.values(service.child.engines()).reduce(
+        (sum, engine) => sum + memoryMb(engine, 'VmRSS'),
+        0,
+      ),
+      'journal MB': statSync(join(service.folder, 'journal.sqlite')).size / 2 ** 20,
+      'queued messages': await service.metric('queue_messages{queue="events"}'),
+    };
+    console.log(
+      `  minute ${minute}: ${Object.entries(figures)
+        .map(([name, value]) => `${Math.round(value)} ${name}`)
+        .join(', ')}`,
+    );
+  }
+  show('Peak memory of the service, MB', memoryMb(pid));
+  show('Start after kill -9 with that journal, s', await secondsOf(() => service.restart('SIGKILL')));
+}

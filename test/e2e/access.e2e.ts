@@ -1,0 +1,106 @@
+import supertest from 'supertest';
+import { Api } from '../support/api.ts';
+import { eventually } from '../support/eventually.ts';
+import { exampleRequests } from '../support/openapi.ts';
+import { ADMIN_KEY } from '../support/processes.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack();
+let service, other;
+beforeAll(async () => {
+  [service, other] = await Promise.all([stack.serve(), stack.serve({ role: 'api' })]);
+});
+
+test('only health and the documentation need no key', async () => {
+  const open = [];
+  for (const { method, path } of exampleRequests()) {
+    const response = await supertest(service.url)[method](path);
+    if (response.status !== 401) open.push(path);
+  }
+  expect(open).toEqual(['/health/live', '/health/ready']);
+  for (const path of ['/docs', '/docs/swagger-ui-init.js', '/openapi.json'])
+    await supertest(service.url).get(path).expect(200);
+});
+
+test('each route takes the scopes that its documentation names, and no others', async () => {
+  for (const scope of ['serve', 'manage', 'read', 'report', 'metrics']) {
+    const caller = await service.as(`user-${scope}`, scope);
+    for (const { method, path, operation } of exampleRequests()) {
+      const allowed =
+        /Needs no key/.test(operation.description) ||
+        operation.description.split('Scope:')[1].includes(`\`${scope}\``);
+      const { status } = await caller.request(method, path);
+      expect([scope, method, path, status === 403]).toEqual([scope, method, path, !allowed]);
+    }
+  }
+});
+
+test('a read key changes nothing', async () => {
+  const reader = await service.as('reader', 'read');
+  for (const { method, path } of exampleRequests().filter((request) => request.method !== 'get'))
+    await reader.request(method, path).expect(403);
+});
+
+test('a key is stored hashed, listed without its secret, and revoked on every instance', async () => {
+  const { body } = await service.post('/v1/keys', { user: 'app', scopes: ['serve'] }).expect(201);
+  const feedWith = (instance) => new Api(instance.url, body.key).get('/v1/users/u1/campaigns');
+  await feedWith(service).expect(200);
+  await eventually(() => feedWith(other).expect(200));
+  expect(
+    JSON.stringify([await stack.sql('SELECT * FROM api_keys'), await service.readAll('/v1/keys', 2)]),
+  ).not.toContain(body.key);
+
+  await service.delete(`/v1/keys/${body.id}`).expect(204);
+  await feedWith(service).expect(401).expect('www-authenticate', 'Bearer');
+  await eventually(() => feedWith(other).expect(401));
+  await service.delete(`/v1/keys/${body.id}`).expect(404);
+});
+
+test('errors are problem+json with a stable code', async () => {
+  const post = (body, type = 'application/json') =>
+    service.upload('/v1/campaigns', body, { 'content-type': type });
+  const cases = [
+    [service.get('/v1/nothing'), 404, 'not_found'],
+    [service.get('/v1/users/%zz/campaigns'), 400, 'invalid_request'],
+    [service.get('/v1/campaigns?colour=red'), 400, 'invalid_request'],
+    [service.get('/v1/campaigns?cursor=nonsense'), 400, 'invalid_request'],
+    [post('{"name": '), 400, 'invalid_request'],
+    [post(Buffer.from('{"name":"\xff"}', 'latin1')), 400, 'invalid_request'],
+    [post('name=x', 'application/x-www-form-urlencoded'), 415, 'unsupported_media_type'],
+    [post(JSON.stringify({ name: 'x'.repeat(70_000) })), 413, 'too_large'],
+  ];
+  for (const [request, status, code] of cases) {
+    const { body } = await request.expect('content-type', /^application\/problem\+json/);
+    expect(body).toMatchObject({ status, code, detail: expect.any(String), requestId: expect.any(String) });
+  }
+});
+
+test('logs are JSON with request ids, and hold no keys or user ids', async () => {
+  await service
+    .get('/v1/users/private-user/claims')
+    .set('x-request-id', 'trace-17')
+    .expect('x-request-id', 'trace-17');
+  await service.child.waitFor(/trace-17/);
+  const lines = service.child.stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(lines).toContainEqual(
+    expect.objectContaining({ requestId: 'trace-17', route: 'GET /v1/users/:userId/claims', status: 200 }),
+  );
+  for (const secret of ['private-user', ADMIN_KEY, 'ek_']) expect(service.child.output).not.toContain(secret);
+});
+
+test('a worker answers only health and metrics', async () => {
+  const worker = await stack.serve({ role: 'worker' });
+  for (const path of ['/health/live', '/health/ready', '/metrics']) await worker.get(path).expect(200);
+  for (const path of ['/v1/campaigns', '/docs']) await worker.get(path).expect(404);
+});
+
+test('while it drains, an instance serves but is not ready', async () => {
+  const draining = await stack.serve({ role: 'api', env: { ENDCAP_DRAIN_SECONDS: '300' } });
+  draining.child.process.kill('SIGTERM');
+  await eventually(() => draining.get('/health/ready').expect(503).expect('retry-after', '1'));
+  draining.child.process.kill('SIGTERM');
+  await draining.get('/v1/users/u1/campaigns').expect(200);
+});

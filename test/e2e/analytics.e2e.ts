@@ -1,0 +1,173 @@
+import { until } from '../support/eventually.ts';
+import { times } from '../support/random.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack();
+let service;
+beforeAll(async () => {
+  service = await stack.serve();
+});
+
+let lastId = 0;
+const events = (count, type, at, more) => times(count, () => ({ id: `e${++lastId}`, type, at, ...more }));
+const on = (from, to = from) => ({ period: { from, to } });
+
+async function ingest(items) {
+  await service.send(items);
+  await until(
+    () => stack.queueDepth('events'),
+    (depth) => depth === 0,
+  );
+}
+
+test('before any event, every panel answers', async () => {
+  expect(await service.panel('summary')).toMatchObject({
+    views: 0,
+    users: 0,
+    ctr: null,
+    revenue: '0',
+    spend: '0',
+  });
+  expect(await service.panel('filters')).toMatchObject({ devices: {}, domains: {}, categories: {} });
+  for (const panel of ['articles', 'categories', 'campaigns'])
+    expect(await service.panel(panel)).toMatchObject({ list: [], total: 0 });
+  expect((await service.panel('timeseries', { period: { name: 'year' } })).list).toHaveLength(365);
+});
+
+test('a bad event is rejected by its index, and the rest are taken', async () => {
+  const good = {
+    id: 7,
+    at: '2025-01-01T00:00:00Z',
+    type: 'view',
+    device: 'mobile',
+    url: 'https://WWW.Example.com:8443/a.html?x=1#y',
+  };
+  const faults = [
+    { at: '2025-01-01 00:00' },
+    { at: '1989-12-31T23:59:59Z' },
+    { at: '2999-01-01T00:00:00Z' },
+    { type: 'spend' },
+    { value: '1' },
+    { url: 'a.html' },
+    { colour: 1 },
+    { id: ' x' },
+  ];
+  const { body } = await service
+    .post('/v1/events', { items: [good, ...faults.map((fault) => ({ ...good, ...fault })), null] })
+    .expect(202);
+  expect(body.accepted).toBe(1);
+  expect(body.rejected.slice(0, -1)).toEqual(
+    faults.map((fault, index) => ({
+      index: index + 1,
+      message: expect.stringMatching(`^${Object.keys(fault)[0]}: `),
+    })),
+  );
+  await until(
+    () => service.panel('filters', on('2025-01-01')),
+    ({ devices }) => devices.smart === 1,
+  );
+  expect((await service.panel('articles', on('2025-01-01'))).list).toEqual([
+    { url: '/a.html', domain: 'www.example.com', views: 1, sessions: 0 },
+  ]);
+});
+
+test('daily uniques are not summed, and rates are not averaged', async () => {
+  await ingest([
+    ...events(10, 'impression', '2025-02-03T10:00:00Z', { userId: 'A' }),
+    ...events(1, 'click', '2025-02-03T10:00:00Z'),
+    ...events(90, 'impression', '2025-02-04T11:00:00Z', { userId: 'A' }),
+    ...events(1, 'click', '2025-02-04T11:00:00Z', { userId: 'B' }),
+  ]);
+  expect(await service.panel('summary', on('2025-02-03', '2025-02-04'))).toMatchObject({
+    users: 2,
+    ctr: 0.02,
+  });
+});
+
+test('sums of money stay exact past 64 bits', async () => {
+  await ingest(events(20, 'conversion', '2025-02-10T10:00:00Z', { value: '999999999999.999999' }));
+  expect((await service.panel('summary', on('2025-02-10'))).revenue).toBe('19999999999999.99998');
+});
+
+test.each([
+  ['2026-10-25', 25, '2026-10-25T02:00:00+01:00'],
+  ['2026-03-29', 23, '2026-03-29T04:00:00+02:00'],
+])('the hours of %s in Berlin are %i', async (date, hours, fourth) => {
+  const { list } = await service.panel('timeseries', {
+    ...on(date),
+    timeZone: 'Europe/Berlin',
+    interval: 'hour',
+  });
+  expect([list.length, list[3].start]).toEqual([hours, fourth]);
+});
+
+test('the zone of the process changes no answer', async () => {
+  const inTokyo = await stack.serve({ role: 'api', env: { TZ: 'Asia/Tokyo' } });
+  const params = { ...on('2025-02-02', '2025-02-05'), timeZone: 'America/Los_Angeles', interval: 'hour' };
+  expect(await inTokyo.panel('timeseries', params)).toEqual(await service.panel('timeseries', params));
+});
+
+test('a period with too many events is to be deferred, and a bad one is refused', async () => {
+  const strict = await stack.serve({ role: 'api', env: { ENDCAP_DIRECT_QUERY_ROWS: '50' } });
+  expect(
+    (await strict.post('/v1/analytics/summary', { period: { name: 'all' } }).expect(422)).body.code,
+  ).toBe('use_deferred_query');
+  await strict.post('/v1/analytics/summary', on('2025-02-03')).expect(200);
+  for (const period of [
+    {},
+    { from: '2025-02-02' },
+    { from: '2025-02-02', to: '2025-02-01' },
+    { name: 'today', to: '2025-01-01' },
+  ]) {
+    await service.post('/v1/analytics/summary', { period }).expect(400);
+  }
+  await service
+    .post('/v1/analytics/timeseries', { ...on('2020-01-01', '2025-01-01'), interval: 'hour' })
+    .expect(400, /buckets/);
+});
+
+test('when DuckDB dies, it is started again', async () => {
+  const { query } = service.child.engines();
+  process.kill(query, 'SIGKILL');
+  await until(
+    () => service.post('/v1/analytics/summary', on('2025-02-03')),
+    ({ status }) => status === 200,
+  );
+  expect(service.child.engines().query).not.toBe(query);
+});
+
+describe('history', () => {
+  const csv =
+    'Export of March\n\nAt;Type;User ID;Value;Note\n2024/3/13 8:30 PM;Conversion;u1;1.234,50 €;x\n2024/3/13 8:30 PM;Conversion;u1;1.234,50 €;x\n';
+
+  test('without ids each row is an event, and the same file counts once', async () => {
+    expect(await service.importEvents(csv, 'timeZone=America/New_York')).toMatchObject({
+      status: 'done',
+      rows: 2,
+      added: 2,
+      users: 1,
+    });
+    expect(
+      await service.importEvents(`\ufeff${csv.replaceAll('\n', '\r\n')}`, 'timeZone=America/New_York'),
+    ).toMatchObject({ status: 'done', rows: 2, added: 0 });
+    expect(await service.panel('summary', on('2024-03-14'))).toMatchObject({
+      conversions: 2,
+      revenue: '2469',
+    });
+  });
+
+  test('an ambiguous date fails the whole file, with its line and the cause', async () => {
+    const ambiguous = 'id,at,type\na,2024-04-01,view\nb,01/04/2024,view\n';
+    expect(await service.importEvents(ambiguous)).toMatchObject({
+      status: 'failed',
+      errors: [{ line: 3, message: expect.stringMatching(/01\/04\/2024.*ambiguous/) }],
+    });
+    expect((await service.panel('summary', on('2024-04-01'))).views).toBe(0);
+    await service.importEvents(ambiguous, 'dateOrder=dmy');
+    expect((await service.panel('summary', on('2024-04-01'))).views).toBe(2);
+  });
+
+  test('a file with only a header imports nothing', async () => {
+    expect(await service.importEvents('at,type\n')).toMatchObject({ status: 'done', rows: 0, added: 0 });
+  });
+});

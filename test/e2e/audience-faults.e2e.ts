@@ -1,0 +1,113 @@
+import { until } from '../support/eventually.ts';
+import { THROTTLED } from '../support/proxies.ts';
+import { Random, times } from '../support/random.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack({ faults: true, s3: true });
+let api, worker;
+beforeAll(async () => {
+  [api, worker] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);
+});
+
+// Long ids, so that a short list fills three chunks.
+const SIZE = 1200;
+const user = (number) => `${'member-'.repeat(16)}${String(number).padStart(4, '0')}`;
+const list = (from) => times(SIZE, (index) => user(from + index));
+const isRowWrite = ({ operation, text }) => operation === 'BatchWriteItem' && text.includes('-targeting');
+
+async function expectWhole(id, started) {
+  expect(await api.ended(started)).toMatchObject({ status: 'done', users: SIZE, added: SIZE });
+  const filter = { FilterExpression: 'c = :c', ExpressionAttributeValues: { ':c': { S: `${id}#1` } } };
+  const stored = [];
+  for (let ExclusiveStartKey, first = true; first || ExclusiveStartKey; first = false) {
+    const page = await stack.dynamo.scan({
+      TableName: stack.name('targeting'),
+      ...filter,
+      ExclusiveStartKey,
+    });
+    stored.push(...page.Items.map(({ u }) => u.S));
+    ExclusiveStartKey = page.LastEvaluatedKey;
+  }
+  expect(stored.sort((a, b) => a.localeCompare(b))).toEqual(list(0));
+  expect((await api.read(`/v1/campaigns/${id}`)).audience).toEqual({ version: 1, users: SIZE });
+}
+
+test('throttling, unprocessed items and lost replies only slow it down', async () => {
+  const random = new Random(1);
+  stack.proxies.dynamodb.rule = async (call) => {
+    if (!isRowWrite(call) || random.chance(0.5)) return undefined;
+    const [[table, writes]] = Object.entries(call.input.RequestItems);
+    if (writes.length < 2 || random.chance(0.4)) return random.pick([THROTTLED, THROTTLED, 'lose-reply']);
+    await call.forward({ RequestItems: { [table]: writes.slice(1) } });
+    return { json: { UnprocessedItems: { [table]: writes.slice(0, 1) } } };
+  };
+  await api.campaign('throttled', { targeted: true });
+  await expectWhole('throttled', await api.startList('throttled', list(0)));
+});
+
+test('repeated messages change nothing, and lost ones are sent again', async () => {
+  const sends = [];
+  stack.proxies.sqs.rule = async (call) => {
+    if (call.operation !== 'SendMessageBatch') return undefined;
+    const isFirst =
+      sends.push(call) && sends.filter(({ input }) => input.QueueUrl === call.input.QueueUrl).length === 1;
+    return isFirst ? { json: { Successful: [], Failed: [] } } : void (await call.forward());
+  };
+  await api.campaign('repeated', { targeted: true });
+  const started = await api.startList('repeated', list(0));
+  await expectWhole('repeated', started);
+
+  stack.proxies.sqs.heal();
+  await api.importList('repeated', [user(0)], 'mode=remove');
+  for (const late of sends) await late.forward();
+  await until(
+    async () => (await stack.queueDepth('audience-chunks')) + (await stack.queueDepth('audience-imports')),
+    (depth) => depth === 0,
+  );
+  expect(await api.feed(user(0))).not.toContain('repeated');
+  expect((await api.ended(started)).writeUnits).toBe(SIZE);
+});
+
+test.each([
+  ['reading the upload', 's3', ({ operation }) => /^GET .*uploads/.test(operation)],
+  ['storing the difference', 's3', ({ operation }) => /^PUT .*changes/.test(operation)],
+  [
+    'fanning out',
+    'sqs',
+    ({ operation, text }) => operation === 'SendMessageBatch' && text.includes('audience-chunks'),
+  ],
+  ['writing rows', 'dynamodb', (call) => isRowWrite(call) && call.text.includes(user(700))],
+])(
+  'a worker killed while %s is replaced, and nobody sees half of the import',
+  async (step, proxy, isTheStep) => {
+    const id = step.replaceAll(' ', '-');
+    let reached = false;
+    stack.proxies[proxy].rule = (call) => (isTheStep(call) && (reached = true) ? 'hang' : undefined);
+    await api.campaign(id, { targeted: true });
+    const started = await api.startList(id, list(0));
+    await until(() => reached);
+    await worker.stop('SIGKILL');
+    stack.proxies[proxy].heal();
+    for (const number of [0, 600, SIZE - 1]) expect(await api.feed(user(number))).not.toContain(id);
+    await worker.start();
+    await expectWhole(id, started);
+    expect(await api.feed(user(700))).toContain(id);
+  },
+);
+
+test('while a replace is being written, the old audience stands and progress shows', async () => {
+  stack.proxies.dynamodb.rule = (call) =>
+    isRowWrite(call) && call.text.includes(user(SIZE + 590)) ? THROTTLED : undefined;
+  const started = await api.startList('throttled', list(600));
+  const halfway = await until(
+    () => api.read(`/v1/imports/${started.id}`),
+    ({ progress }) => progress > 0.6,
+  );
+  expect(halfway.status).toBe('running');
+  const sees = async () =>
+    Promise.all([0, SIZE + 1].map(async (number) => (await api.feed(user(number))).includes('throttled')));
+  expect(await sees()).toEqual([true, false]);
+  stack.proxies.dynamodb.heal();
+  await api.ended(started);
+  expect(await sees()).toEqual([false, true]);
+});

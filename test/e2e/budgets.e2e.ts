@@ -1,0 +1,204 @@
+import { execFileSync } from 'node:child_process';
+import { eventually, until } from '../support/eventually.ts';
+import { THROTTLED } from '../support/proxies.ts';
+import { times } from '../support/random.ts';
+import { useStack } from '../support/stack.ts';
+
+// A long interval, so that nothing is flushed unless a test asks.
+const stack = useStack({ faults: true, env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_DRAIN_SECONDS: '0' } });
+let service;
+beforeAll(async () => {
+  service = await stack.serve();
+});
+
+const isBudgetWrite = ({ operation, text }) => operation === 'PutItem' && text.includes('-budgets');
+const items = (campaignId, ...amounts) =>
+  amounts.map((amount, index) => ({ id: `s${index}`, campaignId, amount }));
+
+async function flushed(id) {
+  await eventually(() => service.flush());
+  return service.budget(id);
+}
+
+test('ten spends of 0.1 fill a cap of 1 exactly, and the campaign leaves the feed until the cap is raised', async () => {
+  await service.campaign('tenths', { budget: { total: 1 } });
+  for (let number = 0; number < 10; number++)
+    expect(await service.spend('tenths', `s${number}`, 0.1)).toBe('accepted');
+  expect(await service.spend('tenths', 'more', '0.000001')).toBe('budget_exhausted');
+  expect(await flushed('tenths')).toMatchObject({
+    total: '1',
+    spent: '1',
+    spentToday: '1',
+    remaining: '0',
+    leased: '0',
+    unconfirmed: '0',
+  });
+  expect(await service.feed('u1')).not.toContain('tenths');
+
+  await service.setBudget('tenths', { total: '2' });
+  expect(await service.feed('u1')).toContain('tenths');
+  expect(await service.spend('tenths', 'more', '0.5')).toBe('accepted');
+  await service.setBudget('tenths', { total: '1.5' });
+  expect(await service.spend('tenths', 'lowered', '0.01')).toBe('budget_exhausted');
+  expect(await service.setBudget('tenths', { total: null })).toMatchObject({ total: null, remaining: null });
+  expect(await service.spend('tenths', 'lowered', '999999999999.999999')).toBe('accepted');
+  expect((await flushed('tenths')).spent).toBe('1000000000001.499999');
+});
+
+test('a batch is answered in order, with each kind of outcome', async () => {
+  await service.campaign('batch', { budget: { total: '10' } });
+  await service.campaign('draft', { published: false });
+  const spends = [
+    ...items('batch', 6, 6, 4),
+    ...items('batch', 6),
+    ...items('batch', 5),
+    ...items('draft', 1),
+    ...items('nothing', 1),
+  ];
+  expect(await service.spendBatch(spends)).toEqual([
+    'accepted',
+    'budget_exhausted',
+    'accepted',
+    'duplicate',
+    'id_conflict',
+    'campaign_not_live',
+    'unknown_campaign',
+  ]);
+  await service.patch('/v1/campaigns/batch', { published: false });
+  expect(await service.spend('batch', 's0', '6.0')).toBe('duplicate');
+});
+
+test.each(['0', '-1', '0.0000001', '1e3', '1000000000000', 0.1 + 0.2, null])(
+  'the amount %p is invalid',
+  async (amount) => {
+    expect(
+      (await service.post('/v1/spend', { id: 's', campaignId: 'tenths', amount }).expect(400)).body.errors[0]
+        .path,
+    ).toBe('amount');
+  },
+);
+
+test('a batch over 1,000 and a pace without a period are refused', async () => {
+  await service
+    .post('/v1/spend/batch', { items: items('tenths', ...times(1001, () => 1)) })
+    .expect(400, /at most 1000/);
+  await service.patch('/v1/campaigns/tenths/budget', { pacing: 'even' }).expect(400, /daily cap/);
+});
+
+test('spend from a lease makes no write', async () => {
+  await service.campaign('quiet');
+  await service.spend('quiet', 'first', '100');
+  let writes = 0;
+  stack.proxies.dynamodb.rule = (call) =>
+    void (writes += Number(isBudgetWrite(call) && call.text.includes('"quiet"')));
+  for (const { id } of items('quiet', ...times(50, () => 1)))
+    expect(await service.spend('quiet', id, '1')).toBe('accepted');
+  expect(writes).toBe(0);
+});
+
+test.each([
+  ['fails', 'lose-request'],
+  ['lands and loses its reply', 'lose-reply'],
+  ['is throttled', THROTTLED],
+])('a flush that %s neither drops nor doubles spend', async (name, fate) => {
+  const id = name.replaceAll(' ', '-');
+  await service.campaign(id, { budget: { total: '100' } });
+  await service.spend(id, 'a', '7');
+  stack.proxies.dynamodb.rule = (call) => (isBudgetWrite(call) ? fate : undefined);
+  await service.post('/v1/flush').expect(503).expect('retry-after', '1');
+  stack.proxies.dynamodb.heal();
+  expect(await service.spendUntilDecided(id, 'b', '3')).toBe('accepted');
+  expect((await flushed(id)).spent).toBe('10');
+});
+
+test.each([
+  ['down', 'lose-request'],
+  ['slow', 'hang'],
+])('with DynamoDB %s, spend goes on from the lease, then answers retry, and recovers', async (id, fate) => {
+  await service.campaign(id, { budget: { total: '1000' } });
+  await service.spend(id, 'first', '1');
+  stack.proxies.dynamodb.rule = () => fate;
+  let accepted = 1;
+  while ((await service.spend(id, `s${accepted}`, '1')) === 'accepted') accepted++;
+  expect(accepted).toBeGreaterThan(10);
+  expect(await service.spend(id, 'next', '1')).toBe('retry');
+  stack.proxies.dynamodb.heal();
+  expect(await service.spendUntilDecided(id, 'next', '1')).toBe('accepted');
+  expect((await flushed(id)).spent).toBe(String(accepted + 1));
+});
+
+test('SIGTERM before a flush reports the spend and returns the lease, however often it is sent', async () => {
+  const leaving = await stack.serve({ role: 'api' });
+  await leaving.campaign('stopped', { budget: { total: '1000' } });
+  await leaving.spendBatch(items('stopped', ...times(25, () => 1)));
+  stack.proxies.dynamodb.rule = (call) => void (isBudgetWrite(call) && leaving.child.process.kill('SIGTERM'));
+  expect(await leaving.stop()).toBe(0);
+  expect(await service.budget('stopped')).toMatchObject({ spent: '25', leased: '0', unconfirmed: '0' });
+});
+
+test('with DynamoDB gone, shutdown still ends, and the next start reports the journal', async () => {
+  await service.campaign('stranded', { budget: { total: '1000' } });
+  await service.spend('stranded', 'a', '4');
+  stack.proxies.dynamodb.rule = () => 'hang';
+  expect(await service.stop()).toBe(0);
+  expect(service.child.output).toContain('the journal keeps the spend');
+  stack.proxies.dynamodb.heal();
+  await service.start();
+  await until(
+    () => service.budget('stranded'),
+    ({ spent, leased }) => spent === '4' && leased === '0',
+  );
+});
+
+test('a disk that takes no more gives 503 and accepts nothing', async () => {
+  const limitFileSize = (bytes) =>
+    execFileSync('prlimit', [`--pid=${service.child.process.pid}`, `--fsize=${bytes}:`]);
+  await service.campaign('disk', { budget: { total: '100' } });
+  await service.spend('disk', 'before', '1');
+  limitFileSize(1024);
+  await service.post('/v1/spend/batch', { items: items('disk', 1, 1) }).expect(503, /disk/);
+  limitFileSize('unlimited');
+  expect((await flushed('disk')).spent).toBe('1');
+  expect(await service.spendBatch(items('disk', 1, 1))).toEqual(['accepted', 'accepted']);
+});
+
+test('an id is remembered for 15 minutes, across kill -9', async () => {
+  await service.campaign('memory');
+  await service.spend('memory', 'once', '1');
+  await stack.setClock(stack.now() + 14 * 60_000);
+  await service.restart('SIGKILL');
+  expect(await service.spend('memory', 'once', '1')).toBe('duplicate');
+  await stack.setClock(stack.now() + 61_000);
+  expect(await service.spendUntilDecided('memory', 'once', '1')).toBe('accepted');
+  await until(
+    () => service.panel('summary', { filters: { campaignId: ['memory'] } }),
+    ({ spend }) => spend === '2',
+  );
+});
+
+test.each([
+  ['Asia/Tokyo', '2027-03-01T15:00:00Z', '2027-03-02T00:00:01Z'],
+  ['Europe/Berlin', '2027-10-30T22:00:00Z', '2027-10-31T22:30:00Z'],
+])('a daily cap in %s starts again at %s, and not by %s', async (timeZone, midnight, laterThatDay) => {
+  const id = timeZone.replace('/', '-');
+  await stack.setClock(Date.parse(midnight) - 600_000);
+  await service.campaign(id, { timeZone, budget: { daily: '100' } });
+  expect(await service.spendBatch(items(id, 100, 1))).toEqual(['accepted', 'daily_budget_exhausted']);
+  expect(await service.reasons('u1', id)).toEqual(['daily_budget_exhausted']);
+  await stack.setClock(Date.parse(midnight));
+  expect(await service.feed('u1')).toContain(id);
+  expect(await service.spend(id, 'next-day', '100')).toBe('accepted');
+  await stack.setClock(Date.parse(laterThatDay));
+  expect(await service.spend(id, 'too-much', '1')).toBe('daily_budget_exhausted');
+  expect(await flushed(id)).toMatchObject({ spent: '200', spentToday: '100' });
+});
+
+test('even pacing releases the day’s cap as the day goes', async () => {
+  await stack.setClock(Date.parse('2027-11-02T06:00:00Z'));
+  await service.campaign('paced', { beginAt: '2027-11-01', budget: { daily: '240', pacing: 'even' } });
+  expect(await service.spendBatch(items('paced', 60, 5))).toEqual(['accepted', 'paced']);
+  expect(await service.spend('paced', 's1', '5')).toBe('paced');
+  expect(await service.reasons('u1', 'paced')).toEqual(['paced']);
+  await stack.setClock(Date.parse('2027-11-02T06:30:00Z'));
+  expect(await service.spend('paced', 's1', '5')).toBe('accepted');
+});

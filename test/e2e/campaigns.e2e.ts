@@ -1,0 +1,115 @@
+import { until } from '../support/eventually.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack();
+let service;
+beforeAll(async () => {
+  service = await stack.serve({ env: { ENDCAP_TIME_ZONE: 'America/New_York', TZ: 'Asia/Tokyo' } });
+});
+
+test('only the name is required', async () => {
+  const { body, headers } = await service.post('/v1/campaigns', { name: 'Bare' }).expect(201);
+  expect(body).toMatchObject({
+    published: false,
+    targeted: false,
+    endAt: null,
+    priority: 0,
+    stock: null,
+    state: 'unpublished',
+    timeZone: 'America/New_York',
+    audience: { version: 0, users: 0 },
+  });
+  await service.get(headers.location).expect(200, body);
+});
+
+test('the last day is whole: live at 23:59:59 in Tokyo, and ended a second later', async () => {
+  const campaign = await service.campaign('march', {
+    beginAt: '2027-03-01',
+    endAt: '2027-03-31',
+    timeZone: 'Asia/Tokyo',
+  });
+  expect(campaign).toMatchObject({
+    beginAt: '2027-03-01T00:00:00+09:00',
+    endAt: '2027-04-01T00:00:00+09:00',
+  });
+  const at = (time) => `?at=${encodeURIComponent(`${time}+09:00`)}`;
+  expect(await service.feed('u1', at('2027-03-31T23:59:59'))).toEqual(['march']);
+  expect(await service.feed('u1', at('2027-04-01T00:00:00'))).toEqual([]);
+  expect(await service.reasons('u1', 'march', at('2027-02-28T23:59:59'))).toEqual(['not_started']);
+});
+
+test('ids differ by case, and are never reused', async () => {
+  await service.campaign('Ab');
+  await service.campaign('ab');
+  await service.delete('/v1/campaigns/ab').expect(204);
+  await service.delete('/v1/campaigns/ab').expect(204);
+  expect((await service.read('/v1/campaigns/Ab')).state).toBe('live');
+  expect((await service.read('/v1/campaigns/ab')).state).toBe('archived');
+  expect((await service.post('/v1/campaigns', { id: 'ab', name: 'Again' }).expect(409)).body.code).toBe(
+    'already_exists',
+  );
+  expect((await service.patch('/v1/campaigns/ab', { priority: 1 }).expect(409)).body.code).toBe('archived');
+});
+
+test('a change touches only the fields sent, and one of two racing edits wins', async () => {
+  const content = JSON.parse('{"title":"セール 😀","__proto__":{"a":[1,null]}}');
+  const created = await service.campaign('edited', { endAt: '2099-01-01T09:30', content, stock: 5 });
+  const { etag } = (await service.get('/v1/campaigns/edited')).headers;
+  const edits = await Promise.all(
+    [1, 2].map(() =>
+      service.patch('/v1/campaigns/edited', { priority: 7, endAt: null }).set('if-match', etag),
+    ),
+  );
+  expect(edits.map(({ status }) => status).sort((a, b) => a - b)).toEqual([200, 412]);
+  expect(JSON.stringify(await service.read('/v1/campaigns/edited'))).toBe(
+    JSON.stringify({ ...created, priority: 7, endAt: null, content }),
+  );
+});
+
+test.each([
+  [{ name: ' ' }, 'name'],
+  [{ id: 'no spaces' }, 'id'],
+  [{ beginAt: '2027-02-30' }, 'beginAt'],
+  [{ beginAt: '2027-03-02', endAt: '2027-03-01' }, 'endAt'],
+  [{ timeZone: '+09:00' }, 'timeZone'],
+  [{ stock: -1 }, 'stock'],
+  [{ content: [] }, 'content'],
+  [{ content: JSON.parse(`${'{"a":'.repeat(17)}1${'}'.repeat(17)}`) }, 'content'],
+  [{ colour: 'red' }, 'colour'],
+])('%j is refused, by its path', async (fields, path) => {
+  const { body } = await service.post('/v1/campaigns', { name: 'Bad', ...fields }).expect(400);
+  expect(body.errors).toEqual([{ path, message: expect.any(String) }]);
+});
+
+test('a number that JSON would round is refused rather than changed', async () => {
+  const post = (json) => service.upload('/v1/campaigns', json, { 'content-type': 'application/json' });
+  await post('{"name":"x","content":{"sku":9007199254740993}}').expect(400, /cannot be read exactly/);
+  await post('{"name":"x","content":{"ratio":0.30000000000000004}}').expect(201);
+});
+
+test('the list filters by state and text, and pages in code point order', async () => {
+  await service.campaign('list-b', { name: 'ÉTÉ 100%', beginAt: '2020-01-01', endAt: '2020-01-02' });
+  await service.campaign('list-a', { beginAt: '2099-01-01' });
+  await service.campaign('list-Z');
+  const ids = async (query) => (await service.readAll(`/v1/campaigns?${query}`, 2)).map(({ id }) => id);
+  expect(await ids('q=LIST-')).toEqual(['list-Z', 'list-a', 'list-b']);
+  expect(await ids(`q=${encodeURIComponent('été')}`)).toEqual(['list-b']);
+  expect(await ids('q=%25')).toEqual(['list-b']);
+  for (const [state, id] of [
+    ['live', 'list-Z'],
+    ['scheduled', 'list-a'],
+    ['ended', 'list-b'],
+  ])
+    expect(await ids(`q=list-&state=${state}`)).toEqual([id]);
+  expect(await ids('state=archived')).toEqual(['ab']);
+});
+
+test('a change shows at once here, and soon on another instance', async () => {
+  const other = await stack.serve({ role: 'api' });
+  await service.campaign('spreading', { priority: 99 });
+  expect((await service.feed('u1'))[0]).toBe('spreading');
+  await until(
+    () => other.feed('u1'),
+    (ids) => ids[0] === 'spreading',
+  );
+});

@@ -1,0 +1,53 @@
+import { readFileSync, readdirSync, rmSync } from 'node:fs';
+import { Engine } from '../../dist/libs/duckdb/engine.js';
+import { until } from '../support/eventually.ts';
+import { enginesOf, scratchFolder } from '../support/processes.ts';
+
+const spillFolder = scratchFolder();
+const engine = new Engine('test', { memoryMb: 128, threads: 1, spillFolder });
+afterAll(() => {
+  engine.stop();
+  rmSync(spillFolder, { recursive: true });
+});
+
+const ENDLESS = 'SELECT max(hash(range)) FROM range(1000000000000000)';
+const run = (sql, signal = new AbortController().signal, parameters = {}) =>
+  engine.withSession(signal, (session) => session.query(sql, parameters));
+const enginePid = () => enginesOf(process.pid).test;
+
+/** Whether any of the process's threads is running. */
+function isBusy(pid) {
+  return readdirSync(`/proc/${pid}/task`).some((thread) =>
+    readFileSync(`/proc/${pid}/task/${thread}/stat`, 'utf8').includes(') R '),
+  );
+}
+
+test('values are parameters', async () => {
+  expect(
+    await run('SELECT $text AS text, $list[2] AS item', undefined, {
+      text: "'; --",
+      list: [1, 2],
+      unused: 0,
+    }),
+  ).toEqual([{ text: "'; --", item: 2n }]);
+});
+
+test('an abort interrupts the statement, and leaves the process to others', async () => {
+  const cancel = new AbortController();
+  const endless = run(ENDLESS, cancel.signal);
+  await run('SELECT 1');
+  const pid = enginePid();
+  await until(() => isBusy(pid));
+  cancel.abort(new Error('cancelled'));
+  await expect(endless).rejects.toThrow('cancelled');
+  await until(() => !isBusy(pid));
+  expect([await run('SELECT 1 AS one'), enginePid()]).toEqual([[{ one: 1 }], pid]);
+});
+
+test('when the process dies, its statements fail and the next one starts another', async () => {
+  const endless = run(ENDLESS);
+  await run('SELECT 1');
+  process.kill(enginePid(), 'SIGKILL');
+  await expect(endless).rejects.toThrow('died');
+  expect(await run('SELECT 1 AS one')).toEqual([{ one: 1 }]);
+});

@@ -1,0 +1,147 @@
+import { Accounts } from '../../src/budget/lease/accounts.js';
+import { BudgetStore } from '../../src/budget/lease/budget-store.js';
+import { NO_BUDGET } from '../../src/budget/lease/budget.js';
+import { Cashier } from '../../src/budget/spend/cashier.js';
+import { callOver } from './world.ts';
+
+export const CAMPAIGN_ID = 'sale';
+export const INTERVAL_MS = 1000;
+const NEVER = new Promise(() => undefined);
+
+/** DynamoDB's one item, and how bad the way to it is. */
+export class Table {
+  item = NO_BUDGET;
+  faultRate = 0;
+  onWrite = () => undefined;
+
+  put(budget) {
+    if (budget.version !== this.item.version + 1) return false;
+    this.item = budget;
+    this.onWrite(budget);
+    return true;
+  }
+}
+
+export class SimulatedStore extends BudgetStore {
+  /** A dead process hears no reply, though what it has sent may still land. */
+  dead = false;
+  cutOff = false;
+
+  constructor({ world, random, table }) {
+    super();
+    Object.assign(this, { world, random, table });
+  }
+
+  read() {
+    return this.#call(() => this.table.item);
+  }
+
+  write(_campaignId, budget) {
+    return this.#call(() => this.table.put(budget));
+  }
+
+  backOff(attempt) {
+    return this.world.sleep(this.random.int(1, Math.min(40, 2 << attempt)) * 5);
+  }
+
+  #call(apply) {
+    if (this.dead) return NEVER;
+    return callOver(this.world, this.random, this.cutOff ? 1 : this.table.faultRate, apply).finally(() =>
+      this.dead ? NEVER : undefined,
+    );
+  }
+}
+
+/** A data folder's journal. It outlives processes. */
+export class Disk {
+  failing = false;
+  days = new Map();
+  #amounts = new Map();
+  #total = 0n;
+  #registered = false;
+
+  constructor(writer) {
+    this.writer = writer;
+  }
+
+  amountAccepted(_campaignId, id) {
+    return this.#amounts.get(id);
+  }
+
+  commit(spends, [{ total }]) {
+    if (this.failing) throw new Error('disk full');
+    for (const { spend, day } of spends) {
+      this.#amounts.set(spend.id, spend.amount);
+      this.days.set(spend.id, day);
+    }
+    this.#total = total;
+    this.#registered = true;
+  }
+
+  totalOf() {
+    return this.#total;
+  }
+
+  registeredCampaigns() {
+    return this.#registered ? [CAMPAIGN_ID] : [];
+  }
+
+  deregister() {
+    if (this.failing) throw new Error('disk full');
+    this.#registered = false;
+  }
+}
+
+/** One process: the product's cashier and accounts, on the schedule that the flusher and the watch keep. */
+export class Process {
+  constructor(simulation, disk, skewMs) {
+    const { world, random, campaign } = simulation;
+    const startedAt = world.now;
+    this.disk = disk;
+    this.store = new SimulatedStore(simulation);
+    this.clock = { now: () => world.now + skewMs, monotonic: () => world.now - startedAt };
+    const { store, clock } = this;
+    this.accounts = new Accounts(disk, {
+      writer: disk.writer,
+      store,
+      clock,
+      intervalMs: INTERVAL_MS,
+      campaign: () => campaign,
+      onFailure: () => undefined,
+    });
+    this.cashier = new Cashier({
+      journal: disk,
+      accounts: this.accounts,
+      clock,
+      liveCampaign: (_id, nowMs) => (nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live'),
+      afterThisTurn: (serve) => world.after(0, () => store.dead || serve()),
+      onJournalFailure: () => undefined,
+    });
+    const alive = () => !store.dead;
+    world.repeat(
+      () => 200,
+      alive,
+      () => void this.accounts.flushDue().catch(() => undefined),
+    );
+    const look = async () => {
+      const budget = await store.read();
+      // An eventually consistent read may be old news by the time it is seen.
+      await world.sleep(random.pick([0, 0, 500]));
+      this.accounts.of(CAMPAIGN_ID).observe(budget);
+    };
+    world.repeat(
+      () => INTERVAL_MS / 2,
+      alive,
+      () => void look().catch(() => undefined),
+    );
+  }
+
+  kill() {
+    this.store.dead = true;
+  }
+
+  async shutDown() {
+    await this.accounts.retireAll().catch(() => undefined);
+    this.kill();
+  }
+}

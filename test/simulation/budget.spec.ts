@@ -1,0 +1,221 @@
+import assert from 'node:assert/strict';
+import { applyCredits, leasesOf, settle } from '../../src/budget/lease/budget.js';
+import { Random, times } from '../support/random.ts';
+import { CAMPAIGN_ID, Disk, Process, SimulatedStore, Table } from './budget-fleet.ts';
+import { Ledger, tokyoDate } from './budget-ledger.ts';
+import { World, forEachSeed } from './world.ts';
+
+const TOKYO_MIDNIGHT = Date.parse('2027-03-01T15:00:00Z');
+const CAP = 1_000_000;
+
+class Simulation {
+  ledger = new Ledger();
+  spends = [];
+  lostDisks = [];
+  violation;
+
+  constructor(seed, { startMs, endAt = null, table = new Table() }) {
+    this.random = new Random(seed);
+    this.world = new World(startMs);
+    this.table = table;
+    this.campaign = { beginAt: startMs, endAt, timeZone: 'Asia/Tokyo' };
+    this.operator = new SimulatedStore(this);
+    table.onWrite = (budget) => this.ledger.noteCaps(budget, this.world.now);
+  }
+
+  async start(caps, instances, maxSkewMs) {
+    await this.world.finish(this.change((budget) => ({ ...budget, ...caps })));
+    this.skews = times(instances, () => this.random.int(-maxSkewMs, maxSkewMs));
+    this.processes = this.skews.map((skewMs, index) => new Process(this, new Disk(`disk-${index}`), skewMs));
+  }
+
+  change(change) {
+    return this.operator.update(CAMPAIGN_ID, change);
+  }
+
+  /** A batch to one instance. One spend in ten is a client's retry of an earlier one. */
+  send(amountOf, retryRate) {
+    const { random, ledger } = this;
+    const process = random.pick(this.processes);
+    const fresh = () =>
+      this.spends[
+        this.spends.push({
+          id: `s${this.spends.length}`,
+          campaignId: CAMPAIGN_ID,
+          amount: BigInt(amountOf()),
+        }) - 1
+      ];
+    const batch = times(random.int(1, 4), () =>
+      this.spends.length > 0 && random.chance(retryRate) ? random.pick(this.spends) : fresh(),
+    );
+    for (const spend of batch) {
+      process.cashier
+        .spend([spend])
+        .then(
+          ([outcome]) => {
+            if (outcome === 'accepted') ledger.accepted(spend, process, this.world.now);
+            if (outcome === 'duplicate') ledger.duplicate(spend, process);
+          },
+          () => undefined,
+        )
+        .catch((error) => (this.violation ??= error));
+    }
+  }
+
+  async demand(durationMs, gapMs, amountOf, retryRate = 0) {
+    const end = this.world.now + durationMs;
+    this.world.repeat(
+      gapMs,
+      () => this.world.now < end,
+      () => this.send(amountOf, retryRate),
+    );
+    await this.world.run(durationMs);
+    if (this.violation) throw this.violation;
+  }
+
+  mishap() {
+    const { random, world } = this;
+    const index = random.int(0, this.processes.length - 1);
+    const process = this.processes[index];
+    const lasting = (target, flag) => {
+      target[flag] = true;
+      world.after(random.int(1, 60) * 100, () => (target[flag] = false));
+    };
+    const replace = (stopping, disk) => {
+      if (process.replaced) return;
+      process.replaced = true;
+      if (disk !== process.disk) this.lostDisks.push(process.disk);
+      void Promise.resolve(stopping()).then(() =>
+        world.after(
+          random.int(0, 50) * 100,
+          () => (this.processes[index] = new Process(this, disk, this.skews[index])),
+        ),
+      );
+    };
+    const operate = (change) => void this.change(change).catch(() => undefined);
+    const someCap = () => (random.chance(0.15) ? null : BigInt(random.int(0, 2 * CAP)));
+    random.pick([
+      () => replace(() => process.kill(), process.disk),
+      () => replace(() => process.kill(), new Disk(`disk-${index}-${world.now}`)),
+      () => replace(() => process.shutDown(), process.disk),
+      () => lasting(process.store, 'cutOff'),
+      () => lasting(process.disk, 'failing'),
+      () => operate((budget) => ({ ...budget, [random.pick(['total', 'daily'])]: someCap() })),
+      () => operate((budget) => settle(budget, 'charge', world.now + random.pick([0, 5000]))),
+      () => operate((budget) => applyCredits(budget, this.ledger.repeats)),
+    ])();
+  }
+}
+
+async function simulateFaults(seed, table) {
+  const simulation = new Simulation(seed, { startMs: TOKYO_MIDNIGHT - 6000, table });
+  const { random, world, ledger } = simulation;
+  const caps = random.pick([
+    { total: BigInt(CAP) },
+    { daily: BigInt(CAP / 2) },
+    { total: BigInt(CAP), daily: BigInt(CAP * 0.7) },
+  ]);
+  await simulation.start(caps, random.pick([1, 2, 3, 3, 5, 8, 20]), random.pick([0, 500, 8000]));
+  const largest = CAP / random.pick([20, 100, 400]);
+  const gap = () => random.int(1, 8) * 10;
+
+  // Trouble, across midnight.
+  simulation.table.faultRate = random.pick([0, 0.05, 0.3]);
+  let troubled = true;
+  world.repeat(
+    () => random.int(1, 15) * 100,
+    () => troubled,
+    () => simulation.mishap(),
+  );
+  await simulation.demand(14_000, gap, () => random.int(1, largest), 0.1);
+  troubled = false;
+  simulation.table.faultRate = 0;
+  await world.run(12_000);
+
+  // The books: what a lost disk did not report is within the unconfirmed money, and is counted once if it turns up.
+  const change = (update) => world.finish(simulation.change(update));
+  await change((budget) => applyCredits(budget, ledger.repeats));
+  const { unconfirmed, leased } = leasesOf(simulation.table.item, world.now + 20_000);
+  assert.equal(leased, 0n);
+  assert.ok(
+    ledger.total <= simulation.table.item.spent + unconfirmed,
+    'spend is neither reported nor unconfirmed',
+  );
+  if (simulation.lostDisks.length === 0) assert.equal(unconfirmed, 0n);
+  await change((budget) => settle(budget, random.pick(['charge', 'release']), world.now + 20_000));
+  const returned = simulation.lostDisks.map((disk) => new Process(simulation, disk, 0));
+  await world.run(1000);
+  for (const process of returned) process.kill();
+  const assertSettled = () => {
+    const { spent, spentByDay, entries } = simulation.table.item;
+    const days = Object.fromEntries(Object.entries(spentByDay).filter(([, micros]) => micros !== 0n));
+    assert.deepEqual({ spent, days, entries }, { spent: ledger.total, days: ledger.byDay, entries: {} });
+  };
+  assertSettled();
+
+  // Excess demand for one more cap's worth, in amounts of every size.
+  const spentBefore = ledger.total;
+  const spentToday = ledger.byDay[tokyoDate(world.now)] ?? 0n;
+  await change((budget) => ({
+    ...budget,
+    total: null,
+    daily: null,
+    ...random.pick([{ total: spentBefore + BigInt(CAP) }, { daily: spentToday + BigInt(CAP) }]),
+  }));
+  await simulation.demand(
+    8000,
+    () => 20,
+    () => Math.ceil((CAP / 10) ** random.next()),
+  );
+  await world.finish(Promise.all(simulation.processes.map((process) => process.shutDown())));
+  await world.run(100);
+  assertSettled();
+  return Number(ledger.total - spentBefore) / CAP;
+}
+
+test('through faults, no cap is exceeded, spent settles exactly, and 99.9% of a cap is delivered', async () => {
+  const delivered = await forEachSeed(300, async (seed) => {
+    const share = await simulateFaults(seed);
+    assert.ok(share >= 0.999, `only ${share} of the cap was delivered`);
+    return share;
+  });
+  expect(Math.max(...delivered)).toBeLessThanOrEqual(1);
+}, 600_000);
+
+test('the ledger catches a store that drops the condition on the version', async () => {
+  class UnconditionalTable extends Table {
+    put(budget) {
+      return super.put({ ...budget, version: this.item.version + 1 });
+    }
+  }
+  await expect(forEachSeed(20, (seed) => simulateFaults(seed, new UnconditionalTable()))).rejects.toThrow(
+    /SIMULATION_SEED=\d+ fails/,
+  );
+});
+
+test.each([
+  ['the total over the campaign’s life', { total: BigInt(CAP) }, TOKYO_MIDNIGHT + 60_000],
+  [
+    'the daily cap over the day’s live hours',
+    { daily: BigInt(CAP), total: BigInt(9 * CAP) },
+    TOKYO_MIDNIGHT - 120_000,
+  ],
+])('even pacing keeps %s within 2% of the ideal line', async (_name, caps, startMs) => {
+  const lifeMs = 120_000;
+  const worst = await forEachSeed(4, async (seed) => {
+    const simulation = new Simulation(seed, { startMs, endAt: startMs + lifeMs + (caps.daily ? 60_000 : 0) });
+    await simulation.start({ ...caps, pacing: 'even' }, [1, 3, 8, 20][seed % 4], 100);
+    let deviation = 0;
+    while (simulation.world.now < startMs + lifeMs - 1000) {
+      await simulation.demand(
+        730,
+        () => 20,
+        () => simulation.random.int(1, CAP / 1000),
+      );
+      const ideal = (simulation.world.now - startMs) / lifeMs;
+      deviation = Math.max(deviation, Math.abs(Number(simulation.ledger.total) / CAP - ideal));
+    }
+    return deviation;
+  });
+  expect(Math.max(...worst)).toBeLessThan(0.02);
+});

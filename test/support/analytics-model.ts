@@ -1,0 +1,132 @@
+// The panels as the contract words them, over a plain list, sharing no code with the product.
+
+const byCodePoint = (first, second) => Buffer.compare(Buffer.from(first ?? ''), Buffer.from(second ?? ''));
+
+function money(micros) {
+  return (
+    `${micros / 1_000_000n}.${String(micros % 1_000_000n).padStart(6, '0')}`.replace(/\.?0*$/, '') || '0'
+  );
+}
+
+function distinct(events, field) {
+  return new Set(events.map((event) => event[field]).filter((value) => value !== undefined)).size;
+}
+
+function metrics(events) {
+  const ofType = (type) => events.filter((event) => event.type === type);
+  const sum = (type) => money(ofType(type).reduce((total, { micros = 0n }) => total + micros, 0n));
+  const [impressions, clicks] = [ofType('impression').length, ofType('click').length];
+  return {
+    views: ofType('view').length,
+    sessions: distinct(events, 'sessionId'),
+    users: distinct(events, 'userId'),
+    impressions,
+    clicks,
+    conversions: ofType('conversion').length,
+    claims: ofType('claim').length,
+    ctr: impressions === 0 ? null : clicks / impressions,
+    revenue: sum('conversion'),
+    spend: sum('spend'),
+  };
+}
+
+/** `2026-03-29T03:00:00+02:00`, by Intl alone. */
+function localTimeIn(timeZone) {
+  const format = new Intl.DateTimeFormat('sv-SE', { timeZone, dateStyle: 'short', timeStyle: 'medium' });
+  return (instantMs) => {
+    const local = format.format(instantMs).replace(' ', 'T');
+    const minutes = Math.round((Date.parse(`${local}Z`) - instantMs) / 60_000);
+    const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+    return timeZone === 'UTC' ? `${local}Z` : `${local}${minutes < 0 ? '-' : '+'}${offset}`;
+  };
+}
+
+export class AnalyticsModel {
+  #events = new Map();
+
+  add(event) {
+    const key = JSON.stringify([event.type, event.id, Math.floor(event.atMs / 86_400_000)]);
+    if (!this.#events.has(key)) this.#events.set(key, event);
+  }
+
+  get size() {
+    return this.#events.size;
+  }
+
+  answer(panel, { period, timeZone, filters = {}, offset = 0, limit = 100, interval = 'day' }) {
+    const localTime = localTimeIn(timeZone);
+    const inPeriod = (instantMs) =>
+      localTime(instantMs).slice(0, 10) >= period.from && localTime(instantMs).slice(0, 10) <= period.to;
+    const events = [...this.#events.values()].filter(
+      (event) =>
+        Object.entries(filters).every(([field, values]) => values.includes(event[field])) &&
+        inPeriod(event.atMs),
+    );
+    const views = events.filter(({ type }) => type === 'view');
+    const groups = (some, keyOf) => [...Map.groupBy(some, keyOf)].filter(([key]) => key !== undefined);
+    const page = (rows, order) => ({
+      list: rows.sort(order).slice(offset, offset + limit),
+      total: rows.length,
+    });
+    const viewed = (group) => ({ views: group.length, sessions: distinct(group, 'sessionId') });
+    const viewsBy = (field) =>
+      Object.fromEntries(
+        groups(views, (event) => event[field]).map(([value, group]) => [value, group.length]),
+      );
+
+    if (panel === 'summary') return metrics(events);
+    if (panel === 'filters')
+      return { devices: viewsBy('device'), domains: viewsBy('domain'), categories: viewsBy('category') };
+    if (panel === 'articles') {
+      const rows = groups(views, ({ url, domain }) => url && `${domain} ${url}`).map(([, group]) => ({
+        url: group[0].url,
+        domain: group[0].domain ?? null,
+        ...viewed(group),
+      }));
+      return page(
+        rows,
+        (a, b) => b.views - a.views || byCodePoint(a.domain, b.domain) || byCodePoint(a.url, b.url),
+      );
+    }
+    if (panel === 'categories') {
+      const rows = groups(views, ({ category }) => category).map(([category, group]) => ({
+        category,
+        ...viewed(group),
+      }));
+      return page(rows, (a, b) => b.views - a.views || byCodePoint(a.category, b.category));
+    }
+    if (panel === 'campaigns') {
+      const rows = groups(events, ({ campaignId }) => campaignId).map(([campaignId, group]) => ({
+        campaignId,
+        ...metrics(group),
+      }));
+      return page(
+        rows,
+        (a, b) => Number(b.spend) - Number(a.spend) || byCodePoint(a.campaignId, b.campaignId),
+      );
+    }
+    // Walks the quarter hours, and starts a bucket wherever the local clock shows another one.
+    const labelOf = (instantMs) =>
+      interval === 'hour'
+        ? localTime(instantMs).replace(/:\d\d:\d\d/, '')
+        : localTime(instantMs).slice(0, interval === 'day' ? 10 : 7);
+    const starts = new Map();
+    const included = new Set();
+    const firstDay = interval === 'month' ? `${period.from.slice(0, 7)}-01` : period.from;
+    for (
+      let atMs = Date.parse(firstDay) - 86_400_000;
+      atMs < Date.parse(period.to) + 2 * 86_400_000;
+      atMs += 900_000
+    ) {
+      if (!starts.has(labelOf(atMs))) starts.set(labelOf(atMs), localTime(atMs));
+      if (inPeriod(atMs)) included.add(labelOf(atMs));
+    }
+    const buckets = Map.groupBy(events, ({ atMs }) => labelOf(atMs));
+    return {
+      list: [...included].map((label) => ({
+        start: starts.get(label),
+        ...metrics(buckets.get(label) ?? []),
+      })),
+    };
+  }
+}

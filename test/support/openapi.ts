@@ -1,0 +1,44 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT } from './processes.ts';
+
+export const OPENAPI = JSON.parse(readFileSync(join(ROOT, 'docs/openapi.json'), 'utf8'));
+
+export function resolved(schema) {
+  const target = schema.$ref ?? schema.allOf?.[0].$ref;
+  return target === undefined ? schema : OPENAPI.components.schemas[target.split('/').at(-1)];
+}
+
+/** The value that Swagger UI would offer: the schema's example, or one made from its parts. */
+export function exampleOf(reference) {
+  const schema = resolved(reference);
+  if (schema.properties === undefined || schema.example !== undefined)
+    return schema.example ?? schema.enum?.[0] ?? schema.default;
+  return Object.fromEntries(
+    Object.entries(schema.properties).map(([name, property]) => [name, exampleOf(property)]),
+  );
+}
+
+/** Every operation of the OpenAPI file, with its examples filled in. */
+export function exampleRequests() {
+  return Object.entries(OPENAPI.paths).flatMap(([template, methods]) =>
+    Object.entries(methods).map(([method, operation]) => {
+      const valueOf = (name) =>
+        exampleOf(operation.parameters.find((parameter) => parameter.name === name).schema) ?? 'unknown';
+      const query = operation.parameters.filter(
+        (parameter) => parameter.in === 'query' && parameter.required,
+      );
+      const search = query.map(({ name }) => `${name}=${valueOf(name)}`).join('&');
+      const path = template.replace(/\{(\w+)\}/g, (_match, name) => valueOf(name)) + (search && `?${search}`);
+      const [type, content] = Object.entries(operation.requestBody?.content ?? {})[0] ?? [];
+      return {
+        method,
+        template,
+        path,
+        operation,
+        type,
+        body: content && (content.example ?? exampleOf(content.schema)),
+      };
+    }),
+  );
+}
