@@ -161,10 +161,10 @@ export class Queues implements OnApplicationShutdown {
   }
 }
 
-/** JSON already escapes the other characters that SQS rejects. */
+/** SQS rejects U+FFFE and U+FFFF, and fauxqs all above them too. JSON already escapes the control characters. */
 export function toBody(message: unknown): string {
   return JSON.stringify(message).replace(
-    /[\ufffe\uffff]/g,
+    /[\ud800-\udfff\ufffe\uffff]/g,
     (char) => `\\u${char.charCodeAt(0).toString(16)}`,
   );
 }

@@ -1,0 +1,220 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import { until } from '../support/eventually.ts';
+import { OPENAPI, exampleRequests } from '../support/openapi.ts';
+import { ADMIN_KEY } from '../support/processes.ts';
+import { Random, times } from '../support/random.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack({ faults: true });
+let service;
+beforeAll(async () => {
+  // No worker, so that whatever a request changes stays where it can be seen.
+  service = await stack.serve({
+    role: 'api',
+    env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_MAX_REQUESTS: '20' },
+  });
+});
+
+const ODD_TEXTS = [
+  '',
+  ' ',
+  '\0',
+  '\n',
+  '\uffff',
+  '😀',
+  "'; DROP TABLE jobs; --",
+  '../..',
+  '__proto__',
+  '%',
+  '-1',
+  '0',
+  '1e400',
+  'NaN',
+  '9'.repeat(40),
+  '0000-00-00',
+  '0001-01-01',
+  '9999-12-31',
+  '0000-01-01T00:00:00Z',
+  '9999-12-31T23:59:59-23:59',
+  'a'.repeat(129),
+  '😀'.repeat(128),
+  'a'.repeat(5000),
+];
+const ODD_JSON = [
+  ...ODD_TEXTS.map((text) => JSON.stringify(text)),
+  '"\\ud800"',
+  'null',
+  'true',
+  '[]',
+  '{}',
+  '[null]',
+  '[[]]',
+  '-1',
+  '-0',
+  '0.5',
+  '1e400',
+  '1e-400',
+  '2147483648',
+  '9007199254740991',
+  '9007199254740993',
+  '{"__proto__":{"x":1}}',
+  '{"toString":1}',
+  `${'['.repeat(20_000)}${']'.repeat(20_000)}`,
+  `[${times(5000, () => '{}').join()}]`,
+];
+const ODD_CURSORS = [
+  '1e400',
+  '-1',
+  '"\\u0000"',
+  '"\\ud800"',
+  '"999999999999999#"',
+  '"000000000000000#"',
+  '[1,"x"]',
+  '{}',
+].map((json) => Buffer.from(json).toString('base64url'));
+
+/** The body as JSON, with one of its parts, or one that its schema names, replaced. */
+function mutate(random, body, schema) {
+  const copy = structuredClone(body);
+  let [holder, names] = [copy, Object.keys(schema.properties ?? {})];
+  for (
+    let inner;
+    (inner = holder[random.pick(Object.keys(holder))]) && typeof inner === 'object' && random.chance(0.7);
+    names = []
+  )
+    holder = inner;
+  holder[random.pick([...Object.keys(holder), ...names, 'extra'])] = 'ODD';
+  return JSON.stringify(copy).replace('"ODD"', () => random.pick(ODD_JSON));
+}
+
+function oddRequest(random, { method, template, path, operation, type, body }, queryId) {
+  const odd = () => encodeURIComponent(random.pick(ODD_TEXTS));
+  const [plainPath, search = ''] = path.replace('queries/unknown', `queries/${queryId}`).split('?');
+  const segments = plainPath
+    .split('/')
+    .map((segment, index) =>
+      template.split('/')[index].startsWith('{') && random.chance(0.25) ? odd() : segment,
+    );
+  const query = operation.parameters
+    .filter((parameter) => parameter.in === 'query' && random.chance(0.3))
+    .map(({ name }) => `${name}=${name === 'cursor' ? random.pick(ODD_CURSORS) : odd()}`);
+  const request = service.request(
+    method,
+    `${segments.join('/')}?${[search, ...query].filter(Boolean).join('&')}`,
+  );
+  for (const { name } of operation.parameters.filter((parameter) => parameter.in === 'header'))
+    if (random.chance(0.3)) request.set(name, odd());
+  if (body === undefined) return request;
+  const json = () =>
+    random.chance(0.85)
+      ? mutate(random, body, operation.requestBody.content[type].schema)
+      : random.pick([...ODD_JSON, ...ODD_TEXTS]);
+  const contentType = random.chance(0.9)
+    ? type
+    : random.pick(['text/plain', 'application/json; charset=utf-16', 'x', 'constructor/toString', ';']);
+  return request
+    .set('content-type', contentType)
+    .serialize((text) => text)
+    .send(typeof body === 'string' ? random.pick(ODD_TEXTS) : json());
+}
+
+async function storedState() {
+  const tables = ['campaigns', 'api_keys', 'jobs', 'report_queries'];
+  const items = (name) => stack.dynamo.scan({ TableName: stack.name(name) }).then(({ Items }) => Items);
+  // Only the caps, since leases move by themselves.
+  const caps = (await items('budgets'))
+    .map(({ total, daily, pacing }) => ({ total, daily, pacing }))
+    .filter((cap) => cap.total || cap.daily);
+  return JSON.stringify([
+    await Promise.all(tables.map((table) => stack.sql(`SELECT * FROM ${table}`))),
+    caps,
+    await items('claims'),
+    await stack.files(''),
+    await service.metric('spends_total'),
+  ]);
+}
+
+test('the served OpenAPI document is the committed one, and every example in it is accepted', async () => {
+  expect(await service.read('/openapi.json')).toEqual(OPENAPI);
+  const isArchiving = ({ method, template }) => method === 'delete' && template === '/v1/campaigns/{id}';
+  const requests = exampleRequests().filter((request) => !isArchiving(request));
+  for (const { method, path, operation, type, body } of requests.toSorted(
+    (a, b) => Number(b.path === '/v1/campaigns') - Number(a.path === '/v1/campaigns'),
+  )) {
+    const { status } = await service
+      .request(method, path)
+      .set(type ? { 'content-type': type } : {})
+      .send(body);
+    expect([
+      method,
+      path,
+      path.includes('unknown') || status < 300 || status === 404,
+      status !== 400 && status in operation.responses,
+    ]).toEqual([method, path, true, true]);
+  }
+});
+
+test('malformed and extreme requests never get a 500, and a refused one changes nothing', async () => {
+  const random = new Random(1);
+  const { queryId } = await service.submit('summary');
+  const requests = exampleRequests().toSorted(
+    (a, b) => Number(a.method === 'delete') - Number(b.method === 'delete'),
+  );
+  let refused = 0;
+  for (const example of requests) {
+    let before = await storedState();
+    for (let round = 0; round < (example.body ? 60 : 20); round++) {
+      const request = oddRequest(random, example, queryId);
+      const { status, text } = await request;
+      const sent = `${request.method} ${request.url.slice(0, 300)} ${String(request._data).slice(0, 300)}`;
+      expect({ sent, failure: status >= 500 && text + service.child.output.slice(-2000) }).toEqual({
+        sent,
+        failure: false,
+      });
+      if (example.method === 'get') continue;
+      const after = await storedState();
+      refused += Number(status >= 400);
+      expect({ sent, changed: status >= 400 && after !== before }).toEqual({ sent, changed: false });
+      before = after;
+    }
+  }
+  expect(refused).toBeGreaterThan(500);
+}, 600_000);
+
+test.each([
+  ['/v1/spend', 'application/json', 10 ** 6],
+  ['/v1/events', 'application/json', 10 ** 7],
+  ['/v1/events/imports', 'text/csv', 10 ** 10],
+])('an oversized body for %s is refused before any of it is sent', async (path, type, bytes) => {
+  const socket = connect(Number(new URL(service.url).port), '127.0.0.1');
+  socket.write(
+    `POST ${path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${ADMIN_KEY}\r\nContent-Type: ${type}\r\nContent-Length: ${bytes}\r\n\r\n`,
+  );
+  expect(String(await once(socket, 'data'))).toMatch(/^HTTP\/1.1 413/);
+  socket.destroy();
+});
+
+test('past its limit of requests, an instance sheds load, stays healthy and recovers', async () => {
+  const { promise: released, resolve } = Promise.withResolvers();
+  let held = 0;
+  stack.proxies.sqs.rule = ({ text }) => (text.includes('held-up') && ++held ? released : undefined);
+  const event = { id: 'held-up', at: '2025-01-01T00:00:00Z', type: 'view' };
+  const waiting = Promise.all(times(20, () => service.send([event])));
+  await until(() => held >= 20);
+  await service
+    .get('/v1/users/u1/campaigns')
+    .expect(503, /overloaded/)
+    .expect('retry-after', '1');
+  await service.get('/health/ready').expect(200);
+  resolve();
+  await waiting;
+  await service.get('/v1/users/u1/campaigns').expect(200);
+  expect(await service.metric('http_shed_total')).toBeGreaterThan(0);
+});
+
+test('after all that, metric labels are still few', async () => {
+  const { text } = await service.get('/metrics').expect(200);
+  const routes = new Set([...text.matchAll(/route="([^"]*)"/g)].map(([, route]) => route));
+  expect(routes.size).toBeLessThanOrEqual(exampleRequests().length + 2);
+});

@@ -1,0 +1,109 @@
+import { createConnection } from 'mysql2/promise';
+import { DataSource } from 'typeorm';
+import { Sql, nextValue } from '#platform';
+import { SQL_SCHEMA } from '../../src/cli/stores.js';
+import { times } from '../support/random.ts';
+import { MYSQL_URL, useStack } from '../support/stack.ts';
+
+const stack = useStack();
+let sql;
+beforeAll(async () => {
+  sql = await Sql.connect(stack.env.ENDCAP_DATABASE_URL, SQL_SCHEMA);
+});
+afterAll(() => sql.close());
+
+const counter = async (name) =>
+  Number((await stack.sql('SELECT value FROM counters WHERE name = ?', [name]))[0]?.value ?? 0);
+
+test('the migrations have not drifted from the entities', async () => {
+  expect(
+    (await sql.dataSource.driver.createSchemaBuilder().log()).upQueries.map(({ query }) => query),
+  ).toEqual([]);
+});
+
+test('one transaction’s rollback never takes another’s write with it', async () => {
+  const attempt = (number) =>
+    sql.transaction(async (db) => {
+      await nextValue(db, 'rollbacks');
+      if (number % 2 === 1) throw new Error('rolled back');
+    });
+  await Promise.allSettled(times(20, attempt));
+  expect(await counter('rollbacks')).toBe(10);
+});
+
+test('migrate is safe to race, and serve waits for it and refuses a newer database', async () => {
+  const database = `${stack.env.ENDCAP_DATABASE_URL}_fresh`;
+  if (MYSQL_URL) await stack.sql(`CREATE DATABASE ${database.split('/').at(-1)}`);
+  const env = {
+    ENDCAP_DATABASE_URL: database,
+    ENDCAP_RESOURCE_PREFIX: stack.name('fresh'),
+    ENDCAP_DATA_DIR: `${stack.folder}/fresh`,
+    PORT: '0',
+  };
+  expect(await stack.run(['serve'], env)).toMatchObject({
+    code: 1,
+    output: expect.stringContaining('endcap migrate'),
+  });
+  expect(await Promise.all(times(3, () => stack.run(['migrate'], env)))).toMatchObject(
+    times(3, () => ({ code: 0 })),
+  );
+
+  const fresh = await Sql.connect(database, SQL_SCHEMA);
+  expect(await fresh.run((db) => db.query('SELECT name FROM migrations'))).toHaveLength(
+    SQL_SCHEMA.migrations.length,
+  );
+  await fresh.run((db) =>
+    db.query("INSERT INTO migrations (timestamp, name) VALUES (9999999999999, 'from_the_future')"),
+  );
+  await fresh.close();
+  for (const command of ['serve', 'migrate'])
+    expect(await stack.run([command], env)).toMatchObject({
+      code: 1,
+      output: expect.stringContaining('newer release'),
+    });
+});
+
+if (MYSQL_URL) {
+  test('whatever the server’s mode, a value that is too long is an error rather than cut', async () => {
+    await expect(sql.transaction((db) => nextValue(db, 'x'.repeat(192)))).rejects.toThrow(/too long/);
+  });
+
+  test('a deadlock runs the whole transaction again', async () => {
+    const locked = times(2, () => Promise.withResolvers());
+    let runs = 0;
+    const cross = (mine, theirs) =>
+      sql.transaction(async (db) => {
+        runs++;
+        await nextValue(db, `deadlock-${mine}`);
+        locked[mine].resolve();
+        await locked[theirs].promise;
+        await nextValue(db, `deadlock-${theirs}`);
+      });
+    await Promise.all([cross(0, 1), cross(1, 0)]);
+    expect([runs, await counter('deadlock-0'), await counter('deadlock-1')]).toEqual([3, 2, 2]);
+  });
+
+  test('after a failover, connections to the demoted writer are dropped', async () => {
+    const allBusy = Promise.withResolvers();
+    let busy = 0;
+    const demote = async (db) => {
+      await db.query('SET SESSION TRANSACTION READ ONLY');
+      if (++busy === 10) allBusy.resolve();
+      await allBusy.promise;
+    };
+    await Promise.all(times(10, () => sql.run(demote)));
+    expect(await sql.transaction((db) => nextValue(db, 'failover'))).toBe(1);
+  });
+
+  test('a connection that the server kills gives 503, and the next one works', async () => {
+    const admin = await createConnection(MYSQL_URL);
+    const killed = sql.transaction(async (db) => {
+      await nextValue(db, 'killed');
+      await admin.query(`KILL ${(await db.query('SELECT CONNECTION_ID() AS id'))[0].id}`);
+      await nextValue(db, 'killed');
+    });
+    await expect(killed).rejects.toMatchObject({ type: { status: 503 } });
+    await admin.end();
+    expect(await sql.transaction((db) => nextValue(db, 'killed'))).toBe(1);
+  });
+}

@@ -1,0 +1,211 @@
+import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
+import { Api } from '../support/api.ts';
+import { eventually, until } from '../support/eventually.ts';
+import { times } from '../support/random.ts';
+
+const PATIENCE_MS = 180_000;
+const LIST_SIZE = 300;
+const SUMMARY = {
+  endpoints: ['summary', 'campaigns'].map((panel) => ({
+    path: `/${panel}`,
+    params: { period: { name: 'all' } },
+  })),
+};
+
+/**
+ * Clients that repeat a request until they have an answer, and the ledger of what they were told.
+ * Each kind of traffic is a `step`, and a `check` against the ledger for the end.
+ */
+export class Traffic {
+  /** Answers that no fault excuses. */
+  surprises = [];
+  answers = 0;
+
+  constructor(apis, random, seconds) {
+    this.apis = apis;
+    this.random = random;
+    // Sized so that the cap and the stock run out well before the end.
+    this.cap = seconds * 20;
+    this.stock = seconds * 2;
+  }
+
+  async setUp() {
+    const [first] = this.apis;
+    await first.campaign('capped', { budget: { total: String(this.cap) } });
+    await first.campaign('uncapped');
+    await first.campaign('coupon', { stock: this.stock });
+    await first.campaign('listed', { targeted: true });
+    for (const api of this.apis)
+      await until(
+        () => api.feed('u'),
+        (ids) => ids.length === 3,
+      );
+    return [this.spend(), this.events(), this.claims(), this.lists(), this.reports(), this.feeds()];
+  }
+
+  /** Repeats through outages. With `instance`, it stays with that one, as a client must to learn a spend's fate. */
+  ask(send, instance) {
+    return eventually(async () => {
+      const response = await send(new Api((instance ?? this.random.pick(this.apis)).url)).timeout(30_000);
+      if (response.status === 503 || response.status === 429) throw new Error(response.text);
+      if (response.status >= 400 && response.body.code !== 'sold_out') this.surprises.push(response.text);
+      this.answers++;
+      return response.body;
+    }, PATIENCE_MS);
+  }
+
+  spend() {
+    const accepted = { capped: new Set(), uncapped: new Set() };
+    let sent = 0;
+    const step = async () => {
+      const items = times(10, () => ({
+        id: `s${sent++}`,
+        campaignId: this.random.pick(['capped', 'uncapped']),
+        amount: '1',
+      }));
+      // One batch in ten goes to a second instance too, as after a timeout.
+      for (const instance of times(this.random.chance(0.1) ? 2 : 1, () => this.random.pick(this.apis))) {
+        const { results } = await this.ask((api) => api.post('/v1/spend/batch', { items }), instance);
+        for (const [index, { status }] of results.entries())
+          if (status !== 'refused') accepted[items[index].campaignId].add(items[index].id);
+      }
+    };
+    const check = async (api) => {
+      assert.ok(accepted.capped.size <= this.cap, 'the cap was exceeded');
+      for (const [id, { size }] of Object.entries(accepted)) {
+        await until(
+          () => api.budget(id),
+          ({ spent, leased, unconfirmed }) => `${spent} ${leased} ${unconfirmed}` === `${size} 0 0`,
+          PATIENCE_MS,
+        );
+        await until(
+          () => api.panel('summary', { filters: { campaignId: [id] } }),
+          ({ spend }) => spend === String(size),
+          PATIENCE_MS,
+        );
+      }
+      return `${accepted.capped.size} spends against a cap of ${this.cap}, and ${accepted.uncapped.size} without one: budgets and analytics agree`;
+    };
+    return { step, check, clients: 3 };
+  }
+
+  events() {
+    let sent = 0;
+    const step = async () => {
+      const at = new Date(Date.now() - this.random.pick([0, 0, 0, 3]) * 86_400_000).toISOString();
+      const items = times(100, () => ({ id: `e${sent++}`, at, type: 'view', userId: `u${sent % 1000}` }));
+      do await this.ask((api) => api.post('/v1/events', { items }));
+      while (this.random.chance(0.1));
+    };
+    const check = async (api) => {
+      await until(
+        () => api.panel('summary'),
+        ({ views }) => views === sent,
+        PATIENCE_MS,
+      );
+      return `${sent} events, each counted once`;
+    };
+    return { step, check, clients: 1 };
+  }
+
+  claims() {
+    const winners = new Set();
+    let soldOut = false;
+    const step = async () => {
+      const answer = await this.ask((api) =>
+        api.post('/v1/campaigns/coupon/claims', { userId: `u${this.random.int(1, 10 * this.stock)}` }),
+      );
+      if (answer.userId) winners.add(answer.userId);
+      soldOut ||= answer.code === 'sold_out';
+    };
+    const check = async (api) => {
+      assert.ok(
+        soldOut ? winners.size === this.stock : winners.size <= this.stock,
+        `${winners.size} claims of a stock of ${this.stock}`,
+      );
+      assert.equal((await api.read('/v1/campaigns/coupon/stock')).claimed, winners.size);
+      assert.deepEqual(
+        new Set((await api.readAll('/v1/campaigns/coupon/claims', 500)).map(({ userId }) => userId)),
+        winners,
+      );
+      await until(
+        () => api.panel('summary'),
+        ({ claims }) => claims === winners.size,
+        PATIENCE_MS,
+      );
+      return `${winners.size} claims of a stock of ${this.stock}`;
+    };
+    return { step, check, clients: 1 };
+  }
+
+  lists() {
+    let first = 0;
+    const step = async () => {
+      first += LIST_SIZE / 3;
+      const list = times(LIST_SIZE, (index) => `u${first + index}`).join('\n');
+      const { id } = await this.ask((api) =>
+        api.upload('/v1/campaigns/listed/audience/imports?mode=replace&header=false', list),
+      );
+      await until(
+        () => this.ask((api) => api.get(`/v1/imports/${id}`)),
+        ({ status }) => status === 'done',
+        PATIENCE_MS,
+      );
+    };
+    const check = async (api) => {
+      const imports = await until(
+        () => api.readAll('/v1/campaigns/listed/audience/imports', 500),
+        (all) => all.every(({ status }) => status === 'done'),
+        PATIENCE_MS,
+      );
+      for (let number = first - LIST_SIZE; number < first + LIST_SIZE + 10; number++) {
+        assert.equal(
+          (await api.feed(`u${number}`)).includes('listed'),
+          number >= first && number < first + LIST_SIZE,
+        );
+      }
+      return `${imports.length} imports done, and the feed shows the last`;
+    };
+    return { step, check, clients: 1 };
+  }
+
+  reports() {
+    let submitted = 0;
+    const step = async () => {
+      const key = `query-${submitted++}`;
+      await this.ask((api) => api.post('/v1/reports/queries', SUMMARY).set('idempotency-key', key));
+      await setTimeout(3000);
+    };
+    const check = async (api) => {
+      const queries = await until(
+        () => api.readAll('/v1/reports/queries', 500),
+        (all) => all.every(({ status }) => status === 'processed'),
+        PATIENCE_MS,
+      );
+      assert.equal(queries.length, submitted);
+      for (const query of queries) {
+        const [summary, { list }] = (await api.query(query)).endpoints.map(({ result }) => result);
+        assert.equal(
+          Number(summary.spend),
+          list.reduce((sum, { spend }) => sum + Number(spend), 0),
+          'two panels of a query saw different cuts',
+        );
+      }
+      return `${submitted} reports processed, each from one cut`;
+    };
+    return { step, check, clients: 1 };
+  }
+
+  feeds() {
+    const seen = { whole: 0, degraded: 0 };
+    const step = async () => {
+      const { items, degraded } = await this.ask((api) =>
+        api.get(`/v1/users/u${this.random.int(0, 5000)}/campaigns`),
+      );
+      assert.ok(items.some(({ id }) => id === 'uncapped'));
+      seen[degraded ? 'degraded' : 'whole']++;
+    };
+    return { step, check: () => `${seen.whole} feeds, and ${seen.degraded} degraded ones`, clients: 2 };
+  }
+}
