@@ -167,6 +167,41 @@ describe('history', () => {
     expect((await service.panel('summary', on('2024-04-01'))).views).toBe(2);
   });
 
+  test('the same rows in other spellings count once, and in another zone are refused', async () => {
+    const respelt = `at,type,user_id,value\n${'2024-03-13 20:30,conversion,u1,1234.5\n'.repeat(2)}`;
+    expect(await service.importEvents(respelt, 'timeZone=America/New_York')).toMatchObject({
+      status: 'done',
+      added: 0,
+    });
+    expect((await service.importEvents(respelt, 'timeZone=Asia/Tokyo')).errors[0].message).toMatch(
+      /another time zone/,
+    );
+  });
+
+  test('later rows settle how earlier ones are read', async () => {
+    await service.importEvents(
+      'at\ttype\tvalue\n02/05/2024\tconversion\t1.234\n13/05/2024\tconversion\t12,50',
+    );
+    expect(await service.panel('summary', on('2024-05-02', '2024-05-13'))).toMatchObject({
+      conversions: 2,
+      revenue: '1246.5',
+    });
+  });
+
+  test.each([
+    ['at,type\n13/04/2024,view\n04/14/2024,view', /mdy, and on line 2 it is dmy/],
+    [
+      'at,type,value\n2024-04-01,conversion,5 USD\n2024-04-01,conversion,5 EUR',
+      /EUR, and on line 2 it is USD/,
+    ],
+    ['at,type,amount\n2024-04-01,conversion,5', /"amount" would not be read/],
+    ['at,type,category\n2024-04-01,view,"Best of\n2024-04-01,view,TV 55"', /quote is not closed/],
+  ])('%j fails with the cause', async (content, cause) => {
+    expect((await service.importEvents(content)).errors).toEqual([
+      { line: expect.any(Number), message: expect.stringMatching(cause) },
+    ]);
+  });
+
   test('a file with only a header imports nothing', async () => {
     expect(await service.importEvents('at,type\n')).toMatchObject({ status: 'done', rows: 0, added: 0 });
   });

@@ -1,4 +1,4 @@
-import { Misspelt } from './time-spelling.js';
+import { Ambiguous, Convention, Misspelt } from './convention.js';
 
 export type DecimalMark = 'point' | 'comma';
 
@@ -8,24 +8,57 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
   comma: /^(\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,(\d+))?$/,
 };
 
-/**
- * Respells an amount as a plain decimal. `1,234` and `1.234` read two ways, so they need `mark`, except that `1.234`
- * is the API's own spelling, which stands unless the file's delimiter suggests a locale with a decimal comma.
- */
-export function readAmount(cell: string, mark: DecimalMark | undefined, delimiter: string): string {
-  const text = cell.normalize('NFKC').replace(CURRENCY, '').replace(/^\+/, '');
-  const [withPoint, withComma] = (['point', 'comma'] as const).map((tried) => {
-    const match = text !== '' && (mark ?? tried) === tried ? SPELLINGS[tried].exec(text) : null;
-    return match === null ? undefined : toDecimal(match[1], match[2]);
-  });
-  const amount = withPoint ?? withComma;
-  if (amount === undefined)
-    throw new Misspelt(/^[-−(]/.test(text) ? 'is negative' : 'is not an amount, such as 1234.50');
-  if (withComma === undefined || withComma === amount || (text.includes('.') && delimiter !== ';'))
+/** Respells amounts as plain decimals. */
+export class AmountReader {
+  readonly mark: Convention<DecimalMark>;
+  /** A deployment has one currency, so a file may name one. Codes and signs cannot be compared with each other. */
+  readonly currencyCode = new Convention('currency');
+  readonly currencySign = new Convention('currency');
+  /** Semicolons suggest a locale with a decimal comma. Elsewhere `1.234` is the API's own spelling. */
+  delimiter = ',';
+
+  constructor(mark: DecimalMark | undefined) {
+    this.mark = new Convention('decimal mark', mark);
+  }
+
+  read(cell: string): string {
+    const text = cell
+      .normalize('NFKC')
+      .replace(CURRENCY, (currency) => this.noteCurrency(currency))
+      .replace(/^\+/, '');
+    const [withPoint, withComma] = (['point', 'comma'] as const).map((mark) => {
+      const match = text !== '' && (this.mark.given ?? mark) === mark ? SPELLINGS[mark].exec(text) : null;
+      return match === null ? undefined : toDecimal(match[1], match[2]);
+    });
+    const amount = withPoint ?? withComma;
+    if (amount === undefined) throw new Misspelt(whyNoAmount(text));
+    if (withPoint === undefined || withComma === undefined) {
+      this.mark.show(withPoint === undefined ? 'comma' : 'point');
+    } else if (withPoint !== withComma) {
+      if (!text.includes('.') || this.delimiter === ';') {
+        throw new Ambiguous(
+          `it could be ${withPoint} or ${withComma}. Send decimal=point or decimal=comma`,
+          this.mark,
+        );
+      }
+      this.mark.assume('point');
+    }
     return amount;
-  throw new Misspelt(
-    `is ambiguous: it could be ${amount} or ${withComma}. Send decimal=point or decimal=comma`,
-  );
+  }
+
+  private noteCurrency(currency: string): string {
+    const sign = /\p{Sc}/u.exec(currency)?.[0];
+    if (sign !== undefined) this.currencySign.show(sign);
+    else if (/[A-Z]/.test(currency)) this.currencyCode.show(currency.trim());
+    return '';
+  }
+}
+
+function whyNoAmount(text: string): string {
+  if (/^[-−(]/.test(text)) return 'is negative';
+  if (/\dE[+-]?\d/i.test(text))
+    return 'is in scientific notation, which may have been rounded: format the column as a number';
+  return 'is not an amount, such as 1234.50';
 }
 
 function toDecimal(whole: string = '', fraction: string = ''): string {

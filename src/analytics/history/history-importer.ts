@@ -12,14 +12,15 @@ import {
   type Importer,
   Imports,
   NOTHING_IMPORTED,
+  UnreadableFile,
   Uploads,
 } from '#imports';
 import type { JobKind, RunningJob } from '#jobs';
-import { Scratch } from '#platform';
+import { CounterRow, Scratch, Sql, setValue } from '#platform';
 import { toMessages } from '../events/event-publisher.js';
 import { Admission } from '../ingest/admission.js';
 import { batchLine, loadBatch } from '../ingest/batch-sql.js';
-import { type HistoryOptions, HistoryReader } from './history-reader.js';
+import { type Fingerprint, type HistoryOptions, HistoryReader } from './history-reader.js';
 
 export const HISTORY_IMPORTS = 'event-imports';
 
@@ -38,6 +39,7 @@ const HISTORY_FORMATS = {
 const READING_SHARE = 0.7;
 
 type HistoryInput = ImportInput & HistoryOptions;
+type HistoryImport = RunningJob<HistoryInput, ImportState>;
 
 /** A file of past events enters as one batch, in the transaction that ends its job: whole or not at all. */
 @Injectable()
@@ -52,6 +54,7 @@ export class HistoryImporter implements Importer<HistoryInput>, OnModuleInit {
     private readonly admission: Admission,
     private readonly duckDb: DuckDb,
     private readonly scratch: Scratch,
+    private readonly sql: Sql,
     private readonly clock: Clock,
   ) {}
 
@@ -66,26 +69,58 @@ export class HistoryImporter implements Importer<HistoryInput>, OnModuleInit {
     });
   }
 
-  async run(job: RunningJob<HistoryInput, ImportState>): Promise<void> {
-    const { upload } = job.input;
-    const reader = new HistoryReader(job.input, this.clock.now());
-    const text = this.uploads.read(upload, job.signal, (share) => job.show(share * READING_SHARE));
+  async run(job: HistoryImport): Promise<void> {
     await using folder = await this.scratch.folder();
     const path = folder.path('batch');
+    const reader = await this.saveEvents(job, job.input, path);
+    const fingerprint = reader.fingerprint();
+    if (fingerprint !== undefined) await this.refuseOtherZone(fingerprint);
+    await this.duckDb.run('import', job.signal, async (session) => {
+      await loadBatch(session, path, fingerprint && `${fingerprint.digest}:`);
+      job.show(0.8);
+      const [counted] = await session.query<{ users: bigint }>(
+        'SELECT count(DISTINCT user_id) AS users FROM batch',
+      );
+      const state = { ...NOTHING_IMPORTED, rows: reader.rows, users: Number(counted?.users) };
+      await this.admission.admit(session, (changes, added) =>
+        job.finish({ ...state, added }, async (db) => {
+          await changes(db);
+          if (fingerprint !== undefined) await setValue(db, recordName(fingerprint), fingerprint.zoneCheck);
+        }),
+      );
+    });
+  }
+
+  private async saveEvents(
+    job: HistoryImport,
+    options: HistoryOptions,
+    path: string,
+  ): Promise<HistoryReader> {
+    const { upload } = job.input;
+    const reader = new HistoryReader(options, this.clock.now());
+    await using text = this.uploads.read(upload, job.signal, (share) => job.show(share * READING_SHARE));
     await pipeline(async function* () {
       let number = 0;
       for await (const events of reader.read(text, upload.format)) {
         for (const body of toMessages(events)) yield batchLine(number++, body);
       }
     }, createWriteStream(path));
-    await this.duckDb.run('import', job.signal, async (session) => {
-      await loadBatch(session, path, reader.idPrefix());
-      job.show(0.8);
-      const [counted] = await session.query<{ users: bigint }>(
-        'SELECT count(DISTINCT user_id) AS users FROM batch',
-      );
-      const state = { ...NOTHING_IMPORTED, rows: reader.rows, users: Number(counted?.users) };
-      await this.admission.admit(session, (changes, added) => job.finish({ ...state, added }, changes));
-    });
+    const revised = reader.conclude();
+    return revised === undefined ? reader : await this.saveEvents(job, revised, path);
   }
+
+  /** An id counts once in its UTC day, so the rows that another zone moves across midnight would count twice. */
+  private async refuseOtherZone(fingerprint: Fingerprint): Promise<void> {
+    const earlier = await this.sql.run((db) => db.findOneBy(CounterRow, { name: recordName(fingerprint) }));
+    if (earlier !== null && earlier.value !== fingerprint.zoneCheck) {
+      throw UnreadableFile.at(
+        0,
+        'These rows have been imported before, in another time zone. Imported events cannot be moved.',
+      );
+    }
+  }
+}
+
+function recordName({ digest }: Fingerprint): string {
+  return `imported:${digest}`;
 }

@@ -1,20 +1,13 @@
 import { createHash } from 'node:crypto';
 import { isScientificNumber } from '#core';
-import {
-  type HeaderRule,
-  LineErrors,
-  UnreadableFile,
-  cellText,
-  headingKey,
-  quote,
-  readLines,
-  readTable,
-} from '#imports';
+import { LineErrors, cellText, quote, readLines, readTable } from '#imports';
 import { parseJson } from '#platform';
-import { checkEvent, sentEventSchema } from '../events/sent-event.js';
+import { checkEvent } from '../events/sent-event.js';
 import type { StoredEvent } from '../events/stored-event.js';
-import { type DecimalMark, readAmount } from './amount-spelling.js';
-import { type DateOrder, Misspelt, TimeReader } from './time-spelling.js';
+import { AmountReader, type DecimalMark } from './amount-spelling.js';
+import { Ambiguous, Misspelt } from './convention.js';
+import { HEADER_RULE, findColumns } from './history-columns.js';
+import { type DateOrder, TimeReader } from './time-spelling.js';
 
 export interface HistoryOptions {
   readonly timeZone: string;
@@ -22,70 +15,78 @@ export interface HistoryOptions {
   readonly decimal?: DecimalMark | undefined;
 }
 
+/** What a file without ids is known by. */
+export interface Fingerprint {
+  /** Of its events however they are spelt, with their times as written. */
+  readonly digest: string;
+  /** Changes with the zone that those times are read in. */
+  readonly zoneCheck: number;
+}
+
 type Fields = Record<string, unknown>;
 
-const FIELDS = Object.keys(sentEventSchema.shape);
 const ID_FIELDS = ['id', 'userId', 'sessionId', 'campaignId'];
 /** Longer than any spelling of a time or an amount, and short enough for any pattern to be quick. */
 const MAX_SPELLING_LENGTH = 64;
 
-const HEADER_RULE: HeaderRule = {
-  matches: (cells) => ['at', 'type'].every((field) => cells.some((cell) => headingKey(cell) === field)),
-  wanted: 'the columns "at" and "type"',
-  advice: `The headings that are read are ${FIELDS.join(', ')}.`,
-};
-
-/** Reads one file of events, as CSV or JSON Lines. */
+/** One pass over a file of events, as CSV or JSON Lines. */
 export class HistoryReader {
   rows = 0;
   private hasIds: boolean | undefined;
-  private delimiter = ',';
+  private zoneCheck = 0;
+  private zoneOffsetMs = 0;
   private readonly content = createHash('sha256');
   private readonly errors = new LineErrors();
   private readonly times: TimeReader;
+  private readonly amounts: AmountReader;
 
   constructor(
     private readonly options: HistoryOptions,
     private readonly nowMs: number,
   ) {
     this.times = new TimeReader(options.timeZone, options.dateOrder);
+    this.amounts = new AmountReader(options.decimal);
   }
 
-  /** The events in batches. It throws at the end if any line was bad. */
-  async *read(text: AsyncGenerator<string>, format: string): AsyncGenerator<StoredEvent[]> {
-    yield* format === 'csv' ? this.readCsv(text) : this.readJsonLines(text);
+  /** The events in batches. They stand only if `conclude` then has nothing to say. */
+  read(text: AsyncGenerator<string>, format: string): AsyncGenerator<StoredEvent[]> {
+    return format === 'csv' ? this.readCsv(text) : this.readJsonLines(text);
+  }
+
+  /** Throws the file's faults, or answers the options to read it again with, where later rows have settled earlier ones. */
+  conclude(): HistoryOptions | undefined {
     this.errors.throwIfAny();
+    const [dateOrder, decimal] = [this.times.order.revised(), this.amounts.mark.revised()];
+    if (dateOrder === undefined && decimal === undefined) return undefined;
+    return { ...this.options, ...(dateOrder && { dateOrder }), ...(decimal && { decimal }) };
   }
 
-  /** In a file without ids, a row's id is its number behind this digest of all the rows, known once they are read. */
-  idPrefix(): string {
-    return this.hasIds === false ? `${this.content.digest('base64url').slice(0, 16)}:` : '';
+  /** Undefined for a file with ids. In one without, a row's id is its number behind the digest. */
+  fingerprint(): Fingerprint | undefined {
+    return this.hasIds === false
+      ? { digest: this.content.digest('hex').slice(0, 24), zoneCheck: this.zoneCheck }
+      : undefined;
   }
 
   private async *readCsv(text: AsyncGenerator<string>): AsyncGenerator<StoredEvent[]> {
     const { header, delimiter, batches } = await readTable(text, HEADER_RULE, this.errors);
-    const headings = header.map(headingKey);
-    const columns = FIELDS.map((field) => [field, headings.indexOf(headingKey(field))] as const).filter(
-      ([, index]) => index >= 0,
-    );
-    const [doubled] =
-      columns.find(([field, index]) => headings.lastIndexOf(headingKey(field)) !== index) ?? [];
-    if (doubled !== undefined)
-      throw UnreadableFile.at(0, `Two columns are headed ${quote(doubled)}. Rename one.`);
-    this.delimiter = delimiter;
-    this.hasIds = headings.includes('id');
+    const columns = findColumns(header);
+    this.amounts.delimiter = delimiter;
+    this.hasIds = columns.some(([field]) => field === 'id');
     for await (const rows of batches) {
       yield rows.flatMap(({ line, cells }) => {
         const fields: Fields = {};
-        for (const [field, index] of columns) {
-          const cell = cells[index]?.trim() ?? '';
-          if (cell !== '') fields[field] = cellText(cell);
-          if (!isScientificNumber(cell) || !ID_FIELDS.includes(field)) continue;
-          this.errors.add(
-            line,
-            `${field}: a spreadsheet has damaged ${quote(cell)} by turning it into a number. Format the column as text.`,
-          );
-          return [];
+        for (const [field, column] of columns) {
+          const cell = cells[column]?.trim() ?? '';
+          if (isScientificNumber(cell) && ID_FIELDS.includes(field)) {
+            return this.reject(
+              line,
+              `${field}: a spreadsheet has damaged ${quote(cell)} by turning it into a number. Format the column as text.`,
+            );
+          }
+          if (cell.includes('\n') && cell.includes(delimiter))
+            return this.reject(line, `${field}: runs on into the next row. A double quote is not closed.`);
+          if (cell !== '') fields[field] = cellText(cells[column]);
         }
         return this.toEvents(fields, line);
       });
@@ -98,42 +99,56 @@ export class HistoryReader {
         if (json.trim() === '') return [];
         const fields = parseObject(json);
         if (fields !== undefined) return this.toEvents(fields, firstLine + index);
-        this.errors.add(
+        return this.reject(
           firstLine + index,
           'The line is not a JSON object. JSON Lines has one event on each line, with no list around them.',
         );
-        return [];
       });
     }
   }
 
-  /** One event, or none if the row is bad. */
+  /** One event, or none if the row is bad or in doubt. */
   private toEvents(fields: Fields, line: number): StoredEvent[] {
     this.rows++;
     this.hasIds ??= fields.id !== undefined;
-    if (!this.hasIds) {
-      if (fields.id !== undefined)
-        return this.reject(line, 'id: is here but not on the first line. Give every event one, or none.');
-      this.content.update(JSON.stringify(FIELDS.map((field) => fields[field])));
-      fields.id = this.rows;
-    }
-    for (const field of ['at', 'value', 'type', 'device'] as const) {
-      const cell = field === 'at' && typeof fields.at === 'number' ? String(fields.at) : fields[field];
-      if (typeof cell !== 'string' || cell.length > MAX_SPELLING_LENGTH) continue;
-      try {
-        fields[field] = this.respell(field, cell.trim());
-      } catch (error) {
-        if (!(error instanceof Misspelt)) throw error;
-        return this.reject(line, `${field}: ${quote(cell)} ${error.message}.`);
-      }
-    }
+    if (!this.hasIds && fields.id !== undefined)
+      return this.reject(line, 'id: is here but not on the first line. Give every event one, or none.');
+    if (!this.hasIds) fields.id = this.rows;
+    const { mark, currencyCode, currencySign } = this.amounts;
+    this.times.order.line = mark.line = currencyCode.line = currencySign.line = line;
+    // Every field, since one that is in doubt must not hide what another shows.
+    const respelt = (['at', 'value', 'type', 'device'] as const).map((field) =>
+      this.respell(fields, field, line),
+    );
+    if (respelt.includes(false)) return [];
     const event = checkEvent(fields, this.nowMs);
-    return typeof event === 'string' ? this.reject(line, event) : [event];
+    if (typeof event === 'string') return this.reject(line, event);
+    if (!this.hasIds) {
+      this.content.update(JSON.stringify({ ...event, at: event.at + this.zoneOffsetMs }));
+      this.zoneCheck += this.zoneOffsetMs / 1000;
+    }
+    return [event];
   }
 
-  private respell(field: 'at' | 'value' | 'type' | 'device', cell: string): string {
-    if (field === 'at') return new Date(this.times.read(cell)).toISOString();
-    return field === 'value' ? readAmount(cell, this.options.decimal, this.delimiter) : cell.toLowerCase();
+  private respell(fields: Fields, field: 'at' | 'value' | 'type' | 'device', line: number): boolean {
+    const cell = field === 'at' && typeof fields.at === 'number' ? String(fields.at) : fields[field];
+    if (typeof cell !== 'string' || cell.length > MAX_SPELLING_LENGTH) return true;
+    try {
+      if (field === 'at') {
+        const { instantMs, zoneOffsetMs } = this.times.read(cell.trim());
+        fields.at = new Date(instantMs).toISOString();
+        this.zoneOffsetMs = zoneOffsetMs;
+      } else {
+        fields[field] = field === 'value' ? this.amounts.read(cell.trim()) : cell.trim().toLowerCase();
+      }
+      return true;
+    } catch (error) {
+      if (!(error instanceof Misspelt)) throw error;
+      const message = `${field}: ${quote(cell)} ${error.message}.`;
+      if (error instanceof Ambiguous) error.convention.doubt(message);
+      else this.errors.add(line, message);
+      return false;
+    }
   }
 
   private reject(line: number, message: string): [] {

@@ -1,8 +1,9 @@
-import { readAmount } from './amount-spelling.js';
+import { AmountReader } from './amount-spelling.js';
 import { TimeReader } from './time-spelling.js';
 
 describe('times', () => {
-  const read = (text, order) => new Date(new TimeReader('Europe/Berlin', order).read(text)).toISOString();
+  const read = (text, order) =>
+    new Date(new TimeReader('Europe/Berlin', order).read(text).instantMs).toISOString();
 
   test.each([
     '2027-03-25T13:05:00Z',
@@ -41,6 +42,9 @@ describe('times', () => {
 });
 
 describe('amounts', () => {
+  const readAmount = (text, mark, delimiter) =>
+    Object.assign(new AmountReader(mark), { delimiter }).read(text);
+
   test.each([
     '1234.5',
     '1,234.50',

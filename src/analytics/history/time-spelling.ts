@@ -1,9 +1,13 @@
 import { DAY_MS, MINUTE_MS, isDate, parseInstant, parseTimeInZone } from '#core';
+import { Ambiguous, Convention, Misspelt } from './convention.js';
 
 export type DateOrder = 'dmy' | 'mdy';
 
-/** A cell that cannot be read, with the cause in words that complete "The value …". */
-export class Misspelt extends Error {}
+export interface ReadTime {
+  readonly instantMs: number;
+  /** What the import's zone contributed: 0 for a time that has its own offset. */
+  readonly zoneOffsetMs: number;
+}
 
 const MONTHS = [
   'january',
@@ -34,28 +38,37 @@ const MAX_REMEMBERED_OFFSETS = 100_000;
 
 /** Reads times as exports and spreadsheets spell them. It never guesses between day and month. */
 export class TimeReader {
+  readonly order: Convention<DateOrder>;
   private readonly offsets = new Map<number, number>();
 
   constructor(
     private readonly timeZone: string,
-    private readonly dateOrder: DateOrder | undefined,
-  ) {}
+    dateOrder: DateOrder | undefined,
+  ) {
+    this.order = new Convention('order of day and month', dateOrder);
+  }
 
-  read(cell: string): number {
+  read(cell: string): ReadTime {
+    const { ms, isLocal } = this.readAsWritten(cell);
+    const zoneOffsetMs = isLocal ? this.offsetAt(ms) : 0;
+    return { instantMs: ms - zoneOffsetMs, zoneOffsetMs };
+  }
+
+  private readAsWritten(cell: string): { ms: number; isLocal?: true } {
     const instant = parseInstant(cell);
-    if (instant !== undefined) return instant;
+    if (instant !== undefined) return { ms: instant };
     const text = cell.normalize('NFKC').replace(WEEKDAY, '');
     const [, seconds, fraction, milliseconds] = UNIX_TIME.exec(text) ?? [];
-    if (seconds !== undefined) return Number(seconds) * 1000 + millisecondsOf(fraction);
-    if (milliseconds !== undefined) return Number(milliseconds);
+    if (seconds !== undefined) return { ms: Number(seconds) * 1000 + millisecondsOf(fraction) };
+    if (milliseconds !== undefined) return { ms: Number(milliseconds) };
 
     const time = TIME_OF_DAY.exec(text);
     const wallMs =
       Date.parse(this.readDate(text.slice(0, time?.index))) + (time === null ? 0 : readTimeOfDay(time));
     const [, , , , , , utc, sign, hours = '0', minutes = '0'] = time ?? [];
-    if (utc === undefined && sign === undefined) return wallMs - this.offsetAt(wallMs);
+    if (utc === undefined && sign === undefined) return { ms: wallMs, isLocal: true };
     if (Number(hours) > 14 || Number(minutes) > 59) throw new Misspelt('has an impossible offset');
-    return wallMs - (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
+    return { ms: wallMs - (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS };
   }
 
   private readDate(text: string): string {
@@ -79,8 +92,26 @@ export class TimeReader {
           : 'is not a time, such as 2027-03-02 10:00',
       );
     }
-    const order = this.dateOrder ?? evidentOrder(Number(first), Number(second), separator, year);
+    const order = this.order.given ?? this.evidentOrder(Number(first), Number(second), separator, year);
     return order === 'dmy' ? toDate(year, second, first) : toDate(year, first, second);
+  }
+
+  private evidentOrder(
+    first: number,
+    second: number,
+    separator: string | undefined,
+    year: string,
+  ): DateOrder {
+    const advice = 'Send dateOrder=dmy or dateOrder=mdy, or write the year first, as in 2027-03-02';
+    // 25/03/27 is 27 March 2025 in Japan.
+    if (year.length === 2 && second <= 12 && separator !== '.') {
+      throw new Ambiguous(`its year has two digits, so any part could be the year. ${advice}`, this.order);
+    }
+    if (first > 12 !== second > 12) this.order.show(first > 12 ? 'dmy' : 'mdy');
+    if (second > 12) return 'mdy';
+    // Nowhere is the month written first with dots.
+    if (first > 12 || first === second || separator === '.') return 'dmy';
+    throw new Ambiguous(`it could be day/month or month/day. ${advice}`, this.order);
   }
 
   /** Zones change their offsets on the quarter hour, and asking for one takes longer than all the rest of a row. */
@@ -96,17 +127,6 @@ export class TimeReader {
     }
     return offset;
   }
-}
-
-function evidentOrder(first: number, second: number, separator: string | undefined, year: string): DateOrder {
-  const advice = 'Send dateOrder=dmy or dateOrder=mdy, or write the year first, as in 2027-03-02';
-  // 25/03/27 is 27 March 2025 in Japan.
-  if (year.length === 2)
-    throw new Misspelt(`is ambiguous: its year has two digits, so any part could be the year. ${advice}`);
-  if (second > 12) return 'mdy';
-  // Nowhere is the month written first with dots.
-  if (first > 12 || first === second || separator === '.') return 'dmy';
-  throw new Misspelt(`is ambiguous: it could be day/month or month/day. ${advice}`);
 }
 
 function toDate(year: string = '', month: string | number = '', day: string = ''): string {

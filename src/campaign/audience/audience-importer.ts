@@ -120,5 +120,6 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
       });
       await db.delete(AudienceChunkRow, { importId: job.id });
     });
+    await this.catchUp();
   }
 }

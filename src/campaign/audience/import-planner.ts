@@ -57,7 +57,7 @@ export class ImportPlanner {
 
   private async saveListedIds(job: AudienceImport, path: string): Promise<number> {
     const { upload, column, header, dryRun } = job.input;
-    const text = this.uploads.read(upload, job.signal, (share) =>
+    await using text = this.uploads.read(upload, job.signal, (share) =>
       job.show(share * (dryRun ? 1 : PLANNING_SHARE) * 0.8),
     );
     let rows = 0;

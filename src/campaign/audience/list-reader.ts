@@ -30,11 +30,21 @@ export async function* readList(
 }
 
 async function* readPlainIds(text: AsyncIterable<string>, errors: LineErrors): AsyncGenerator<string[]> {
+  let isFirst = true;
   for await (const { firstLine, lines } of readLines(text)) {
     const ids: string[] = [];
     for (const [index, line] of lines.entries()) {
       const id = line.trim();
-      if (id !== '' && isSound(id, id, firstLine + index, errors)) ids.push(id);
+      if (id === '') continue;
+      const headings = isFirst ? id.split(/[,;\t]/).map(headingKey) : [];
+      isFirst = false;
+      if (headings.length > 1 && headings.includes('userid')) {
+        throw UnreadableFile.at(
+          firstLine + index,
+          'This is a table with a header, not one id a line. Send it as text/csv, or name it .csv.',
+        );
+      }
+      if (headings[0] !== 'userid' && isSound(id, id, firstLine + index, errors)) ids.push(id);
     }
     yield ids;
   }

@@ -1,0 +1,36 @@
+import { type HeaderRule, UnreadableFile, headingKey, quote } from '#imports';
+import { sentEventSchema } from '../events/sent-event.js';
+
+export const FIELDS = Object.keys(sentEventSchema.shape);
+
+/** Headings that were surely meant for a field. Passing over them, as over any other, would import zeros. */
+const NEAR_MISSES: Readonly<Record<string, readonly string[]>> = {
+  id: ['eventid'],
+  userId: ['user'],
+  sessionId: ['session'],
+  campaignId: ['campaign'],
+  value: ['amount', 'revenue'],
+};
+
+export const HEADER_RULE: HeaderRule = {
+  matches: (cells) => ['at', 'type'].every((field) => cells.some((cell) => headingKey(cell) === field)),
+  wanted: 'the columns "at" and "type"',
+  advice: `The headings that are read are ${FIELDS.join(', ')}.`,
+};
+
+/** The fields that the file has, each with its column. */
+export function findColumns(header: readonly string[]): (readonly [field: string, column: number])[] {
+  const keys = header.map(headingKey);
+  return FIELDS.flatMap((field) => {
+    const column = keys.indexOf(headingKey(field));
+    if (keys.lastIndexOf(headingKey(field)) !== column)
+      throw UnreadableFile.at(0, `Two columns are headed ${quote(field)}. Rename one.`);
+    if (column >= 0) return [[field, column] as const];
+    const nearMiss = header.find((heading) => NEAR_MISSES[field]?.includes(headingKey(heading)));
+    if (nearMiss === undefined) return [];
+    throw UnreadableFile.at(
+      0,
+      `The column ${quote(nearMiss)} would not be read. Head it ${quote(field)}, or something else if it is not that.`,
+    );
+  });
+}
