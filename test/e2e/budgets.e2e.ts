@@ -82,7 +82,7 @@ test('a batch over 1,000 and a pace without a period are refused', async () => {
   await service
     .post('/v1/spend/batch', { items: items('tenths', ...times(1001, () => 1)) })
     .expect(400, /at most 1000/);
-  await service.patch('/v1/campaigns/tenths/budget', { pacing: 'even' }).expect(400, /daily cap/);
+  await service.patch('/v1/campaigns/tenths/budget', { total: '5', pacing: 'even' }).expect(400, /daily cap/);
 });
 
 test('spend from a lease makes no write', async () => {
@@ -114,6 +114,7 @@ test.each([
 test.each([
   ['down', 'lose-request'],
   ['slow', 'hang'],
+  ['stalling', 'stall'],
 ])('with DynamoDB %s, spend goes on from the lease, then answers retry, and recovers', async (id, fate) => {
   await service.campaign(id, { budget: { total: '1000' } });
   await service.spend(id, 'first', '1');

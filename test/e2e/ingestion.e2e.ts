@@ -138,6 +138,36 @@ test('a poison message goes to the dead letters without holding others up, and c
   );
 });
 
+test('a fault that is not the message’s buries nothing', async () => {
+  let refusals = 0;
+  stack.proxies.s3.rule = ({ operation }) =>
+    /^PUT .*events/.test(operation) && ++refusals <= 3
+      ? { status: 403, headers: {}, body: '<Error><Code>AccessDenied</Code></Error>' }
+      : undefined;
+  await api.send(views('2025-04-02', 0, 1));
+  await until(() => viewsOn('2025-04-02'));
+  expect(await stack.queueDepth('events-dead-letters')).toBe(1);
+});
+
+test('an import into a day that takes live events all the while gets in, and counts their ids once', async () => {
+  const date = '2025-04-03';
+  let sent = 0;
+  // Whenever the import has written its files, a live batch with one of its ids gets in first, if it can.
+  stack.proxies.s3.rule = async ({ operation }) => {
+    if (!/^PUT .*day%3D2025-04-04/.test(operation)) return;
+    await api.send(views(date, sent++, 1));
+    await until(
+      async () =>
+        (await viewsOn(date)) === sent ||
+        (await stack.sql("SELECT 1 FROM counters WHERE name = 'events-reserved-until' AND value > 0")).length,
+    );
+  };
+  const rows = [...views(date, 0, 20), ...views('2025-04-04', 0, 1)].map(({ id, at }) => `${id},${at},view`);
+  expect(await api.importEvents(['id,at,type', ...rows].join('\n'))).toMatchObject({ status: 'done' });
+  await drained();
+  expect([await viewsOn(date), sent >= 4]).toEqual([20, true]);
+});
+
 test('the file cache stays within its size, even for a query that needs more', async () => {
   const random = new Random(5);
   const noise = () => times(150, () => random.int(0, 2 ** 31).toString(36)).join('');

@@ -16,9 +16,15 @@ const counter = async (name) =>
   Number((await stack.sql('SELECT value FROM counters WHERE name = ?', [name]))[0]?.value ?? 0);
 
 test('the migrations have not drifted from the entities', async () => {
-  expect(
-    (await sql.dataSource.driver.createSchemaBuilder().log()).upQueries.map(({ query }) => query),
-  ).toEqual([]);
+  // As `mysql`, TypeORM takes MariaDB's way of showing "no default" for a default.
+  const isMariaDb = MYSQL_URL && /MariaDB/.test((await stack.sql('SELECT VERSION() AS version'))[0].version);
+  const inspected = await new DataSource({
+    ...sql.dataSource.options,
+    ...(isMariaDb && { type: 'mariadb' }),
+  }).initialize();
+  const { upQueries } = await inspected.driver.createSchemaBuilder().log();
+  await inspected.destroy();
+  expect(upQueries.map(({ query }) => query)).toEqual([]);
 });
 
 test('one transaction’s rollback never takes another’s write with it', async () => {

@@ -20,6 +20,7 @@ function s3Action({ method, path }) {
 
 const seen = new Set();
 subscribe('http.client.request.start', ({ request }) => {
+  if (!String(request.getHeader('authorization')).startsWith('AWS4')) return;
   const [service, operation] = String(request.getHeader('x-amz-target')).split('.');
   // IAM knows SQS's batch calls by the names of the single ones.
   const action =

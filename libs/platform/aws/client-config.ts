@@ -1,3 +1,4 @@
+import { withDeadline } from '../runtime/waiting.js';
 import type { StandInAddresses } from '../settings.js';
 
 export interface Patience {
@@ -37,4 +38,20 @@ export function awsClientConfig(
       useDualstackEndpoint: false,
     }),
   };
+}
+
+/**
+ * Middleware for the step `deserialize`. The SDK's own timeout ends when a reply's headers arrive, so a reply that
+ * stalled after them would be awaited for ever.
+ */
+export function replyDeadline({
+  requestTimeoutMs,
+}: Patience): <Call, Reply>(next: (call: Call) => Promise<Reply>) => (call: Call) => Promise<Reply> {
+  return (next) => (call) => withDeadline(next(call), requestTimeoutMs + 100, stalled);
+}
+
+export const AROUND_EACH_ATTEMPT = { step: 'deserialize', priority: 'high' } as const;
+
+export function stalled(): never {
+  throw Object.assign(new Error('The reply stalled.'), { name: 'TimeoutError' });
 }

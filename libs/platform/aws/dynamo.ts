@@ -4,7 +4,7 @@ import type { Counter } from 'prom-client';
 import { Metrics } from '../runtime/metrics.js';
 import { isThrottling } from '../runtime/outage.js';
 import { Settings, StoreAddresses } from '../settings.js';
-import { type Patience, awsClientConfig } from './client-config.js';
+import { AROUND_EACH_ATTEMPT, type Patience, awsClientConfig, replyDeadline } from './client-config.js';
 
 export type Item = Record<string, AttributeValue>;
 
@@ -101,6 +101,7 @@ export class Dynamo implements OnApplicationShutdown {
       (next) => (call) => next({ ...call, input: { ReturnConsumedCapacity: 'TOTAL', ...call.input } }),
       { step: 'initialize' },
     );
+    client.middlewareStack.add(replyDeadline(patience), AROUND_EACH_ATTEMPT);
     return client;
   }
 

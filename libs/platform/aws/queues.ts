@@ -12,7 +12,7 @@ import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { UNAVAILABLE, chunk, chunkByWeight } from '#core';
 import { backoffMs, pause } from '../runtime/waiting.js';
 import { Settings, StoreAddresses } from '../settings.js';
-import { type Patience, awsClientConfig } from './client-config.js';
+import { AROUND_EACH_ATTEMPT, type Patience, awsClientConfig, replyDeadline } from './client-config.js';
 
 /** SQS holds 1 MiB in a message, and in a whole batch. */
 const MAX_BATCH_BYTES = 1_000_000;
@@ -25,8 +25,6 @@ export interface Message {
   readonly id: string;
   readonly body: string;
   readonly receipt: string;
-  /** Counts receives, which include those by polls that nobody was listening to any more. */
-  readonly receives: number;
 }
 
 export interface ReceiveOptions {
@@ -47,12 +45,15 @@ export class Queues implements OnApplicationShutdown {
     private readonly settings: Settings,
     { standIns }: StoreAddresses,
   ) {
-    const connect = (patience: Patience): SQSClient =>
-      new SQSClient({
+    const connect = (patience: Patience): SQSClient => {
+      const client = new SQSClient({
         ...awsClientConfig(patience, standIns),
         endpoint: standIns?.sqsEndpoint,
         useQueueUrlAsEndpoint: false,
       });
+      client.middlewareStack.add(replyDeadline(patience), AROUND_EACH_ATTEMPT);
+      return client;
+    };
     this.client = connect({ maxAttempts: 2, requestTimeoutMs: 4000 });
     this.poller = connect({ maxAttempts: 1, requestTimeoutMs: (LONG_POLL_SECONDS + 5) * 1000 });
   }
@@ -95,14 +96,12 @@ export class Queues implements OnApplicationShutdown {
       MaxNumberOfMessages: Math.min(max, MAX_BATCH_MESSAGES),
       WaitTimeSeconds: waitSeconds,
       VisibilityTimeout: visibilitySeconds,
-      MessageSystemAttributeNames: ['ApproximateReceiveCount'],
     });
     const { Messages = [] } = await this.poller.send(receive, { abortSignal: signal });
-    return Messages.map(({ MessageId = '', Body = '', ReceiptHandle = '', Attributes }) => ({
+    return Messages.map(({ MessageId = '', Body = '', ReceiptHandle = '' }) => ({
       id: MessageId,
       body: Body,
       receipt: ReceiptHandle,
-      receives: Number(Attributes?.ApproximateReceiveCount ?? 1),
     }));
   }
 

@@ -1,11 +1,14 @@
-import type { Readable } from 'node:stream';
+import { Readable } from 'node:stream';
 import { DeleteObjectsCommand, GetObjectCommand, S3Client, paginateListObjectsV2 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { UNAVAILABLE, chunk } from '#core';
-import { awsClientConfig } from '../aws/client-config.js';
+import { AROUND_EACH_ATTEMPT, awsClientConfig, replyDeadline, stalled } from '../aws/client-config.js';
+import { withDeadline } from '../runtime/waiting.js';
 import { type ByteRange, FileStore, type StoredFile } from './file-store.js';
 
 const KEYS_PER_DELETE = 1000;
+const PATIENCE = { maxAttempts: 3, requestTimeoutMs: 60_000 };
+const STALLED_DOWNLOAD_MS = 15_000;
 
 export class S3Store extends FileStore {
   private readonly client: S3Client;
@@ -19,10 +22,11 @@ export class S3Store extends FileStore {
       .replace(/^\/+|\/+$/g, '')
       .replace(/.$/, '$&/');
     this.client = new S3Client({
-      ...awsClientConfig({ maxAttempts: 3, requestTimeoutMs: 60_000 }),
+      ...awsClientConfig(PATIENCE),
       // Servers other than AWS's seldom have a host name for each bucket.
       forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL),
     });
+    this.client.middlewareStack.add(replyDeadline(PATIENCE), AROUND_EACH_ATTEMPT);
   }
 
   async write(key: string, content: Readable): Promise<void> {
@@ -31,7 +35,8 @@ export class S3Store extends FileStore {
 
   async read(key: string, range?: ByteRange): Promise<Readable> {
     const Range = range && `bytes=${range.start}-${range.end}`;
-    return (await this.client.send(new GetObjectCommand({ ...this.address(key), Range }))).Body as Readable;
+    const { Body } = await this.client.send(new GetObjectCommand({ ...this.address(key), Range }));
+    return Readable.from(unlessStalled(Body as Readable), { objectMode: false });
   }
 
   async delete(keys: readonly string[]): Promise<void> {
@@ -66,5 +71,19 @@ export class S3Store extends FileStore {
 
   private address(key: string): { Bucket: string; Key: string } {
     return { Bucket: this.bucket, Key: this.prefix + key };
+  }
+}
+
+/** Times only the waits for S3, so that a slow reader is not taken for a stall. */
+async function* unlessStalled(body: Readable): AsyncGenerator<Buffer> {
+  const blocks = body[Symbol.asyncIterator]() as AsyncIterator<Buffer>;
+  try {
+    for (;;) {
+      const block = await withDeadline(blocks.next(), STALLED_DOWNLOAD_MS, stalled);
+      if (block.done) return;
+      yield block.value;
+    }
+  } finally {
+    body.destroy();
   }
 }

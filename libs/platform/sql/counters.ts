@@ -23,6 +23,10 @@ export async function currentValue(db: EntityManager, name: string): Promise<num
   return (await db.findOneBy(CounterRow, { name }))?.value ?? 0;
 }
 
+export async function setValue(db: EntityManager, name: string, value: number): Promise<void> {
+  await db.upsert(CounterRow, { name, value }, ['name']);
+}
+
 /** True for one caller in each interval. The counter holds the time of the next turn. */
 export async function takeTurn(
   db: EntityManager,

@@ -78,25 +78,30 @@ export class Sql {
     return withDeadline(this.dataSource.destroy(), 1000, () => undefined).catch(() => undefined);
   }
 
-  private async runOnMysql<Result>(work: Work<Result>): Promise<Result> {
+  /** The deadline includes the wait for a connection, which is long when the server accepts and does not answer. */
+  private runOnMysql<Result>(work: Work<Result>): Promise<Result> {
     const runner = this.dataSource.createQueryRunner();
-    const connection = (await runner.connect()) as MysqlConnection;
-    try {
-      return await withDeadline(
-        this.prepare(connection, runner).then(() => work(runner.manager)),
-        DEADLINE_MS,
-        () => {
-          connection.destroy();
-          throw UNAVAILABLE.because(`SQL did not answer within ${DEADLINE_MS / 1000} s`);
-        },
-      );
-    } catch (error) {
-      // The pool evicts a demoted writer's connections only on a path that TypeORM does not take.
-      if (READ_ONLY_SERVER.has((error as { errno?: number }).errno ?? 0)) connection.destroy();
-      throw error;
-    } finally {
-      await runner.release();
-    }
+    let connection: MysqlConnection | undefined;
+    let abandoned = false;
+    const attempt = async (): Promise<Result> => {
+      try {
+        connection = (await runner.connect()) as MysqlConnection;
+        if (abandoned) throw new Error('Nobody is waiting any more.');
+        await this.prepare(connection, runner);
+        return await work(runner.manager);
+      } catch (error) {
+        // The pool evicts a demoted writer's connections only on a path that TypeORM does not take.
+        if (READ_ONLY_SERVER.has((error as { errno?: number }).errno ?? 0)) connection?.destroy();
+        throw error;
+      } finally {
+        await runner.release();
+      }
+    };
+    return withDeadline(attempt(), DEADLINE_MS, () => {
+      abandoned = true;
+      connection?.destroy();
+      throw UNAVAILABLE.because(`SQL did not answer within ${DEADLINE_MS / 1000} s`);
+    });
   }
 
   /** Aurora's default mode truncates bad values. READ COMMITTED lets a read after a lock see the latest rows. */

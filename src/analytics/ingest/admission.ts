@@ -12,6 +12,7 @@ import { countEvents } from '../files/file-rows.js';
 import { eventsKey } from '../files/layout.js';
 import { type SecondCharges, checkAgainst, daySpans, secondCharges, writeBatch } from './batch-sql.js';
 import { recordRepeatedCharges } from './repeated-charges.js';
+import { RightOfWay } from './right-of-way.js';
 import { daysAround, rivalsOf } from './rivals.js';
 
 const UPLOADS_AT_ONCE = 8;
@@ -46,7 +47,9 @@ export class Admission {
     if (spans.length === 0) return commit(() => Promise.resolve(), 0);
     const days = daysAround(spans);
     let staged: Staged | undefined;
+    await using rightOfWay = new RightOfWay(this.sql, this.clock);
     for (let checkedThrough = 0; ;) {
+      await rightOfWay.beginRound();
       const cut = await this.sql.run(currentCut);
       const rivals = rivalsOf(spans, await this.sql.run((db) => filesAt(db, cut, days)), checkedThrough);
       using loan = this.cache.borrow();

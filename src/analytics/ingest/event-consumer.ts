@@ -4,7 +4,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { Clock, readJson } from '#core';
 import { DuckDb } from '#duckdb';
-import { type Consumer, Consumers, type Message, Metrics, Scratch, Sql, isOutage } from '#platform';
+import { type Consumer, Consumers, type Message, Metrics, Scratch, Sql } from '#platform';
 import { EVENT_QUEUE } from '../events/event-publisher.js';
 import { eventMessageSchema } from '../events/stored-event.js';
 import { Admission } from './admission.js';
@@ -12,8 +12,9 @@ import { batchLine, loadBatch } from './batch-sql.js';
 import { DeadLetters } from './dead-letters.js';
 
 const MAX_LINGER_MS = 1500;
-/** A message that has come this often is tried alone when its batch fails, in case it is the cause. */
-const SUSPECT_RECEIVES = 3;
+
+/** DuckDB rejects the content of a batch, as opposed to failing for some cause outside it. */
+class Indigestible extends Error {}
 
 /** Takes events from the queue into Parquet. A message is acknowledged only once its events are committed. */
 @Injectable()
@@ -63,8 +64,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     try {
       await this.ingest(messages, signal);
     } catch (error) {
-      if (signal.aborted || isOutage(error)) throw error;
-      if (messages.every(({ receives }) => receives < SUSPECT_RECEIVES)) throw error;
+      if (!(error instanceof Indigestible)) throw error;
       const [only, ...others] = messages;
       if (only !== undefined && others.length === 0) return this.deadLetters.bury(only, error);
       await this.ingestOrIsolate(messages.slice(0, messages.length >> 1), signal);
@@ -82,7 +82,11 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
       messages.map(({ body }, number) => batchLine(number, body.replace(/[\r\n]/g, ' '))),
     );
     await this.duckDb.run('ingest', signal, async (session) => {
-      await loadBatch(session, path);
+      await loadBatch(session, path).catch((error: Error) => {
+        throw /^(Invalid Input|Conversion|Out of Range) Error/.test(error.message)
+          ? new Indigestible(error.message)
+          : error;
+      });
       await this.admission.admit(session, async (changes, added) => {
         await this.sql.transaction(changes);
         this.added.inc(added);

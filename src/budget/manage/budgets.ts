@@ -27,11 +27,15 @@ export class Budgets {
     return this.update(campaign, (budget) => {
       const changed = { ...budget, ...changes };
       if (
-        changes.pacing === 'even' &&
+        changed.pacing === 'even' &&
         changed.daily === null &&
-        (changed.total === null || campaign.endAt === null)
+        changed.total !== null &&
+        campaign.endAt === null
       ) {
-        throw invalidField('pacing', 'even needs a daily cap, or a total cap and a campaign with an end');
+        throw invalidField(
+          'pacing',
+          'even cannot spread a total over a campaign without an end: set a daily cap or endAt, or send "asap"',
+        );
       }
       return sameCaps(budget, changed) ? undefined : changed;
     });

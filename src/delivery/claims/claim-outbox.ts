@@ -1,8 +1,9 @@
 import { UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { Background, Dynamo, Settings, readTimeline } from '#platform';
+import { Background, Dynamo, Settings, readTimeline, unlessConditionFails } from '#platform';
 import { EventPublisher } from '../../analytics/index.js';
+import { DynamoStockStore } from '../stock/dynamo-stock-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import type { Claim } from '../stock/stock-store.js';
 import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem } from './claim-table.js';
@@ -17,6 +18,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
 
   constructor(
     private readonly dynamo: Dynamo,
+    private readonly store: DynamoStockStore,
     private readonly publisher: EventPublisher,
     private readonly background: Background,
     private readonly settings: Settings,
@@ -57,13 +59,15 @@ export class ClaimOutbox implements OnApplicationBootstrap {
     }
   }
 
-  private markSent({ campaignId, userId }: Claim): Promise<unknown> {
-    return this.dynamo.client.send(
-      new UpdateItemCommand({
-        TableName: this.tableName,
-        Key: claimKey(campaignId, userId),
-        UpdateExpression: 'REMOVE unsentShard',
-      }),
-    );
+  private async markSent(claim: Claim): Promise<void> {
+    const mark = new UpdateItemCommand({
+      TableName: this.tableName,
+      Key: claimKey(claim.campaignId, claim.userId),
+      ConditionExpression: 'attribute_exists(userId)',
+      UpdateExpression: 'REMOVE unsentShard',
+    });
+    // dynalite writes an item's index rows first, and a kill may come between. Its hold is then finished from here.
+    if ((await unlessConditionFails(this.dynamo.client.send(mark))) === undefined)
+      await this.store.createClaim(claim);
   }
 }

@@ -45,7 +45,9 @@ export class Feed {
     if (degraded) this.degradedFeeds.inc();
     const reaching = live.filter(({ id, targeted }) => !targeted || memberships?.has(id));
     // Only the budgets of campaigns that are live now are watched.
-    if (atMs !== undefined && !degraded) await this.budgets.look(reaching).catch(() => undefined);
+    if (atMs !== undefined && !degraded) {
+      await withDeadline(this.budgets.look(reaching), DEADLINE_MS, () => undefined).catch(() => undefined);
+    }
     const now = this.clock.now();
     const available = (campaign: Campaign): boolean =>
       this.budgets.shortages(campaign, now).length === 0 && !this.stock.isSoldOut(campaign);
