@@ -2,7 +2,6 @@
 #   export ENDCAP_ADMIN_KEY=$(openssl rand -hex 24)
 #   docker compose up --build
 # Only the API instances are published, and only on loopback. The stores' passwords guard nothing beyond that.
-name: endcap
 
 x-settings: &settings
   ENDCAP_ADMIN_KEY: ${ENDCAP_ADMIN_KEY:?set it to a secret of at least 24 characters}
