@@ -13,6 +13,12 @@ export const cache = new QueryClient({
 // One key's data must never show under the next.
 onKeyChange(() => cache.clear());
 
+/** Reads again everything whose key starts so, dropping any answer that was asked for before the change. */
+export async function refresh(...queryKey: string[]): Promise<void> {
+  await cache.cancelQueries({ queryKey });
+  await cache.invalidateQueries({ queryKey });
+}
+
 /** How often work in progress is asked about. */
 export const POLL_MS = 700;
 

@@ -14,8 +14,9 @@ api.use({
   },
   async onResponse({ request, response }) {
     if (response.ok) return;
-    if (response.status === 401 && request.headers.get('authorization') === currentAuthorization())
-      setKey(null, { wasRevoked: true });
+    const usedCurrentKey =
+      readKeyState().key !== null && request.headers.get('authorization') === currentAuthorization();
+    if (response.status === 401 && usedCurrentKey) setKey(null, { wasRevoked: true });
     // A proxy in between may answer with something other than JSON.
     const problem = (await response.json().catch(() => undefined)) as Schemas['Problem'] | undefined;
     throw new ApiError(response.status, problem);

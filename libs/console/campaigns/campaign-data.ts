@@ -6,7 +6,7 @@ import {
   useInfiniteQuery,
   useQuery,
 } from '@tanstack/react-query';
-import { BY_CURSOR, cache } from '../api/cache';
+import { BY_CURSOR, refresh } from '../api/cache';
 import { api, bodyOf, inTurn } from '../api/client';
 import type { BodyOf, Budget, Campaign, Schemas, operations } from '../api/types';
 
@@ -23,7 +23,7 @@ export const atCampaign = (id: string): { path: { id: string } } => ({ path: { i
 
 /** Every query about campaigns has a key that starts with `campaigns`. */
 export function refreshCampaigns(): Promise<void> {
-  return cache.invalidateQueries({ queryKey: ['campaigns'] });
+  return refresh('campaigns');
 }
 
 export function useCampaigns(

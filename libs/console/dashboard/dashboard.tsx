@@ -38,7 +38,7 @@ export function Dashboard(): ReactNode {
           title={query === undefined ? 'Dashboard' : queryTitle(query)}
           actions={
             query ? (
-              <QueryActions query={query} />
+              <QueryActions key={queryId} query={query} />
             ) : (
               queryId === undefined && <SaveSelection selection={linked} />
             )

@@ -1,4 +1,4 @@
-import { POLL_MS, cache } from '../api/cache';
+import { POLL_MS, cache, refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
 import type { BodyOf, Query } from '../api/types';
 import { type Endpoint, isUnderway } from './report';
@@ -7,17 +7,13 @@ const at = (queryId: string): { params: { path: { queryId: string } } } => ({
   params: { path: { queryId } },
 });
 
-export function refreshHistory(): Promise<void> {
-  return cache.invalidateQueries({ queryKey: ['history'] });
-}
-
 async function remember(request: Promise<{ data?: Query }>): Promise<Query> {
   const query = await bodyOf(request);
   const queryKey = ['query', query.queryId];
   // A poll that set out before the change would put the old state back.
   await cache.cancelQueries({ queryKey });
   cache.setQueryData(queryKey, query);
-  void refreshHistory();
+  void refresh('history');
   return query;
 }
 
@@ -46,7 +42,7 @@ export function rerunQuery(queryId: string): Promise<Query> {
 export async function deleteQuery(queryId: string): Promise<void> {
   await api.DELETE('/v1/reports/queries/{queryId}', at(queryId));
   cache.removeQueries({ queryKey: ['query', queryId] });
-  void refreshHistory();
+  void refresh('history');
 }
 
 export function readCsv(queryId: string, index: number): Promise<Blob> {

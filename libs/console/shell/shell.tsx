@@ -1,4 +1,5 @@
 import { type ReactNode, use, useEffect, useRef } from 'react';
+import { ErrorBoundary } from 'react-error-boundary';
 import { NavLink, Navigate, Route, Routes, useLocation } from 'react-router';
 import { setKey } from '../api/key-store';
 import type { Scope } from '../api/types';
@@ -8,7 +9,7 @@ import { Dashboard } from '../dashboard/dashboard';
 import { Lookup } from '../lookup/lookup';
 import { CallerContext, allows } from '../session/caller';
 import { Button } from '../ui/button';
-import { Empty } from '../ui/states';
+import { Empty, Note } from '../ui/states';
 import { Toasts } from '../ui/toasts';
 
 interface Screen {
@@ -36,7 +37,8 @@ export function Shell(): ReactNode {
   const { pathname } = useLocation();
   useEffect(() => {
     // The link that was followed may have gone with its page, and taken the focus along.
-    if (document.activeElement === document.body) main.current?.focus();
+    if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+    scrollTo(0, 0);
   }, [pathname]);
   return (
     <>
@@ -63,25 +65,37 @@ export function Shell(): ReactNode {
         </Button>
       </header>
       <main ref={main} tabIndex={-1} className="page">
-        <Routes>
-          {screens[0] && <Route index element={<Navigate to={screens[0].path} replace />} />}
-          {screens.flatMap(({ path, routes }) =>
-            Object.entries(routes).map(([rest, element]) => (
-              <Route key={path + rest} path={`${path}/${rest}`} element={element} />
-            )),
-          )}
-          <Route
-            path="*"
-            element={
-              <Empty title="Nothing here for this key">
-                The page does not exist, or needs a scope that your key lacks. It has:{' '}
-                {caller.scopes.join(', ')}.
-              </Empty>
-            }
-          />
-        </Routes>
+        <ErrorBoundary fallback={<Broken />} resetKeys={[pathname]}>
+          <Routes>
+            {screens[0] && <Route index element={<Navigate to={screens[0].path} replace />} />}
+            {screens.flatMap(({ path, routes }) =>
+              Object.entries(routes).map(([rest, element]) => (
+                <Route key={path + rest} path={`${path}/${rest}`} element={element} />
+              )),
+            )}
+            <Route
+              path="*"
+              element={
+                <Empty title="Nothing here for this key">
+                  The page does not exist, or needs a scope that your key lacks. It has:{' '}
+                  {caller.scopes.join(', ')}.
+                </Empty>
+              }
+            />
+          </Routes>
+        </ErrorBoundary>
       </main>
       <Toasts />
     </>
+  );
+}
+
+/** Most likely the service was upgraded, and a script that this page still asks for is gone. */
+function Broken(): ReactNode {
+  return (
+    <Note tone="bad">
+      This screen could not be shown. Reloading usually helps.
+      <Button onClick={() => location.reload()}>Reload</Button>
+    </Note>
   );
 }

@@ -15,10 +15,13 @@ interface TableProps<Row> {
   readonly rowKey?: (row: Row) => string;
 }
 
+/** With more, a narrow window shows each row as a block of labelled cells. */
+const MOST_NARROW_COLUMNS = 3;
+
 export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): ReactNode {
   const alignment = ({ numeric }: Column<Row>): string | undefined => (numeric ? 'numeric' : undefined);
   return (
-    <div className="table">
+    <div className={columns.length > MOST_NARROW_COLUMNS ? 'table wide' : 'table'}>
       <table aria-label={label}>
         <thead>
           <tr>
@@ -33,7 +36,7 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
           {rows.map((row, index) => (
             <tr key={rowKey?.(row) ?? index}>
               {columns.map((column) => (
-                <td key={column.title} className={alignment(column)}>
+                <td key={column.title} data-title={column.title} className={alignment(column)}>
                   {column.cell(row)}
                 </td>
               ))}

@@ -1,6 +1,6 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
-import { BY_CURSOR, POLL_MS, cache } from '../../api/cache';
+import { BY_CURSOR, POLL_MS, refresh } from '../../api/cache';
 import { api, bodyOf } from '../../api/client';
 import type { Campaign, Import } from '../../api/types';
 import { DialogButton, useCloseDialog } from '../../ui/dialog';
@@ -12,9 +12,9 @@ import { saveFile } from '../../ui/save-file';
 import { Empty, Loaded, Note, ShowMore } from '../../ui/states';
 import { type Column, Table } from '../../ui/table';
 import { ActionButton } from '../../ui/toasts';
-import { atCampaign, campaignQuery } from '../campaign-data';
+import { atCampaign } from '../campaign-data';
 import { ImportOutcome } from './import-outcome';
-import { isUnfinished } from './list-upload';
+import { isUnfinished, wouldShrink } from './list-upload';
 import { MODES } from './upload-fields';
 import { UploadSteps } from './upload-steps';
 
@@ -70,7 +70,7 @@ export function AudienceCard({
   });
   const lastApplied = imports.data?.find(({ status, dryRun }) => status === 'done' && !dryRun)?.id;
   useEffect(() => {
-    if (lastApplied !== undefined) void cache.invalidateQueries(campaignQuery(id));
+    if (lastApplied !== undefined) void refresh('campaigns', 'one', id);
   }, [id, lastApplied]);
   const download = async (): Promise<void> =>
     saveFile(
@@ -119,9 +119,12 @@ export function AudienceCard({
 function ImportStatus({ record }: { record: Import }): ReactNode {
   return (
     <>
-      <Badge look={STATUSES[record.status]} /> {record.status === 'running' && formatPercent(record.progress)}
+      <Badge
+        look={record.dryRun && wouldShrink(record) ? ['Under half', 'warning'] : STATUSES[record.status]}
+      />{' '}
+      {record.status === 'running' && formatPercent(record.progress)}
       {record.status === 'failed' && (
-        <DialogButton label="See why" title="Why the upload failed" look="quiet">
+        <DialogButton label="See why" title="Why the upload stopped" look="quiet">
           <FailedImport record={record} />
         </DialogButton>
       )}

@@ -7,6 +7,15 @@ import { Note } from '../../ui/states';
 import { PagedTable } from '../../ui/table';
 import { isUnfinished, wouldShrink } from './list-upload';
 
+/** The service advises in terms of query parameters, which here are fields of the form. */
+function inConsoleTerms(message: string): string {
+  return sentence(
+    message
+      .replace('with ?column=', 'under “Column with the IDs”')
+      .replace('add ?header=false', 'untick “Has a header row”'),
+  );
+}
+
 export function ImportOutcome({ record }: { record: Import }): ReactNode {
   const { status, dryRun, progress, rows, added, removed, users, errors } = record;
   if (isUnfinished(record)) {
@@ -23,7 +32,7 @@ export function ImportOutcome({ record }: { record: Import }): ReactNode {
           rows={errors}
           columns={[
             { title: 'Where', cell: ({ line }) => (line === 0 ? 'Whole file' : `Line ${formatCount(line)}`) },
-            { title: 'Problem', cell: ({ message }) => sentence(message) },
+            { title: 'Problem', cell: ({ message }) => inConsoleTerms(message) },
           ]}
         />
       </>

@@ -39,6 +39,7 @@ export function Articles({ list, total }: Schemas['ArticlesResult']): ReactNode 
           cell: ({ domain, url }) => (
             <>
               <span className="muted">{domain}</span>
+              <wbr />
               {url}
             </>
           ),

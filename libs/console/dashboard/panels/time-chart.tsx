@@ -24,6 +24,8 @@ const FORMATS: Record<Interval, Record<'tick' | 'full', Intl.DateTimeFormatOptio
   month: { tick: { year: 'numeric', month: 'short' }, full: { year: 'numeric', month: 'long' } },
 };
 
+const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--muted)', fontSize: 12 } };
+
 export function TimeChart({ buckets, interval }: TimeChartProps): ReactNode {
   const [metric, setMetric] = useState<Metric>('views');
   const [asTable, setAsTable] = useState(false);
@@ -64,7 +66,7 @@ function Plot({ buckets, interval, metric }: TimeChartProps & { metric: Metric }
   return (
     <AreaChart
       responsive
-      className="chart"
+
       width="100%"
       height={220}
       data={buckets}
@@ -75,15 +77,13 @@ function Plot({ buckets, interval, metric }: TimeChartProps & { metric: Metric }
         dataKey="start"
         tickFormatter={(start: string) => formatWallClock(start, tick)}
         minTickGap={36}
-        tickLine={false}
-        axisLine={false}
+        {...AXIS}
       />
       <YAxis
         width={44}
         tickFormatter={(value: number) => scale.format(value)}
         allowDecimals={metric === 'ctr'}
-        tickLine={false}
-        axisLine={false}
+        {...AXIS}
       />
       <Tooltip
         isAnimationActive={false}
