@@ -1,0 +1,123 @@
+import { HOSTILE, expectText, useConsole } from './browser.ts';
+
+const site = useConsole();
+const read = (id) => site.service.read(`/v1/campaigns/${id}`);
+
+test('a campaign is created, published, paused and archived', async () => {
+  const tab = await site.open('/campaigns');
+  await tab.press('New campaign');
+  await tab.fill({
+    Name: HOSTILE,
+    ID: 'spring',
+    'First day': '2024-03-01',
+    'Last day': '2099-03-31',
+    'Time zone': 'Mars/Olympus',
+    Stock: '50',
+    Content: '{headline',
+  });
+  await tab.pressInDialog('Create');
+  await expectText(tab.find('alert'), 'Content must be JSON');
+  await tab.fill({ Content: JSON.stringify({ headline: HOSTILE }) });
+  await tab.pressInDialog('Create');
+  await expectText(tab.find('alert'), 'Time zone');
+  await tab.fill({ 'Time zone': 'Asia/Tokyo' });
+  await tab.submit('Create');
+  await tab.find('heading', HOSTILE).waitFor();
+  await expectText(
+    tab.find('region', 'Details'),
+    'Begins Mar 1, 2024 Ends Mar 31, 2099, at the end of the day',
+  );
+  expect(await read('spring')).toMatchObject({
+    state: 'unpublished',
+    endAt: '2099-04-01T00:00:00+09:00',
+    stock: 50,
+    content: { headline: HOSTILE },
+  });
+
+  await tab.press(`Publish ${HOSTILE}`);
+  await tab.submit('Publish');
+  expect((await read('spring')).state).toBe('live');
+  await tab.press(`Pause ${HOSTILE}`);
+  await tab.submit('Pause');
+  expect((await read('spring')).state).toBe('unpublished');
+  await tab.press('Archive');
+  await tab.submit('Archive');
+  await expectText(tab.find('main'), 'Archived spring');
+  expect(await tab.find('main').getByRole('button').count()).toBe(0);
+});
+
+test('editing moves no date that was left alone', async () => {
+  const before = await site.service.campaign('dated', {
+    beginAt: '2024-03-01T09:30:45',
+    endAt: '2099-03-31',
+    timeZone: 'Asia/Tokyo',
+  });
+  const tab = await site.open('/campaigns/dated');
+  await tab.press('Edit');
+  expect(await tab.field('Last day').inputValue()).toBe('2099-03-31');
+  await tab.fill({ Name: 'Renamed' });
+  await tab.submit('Save');
+  expect(await read('dated')).toEqual({ ...before, name: 'Renamed' });
+  await tab.press('Edit');
+  await tab.fill({ 'Ends at': '18:00' });
+  await tab.submit('Save');
+  expect(await read('dated')).toMatchObject({ beginAt: before.beginAt, endAt: '2099-03-31T18:00:00+09:00' });
+});
+
+test('an edit does not overwrite someone else’s', async () => {
+  await site.service.campaign('shared');
+  const tab = await site.open('/campaigns/shared');
+  await tab.press('Edit');
+  await site.service.patch('/v1/campaigns/shared', { name: 'Theirs' }).expect(200);
+  await tab.fill({ Name: 'Mine' });
+  await tab.pressInDialog('Save');
+  await expectText(tab.find('alert'), 'Someone else changed this');
+  await tab.submit('Cancel');
+  await tab.find('heading', 'Theirs').waitFor();
+  expect((await read('shared')).name).toBe('Theirs');
+});
+
+test('a budget is set to the last digit, and a cap is removed by emptying it', async () => {
+  await site.service.campaign('funded');
+  const tab = await site.open('/campaigns/funded');
+  await tab.press('Set budget');
+  await tab.fill({ 'Total cap': '999999999999.999999', 'Daily cap': '12.50' });
+  await tab.field('Pacing').selectOption('even');
+  await tab.submit('Save');
+  await expectText(tab.find('region', 'Budget'), '0.00 of 999,999,999,999.999999');
+  await tab.press('Set budget');
+  await tab.fill({ 'Daily cap': '' });
+  await tab.submit('Save');
+  expect(await site.service.budget('funded')).toMatchObject({
+    total: '999999999999.999999',
+    daily: null,
+    pacing: 'even',
+  });
+});
+
+test('the list shows state, audience, stock and spend, and a reader can change nothing', async () => {
+  const { service } = site;
+  await service.campaign('coupon', { targeted: true, stock: 10, budget: { total: '100' } });
+  await service.importList('coupon', ['a', 'b', 'c']);
+  await service.post('/v1/campaigns/coupon/claims', { userId: 'a' }).expect(201);
+  await service.spendUntilDecided('coupon', 's1', '12.5');
+  await service.flush();
+  const tab = await site.open('/campaigns', await service.as('reader', 'read'));
+  await tab.field('Search').pressSequentially('coupon');
+  await expectText(tab.find('table', 'Campaigns'), 'Live 3 users 1 of 10 claimed 12.50 of 100.00');
+  expect(await tab.find('main').getByRole('button').count()).toBe(0);
+  await tab.field('State').selectOption('Ended');
+  await expectText(tab.find('main'), 'No campaign matches');
+  await tab.page.goBack();
+  await tab.find('link', 'coupon').click();
+  await expectText(tab.find('region', 'Audience'), '3 users on the list');
+  expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual(['Download list']);
+});
+
+test('a long list comes a page at a time', async () => {
+  for (let number = 10; number < 40; number++) await site.service.campaign(`many-${number}`);
+  const tab = await site.open('/campaigns?q=many');
+  await tab.press('Show more');
+  await expectText(tab.find('table', 'Campaigns'), 'many-39');
+  expect(await tab.find('table', 'Campaigns').getByRole('link').count()).toBe(30);
+});

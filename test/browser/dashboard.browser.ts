@@ -1,0 +1,170 @@
+import { eventually, until } from '../support/eventually.ts';
+import { HOSTILE, expectText, useConsole } from './browser.ts';
+
+const site = useConsole({ ENDCAP_DIRECT_QUERY_ROWS: '100' });
+const SHORT = '/dashboard?from=2024-03-01&to=2024-03-07';
+const LONG = '/dashboard?from=2024-01-01&to=2024-12-31';
+const FORMULA = '=SUM(1)';
+
+const summary = (tab) => tab.find('region', 'Summary');
+const historyOf = async (api) => (await api.read('/v1/reports/queries')).items;
+
+beforeAll(async () => {
+  const view = (device, category) => ({
+    type: 'view',
+    at: '2024-03-02T10:00:00Z',
+    device,
+    category,
+    url: '/a',
+  });
+  const events = [
+    view('smart', HOSTILE),
+    view('smart', HOSTILE),
+    view('desktop', FORMULA),
+    { type: 'conversion', at: '2024-03-03T10:00:00Z', campaignId: 'sale', value: '999999999999.000001' },
+    ...Array.from({ length: 240 }, (_, index) => ({
+      type: 'view',
+      at: '2024-08-01T10:00:00Z',
+      url: `/page-${index % 12}`,
+    })),
+  ];
+  await site.service.campaign('sale', { name: 'Big sale' });
+  await site.service.send(events.map((event, index) => ({ id: `e${index}`, ...event })));
+  await until(
+    async () =>
+      (await site.service.finished(await site.service.submit('summary'))).endpoints[0].result.views === 243,
+  );
+});
+
+test('a short period shows every panel, with exact money and users’ text as text', async () => {
+  const tab = await site.open(SHORT);
+  await expectText(summary(tab), 'Views 3');
+  await expectText(summary(tab), 'Revenue 999,999,999,999.000001');
+  await expectText(tab.find('main'), 'Mar 1 – 7, 2024');
+  await expectText(tab.find('region', 'Devices'), 'Phone 66.7%');
+  await expectText(tab.find('table', 'Top articles'), '/a 3');
+  await expectText(tab.find('table', 'Top categories'), `${HOSTILE} 2`);
+  await expectText(tab.find('table', 'Top campaigns'), 'Big sale');
+  await tab.find('application', 'Views per day').focus();
+  await tab.page.keyboard.press('ArrowRight');
+  await expectText(tab.find('region', 'Over time'), 'Sat, Mar 2, 2024 Views: 3');
+  await tab.field('As a table').check();
+  await expectText(tab.find('table', 'Over time'), 'Sat, Mar 2, 2024 3');
+});
+
+test('dates and filters are in the link, and Back and Forward follow them', async () => {
+  const tab = await site.open('/dashboard');
+  await expectText(summary(tab), 'Views 0');
+  await tab.press('Dates…');
+  await tab.fill({ 'First day': '2024-03-01', 'Last day': '2024-03-07' });
+  await tab.submit('Show');
+  await expectText(summary(tab), 'Views 3');
+  await tab.press('Filter…');
+  await tab.field('Filter by').selectOption('Category');
+  await tab.field(HOSTILE).check();
+  await tab.submit('Apply');
+  await expectText(summary(tab), 'Views 2');
+  await tab.page.goBack();
+  await expectText(summary(tab), 'Views 3');
+  await tab.page.goForward();
+  await tab.page.reload();
+  await expectText(summary(tab), 'Views 2');
+  await tab.press(`Remove Category: ${HOSTILE}`);
+  await expectText(summary(tab), 'Views 3');
+});
+
+test('a mistaken link says what is wrong', async () => {
+  const tab = await site.open('/dashboard?from=soon&to=later');
+  await expectText(tab.find('alert'), 'Period.from');
+});
+
+test('a direct table downloads as CSV that is safe in Excel, and leaves no history', async () => {
+  const analyst = await site.service.as('downloader', 'report');
+  const tab = await site.open(SHORT, analyst);
+  expect(await tab.download('Download Top categories as CSV')).toBe(
+    `\uFEFFcategory,views,sessions\r\n${HOSTILE},2,0\r\n'${FORMULA},1,0\r\n`,
+  );
+  expect(await historyOf(analyst)).toEqual([]);
+});
+
+test('a long period becomes one deferred query, which Back does not repeat', async () => {
+  const analyst = await site.service.as('patient', 'report');
+  const tab = await site.open(SHORT, analyst);
+  await expectText(summary(tab), 'Views 3');
+  await tab.find('link', 'All time').click();
+  await expectText(summary(tab), 'Views 243');
+  await expectText(tab.find('region', 'Top articles'), '1–10 of 13');
+  await tab.find('region', 'Top articles').getByRole('button', { name: 'Next' }).click();
+  await expectText(tab.find('table', 'Top articles'), '/a 3');
+  expect(await tab.download('Download Top articles as CSV')).toContain('/page-11,,20,0');
+  await expectText(tab.find('region', 'History'), 'All time');
+  const link = tab.page.url();
+  await tab.page.goBack();
+  await expectText(summary(tab), 'Views 3');
+  expect((await historyOf(analyst)).map(({ queryId }) => queryId)).toEqual([link.split('/').at(-1)]);
+});
+
+test('panels appear one by one, with progress', async () => {
+  const tab = await site.open('/dashboard', await site.service.as('watcher', 'report'));
+  // A query this small ends between two polls, so the service's answers are held at the first panel.
+  let isHeld = true;
+  await tab.page.route(/\/v1\/reports\/queries\/[^/]+$/, async (route) => {
+    const query = await (await route.fetch()).json();
+    if (isHeld) {
+      Object.assign(query, { status: 'processing', progress: 1 / 6 });
+      for (const endpoint of query.endpoints.slice(1)) endpoint.result = null;
+    }
+    await route.fulfill({ json: query });
+  });
+  await tab.go(LONG);
+  await tab.find('progressbar', '1 of 6 panels ready').waitFor();
+  await expectText(summary(tab), 'Views 243');
+  await expectText(tab.find('region', 'Devices'), 'Loading');
+  isHeld = false;
+  await expectText(tab.find('main'), 'All panels are ready');
+  await expectText(tab.find('region', 'Devices'), 'Phone');
+  await tab.page.unrouteAll({ behavior: 'wait' });
+});
+
+test('a saved query has its own link, and can be renamed, unsaved and deleted', async () => {
+  const analyst = await site.service.as('saver', 'report');
+  const first = await site.open(SHORT, analyst);
+  await first.press('Save query…');
+  await first.fill({ Name: 'March' });
+  await first.submit('Save');
+  await expectText(first.find('region', 'Saved'), 'March');
+  const route = new URL(first.page.url()).hash.slice(1);
+
+  await expectText((await site.open(route)).find('main'), 'This query is not in your history');
+
+  const tab = await site.open(route, analyst);
+  await expectText(summary(tab), 'Views 3');
+  await tab.press('Rename');
+  await tab.fill({ Name: HOSTILE });
+  await tab.submit('Rename');
+  await expectText(tab.find('region', 'Saved'), HOSTILE);
+  await tab.press('Saved');
+  await expectText(tab.find('region', 'History'), HOSTILE);
+  await tab.press('Delete');
+  expect(await historyOf(analyst)).toHaveLength(1);
+  await tab.submit('Delete');
+  await eventually(async () => expect(await historyOf(analyst)).toEqual([]));
+});
+
+test('a waiting query can be cancelled, and run again', async () => {
+  const analyst = await site.service.as('fickle', 'report');
+  // With no worker running, the query stays in the queue.
+  const { options, url } = site.service;
+  const samePort = { PORT: new URL(url).port };
+  options.role = 'api';
+  await site.service.restart('SIGTERM', samePort);
+  const tab = await site.open(LONG, analyst);
+  await expectText(tab.find('main'), 'Waiting for its turn');
+  await tab.press('Cancel query');
+  await expectText(tab.find('region', 'History'), 'Cancelled');
+  options.role = 'all';
+  await site.service.restart('SIGTERM', samePort);
+  await tab.press('Run again');
+  await expectText(summary(tab), 'Views 243');
+  expect(await historyOf(analyst)).toHaveLength(2);
+});

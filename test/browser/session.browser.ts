@@ -1,0 +1,80 @@
+import { expectFocus, expectText, useConsole } from './browser.ts';
+
+const site = useConsole();
+
+test('the console is served under a strict policy', async () => {
+  const { status, headers } = await site.service.get('/console').redirects(1);
+  expect(status).toBe(200);
+  expect(headers['content-security-policy']).toContain("default-src 'none'");
+  expect(headers['content-security-policy']).not.toContain('unsafe');
+});
+
+test('a key signs in, lasts as long as the tab, and goes on signing out', async () => {
+  const tab = await site.newTab();
+  await tab.go('/campaigns');
+  await tab.signIn('not-a-key');
+  await expectText(tab.find('alert'), 'unknown or has been revoked');
+  await tab.signIn('鍵');
+  await expectText(tab.find('alert'), 'not an API key');
+  await tab.signIn(` ${site.service.key} `);
+  await expectText(tab.find('main'), 'No campaigns yet');
+  await tab.page.reload();
+  await expectText(tab.find('main'), 'No campaigns yet');
+  expect(tab.page.url()).toBe(`${site.service.url}/console/#/campaigns`);
+  expect(await tab.page.evaluate('localStorage.length + document.cookie.length')).toBe(0);
+  await tab.press('Sign out');
+  await expectText(tab.find('main'), 'Sign in to Endcap');
+  expect(await tab.page.evaluate('sessionStorage.length')).toBe(0);
+});
+
+test.each([
+  ['admin', ['Dashboard', 'Campaigns', 'User look-up'], 'Nothing to show'],
+  ['report', ['Dashboard'], 'Nothing to show'],
+  ['manage', ['Campaigns', 'User look-up'], 'New campaign'],
+  ['read', ['Campaigns', 'User look-up'], 'No campaigns yet'],
+  ['serve', ['User look-up'], 'Enter a user ID'],
+  ['metrics', [], 'Nothing here for this key'],
+])('the scope %s shows %j', async (scope, screens, firstSight) => {
+  const tab = await site.open('/', await site.service.as('ann', scope));
+  await expectText(tab.find('main'), firstSight);
+  expect(await tab.find('navigation', 'Screens').getByRole('link').allInnerTexts()).toEqual(screens);
+});
+
+test('a revoked key returns to sign-in', async () => {
+  const { body } = await site.service.post('/v1/keys', { user: 'leaver', scopes: ['read'] });
+  const tab = await site.open('/lookup', body);
+  await tab.fill({ 'User ID': 'u1' });
+  await site.service.delete(`/v1/keys/${body.id}`).expect(204);
+  await tab.press('Look up');
+  await expectText(tab.find('main'), 'Your key no longer works');
+});
+
+test('a lost connection is explained, and can be tried again', async () => {
+  const tab = await site.open('/lookup');
+  await tab.page.context().setOffline(true);
+  await tab.find('link', 'Campaigns').click();
+  await expectText(tab.find('alert'), 'cannot be reached');
+  await tab.page.context().setOffline(false);
+  await tab.press('Try again');
+  await expectText(tab.find('main'), 'No campaigns yet');
+});
+
+test('a campaign can be made with the keyboard alone', async () => {
+  const tab = await site.newTab();
+  const { keyboard } = tab.page;
+  await tab.go('/campaigns');
+  await expectFocus(tab.field('API key'));
+  await keyboard.type(`${site.service.key}\n`);
+  await expectFocus(tab.find('main'));
+  await keyboard.press('Tab');
+  await keyboard.press('Enter');
+  await expectFocus(tab.field('Name'));
+  await keyboard.press('Escape');
+  await expectFocus(tab.find('button', 'New campaign'));
+  await tab.page.locator('dialog').waitFor({ state: 'detached' });
+  await keyboard.press('Space');
+  await expectFocus(tab.field('Name'));
+  await keyboard.type('Typed\n');
+  await tab.find('heading', 'Typed').waitFor();
+  await expectFocus(tab.find('main'));
+});
