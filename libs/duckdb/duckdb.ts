@@ -15,16 +15,17 @@ export class DuckDb implements OnApplicationShutdown {
   private readonly lanes: Record<Lane, { readonly engine: Engine; readonly slots: LimitFunction }>;
 
   constructor(settings: Settings, scratch: Scratch) {
-    const engine = (name: string, memoryShare: number, defaultThreads: number): Engine =>
+    const engine = (name: string, memoryShare: number, defaultThreads: number, niceness: number): Engine =>
       new Engine(name, {
         memoryMb: Math.floor(settings.analyticsMemoryMb * memoryShare),
         threads: settings.analyticsThreads ?? Math.min(availableParallelism(), defaultThreads),
+        niceness,
         spillFolder: join(scratch.root, `spill-${name}`),
       });
     // Three processes, so that a report can neither starve nor crash ingestion and imports.
-    const query = engine('query', 5 / 8, MAX_DEFAULT_THREADS);
-    const bulk = engine('bulk', 2 / 8, 2);
-    const ingest = engine('ingest', 1 / 8, 2);
+    const query = engine('query', 5 / 8, MAX_DEFAULT_THREADS, 10);
+    const bulk = engine('bulk', 2 / 8, 2, 10);
+    const ingest = engine('ingest', 1 / 8, 2, 5);
     this.lanes = {
       direct: { engine: query, slots: pLimit(2) },
       report: { engine: query, slots: pLimit(1) },

@@ -1,17 +1,18 @@
 // The child process that DuckDB runs in.
-import { constants, setPriority } from 'node:os';
+import { getPriority, setPriority } from 'node:os';
 import type { DuckDBConnection, DuckDBType, DuckDBValue } from '@duckdb/node-api';
 import type { EngineOptions, Parameters, Reply, Request } from './protocol.js';
 
-// Before DuckDB starts its threads, which inherit it: the feed and spend get the processor first.
-setPriority(constants.priority.PRIORITY_LOW);
+const options = JSON.parse(process.argv[2] ?? '') as EngineOptions;
+// Before DuckDB starts its threads, which inherit it. Only root may lower it.
+setPriority(Math.max(getPriority(), options.niceness));
 // A signal to the process group is for the parent, which may still need this process while it drains.
 for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => undefined);
 // process.exit would wait for a running statement.
 process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
 
 const { BIGINT, DuckDBInstance, LIST, VARCHAR, listValue } = await import('@duckdb/node-api');
-const options = JSON.parse(process.argv[2] ?? '') as EngineOptions;
+
 const instance = await DuckDBInstance.create(':memory:', {
   memory_limit: `${options.memoryMb}MiB`,
   threads: String(options.threads),

@@ -11,6 +11,10 @@ export class EngineDied extends Error {
   }
 }
 
+export function isOutOfMemory(error: unknown): boolean {
+  return error instanceof Error && error.message.startsWith('Out of Memory');
+}
+
 /** A connection of its own, with its own temporary tables. It runs one statement at a time. */
 export interface Session {
   /** BIGINT and HUGEINT come back as `bigint`. Values go in `parameters`, never in `sql`. */

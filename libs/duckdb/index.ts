@@ -1,3 +1,3 @@
 export * from './duckdb.js';
-export { EngineDied, type Session } from './engine.js';
+export { EngineDied, type Session, isOutOfMemory } from './engine.js';
 export type { Parameters } from './protocol.js';

@@ -6,6 +6,8 @@ export type Parameters = Readonly<Record<string, Scalar | readonly string[] | re
 export interface EngineOptions {
   readonly memoryMb: number;
   readonly threads: number;
+  /** Above 0, so that the feed and spend get the processor first. */
+  readonly niceness: number;
   readonly spillFolder: string;
 }
 

@@ -1,10 +1,11 @@
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { Engine } from '../../dist/libs/duckdb/engine.js';
+import { countDistinct } from '../../src/analytics/panels/measures.js';
 import { until } from '../support/eventually.ts';
 import { enginesOf, scratchFolder } from '../support/processes.ts';
 
 const spillFolder = scratchFolder();
-const engine = new Engine('test', { memoryMb: 128, threads: 1, spillFolder });
+const engine = new Engine('test', { memoryMb: 128, threads: 1, niceness: 10, spillFolder });
 afterAll(() => {
   engine.stop();
   rmSync(spillFolder, { recursive: true });
@@ -50,4 +51,24 @@ test('when the process dies, its statements fail and the next one starts another
   process.kill(enginePid(), 'SIGKILL');
   await expect(endless).rejects.toThrow('died');
   expect(await run('SELECT 1 AS one')).toEqual([{ one: 1 }]);
+});
+
+test('a distinct count that runs out of memory is split into passes, and stays exact', async () => {
+  const counted = await engine.withSession(new AbortController().signal, async (session) => {
+    // With nowhere to spill, these ids do not fit at once.
+    await session.query("SET max_temp_directory_size = '1KB'");
+    const statements = [];
+    const scan = { select: (sql) => statements.push(sql) && session.query(sql) };
+    const source =
+      "(SELECT range % 2 AS half, repeat('x', 100) || range % 1500000 AS user_id FROM range(2000000))";
+    return {
+      totals: await countDistinct(scan, { source, id: 'user_id', key: 'half', rows: 0 }),
+      statements: statements.length,
+    };
+  });
+  expect([counted.totals.get(0), counted.totals.get(1), counted.statements > 1]).toEqual([
+    750_000,
+    750_000,
+    true,
+  ]);
 });

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Clock, ProblemType, UNAVAILABLE, errorMessage, formatInstant, invalidField } from '#core';
-import { DuckDb, EngineDied, type Lane } from '#duckdb';
+import { Clock, ProblemType, UNAVAILABLE, formatInstant, invalidField } from '#core';
+import { DuckDb, EngineDied, type Lane, isOutOfMemory } from '#duckdb';
 import {
   FileStore,
   OVERLOADED,
@@ -90,12 +90,7 @@ export class Analytics implements OnApplicationBootstrap {
     try {
       return await this.compute('direct', query, files, deadline, () => undefined);
     } catch (error) {
-      if (
-        !(error instanceof EngineDied) &&
-        !deadline.aborted &&
-        !errorMessage(error).startsWith('Out of Memory')
-      )
-        throw error;
+      if (!(error instanceof EngineDied) && !deadline.aborted && !isOutOfMemory(error)) throw error;
       throw UNAVAILABLE.because(
         'The analytics process stopped or is too busy. Repeat the request, or defer it.',
       );

@@ -1,16 +1,15 @@
-import { type Sums, sumsSql, toMetrics } from './measures.js';
+import { countEvents } from '../files/file-rows.js';
+import { type DistinctCount, type Sums, countDistinct, sumsSql, toMetrics } from './measures.js';
 import type { Figures } from './panel-results.js';
 import type { Scan } from './scan.js';
 
 const TOP_VALUES = 100;
 
 export async function summary(scan: Scan): Promise<Figures<'summary'>> {
-  const distinct = async (part: 'sessions' | 'users', id: string): Promise<number> => {
-    const [row] = await scan.select<{ ids: bigint }>(
-      `SELECT count(*) AS ids FROM (SELECT DISTINCT ${id} FROM ${await scan.rolledUp(part)})`,
-    );
-    return Number(row?.ids);
-  };
+  // A rollup lists an id once for its file, and a visit is a few events.
+  const rows = countEvents(scan.files) / 3;
+  const distinct = async (part: 'sessions' | 'users', id: DistinctCount['id']): Promise<number | undefined> =>
+    (await countDistinct(scan, { source: await scan.rolledUp(part), id, rows })).get(0);
   const [sums] = await scan.select<Sums>(sumsSql(await scan.rolledUp('totals'), '0'));
   scan.progress(0.1);
   const sessions = await distinct('sessions', 'session_id');

@@ -24,6 +24,19 @@ async function rank<Row extends object>(
   return { page: await scan.select<Ranked<Row>>('FROM page ORDER BY rank'), total: Number(counted?.total) };
 }
 
+function sessionsByRank(
+  scan: Scan,
+  source: string,
+  page: readonly { views: bigint }[],
+): Promise<Map<number, number>> {
+  return countDistinct(scan, {
+    source,
+    id: 'session_id',
+    key: 'rank',
+    rows: page.reduce((sum, { views }) => sum + Number(views), 0),
+  });
+}
+
 export async function articles(scan: Scan): Promise<Figures<'articles'>> {
   const { page, total } = await rank<{ url: string; domain: string | null; views: bigint }>(
     scan,
@@ -32,7 +45,7 @@ export async function articles(scan: Scan): Promise<Figures<'articles'>> {
   );
   const views = `(SELECT rank, session_id FROM ${await scan.events()} e
                   JOIN page p ON e.url = p.url AND e.domain IS NOT DISTINCT FROM p.domain WHERE type = 'view')`;
-  const sessions = await countDistinct(scan, views, 'session_id', 'rank');
+  const sessions = await sessionsByRank(scan, views, page);
   const list = page.map((row) => ({
     url: row.url,
     domain: row.domain,
@@ -49,7 +62,7 @@ export async function categories(scan: Scan): Promise<Figures<'categories'>> {
     'views DESC, category',
   );
   const views = `(SELECT rank, session_id FROM ${await scan.events()} JOIN page USING (category) WHERE type = 'view')`;
-  const sessions = await countDistinct(scan, views, 'session_id', 'rank');
+  const sessions = await sessionsByRank(scan, views, page);
   return {
     list: page.map((row) => ({
       category: row.category,
@@ -67,9 +80,13 @@ export async function campaigns(scan: Scan): Promise<Figures<'campaigns'>> {
   );
   const { page, total } = await rank<Sums & { key: string }>(scan, totals, 'spend DESC, key');
   const events = `(SELECT rank, session_id, user_id FROM ${await scan.events()} JOIN page ON campaign_id = key)`;
-  const sessions = await countDistinct(scan, events, 'session_id', 'rank');
+  const rows = page.reduce(
+    (sum, { views, impressions, clicks }) => sum + Number(views + impressions + clicks),
+    0,
+  );
+  const sessions = await countDistinct(scan, { source: events, id: 'session_id', key: 'rank', rows });
   scan.progress(0.6);
-  const users = await countDistinct(scan, events, 'user_id', 'rank');
+  const users = await countDistinct(scan, { source: events, id: 'user_id', key: 'rank', rows });
   return {
     list: page.map((row) => ({
       campaignId: row.key,

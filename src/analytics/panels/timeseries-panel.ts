@@ -59,8 +59,9 @@ async function measure(scan: Scan, buckets: readonly Bucket[]): Promise<Figures<
   const sums = new Map(
     (await scan.select<Sums & { key: number }>(sumsSql(events, key))).map((row) => [row.key, row]),
   );
-  const sessions = await countDistinct(scan, events, 'session_id', key);
-  const users = await countDistinct(scan, events, 'user_id', key);
+  const rows = countEvents(overlapping(scan.files, range));
+  const sessions = await countDistinct(scan, { source: events, id: 'session_id', key, rows });
+  const users = await countDistinct(scan, { source: events, id: 'user_id', key, rows });
   return buckets.map(({ start }, index) => ({
     start,
     ...toMetrics(sums.get(index), sessions.get(index), users.get(index)),
