@@ -1,11 +1,16 @@
 #!/usr/bin/env node
-// Runs on Node 20, and hands over to the Node 24 that is installed with the package.
+// Runs on Node 20, and hands over to Node 24: this one if it is new enough, or else the one installed with the package.
 import { spawn } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 
 const NEEDED_MAJOR = 24;
-const main = new URL('../dist/src/main.js', import.meta.url);
+
+// V8 and malloc size themselves by the machine, and would hold hundreds of megabytes of garbage on a large one.
+const flags = ['--max-semi-space-size=32', '--heap-growing-percent=50'];
+const env = { MALLOC_ARENA_MAX: '2', ...process.env };
+const main = fileURLToPath(new URL('../dist/src/main.js', import.meta.url));
+const args = [...flags, ...process.execArgv, main, ...process.argv.slice(2)];
 
 function bundledNode() {
   const platform = `${process.platform}-${process.arch}`;
@@ -14,19 +19,17 @@ function bundledNode() {
     return createRequire(import.meta.url).resolve(`${name}/bin/node`);
   } catch {
     console.error(
-      `endcap: needs Node ${NEEDED_MAJOR} or later. This is ${process.version}, and the optional dependency ${name} is not installed.`,
+      `endcap: needs Node ${NEEDED_MAJOR} or later on Linux or macOS. This is ${process.version} on ${platform}, and the optional dependency ${name} is not installed.`,
     );
     return process.exit(1);
   }
 }
 
-if (Number.parseInt(process.versions.node) >= NEEDED_MAJOR) {
-  await import(main.href);
+if (Number.parseInt(process.versions.node) >= NEEDED_MAJOR && process.platform !== 'win32') {
+  process.execve(process.execPath, [process.execPath, ...args], env);
 } else {
   // The channel carries nothing. Its closing tells the service that this process has been killed.
-  const child = spawn(bundledNode(), [fileURLToPath(main), ...process.argv.slice(2)], {
-    stdio: ['inherit', 'inherit', 'inherit', 'ipc'],
-  });
+  const child = spawn(bundledNode(), args, { env, stdio: ['inherit', 'inherit', 'inherit', 'ipc'] });
   for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => child.kill(signal));
   child.on('exit', (code) => process.exit(code ?? 1));
 }

@@ -30,6 +30,7 @@ const MIN_LOOKUP_GAP_MS = 100;
 @Injectable()
 export class Gate implements OnModuleInit {
   private callers = new Map<string, Caller>();
+  private readonly lastKeys = new WeakMap<object, { authorization: string; keyHash: string }>();
   private revision = -1;
   private lookedUpAt = -Infinity;
 
@@ -65,16 +66,27 @@ export class Gate implements OnModuleInit {
       config.policy?.scopes ?? (url === undefined || PUBLIC_PAGES.test(url) ? 'public' : undefined);
     if (scopes === 'public') return next();
     if (scopes === undefined) return sendProblem(reply, FORBIDDEN.because('This route declares no scope.'));
-    const key = BEARER.exec(request.headers.authorization ?? '')?.[1];
-    if (key === undefined)
+    const keyHash = this.keyHashOf(request);
+    if (keyHash === undefined)
       return sendProblem(reply, UNAUTHORIZED.because('Send "Authorization: Bearer KEY".'));
-    const keyHash = hashKey(key);
     if (this.callers.has(keyHash) || this.clock.monotonic() - this.lookedUpAt < MIN_LOOKUP_GAP_MS) {
       return this.admit(keyHash, scopes, reply, next);
     }
     this.lookedUpAt = this.clock.monotonic();
     const admit = (): void => this.admit(keyHash, scopes, reply, next);
     withDeadline(this.refresh(), 500, () => undefined).then(admit, admit);
+  }
+
+  /** A connection nearly always repeats its key, and hashing it again would be 3% of a spend. */
+  private keyHashOf({ headers: { authorization = '' }, socket }: FastifyRequest): string | undefined {
+    const last = this.lastKeys.get(socket);
+    // In constant time, since a proxy may send several clients' requests over one connection.
+    if (last !== undefined && equalInConstantTime(last.authorization, authorization)) return last.keyHash;
+    const key = BEARER.exec(authorization)?.[1];
+    if (key === undefined) return undefined;
+    const keyHash = hashKey(key);
+    this.lastKeys.set(socket, { authorization, keyHash });
+    return keyHash;
   }
 
   private admit(keyHash: string, scopes: readonly Scope[], reply: FastifyReply, next: () => void): void {
@@ -86,4 +98,11 @@ export class Gate implements OnModuleInit {
     reply.request.caller = caller;
     next();
   }
+}
+
+function equalInConstantTime(first: string, second: string): boolean {
+  let difference = first.length ^ second.length;
+  for (let index = 0; index < second.length; index++)
+    difference |= first.charCodeAt(index % first.length) ^ second.charCodeAt(index);
+  return difference === 0;
 }

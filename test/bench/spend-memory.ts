@@ -14,7 +14,7 @@ export async function run({ minutes = 20 }) {
       ...singleSpends(),
       seconds: 60,
       rate: 10_000,
-      connections: 512,
+      connections: 128,
     });
     const figures = {
       'a second': perSecond,

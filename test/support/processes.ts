@@ -67,8 +67,11 @@ export class Child {
 }
 
 export function startEndcap(args, options = {}) {
-  const { nodeArgs = [], main = join(ROOT, 'dist/src/main.js') } = options;
-  return new Child(process.execPath, [...nodeArgs, main, ...args], options);
+  return new Child(
+    process.execPath,
+    [...(options.nodeArgs ?? []), join(ROOT, 'bin/endcap.js'), ...args],
+    options,
+  );
 }
 
 export async function runEndcap(args, options) {

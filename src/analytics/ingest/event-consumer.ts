@@ -11,7 +11,7 @@ import { Admission } from './admission.js';
 import { batchLine, loadBatch } from './batch-sql.js';
 import { DeadLetters } from './dead-letters.js';
 
-const MAX_LINGER_MS = 1500;
+const MAX_LINGER_MS = 3000;
 
 /** DuckDB rejects the content of a batch, as opposed to failing for some cause outside it. */
 class Indigestible extends Error {}
@@ -44,7 +44,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
 
   /** A batch's cost is mostly the check against its day. The more that costs, the longer it pays to gather. */
   lingerMs(): number {
-    return Math.min(MAX_LINGER_MS, this.lastBatchMs);
+    return Math.min(MAX_LINGER_MS, 4 * this.lastBatchMs);
   }
 
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {

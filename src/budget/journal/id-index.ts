@@ -1,16 +1,18 @@
-/** Each slot is two 32-bit words: a fingerprint of the id, and its journal sequence less the segment's first. */
 const DEFAULT_SLOTS = 2 ** 21;
-const MAX_LOAD = 2 / 3;
+const MAX_LOAD = 0.8;
 
+/** An open-addressed hash table. A search for a new id, the usual case, reads only a few fingerprints. */
 interface Segment {
-  readonly words: Uint32Array;
+  readonly fingerprints: Uint16Array;
+  /** Each id's journal sequence, less the segment's first. */
+  readonly offsets: Uint32Array;
   readonly firstSequence: number;
   size: number;
   newestMs: number;
 }
 
 /**
- * Finds where in the journal an id may be, in 12 bytes an id. Fifteen minutes at 10,000 a second are nine million
+ * Finds where in the journal an id may be, in under 8 bytes an id. Fifteen minutes at 10,000 a second are nine million
  * ids: too many for a Map, and a SQLite index over them would dirty a page for every spend. A fingerprint can match
  * by chance, so the caller confirms each candidate in the journal, and the answer is exact.
  */
@@ -28,14 +30,20 @@ export class IdIndex {
   add(campaignId: string, id: string, sequence: number, atMs: number): void {
     let segment = this.segments[0];
     if (segment === undefined || segment.size >= this.slots * MAX_LOAD) {
-      segment = { words: new Uint32Array(2 * this.slots), firstSequence: sequence, size: 0, newestMs: atMs };
+      segment = {
+        fingerprints: new Uint16Array(this.slots),
+        offsets: new Uint32Array(this.slots),
+        firstSequence: sequence,
+        size: 0,
+        newestMs: atMs,
+      };
       this.segments.unshift(segment);
     }
     this.hash(campaignId, id);
     let slot = this.home;
-    while (segment.words[2 * slot] !== 0) slot = (slot + 1) & (this.slots - 1);
-    segment.words[2 * slot] = this.fingerprint;
-    segment.words[2 * slot + 1] = sequence - segment.firstSequence;
+    while (segment.fingerprints[slot] !== 0) slot = (slot + 1) & (this.slots - 1);
+    segment.fingerprints[slot] = this.fingerprint;
+    segment.offsets[slot] = sequence - segment.firstSequence;
     segment.size++;
     segment.newestMs = Math.max(segment.newestMs, atMs);
   }
@@ -44,9 +52,9 @@ export class IdIndex {
   candidates(campaignId: string, id: string): number[] {
     this.hash(campaignId, id);
     const sequences: number[] = [];
-    for (const { words, firstSequence } of this.segments) {
-      for (let slot = this.home; words[2 * slot] !== 0; slot = (slot + 1) & (this.slots - 1)) {
-        if (words[2 * slot] === this.fingerprint) sequences.push(firstSequence + (words[2 * slot + 1] ?? 0));
+    for (const { fingerprints, offsets, firstSequence } of this.segments) {
+      for (let slot = this.home; fingerprints[slot] !== 0; slot = (slot + 1) & (this.slots - 1)) {
+        if (fingerprints[slot] === this.fingerprint) sequences.push(firstSequence + (offsets[slot] ?? 0));
       }
     }
     return sequences;
@@ -68,6 +76,6 @@ export class IdIndex {
     }
     this.home = (Math.imul(first ^ (first >>> 16), 0x7feb352d) >>> 7) & (this.slots - 1);
     // Zero marks an empty slot.
-    this.fingerprint = (second ^ (second >>> 16)) >>> 0 || 1;
+    this.fingerprint = second >>> 16 || 1;
   }
 }

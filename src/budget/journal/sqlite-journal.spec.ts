@@ -51,5 +51,5 @@ test('the index finds every id across its segments, and forgets whole old ones',
     sequences.filter((sequence) => index.candidates('c', `id-${sequence}`).includes(sequence));
   expect([found(), index.candidates('other', 'id-1')]).toEqual([sequences, []]);
   index.forgetBefore(500);
-  expect(found()).toEqual(sequences.slice(342));
+  expect(found()).toEqual(sequences.slice(410));
 });
