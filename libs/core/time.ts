@@ -2,7 +2,7 @@ import { Temporal } from 'temporal-polyfill';
 
 // Instants are milliseconds since the epoch, dates are `YYYY-MM-DD`, and zones are IANA names.
 
-export const SECOND_MS = 1000;
+const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;

@@ -38,8 +38,7 @@ export class JobRunner implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    if (!this.settings.runsWorkers) return;
-    this.background.every({ name: 'resend-jobs', intervalMs: 1000 }, () => this.jobs.resendDue());
+    this.background.onWorkers({ name: 'resend-jobs', intervalMs: 1000 }, () => this.jobs.resendDue());
   }
 
   /** Makes this instance work on jobs of a kind, if it is a worker. */

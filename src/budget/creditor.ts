@@ -1,5 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Background, Settings } from '#platform';
+import { Background } from '#platform';
 import { RepeatedCharges } from '../analytics/index.js';
 import { applyCredits } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
@@ -11,12 +11,10 @@ export class Creditor implements OnApplicationBootstrap {
     private readonly repeats: RepeatedCharges,
     private readonly store: DynamoBudgetStore,
     private readonly background: Background,
-    private readonly settings: Settings,
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.settings.runsWorkers) return;
-    this.background.every({ name: 'credit-repeats', intervalMs: 1000, oncePerFleet: true }, (signal) =>
+    this.background.onWorkers({ name: 'credit-repeats', intervalMs: 1000, oncePerFleet: true }, (signal) =>
       this.creditAll(signal),
     );
   }

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type EntityManager, In, LessThan } from 'typeorm';
 import { Clock, DAY_MS, HOUR_MS, NOT_FOUND, ProblemType } from '#core';
 import { JobRow, Jobs } from '#jobs';
-import { Background, type CsvCell, type Page, ROWS_PER_STATEMENT, Settings, Sql, toPage } from '#platform';
+import { Background, type CsvCell, type Page, ROWS_PER_STATEMENT, Sql, toPage } from '#platform';
 import { toTable } from '../analytics/index.js';
 import { type DeferredQuery, type QueryJob, QueryRow, REPORT_QUERIES } from './query-row.js';
 import {
@@ -29,13 +29,11 @@ export class Queries implements OnApplicationBootstrap {
     private readonly jobs: Jobs,
     private readonly sql: Sql,
     private readonly background: Background,
-    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.settings.runsWorkers) return;
-    this.background.every({ name: 'expire-queries', intervalMs: HOUR_MS, oncePerFleet: true }, (signal) =>
+    this.background.onWorkers({ name: 'expire-queries', intervalMs: HOUR_MS, oncePerFleet: true }, (signal) =>
       this.expire(signal),
     );
   }

@@ -35,6 +35,10 @@ export async function run({ seconds = 30 }) {
   show('  requests that waited for DynamoDB, %', (100 * (waits - waitsBefore)) / single.count);
   show('  left in the outbox', await service.metric('journal_backlog_spends'));
 
+  const steady = await load(service.url, { ...spendBatches(1000), seconds, connections: 4, rate: 50 });
+  show('Held at 50,000 a second in batches of 1,000: p99 of a batch, ms', steady.p99);
+  show('  left in the outbox', await service.metric('journal_backlog_spends'));
+
   const batched = await warmLoad(service.url, {
     ...spendBatches(1000),
     seconds: seconds / 2,

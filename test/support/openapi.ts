@@ -10,7 +10,7 @@ export function resolved(schema) {
 }
 
 /** The value that Swagger UI would offer: the schema's example, or one made from its parts. */
-export function exampleOf(reference) {
+function exampleOf(reference) {
   const schema = resolved(reference);
   if (schema.properties === undefined || schema.example !== undefined)
     return schema.example ?? schema.enum?.[0] ?? schema.default;

@@ -3,7 +3,7 @@ import { createGunzip } from 'node:zlib';
 import { TextDecoder, getBOMEncoding } from '@exodus/bytes/encoding.js';
 import { UnreadableFile } from './file-errors.js';
 
-export const MAX_UNPACKED_BYTES = 8 * 2 ** 30;
+const MAX_UNPACKED_BYTES = 8 * 2 ** 30;
 export const MAX_LINE_LENGTH = 64 * 1024;
 /** Parsing one piece holds the event loop for a few milliseconds. */
 const PIECE_BYTES = 16 * 1024;

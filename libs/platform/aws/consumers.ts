@@ -49,8 +49,7 @@ export class Consumers {
   }
 
   watchDepth(queue: string): void {
-    if (!this.settings.runsWorkers) return;
-    this.background.every({ name: `measure-${queue}`, intervalMs: DEPTH_INTERVAL_MS }, async () => {
+    this.background.onWorkers({ name: `measure-${queue}`, intervalMs: DEPTH_INTERVAL_MS }, async () => {
       this.depth.set({ queue }, await this.queues.depth(queue));
     });
   }

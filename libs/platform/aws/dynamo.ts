@@ -10,7 +10,7 @@ export type Item = Record<string, AttributeValue>;
 
 const READS = /^(GetItem|BatchGetItem|Query|Scan)Command$/;
 
-export function isConditionFailure(error: unknown): boolean {
+function isConditionFailure(error: unknown): boolean {
   return error instanceof Error && error.name === 'ConditionalCheckFailedException';
 }
 

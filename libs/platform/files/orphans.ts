@@ -3,7 +3,6 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Clock, DAY_MS, HOUR_MS, chunk } from '#core';
 import { Background } from '../runtime/background.js';
-import { Settings } from '../settings.js';
 import { CounterRow, currentValue } from '../sql/counters.js';
 import { Sql } from '../sql/sql.js';
 import { ROWS_PER_STATEMENT, insertIfAbsent } from '../sql/statements.js';
@@ -30,15 +29,13 @@ export class Orphans {
     private readonly files: FileStore,
     private readonly sql: Sql,
     private readonly background: Background,
-    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
   /** Every few hours, deletes the files in `folder` that are a day old and that `inUse` does not answer with. */
   sweep(folder: string, inUse: (db: EntityManager, keys: string[]) => Promise<string[]>): void {
-    if (!this.settings.runsWorkers) return;
     const schedule = { name: `sweep-${folder}`, intervalMs: 6 * HOUR_MS, oncePerFleet: true };
-    this.background.every(schedule, async () => {
+    this.background.onWorkers(schedule, async () => {
       const old: string[] = [];
       for await (const { key, modifiedAt } of this.files.list(`${folder}/`)) {
         if (modifiedAt < this.clock.now() - DAY_MS) old.push(key);

@@ -77,7 +77,7 @@ export class ProblemFilter implements ExceptionFilter {
   }
 }
 
-export function toProblem(error: unknown): Problem {
+function toProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
   if (isOutage(error)) {
     const { code, name } = error as { code?: string; name: string };

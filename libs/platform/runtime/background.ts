@@ -3,6 +3,7 @@ import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
 import { SchedulerRegistry } from '@nestjs/schedule';
 import type { Counter, Histogram } from 'prom-client';
 import { Clock } from '#core';
+import { Settings } from '../settings.js';
 import { takeTurn } from '../sql/counters.js';
 import { Sql } from '../sql/sql.js';
 import { Log } from './log.js';
@@ -35,6 +36,7 @@ export class Background implements BeforeApplicationShutdown {
   constructor(
     private readonly scheduler: SchedulerRegistry,
     private readonly sql: Sql,
+    private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
     metrics: Metrics,
@@ -77,6 +79,11 @@ export class Background implements BeforeApplicationShutdown {
     this.scheduler.addInterval(name, setInterval(tick, tickMs));
     tick();
     return { ended };
+  }
+
+  /** As `every`, on instances whose role includes `worker`. */
+  onWorkers(schedule: Schedule, task: (signal: AbortSignal) => Promise<unknown>): void {
+    if (this.settings.runsWorkers) this.every(schedule, task);
   }
 
   /** Makes shutdown wait for work that ends on `signal` and never rejects. */

@@ -6,7 +6,6 @@ type Write = (fields: object, message: string) => void;
 
 /** Callers pass errors as `err`, and never pass keys or user ids. */
 export abstract class Log {
-  abstract debug: Write;
   abstract info: Write;
   abstract warn: Write;
   abstract error: Write;

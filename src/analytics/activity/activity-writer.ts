@@ -51,12 +51,11 @@ export class ActivityWriter implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.settings.runsWorkers) return;
-    this.background.every(
+    this.background.onWorkers(
       { name: 'rotate-activity-tables', intervalMs: 6 * HOUR_MS, oncePerFleet: true },
       () => this.rotateTables(),
     );
-    this.background.every({ name: 'copy-activity', intervalMs: 500 }, async (signal) => {
+    this.background.onWorkers({ name: 'copy-activity', intervalMs: 500 }, async (signal) => {
       for (
         let file = await this.claimFile();
         file !== undefined && !signal.aborted;

@@ -11,7 +11,7 @@ export const EARLIEST_EVENT_MS = Date.UTC(1990, 0);
 const text = z.string().refine((value) => value.isWellFormed());
 
 /** An event as it travels through the queue: checked, and in its final spelling. */
-export const storedEventSchema = z.strictObject({
+const storedEventSchema = z.strictObject({
   type: z.enum([...SENT_TYPES, 'spend', 'claim']),
   id: text,
   at: z.int().min(EARLIEST_EVENT_MS).max(Date.UTC(9999, 0)),

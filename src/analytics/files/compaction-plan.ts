@@ -4,7 +4,7 @@ import type { EventFile } from './file-rows.js';
 /** Keeps one merge to a few seconds, and lets a check for a spend's id skip most of a busy day by time. */
 export const MAX_FILE_EVENTS = 2_000_000;
 /** Below this, reading a rollup is no quicker than reading the events. */
-export const MIN_ROLLUP_EVENTS = 50_000;
+const MIN_ROLLUP_EVENTS = 50_000;
 
 const FAN_IN = 8;
 const SMALLEST_TIER_EVENTS = 2000;

@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IsNull, Not } from 'typeorm';
 import { Clock, MINUTE_MS } from '#core';
 import { DuckDb } from '#duckdb';
-import { Background, Scratch, Settings, Sql } from '#platform';
+import { Background, Scratch, Sql } from '#platform';
 import { addFiles, currentCut, filesAt, nextCut, retireFiles } from './catalog.js';
 import { MAX_FILE_EVENTS, planMerges } from './compaction-plan.js';
 import { FileCache } from './file-cache.js';
@@ -24,13 +24,11 @@ export class Compactor implements OnApplicationBootstrap {
     private readonly scratch: Scratch,
     private readonly sql: Sql,
     private readonly background: Background,
-    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.settings.runsWorkers) return;
-    this.background.every({ name: 'compact-events', intervalMs: 5000, oncePerFleet: true }, (signal) =>
+    this.background.onWorkers({ name: 'compact-events', intervalMs: 5000, oncePerFleet: true }, (signal) =>
       this.compactAll(signal),
     );
   }

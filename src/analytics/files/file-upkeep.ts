@@ -24,10 +24,9 @@ export class FileUpkeep implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    const { runsWorkers, retentionDays } = this.settings;
-    if (!runsWorkers) return;
-    const every = (name: string, intervalMs: number, task: () => Promise<void>): unknown =>
-      this.background.every({ name, intervalMs, oncePerFleet: true }, task);
+    const { retentionDays } = this.settings;
+    const every = (name: string, intervalMs: number, task: () => Promise<void>): void =>
+      this.background.onWorkers({ name, intervalMs, oncePerFleet: true }, task);
     every('write-manifests', 5000, () => this.writeManifests());
     every('delete-retired-files', MINUTE_MS, () => this.deleteRetired());
     if (retentionDays !== undefined)

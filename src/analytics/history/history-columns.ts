@@ -1,7 +1,7 @@
 import { type HeaderRule, UnreadableFile, headingKey, quote } from '#imports';
 import { sentEventSchema } from '../events/sent-event.js';
 
-export const FIELDS = Object.keys(sentEventSchema.shape);
+const FIELDS = Object.keys(sentEventSchema.shape);
 
 /** Headings that were surely meant for a field. Passing over them, as over any other, would import zeros. */
 const NEAR_MISSES: Readonly<Record<string, readonly string[]>> = {

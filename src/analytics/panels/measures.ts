@@ -19,7 +19,7 @@ const SUMS = {
 
 export type Sums = Record<keyof typeof SUMS, bigint>;
 
-export const NO_SUMS: Sums = {
+const NO_SUMS: Sums = {
   views: 0n,
   impressions: 0n,
   clicks: 0n,

@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type EntityManager, In, LessThan } from 'typeorm';
 import { Clock, DAY_MS, HOUR_MS } from '#core';
 import { type JobKind, JobRow, JobRunner, Jobs, type RunningJob, UNFINISHED } from '#jobs';
-import { Background, BulkWriter, FileStore, Orphans, Settings, Sql } from '#platform';
+import { Background, BulkWriter, FileStore, Orphans, Sql } from '#platform';
 import { CampaignRow } from '../catalog/campaign-row.js';
 import { AUDIENCE_FOLDER, changesKey, chunkCount, membersKey, readChunk } from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
@@ -39,14 +39,12 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
     private readonly orphans: Orphans,
     private readonly background: Background,
     private readonly sql: Sql,
-    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.settings.runsWorkers) return;
     this.runner.start(this);
-    this.background.every({ name: 'plan-audience-sweeps', intervalMs: HOUR_MS, oncePerFleet: true }, () =>
+    this.background.onWorkers({ name: 'plan-audience-sweeps', intervalMs: HOUR_MS, oncePerFleet: true }, () =>
       this.submitDue(),
     );
     this.orphans.sweep(AUDIENCE_FOLDER, filesInUse);

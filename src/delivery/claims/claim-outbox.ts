@@ -1,7 +1,7 @@
 import { UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { Background, Dynamo, Settings, readTimeline, unlessConditionFails } from '#platform';
+import { Background, Dynamo, readTimeline, unlessConditionFails } from '#platform';
 import { EventPublisher } from '../../analytics/index.js';
 import { DynamoStockStore } from '../stock/dynamo-stock-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
@@ -21,14 +21,12 @@ export class ClaimOutbox implements OnApplicationBootstrap {
     private readonly store: DynamoStockStore,
     private readonly publisher: EventPublisher,
     private readonly background: Background,
-    private readonly settings: Settings,
   ) {
     this.tableName = dynamo.table(CLAIM_TABLE.name);
   }
 
   onApplicationBootstrap(): void {
-    if (!this.settings.runsWorkers) return;
-    this.background.every({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, (signal) =>
+    this.background.onWorkers({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, (signal) =>
       Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard, signal))),
     );
   }
