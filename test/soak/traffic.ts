@@ -113,9 +113,8 @@ export class Traffic {
     const winners = new Set();
     let soldOut = false;
     const step = async () => {
-      const answer = await this.ask((api) =>
-        api.post('/v1/campaigns/coupon/claims', { userId: `u${this.random.int(1, 10 * this.stock)}` }),
-      );
+      const userId = `u${this.random.int(1, 10 * this.stock)}`;
+      const answer = await this.ask((api) => api.post('/v1/campaigns/coupon/claims', { userId }));
       if (answer.userId) winners.add(answer.userId);
       soldOut ||= answer.code === 'sold_out';
     };
