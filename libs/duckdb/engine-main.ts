@@ -20,6 +20,8 @@ const instance = await DuckDBInstance.create(':memory:', {
   preserve_insertion_order: 'false',
   autoinstall_known_extensions: 'false',
   enable_external_file_cache: 'false',
+  // Gives freed memory back to the system between statements.
+  allocator_background_threads: 'true',
 });
 
 interface Session {

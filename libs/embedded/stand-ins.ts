@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import type { ServerRequest } from './server-thread.js';
 
@@ -33,6 +34,8 @@ export async function startStandIns(folder: string): Promise<StandIns> {
   const { accessKeyId, dynamoPort, sqsPort }: Identity = existsSync(identityFile)
     ? (JSON.parse(readFileSync(identityFile, 'utf8')) as Identity)
     : { accessKeyId: randomBytes(20).toString('hex'), dynamoPort: 0, sqsPort: 0 };
+  // For the threads to come alone. The launcher's flag would give each as much as the service, and overrides resourceLimits.
+  setFlagsFromString('--max-semi-space-size=4');
   const common = { accessKeyId, region: REGION };
   const [dynamo, sqs] = await Promise.all([
     startServer({

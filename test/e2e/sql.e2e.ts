@@ -74,6 +74,12 @@ if (MYSQL_URL) {
     await expect(sql.transaction((db) => nextValue(db, 'x'.repeat(192)))).rejects.toThrow(/too long/);
   });
 
+  test('the options in the database URL apply, so asking for TLS never falls back to plain text', async () => {
+    await expect(
+      Sql.connect(`${stack.env.ENDCAP_DATABASE_URL}?ssl=Amazon%20RDS`, SQL_SCHEMA),
+    ).rejects.toThrow(/secure connection|certificate/);
+  });
+
   test('a deadlock runs the whole transaction again', async () => {
     const locked = times(2, () => Promise.withResolvers());
     let runs = 0;

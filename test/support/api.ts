@@ -107,11 +107,12 @@ export class Api {
     );
   }
 
-  /** The ids in a user's feed. */
+  /** The ids in a user's feed. On a busy machine an answer may be degraded, and is then asked for again. */
   async feed(userId, query = '') {
-    return (await this.read(`/v1/users/${encodeURIComponent(userId)}/campaigns${query}`)).items.map(
-      ({ id }) => id,
-    );
+    const read = () => this.read(`/v1/users/${encodeURIComponent(userId)}/campaigns${query}`);
+    const first = await read();
+    const { items } = first.degraded ? await until(read, ({ degraded }) => !degraded) : first;
+    return items.map(({ id }) => id);
   }
 
   async reasons(userId, id, query = '') {
