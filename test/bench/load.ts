@@ -47,7 +47,8 @@ export async function load(
   const dueAt = () => (rate === undefined ? performance.now() : startedAt + (sent * 1000) / rate);
   const pump = () => {
     while (running && idle.length > 0 && dueAt() <= performance.now()) {
-      const connection = idle.pop();
+      // In turn, so that none stays idle until the server closes it.
+      const connection = idle.shift();
       connection.dueAt = dueAt();
       sent++;
       connection.socket.write(next());
