@@ -63,9 +63,10 @@ export class FolderStore extends FileStore {
 
 async function create(path: string): Promise<FileHandle> {
   for (;;) {
-    await mkdir(dirname(path), { recursive: true });
-    // A `delete` may have taken the empty folder away again.
-    const file = await open(path, 'wx').catch(ifMissing(undefined));
+    // A `delete` may take the empty folder away during either step: mkdir looks again at one that it found there.
+    const file = await mkdir(dirname(path), { recursive: true })
+      .then(() => open(path, 'wx'))
+      .catch(ifMissing(undefined));
     if (file !== undefined) return file;
   }
 }
