@@ -167,9 +167,10 @@ test('every panel equals the model, with repeats and late arrivals on two worker
 
 test('and after compaction, from rollups', async () => {
   await stack.setClock(stack.now() + 11 * 60_000);
-  await until(liveFiles, (files) => new Set(files.map(({ day }) => day)).size === files.length);
-  expect((await liveFiles()).filter(({ hasRollup }) => hasRollup).length).toBeGreaterThanOrEqual(
-    DATES.length,
+  await until(
+    liveFiles,
+    (files) =>
+      new Set(files.map(({ day }) => day)).size === files.length && files.every(({ hasRollup }) => hasRollup),
   );
   await compareEveryPanel(14);
 });

@@ -1,4 +1,4 @@
-import { MAX_FILE_EVENTS, planMerges } from './compaction-plan.js';
+import { MAX_FILE_EVENTS, needsRollup, planMerges } from './compaction-plan.js';
 
 test('a busy day keeps few files, and rewrites each event only a few times', () => {
   let files = [];
@@ -9,7 +9,7 @@ test('a busy day keeps few files, and rewrites each event only a few times', () 
       expect(events).toBeLessThanOrEqual(MAX_FILE_EVENTS);
       files = [
         ...files.filter((file) => !inputs.includes(file)),
-        { events, firstAt: inputs[0].firstAt, hasRollup: settled || events >= MAX_FILE_EVENTS / 4 },
+        { events, firstAt: inputs[0].firstAt, hasRollup: needsRollup(events, settled) },
       ];
       rewritten += events;
     }

@@ -3,8 +3,8 @@ import type { EventFile } from './file-rows.js';
 
 /** Keeps one merge to a few seconds, and lets a check for a spend's id skip most of a busy day by time. */
 export const MAX_FILE_EVENTS = 2_000_000;
-/** Below this, reading a rollup is no quicker than reading the events. */
-const MIN_ROLLUP_EVENTS = 50_000;
+/** A smaller file of a day that still takes batches will soon be merged again. */
+const MIN_UNSETTLED_ROLLUP_EVENTS = MAX_FILE_EVENTS / 4;
 
 const FAN_IN = 8;
 const SMALLEST_TIER_EVENTS = 2000;
@@ -24,14 +24,15 @@ export function planMerges<File extends Sized>(files: readonly File[], settled: 
     : [...Map.groupBy(small, tierOf).values()].filter((tier) => tier.length >= FAN_IN);
   const merges = tiers.flatMap(pack).filter((group) => group.length > 1);
   const merged = new Set(merges.flat());
-  // An import's files come without a rollup, and get one by being merged alone.
+  // A file that has nothing to be merged with gets its rollup by being merged alone.
   const bare = byTime.filter(
-    (file) =>
-      !merged.has(file) &&
-      !file.hasRollup &&
-      file.events >= (settled ? MIN_ROLLUP_EVENTS : MAX_FILE_EVENTS / 4),
+    (file) => !merged.has(file) && !file.hasRollup && needsRollup(file.events, settled),
   );
   return [...merges, ...bare.map((file) => [file])];
+}
+
+export function needsRollup(events: number, settled: boolean): boolean {
+  return settled || events >= MIN_UNSETTLED_ROLLUP_EVENTS;
 }
 
 function tierOf({ events }: Sized): number {

@@ -5,7 +5,7 @@ import { Clock, MINUTE_MS } from '#core';
 import { DuckDb } from '#duckdb';
 import { Background, Scratch, Sql } from '#platform';
 import { addFiles, currentCut, filesAt, nextCut, retireFiles } from './catalog.js';
-import { MAX_FILE_EVENTS, planMerges } from './compaction-plan.js';
+import { needsRollup, planMerges } from './compaction-plan.js';
 import { FileCache } from './file-cache.js';
 import { EventDayRow, type EventFile, countEvents } from './file-rows.js';
 import { PARQUET_OPTIONS, eventsKey, rollupKey, scanParquet } from './layout.js';
@@ -70,8 +70,7 @@ export class Compactor implements OnApplicationBootstrap {
       firstAt: Math.min(...inputs.map(({ firstAt }) => firstAt)),
       lastAt: Math.max(...inputs.map(({ lastAt }) => lastAt)),
       newestBatch: Math.max(...inputs.map(({ newestBatch }) => newestBatch)),
-      // A smaller file of a day that still takes batches will soon be merged again.
-      hasRollup: settled || events >= MAX_FILE_EVENTS / 4,
+      hasRollup: needsRollup(events, settled),
       activityFrom: null,
     };
     await using folder = await this.scratch.folder();
