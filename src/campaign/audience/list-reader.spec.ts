@@ -113,16 +113,16 @@ test.each(
 const SPECTRUM = process.env.CSV_SPECTRUM_FOLDER ?? '';
 for (const file of existsSync(SPECTRUM) ? readdirSync(`${SPECTRUM}/csvs`) : []) {
   test(`csv-spectrum: ${file}`, async () => {
+    const expected = JSON.parse(readFileSync(`${SPECTRUM}/json/${file.replace('.csv', '.json')}`, 'utf8'));
+    const [firstHeading] = Object.keys(expected[0]);
     const { header, batches } = await readTable(
       textOf(readFileSync(`${SPECTRUM}/csvs/${file}`)),
-      { matches: () => true },
+      { matches: (cells) => cells.includes(firstHeading) },
       new LineErrors(),
     );
     const records = (await Array.fromAsync(batches))
       .flat()
       .map(({ cells }) => Object.fromEntries(header.map((name, index) => [name, cells[index]])));
-    expect(records).toEqual(
-      JSON.parse(readFileSync(`${SPECTRUM}/json/${file.replace('.csv', '.json')}`, 'utf8')),
-    );
+    expect(records).toEqual(expected);
   });
 }
