@@ -13,6 +13,7 @@ import {
   coalesce,
   currentValue,
   hasAnyScope,
+  pause,
   sendProblem,
   withDeadline,
 } from '#platform';
@@ -23,14 +24,15 @@ import { KEYS_REVISION, hashKey } from './key-store.js';
 const PUBLIC_PAGES = /^\/(docs|console|openapi\.json)(\/|$)/;
 const BEARER = /^Bearer +(\S{1,256})$/i;
 const REFRESH_MS = 1000;
-/** An unknown key may be one that was made a moment ago elsewhere. This bounds what guessing costs SQL. */
-const MIN_LOOKUP_GAP_MS = 100;
+/** Bounds what guessing keys costs SQL. */
+const MIN_LOOKUP_GAP_MS = 50;
+const LOOKUP_DEADLINE_MS = 1000;
 
 /** Checks every request's key from memory, before its body is read. With SQL down, the last known keys serve. */
 @Injectable()
 export class Gate implements OnModuleInit {
   private callers = new Map<string, Caller>();
-  private readonly lastKeys = new WeakMap<object, { authorization: string; keyHash: string }>();
+
   private revision = -1;
   private lookedUpAt = -Infinity;
 
@@ -52,6 +54,13 @@ export class Gate implements OnModuleInit {
     this.revision = revision;
   });
 
+  /** An unknown key may have been made a moment ago elsewhere, so its request waits for a look at SQL. */
+  private readonly lookUp = coalesce(async () => {
+    await pause(Math.max(0, this.lookedUpAt + MIN_LOOKUP_GAP_MS - this.clock.monotonic()));
+    this.lookedUpAt = this.clock.monotonic();
+    await this.refresh();
+  });
+
   async onModuleInit(): Promise<void> {
     await this.refresh();
     this.background.every({ name: 'refresh-keys', intervalMs: REFRESH_MS }, this.refresh);
@@ -66,27 +75,13 @@ export class Gate implements OnModuleInit {
       config.policy?.scopes ?? (url === undefined || PUBLIC_PAGES.test(url) ? 'public' : undefined);
     if (scopes === 'public') return next();
     if (scopes === undefined) return sendProblem(reply, FORBIDDEN.because('This route declares no scope.'));
-    const keyHash = this.keyHashOf(request);
-    if (keyHash === undefined)
+    const key = BEARER.exec(request.headers.authorization ?? '')?.[1];
+    if (key === undefined)
       return sendProblem(reply, UNAUTHORIZED.because('Send "Authorization: Bearer KEY".'));
-    if (this.callers.has(keyHash) || this.clock.monotonic() - this.lookedUpAt < MIN_LOOKUP_GAP_MS) {
-      return this.admit(keyHash, scopes, reply, next);
-    }
-    this.lookedUpAt = this.clock.monotonic();
-    const admit = (): void => this.admit(keyHash, scopes, reply, next);
-    withDeadline(this.refresh(), 500, () => undefined).then(admit, admit);
-  }
-
-  /** A connection nearly always repeats its key, and hashing it again would be 3% of a spend. */
-  private keyHashOf({ headers: { authorization = '' }, socket }: FastifyRequest): string | undefined {
-    const last = this.lastKeys.get(socket);
-    // In constant time, since a proxy may send several clients' requests over one connection.
-    if (last !== undefined && equalInConstantTime(last.authorization, authorization)) return last.keyHash;
-    const key = BEARER.exec(authorization)?.[1];
-    if (key === undefined) return undefined;
     const keyHash = hashKey(key);
-    this.lastKeys.set(socket, { authorization, keyHash });
-    return keyHash;
+    if (this.callers.has(keyHash)) return this.admit(keyHash, scopes, reply, next);
+    const admit = (): void => this.admit(keyHash, scopes, reply, next);
+    withDeadline(this.lookUp(), LOOKUP_DEADLINE_MS, () => undefined).then(admit, admit);
   }
 
   private admit(keyHash: string, scopes: readonly Scope[], reply: FastifyReply, next: () => void): void {
@@ -98,11 +93,4 @@ export class Gate implements OnModuleInit {
     reply.request.caller = caller;
     next();
   }
-}
-
-function equalInConstantTime(first: string, second: string): boolean {
-  let difference = first.length ^ second.length;
-  for (let index = 0; index < second.length; index++)
-    difference |= first.charCodeAt(index % first.length) ^ second.charCodeAt(index);
-  return difference === 0;
 }

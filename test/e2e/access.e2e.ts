@@ -45,7 +45,7 @@ test('a key is stored hashed, listed without its secret, and revoked on every in
   const { body } = await service.post('/v1/keys', { user: 'app', scopes: ['serve'] }).expect(201);
   const feedWith = (instance) => new Api(instance.url, body.key).get('/v1/users/u1/campaigns');
   await feedWith(service).expect(200);
-  await eventually(() => feedWith(other).expect(200));
+  await feedWith(other).expect(200);
   expect(
     JSON.stringify([await stack.sql('SELECT * FROM api_keys'), await service.readAll('/v1/keys', 2)]),
   ).not.toContain(body.key);
@@ -54,6 +54,13 @@ test('a key is stored hashed, listed without its secret, and revoked on every in
   await feedWith(service).expect(401).expect('www-authenticate', 'Bearer');
   await eventually(() => feedWith(other).expect(401));
   await service.delete(`/v1/keys/${body.id}`).expect(404);
+});
+
+test('a new key works at once on another instance, also for requests sent together and beside a guesser', async () => {
+  const { body } = await service.post('/v1/keys', { user: 'eager', scopes: ['serve'] }).expect(201);
+  const keys = ['ek_a-guess', ...Array.from({ length: 8 }, () => body.key)];
+  const answers = await Promise.all(keys.map((key) => new Api(other.url, key).get('/v1/users/u1/campaigns')));
+  expect(answers.map(({ status }) => status)).toEqual(keys.map((key) => (key === body.key ? 200 : 401)));
 });
 
 test('errors are problem+json with a stable code', async () => {
