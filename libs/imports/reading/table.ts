@@ -4,9 +4,7 @@ import { unprotectCell } from '#core';
 import { type LineErrors, UnreadableFile } from './file-errors.js';
 import { type HeaderRule, type Layout, findLayout, isBlank, parserOptions } from './layout.js';
 import { RowCheck } from './row-check.js';
-import { MAX_LINE_LENGTH, countLineFeeds, lineTooLong } from './text.js';
-
-const SAMPLE_LENGTH = 2 * MAX_LINE_LENGTH;
+import { MAX_LINE_LENGTH, countLineFeeds, lineTooLong, peek } from './text.js';
 
 export interface TableRow {
   readonly line: number;
@@ -34,22 +32,12 @@ export async function readTable(
   rule: HeaderRule | undefined,
   errors: LineErrors,
 ): Promise<Table> {
-  let sample = '';
-  while (sample.length < SAMPLE_LENGTH) {
-    const piece = await text.next();
-    if (piece.done) break;
-    sample += piece.value;
-  }
-  if (sample.length >= SAMPLE_LENGTH && !/[\r\n]/.test(sample)) throw lineTooLong(1);
+  const { sample, whole } = await peek(text);
   const layout = findLayout(sample, rule);
-  async function* wholeText(): AsyncGenerator<string> {
-    yield sample;
-    yield* text;
-  }
   return {
     delimiter: layout.delimiter,
     header: layout.header,
-    batches: readRows(wholeText(), layout, errors),
+    batches: readRows(whole, layout, errors),
   };
 }
 

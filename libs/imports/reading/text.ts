@@ -8,7 +8,8 @@ export const MAX_LINE_LENGTH = 64 * 1024;
 /** Parsing one piece holds the event loop for a few milliseconds. */
 const PIECE_BYTES = 16 * 1024;
 
-const LINE_BREAK = /\r\n|\n|\r/;
+const SAMPLE_LENGTH = 2 * MAX_LINE_LENGTH;
+export const LINE_BREAK = /\r\n|\n|\r/;
 const WORKBOOK_SIGNATURES = ['504b0304', 'd0cf11e0'];
 
 export interface TextFormat {
@@ -52,6 +53,24 @@ export async function* readText(
   yield decode();
 }
 
+/** The start of the text to look at, and all of it to read afterwards. */
+export async function peek(
+  text: AsyncGenerator<string>,
+): Promise<{ sample: string; whole: AsyncGenerator<string> }> {
+  let sample = '';
+  while (sample.length < SAMPLE_LENGTH) {
+    const piece = await text.next();
+    if (piece.done) break;
+    sample += piece.value;
+  }
+  if (sample.length >= SAMPLE_LENGTH && !LINE_BREAK.test(sample)) throw lineTooLong(1);
+  async function* whole(): AsyncGenerator<string> {
+    yield sample;
+    yield* text;
+  }
+  return { sample, whole: whole() };
+}
+
 /** The text's lines in batches, each with the number of its first. */
 export async function* readLines(
   text: AsyncIterable<string>,
@@ -64,7 +83,8 @@ export async function* readLines(
     const heldBack = pending.endsWith('\r') ? '\r' : '';
     const lines = pending.slice(0, pending.length - heldBack.length).split(LINE_BREAK);
     rest = lines.pop() + heldBack;
-    if ((lines[0] ?? rest).length > MAX_LINE_LENGTH) throw lineTooLong(firstLine);
+    const long = [...lines, rest].findIndex((line) => line.length > MAX_LINE_LENGTH);
+    if (long >= 0) throw lineTooLong(firstLine + long);
     yield { firstLine, lines };
     firstLine += lines.length;
   }

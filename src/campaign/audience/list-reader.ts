@@ -1,15 +1,20 @@
 import { ID_RULE, isId, isScientificNumber } from '#core';
 import {
   type HeaderRule,
+  LINE_BREAK,
   LineErrors,
   UnreadableFile,
   cellText,
   headingKey,
+  peek,
   quote,
   readLines,
   readTable,
 } from '#imports';
 import { readJsonIds } from './json-list-reader.js';
+
+/** How far down a text file a heading is looked for. Below that, `user_id` is an id like any other. */
+const HEADING_LINES = 10;
 
 export interface ListOptions {
   readonly format: string;
@@ -24,27 +29,37 @@ export async function* readList(
 ): AsyncGenerator<string[]> {
   const errors = new LineErrors();
   if (options.format === 'json') yield* readJsonIds(text, errors);
-  else if (options.format === 'lines') yield* readPlainIds(text, errors);
+  else if (options.format === 'lines') yield* readTextIds(text, options, errors);
   else yield* readCsvIds(text, options, errors);
   errors.throwIfAny();
 }
 
-async function* readPlainIds(text: AsyncIterable<string>, errors: LineErrors): AsyncGenerator<string[]> {
-  let isFirst = true;
-  for await (const { firstLine, lines } of readLines(text)) {
+/** One id a line, unless a header shows it to be a table, which is what Excel saves as "Text". */
+async function* readTextIds(
+  text: AsyncGenerator<string>,
+  options: ListOptions,
+  errors: LineErrors,
+): AsyncGenerator<string[]> {
+  const { sample, whole } = await peek(text);
+  const opening = options.header ? sample.split(LINE_BREAK, HEADING_LINES) : [];
+  const isHeading = (cell: string): boolean => headingKey(cell) === 'userid';
+  const heading = opening.findIndex((line) => line.split(/[,;\t"]/).some(isHeading));
+  if (options.column !== undefined || /[,;\t"]/.test(opening[heading] ?? '')) {
+    yield* readCsvIds(whole, options, errors);
+    return;
+  }
+  if (heading > opening.findIndex((line) => line.trim() !== '')) {
+    throw UnreadableFile.at(
+      heading + 1,
+      'The lines above this heading could be a title or ids. Remove the title, or else the heading.',
+    );
+  }
+  for await (const { firstLine, lines } of readLines(whole)) {
     const ids: string[] = [];
     for (const [index, line] of lines.entries()) {
       const id = line.trim();
-      if (id === '') continue;
-      const headings = isFirst ? id.split(/[,;\t]/).map(headingKey) : [];
-      isFirst = false;
-      if (headings.length > 1 && headings.includes('userid')) {
-        throw UnreadableFile.at(
-          firstLine + index,
-          'This is a table with a header, not one id a line. Send it as text/csv, or name it .csv.',
-        );
-      }
-      if (headings[0] !== 'userid' && isSound(id, id, firstLine + index, errors)) ids.push(id);
+      const number = firstLine + index;
+      if (id !== '' && number !== heading + 1 && isSound(id, id, number, errors)) ids.push(id);
     }
     yield ids;
   }

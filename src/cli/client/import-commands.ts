@@ -43,11 +43,8 @@ export function importAudience(
     column,
     header,
   });
-  // A .txt file is one id a line, unless the options say that it is a table, as Excel's "Unicode Text" is.
-  const types = {
-    '.json': 'application/json',
-    ...(column === undefined && header && { '.txt': 'text/plain' }),
-  };
+  // The service knows a table by its header, so a .txt file that has none must be sent as one.
+  const types = { '.json': 'application/json', ...(header && { '.txt': 'text/plain' }) };
   return withConnection(settings, options, ['manage'], async (connection) => {
     const { rows, added, removed, users } = await upload(connection, path, file, types, options);
     const counts = `${count(rows)} rows read, ${count(added)} added, ${count(removed)} removed`;
