@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IsNull, Not } from 'typeorm';
 import { Clock, MINUTE_MS } from '#core';
 import { DuckDb } from '#duckdb';
-import { Background, Scratch, Sql } from '#platform';
+import { Background, FileStore, Scratch, Sql } from '#platform';
 import { addFiles, currentCut, filesAt, nextCut, retireFiles } from './catalog.js';
 import { needsRollup, planMerges } from './compaction-plan.js';
 import { FileCache } from './file-cache.js';
@@ -21,6 +21,7 @@ export class Compactor implements OnApplicationBootstrap {
   constructor(
     private readonly duckDb: DuckDb,
     private readonly cache: FileCache,
+    private readonly files: FileStore,
     private readonly scratch: Scratch,
     private readonly sql: Sql,
     private readonly background: Background,
@@ -91,10 +92,16 @@ export class Compactor implements OnApplicationBootstrap {
     });
     await this.cache.store(eventsKey(merged), paths.merged);
     if (merged.hasRollup) await this.cache.store(rollupKey(merged), paths.rollup);
-    await this.sql.transaction(async (db) => {
-      const cut = await nextCut(db);
-      if (!(await retireFiles(db, cut, inputs, this.clock.now()))) throw new InputsRetired();
-      await addFiles(db, cut, [merged]);
-    });
+    try {
+      await this.sql.transaction(async (db) => {
+        const cut = await nextCut(db);
+        if (!(await retireFiles(db, cut, inputs, this.clock.now()))) throw new InputsRetired();
+        await addFiles(db, cut, [merged]);
+      });
+    } catch (error) {
+      // After any other error the commit may have landed, so the files are left for the sweep to judge.
+      if (error instanceof InputsRetired) await this.files.delete([eventsKey(merged), rollupKey(merged)]);
+      throw error;
+    }
   }
 }
