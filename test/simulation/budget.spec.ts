@@ -193,6 +193,26 @@ test('the ledger catches a store that drops the condition on the version', async
   );
 });
 
+test('a request for a lease that lands after its instance has stopped takes no money', async () => {
+  const simulation = new Simulation(1, { startMs: TOKYO_MIDNIGHT });
+  const { world, table } = simulation;
+  await simulation.start({ total: BigInt(CAP) }, 1, 0);
+  const [process] = simulation.processes;
+  const delayed = [];
+  process.store.write = (_campaignId, budget) => {
+    delayed.push(budget);
+    delete process.store.write;
+    return Promise.reject(new Error('timed out'));
+  };
+  const spend = { id: 's1', campaignId: CAMPAIGN_ID, amount: 5n };
+  expect(await world.finish(process.cashier.spend([spend]))).toEqual(['retry']);
+  await world.finish(process.shutDown());
+
+  expect(delayed[0].entries['disk-0'].lease).toBeGreaterThan(0n);
+  table.put(delayed[0]);
+  expect(table.item.entries).toEqual({});
+});
+
 test.each([
   ['the total over the campaign’s life', { total: BigInt(CAP) }, TOKYO_MIDNIGHT + 60_000],
   [
