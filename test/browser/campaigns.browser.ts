@@ -17,6 +17,9 @@ test('a campaign is created, published, paused and archived', async () => {
   });
   await tab.pressInDialog('Create');
   await expectText(tab.find('alert'), 'Content must be JSON');
+  await tab.fill({ Content: '{"product": 9007199254740993}' });
+  await tab.pressInDialog('Create');
+  await expectText(tab.find('alert'), 'cannot be read exactly');
   await tab.fill({ Content: JSON.stringify({ headline: HOSTILE }) });
   await tab.pressInDialog('Create');
   await expectText(tab.find('alert'), 'Time zone');
@@ -78,7 +81,7 @@ test('an edit does not overwrite someone else’s', async () => {
 });
 
 test('a budget is set to the last digit, and a cap is removed by emptying it', async () => {
-  await site.service.campaign('funded');
+  await site.service.campaign('funded', { endAt: '2099-03-31' });
   const tab = await site.open('/campaigns/funded');
   await tab.press('Set budget');
   await tab.fill({ 'Total cap': '999999999999.999999', 'Daily cap': '12.50' });

@@ -126,6 +126,23 @@ test('panels appear one by one, with progress', async () => {
   await tab.page.unrouteAll({ behavior: 'wait' });
 });
 
+test('a failed query gives its reason, and keeps the panels that it had finished', async () => {
+  const analyst = await site.service.as('unlucky', 'report');
+  const { queryId } = await analyst.finished(await analyst.submit('summary', 'articles'));
+  const tab = await site.open('/dashboard', analyst);
+  // The service fails a query only after three killed workers, so its answer is changed on the way.
+  await tab.page.route(/\/v1\/reports\/queries\/[^/]+$/, async (route) => {
+    const query = await (await route.fetch()).json();
+    query.endpoints[1].result = null;
+    await route.fulfill({ json: { ...query, status: 'failed', error: 'Try a shorter period.' } });
+  });
+  await tab.go(`/dashboard/${queryId}`);
+  await expectText(tab.find('alert'), 'The query failed. Try a shorter period.');
+  await expectText(summary(tab), 'Views 243');
+  expect(await tab.find('region', 'Top articles').count()).toBe(0);
+  await tab.page.unrouteAll({ behavior: 'wait' });
+});
+
 test('a saved query has its own link, and can be renamed, unsaved and deleted', async () => {
   const analyst = await site.service.as('saver', 'report');
   const first = await site.open(SHORT, analyst);

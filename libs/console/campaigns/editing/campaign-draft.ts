@@ -68,8 +68,14 @@ export function changesBetween(before: CampaignDraft, after: CampaignDraft): Cha
 
 function parseContent(text: string): Changes['content'] {
   try {
-    return JSON.parse(text.trim() || 'null') as Changes['content'];
+    return JSON.parse(text.trim() || 'null', keepDigits) as Changes['content'];
   } catch {
     throw new Error('Content must be JSON, such as {"headline": "Spring sale"}.');
   }
+}
+
+/** A number goes to the service as it was typed, to be refused there if it would have to be rounded. */
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  if (typeof value !== 'number' || context?.source === undefined) return value;
+  return (JSON as JSON & { rawJSON(text: string): unknown }).rawJSON(context.source);
 }
