@@ -1,15 +1,25 @@
 /** What a spreadsheet would run as a formula, full-width forms included, and the mark itself. */
 const NEEDS_MARK = /^[=+\-@\t\r'＝＋－＠]/;
 const SCIENTIFIC_NUMBER = /^\d(?:[.,]\d+)?E\+\d{2,3}$/i;
+const GROUPED_NUMBER = /^[1-9]\d{0,2}(?:,\d{3})+$/;
+const ERROR_VALUE = /^#(?:N\/A|REF!|VALUE!|NAME\?|DIV\/0!|NUM!|NULL!|SPILL!|#{2,})$/;
 
 /** Whether the text is what a spreadsheet makes of a long number, such as `1.23457E+11`. */
 export function isScientificNumber(text: string): boolean {
   return SCIENTIFIC_NUMBER.test(text);
 }
 
+/** What a spreadsheet has done to an id, and what to do about it, if the text shows that it has. */
+export function damageTo(text: string): string | undefined {
+  if (isScientificNumber(text))
+    return 'it was turned into a number in scientific notation, and its last digits are lost. Format the column as text, and fill it again from the source';
+  if (GROUPED_NUMBER.test(text)) return 'it was given thousands separators. Format the column as text';
+  return ERROR_VALUE.test(text) ? 'it is an error value. Mend the cell, or delete the row' : undefined;
+}
+
 /** Marks text with a leading `'` where a spreadsheet would take it for something else. */
 export function protectCell(text: string): string {
-  return NEEDS_MARK.test(text) || isScientificNumber(text) ? `'${text}` : text;
+  return NEEDS_MARK.test(text) || damageTo(text) !== undefined ? `'${text}` : text;
 }
 
 /** Undoes {@link protectCell}, and leaves alone a `'` that it would not have put there. */

@@ -18,6 +18,7 @@ export interface Importer<Input extends ImportInput = ImportInput, State extends
   readonly slots: number;
   /** Throws UnreadableFile to fail the import with the file's faults. */
   run(job: RunningJob<Input, State>): Promise<void>;
+  usersAfterFailure?(input: Input): Promise<number>;
   /** Runs before this instance says that an import is done, to make its own answers show it. */
   catchUp?(): Promise<void>;
 }
@@ -78,7 +79,8 @@ export class Imports {
       await importer.run(job);
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      throw new JobFailure(error.message, { ...NOTHING_IMPORTED, errors: error.errors });
+      const users = (await importer.usersAfterFailure?.(job.input)) ?? 0;
+      throw new JobFailure(error.message, { ...NOTHING_IMPORTED, users, errors: error.errors });
     }
   }
 }

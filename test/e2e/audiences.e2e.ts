@@ -111,6 +111,7 @@ test('a gzipped Shift_JIS file with a title imports, and a bad one changes nothi
   });
   expect(await service.importList('saved', 'user_id\nu1\n1.23457E+11\n', 'mode=add')).toMatchObject({
     status: 'failed',
+    users: 1,
     errors: [{ line: 3, message: expect.stringContaining('spreadsheet') }],
   });
   expect(await exported('saved')).toBe('\ufeffuser_id\r\nセ\r\n');

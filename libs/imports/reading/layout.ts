@@ -9,6 +9,9 @@ const SAMPLE_ROWS = 200;
 /** Excel's own way to name the delimiter, on a first line. */
 const DELIMITER_HINT = /^"?sep=([,;\t])"?[\r\n]/i;
 
+const EXPORT_HEADING = 'user_id';
+const LIKE_AN_ID = /^\S*\d\S*$/;
+
 export interface HeaderRule {
   readonly matches: (cells: readonly string[]) => boolean;
   /** Completes "No row has …". */
@@ -72,37 +75,46 @@ export function findLayout(sample: string, rule: HeaderRule | undefined): Layout
     return { delimiter: likeliest.delimiter, skipped: hinted === undefined ? 0 : 1, header: [] };
   }
 
-  const headings = readings.flatMap(({ delimiter, rows }) =>
-    rows.flatMap((header, index) =>
-      rule.matches(header) ? [{ delimiter, header, skipped: index + 1 }] : [],
-    ),
+  const candidates = readings.flatMap((reading) =>
+    reading.rows.flatMap((cells) => (rule.matches(cells) ? [{ reading, cells }] : [])),
   );
-  if (headings.length === 0) throw noHeader(likeliest, rule);
-  return chooseHeader(headings, hinted ?? ',');
+  if (candidates.length === 0) throw noHeader(likeliest, rule);
+  // A single column shows under every delimiter, and with more cells under its own if the rows end in one.
+  const [{ reading } = { reading: likeliest }] = candidates.toSorted(
+    (a, b) =>
+      filled(b.cells).length - filled(a.cells).length ||
+      b.cells.length - a.cells.length ||
+      Number(b.reading.delimiter === ',') - Number(a.reading.delimiter === ','),
+  );
+  const index = chooseHeader(reading.rows, rule);
+  return { delimiter: reading.delimiter, skipped: index + 1, header: reading.rows[index] ?? [] };
 }
 
-/** A title may hold the heading's words too. The header is the fullest of such rows. */
-function chooseHeader(candidates: readonly Layout[], usualDelimiter: string): Layout {
-  const fullest = Math.max(...candidates.map(({ header }) => filled(header).length));
-  const equals = candidates.filter(({ header }) => filled(header).length === fullest);
-  // A single column shows under every delimiter, and with more cells under its own if the rows end in one.
-  const rank = ({ header, delimiter }: Layout): number =>
-    header.length * 2 + Number(delimiter === usualDelimiter);
-  const first = equals.reduce((best, candidate) => (rank(candidate) > rank(best) ? candidate : best));
-  const others = equals.filter(
-    ({ delimiter, skipped }) => delimiter === first.delimiter && skipped !== first.skipped,
-  );
-  const keys = ({ header }: Layout): string => filled(header).map(headingKey).join();
-  const rival = others.find((other) => keys(other) !== keys(first));
-  if (rival !== undefined) {
+/** The first row that could be the header, unless it is plainly a title. Whatever is above the answer is not read. */
+function chooseHeader(rows: readonly string[][], rule: HeaderRule, from: number = 0): number {
+  const index = rows.findIndex((cells, at) => at >= from && rule.matches(cells));
+  const header = rows[index] ?? [];
+  const isAlone = filled(header).length === 1;
+  const column = header.findIndex((cell) => rule.matches([cell]));
+  const next = rows.findIndex((cells, at) => at > index && filled(cells).length > 0);
+  for (const [at, cells] of rows.entries()) {
+    if (at <= index || !rule.matches(cells)) continue;
+    const isSame = keysOf(cells) === keysOf(header);
+    // "User ID" over "user_id" is a title. Under "user_id", as in an export, it is an id.
+    const isTitle = !isSame || ![EXPORT_HEADING, cells[column]].includes(header[column]);
+    if (isAlone && at === next && isTitle) return chooseHeader(rows, rule, at);
+    const isData = filled(rows[at - 1] ?? []).length > 1 && LIKE_AN_ID.test(cells[column] ?? '');
+    if (isSame || isData) continue;
     throw UnreadableFile.at(
-      first.skipped,
-      `Either this row or row ${rival.skipped} could be the header. Remove the one that is not.`,
+      index + 1,
+      `Either this row or row ${at + 1} could be the header. Remove the one that is not.`,
     );
   }
-  // "User ID" over "user_id". The same spelling again is a value, as it is in an export.
-  const below = others.find(({ skipped }) => skipped > first.skipped && skipped <= first.skipped + 2);
-  return below !== undefined && below.header.join() !== first.header.join() ? below : first;
+  return index;
+}
+
+function keysOf(cells: readonly string[]): string {
+  return filled(cells).map(headingKey).join();
 }
 
 function filled(cells: readonly string[]): string[] {

@@ -1,5 +1,5 @@
 import { type LineErrors, quote } from './file-errors.js';
-import { type Layout, isBlank } from './layout.js';
+import { type Layout, headingKey, isBlank } from './layout.js';
 
 /** Catches the rows that a CSV parser reads without complaint, and wrongly. */
 export class RowCheck {
@@ -7,17 +7,28 @@ export class RowCheck {
   private padded: { readonly line: number; readonly cells: readonly string[] } | undefined;
   private sawUnpadded = false;
 
+  private readonly headings: ReadonlySet<string>;
+
   constructor(
     private readonly layout: Layout,
+    private readonly endsRowsInCrlf: boolean,
     private readonly errors: LineErrors,
-  ) {}
+  ) {
+    this.headings = new Set(layout.header.map(headingKey).filter(Boolean));
+  }
 
   /** False for a row to leave out: a repeat of the header, as in files pasted together, or a fault, which is noted. */
   accepts(line: number, cells: readonly string[], hasLineBreaks: boolean): boolean {
     const { header } = this.layout;
-    if (header.length > 1 && header.every((heading, index) => cells[index]?.trim() === heading.trim()))
+    if (this.isHeader(cells)) {
+      if (!header.every((heading, index) => headingKey(heading) === headingKey(cells[index] ?? '')))
+        this.errors.add(
+          line,
+          'This is another header, with its columns in other places. Import the two tables one by one.',
+        );
       return false;
-    if (hasLineBreaks && cells.some((cell) => this.hasSwallowedRows(cell))) {
+    }
+    if (hasLineBreaks && cells.some((cell, column) => this.hasSwallowedRows(cell, column))) {
       this.errors.add(
         line,
         'A double quote opens here and is not closed on this line, so the next rows would be read as part of one cell.',
@@ -39,18 +50,22 @@ export class RowCheck {
     return true;
   }
 
-  /** The parser leaves the opening quote on a cell whose closing one is out of place. */
-  private hasSwallowedRows(cell: string): boolean {
+  private isHeader(cells: readonly string[]): boolean {
+    const isHeading = (cell: string = ''): boolean => this.headings.has(headingKey(cell));
+    // The first test is only for speed.
+    return this.headings.size > 1 && isHeading(cells[0] || cells[1]) && cells.filter(isHeading).length > 1;
+  }
+
+  /** Whether a stray quote has made one cell of several rows, as opposed to an address or a note of several lines. */
+  private hasSwallowedRows(cell: string, column: number): boolean {
     const { header, delimiter } = this.layout;
-    const [, ...lines] = cell.split('\n');
-    const whole = lines.slice(0, -1);
-    const looksLikeRow = (text: string): boolean => text.split(delimiter).length === header.length;
-    return (
-      lines.length > 0 &&
-      (cell.startsWith('"')
-        ? lines.some((text) => text.includes(delimiter))
-        : header.length > 1 && whole.length > 0 && whole.every(looksLikeRow))
-    );
+    // Excel ends rows in CRLF, and the lines within a cell in LF.
+    if (this.endsRowsInCrlf && !cell.includes('\r')) return false;
+    const [, ...widths] = cell.split('\n').map((text) => text.split(delimiter).length);
+    if ((widths.pop() ?? 0) <= column) return false;
+    // The parser leaves the opening quote on a cell whose closing one is out of place.
+    if (cell.startsWith('"')) return true;
+    return header.length > 1 && widths.length > 0 && widths.every((width) => width === header.length);
   }
 
   private rejectWide(line: number, cells: readonly string[]): false {

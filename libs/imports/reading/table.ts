@@ -37,17 +37,17 @@ export async function readTable(
   return {
     delimiter: layout.delimiter,
     header: layout.header,
-    batches: readRows(whole, layout, errors),
+    batches: readRows(whole, layout, new RowCheck(layout, /^[^\n]*\r\n/.test(sample), errors)),
   };
 }
 
 async function* readRows(
   text: AsyncIterable<string>,
   layout: Layout,
-  errors: LineErrors,
+  check: RowCheck,
 ): AsyncGenerator<TableRow[]> {
   const { delimiter, skipped } = layout;
-  const check = new RowCheck(layout, errors);
+
   const parser = parse({ ...parserOptions(delimiter), max_record_size: MAX_LINE_LENGTH });
   let nextLine = 1;
   let index = 0;

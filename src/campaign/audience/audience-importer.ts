@@ -48,6 +48,11 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     return this.snapshot.refresh();
   }
 
+  async usersAfterFailure({ campaignId }: AudienceImportInput): Promise<number> {
+    await this.catchUp();
+    return this.snapshot.get(campaignId)?.audienceUsers ?? 0;
+  }
+
   async run(job: AudienceImport): Promise<void> {
     const state = job.state.plan === undefined ? await this.planner.plan(job) : job.state;
     if (state.plan === undefined) return job.finish(state);

@@ -62,6 +62,26 @@ test.each(
       { format: 'lines' },
     ],
     ['as text with a named column', `Household\n${IDS.join('\n')}`, { format: 'lines', column: 'household' }],
+    [
+      'with a column that names kinds of id',
+      `,user_id,id_type\n${rows((id) => `0,${id},${id === 'セ' ? 'email' : 'user_id'}`)}`,
+    ],
+    [
+      'with addresses of several lines',
+      `user_id,address\n${rows((id) => `${id},"1 Main St\nSpringfield, IL\nUSA"`)}`,
+    ],
+    [
+      'with notes of several lines that begin with a quote',
+      `user_id,name,note\n${rows((id) => `${id},Al,"""VIP"" customer\ncall first, then mail"`)}`,
+    ],
+    [
+      'with cells that look like rows, as Excel saves them',
+      `user_id,address\r\n${rows((id) => `${id},"Flat 2\nSoho, London\nEngland, UK"\r`)}`,
+    ],
+    [
+      'pasted from files that spell the header differently',
+      `user_id,n\n${rows((id) => `${id},1\nUser ID,N`)}`,
+    ],
     ['pasted from two files', `user_id,n\n${rows((id) => `${id},1\nuser_id,n`)}`],
     ['kept as text by a formula', `user_id\n${rows((id) => `"=""${id}"""`)}`],
     ['under another heading', `user_id,Household\n${rows((id) => `x,${id}`)}`, { column: 'household' }],
@@ -81,6 +101,27 @@ test.each(
     ['no known heading', 'Title\nHousehold,Name\n1,x', 2, /"Household", "Name".*\?column=/],
     ['two likely columns', 'user_id,User ID\n1,2', 0, /Several columns/],
     ['two likely headers', 'Key,User ID\n\nuser_id,name\nu1,Al', 1, /row 3 could be the header/],
+    [
+      'a title that is fuller than the header',
+      'Sorted by,User ID,ascending\n,,\nUser ID,Name,\nu1,Al,',
+      1,
+      /row 3 could be/,
+    ],
+    ['a wider table below', 'user_id,name\nu1,Al\nuser_id,name,city\nu2,Bo,Rome', 1, /row 3 could be/],
+    [
+      'a table with other columns far below',
+      `user_id,name\n${'u1,Al\n'.repeat(250)}name,user_id\nBo,u2`,
+      252,
+      /another header/,
+    ],
+    ['an error value', 'user_id\nu1\n#N/A', 3, /damaged.*error value/],
+    ['an id with thousands separators', 'user_id\n"1,234,567"', 2, /damaged.*separators/],
+    [
+      'a stray quote between CRLFs',
+      'user_id,name\r\nu1,"Bob\r\nu2,Al\r\nu3,Cy"\r\n',
+      2,
+      /not closed on this line/,
+    ],
     ['a stray quote', 'user_id,name\nu1,"Bob\nu2,Al\nu3,"Cy"\nu4,Di', 2, /not closed on this line/],
     ['a stray comma before an empty cell', 'name,user_id,note\nDoe, Al,u1,\nBo,u2,', 2, /more cells/],
     ['two likely delimiters', 'u1;Doe, Al\nu2;Roe, Bo', 1, /commas or semicolons/, { header: false }],
@@ -114,6 +155,13 @@ test.each(
 )('$name fails, with its line and cause', async ({ content, line, cause, options }) => {
   expect(await read(content, options)).toEqual([{ line, message: expect.stringMatching(cause) }]);
 });
+
+test.each([[['UserID', 'b']], [['A1', 'User ID', 'b']]])(
+  'an id that is spelt like the heading stays in %j',
+  async (ids) => {
+    expect(await read(`user_id\n${ids.join('\n')}`)).toEqual(ids);
+  },
+);
 
 // github.com/max-mapper/csv-spectrum, where a copy is at hand.
 const SPECTRUM = process.env.CSV_SPECTRUM_FOLDER ?? '';

@@ -1,4 +1,4 @@
-import { ID_RULE, isId, isScientificNumber } from '#core';
+import { ID_RULE, damageTo, isId, isScientificNumber } from '#core';
 import {
   type HeaderRule,
   LINE_BREAK,
@@ -107,11 +107,9 @@ function chooseColumn(
 }
 
 function isSound(id: string, asWritten: string, line: number, errors: LineErrors): boolean {
-  if (isScientificNumber(asWritten)) {
-    errors.add(
-      line,
-      `A spreadsheet has damaged the id ${quote(asWritten)}: it was turned into a number in scientific notation, and its last digits are lost. Format the column as text, and fill it again from the source.`,
-    );
+  const damage = damageTo(asWritten);
+  if (damage !== undefined) {
+    errors.add(line, `A spreadsheet has damaged the id ${quote(asWritten)}: ${damage}.`);
   } else if (id === '') {
     errors.add(line, 'The row has no id.');
   } else if (!isId(id)) {
