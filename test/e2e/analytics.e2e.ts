@@ -178,6 +178,30 @@ describe('history', () => {
     );
   });
 
+  test('nor do they count again in another order, or with their offsets written out', async () => {
+    const rows = ['2024-03-20 10:00,view,a,', '2024-03-21 10:00,view,b,'];
+    await service.importEvents(['at,type,userId,device', ...rows].join('\n'), 'timeZone=Asia/Tokyo');
+    const sorted = 'at,type,userId,device\n2024-03-21T10:00+09:00,view,b,unknown\n2024-03-20T01:00Z,view,a,';
+    expect(await service.importEvents(sorted)).toMatchObject({ status: 'done', added: 0 });
+    expect(await service.importEvents(sorted.replace(',b,', ',c,'))).toMatchObject({ added: 2 });
+  });
+
+  test('a domain column completes paths, and a page has one spelling', async () => {
+    const rows = ['Bücher.example,/a~%2fb', ',https://bücher.example/a%7E%2Fb', 'other.example,/a'];
+    await service.importEvents(
+      ['at,type,value,domain,url', ...rows.map((row) => `2024-06-01,view,0,${row}`)].join('\n'),
+    );
+    const params = { ...on('2024-06-01'), filters: { domain: ['bücher.example'] } };
+    expect((await service.panel('articles', params)).list).toEqual([
+      { domain: 'xn--bcher-kva.example', url: '/a~%2Fb', views: 2, sessions: 0 },
+    ]);
+  });
+
+  test('dotted dates have the day first, unless a row shows otherwise', async () => {
+    await service.importEvents('at,type\n07.02.2024,view\n07.25.2024,view');
+    expect((await service.panel('summary', on('2024-07-01', '2024-07-31'))).views).toBe(2);
+  });
+
   test('later rows settle how earlier ones are read', async () => {
     await service.importEvents(
       'at\ttype\tvalue\n02/05/2024\tconversion\t1.234\n13/05/2024\tconversion\t12,50',
@@ -194,6 +218,15 @@ describe('history', () => {
       'at,type,value\n2024-04-01,conversion,5 USD\n2024-04-01,conversion,5 EUR',
       /EUR, and on line 2 it is USD/,
     ],
+    [
+      'at,type,value\n2024-04-01,conversion,US$5\n2024-04-01,conversion,CA$5',
+      /CA\$, and on line 2 it is US\$/,
+    ],
+    [
+      'at,type,value,currency\n2024-04-01,conversion,5,USD\n2024-04-01,conversion,500,JPY',
+      /JPY, and on line 2/,
+    ],
+    ['at,type,Value (USD)\n2024-04-01,conversion,5', /would not be read/],
     ['at,type,amount\n2024-04-01,conversion,5', /"amount" would not be read/],
     ['at,type,category\n2024-04-01,view,"Best of\n2024-04-01,view,TV 55"', /quote is not closed/],
   ])('%j fails with the cause', async (content, cause) => {

@@ -8,6 +8,9 @@ export interface PageAddress {
 
 const PLAIN_PATH = /^(\/[\w~-]+(\.\w+)?)+\/?$/;
 const ENCODED_NON_ASCII = /(?:%[89a-f][\da-f])+/gi;
+const ENCODED_BYTE = /%[\da-f]{2}/gi;
+/** What means the same in a path whether or not it is encoded. */
+const UNRESERVED = /[\w~.!'()*-]/;
 const NO_HOST = 'path.invalid';
 
 /** Splits a URL into its domain and path. A page has one spelling, whether or not its sender percent-encoded it. */
@@ -18,7 +21,10 @@ export function parsePageAddress(text: string): PageAddress | undefined {
     : null;
   if (parsed === null || parsed.hostname === '') return undefined;
   const domain = parsed.hostname === NO_HOST ? undefined : parsed.hostname.toLowerCase();
-  return { domain, url: parsed.pathname.replace(ENCODED_NON_ASCII, decodeIfText) || '/' };
+  return {
+    domain,
+    url: parsed.pathname.replace(ENCODED_NON_ASCII, decodeIfText).replace(ENCODED_BYTE, respellByte) || '/',
+  };
 }
 
 function decodeIfText(encoded: string): string {
@@ -27,4 +33,9 @@ function decodeIfText(encoded: string): string {
   } catch {
     return encoded;
   }
+}
+
+function respellByte(encoded: string): string {
+  const character = String.fromCharCode(Number.parseInt(encoded.slice(1), 16));
+  return UNRESERVED.test(character) ? character : encoded.toUpperCase();
 }

@@ -3,6 +3,9 @@ import { Ambiguous, Convention, Misspelt } from './convention.js';
 export type DecimalMark = 'point' | 'comma';
 
 const CURRENCY = /^(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3}|\\)\s*|\s*(?:\p{Sc}|[A-Z]{3}|円)$/gu;
+/** Shift_JIS has the yen sign where ASCII has the backslash. */
+const YEN = /^(?:\\|円|JPY)$/;
+const SCIENTIFIC = /^(\d)(?:[.,](\d+))?E([+-]?\d{1,2})$/i;
 const SPELLINGS: Record<DecimalMark, RegExp> = {
   point: /^(\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|[1-9]\d{0,2}(?:[ '’]\d{3})+)(?:\.(\d+))?$/,
   comma: /^(\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,(\d+))?$/,
@@ -11,10 +14,9 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
 /** Respells amounts as plain decimals. */
 export class AmountReader {
   readonly mark: Convention<DecimalMark>;
-  /** A deployment has one currency, so a file may name one. Codes and signs cannot be compared with each other. */
-  readonly currencyCode = new Convention('currency');
-  readonly currencySign = new Convention('currency');
-  /** Semicolons suggest a locale with a decimal comma. Elsewhere `1.234` is the API's own spelling. */
+  /** A deployment has one currency, so a file may name one. */
+  readonly currency = new Convention('currency');
+  /** In a file with commas, a bare `1.234` is the API's own spelling. Other files come from any locale. */
   delimiter = ',';
 
   constructor(mark: DecimalMark | undefined) {
@@ -22,20 +24,32 @@ export class AmountReader {
   }
 
   read(cell: string): string {
-    const text = cell
-      .normalize('NFKC')
-      .replace(CURRENCY, (currency) => this.noteCurrency(currency))
-      .replace(/^\+/, '');
+    let currency: string | undefined;
+    const bare = cell.normalize('NFKC').replace(CURRENCY, (found) => {
+      currency = found.trim().replace(YEN, '¥');
+      return '';
+    });
+    if (currency !== undefined) this.currency.show(currency);
+    // The zero of Excel's accounting format.
+    if (bare === '-' && currency !== undefined) return '0';
+    const text = bare.replace(/^\+/, '');
+    const scientific = SCIENTIFIC.exec(text);
+    if (scientific !== null) return expand(scientific);
     const [withPoint, withComma] = (['point', 'comma'] as const).map((mark) => {
       const match = text !== '' && (this.mark.given ?? mark) === mark ? SPELLINGS[mark].exec(text) : null;
       return match === null ? undefined : toDecimal(match[1], match[2]);
     });
     const amount = withPoint ?? withComma;
-    if (amount === undefined) throw new Misspelt(whyNoAmount(text));
+    if (amount === undefined)
+      throw new Misspelt(/^[-−(]/.test(text) ? 'is negative' : 'is not an amount, such as 1234.50');
     if (withPoint === undefined || withComma === undefined) {
       this.mark.show(withPoint === undefined ? 'comma' : 'point');
     } else if (withPoint !== withComma) {
-      if (!text.includes('.') || this.delimiter === ';') {
+      // Yen have no fractions.
+      const isClear = text.includes('.')
+        ? currency === undefined && this.delimiter === ','
+        : currency === '¥';
+      if (!isClear) {
         throw new Ambiguous(
           `it could be ${withPoint} or ${withComma}. Send decimal=point or decimal=comma`,
           this.mark,
@@ -45,20 +59,15 @@ export class AmountReader {
     }
     return amount;
   }
-
-  private noteCurrency(currency: string): string {
-    const sign = /\p{Sc}/u.exec(currency)?.[0];
-    if (sign !== undefined) this.currencySign.show(sign);
-    else if (/[A-Z]/.test(currency)) this.currencyCode.show(currency.trim());
-    return '';
-  }
 }
 
-function whyNoAmount(text: string): string {
-  if (/^[-−(]/.test(text)) return 'is negative';
-  if (/\dE[+-]?\d/i.test(text))
-    return 'is in scientific notation, which may have been rounded: format the column as a number';
-  return 'is not an amount, such as 1234.50';
+/** Programs write 0.00001 as `1e-05`. A spreadsheet writes `1.23E+05` for a number whose last digits it has dropped. */
+function expand([, first, rest = '', exponent]: RegExpExecArray): string {
+  const places = rest.length - Number(exponent);
+  if (places < 0)
+    throw new Misspelt('is in scientific notation, and may have been rounded: format the column as a number');
+  const digits = `${first}${rest}`.padStart(places + 1, '0');
+  return toDecimal(digits.slice(0, digits.length - places), digits.slice(digits.length - places));
 }
 
 function toDecimal(whole: string = '', fraction: string = ''): string {

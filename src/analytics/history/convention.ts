@@ -41,8 +41,8 @@ export class Convention<Choice extends string> {
   }
 
   /** The cell was read this way for want of a reason not to. */
-  assume(choice: Choice): void {
-    this.assumed = choice;
+  assume(choice: Choice): Choice {
+    return (this.assumed = choice);
   }
 
   doubt(message: string): void {

@@ -1,15 +1,18 @@
 import { type HeaderRule, UnreadableFile, headingKey, quote } from '#imports';
 import { sentEventSchema } from '../events/sent-event.js';
 
-const FIELDS = Object.keys(sentEventSchema.shape);
+/** `domain` completes a `url` that is a path, and `currency` is only checked to be one throughout. */
+const FIELDS = [...Object.keys(sentEventSchema.shape), 'domain', 'currency'];
 
 /** Headings that were surely meant for a field. Passing over them, as over any other, would import zeros. */
-const NEAR_MISSES: Readonly<Record<string, readonly string[]>> = {
-  id: ['eventid'],
-  userId: ['user'],
-  sessionId: ['session'],
-  campaignId: ['campaign'],
-  value: ['amount', 'revenue'],
+const NEAR_MISSES: Readonly<Record<string, RegExp>> = {
+  id: /^eventid$/,
+  userId: /^user$/,
+  sessionId: /^session$/,
+  url: /^(page|path|page(url|path))$/,
+  device: /^devicetype$/,
+  campaignId: /^campaign$/,
+  value: /^(amount|revenue|value)([([].*)?$/,
 };
 
 export const HEADER_RULE: HeaderRule = {
@@ -26,7 +29,7 @@ export function findColumns(header: readonly string[]): (readonly [field: string
     if (keys.lastIndexOf(headingKey(field)) !== column)
       throw UnreadableFile.at(0, `Two columns are headed ${quote(field)}. Rename one.`);
     if (column >= 0) return [[field, column] as const];
-    const nearMiss = header.find((heading) => NEAR_MISSES[field]?.includes(headingKey(heading)));
+    const nearMiss = header.find((heading) => NEAR_MISSES[field]?.test(headingKey(heading)));
     if (nearMiss === undefined) return [];
     throw UnreadableFile.at(
       0,

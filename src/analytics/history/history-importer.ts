@@ -12,15 +12,15 @@ import {
   type Importer,
   Imports,
   NOTHING_IMPORTED,
-  UnreadableFile,
   Uploads,
 } from '#imports';
-import type { JobKind, RunningJob } from '#jobs';
-import { CounterRow, Scratch, Sql, setValue } from '#platform';
+import type { Alongside, JobKind, RunningJob } from '#jobs';
+import { Scratch, Sql } from '#platform';
 import { toMessages } from '../events/event-publisher.js';
 import { Admission } from '../ingest/admission.js';
 import { batchLine, loadBatch } from '../ingest/batch-sql.js';
-import { type Fingerprint, type HistoryOptions, HistoryReader } from './history-reader.js';
+import { fingerprintOf, recordImport, wasImported } from './earlier-imports.js';
+import { type HistoryOptions, HistoryReader } from './history-reader.js';
 
 export const HISTORY_IMPORTS = 'event-imports';
 
@@ -73,19 +73,22 @@ export class HistoryImporter implements Importer<HistoryInput>, OnModuleInit {
     await using folder = await this.scratch.folder();
     const path = folder.path('batch');
     const reader = await this.saveEvents(job, job.input, path);
-    const fingerprint = reader.fingerprint();
-    if (fingerprint !== undefined) await this.refuseOtherZone(fingerprint);
+    const digest = reader.digestWithoutIds();
     await this.duckDb.run('import', job.signal, async (session) => {
-      await loadBatch(session, path, fingerprint && `${fingerprint.digest}:`);
+      await loadBatch(session, path, digest && `${digest}:`);
       job.show(0.8);
       const [counted] = await session.query<{ users: bigint }>(
         'SELECT count(DISTINCT user_id) AS users FROM batch',
       );
       const state = { ...NOTHING_IMPORTED, rows: reader.rows, users: Number(counted?.users) };
-      await this.admission.admit(session, (changes, added) =>
+      const fingerprint = digest === undefined ? undefined : await fingerprintOf(session, digest);
+      const record: Alongside = async (db) => fingerprint && recordImport(db, fingerprint);
+      if (fingerprint && (await this.sql.run((db) => wasImported(db, fingerprint))))
+        return job.finish(state, record);
+      return this.admission.admit(session, (changes, added) =>
         job.finish({ ...state, added }, async (db) => {
           await changes(db);
-          if (fingerprint !== undefined) await setValue(db, recordName(fingerprint), fingerprint.zoneCheck);
+          await record(db);
         }),
       );
     });
@@ -108,19 +111,4 @@ export class HistoryImporter implements Importer<HistoryInput>, OnModuleInit {
     const revised = reader.conclude();
     return revised === undefined ? reader : await this.saveEvents(job, revised, path);
   }
-
-  /** An id counts once in its UTC day, so the rows that another zone moves across midnight would count twice. */
-  private async refuseOtherZone(fingerprint: Fingerprint): Promise<void> {
-    const earlier = await this.sql.run((db) => db.findOneBy(CounterRow, { name: recordName(fingerprint) }));
-    if (earlier !== null && earlier.value !== fingerprint.zoneCheck) {
-      throw UnreadableFile.at(
-        0,
-        'These rows have been imported before, in another time zone. Imported events cannot be moved.',
-      );
-    }
-  }
-}
-
-function recordName({ digest }: Fingerprint): string {
-  return `imported:${digest}`;
 }

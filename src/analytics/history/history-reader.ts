@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import { isScientificNumber } from '#core';
+import { damageTo } from '#core';
 import { LineErrors, cellText, quote, readLines, readTable } from '#imports';
 import { parseJson } from '#platform';
 import { checkEvent } from '../events/sent-event.js';
 import type { StoredEvent } from '../events/stored-event.js';
 import { AmountReader, type DecimalMark } from './amount-spelling.js';
-import { Ambiguous, Misspelt } from './convention.js';
+import { Ambiguous, Convention, Misspelt } from './convention.js';
 import { HEADER_RULE, findColumns } from './history-columns.js';
 import { type DateOrder, TimeReader } from './time-spelling.js';
 
@@ -13,14 +13,6 @@ export interface HistoryOptions {
   readonly timeZone: string;
   readonly dateOrder?: DateOrder | undefined;
   readonly decimal?: DecimalMark | undefined;
-}
-
-/** What a file without ids is known by. */
-export interface Fingerprint {
-  /** Of its events however they are spelt, with their times as written. */
-  readonly digest: string;
-  /** Changes with the zone that those times are read in. */
-  readonly zoneCheck: number;
 }
 
 type Fields = Record<string, unknown>;
@@ -33,10 +25,10 @@ const MAX_SPELLING_LENGTH = 64;
 export class HistoryReader {
   rows = 0;
   private hasIds: boolean | undefined;
-  private zoneCheck = 0;
-  private zoneOffsetMs = 0;
+
   private readonly content = createHash('sha256');
   private readonly errors = new LineErrors();
+  private readonly currency = new Convention('currency');
   private readonly times: TimeReader;
   private readonly amounts: AmountReader;
 
@@ -50,7 +42,8 @@ export class HistoryReader {
 
   /** The events in batches. They stand only if `conclude` then has nothing to say. */
   read(text: AsyncGenerator<string>, format: string): AsyncGenerator<StoredEvent[]> {
-    return format === 'csv' ? this.readCsv(text) : this.readJsonLines(text);
+    const digested = this.digested(text);
+    return format === 'csv' ? this.readCsv(digested) : this.readJsonLines(digested);
   }
 
   /** Throws the file's faults, or answers the options to read it again with, where later rows have settled earlier ones. */
@@ -61,11 +54,17 @@ export class HistoryReader {
     return { ...this.options, ...(dateOrder && { dateOrder }), ...(decimal && { decimal }) };
   }
 
-  /** Undefined for a file with ids. In one without, a row's id is its number behind the digest. */
-  fingerprint(): Fingerprint | undefined {
-    return this.hasIds === false
-      ? { digest: this.content.digest('hex').slice(0, 24), zoneCheck: this.zoneCheck }
-      : undefined;
+  /** Undefined for a file with ids. In one without, a row's id is its number behind this digest of the text. */
+  digestWithoutIds(): string | undefined {
+    return this.hasIds === false ? this.content.digest('hex').slice(0, 24) : undefined;
+  }
+
+  private async *digested(text: AsyncGenerator<string>): AsyncGenerator<string> {
+    for await (const piece of text) {
+      // Saving the file on another system does not make it another file.
+      this.content.update(piece.replace(/[\r\n]/g, ''));
+      yield piece;
+    }
   }
 
   private async *readCsv(text: AsyncGenerator<string>): AsyncGenerator<StoredEvent[]> {
@@ -75,20 +74,24 @@ export class HistoryReader {
     this.hasIds = columns.some(([field]) => field === 'id');
     for await (const rows of batches) {
       yield rows.flatMap(({ line, cells }) => {
-        const fields: Fields = {};
+        const fields: Record<string, string> = {};
         for (const [field, column] of columns) {
           const cell = cells[column]?.trim() ?? '';
-          if (isScientificNumber(cell) && ID_FIELDS.includes(field)) {
-            return this.reject(
-              line,
-              `${field}: a spreadsheet has damaged ${quote(cell)} by turning it into a number. Format the column as text.`,
-            );
-          }
-          if (cell.includes('\n') && cell.includes(delimiter))
+          const damage = ID_FIELDS.includes(field) ? damageTo(cell) : undefined;
+          if (damage !== undefined)
+            return this.reject(line, `${field}: a spreadsheet has damaged ${quote(cell)}: ${damage}.`);
+          if (
+            cell.includes('\n') &&
+            cell.slice(cell.lastIndexOf('\n')).split(delimiter).length > Math.max(1, column)
+          )
             return this.reject(line, `${field}: runs on into the next row. A double quote is not closed.`);
           if (cell !== '') fields[field] = cellText(cells[column]);
         }
-        return this.toEvents(fields, line);
+        const { domain, currency, ...event } = fields;
+        if (domain !== undefined && event.url?.startsWith('/')) event.url = `https://${domain}${event.url}`;
+        this.currency.line = line;
+        if (currency !== undefined && event.value !== undefined) this.currency.show(currency.toUpperCase());
+        return this.toEvents(event, line);
       });
     }
   }
@@ -114,33 +117,24 @@ export class HistoryReader {
     if (!this.hasIds && fields.id !== undefined)
       return this.reject(line, 'id: is here but not on the first line. Give every event one, or none.');
     if (!this.hasIds) fields.id = this.rows;
-    const { mark, currencyCode, currencySign } = this.amounts;
-    this.times.order.line = mark.line = currencyCode.line = currencySign.line = line;
+    this.times.order.line = this.amounts.mark.line = this.amounts.currency.line = line;
     // Every field, since one that is in doubt must not hide what another shows.
     const respelt = (['at', 'value', 'type', 'device'] as const).map((field) =>
       this.respell(fields, field, line),
     );
     if (respelt.includes(false)) return [];
+    // Exports fill the column with zeros for the types that have no value.
+    if (fields.value === '0' && fields.type !== 'conversion') fields.value = undefined;
     const event = checkEvent(fields, this.nowMs);
-    if (typeof event === 'string') return this.reject(line, event);
-    if (!this.hasIds) {
-      this.content.update(JSON.stringify({ ...event, at: event.at + this.zoneOffsetMs }));
-      this.zoneCheck += this.zoneOffsetMs / 1000;
-    }
-    return [event];
+    return typeof event === 'string' ? this.reject(line, event) : [event];
   }
 
   private respell(fields: Fields, field: 'at' | 'value' | 'type' | 'device', line: number): boolean {
     const cell = field === 'at' && typeof fields.at === 'number' ? String(fields.at) : fields[field];
     if (typeof cell !== 'string' || cell.length > MAX_SPELLING_LENGTH) return true;
     try {
-      if (field === 'at') {
-        const { instantMs, zoneOffsetMs } = this.times.read(cell.trim());
-        fields.at = new Date(instantMs).toISOString();
-        this.zoneOffsetMs = zoneOffsetMs;
-      } else {
-        fields[field] = field === 'value' ? this.amounts.read(cell.trim()) : cell.trim().toLowerCase();
-      }
+      if (field === 'at') fields.at = new Date(this.times.read(cell.trim())).toISOString();
+      else fields[field] = field === 'value' ? this.amounts.read(cell.trim()) : cell.trim().toLowerCase();
       return true;
     } catch (error) {
       if (!(error instanceof Misspelt)) throw error;

@@ -2,8 +2,7 @@ import { AmountReader } from './amount-spelling.js';
 import { TimeReader } from './time-spelling.js';
 
 describe('times', () => {
-  const read = (text, order) =>
-    new Date(new TimeReader('Europe/Berlin', order).read(text).instantMs).toISOString();
+  const read = (text, order) => new Date(new TimeReader('Europe/Berlin', order).read(text)).toISOString();
 
   test.each([
     '2027-03-25T13:05:00Z',
@@ -54,6 +53,7 @@ describe('amounts', () => {
     "CHF 1'234.50",
     '$1,234.5',
     '1234,5',
+    '1.2345E+03',
   ])('%s', (text) => {
     expect(readAmount(text, undefined, ',')).toBe('1234.5');
   });
@@ -61,12 +61,23 @@ describe('amounts', () => {
   test('three digits after one mark need the mark to be known', () => {
     expect(() => readAmount('1,234', undefined, ',')).toThrow(/1234 or 1.234/);
     expect(() => readAmount('1.234', undefined, ';')).toThrow(/ambiguous/);
+    expect(() => readAmount('1.234', undefined, '\t')).toThrow(/ambiguous/);
+    expect(() => readAmount('1.234 €', undefined, ',')).toThrow(/ambiguous/);
     expect([
       readAmount('1.234', undefined, ','),
-      readAmount('¥1,200', 'point', ','),
+      readAmount('¥1,200', undefined, ','),
       readAmount('1,200', 'comma', ';'),
       readAmount('0,125', undefined, ';'),
     ]).toEqual(['1.234', '1200', '1.2', '0.125']);
+  });
+
+  test('scientific notation is read only where it has kept the digits', () => {
+    expect(readAmount('1e-05', undefined, ',')).toBe('0.00001');
+    expect(() => readAmount('1.23E+05', undefined, ',')).toThrow(/may have been rounded/);
+  });
+
+  test('a dash after a currency sign is an accountant’s zero', () => {
+    expect(readAmount('$-', undefined, ',')).toBe('0');
   });
 
   test.each(['-5', '(5)', '1,23,4', 'free', '€'])('%s is refused', (text) =>

@@ -3,12 +3,6 @@ import { Ambiguous, Convention, Misspelt } from './convention.js';
 
 export type DateOrder = 'dmy' | 'mdy';
 
-export interface ReadTime {
-  readonly instantMs: number;
-  /** What the import's zone contributed: 0 for a time that has its own offset. */
-  readonly zoneOffsetMs: number;
-}
-
 const MONTHS = [
   'january',
   'february',
@@ -48,10 +42,9 @@ export class TimeReader {
     this.order = new Convention('order of day and month', dateOrder);
   }
 
-  read(cell: string): ReadTime {
+  read(cell: string): number {
     const { ms, isLocal } = this.readAsWritten(cell);
-    const zoneOffsetMs = isLocal ? this.offsetAt(ms) : 0;
-    return { instantMs: ms - zoneOffsetMs, zoneOffsetMs };
+    return isLocal ? ms - this.offsetAt(ms) : ms;
   }
 
   private readAsWritten(cell: string): { ms: number; isLocal?: true } {
@@ -109,8 +102,9 @@ export class TimeReader {
     }
     if (first > 12 !== second > 12) this.order.show(first > 12 ? 'dmy' : 'mdy');
     if (second > 12) return 'mdy';
-    // Nowhere is the month written first with dots.
-    if (first > 12 || first === second || separator === '.') return 'dmy';
+    if (first > 12 || first === second) return 'dmy';
+    // Dots mean that the day comes first, unless another row shows otherwise.
+    if (separator === '.') return this.order.assume('dmy');
     throw new Ambiguous(`it could be day/month or month/day. ${advice}`, this.order);
   }
 

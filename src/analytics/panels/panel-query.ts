@@ -1,3 +1,4 @@
+import { domainToASCII } from 'node:url';
 import { z } from 'zod';
 import { boundedList, campaignIdSchema, dateSchema, readWith, timeZoneSchema, validate } from '#core';
 import { parsePageAddress } from '../events/page-address.js';
@@ -54,7 +55,7 @@ function allowed<Value extends z.ZodType<string>>(value: Value): z.ZodOptional<z
 const filtersSchema = z
   .strictObject({
     device: allowed(deviceSchema),
-    domain: allowed(categorySchema.toLowerCase()),
+    domain: allowed(categorySchema.overwrite((domain) => domainToASCII(domain) || domain.toLowerCase())),
     category: allowed(categorySchema),
     url: allowed(
       z

@@ -26,7 +26,18 @@ export async function followImport(
   }
   if (latest.status === 'done') return latest;
   const faults = latest.errors.map(
-    ({ line, message }) => `\n  ${line === 0 ? '' : `line ${line}: `}${message}`,
+    ({ line, message }) => `\n  ${line === 0 ? '' : `line ${line}: `}${inCommandTerms(message)}`,
   );
   throw new StartupError(`The import failed, and changed nothing.${faults.join('')}`);
+}
+
+/** The service advises in terms of query parameters and headers, which here are options. */
+function inCommandTerms(message: string): string {
+  return message
+    .replaceAll('dateOrder=', '--date-order ')
+    .replaceAll('decimal=', '--decimal ')
+    .replace('allowShrink=true', '--allow-shrink')
+    .replace('?column=', '--column')
+    .replace('?header=false', '--no-header')
+    .replace('"Content-Type: text/csv; charset=shift_jis"', '--charset shift_jis');
 }
