@@ -33,7 +33,10 @@ export class DeadLetters implements OnApplicationBootstrap {
     await this.queues.sendBodies(DEAD_LETTER_QUEUE, [message.body]);
     await this.queues.acknowledge(EVENT_QUEUE, [message]);
     // DuckDB quotes the values that it stumbles on, and they may be user ids.
-    this.log.error({ cause: errorMessage(cause).split(':')[0] }, 'an event message went to the dead letters');
+    this.log.error(
+      { bytes: Buffer.byteLength(message.body), cause: errorMessage(cause).split(':')[0] },
+      'an event message went to the dead letters',
+    );
   }
 
   async view(): Promise<DeadLetterView> {

@@ -52,7 +52,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     const readable: Message[] = [];
     for (const message of messages) {
       if (readJson(message.body, eventMessageSchema) === undefined)
-        await this.deadLetters.bury(message, 'it cannot be read');
+        await this.deadLetters.bury(message, 'it is not a message of events in version 1');
       else readable.push(message);
       await setImmediate();
     }

@@ -105,7 +105,7 @@ export class Analytics implements OnApplicationBootstrap {
     });
   }
 
-  /** A costly result is kept for a day, for any worker to reuse while no event has entered or left its days. */
+  /** A costly result is kept for a day, for any worker to reuse while its days have the same files. */
   async answerDeferred(
     query: PanelQuery,
     cut: number,
@@ -114,8 +114,8 @@ export class Analytics implements OnApplicationBootstrap {
   ): Promise<object> {
     const files = await this.filesOf(query, cut);
     if (this.isQuick(query, files)) return this.compute('report', query, files, signal, onProgress);
-    const newestBatch = files.reduce((newest, file) => Math.max(newest, file.newestBatch), 0);
-    const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, query, newestBatch, countEvents(files)]))}.json`;
+    const ids = files.map(({ id }) => id).sort();
+    const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, query, ids]))}.json`;
     try {
       return JSON.parse(await this.store.readText(key)) as object;
     } catch (error) {

@@ -18,6 +18,10 @@ export function overlapping(files: readonly EventFile[], { fromMs, toMs }: TimeR
   return files.filter(({ firstAt, lastAt }) => firstAt < toMs && lastAt >= fromMs);
 }
 
+function liesIn({ firstAt, lastAt }: EventFile, { fromMs, toMs }: TimeRange): boolean {
+  return firstAt >= fromMs && lastAt < toMs;
+}
+
 /** What a panel reads through: one query's matching events at one cut, as SQL whose every value is a parameter. */
 export class Scan {
   private readonly parameters: Record<string, Parameters[string]> = {};
@@ -51,10 +55,17 @@ export class Scan {
     range: TimeRange = this.query.span,
     files: readonly EventFile[] = overlapping(this.files, range),
   ): Promise<string> {
-    const source =
-      files.length === 0 ? NO_EVENTS : scanParquet(this.bind(await this.loan.paths(files.map(eventsKey))));
-    const inRange = `at_ms >= ${this.bind(range.fromMs)} AND at_ms < ${this.bind(range.toMs)}`;
-    return `(SELECT *, 1 AS n FROM ${source} WHERE ${inRange} AND type <> '${REPEATED_SPEND}'${this.filtersSql})`;
+    const select = async (some: readonly EventFile[], condition: string): Promise<string> => {
+      const source =
+        some.length === 0 ? NO_EVENTS : scanParquet(this.bind(await this.loan.paths(some.map(eventsKey))));
+      return `SELECT *, 1 AS n FROM ${source} WHERE type <> '${REPEATED_SPEND}'${condition}${this.filtersSql}`;
+    };
+    // Testing the times of a file that lies wholly in the range would be a sixth of the cost of reading it.
+    const { inside = [], across = [] } = Object.groupBy(files, (file) =>
+      liesIn(file, range) ? 'inside' : 'across',
+    );
+    const inRange = ` AND at_ms >= ${this.bind(range.fromMs)} AND at_ms < ${this.bind(range.toMs)}`;
+    return `(${await select(inside, '')} UNION ALL ${await select(across, inRange)})`;
   }
 
   /**
@@ -65,10 +76,8 @@ export class Scan {
     const { dimensions, keys, where, summed }: RollupPart = ROLLUP_PARTS[name];
     const { span, filters } = this.query;
     const usable = filters.every(([column]) => dimensions.includes(column));
-    const { rolled = [], raw = [] } = Object.groupBy(
-      overlapping(this.files, span),
-      ({ hasRollup, firstAt, lastAt }) =>
-        usable && hasRollup && firstAt >= span.fromMs && lastAt < span.toMs ? 'rolled' : 'raw',
+    const { rolled = [], raw = [] } = Object.groupBy(overlapping(this.files, span), (file) =>
+      usable && file.hasRollup && liesIn(file, span) ? 'rolled' : 'raw',
     );
     const columns = [...keys, ...dimensions, ...(summed ? ['n', 'micros::HUGEINT AS micros'] : [])].join(
       ', ',
