@@ -74,3 +74,14 @@ export function localDay(instantMs: number, timeZone: string): LocalDay {
     .toString();
   return { date, startMs: startOfDate(date, timeZone), endMs: startOfDate(addDays(date, 1), timeZone) };
 }
+
+/** A zone, and after a change of zone, the date that goes on until the new zone's midnight. */
+export interface Calendar {
+  readonly timeZone: string;
+  readonly carriedDay?: { readonly date: string; readonly untilMs: number } | null;
+}
+
+export function calendarDay({ timeZone, carriedDay }: Calendar, instantMs: number): LocalDay {
+  const day = localDay(instantMs, timeZone);
+  return carriedDay && instantMs < carriedDay.untilMs ? { ...day, date: carriedDay.date } : day;
+}

@@ -2,7 +2,7 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { IsNull } from 'typeorm';
-import { Clock, FORBIDDEN } from '#core';
+import { FORBIDDEN } from '#core';
 import {
   Background,
   type Caller,
@@ -13,9 +13,8 @@ import {
   coalesce,
   currentValue,
   hasAnyScope,
-  pause,
+  secondLook,
   sendProblem,
-  withDeadline,
 } from '#platform';
 import { KeyRow } from './key-row.js';
 import { KEYS_REVISION, hashKey } from './key-store.js';
@@ -24,9 +23,6 @@ import { KEYS_REVISION, hashKey } from './key-store.js';
 const PUBLIC_PAGES = /^\/(docs|console|openapi\.json)(\/|$)/;
 const BEARER = /^Bearer +(\S{1,256})$/i;
 const REFRESH_MS = 1000;
-/** Bounds what guessing keys costs SQL. */
-const MIN_LOOKUP_GAP_MS = 50;
-const LOOKUP_DEADLINE_MS = 1000;
 
 /** Checks every request's key from memory, before its body is read. With SQL down, the last known keys serve. */
 @Injectable()
@@ -34,13 +30,12 @@ export class Gate implements OnModuleInit {
   private callers = new Map<string, Caller>();
 
   private revision = -1;
-  private lookedUpAt = -Infinity;
 
   constructor(
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly background: Background,
-    private readonly clock: Clock,
+
     private readonly adapterHost: HttpAdapterHost,
   ) {}
 
@@ -54,12 +49,7 @@ export class Gate implements OnModuleInit {
     this.revision = revision;
   });
 
-  /** An unknown key may have been made a moment ago elsewhere, so its request waits for a look at SQL. */
-  private readonly lookUp = coalesce(async () => {
-    await pause(Math.max(0, this.lookedUpAt + MIN_LOOKUP_GAP_MS - this.clock.monotonic()));
-    this.lookedUpAt = this.clock.monotonic();
-    await this.refresh();
-  });
+  private readonly lookAgain = secondLook(this.refresh);
 
   async onModuleInit(): Promise<void> {
     await this.refresh();
@@ -80,8 +70,7 @@ export class Gate implements OnModuleInit {
       return sendProblem(reply, UNAUTHORIZED.because('Send "Authorization: Bearer KEY".'));
     const keyHash = hashKey(key);
     if (this.callers.has(keyHash)) return this.admit(keyHash, scopes, reply, next);
-    const admit = (): void => this.admit(keyHash, scopes, reply, next);
-    withDeadline(this.lookUp(), LOOKUP_DEADLINE_MS, () => undefined).then(admit, admit);
+    void this.lookAgain().then(() => this.admit(keyHash, scopes, reply, next));
   }
 
   private admit(keyHash: string, scopes: readonly Scope[], reply: FastifyReply, next: () => void): void {

@@ -64,6 +64,7 @@ export const FIRST_TABLES: readonly Migration[] = [
       beginAt: integer,
       endAt: nullable(integer),
       timeZone: text(64),
+      carriedDay: nullable(json),
       priority: integer,
       content: nullable(json),
       stock: nullable(integer),

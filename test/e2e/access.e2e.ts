@@ -82,6 +82,12 @@ test('errors are problem+json with a stable code', async () => {
   }
 });
 
+test('an empty filter is no filter, and an empty option of a write is refused', async () => {
+  await service.campaign('listed');
+  expect((await service.read('/v1/campaigns?state=&q=&limit=&cursor=')).items).toHaveLength(1);
+  await service.post('/v1/campaigns/listed/audience/imports?mode=add&dryRun=', { userIds: [] }).expect(400);
+});
+
 test('logs are JSON with request ids, and hold no keys or user ids', async () => {
   await service
     .get('/v1/users/private-user/claims')

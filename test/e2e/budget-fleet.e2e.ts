@@ -31,6 +31,13 @@ function analyticsSpend(campaignId, spend) {
   );
 }
 
+test('a campaign that was just made on one instance takes spend on another', async () => {
+  for (const id of ['fresh-1', 'fresh-2', 'fresh-3']) {
+    await fleet[0].campaign(id);
+    expect(await fleet[1].spendUntilDecided(id, 's1', '1')).toBe('accepted');
+  }
+});
+
 test('100 spends of 1 at once on three instances fill a cap of 10 exactly', async () => {
   await campaignEverywhere('ten', { total: '10' });
   const outcomes = await Promise.all(

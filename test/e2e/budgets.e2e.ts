@@ -194,6 +194,17 @@ test.each([
   expect(await flushed(id)).toMatchObject({ spent: '200', spentToday: '100' });
 });
 
+test('a change of zone does not open a second daily cap', async () => {
+  await stack.setClock(Date.parse('2027-11-01T05:00:00Z'));
+  await service.campaign('moved', { timeZone: 'America/Los_Angeles', budget: { daily: '100' } });
+  expect(await service.spend('moved', 'all', '100')).toBe('accepted');
+  await service.patch('/v1/campaigns/moved', { timeZone: 'UTC' }).expect(200);
+  expect(await service.spend('moved', 'more', '1')).toBe('daily_budget_exhausted');
+  expect((await flushed('moved')).spentToday).toBe('100');
+  await stack.setClock(Date.parse('2027-11-02T00:00:00Z'));
+  expect(await service.spend('moved', 'more', '100')).toBe('accepted');
+});
+
 test('even pacing releases the day’s cap as the day goes', async () => {
   await stack.setClock(Date.parse('2027-11-02T06:00:00Z'));
   await service.campaign('paced', { beginAt: '2027-11-01', budget: { daily: '240', pacing: 'even' } });

@@ -16,7 +16,7 @@ const stock = (id) => service.read(`/v1/campaigns/${id}/stock`);
 test('one claim a user, until the stock runs out and the campaign leaves the feed', async () => {
   await service.campaign('two', { stock: 2 });
   const racing = await Promise.all(times(8, () => claim('two', '__proto__')));
-  expect(racing.map(({ status }) => status)).toContain(201);
+  expect(racing.filter(({ status }) => status === 201)).toHaveLength(1);
   expect(new Set(racing.map(({ text }) => text)).size).toBe(1);
   await claim('two', 'u2').expect(201);
   await until(
@@ -39,6 +39,16 @@ test('a stock change takes effect at once, up, down and to no limit', async () =
   await setStock(null);
   await claim('two', 'u4').expect(201);
   expect(await stock('two')).toEqual({ stock: null, claimed: 4, remaining: null });
+});
+
+test('a lowered stock holds on an instance that has not heard of it', async () => {
+  const other = await stack.serve({ role: 'api' });
+  await service.campaign('lowered', { stock: 100 });
+  await claim('lowered', 'u1', other).expect(201);
+  await service.patch('/v1/campaigns/lowered', { stock: 1 }).expect(200);
+  expect((await claim('lowered', 'u2', other).expect(409)).body.code).toBe('sold_out');
+  expect(await service.feed('u2')).not.toContain('lowered');
+  await other.stop();
 });
 
 test('a user who does not see the campaign cannot claim it', async () => {

@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import type { ArgumentMetadata, DynamicModule, PipeTransform } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyReply } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import { HOUR_MS, invalidField, validate } from '#core';
 import { Log } from '../runtime/log.js';
@@ -48,6 +48,15 @@ export async function createHttpApp(root: DynamicModule): Promise<NestFastifyApp
   });
   app.useGlobalPipes(validationPipe);
   app.useGlobalFilters(new ProblemFilter(app.get(Log)));
-  app.get(Traffic).install(app.getHttpAdapter().getInstance());
+  const server = app.getHttpAdapter().getInstance();
+  app.get(Traffic).install(server);
+  server.addHook('onRequest', dropEmptyFilters);
   return app;
+}
+
+/** Forms and clients send `?state=&cursor=` for no value. Only reads get this: an empty `dryRun` must not mean no. */
+function dropEmptyFilters({ method, query }: FastifyRequest, _reply: FastifyReply, next: () => void): void {
+  const values = query as Record<string, unknown>;
+  if (method === 'GET') for (const name in values) if (values[name] === '') values[name] = undefined;
+  next();
 }

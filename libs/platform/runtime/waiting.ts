@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { UNAVAILABLE } from '#core';
 
 /** Sleeps, and returns early rather than throwing when the signal aborts. */
 export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
@@ -37,4 +38,30 @@ export function coalesce<Result>(work: () => Promise<Result>): () => Promise<Res
     previous = run.catch(() => undefined);
     return (next = run);
   };
+}
+
+const LOOK_GAP_MS = 20;
+const LOOK_DEADLINE_MS = 1000;
+
+/**
+ * For a request that names something unknown, which another instance may have made a moment ago. Such requests
+ * share a `refresh`, with a gap that bounds what they cost SQL, and go on without it in an outage.
+ */
+export function secondLook(refresh: () => Promise<void>): () => Promise<void> {
+  let gap = Promise.resolve();
+  const look = coalesce(async () => {
+    await gap;
+    gap = pause(LOOK_GAP_MS);
+    await refresh();
+  });
+  return () => withDeadline(look(), LOOK_DEADLINE_MS, () => undefined).catch(() => undefined);
+}
+
+const USER_PATIENCE_MS = 5000;
+
+/** Answers 503 rather than keep an app's user waiting through a store's retries. The work goes on. */
+export function whileUserWaits<Result>(work: Promise<Result>): Promise<Result> {
+  return withDeadline(work, USER_PATIENCE_MS, () => {
+    throw UNAVAILABLE.because('A store is not answering. Repeat the request.');
+  });
 }

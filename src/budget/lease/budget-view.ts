@@ -1,11 +1,10 @@
-import { type Clock, type LocalDay, type Micros, localDay } from '#core';
+import { type Calendar, type Clock, type LocalDay, type Micros, calendarDay } from '#core';
 import { type Budget, closeEntry } from './budget.js';
 import { type Limit, type Moment, type Shortage, limitsOf, obstacleTo } from './limits.js';
 
-export interface BudgetedCampaign {
+export interface BudgetedCampaign extends Calendar {
   readonly beginAt: number;
   readonly endAt: number | null;
-  readonly timeZone: string;
 }
 
 /** The limits as if this instance had just reported `writerTotal` and returned its lease. */
@@ -23,7 +22,7 @@ export class BudgetView {
   readAt = -Infinity;
   private readAtWallMs = 0;
   private outlook: Outlook | undefined;
-  private calendar: { timeZone: string; day: LocalDay } | undefined;
+  private calendar: { campaign: BudgetedCampaign; day: LocalDay } | undefined;
 
   constructor(
     private readonly writer: string,
@@ -66,13 +65,13 @@ export class BudgetView {
     return { nowMs, readAtMs, day: this.today(campaign, nowMs), campaign, intervalMs: this.intervalMs };
   }
 
-  today({ timeZone }: BudgetedCampaign, nowMs: number): LocalDay {
+  today(campaign: BudgetedCampaign, nowMs: number): LocalDay {
     if (
-      this.calendar?.timeZone !== timeZone ||
+      this.calendar?.campaign !== campaign ||
       nowMs < this.calendar.day.startMs ||
       nowMs >= this.calendar.day.endMs
     ) {
-      this.calendar = { timeZone, day: localDay(nowMs, timeZone) };
+      this.calendar = { campaign, day: calendarDay(campaign, nowMs) };
     }
     return this.calendar.day;
   }

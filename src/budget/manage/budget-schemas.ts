@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import {
+  type Calendar,
+  calendarDay,
   formatInstant,
   formatMoney,
   instantTextSchema,
-  localDay,
   maxMicros,
   moneySchema,
   moneyTextSchema,
@@ -45,7 +46,7 @@ export const budgetSchema = z
   .meta({ id: 'Budget' });
 export type BudgetAnswer = z.infer<typeof budgetSchema>;
 
-export function presentBudget(budget: Budget, timeZone: string, nowMs: number): BudgetAnswer {
+export function presentBudget(budget: Budget, calendar: Calendar, nowMs: number): BudgetAnswer {
   const { total, daily, pacing } = budget;
   const { leased, unconfirmed } = leasesOf(budget, nowMs);
   // A credit can arrive before the report of the spend that it gives back.
@@ -56,7 +57,7 @@ export function presentBudget(budget: Budget, timeZone: string, nowMs: number): 
     daily: daily === null ? null : formatMoney(daily),
     pacing,
     spent: formatMoney(spent),
-    spentToday: formatMoney(maxMicros(0n, budget.spentByDay[localDay(nowMs, timeZone).date] ?? 0n)),
+    spentToday: formatMoney(maxMicros(0n, budget.spentByDay[calendarDay(calendar, nowMs).date] ?? 0n)),
     remaining: total === null ? null : formatMoney(maxMicros(0n, total - spent - unconfirmed)),
     leased: formatMoney(leased),
     unconfirmed: formatMoney(unconfirmed),

@@ -53,6 +53,6 @@ export class Budgets {
   ): Promise<BudgetAnswer> {
     const budget = await this.store.update(campaign.id, change);
     this.accounts.of(campaign.id).observe(budget);
-    return presentBudget(budget, campaign.timeZone, this.clock.now());
+    return presentBudget(budget, campaign, this.clock.now());
   }
 }

@@ -1,9 +1,10 @@
 import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Operation } from '#platform';
+import { CampaignSnapshot } from '../../campaign/index.js';
 import { Flusher } from '../flusher.js';
 import type { Spend } from '../journal/spend-journal.js';
-import { Cashier } from './cashier.js';
+import { Cashier, type Outcome } from './cashier.js';
 import {
   type SpendBatch,
   type SpendResult,
@@ -21,6 +22,7 @@ export class SpendController {
   constructor(
     private readonly cashier: Cashier,
     private readonly flusher: Flusher,
+    private readonly snapshot: CampaignSnapshot,
   ) {}
 
   @Post('spend')
@@ -34,7 +36,7 @@ export class SpendController {
     answers: spendResultSchema,
   })
   async spend(@Body({ schema: spendSchema }) spend: Spend): Promise<SpendResult> {
-    const [outcome = 'retry'] = await this.cashier.spend([spend]);
+    const [outcome = 'retry'] = await this.charge([spend]);
     return presentOutcome(outcome);
   }
 
@@ -47,7 +49,7 @@ export class SpendController {
     answers: spendResultsSchema,
   })
   async spendBatch(@Body({ schema: spendBatchSchema }) { items }: SpendBatch): Promise<SpendResults> {
-    return { results: (await this.cashier.spend(items)).map(presentOutcome) };
+    return { results: (await this.charge(items)).map(presentOutcome) };
   }
 
   @Post('flush')
@@ -57,5 +59,12 @@ export class SpendController {
   })
   flush(): Promise<void> {
     return this.flusher.flushNow();
+  }
+
+  /** A caller gives up on `unknown_campaign`, so it must not be said of one that another instance has just made. */
+  private charge(spends: readonly Spend[]): Promise<Outcome[]> {
+    return spends.every(({ campaignId }) => this.snapshot.get(campaignId) !== undefined)
+      ? this.cashier.spend(spends)
+      : this.snapshot.lookAgain().then(() => this.cashier.spend(spends));
   }
 }

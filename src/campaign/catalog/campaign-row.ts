@@ -13,6 +13,8 @@ export class CampaignRow {
   @IntegerColumn() beginAt!: number;
   @IntegerColumn({ nullable: true }) endAt!: number | null;
   @TextColumn(64) timeZone!: string;
+  /** After a change of zone, the date that spend goes on counting against. */
+  @JsonColumn({ nullable: true }) carriedDay!: { readonly date: string; readonly untilMs: number } | null;
   @IntegerColumn() priority!: number;
   @JsonColumn({ nullable: true }) content!: object | null;
   @IntegerColumn({ nullable: true }) stock!: number | null;

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import { Clock, NOT_FOUND, type Problem } from '#core';
-import { Background, Metrics, ROWS_PER_STATEMENT, Sql, coalesce, withDeadline } from '#platform';
+import { Background, Metrics, ROWS_PER_STATEMENT, Sql, coalesce, secondLook } from '#platform';
 import { type Campaign, CampaignRow } from './campaign-row.js';
 import { type LiveSet, liveSetAt } from './live-set.js';
 
@@ -48,6 +48,8 @@ export class CampaignSnapshot implements OnModuleInit {
     this.refreshedAt = this.clock.monotonic();
   });
 
+  readonly lookAgain = secondLook(this.refresh);
+
   async onModuleInit(): Promise<void> {
     await this.refresh();
     this.background.every({ name: 'refresh-campaigns', intervalMs: REFRESH_MS }, this.refresh);
@@ -66,8 +68,7 @@ export class CampaignSnapshot implements OnModuleInit {
 
   /** The campaign or 404. One that is not here may have been made a moment ago on another instance. */
   async require(id: string): Promise<Campaign> {
-    if (!this.campaigns.has(id))
-      await withDeadline(this.refresh(), REFRESH_MS, () => undefined).catch(() => undefined);
+    if (!this.campaigns.has(id)) await this.lookAgain();
     const campaign = this.campaigns.get(id);
     if (campaign === undefined) throw noSuchCampaign(id);
     return campaign;

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
 import { type Page, Settings, Sql, nextValue, toPage } from '#platform';
+
 import { type Campaign, CampaignRow } from './campaign-row.js';
 import {
   type CampaignAnswer,
@@ -12,7 +13,7 @@ import {
   presentCampaign,
 } from './campaign-schemas.js';
 import { CampaignSnapshot, noSuchCampaign } from './campaign-snapshot.js';
-import { applyChanges, blankCampaign, foldForSearch, matchesEtag } from './edits.js';
+import { applyChanges, blankCampaign, carryDay, foldForSearch, matchesEtag } from './edits.js';
 import type { CampaignState } from './schedule.js';
 
 export const ALREADY_EXISTS = new ProblemType(409, 'already_exists', 'The id is taken');
@@ -52,6 +53,8 @@ export async function reviseCampaign(
 
 @Injectable()
 export class Campaigns {
+  private applyStock: (campaign: Campaign) => Promise<unknown> = () => Promise.resolve();
+
   constructor(
     private readonly sql: Sql,
     private readonly snapshot: CampaignSnapshot,
@@ -99,11 +102,18 @@ export class Campaigns {
     );
   }
 
-  change(id: string, changes: CampaignChanges, ifMatch: string | undefined): Promise<Campaign> {
-    return this.edit(id, ifMatch, (campaign) => {
+  async change(id: string, changes: CampaignChanges, ifMatch: string | undefined): Promise<Campaign> {
+    const changed = await this.edit(id, ifMatch, (campaign) => {
       refuseArchived(campaign);
-      return applyChanges(campaign, changes);
+      return carryDay(campaign, applyChanges(campaign, changes), this.clock.now());
     });
+    if (changes.stock !== undefined) await this.applyStock(changed);
+    return changed;
+  }
+
+  /** Lets whoever keeps the stock bring it in line before a change is answered. `apply` must not reject. */
+  onStockChange(apply: (campaign: Campaign) => Promise<unknown>): void {
+    this.applyStock = apply;
   }
 
   async archive(id: string, ifMatch: string | undefined): Promise<void> {

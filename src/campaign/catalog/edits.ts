@@ -1,4 +1,4 @@
-import { invalidField } from '#core';
+import { calendarDay, invalidField, localDay } from '#core';
 import type { Campaign } from './campaign-row.js';
 import type { CampaignChanges } from './campaign-schemas.js';
 import { resolveBound } from './schedule.js';
@@ -18,6 +18,7 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     beginAt: nowMs - (nowMs % 1000),
     endAt: null,
     timeZone,
+    carriedDay: null,
     priority: 0,
     content: {},
     stock: null,
@@ -44,6 +45,13 @@ export function applyChanges(campaign: Campaign, { beginAt, endAt, ...plain }: C
   if (next.stock !== campaign.stock) next.stockRevision++;
   next.searchText = foldForSearch(`${next.id}\n${next.name}`).slice(0, 1000).toWellFormed();
   return next;
+}
+
+/** A new zone may be on another date, which would open a second daily cap. So the day under way runs on. */
+export function carryDay(before: Campaign, after: Campaign, nowMs: number): Campaign {
+  if (after.timeZone === before.timeZone || nowMs < before.beginAt) return after;
+  const { date } = calendarDay(before, nowMs);
+  return { ...after, carriedDay: { date, untilMs: localDay(nowMs, after.timeZone).endMs } };
 }
 
 export function etagOf(campaign: Campaign): string {

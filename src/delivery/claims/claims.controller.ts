@@ -11,6 +11,7 @@ import {
   UserId,
   pageSchema,
   timelineQuerySchema,
+  whileUserWaits,
 } from '#platform';
 import type { Claimed } from '../stock/stock-keeper.js';
 import { ClaimLists } from './claim-lists.js';
@@ -54,7 +55,7 @@ export class ClaimsController {
     @Body({ schema: newClaimSchema }) { userId }: NewClaim,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<ClaimAnswer> {
-    return answer(await this.claims.claim(id, userId), reply);
+    return answer(await whileUserWaits(this.claims.claim(id, userId)), reply);
   }
 
   @Post('campaigns/:id/claims/:userId/redemption')
@@ -73,7 +74,7 @@ export class ClaimsController {
     @Body({ schema: redemptionSchema }) redemption: Redemption,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<ClaimAnswer> {
-    return answer(await this.claims.redeem(id, userId, redemption.id), reply);
+    return answer(await whileUserWaits(this.claims.redeem(id, userId, redemption.id)), reply);
   }
 
   @Get('campaigns/:id/claims')

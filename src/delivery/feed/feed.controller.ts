@@ -2,7 +2,7 @@ import { Controller, Get, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { FORBIDDEN, NOT_FOUND } from '#core';
-import { CampaignId, Operation, READERS, UserId, hasAnyScope } from '#platform';
+import { CampaignId, Operation, READERS, UserId, hasAnyScope, whileUserWaits } from '#platform';
 import { type Campaign, presentCard } from '../../campaign/index.js';
 import { Feed } from './feed.js';
 import {
@@ -55,7 +55,7 @@ export class FeedController {
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Explanation> {
     guardTimeTravel(at, reply);
-    const reasons = await this.feed.explain(id, userId, at);
+    const reasons = await whileUserWaits(this.feed.explain(id, userId, at));
     return { visible: reasons.length === 0, reasons };
   }
 

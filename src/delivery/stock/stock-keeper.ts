@@ -54,7 +54,8 @@ export class StockKeeper {
       const shards = await this.readCurrent(campaign);
       const holds = holdsOf(shards);
       const own = holds.find((held) => held.userId === userId);
-      if (own !== undefined) return this.finish(campaign.id, own);
+      // Only the request that took the unit is told that the claim is new, so that a double tap is not told so twice.
+      if (own !== undefined) return { ...(await this.finish(campaign.id, own)), isNew: false };
       const withRoom = shards.filter(hasRoom);
       shard = withRoom[Math.floor(this.random() * withRoom.length)]?.number;
       if (shard !== undefined) continue;

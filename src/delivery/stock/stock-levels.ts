@@ -12,7 +12,7 @@ import {
   nextValue,
   withDeadline,
 } from '#platform';
-import { type Campaign, CampaignSnapshot } from '../../campaign/index.js';
+import { type Campaign, CampaignSnapshot, Campaigns } from '../../campaign/index.js';
 import { StockKeeper, type StockLevel } from './stock-keeper.js';
 
 /** Stock only runs down within one revision, so this stays true for good. */
@@ -24,6 +24,7 @@ export class SoldOutRow {
 
 const SOLD_OUT_REVISION = 'sold-out';
 const COUNTS_AT_ONCE = 4;
+const CHANGE_DEADLINE_MS = 3000;
 
 /** Knows from memory which campaigns are sold out. One instance sums the shards on schedule, and SQL tells the rest. */
 @Injectable()
@@ -33,6 +34,7 @@ export class StockLevels implements OnApplicationBootstrap {
 
   constructor(
     private readonly keeper: StockKeeper,
+    private readonly campaigns: Campaigns,
     private readonly snapshot: CampaignSnapshot,
     private readonly sql: Sql,
     private readonly background: Background,
@@ -42,6 +44,10 @@ export class StockLevels implements OnApplicationBootstrap {
   async onApplicationBootstrap(): Promise<void> {
     if (!this.settings.servesApi) return;
     const { flushMs } = this.settings;
+    // Instances that have not heard of the change then meet it in the shards. After an outage, the next claim or sum makes it.
+    this.campaigns.onStockChange((campaign) =>
+      withDeadline(this.count(campaign), CHANGE_DEADLINE_MS, () => undefined).catch(() => undefined),
+    );
     await this.refresh();
     this.background.every({ name: 'refresh-stock', intervalMs: Math.min(1000, flushMs / 2) }, () =>
       this.refresh(),
