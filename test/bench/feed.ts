@@ -1,12 +1,12 @@
 import { Random, times } from '../support/random.ts';
 import { baselineServer, defaultService, secondsOf, show } from './harness.ts';
-import { httpRequest, warmLoad } from './load.ts';
+import { alternate, httpRequest, warmLoad } from './load.ts';
 
 const CAMPAIGNS = 300;
 const PER_USER = 30;
 const content = { banner: 'https://example.com/banners/spring.png' };
 
-export async function run({ rows = 1_020_000, seconds = 10 }) {
+export async function run({ rows = 1_020_000, seconds = 15 }) {
   const users = Math.ceil(rows / PER_USER);
   const random = new Random(1);
   const asking = (path, isGood) => ({
@@ -43,11 +43,15 @@ export async function run({ rows = 1_020_000, seconds = 10 }) {
   if ((await service.feed('user-7')).length !== PER_USER) throw new Error('The feed is not what was loaded.');
 
   await using bare = await baselineServer(service.dynamoEnv);
-  const product = await warmLoad(service.url, { ...feeds, connections: 32 });
-  const query = await warmLoad(bare.url, {
-    ...asking((user) => `/query/${user}`, isListed),
-    connections: 32,
-  });
+  const against = (route, connections) =>
+    alternate(
+      [
+        { url: service.url, ...feeds, connections },
+        { url: bare.url, ...asking((user) => `/${route}/${user}`, isListed), connections },
+      ],
+      seconds,
+    );
+  const [product, query] = await against('query', 32);
   show('Feeds a second', product.perSecond);
   show('  a bare handler with the same Query', query.perSecond);
   show('  as a share of that', product.perSecond / query.perSecond);
@@ -60,12 +64,7 @@ export async function run({ rows = 1_020_000, seconds = 10 }) {
     (await (await fetch(`${bare.url}/by-key/user-7`)).json()).units,
   );
   for (const connections of [1, 8]) {
-    const byQuery = await warmLoad(service.url, { ...feeds, connections, seconds: seconds / 2 }, 1);
-    const byKey = await warmLoad(
-      bare.url,
-      { ...asking((user) => `/by-key/${user}`, isListed), connections, seconds: seconds / 2 },
-      1,
-    );
+    const [byQuery, byKey] = await against('by-key', connections);
     show(
       `p90 with ${connections} at once, ms: feed, baseline, ratio`,
       `${byQuery.p90}, ${byKey.p90}, ${(byQuery.p90 / byKey.p90).toFixed(3)}`,

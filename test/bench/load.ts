@@ -93,3 +93,15 @@ export async function warmLoad(url, options, warmUpSeconds = 3) {
   await load(url, { ...options, seconds: warmUpSeconds });
   return load(url, options);
 }
+
+/** Runs several loads in turns of a second, so that a drifting machine favours none. Figures are the turns' medians. */
+export async function alternate(loads, seconds) {
+  for (const { url, ...options } of loads) await load(url, { ...options, seconds: 5 });
+  const turns = loads.map(() => []);
+  for (let turn = 0; turn < seconds; turn++)
+    for (const [index, { url, ...options }] of loads.entries())
+      turns[index].push(await load(url, { ...options, seconds: 1 }));
+  const median = (results, figure) =>
+    results.map((result) => result[figure]).sort((a, b) => a - b)[results.length >> 1];
+  return turns.map((results) => ({ perSecond: median(results, 'perSecond'), p90: median(results, 'p90') }));
+}
