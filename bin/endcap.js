@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 const NEEDED_MAJOR = 24;
 
 // V8 and malloc size themselves by the machine, and would hold hundreds of megabytes of garbage on a large one.
-const flags = ['--max-semi-space-size=32', '--heap-growing-percent=50'];
+const flags = ['--max-semi-space-size=16', '--heap-growing-percent=50'];
 const env = { MALLOC_ARENA_MAX: '2', ...process.env };
 const main = fileURLToPath(new URL('../dist/src/main.js', import.meta.url));
 const args = [...flags, ...process.execArgv, main, ...process.argv.slice(2)];

@@ -23,9 +23,9 @@ export class DuckDb implements OnApplicationShutdown {
         spillFolder: join(scratch.root, `spill-${name}`),
       });
     // Three processes, so that a report can neither starve nor crash ingestion and imports.
-    const query = engine('query', 5 / 8, MAX_DEFAULT_THREADS, 10);
-    const bulk = engine('bulk', 2 / 8, 2, 10);
-    const ingest = engine('ingest', 1 / 8, 2, 5);
+    const query = engine('query', 0.675, MAX_DEFAULT_THREADS, 10);
+    const bulk = engine('bulk', 0.2, 2, 10);
+    const ingest = engine('ingest', 0.125, 2, 5);
     this.lanes = {
       direct: { engine: query, slots: pLimit(2) },
       report: { engine: query, slots: pLimit(1) },

@@ -43,15 +43,19 @@ export async function run({ rows = 1_020_000, seconds = 15 }) {
   if ((await service.feed('user-7')).length !== PER_USER) throw new Error('The feed is not what was loaded.');
 
   await using bare = await baselineServer(service.dynamoEnv);
-  const against = (route, connections) =>
+  const against = (routes, connections) =>
     alternate(
       [
         { url: service.url, ...feeds, connections },
-        { url: bare.url, ...asking((user) => `/${route}/${user}`, isListed), connections },
+        ...routes.map((route) => ({
+          url: bare.url,
+          ...asking((user) => `/${route}/${user}`, isListed),
+          connections,
+        })),
       ],
       seconds,
     );
-  const [product, query] = await against('query', 32);
+  const [product, query] = await against(['query'], 32);
   show('Feeds a second', product.perSecond);
   show('  a bare handler with the same Query', query.perSecond);
   show('  as a share of that', product.perSecond / query.perSecond);
@@ -64,10 +68,11 @@ export async function run({ rows = 1_020_000, seconds = 15 }) {
     (await (await fetch(`${bare.url}/by-key/user-7`)).json()).units,
   );
   for (const connections of [1, 8]) {
-    const [byQuery, byKey] = await against('by-key', connections);
+    const [feed, byKey, bareQuery] = await against(['by-key', 'query'], connections);
     show(
-      `p90 with ${connections} at once, ms: feed, baseline, ratio`,
-      `${byQuery.p90}, ${byKey.p90}, ${(byQuery.p90 / byKey.p90).toFixed(3)}`,
+      `p90 with ${connections} at once, ms: feed, baseline, bare Query`,
+      `${feed.p90}, ${byKey.p90}, ${bareQuery.p90}`,
     );
+    show('  the feed as a share of the baseline', feed.p90 / byKey.p90);
   }
 }

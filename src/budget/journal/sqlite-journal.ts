@@ -41,6 +41,8 @@ export class SqliteJournal implements SpendJournal {
     this.db = new Database(path);
     refuseNewerFormat(`The spend journal ${path}`, this.formatVersion(), FORMAT_VERSION);
     this.db.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
+    // Rows are appended, and read back once within seconds, so the default 16 MB of cache would hold little of use.
+    this.db.pragma('cache_size = -4096');
     if (this.formatVersion() === 0) {
       this.inTransaction(() => {
         this.db.exec(SCHEMA);
