@@ -76,16 +76,21 @@ export function findLayout(sample: string, rule: HeaderRule | undefined): Layout
   }
 
   const candidates = readings.flatMap((reading) =>
-    reading.rows.flatMap((cells) => (rule.matches(cells) ? [{ reading, cells }] : [])),
+    reading.rows.filter(rule.matches).map((cells) => ({
+      reading,
+      cells,
+      // A title may have commas in it, but then the rows below it do not.
+      support: filled(cells).length > 1 ? splitRows(reading) : 0,
+    })),
   );
-  if (candidates.length === 0) throw noHeader(likeliest, rule);
   // A single column shows under every delimiter, and with more cells under its own if the rows end in one.
-  const [{ reading } = { reading: likeliest }] = candidates.toSorted(
+  const reading = candidates.toSorted(
     (a, b) =>
-      filled(b.cells).length - filled(a.cells).length ||
+      b.support - a.support ||
       b.cells.length - a.cells.length ||
       Number(b.reading.delimiter === ',') - Number(a.reading.delimiter === ','),
-  );
+  )[0]?.reading;
+  if (reading === undefined) throw noHeader(likeliest, rule);
   const index = chooseHeader(reading.rows, rule);
   return { delimiter: reading.delimiter, skipped: index + 1, header: reading.rows[index] ?? [] };
 }

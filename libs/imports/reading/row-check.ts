@@ -6,7 +6,6 @@ export class RowCheck {
   /** The first row that ends in empty cells past the header's, until a narrower row shows that to be no habit of the file. */
   private padded: { readonly line: number; readonly cells: readonly string[] } | undefined;
   private sawUnpadded = false;
-
   private readonly headings: ReadonlySet<string>;
 
   constructor(

@@ -25,7 +25,6 @@ const MAX_SPELLING_LENGTH = 64;
 export class HistoryReader {
   rows = 0;
   private hasIds: boolean | undefined;
-
   private readonly content = createHash('sha256');
   private readonly errors = new LineErrors();
   private readonly currency = new Convention('currency');

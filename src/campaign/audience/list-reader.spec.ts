@@ -47,6 +47,10 @@ test.each(
       `sep=,\nSpring "sale; final,,\n\n,,\nuser_id,,\n\n${rows((id) => `${id},,\n , ,`)}`,
     ],
     ['under a title that is the heading', `User ID,,\n,,\nname,user_id,x\n${rows((id) => `Al,${id},1`)}`],
+    [
+      'with semicolons, under a title with commas',
+      `User ID, name, by date\nuser_id;name\n${rows((id) => `${id};Al`)}`,
+    ],
     ['of one column under such a title', `User ID\n${CLEAN}`],
     ['with spaces after quotes', `user_id\n${rows((id) => `"${id}" `)}`],
     ['with a delimiter after every row but the header', `user_id,name\n${rows((id) => `${id},Al,`)}`],
