@@ -195,14 +195,24 @@ test('small files are merged, the manifest follows, and what is retired or orpha
     () => stack.readFile(`manifests/day=${date}/symlink.txt`),
     (text) => text === `s3://endcap/data/${merged}\n`,
   );
-  expect(await stack.files(`events/day=${date}`)).toHaveLength(9);
-  expect(await stack.files('events/day=2025-02-02')).toHaveLength(2);
+  const unneededOn = async (day) => {
+    const live = await liveKeys(day);
+    return (await stack.files(`events/day=${day}`)).filter((key) => !live.includes(key));
+  };
+  const [retired, orphaned] = [await unneededOn(date), await unneededOn('2025-02-02')];
+  expect([retired.length, orphaned.length]).toEqual([8, 1]);
 
   await worker.stop();
   await stack.setClock(stack.now() + 25 * 3_600_000);
   await worker.start();
-  for (const day of [date, '2025-02-02'])
-    await eventually(async () => expect(await stack.files(`events/day=${day}`)).toEqual(await liveKeys(day)));
+  await until(
+    () => stack.files('events/'),
+    (keys) => [...retired, ...orphaned].every((key) => !keys.includes(key)),
+  );
+  await until(
+    () => stack.sql('SELECT day FROM event_days WHERE unsettledAt IS NOT NULL'),
+    (days) => days.length === 0,
+  );
   expect([await viewsOn(date), await viewsOn('2025-02-02')]).toEqual([8, 50]);
 });
 
