@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { FolderStore } from './folder-store.js';
@@ -16,4 +16,9 @@ test('a write succeeds while other deletes take its empty folder away', async ()
   };
   const outcomes = await Promise.allSettled(['uploads/a', 'uploads/b', 'uploads/c'].map(writeAndDelete));
   expect(outcomes.filter(({ status }) => status === 'rejected')).toEqual([]);
+});
+
+test('a write through a link to a missing volume fails', async () => {
+  symlinkSync(join(root, 'unmounted'), join(root, 'link'));
+  await expect(new FolderStore(join(root, 'link')).writeText('file', 'x')).rejects.toThrow(/ENOENT/);
 });

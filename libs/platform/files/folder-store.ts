@@ -6,6 +6,8 @@ import { pipeline } from 'node:stream/promises';
 import { pathToFileURL } from 'node:url';
 import { type ByteRange, FileStore, type StoredFile, isMissingFile } from './file-store.js';
 
+const MAX_CREATE_ATTEMPTS = 100;
+
 export class FolderStore extends FileStore {
   constructor(private readonly root: string) {
     super();
@@ -62,12 +64,14 @@ export class FolderStore extends FileStore {
 }
 
 async function create(path: string): Promise<FileHandle> {
-  for (;;) {
-    // A `delete` may take the empty folder away during either step: mkdir looks again at one that it found there.
-    const file = await mkdir(dirname(path), { recursive: true })
-      .then(() => open(path, 'wx'))
-      .catch(ifMissing(undefined));
-    if (file !== undefined) return file;
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      return await open(path, 'wx');
+    } catch (error) {
+      // A `delete` may take the empty folder away during either step. A link to a missing volume fails every time.
+      if (!isMissingFile(error) || attempt === MAX_CREATE_ATTEMPTS) throw error;
+    }
   }
 }
 
