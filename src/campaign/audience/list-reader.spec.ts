@@ -65,6 +65,11 @@ test.each(
       Buffer.from(`\ufeffSpring\t\nName\tUser ID\n${rows((id) => `Al\t${id}`)}`, 'utf16le'),
       { format: 'lines' },
     ],
+    [
+      'as plain text with a heading below many blank lines',
+      `${'\n'.repeat(12)}${CLEAN}`,
+      { format: 'lines' },
+    ],
     ['as text with a named column', `Household\n${IDS.join('\n')}`, { format: 'lines', column: 'household' }],
     [
       'with a column that names kinds of id',

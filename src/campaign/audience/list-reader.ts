@@ -41,14 +41,16 @@ async function* readTextIds(
   errors: LineErrors,
 ): AsyncGenerator<string[]> {
   const { sample, whole } = await peek(text);
-  const opening = options.header ? sample.split(LINE_BREAK, HEADING_LINES) : [];
+  const sampled = options.header ? sample.split(LINE_BREAK) : [];
+  const firstFilled = sampled.findIndex((line) => line.trim() !== '');
+  const opening = sampled.slice(0, firstFilled + HEADING_LINES);
   const isHeading = (cell: string): boolean => headingKey(cell) === 'userid';
   const heading = opening.findIndex((line) => line.split(/[,;\t"]/).some(isHeading));
   if (options.column !== undefined || /[,;\t"]/.test(opening[heading] ?? '')) {
     yield* readCsvIds(whole, options, errors);
     return;
   }
-  if (heading > opening.findIndex((line) => line.trim() !== '')) {
+  if (heading > firstFilled) {
     throw UnreadableFile.at(
       heading + 1,
       'The lines above this heading could be a title or ids. Remove the title, or else the heading.',
