@@ -61,7 +61,7 @@ export class HistoryReader {
   private async *digested(text: AsyncGenerator<string>): AsyncGenerator<string> {
     for await (const piece of text) {
       // Saving the file on another system does not make it another file.
-      this.content.update(piece.replace(/[\r\n]/g, ''));
+      if (!this.hasIds) this.content.update(piece.replace(/[\r\n]/g, ''));
       yield piece;
     }
   }
