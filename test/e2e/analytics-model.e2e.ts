@@ -172,6 +172,7 @@ test('and after compaction, from rollups', async () => {
     (files) =>
       new Set(files.map(({ day }) => day)).size === files.length && files.every(({ hasRollup }) => hasRollup),
   );
+  expect((await liveFiles()).length).toBeGreaterThanOrEqual(DATES.length);
   await compareEveryPanel(14);
 });
 

@@ -213,6 +213,8 @@ test('small files are merged, the manifest follows, and what is retired or orpha
     () => stack.sql('SELECT day FROM event_days WHERE unsettledAt IS NOT NULL'),
     (days) => days.length === 0,
   );
+  for (const day of [date, '2025-02-02'])
+    expect(await stack.files(`events/day=${day}`)).toEqual(expect.arrayContaining(await liveKeys(day)));
   expect([await viewsOn(date), await viewsOn('2025-02-02')]).toEqual([8, 50]);
 });
 
