@@ -28,14 +28,12 @@ const REFRESH_MS = 1000;
 @Injectable()
 export class Gate implements OnModuleInit {
   private callers = new Map<string, Caller>();
-
   private revision = -1;
 
   constructor(
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly background: Background,
-
     private readonly adapterHost: HttpAdapterHost,
   ) {}
 

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Clock, MICROS_PER_UNIT } from '#core';
-import { Background, Metrics, Settings, withDeadline } from '#platform';
+import { Background, Metrics, Settings, waitAtMost } from '#platform';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
 import { Accounts } from './lease/accounts.js';
 import { leasesOf } from './lease/budget.js';
@@ -36,7 +36,7 @@ export class BudgetWatch implements OnApplicationBootstrap {
       await this.look(campaigns);
     });
     // Otherwise the first feeds after a start would show exhausted campaigns.
-    await withDeadline(firstLook.ended, FIRST_LOOK_MS, () => undefined);
+    await waitAtMost(firstLook.ended, FIRST_LOOK_MS);
   }
 
   shortages(campaign: Campaign, nowMs: number): Shortage[] {

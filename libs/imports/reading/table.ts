@@ -47,7 +47,6 @@ async function* readRows(
   check: RowCheck,
 ): AsyncGenerator<TableRow[]> {
   const { delimiter, skipped } = layout;
-
   const parser = parse({ ...parserOptions(delimiter), max_record_size: MAX_LINE_LENGTH });
   let nextLine = 1;
   let index = 0;

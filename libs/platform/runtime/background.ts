@@ -8,7 +8,7 @@ import { takeTurn } from '../sql/counters.js';
 import { Sql } from '../sql/sql.js';
 import { Log } from './log.js';
 import { Metrics } from './metrics.js';
-import { withDeadline } from './waiting.js';
+import { waitAtMost } from './waiting.js';
 
 const SHUTDOWN_WAIT_MS = 3000;
 const MAX_TURN_CHECK_MS = 60_000;
@@ -109,6 +109,6 @@ export class Background implements BeforeApplicationShutdown {
 
   async beforeApplicationShutdown(): Promise<void> {
     this.stopping.abort();
-    await withDeadline(Promise.all(this.running), SHUTDOWN_WAIT_MS, () => []);
+    await waitAtMost(Promise.all(this.running), SHUTDOWN_WAIT_MS);
   }
 }

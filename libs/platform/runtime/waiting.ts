@@ -22,6 +22,11 @@ export function withDeadline<Result>(
   return Promise.race([work, deadline]).finally(() => clearTimeout(timer));
 }
 
+/** Waits for work that its caller can do without. It never rejects, and does not stop the work. */
+export async function waitAtMost(work: Promise<unknown>, ms: number): Promise<void> {
+  await withDeadline(work, ms, () => undefined).catch(() => undefined);
+}
+
 /**
  * Runs `work` one call at a time. Callers who arrive during a run share the next one, so each of them
  * gets a run that began after it asked.
@@ -54,7 +59,7 @@ export function secondLook(refresh: () => Promise<void>): () => Promise<void> {
     gap = pause(LOOK_GAP_MS);
     await refresh();
   });
-  return () => withDeadline(look(), LOOK_DEADLINE_MS, () => undefined).catch(() => undefined);
+  return () => waitAtMost(look(), LOOK_DEADLINE_MS);
 }
 
 const USER_PATIENCE_MS = 5000;

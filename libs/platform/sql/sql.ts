@@ -3,7 +3,7 @@ import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
 import { UNAVAILABLE, errorMessage } from '#core';
 import { isOutage } from '../runtime/outage.js';
 import { StartupError } from '../runtime/startup-error.js';
-import { backoffMs, pause, withDeadline } from '../runtime/waiting.js';
+import { backoffMs, pause, waitAtMost, withDeadline } from '../runtime/waiting.js';
 import { type SqlSchema, createDataSource } from './data-source.js';
 
 type Work<Result> = (db: EntityManager) => Promise<Result>;
@@ -75,7 +75,7 @@ export class Sql {
   }
 
   close(): Promise<void> {
-    return withDeadline(this.dataSource.destroy(), 1000, () => undefined).catch(() => undefined);
+    return waitAtMost(this.dataSource.destroy(), 1000);
   }
 
   /** The deadline includes the wait for a connection, which is long when the server accepts and does not answer. */

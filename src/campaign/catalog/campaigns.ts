@@ -3,7 +3,6 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
 import { type Page, Settings, Sql, nextValue, toPage } from '#platform';
-
 import { type Campaign, CampaignRow } from './campaign-row.js';
 import {
   type CampaignAnswer,

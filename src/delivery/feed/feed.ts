@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { Clock } from '#core';
-import { Metrics, withDeadline } from '#platform';
+import { Metrics, waitAtMost, withDeadline } from '#platform';
 import { BudgetWatch } from '../../budget/index.js';
 import { type Campaign, CampaignSnapshot, Memberships, scheduleReasons } from '../../campaign/index.js';
 import { StockLevels } from '../stock/stock-levels.js';
@@ -46,7 +46,7 @@ export class Feed {
     const reaching = live.filter(({ id, targeted }) => !targeted || memberships?.has(id));
     // Only the budgets of campaigns that are live now are watched.
     if (atMs !== undefined && !degraded) {
-      await withDeadline(this.budgets.look(reaching), DEADLINE_MS, () => undefined).catch(() => undefined);
+      await waitAtMost(this.budgets.look(reaching), DEADLINE_MS);
     }
     const now = this.clock.now();
     const available = (campaign: Campaign): boolean =>

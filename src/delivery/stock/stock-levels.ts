@@ -10,7 +10,7 @@ import {
   currentValue,
   insertIfAbsent,
   nextValue,
-  withDeadline,
+  waitAtMost,
 } from '#platform';
 import { type Campaign, CampaignSnapshot, Campaigns } from '../../campaign/index.js';
 import { StockKeeper, type StockLevel } from './stock-keeper.js';
@@ -45,9 +45,7 @@ export class StockLevels implements OnApplicationBootstrap {
     if (!this.settings.servesApi) return;
     const { flushMs } = this.settings;
     // Instances that have not heard of the change then meet it in the shards. After an outage, the next claim or sum makes it.
-    this.campaigns.onStockChange((campaign) =>
-      withDeadline(this.count(campaign), CHANGE_DEADLINE_MS, () => undefined).catch(() => undefined),
-    );
+    this.campaigns.onStockChange((campaign) => waitAtMost(this.count(campaign), CHANGE_DEADLINE_MS));
     await this.refresh();
     this.background.every({ name: 'refresh-stock', intervalMs: Math.min(1000, flushMs / 2) }, () =>
       this.refresh(),
@@ -74,7 +72,7 @@ export class StockLevels implements OnApplicationBootstrap {
       await nextValue(db, SOLD_OUT_REVISION);
       await insertIfAbsent(db, SoldOutRow, [{ campaignId, stockRevision }]);
     });
-    await withDeadline(stored, 1000, () => undefined).catch(() => undefined);
+    await waitAtMost(stored, 1000);
   }
 
   private async sumLive(): Promise<void> {
