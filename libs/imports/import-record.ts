@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { formatInstant, instantTextSchema } from '#core';
 import type { JobRow, JobStatus } from '#jobs';
 import type { LineError } from './reading/file-errors.js';
+import { REMEDIES, type Remedy } from './reading/remedies.js';
 import type { Upload } from './uploads.js';
 
 export interface ImportInput {
@@ -49,6 +50,16 @@ export const importSchema = z
       z.object({
         line: z.int().min(0).meta({ description: '0 for the file as a whole.' }),
         message: z.string(),
+        fix: z
+          .object({
+            remedy: z.enum(Object.keys(REMEDIES) as Remedy[]),
+            cause: z.string().meta({ description: 'The message without its advice.' }),
+          })
+          .optional()
+          .meta({
+            description:
+              'Where an option of the upload would help: for clients that advise in their own terms.',
+          }),
       }),
     ),
     createdAt: instantTextSchema,
@@ -81,7 +92,15 @@ export function presentImport(job: JobRow): ImportAnswer {
     added,
     removed,
     writeUnits,
-    errors: status === 'failed' && errors.length === 0 ? [{ line: 0, message: error ?? '' }] : [...errors],
+    errors:
+      status === 'failed' && errors.length === 0
+        ? [{ line: 0, message: error ?? '' }]
+        : errors.map(presentError),
     createdAt: formatInstant(createdAt),
   };
+}
+
+function presentError({ line, message, remedy }: LineError): ImportAnswer['errors'][number] {
+  if (remedy === undefined) return { line, message };
+  return { line, message: `${message} ${REMEDIES[remedy]}`, fix: { remedy, cause: message } };
 }

@@ -46,6 +46,10 @@ export class Imports {
       adviceOnFailure:
         'Nothing was imported. Split the file, or raise ENDCAP_ANALYTICS_MEMORY_MB on the workers.',
       run: (job) => this.run(importer, job),
+      stateOnFailure: async (input, state) => ({
+        ...state,
+        users: (await importer.usersAfterFailure?.(input)) ?? 0,
+      }),
       cleanUp: ({ upload }) => this.uploads.discard(upload),
     };
     this.importers.set(importer.name, { importer, kind });
@@ -79,8 +83,7 @@ export class Imports {
       await importer.run(job);
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      const users = (await importer.usersAfterFailure?.(job.input)) ?? 0;
-      throw new JobFailure(error.message, { ...NOTHING_IMPORTED, users, errors: error.errors });
+      throw new JobFailure(error.message, { ...NOTHING_IMPORTED, errors: error.errors });
     }
   }
 }

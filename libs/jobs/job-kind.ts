@@ -16,6 +16,8 @@ export interface JobKind<Input extends object = object, State extends object = o
   readonly adviceOnFailure: string;
   /** Ends with `finish` or `resumeIn`, or throws. It may run again from any checkpoint. */
   run(job: RunningJob<Input, State>): Promise<void>;
+  /** Completes the state that a failed job is left with. */
+  stateOnFailure?(input: Input, state: State): Promise<State>;
   /** Runs after a worker has ended the job, unless the worker dies first. */
   cleanUp?(input: Input): Promise<void>;
 }

@@ -92,17 +92,18 @@ export class JobRunner implements OnApplicationBootstrap {
     } catch (error) {
       stopTimer({ outcome: error instanceof JobFailure ? 'failed' : 'interrupted' });
       // If this fails too, the lease runs out and the sweeper brings the job back.
-      await this.handleError(lease, row, error).catch(() => undefined);
+      await this.handleError(kind, lease, row, error).catch(() => undefined);
     }
   }
 
-  private handleError(lease: JobLease, row: JobRow, error: unknown): Promise<void> {
+  private async handleError(kind: JobKind, lease: JobLease, row: JobRow, error: unknown): Promise<void> {
     if (lease.signal.aborted) return lease.release(0, undefined);
     if (error instanceof JobFailure) {
+      const state = error.state ?? lease.state;
       return lease.end({
         status: 'failed',
         error: error.message.slice(0, 1000),
-        state: error.state ?? lease.state,
+        state: (await kind.stateOnFailure?.(lease.input, state)) ?? state,
       });
     }
     this.log.warn({ job: row.id, kind: row.kind, err: error }, 'job interrupted, and will be tried again');

@@ -46,6 +46,9 @@ test('a faulty file is explained line by line, now and later', async () => {
   await expectText(tab.find('table', 'Errors'), HOSTILE);
   await expectText(tab.find('table', 'Errors'), 'under “Column with the IDs”, or untick “Has a header row”');
   await tab.pressInDialog('Back');
+  await check(tab, 'list.csv', Buffer.from('user_id\ncaf\xe9\n', 'latin1'));
+  await expectText(tab.find('table', 'Errors'), 'not valid utf-8. Choose another “Encoding”');
+  await tab.pressInDialog('Back');
   await check(tab, 'list.csv', 'user_id\na\n1.23457E+11\n');
   await expectText(tab.find('table', 'Errors'), 'Line 3');
   expect(await tab.find('button', 'Confirm').count()).toBe(0);

@@ -160,7 +160,7 @@ describe('history', () => {
     const ambiguous = 'id,at,type\na,2024-04-01,view\nb,01/04/2024,view\n';
     expect(await service.importEvents(ambiguous)).toMatchObject({
       status: 'failed',
-      errors: [{ line: 3, message: expect.stringMatching(/01\/04\/2024.*ambiguous/) }],
+      errors: [{ line: 3, message: expect.stringMatching(/01\/04\/2024.*ambiguous.*dateOrder=dmy/) }],
     });
     expect((await service.panel('summary', on('2024-04-01'))).views).toBe(0);
     await service.importEvents(ambiguous, 'dateOrder=dmy');

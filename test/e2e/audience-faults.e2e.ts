@@ -111,3 +111,19 @@ test('while a replace is being written, the old audience stands and progress sho
   await api.ended(started);
   expect(await sees()).toEqual([false, true]);
 });
+
+test('an import that keeps killing its worker fails, and leaves the audience as it was', async () => {
+  let reads = 0;
+  stack.proxies.s3.rule = ({ operation }) =>
+    /^GET .*uploads/.test(operation) && ++reads ? 'hang' : undefined;
+  const started = await api.startList('throttled', list(0));
+  for (let attempt = 1; attempt <= 3; attempt++) {
+    await until(() => reads >= attempt);
+    await worker.restart('SIGKILL');
+  }
+  expect(await api.ended(started)).toMatchObject({
+    status: 'failed',
+    users: SIZE,
+    errors: [{ line: 0, message: expect.stringMatching(/3 times.*Nothing was imported/) }],
+  });
+});

@@ -52,7 +52,13 @@ test('a dry run counts and changes nothing, and a drastic replace must be allowe
   });
   expect(await service.importList('guarded', users(0, 4))).toMatchObject({
     status: 'failed',
-    errors: [{ message: expect.stringMatching(/from 10 to 4.*allowShrink/) }],
+    users: 10,
+    errors: [
+      {
+        message: expect.stringMatching(/from 10 to 4.*allowShrink/),
+        fix: { remedy: 'allow_shrink', cause: 'The audience would shrink from 10 to 4 users.' },
+      },
+    ],
   });
   expect((await service.read('/v1/campaigns/guarded')).audience).toEqual({ version: 1, users: 10 });
   expect(await service.importList('guarded', users(0, 5))).toMatchObject({ status: 'done', users: 5 });

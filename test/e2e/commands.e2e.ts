@@ -75,13 +75,9 @@ test('import uploads a file, shows progress, and prints the counts or the faults
     'add',
   ]);
   expect(damaged).toMatchObject({ code: 1, output: expect.stringContaining('line 3') });
-  const events = await run([
-    'import',
-    'events',
-    file('events.csv', 'at,type\n01/02/2026,view\n'),
-    '--date-order',
-    'dmy',
-  ]);
+  const history = ['import', 'events', file('events.csv', 'at,type\n01/02/2026,view\n')];
+  expect((await run(history)).output).toMatch(/line 2: .* day\/month or month\/day. Add --date-order dmy/);
+  const events = await run([...history, '--date-order', 'dmy']);
   expect(events).toMatchObject({ code: 0, stdout: expect.stringContaining('1 new events') });
   expect((await run(['import', 'events', join(folder, 'missing.csv')])).output).toMatch(
     /^endcap: ENOENT.*missing.csv'\n$/,

@@ -1,7 +1,10 @@
+import type { Remedy } from './remedies.js';
+
 export interface LineError {
   /** From 1. In a JSON list it is the item's position, and 0 stands for the file as a whole. */
   readonly line: number;
   readonly message: string;
+  readonly remedy?: Remedy | undefined;
 }
 
 const MAX_ERRORS = 50;
@@ -13,8 +16,8 @@ export class UnreadableFile extends Error {
     super(errors[0]?.message);
   }
 
-  static at(line: number, message: string): UnreadableFile {
-    return new UnreadableFile([{ line, message }]);
+  static at(line: number, message: string, remedy?: Remedy): UnreadableFile {
+    return new UnreadableFile([{ line, message, remedy }]);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { UnreadableFile, quote } from './file-errors.js';
+import type { Remedy } from './remedies.js';
 
 /** In the order that settles a tie. A tab is never part of a value, and a comma often is. */
 const DELIMITERS = ['\t', ',', ';'];
@@ -16,7 +17,7 @@ export interface HeaderRule {
   readonly matches: (cells: readonly string[]) => boolean;
   /** Completes "No row has …". */
   readonly wanted: string;
-  readonly advice: string;
+  readonly remedy?: Remedy;
 }
 
 export interface Layout {
@@ -140,6 +141,7 @@ function noHeader({ rows }: Reading, rule: HeaderRule): UnreadableFile {
     .join(', ');
   return UnreadableFile.at(
     index + 1,
-    `No row has ${rule.wanted}. The columns seen are ${seen}. ${rule.advice}`,
+    `No row has ${rule.wanted}. The columns seen are ${seen}.`,
+    rule.remedy,
   );
 }

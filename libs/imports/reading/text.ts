@@ -34,7 +34,8 @@ export async function* readText(
       const before = lenient.slice(0, Math.max(0, lenient.indexOf('\ufffd', bytes > PIECE_BYTES ? 3 : 0)));
       throw UnreadableFile.at(
         line + countLineFeeds(before),
-        `The file is not valid ${decoder?.encoding}. Save it as "CSV UTF-8", or name its encoding, as in "Content-Type: text/csv; charset=shift_jis".`,
+        `The file is not valid ${decoder?.encoding}.`,
+        'name_charset',
       );
     }
   };
@@ -122,6 +123,6 @@ function refuseBinary(start: Buffer): void {
     );
   }
   if (signature.startsWith('1f8b')) {
-    throw UnreadableFile.at(0, 'This is a gzip file. Send it with "Content-Encoding: gzip".');
+    throw UnreadableFile.at(0, 'This is a gzip file.', 'declare_gzip');
   }
 }

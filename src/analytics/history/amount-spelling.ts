@@ -20,7 +20,7 @@ export class AmountReader {
   delimiter = ',';
 
   constructor(mark: DecimalMark | undefined) {
-    this.mark = new Convention('decimal mark', mark);
+    this.mark = new Convention('decimal mark', mark, 'name_decimal_mark');
   }
 
   read(cell: string): string {
@@ -49,12 +49,7 @@ export class AmountReader {
       const isClear = text.includes('.')
         ? currency === undefined && this.delimiter === ','
         : currency === '¥';
-      if (!isClear) {
-        throw new Ambiguous(
-          `it could be ${withPoint} or ${withComma}. Send decimal=point or decimal=comma`,
-          this.mark,
-        );
-      }
+      if (!isClear) throw new Ambiguous(`it could be ${withPoint} or ${withComma}`, this.mark);
       this.mark.assume('point');
     }
     return amount;

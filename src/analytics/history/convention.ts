@@ -1,4 +1,4 @@
-import { type LineError, UnreadableFile } from '#imports';
+import { type LineError, type Remedy, UnreadableFile } from '#imports';
 
 const MAX_DOUBTS = 20;
 
@@ -26,6 +26,7 @@ export class Convention<Choice extends string> {
   constructor(
     private readonly subject: string,
     readonly given?: Choice,
+    private readonly remedy?: Remedy,
   ) {}
 
   /** The cell can only be read this way. */
@@ -46,7 +47,7 @@ export class Convention<Choice extends string> {
   }
 
   doubt(message: string): void {
-    if (this.doubts.length < MAX_DOUBTS) this.doubts.push({ line: this.line, message });
+    if (this.doubts.length < MAX_DOUBTS) this.doubts.push({ line: this.line, message, remedy: this.remedy });
   }
 
   /** At the end of the file: the choice to read it again with, if it has shown one that earlier cells needed. */

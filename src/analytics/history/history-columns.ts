@@ -17,8 +17,7 @@ const NEAR_MISSES: Readonly<Record<string, RegExp>> = {
 
 export const HEADER_RULE: HeaderRule = {
   matches: (cells) => ['at', 'type'].every((field) => cells.some((cell) => headingKey(cell) === field)),
-  wanted: 'the columns "at" and "type"',
-  advice: `The headings that are read are ${FIELDS.join(', ')}.`,
+  wanted: `the columns "at" and "type" (the headings that are read are ${FIELDS.join(', ')})`,
 };
 
 /** The fields that the file has, each with its column. */

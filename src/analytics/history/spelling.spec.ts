@@ -31,7 +31,7 @@ describe('times', () => {
   });
 
   test.each([
-    ['01/02/2027', /ambiguous.*dateOrder/],
+    ['01/02/2027', /ambiguous.*day\/month/],
     ['25/03/27', /ambiguous.*two digits/],
     ['2027-02-30', /calendar/],
     ['2027-03-25 25:00', /time of day/],

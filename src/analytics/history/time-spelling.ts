@@ -39,7 +39,7 @@ export class TimeReader {
     private readonly timeZone: string,
     dateOrder: DateOrder | undefined,
   ) {
-    this.order = new Convention('order of day and month', dateOrder);
+    this.order = new Convention('order of day and month', dateOrder, 'name_date_order');
   }
 
   read(cell: string): number {
@@ -95,17 +95,16 @@ export class TimeReader {
     separator: string | undefined,
     year: string,
   ): DateOrder {
-    const advice = 'Send dateOrder=dmy or dateOrder=mdy, or write the year first, as in 2027-03-02';
     // 25/03/27 is 27 March 2025 in Japan.
     if (year.length === 2 && second <= 12 && separator !== '.') {
-      throw new Ambiguous(`its year has two digits, so any part could be the year. ${advice}`, this.order);
+      throw new Ambiguous('its year has two digits, so any part could be the year', this.order);
     }
     if (first > 12 !== second > 12) this.order.show(first > 12 ? 'dmy' : 'mdy');
     if (second > 12) return 'mdy';
     if (first > 12 || first === second) return 'dmy';
     // Dots mean that the day comes first, unless another row shows otherwise.
     if (separator === '.') return this.order.assume('dmy');
-    throw new Ambiguous(`it could be day/month or month/day. ${advice}`, this.order);
+    throw new Ambiguous('it could be day/month or month/day', this.order);
   }
 
   /** Zones change their offsets on the quarter hour, and asking for one takes longer than all the rest of a row. */

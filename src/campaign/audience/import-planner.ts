@@ -42,8 +42,9 @@ export class ImportPlanner {
     const counts = await this.duckDb.run('import', job.signal, async (session) => {
       const found = await diffAudience(session, inputs, mode);
       if (mode === 'replace' && !allowShrink && shrinksSuspiciously(found)) {
-        const message = `The audience would shrink from ${audienceUsers} to ${found.users} users. If that is meant, send the list again with allowShrink=true.`;
-        throw new JobFailure(message, { ...NOTHING_IMPORTED, rows, ...found, users: audienceUsers });
+        const message = `The audience would shrink from ${audienceUsers} to ${found.users} users.`;
+        const errors = [{ line: 0, message, remedy: 'allow_shrink' }];
+        throw new JobFailure(message, { ...NOTHING_IMPORTED, rows, ...found, errors });
       }
       if (!dryRun) await writeDiff(session, version, outputs);
       return found;

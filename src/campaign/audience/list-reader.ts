@@ -77,7 +77,7 @@ async function* readCsvIds(
   const rule: HeaderRule = {
     matches: (cells) => cells.some(isIdHeading),
     wanted: `a column headed ${quote(name)}`,
-    advice: 'Name the column of ids with ?column=, or add ?header=false if the file has no header.',
+    remedy: 'find_column',
   };
   const { header, batches } = await readTable(text, options.header ? rule : undefined, errors);
   const column = options.header ? chooseColumn(header, header.filter(isIdHeading), options.column) : 0;
@@ -104,7 +104,8 @@ function chooseColumn(
   if (others.length === 0) return header.indexOf(heading);
   throw UnreadableFile.at(
     0,
-    `Several columns could hold the ids: ${candidates.map(quote).join(', ')}. Name one exactly with ?column=.`,
+    `Several columns could hold the ids: ${candidates.map(quote).join(', ')}.`,
+    'choose_column',
   );
 }
 

@@ -1,10 +1,20 @@
-import type { ImportAnswer } from '#imports';
+import type { ImportAnswer, Remedy } from '#imports';
 import { StartupError, pause } from '#platform';
 import { type Connection, Refusal } from './connection.js';
 
 const POLL_MS = 250;
 /** The import goes on through a restart or an outage, so following it does too, for about this many polls. */
 const MAX_MISSED_POLLS = 240;
+
+const ADVICE: Record<Remedy, string> = {
+  find_column: 'Name the column of ids with --column, or add --no-header if the file has no header.',
+  choose_column: 'Name one exactly with --column.',
+  name_charset: 'Save it as "CSV UTF-8", or name its encoding, as in --charset shift_jis.',
+  declare_gzip: 'End its name in .gz.',
+  allow_shrink: 'If that is meant, add --allow-shrink.',
+  name_date_order: 'Add --date-order dmy or --date-order mdy, or write the year first, as in 2027-03-02.',
+  name_decimal_mark: 'Add --decimal point or --decimal comma.',
+};
 
 /** Waits for an import to be done, and throws its errors if it fails. */
 export async function followImport(
@@ -25,19 +35,9 @@ export async function followImport(
     onProgress(latest);
   }
   if (latest.status === 'done') return latest;
-  const faults = latest.errors.map(
-    ({ line, message }) => `\n  ${line === 0 ? '' : `line ${line}: `}${inCommandTerms(message)}`,
-  );
+  const faults = latest.errors.map(({ line, message, fix }) => {
+    const text = fix === undefined ? message : `${fix.cause} ${ADVICE[fix.remedy]}`;
+    return `\n  ${line === 0 ? '' : `line ${line}: `}${text}`;
+  });
   throw new StartupError(`The import failed, and changed nothing.${faults.join('')}`);
-}
-
-/** The service advises in terms of query parameters and headers, which here are options. */
-function inCommandTerms(message: string): string {
-  return message
-    .replaceAll('dateOrder=', '--date-order ')
-    .replaceAll('decimal=', '--decimal ')
-    .replace('allowShrink=true', '--allow-shrink')
-    .replace('?column=', '--column')
-    .replace('?header=false', '--no-header')
-    .replace('"Content-Type: text/csv; charset=shift_jis"', '--charset shift_jis');
 }

@@ -7,13 +7,20 @@ import { Note } from '../../ui/states';
 import { PagedTable } from '../../ui/table';
 import { isUnfinished, wouldShrink } from './list-upload';
 
-/** The service advises in terms of query parameters, which here are fields of the form. */
-function inConsoleTerms(message: string): string {
-  return sentence(
-    message
-      .replace('with ?column=', 'under “Column with the IDs”')
-      .replace('add ?header=false', 'untick “Has a header row”'),
-  );
+type Fault = Import['errors'][number];
+
+/** For the remedies that a list can need. */
+const ADVICE: Partial<Record<NonNullable<Fault['fix']>['remedy'], string>> = {
+  find_column: 'Name the column of IDs under “Column with the IDs”, or untick “Has a header row”.',
+  choose_column: 'Name one exactly under “Column with the IDs”.',
+  name_charset: 'Choose another “Encoding”, or save the file as “CSV UTF-8”.',
+  declare_gzip: 'End its name in .gz.',
+  allow_shrink: 'If that is meant, upload it again and confirm.',
+};
+
+function inConsoleTerms({ message, fix }: Fault): string {
+  const advice = fix && ADVICE[fix.remedy];
+  return sentence(advice === undefined ? message : `${fix?.cause} ${advice}`);
 }
 
 export function ImportOutcome({ record }: { record: Import }): ReactNode {
@@ -32,7 +39,7 @@ export function ImportOutcome({ record }: { record: Import }): ReactNode {
           rows={errors}
           columns={[
             { title: 'Where', cell: ({ line }) => (line === 0 ? 'Whole file' : `Line ${formatCount(line)}`) },
-            { title: 'Problem', cell: ({ message }) => inConsoleTerms(message) },
+            { title: 'Problem', cell: inConsoleTerms },
           ]}
         />
       </>

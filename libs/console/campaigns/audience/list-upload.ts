@@ -48,7 +48,6 @@ export function isUnfinished(record: Import | undefined): boolean {
   return record?.status === 'queued' || record?.status === 'running';
 }
 
-/** Of the failed imports, only one refused for shrinking the audience has got as far as counting. */
-export function wouldShrink({ status, mode, removed }: Import): boolean {
-  return status === 'failed' && mode === 'replace' && removed > 0;
+export function wouldShrink({ errors }: Import): boolean {
+  return errors.some(({ fix }) => fix?.remedy === 'allow_shrink');
 }
