@@ -15,6 +15,7 @@ import { FileUpkeep } from './files/file-upkeep.js';
 import { HISTORY_IMPORTS, HistoryImporter } from './history/history-importer.js';
 import { HistoryController } from './history/history.controller.js';
 import { Admission } from './ingest/admission.js';
+import { Backlog } from './ingest/backlog.js';
 import { DeadLettersController } from './ingest/dead-letters.controller.js';
 import { DeadLetters } from './ingest/dead-letters.js';
 import { EventConsumer } from './ingest/event-consumer.js';
@@ -42,6 +43,7 @@ export const ANALYTICS_STORES: ModuleStores = {
     ActivityWriter,
     Admission,
     Analytics,
+    Backlog,
     Compactor,
     DeadLetters,
     EventConsumer,
@@ -51,6 +53,6 @@ export const ANALYTICS_STORES: ModuleStores = {
     HistoryImporter,
     RepeatedCharges,
   ],
-  exports: [Analytics, EventPublisher, RepeatedCharges],
+  exports: [Analytics, Backlog, EventPublisher, RepeatedCharges],
 })
 export class AnalyticsModule {}

@@ -18,6 +18,6 @@ export const BUDGET_STORES: ModuleStores = { dynamoTables: () => [BUDGET_TABLE] 
   imports: [CampaignModule, AnalyticsModule],
   controllers: [BudgetsController, SpendController],
   providers: [...SPEND_PROVIDERS, Budgets, BudgetWatch, Creditor, DynamoBudgetStore, Flusher, Outbox],
-  exports: [BudgetWatch],
+  exports: [BudgetWatch, Flusher],
 })
 export class BudgetModule {}

@@ -1,7 +1,6 @@
 import { Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { Clock, UNAVAILABLE } from '#core';
 import { Background, Log, Metrics, pause, withDeadline } from '#platform';
-import { EventPublisher } from '../analytics/index.js';
 import { Outbox } from './journal/outbox.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
 import { Accounts } from './lease/accounts.js';
@@ -19,7 +18,6 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
     private readonly accounts: Accounts,
     private readonly outbox: Outbox,
     private readonly journal: SqliteJournal,
-    private readonly publisher: EventPublisher,
     private readonly background: Background,
     clock: Clock,
     private readonly log: Log,
@@ -46,7 +44,6 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
   async flushNow(): Promise<void> {
     const [reported] = await Promise.all([this.accounts.flushAll(), this.outbox.drain()]);
     if (!reported) throw UNAVAILABLE.because('DynamoDB is out of reach. The spend is safe in the journal.');
-    await this.publisher.awaitIngestion();
   }
 
   /** Nest's last phase: HTTP has closed, so nothing more can be accepted. */

@@ -11,6 +11,7 @@ import { ClaimsController } from './claims/claims.controller.js';
 import { Claims } from './claims/claims.js';
 import { FeedController } from './feed/feed.controller.js';
 import { Feed } from './feed/feed.js';
+import { FlushController } from './flush.controller.js';
 import { DynamoStockStore, STOCK_TABLE } from './stock/dynamo-stock-store.js';
 import { StockKeeper } from './stock/stock-keeper.js';
 import { SoldOutRow, StockLevels } from './stock/stock-levels.js';
@@ -22,7 +23,7 @@ export const DELIVERY_STORES: ModuleStores = {
 
 @Module({
   imports: [AnalyticsModule, BudgetModule, CampaignModule],
-  controllers: [FeedController, ClaimsController],
+  controllers: [FeedController, ClaimsController, FlushController],
   providers: [
     Feed,
     Claims,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Queues, Settings, pause, toBody } from '#platform';
+import { Queues, toBody } from '#platform';
 import type { StoredEvent } from './stored-event.js';
 
 export const EVENT_QUEUE = 'events';
@@ -7,26 +7,15 @@ export const DEAD_LETTER_QUEUE = 'events-dead-letters';
 
 /** A quarter of what SQS allows, which bounds a consumer's batch in bytes. */
 const MAX_MESSAGE_BYTES = 250_000;
-const INGESTION_WAIT_MS = 3000;
 
 /** The one way into analytics for live events. */
 @Injectable()
 export class EventPublisher {
-  constructor(
-    private readonly queues: Queues,
-    private readonly settings: Settings,
-  ) {}
+  constructor(private readonly queues: Queues) {}
 
   /** Resolves once all are in the queue. After a rejection, send them again: a repeat counts once. */
   publish(events: readonly StoredEvent[]): Promise<void> {
     return this.queues.sendBodies(EVENT_QUEUE, toMessages(events));
-  }
-
-  /** Gives this instance's own consumer a moment to empty the queue. It promises nothing: others may be filling it. */
-  async awaitIngestion(): Promise<void> {
-    const deadline = AbortSignal.timeout(INGESTION_WAIT_MS);
-    while (this.settings.runsWorkers && !deadline.aborted && (await this.queues.depth(EVENT_QUEUE)) > 0)
-      await pause(50);
   }
 }
 

@@ -2,7 +2,6 @@ import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Operation } from '#platform';
 import { CampaignSnapshot } from '../../campaign/index.js';
-import { Flusher } from '../flusher.js';
 import type { Spend } from '../journal/spend-journal.js';
 import { Cashier, type Outcome } from './cashier.js';
 import {
@@ -21,7 +20,6 @@ import {
 export class SpendController {
   constructor(
     private readonly cashier: Cashier,
-    private readonly flusher: Flusher,
     private readonly snapshot: CampaignSnapshot,
   ) {}
 
@@ -50,15 +48,6 @@ export class SpendController {
   })
   async spendBatch(@Body({ schema: spendBatchSchema }) { items }: SpendBatch): Promise<SpendResults> {
     return { results: (await this.charge(items)).map(presentOutcome) };
-  }
-
-  @Post('flush')
-  @Operation({
-    summary: 'Report all that this instance has accepted, without waiting for the interval',
-    scopes: ['admin'],
-  })
-  flush(): Promise<void> {
-    return this.flusher.flushNow();
   }
 
   /** A caller gives up on `unknown_campaign`, so it must not be said of one that another instance has just made. */

@@ -26,19 +26,24 @@ export class ClaimOutbox implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.background.onWorkers({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, (signal) =>
-      Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard, signal))),
+    this.background.onWorkers({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, () =>
+      this.send(),
     );
   }
 
-  private async sendShard(shard: number, signal: AbortSignal): Promise<void> {
+  /** Sends the unsent claims of every instance. It is safe to race. */
+  async send(): Promise<void> {
+    await Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard)));
+  }
+
+  private async sendShard(shard: number): Promise<void> {
     const timeline = {
       tableName: this.tableName,
       indexName: 'unsent',
       key: CLAIM_TABLE.globalIndexes.unsent,
       partition: String(shard),
     };
-    for (let cursor: string | undefined; !signal.aborted;) {
+    for (let cursor: string | undefined; !this.background.signal.aborted;) {
       const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(fromClaimItem);
       // The id and time are the same at each sending, so analytics counts a repeat once.
       await this.publisher.publish(

@@ -75,7 +75,7 @@ export class StockLevels implements OnApplicationBootstrap {
     await waitAtMost(stored, 1000);
   }
 
-  private async sumLive(): Promise<void> {
+  async sumLive(): Promise<void> {
     const selling = this.snapshot
       .live()
       .campaigns.filter((campaign) => campaign.stock !== null && !this.isSoldOut(campaign));
