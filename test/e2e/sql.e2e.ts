@@ -1,6 +1,7 @@
 import { createConnection } from 'mysql2/promise';
 import { DataSource } from 'typeorm';
 import { Sql, nextValue } from '#platform';
+import { takeTurn } from '../../libs/platform/sql/counters.js';
 import { SQL_SCHEMA } from '../../src/cli/stores.js';
 import { times } from '../support/random.ts';
 import { MYSQL_URL, useStack } from '../support/stack.ts';
@@ -119,3 +120,12 @@ if (MYSQL_URL) {
     expect(await sql.transaction((db) => nextValue(db, 'killed'))).toBe(1);
   });
 }
+
+test('one caller gets each turn, and a clock that ran ahead stalls nobody', async () => {
+  const takers = async (nowMs) =>
+    (await Promise.all(times(4, () => sql.run((db) => takeTurn(db, 'task', nowMs, 1000))))).filter(Boolean)
+      .length;
+  const counts = [];
+  for (const nowMs of [5000, 5999, 6000, 3_600_000, 7000, 7001]) counts.push(await takers(nowMs));
+  expect(counts).toEqual([1, 0, 1, 1, 1, 0]);
+});

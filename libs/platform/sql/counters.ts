@@ -1,4 +1,4 @@
-import { Entity, type EntityManager, LessThanOrEqual } from 'typeorm';
+import { Entity, type EntityManager } from 'typeorm';
 import { IntegerColumn, TextColumn } from './columns.js';
 import { insertIfAbsent } from './statements.js';
 
@@ -37,11 +37,9 @@ export async function takeTurn(
   const name = `turn:${task}`;
   const turn = await db.findOneBy(CounterRow, { name });
   if (turn === null) await insertIfAbsent(db, CounterRow, [{ name, value: 0 }]);
-  else if (turn.value > nowMs) return false;
-  const { affected } = await db.update(
-    CounterRow,
-    { name, value: LessThanOrEqual(nowMs) },
-    { value: nowMs + intervalMs },
-  );
+  const dueAt = turn?.value ?? 0;
+  // A turn further off than that was set by a clock that ran ahead, and would stall the whole fleet.
+  if (dueAt > nowMs && dueAt <= nowMs + 2 * intervalMs) return false;
+  const { affected } = await db.update(CounterRow, { name, value: dueAt }, { value: nowMs + intervalMs });
   return affected === 1;
 }

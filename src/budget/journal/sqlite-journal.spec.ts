@@ -37,6 +37,19 @@ test('a spend is pruned only once it is sent and 15 minutes old, and sequences n
   journal.close();
 });
 
+test('a spend stamped by a clock that ran ahead does not hold up the pruning of later ones', () => {
+  const journal = new SqliteJournal(join(folder, 'ahead'), 0);
+  journal.commit([accepted('ahead', 1n)], [], 1000 * MINUTE);
+  journal.commit(
+    ['a', 'b', 'c', 'd', 'e'].map((id) => accepted(id, 1n)),
+    [],
+    0,
+  );
+  journal.markSent(6);
+  expect([1, 2, 3].map(() => journal.prune(16 * MINUTE, 2))).toEqual([1, 2, 2]);
+  journal.close();
+});
+
 test('a journal from a newer release is refused', () => {
   const path = join(folder, 'newer');
   new Database(path).exec('PRAGMA user_version = 2').close();

@@ -33,6 +33,8 @@ export class SqliteJournal implements SpendJournal {
   readonly writer: string;
   sentThrough: number;
   lastSequence: number;
+  /** Spends stamped by a clock that ran ahead are left until the next start, so as not to hold up the rest. */
+  private passedOver = 0;
   private readonly db: Database.Database;
   private readonly index = new IdIndex(randomInt(2 ** 31));
   private readonly statements = new Map<string, Statement>();
@@ -129,9 +131,15 @@ export class SqliteJournal implements SpendJournal {
   prune(nowMs: number, limit: number): number {
     const cutoffMs = nowMs - SPEND_ID_MEMORY_MS;
     this.index.forgetBefore(cutoffMs);
-    const prune =
-      'DELETE FROM spends WHERE sequence <= min(?, (SELECT min(sequence) FROM spends) + ? - 1) AND at < ?';
-    return this.statement(prune).run(this.sentThrough, limit, cutoffMs).changes;
+    const first = this.statement(
+      'SELECT sequence, at FROM spends WHERE sequence > ? ORDER BY sequence LIMIT 1',
+    );
+    const oldest = first.get(this.passedOver) as { sequence: number; at: number } | undefined;
+    if (oldest === undefined) return 0;
+    const through = Math.min(this.sentThrough, oldest.sequence + limit - 1);
+    if (oldest.at > nowMs + SPEND_ID_MEMORY_MS) this.passedOver = through;
+    const prune = this.statement('DELETE FROM spends WHERE sequence BETWEEN ? AND ? AND at < ?');
+    return prune.run(oldest.sequence, through, cutoffMs).changes;
   }
 
   close(): void {
