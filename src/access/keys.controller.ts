@@ -55,6 +55,6 @@ export class KeysController {
   @Operation({ summary: 'Revoke a key', scopes: ['admin'], problems: [NOT_FOUND] })
   async revoke(@Param('id', { schema: idParamSchema }) id: string): Promise<void> {
     await this.keys.revoke(id);
-    await this.gate.refresh();
+    await this.gate.refresh().catch(() => undefined);
   }
 }

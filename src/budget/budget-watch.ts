@@ -49,6 +49,11 @@ export class BudgetWatch implements OnApplicationBootstrap {
     }
   }
 
+  /** For a campaign that has only just become live, which may have used up its money before. */
+  async lookIfUnseen(campaign: Campaign): Promise<void> {
+    if (this.accounts.of(campaign.id).budget === undefined) await this.look([campaign]);
+  }
+
   /** A float, since Prometheus has nothing else. No account is kept in it. */
   private unconfirmedUnits(): number {
     const now = this.clock.now();

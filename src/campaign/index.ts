@@ -4,5 +4,4 @@ export type { Campaign } from './catalog/campaign-row.js';
 export { type CampaignCard, campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
 export { CampaignSnapshot } from './catalog/campaign-snapshot.js';
 export { ARCHIVED, Campaigns, refuseArchived } from './catalog/campaigns.js';
-export type { LiveSet } from './catalog/live-set.js';
-export { type ScheduleReason, scheduleReasons, stateAt } from './catalog/schedule.js';
+export { scheduleReasons, stateAt } from './catalog/schedule.js';

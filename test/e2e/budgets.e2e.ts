@@ -85,6 +85,33 @@ test('a batch over 1,000 and a pace without a period are refused', async () => {
   await service.patch('/v1/campaigns/tenths/budget', { total: '5', pacing: 'even' }).expect(400, /daily cap/);
 });
 
+test('a paced budget that has lost its period can still be stopped', async () => {
+  await service.campaign('endless', { endAt: '2099-01-01', budget: { total: '1000', pacing: 'even' } });
+  await service.patch('/v1/campaigns/endless', { endAt: null }).expect(200);
+  await service.setBudget('endless', { total: '0' });
+  expect(await service.spend('endless', 'a', '1')).toBe('budget_exhausted');
+});
+
+test('an exhausted campaign cannot be claimed in the moment that it is published again', async () => {
+  await service.campaign('reopened', { budget: { total: '1' } });
+  await service.spend('reopened', 'all', '1');
+  await service.patch('/v1/campaigns/reopened', { published: false });
+  await service.flush();
+  const newcomer = await stack.serve({ role: 'api' });
+  await newcomer.patch('/v1/campaigns/reopened', { published: true });
+  await newcomer.post('/v1/campaigns/reopened/claims', { userId: 'u1' }).expect(409, /budget_exhausted/);
+  await newcomer.stop();
+});
+
+test('a flush shows a claim in the stock, and puts its event in the queue', async () => {
+  await service.campaign('last-one', { stock: 1 });
+  await service.post('/v1/campaigns/last-one/claims', { userId: 'quick' }).expect(201);
+  await service.flush();
+  expect(await service.feed('u1')).not.toContain('last-one');
+  const unsent = await stack.dynamo.scan({ TableName: stack.name('claims'), IndexName: 'unsent' });
+  expect(unsent.Items).toEqual([]);
+});
+
 test('spend from a lease makes no write', async () => {
   await service.campaign('quiet');
   await service.spend('quiet', 'first', '100');
@@ -208,6 +235,8 @@ test('a change of zone does not open a second daily cap', async () => {
 test('even pacing releases the day’s cap as the day goes', async () => {
   await stack.setClock(Date.parse('2027-11-02T06:00:00Z'));
   await service.campaign('paced', { beginAt: '2027-11-01', budget: { daily: '240', pacing: 'even' } });
+  expect(await service.spend('paced', 'outsized', '200')).toBe('paced');
+  expect(await service.reasons('u1', 'paced')).toEqual([]);
   expect(await service.spendBatch(items('paced', 60, 5))).toEqual(['accepted', 'paced']);
   expect(await service.spend('paced', 's1', '5')).toBe('paced');
   expect(await service.reasons('u1', 'paced')).toEqual(['paced']);

@@ -51,6 +51,18 @@ test('a lowered stock holds on an instance that has not heard of it', async () =
   await other.stop();
 });
 
+test('a claim that DynamoDB keeps waiting gets 503, and its repeat takes one unit', async () => {
+  await service.campaign('slow', { stock: 5 });
+  const { promise: answering, resolve: answer } = Promise.withResolvers();
+  stack.proxies.dynamodb.rule = ({ text }) => (text.includes('patient-user') ? answering : undefined);
+  expect((await claim('slow', 'patient-user').expect(503).expect('retry-after', '1')).body.detail).toMatch(
+    /not answering/,
+  );
+  answer();
+  expect((await claim('slow', 'patient-user')).body).toMatchObject({ userId: 'patient-user' });
+  await eventually(async () => expect(await stock('slow')).toEqual({ stock: 5, claimed: 1, remaining: 4 }));
+});
+
 test('a user who does not see the campaign cannot claim it', async () => {
   await service.campaign('members', { targeted: true, beginAt: '2099-01-01' });
   expect((await claim('members', 'u1').expect(409)).body).toMatchObject({

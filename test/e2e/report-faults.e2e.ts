@@ -94,6 +94,21 @@ test('a killed worker’s query goes on from its last panel and its cut, through
   expect(gate.stored.filter((panel) => panel === 0)).toHaveLength(2);
 });
 
+test('under the default lease, a killed worker’s query falls due well within a minute', async () => {
+  await worker.stop();
+  const unhurried = await stack.serve({ role: 'worker', env: { ENDCAP_JOB_LEASE_SECONDS: undefined } });
+  const gate = holdAtPanel(0);
+  const query = await api.submit('summary');
+  await until(() => gate.held);
+  await unhurried.stop('SIGKILL');
+  const dueAt = Number((await jobOf(query)).dueAt);
+  expect(dueAt - stack.now()).toBeLessThanOrEqual(30_000);
+  gate.open();
+  await stack.setClock(dueAt);
+  await worker.start();
+  expect((await api.finished(query)).status).toBe('processed');
+});
+
 test('a worker frozen past its lease changes nothing when it wakes', async () => {
   const gate = holdAtPanel(0);
   const query = await api.submit('summary', 'filters');

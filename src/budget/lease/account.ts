@@ -40,6 +40,7 @@ export class Account {
   private waiters: Waiter[] = [];
   private retiring = false;
   private lastChargeAt = -Infinity;
+  private lastAmount = 0n;
   private failedAt = -Infinity;
   private pacedAt = -Infinity;
   private readonly view: BudgetView;
@@ -98,12 +99,18 @@ export class Account {
       this.available -= amount;
       this.total += amount;
       this.lastChargeAt = monotonicMs;
+      this.lastAmount = amount;
       return 'charged';
     }
     const ageMs = monotonicMs - this.view.readAt;
     const obstacle =
       ageMs < this.context.intervalMs ? this.view.obstacleTo(amount, this.total, campaign, nowMs) : undefined;
-    if (obstacle === 'paced') this.pacedAt = monotonicMs;
+    // One outsized spend must not hide a campaign that has money for the usual ones.
+    if (
+      obstacle === 'paced' &&
+      this.view.obstacleTo(this.lastAmount, this.total, campaign, nowMs) === 'paced'
+    )
+      this.pacedAt = monotonicMs;
     if (obstacle !== undefined && (obstacle !== 'retry' || ageMs < HELD_BY_OTHERS_MS)) return obstacle;
     return this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS ? 'retry' : 'wait';
   }

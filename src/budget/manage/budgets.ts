@@ -26,8 +26,9 @@ export class Budgets {
     refuseArchived(campaign);
     return this.update(campaign, (budget) => {
       const changed = { ...budget, ...changes };
+      // Only when it is asked for: the pacing in place must never stand in the way of lowering a cap.
       if (
-        changed.pacing === 'even' &&
+        changes.pacing === 'even' &&
         changed.daily === null &&
         changed.total !== null &&
         campaign.endAt === null

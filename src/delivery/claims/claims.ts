@@ -34,6 +34,7 @@ export class Claims {
   async claim(campaignId: string, userId: string): Promise<Claimed> {
     const campaign = await this.snapshot.require(campaignId);
     // Before the row is read: had it sold out in between, the row might be this user's after all.
+    // A stock of 0 is known without the shards, which may still hold a unit that was taken for this user.
     const soldOut = campaign.stock !== 0 && this.levels.isSoldOut(campaign);
     const standing = await this.store.readClaim(campaignId, userId);
     if (standing !== undefined) return { claim: standing, isNew: false };

@@ -62,6 +62,7 @@ export class Feed {
 
   /** Everything that keeps the campaign out of the user's feed. */
   async reasonsAgainst(campaign: Campaign, userId: string, atMs?: number): Promise<Reason[]> {
+    await this.budgets.lookIfUnseen(campaign);
     const reached = !campaign.targeted || (await this.memberships.of(userId)).has(campaign.id);
     const now = this.clock.now();
     return [
