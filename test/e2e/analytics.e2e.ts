@@ -126,6 +126,13 @@ test('a period with too many events is to be deferred, and a bad one is refused'
     .expect(400, /buckets/);
 });
 
+test('a path that starts with two slashes has no host', async () => {
+  await ingest(events(1, 'view', '2025-02-11T10:00:00Z', { url: '//news/a.html' }));
+  expect((await service.panel('articles', on('2025-02-11'))).list).toMatchObject([
+    { domain: null, url: '//news/a.html' },
+  ]);
+});
+
 test('when DuckDB dies, it is started again', async () => {
   const { query } = service.child.engines();
   process.kill(query, 'SIGKILL');
@@ -187,7 +194,7 @@ describe('history', () => {
   });
 
   test('a domain column completes paths, and a page has one spelling', async () => {
-    const rows = ['Bücher.example,/a~%2fb', ',https://bücher.example/a%7E%2Fb', 'other.example,/a'];
+    const rows = ['Bücher.example,/a~%2fb', ',https://bücher.example/a%7E%2Fb', 'https://other.example/,/a'];
     await service.importEvents(
       ['at,type,value,domain,url', ...rows.map((row) => `2024-06-01,view,0,${row}`)].join('\n'),
     );
@@ -195,6 +202,18 @@ describe('history', () => {
     expect((await service.panel('articles', params)).list).toEqual([
       { domain: 'xn--bcher-kva.example', url: '/a~%2Fb', views: 2, sessions: 0 },
     ]);
+  });
+
+  test('what an export writes for no value is none', async () => {
+    const exported = 'at,type,userId,campaignId,value\n2024-06-02,view,NULL,\\N,NULL';
+    expect(await service.importEvents(exported)).toMatchObject({ errors: [], added: 1 });
+    const lines = '{"id":null,"at":"2024-06-02 10:00","type":"view","userId":"","url":"","value":0}';
+    expect(await service.importEvents(lines, '', { 'content-type': 'application/x-ndjson' })).toMatchObject({
+      errors: [],
+      added: 1,
+    });
+    expect((await service.panel('summary', on('2024-06-02'))).users).toBe(0);
+    expect((await service.panel('campaigns', on('2024-06-02'))).total).toBe(0);
   });
 
   test('dotted dates have the day first, unless a row shows otherwise', async () => {
@@ -227,6 +246,8 @@ describe('history', () => {
       /JPY, and on line 2/,
     ],
     ['at,type,Value (USD)\n2024-04-01,conversion,5', /would not be read/],
+    ['at,type,Order Value\n2024-04-01,conversion,5', /would not be read/],
+    ['at,type,domain,url\n2024-04-01,view,example.com/shop,/a', /not a host name/],
     ['at,type,amount\n2024-04-01,conversion,5', /"amount" would not be read/],
     ['at,type,category\n2024-04-01,view,"Best of\n2024-04-01,view,TV 55"', /quote is not closed/],
   ])('%j fails with the cause', async (content, cause) => {

@@ -1,11 +1,16 @@
 import { type LineErrors, quote } from './file-errors.js';
 import { type Layout, headingKey, isBlank } from './layout.js';
 
+/** So many rows without a short one were written by a program, which would not end in one. */
+const ROWS_THAT_SHOW_A_HABIT = 20;
+
 /** Catches the rows that a CSV parser reads without complaint, and wrongly. */
 export class RowCheck {
   /** The first row that ends in empty cells past the header's, until a narrower row shows that to be no habit of the file. */
   private padded: { readonly line: number; readonly cells: readonly string[] } | undefined;
   private sawUnpadded = false;
+  private rows = 0;
+  private firstShort: { readonly line: number; readonly row: number } | undefined;
   private readonly headings: ReadonlySet<string>;
 
   constructor(
@@ -38,6 +43,8 @@ export class RowCheck {
     if (cells.length > header.length && !cells.slice(header.length).every(isBlank))
       return this.rejectWide(line, cells);
     if (header.length === 1) return true;
+    this.rows++;
+    if (cells.length < header.length) this.firstShort ??= { line, row: this.rows };
 
     // Where only some rows run on, a stray delimiter has pushed an empty last cell out.
     if (cells.length > header.length) this.padded ??= { line, cells };
@@ -47,6 +54,15 @@ export class RowCheck {
       this.padded = undefined;
     }
     return true;
+  }
+
+  /** For a file that ends without a line break. */
+  checkOpenEnd(): void {
+    if (this.firstShort?.row !== this.rows || this.rows <= ROWS_THAT_SHOW_A_HABIT) return;
+    this.errors.add(
+      this.firstShort.line,
+      'The file seems to be cut off: its last row has fewer cells than all the others. If it is whole, end it with a line break.',
+    );
   }
 
   private isHeader(cells: readonly string[]): boolean {

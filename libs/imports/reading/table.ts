@@ -50,7 +50,8 @@ async function* readRows(
   const parser = parse({ ...parserOptions(delimiter), max_record_size: MAX_LINE_LENGTH });
   let nextLine = 1;
   let index = 0;
-  pipeline(Readable.from(boundLines(text), { highWaterMark: 1 }), parser, () => undefined);
+  const end = { isOpen: false };
+  pipeline(Readable.from(boundLines(text, end), { highWaterMark: 1 }), parser, () => undefined);
   try {
     for await (const first of parser) {
       const batch: TableRow[] = [];
@@ -63,6 +64,7 @@ async function* readRows(
       }
       yield batch;
     }
+    if (end.isOpen) check.checkOpenEnd();
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     if (error.code === 'CSV_MAX_RECORD_SIZE') throw lineTooLong(Number(error.records) + 1);
@@ -74,7 +76,7 @@ async function* readRows(
 }
 
 /** The parser's own limit counts what is in the cells, so it would gather a line of bare delimiters without end. */
-async function* boundLines(text: AsyncIterable<string>): AsyncGenerator<string> {
+async function* boundLines(text: AsyncIterable<string>, end: { isOpen: boolean }): AsyncGenerator<string> {
   let unbroken = 0;
   let line = 1;
   for await (const piece of text) {
@@ -84,4 +86,5 @@ async function* boundLines(text: AsyncIterable<string>): AsyncGenerator<string> 
     if (unbroken > MAX_LINE_LENGTH) throw lineTooLong(line);
     yield piece;
   }
+  end.isOpen = unbroken > 0;
 }

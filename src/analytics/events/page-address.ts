@@ -16,8 +16,9 @@ const NO_HOST = 'path.invalid';
 /** Splits a URL into its domain and path. A page has one spelling, whether or not its sender percent-encoded it. */
 export function parsePageAddress(text: string): PageAddress | undefined {
   if (PLAIN_PATH.test(text)) return { domain: undefined, url: text };
+  // Joined, not resolved: `//news/a.html` is a path, and `news` is not its host.
   const parsed = text.isWellFormed()
-    ? URL.parse(text, text.startsWith('/') ? `https://${NO_HOST}` : undefined)
+    ? URL.parse(text.startsWith('/') ? `https://${NO_HOST}${text}` : text)
     : null;
   if (parsed === null || parsed.hostname === '') return undefined;
   const domain = parsed.hostname === NO_HOST ? undefined : parsed.hostname.toLowerCase();

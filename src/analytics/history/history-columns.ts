@@ -7,12 +7,12 @@ const FIELDS = [...Object.keys(sentEventSchema.shape), 'domain', 'currency'];
 /** Headings that were surely meant for a field. Passing over them, as over any other, would import zeros. */
 const NEAR_MISSES: Readonly<Record<string, RegExp>> = {
   id: /^eventid$/,
-  userId: /^user$/,
-  sessionId: /^session$/,
+  userId: /^(user|uid|(customer|member|visitor)id)$/,
+  sessionId: /^(session|visitid)$/,
   url: /^(page|path|page(url|path))$/,
   device: /^devicetype$/,
   campaignId: /^campaign$/,
-  value: /^(amount|revenue|value)([([].*)?$/,
+  value: /^(conversion|event|order|purchase|sales|total)?(amount|revenue|value)([([].*)?$/,
 };
 
 export const HEADER_RULE: HeaderRule = {

@@ -18,6 +18,9 @@ export interface HistoryOptions {
 type Fields = Record<string, unknown>;
 
 const ID_FIELDS = ['id', 'userId', 'sessionId', 'campaignId'];
+/** How databases export a value that is not there. */
+const NO_VALUE = new Set(['', 'NULL', '\\N']);
+const HOST = /^(?:https?:\/\/)?([^\s/\\?#@]+)\/?$/i;
 /** Longer than any spelling of a time or an amount, and short enough for any pattern to be quick. */
 const MAX_SPELLING_LENGTH = 64;
 
@@ -84,10 +87,15 @@ export class HistoryReader {
             cell.slice(cell.lastIndexOf('\n')).split(delimiter).length > Math.max(1, column)
           )
             return this.reject(line, `${field}: runs on into the next row. A double quote is not closed.`);
-          if (cell !== '') fields[field] = cellText(cells[column]);
+          if (!NO_VALUE.has(cell)) fields[field] = cellText(cells[column]);
         }
         const { domain, currency, ...event } = fields;
-        if (domain !== undefined && event.url?.startsWith('/')) event.url = `https://${domain}${event.url}`;
+        if (domain !== undefined && event.url?.startsWith('/')) {
+          const host = HOST.exec(domain)?.[1];
+          if (host === undefined)
+            return this.reject(line, `domain: ${quote(domain)} is not a host name, such as www.example.com.`);
+          event.url = `https://${host}${event.url}`;
+        }
         this.currency.line = line;
         if (currency !== undefined && event.value !== undefined) this.currency.show(currency.toUpperCase());
         return this.toEvents(event, line);
@@ -123,7 +131,8 @@ export class HistoryReader {
     );
     if (respelt.includes(false)) return [];
     // Exports fill the column with zeros for the types that have no value.
-    if (fields.value === '0' && fields.type !== 'conversion') fields.value = undefined;
+    if ((fields.value === '0' || fields.value === 0) && fields.type !== 'conversion')
+      fields.value = undefined;
     const event = checkEvent(fields, this.nowMs);
     return typeof event === 'string' ? this.reject(line, event) : [event];
   }
@@ -152,7 +161,10 @@ export class HistoryReader {
 
 function parseObject(json: string): Fields | undefined {
   try {
-    return json.trimStart().startsWith('{') ? (parseJson(json) as Fields) : undefined;
+    if (!json.trimStart().startsWith('{')) return undefined;
+    const fields = parseJson(json) as Fields;
+    for (const name in fields) if (fields[name] === null || fields[name] === '') fields[name] = undefined;
+    return fields;
   } catch {
     return undefined;
   }

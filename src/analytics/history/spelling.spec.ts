@@ -20,6 +20,9 @@ describe('times', () => {
     '2027-03-25T08:05:00-0500',
     '1805979900',
     '1805979900000',
+    '1805979900000000',
+    '20270325T130500Z',
+    '2027年3月25日 14時05分',
   ])('%s', (text) => expect(read(text)).toBe('2027-03-25T13:05:00.000Z'));
 
   test('a date is its midnight, by the offset of that day', () => {
@@ -33,6 +36,7 @@ describe('times', () => {
   test.each([
     ['01/02/2027', /ambiguous.*day\/month/],
     ['25/03/27', /ambiguous.*two digits/],
+    ['21.03.15', /ambiguous.*two digits/],
     ['2027-02-30', /calendar/],
     ['2027-03-25 25:00', /time of day/],
     ['46471.5', /format the column as a date/],

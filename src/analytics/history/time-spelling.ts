@@ -26,7 +26,9 @@ const DAY_THEN_NAME =
   /^(?<day>\d{1,2})(?:st|nd|rd|th|\.)?[-/ ]?(?<name>[a-z]{3,9})\.?,?[-/ ]?(?<year>\d{4}|\d{2})$/i;
 const NAME_THEN_DAY =
   /^(?<name>[a-z]{3,9})\.?[-/ ](?<day>\d{1,2})(?:st|nd|rd|th)?,?[-/ ](?<year>\d{4}|\d{2})$/i;
-const UNIX_TIME = /^(?:(\d{9,10})(?:\.(\d+))?|(\d{12,13}))$/;
+const UNIX_TIME = /^(?:(\d{9,10})(?:\.(\d+))?|(\d{12,13})(?:\d{3})?)$/;
+const COMPACT_TIME = /T(\d{2})(\d{2})(\d{2})(?!\d)/;
+const JAPANESE_TIME = /\s*(\d{1,2})時(\d{2})分(?:(\d{2})秒)?$/;
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 const MAX_REMEMBERED_OFFSETS = 100_000;
 
@@ -50,7 +52,11 @@ export class TimeReader {
   private readAsWritten(cell: string): { ms: number; isLocal?: true } {
     const instant = parseInstant(cell);
     if (instant !== undefined) return { ms: instant };
-    const text = cell.normalize('NFKC').replace(WEEKDAY, '');
+    const text = cell
+      .normalize('NFKC')
+      .replace(WEEKDAY, '')
+      .replace(COMPACT_TIME, withColons)
+      .replace(JAPANESE_TIME, withColons);
     const [, seconds, fraction, milliseconds] = UNIX_TIME.exec(text) ?? [];
     if (seconds !== undefined) return { ms: Number(seconds) * 1000 + millisecondsOf(fraction) };
     if (milliseconds !== undefined) return { ms: Number(milliseconds) };
@@ -96,7 +102,7 @@ export class TimeReader {
     year: string,
   ): DateOrder {
     // 25/03/27 is 27 March 2025 in Japan.
-    if (year.length === 2 && second <= 12 && separator !== '.') {
+    if (year.length === 2 && second <= 12) {
       throw new Ambiguous('its year has two digits, so any part could be the year', this.order);
     }
     if (first > 12 !== second > 12) this.order.show(first > 12 ? 'dmy' : 'mdy');
@@ -120,6 +126,10 @@ export class TimeReader {
     }
     return offset;
   }
+}
+
+function withColons(_match: string, hour: string, minute: string, second: string = '00'): string {
+  return `T${hour}:${minute}:${second}`;
 }
 
 function toDate(year: string = '', month: string | number = '', day: string = ''): string {

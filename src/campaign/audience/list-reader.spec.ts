@@ -135,6 +135,7 @@ test.each(
     ['a stray comma before an empty cell', 'name,user_id,note\nDoe, Al,u1,\nBo,u2,', 2, /more cells/],
     ['two likely delimiters', 'u1;Doe, Al\nu2;Roe, Bo', 1, /commas or semicolons/, { header: false }],
     ['a heading in the middle of plain text', 'u1\nuser_id\nu2', 2, /a title or ids/, { format: 'lines' }],
+    ['a download that broke off', `user_id,name\n${'u123,Al\n'.repeat(30)}u1`, 32, /cut off/],
     ['a row without an id', 'user_id,name\n,Jo', 2, /no id/],
     ['a long id', `user_id\n${'x'.repeat(129)}`, 2, /128 characters/],
     ['an open quote', 'user_id\nu1\n"u2\nu3', 3, /never closed/],
@@ -162,7 +163,7 @@ test.each(
     ['JSON that is cut short', '{"userIds":["a"', 2, /userIds/, { format: 'json' }],
   ].map(([name, content, line, cause, options]) => ({ name, content, line, cause, options })),
 )('$name fails, with its line and cause', async ({ content, line, cause, options }) => {
-  expect(await read(content, options)).toEqual([{ line, message: expect.stringMatching(cause) }]);
+  expect(await read(content, options)).toMatchObject([{ line, message: expect.stringMatching(cause) }]);
 });
 
 test.each([[['UserID', 'b']], [['A1', 'User ID', 'b']]])(
@@ -171,6 +172,14 @@ test.each([[['UserID', 'b']], [['A1', 'User ID', 'b']]])(
     expect(await read(`user_id\n${ids.join('\n')}`)).toEqual(ids);
   },
 );
+
+test.each([
+  ['a line break ends it', `${'u1,Al\n'.repeat(30)}u2\n`],
+  ['other rows are short too', `u0\n${'u1,Al\n'.repeat(30)}u2`],
+  ['the file is small enough to have been typed', 'u1,Al\nu2'],
+])('a short last row is whole if %s', async (_reason, content) => {
+  expect((await read(`user_id,name\n${content}`)).at(-1)).toBe('u2');
+});
 
 // github.com/max-mapper/csv-spectrum, where a copy is at hand.
 const SPECTRUM = process.env.CSV_SPECTRUM_FOLDER ?? '';
