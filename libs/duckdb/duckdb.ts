@@ -40,9 +40,22 @@ export class DuckDb implements OnApplicationShutdown {
     return this.lanes[lane].slots.pendingCount;
   }
 
-  run<Result>(lane: Lane, signal: AbortSignal, work: (session: Session) => Promise<Result>): Promise<Result> {
+  /** When `signal` aborts, work that still waits for its turn rejects at once. */
+  async run<Result>(
+    lane: Lane,
+    signal: AbortSignal,
+    work: (session: Session) => Promise<Result>,
+  ): Promise<Result> {
+    signal.throwIfAborted();
     const { engine, slots } = this.lanes[lane];
-    return slots(() => engine.withSession(signal, work));
+    const { promise: givenUp, reject } = Promise.withResolvers<never>();
+    const giveUp = (): void => reject(signal.reason);
+    signal.addEventListener('abort', giveUp);
+    const done = slots(() => {
+      signal.removeEventListener('abort', giveUp);
+      return engine.withSession(signal, work);
+    });
+    return Promise.race([done, givenUp]);
   }
 
   onApplicationShutdown(): void {

@@ -107,7 +107,9 @@ export class JobRunner implements OnApplicationBootstrap {
       });
     }
     this.log.warn({ job: row.id, kind: row.kind, err: error }, 'job interrupted, and will be tried again');
-    if (isOutage(error)) return lease.release(OUTAGE_RETRY_MS, undefined);
+    // A full disk may be the job's own doing, and it would then fill it again for ever.
+    if (isOutage(error) && (error as { code?: string }).code !== 'ENOSPC')
+      return lease.release(OUTAGE_RETRY_MS, undefined);
     return lease.release(
       backoffMs(row.attempts, 250, 30_000),
       errorMessage(error).slice(0, MAX_ERROR_LENGTH),

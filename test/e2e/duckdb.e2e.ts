@@ -1,4 +1,5 @@
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
+import { DuckDb } from '../../dist/libs/duckdb/duckdb.js';
 import { Engine } from '../../dist/libs/duckdb/engine.js';
 import { countDistinct } from '../../src/analytics/panels/measures.js';
 import { until } from '../support/eventually.ts';
@@ -43,6 +44,21 @@ test('an abort interrupts the statement, and leaves the process to others', asyn
   await expect(endless).rejects.toThrow('cancelled');
   await until(() => !isBusy(pid));
   expect([await run('SELECT 1 AS one'), enginePid()]).toEqual([[{ one: 1 }], pid]);
+});
+
+test('work that waits for its lane gives up when it is cancelled, and never starts', async () => {
+  const duckDb = new DuckDb({ analyticsMemoryMb: 256 }, { root: spillFolder });
+  const [running, waiting] = [new AbortController(), new AbortController()];
+  let started = false;
+  const endless = duckDb.run('report', running.signal, (session) => session.query(ENDLESS));
+  const behind = duckDb.run('report', waiting.signal, async () => (started = true));
+  waiting.abort(new Error('cancelled'));
+  await expect(behind).rejects.toThrow('cancelled');
+  running.abort(new Error('enough'));
+  await expect(endless).rejects.toThrow('enough');
+  await duckDb.run('report', new AbortController().signal, (session) => session.query('SELECT 1'));
+  duckDb.onApplicationShutdown();
+  expect(started).toBe(false);
 });
 
 test('when the process dies, its statements fail and the next one starts another', async () => {
