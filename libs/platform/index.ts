@@ -1,5 +1,5 @@
 export * from './aws/bulk-writer.js';
-export { type Consumer, Consumers, readHint } from './aws/consumers.js';
+export { type Consumer, Consumers, isFullBatch, readHint } from './aws/consumers.js';
 export * from './aws/dynamo.js';
 export { readItems } from './aws/dynamo-batches.js';
 export * from './aws/dynamo-tables.js';

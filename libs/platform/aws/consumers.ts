@@ -15,13 +15,16 @@ import { LONG_POLL_SECONDS, type Message, Queues } from './queues.js';
 const VISIBILITY_SECONDS = 6;
 const HEARTBEAT_MS = 2000;
 const DEPTH_INTERVAL_MS = 15_000;
+const RECEIVES_AT_ONCE = 4;
 
 export interface Consumer {
   readonly queue: string;
   /** Calls of `handle` that may be under way at once on one worker. */
   readonly slots: number;
-  /** Messages for one call. Above 10, a backlog is gathered with further receives. */
+  /** Messages for one call: up to 10, or else a backlog is gathered until it has about as many. */
   readonly batchSize: number;
+  /** Or until their bodies are about this long together. */
+  readonly batchCharacters?: number;
   /** How long to let more messages arrive after the first. */
   lingerMs?(): number;
   /** The messages are acknowledged if it resolves, and delivered again if it rejects. */
@@ -77,10 +80,12 @@ export class Consumers {
     }, HEARTBEAT_MS);
     try {
       if (consumer.lingerMs) await pause(consumer.lingerMs(), signal);
-      for (let received = messages.length; received > 0 && messages.length < batchSize;) {
-        const more = await receive(batchSize - messages.length, 0);
-        messages.push(...more);
-        received = more.length;
+      for (let hasMore = true; hasMore && !isFullBatch(consumer, messages);) {
+        const received = await Promise.all(
+          Array.from({ length: RECEIVES_AT_ONCE }, () => receive(batchSize, 0)),
+        );
+        messages.push(...received.flat());
+        hasMore = received.every((more) => more.length > 0);
       }
       await consumer.handle(messages, signal);
     } finally {
@@ -88,6 +93,16 @@ export class Consumers {
     }
     await this.queues.acknowledge(queue, messages);
   }
+}
+
+export function isFullBatch(
+  { batchSize, batchCharacters = Infinity }: Consumer,
+  messages: readonly Message[],
+): boolean {
+  return (
+    messages.length >= batchSize ||
+    messages.reduce((sum, { body }) => sum + body.length, 0) >= batchCharacters
+  );
 }
 
 /** Reads a message that only points at a SQL row. One that cannot be read is no loss: the row's owner sends another. */

@@ -9,6 +9,7 @@ import {
   SendMessageBatchCommand,
 } from '@aws-sdk/client-sqs';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import pLimit from 'p-limit';
 import { UNAVAILABLE, chunk, chunkByWeight } from '#core';
 import { backoffMs, pause } from '../runtime/waiting.js';
 import { Settings, StoreAddresses } from '../settings.js';
@@ -18,6 +19,7 @@ import { AROUND_EACH_ATTEMPT, type Patience, awsClientConfig, replyDeadline } fr
 const MAX_BATCH_BYTES = 1_000_000;
 const MAX_BATCH_MESSAGES = 10;
 const SEND_ATTEMPTS = 4;
+const CALLS_AT_ONCE = 8;
 const RETENTION_SECONDS = 14 * 24 * 3600;
 export const LONG_POLL_SECONDS = 20;
 
@@ -107,23 +109,18 @@ export class Queues implements OnApplicationShutdown {
 
   /** An entry that fails is delivered again, which every consumer allows for anyway. */
   async acknowledge(queue: string, messages: readonly Message[]): Promise<void> {
-    for (const batch of chunk(messages, MAX_BATCH_MESSAGES)) {
-      const Entries = batch.map(({ receipt }, index) => ({ Id: String(index), ReceiptHandle: receipt }));
-      await this.client.send(new DeleteMessageBatchCommand({ QueueUrl: await this.url(queue), Entries }));
-    }
+    const QueueUrl = await this.url(queue);
+    await pLimit(CALLS_AT_ONCE).map(toEntries(messages), (Entries) =>
+      this.client.send(new DeleteMessageBatchCommand({ QueueUrl, Entries })),
+    );
   }
 
   async hide(queue: string, messages: readonly Message[], seconds: number): Promise<void> {
-    for (const batch of chunk(messages, MAX_BATCH_MESSAGES)) {
-      const Entries = batch.map(({ receipt }, index) => ({
-        Id: String(index),
-        ReceiptHandle: receipt,
-        VisibilityTimeout: seconds,
-      }));
-      await this.client.send(
-        new ChangeMessageVisibilityBatchCommand({ QueueUrl: await this.url(queue), Entries }),
-      );
-    }
+    const QueueUrl = await this.url(queue);
+    await pLimit(CALLS_AT_ONCE).map(toEntries(messages), (entries) => {
+      const Entries = entries.map((entry) => ({ ...entry, VisibilityTimeout: seconds }));
+      return this.client.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }));
+    });
   }
 
   /** Messages waiting or being worked on. SQS only estimates them. */
@@ -158,6 +155,13 @@ export class Queues implements OnApplicationShutdown {
     }
     return url;
   }
+}
+
+function toEntries(messages: readonly Message[]): { Id: string; ReceiptHandle: string }[][] {
+  return chunk(
+    messages.map(({ receipt }, index) => ({ Id: String(index), ReceiptHandle: receipt })),
+    MAX_BATCH_MESSAGES,
+  );
 }
 
 /** SQS rejects U+FFFE and U+FFFF, and fauxqs all above them too. JSON already escapes the control characters. */

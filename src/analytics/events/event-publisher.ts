@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Queues, toBody } from '#platform';
+import { Queues, pause, toBody } from '#platform';
 import type { StoredEvent } from './stored-event.js';
 
 export const EVENT_QUEUE = 'events';
@@ -7,14 +7,34 @@ export const DEAD_LETTER_QUEUE = 'events-dead-letters';
 
 /** A quarter of what SQS allows, which bounds a consumer's batch in bytes. */
 const MAX_MESSAGE_BYTES = 250_000;
+/** Smaller lists share a message, at most one in each gap: SQS bills, and ingestion works, by the message. */
+const MIN_EVENTS_ALONE = 100;
+const SHARING_GAP_MS = 20;
 
 /** The one way into analytics for live events. */
 @Injectable()
 export class EventPublisher {
+  private shared: { readonly events: StoredEvent[]; readonly sent: Promise<void> } | undefined;
+  private gap = Promise.resolve();
+
   constructor(private readonly queues: Queues) {}
 
   /** Resolves once all are in the queue. After a rejection, send them again: a repeat counts once. */
   publish(events: readonly StoredEvent[]): Promise<void> {
+    if (events.length === 0 || events.length >= MIN_EVENTS_ALONE) return this.send(events);
+    this.shared ??= { events: [], sent: this.gap.then(() => this.sendShared()) };
+    this.shared.events.push(...events);
+    return this.shared.sent;
+  }
+
+  private sendShared(): Promise<void> {
+    const events = this.shared?.events ?? [];
+    this.shared = undefined;
+    this.gap = pause(SHARING_GAP_MS);
+    return this.send(events);
+  }
+
+  private send(events: readonly StoredEvent[]): Promise<void> {
     return this.queues.sendBodies(EVENT_QUEUE, toMessages(events));
   }
 }

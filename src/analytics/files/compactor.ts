@@ -12,12 +12,17 @@ import { PARQUET_OPTIONS, eventsKey, rollupKey, scanParquet } from './layout.js'
 import { writeRollup } from './rollup.js';
 
 const SETTLES_AFTER_MS = 10 * MINUTE_MS;
+/** The next pass starts from the newest day again, so that today does not wait behind years of imported days. */
+const PASS_MS = 15_000;
 
 class InputsRetired extends Error {}
 
 /** Merges small files. A merge commits only if its inputs are still live, so it is safe beside anything. */
 @Injectable()
 export class Compactor implements OnApplicationBootstrap {
+  /** For each day, the change at which it last had nothing to merge. */
+  private readonly tidyAt = new Map<number, number>();
+
   constructor(
     private readonly duckDb: DuckDb,
     private readonly cache: FileCache,
@@ -39,21 +44,27 @@ export class Compactor implements OnApplicationBootstrap {
       db.find(EventDayRow, { where: { unsettledAt: Not(IsNull()) }, order: { day: 'DESC' } }),
     );
     const failures: unknown[] = [];
-    // One damaged day must not hold up the others.
-    for (const day of days)
-      if (!signal.aborted) await this.compactDay(day, signal).catch((error: unknown) => failures.push(error));
+    const endsAt = this.clock.monotonic() + PASS_MS;
+    for (const day of days) {
+      if (signal.aborted || this.clock.monotonic() > endsAt) break;
+      // One damaged day must not hold up the others.
+      await this.compactDay(day, signal).catch((error: unknown) => failures.push(error));
+    }
     const failure = failures.find((error) => !(error instanceof InputsRetired));
     if (failure !== undefined) throw failure;
   }
 
   private async compactDay({ day, changedIn, unsettledAt }: EventDayRow, signal: AbortSignal): Promise<void> {
     const settled = this.clock.now() - (unsettledAt ?? 0) >= SETTLES_AFTER_MS;
+    if (!settled && this.tidyAt.get(day) === changedIn) return;
     const files = await this.sql.run(async (db) =>
       filesAt(db, await currentCut(db), { first: day, last: day }),
     );
     const merges = planMerges(files, settled);
     for (const inputs of merges) await this.merge(day, inputs, settled, signal);
-    if (settled && merges.length === 0)
+    if (merges.length > 0) return;
+    this.tidyAt.set(day, changedIn);
+    if (settled)
       await this.sql.run((db) => db.update(EventDayRow, { day, changedIn }, { unsettledAt: null }));
   }
 

@@ -1,4 +1,4 @@
-import { DAY_MS } from '#core';
+import { DAY_MS, chunk } from '#core';
 import type { Session } from '#duckdb';
 import { SPEND_ID_MEMORY_MS } from '../events/stored-event.js';
 import { ACTIVITY_CONDITION } from '../activity/activity-table.js';
@@ -11,6 +11,9 @@ const MESSAGE_TYPE = `STRUCT(events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT
 
 /** With the id and the day, what makes two rows the same event. For a spend, it is the charge. */
 const KIND = 'coalesce(charge, type)';
+
+/** DuckDB holds buffers for each day that one statement writes, and those cannot spill. */
+const DAYS_AT_ONCE = 64;
 
 export interface DaySpan {
   readonly day: number;
@@ -118,16 +121,24 @@ export async function writeBatch(
   folder: string,
   activitySinceMs: number,
 ): Promise<WrittenFile[]> {
-  const [copied] = await session.query<{ Files: string[] }>(
-    `COPY (SELECT day, ${Object.keys(EVENT_COLUMNS).join(', ')} FROM batch ORDER BY at_ms)
-     TO $folder (${PARQUET_OPTIONS}, PARTITION_BY (day), RETURN_FILES true)`,
-    { folder },
-  );
-  if (copied === undefined || copied.Files.length === 0) return [];
-  return session.query<WrittenFile>(
-    `SELECT filename AS path, (min(at_ms) // ${DAY_MS})::INTEGER AS day, count(*) AS events, min(at_ms) AS firstAt, max(at_ms) AS lastAt,
-            bool_or(${ACTIVITY_CONDITION}) AS hasActivity
-     FROM ${scanParquet('$paths')} GROUP BY filename`,
-    { paths: copied.Files, activitySinceMs },
-  );
+  const days = await session.query<{ day: number }>('SELECT DISTINCT day FROM batch ORDER BY day');
+  const written: WrittenFile[] = [];
+  for (const some of chunk(
+    days.map(({ day }) => day),
+    DAYS_AT_ONCE,
+  )) {
+    const [copied] = await session.query<{ Files: string[] }>(
+      `COPY (SELECT day, ${Object.keys(EVENT_COLUMNS).join(', ')} FROM batch WHERE day BETWEEN $first AND $last ORDER BY at_ms)
+       TO $folder (${PARQUET_OPTIONS}, PARTITION_BY (day), APPEND true, RETURN_FILES true)`,
+      { folder, first: Math.min(...some), last: Math.max(...some) },
+    );
+    const files = await session.query<WrittenFile>(
+      `SELECT filename AS path, (min(at_ms) // ${DAY_MS})::INTEGER AS day, count(*) AS events, min(at_ms) AS firstAt, max(at_ms) AS lastAt,
+              bool_or(${ACTIVITY_CONDITION}) AS hasActivity
+       FROM ${scanParquet('$paths')} GROUP BY filename`,
+      { paths: copied?.Files ?? [], activitySinceMs },
+    );
+    written.push(...files);
+  }
+  return written;
 }

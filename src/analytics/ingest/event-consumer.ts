@@ -2,9 +2,9 @@ import { writeFile } from 'node:fs/promises';
 import { setImmediate } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
-import { Clock, readJson } from '#core';
-import { DuckDb } from '#duckdb';
-import { type Consumer, Consumers, type Message, Metrics, Scratch, Sql } from '#platform';
+import { Clock, chunkByWeight, readJson } from '#core';
+import { DuckDb, EngineDied, isOutOfMemory } from '#duckdb';
+import { type Consumer, Consumers, type Message, Metrics, Scratch, Sql, isFullBatch } from '#platform';
 import { EVENT_QUEUE } from '../events/event-publisher.js';
 import { eventMessageSchema } from '../events/stored-event.js';
 import { Admission } from './admission.js';
@@ -12,6 +12,8 @@ import { batchLine, loadBatch } from './batch-sql.js';
 import { DeadLetters } from './dead-letters.js';
 
 const MAX_LINGER_MS = 3000;
+/** Checking this much holds the event loop for a few milliseconds. */
+const CHECKED_AT_ONCE = { maxWeight: 250_000, maxItems: 200 };
 
 /** DuckDB rejects the content of a batch, as opposed to failing for some cause outside it. */
 class Indigestible extends Error {}
@@ -21,7 +23,8 @@ class Indigestible extends Error {}
 export class EventConsumer implements Consumer, OnApplicationBootstrap {
   readonly queue = EVENT_QUEUE;
   readonly slots = 1;
-  readonly batchSize = 150;
+  readonly batchSize = 2000;
+  readonly batchCharacters = 25_000_000;
   private lastBatchMs = 0;
   private readonly added: Counter;
 
@@ -50,23 +53,26 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {
     const startedAt = this.clock.monotonic();
     const readable: Message[] = [];
-    for (const message of messages) {
-      if (readJson(message.body, eventMessageSchema) === undefined)
-        await this.deadLetters.bury(message, 'it is not a message of events in version 1');
-      else readable.push(message);
+    for (const some of chunkByWeight(messages, ({ body }) => body.length, CHECKED_AT_ONCE)) {
+      for (const message of some) {
+        if (readJson(message.body, eventMessageSchema) !== undefined) readable.push(message);
+        else await this.deadLetters.bury(message, 'it is not a message of events in version 1');
+      }
       await setImmediate();
     }
     await this.ingestOrIsolate(readable, signal);
-    this.lastBatchMs = messages.length >= this.batchSize ? 0 : this.clock.monotonic() - startedAt;
+    this.lastBatchMs = isFullBatch(this, messages) ? 0 : this.clock.monotonic() - startedAt;
   }
 
   private async ingestOrIsolate(messages: readonly Message[], signal: AbortSignal): Promise<void> {
     try {
       await this.ingest(messages, signal);
     } catch (error) {
-      if (!(error instanceof Indigestible)) throw error;
       const [only, ...others] = messages;
-      if (only !== undefined && others.length === 0) return this.deadLetters.bury(only, error);
+      const isPoison = error instanceof Indigestible || isOutOfMemory(error);
+      if (isPoison && only !== undefined && others.length === 0) return this.deadLetters.bury(only, error);
+      // A death may come of the batch's size, but is no evidence against one message.
+      if (!isPoison && !(error instanceof EngineDied && others.length > 0)) throw error;
       await this.ingestOrIsolate(messages.slice(0, messages.length >> 1), signal);
       await this.ingestOrIsolate(messages.slice(messages.length >> 1), signal);
     }
