@@ -1,10 +1,12 @@
 import { Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Operation, whileUserWaits } from '#platform';
+import { Operation, waitAtMost, whileUserWaits } from '#platform';
 import { Backlog } from '../analytics/index.js';
 import { Flusher } from '../budget/index.js';
 import { ClaimOutbox } from './claims/claim-outbox.js';
 import { StockLevels } from './stock/stock-levels.js';
+
+const STOCK_PATIENCE_MS = 3000;
 
 /** Here, since only this module sees spend, claims and analytics together. */
 @ApiTags('Spend')
@@ -20,13 +22,15 @@ export class FlushController {
   @Post()
   @Operation({
     summary: 'Report all that this instance has accepted, without waiting for the interval',
-    description: 'Budgets and stock are then current. Panels and activity get up to 3 s to catch up.',
+    description:
+      'Budgets are then current. Sold-out campaigns, panels and activity get a few seconds to catch up.',
     scopes: ['admin'],
   })
   async flush(): Promise<void> {
     await Promise.all([
       this.spend.flushNow(),
-      whileUserWaits(Promise.all([this.claims.send(), this.stock.sumLive()])),
+      whileUserWaits(this.claims.send()),
+      waitAtMost(this.stock.sumLive(), STOCK_PATIENCE_MS),
     ]);
     await this.backlog.letClear();
   }
