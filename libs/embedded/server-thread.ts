@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import type { IncomingMessage, RequestListener, Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { parentPort, workerData } from 'node:worker_threads';
-import { createDynamoServer, createSqsServer } from './servers.js';
-import { syncBeforeReplying } from './synced-writes.js';
+import { createDynamoServer } from './dynamo-server.js';
+import { createSqsServer } from './sqs-server.js';
 
 export interface ServerRequest {
   readonly service: 'dynamodb' | 'sqs';
@@ -15,11 +15,9 @@ export interface ServerRequest {
 }
 
 const { service, folder, preferredPort, accessKeyId, region } = workerData as ServerRequest;
-const { server, close } = await (service === 'dynamodb'
-  ? createDynamoServer(folder)
-  : createSqsServer(folder, region));
+const { server, close } =
+  service === 'dynamodb' ? createDynamoServer(folder) : await createSqsServer(folder, region);
 requireAccessKey(server);
-if (service === 'dynamodb') syncBeforeReplying(server, folder);
 // Node closes idle connections after 5 s, and a request sent at that moment would be reset.
 server.keepAliveTimeout = 0;
 await listen(preferredPort).catch(() => listen(0));
@@ -36,9 +34,9 @@ async function listen(port: number): Promise<void> {
 
 /** The stand-ins check no signature. Without this, any local user or web page could read and change the data. */
 function requireAccessKey(guarded: Server): void {
-  const [handle] = guarded.listeners('request') as RequestListener[];
+  const listeners = guarded.listeners('request') as RequestListener[];
   guarded.removeAllListeners('request').on('request', (request, response) => {
-    if (carriesAccessKey(request)) return handle?.(request, response);
+    if (carriesAccessKey(request)) return listeners.forEach((listener) => listener(request, response));
     response.writeHead(403, { 'content-type': 'application/x-amz-json-1.0' });
     response.end(
       JSON.stringify({ __type: 'UnrecognizedClientException', message: 'The access key is wrong.' }),

@@ -1,19 +1,7 @@
 import { mkdirSync } from 'node:fs';
-import type { Server } from 'node:http';
-import { createRequire } from 'node:module';
 import { promisify } from 'node:util';
 import type { buildApp } from 'fauxqs';
-
-export interface StandInServer {
-  readonly server: Server;
-  readonly close: () => Promise<void>;
-}
-
-export async function createDynamoServer(folder: string): Promise<StandInServer> {
-  const dynalite = createRequire(import.meta.url)('dynalite') as (options: object) => Server;
-  const server = dynalite({ path: folder, createTableMs: 0, deleteTableMs: 0, updateTableMs: 0 });
-  return { server, close: promisify(server.close.bind(server)) };
-}
+import type { StandInServer } from './stand-in-server.js';
 
 type Stores = NonNullable<NonNullable<Parameters<typeof buildApp>[0]>['stores']>;
 type Persistence = NonNullable<Stores['sqsStore']['persistence']>;

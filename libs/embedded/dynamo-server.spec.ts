@@ -1,0 +1,67 @@
+import { once } from 'node:events';
+import { rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { connect } from 'node:net';
+import { DynamoDB } from '@aws-sdk/client-dynamodb';
+import { jest } from '@jest/globals';
+import { eventually } from '../../test/support/eventually.ts';
+import { scratchFolder } from '../../test/support/processes.ts';
+import { createDynamoServer } from './dynamo-server.js';
+
+const folder = scratchFolder();
+const { server, close } = createDynamoServer(folder);
+const TableName = 'rows';
+let dynamo;
+
+beforeAll(async () => {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  dynamo = new DynamoDB({
+    endpoint: `http://127.0.0.1:${server.address().port}`,
+    region: 'us-east-1',
+    credentials: { accessKeyId: 'dummy', secretAccessKey: 'dummy' },
+  });
+  await dynamo.createTable({
+    TableName,
+    BillingMode: 'PAY_PER_REQUEST',
+    AttributeDefinitions: ['u', 'c'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+    KeySchema: [
+      { AttributeName: 'u', KeyType: 'HASH' },
+      { AttributeName: 'c', KeyType: 'RANGE' },
+    ],
+  });
+  for (let row = 0; row < 50; row++)
+    await eventually(() => dynamo.putItem({ TableName, Item: { u: { S: 'u1' }, c: { S: `c${row}` } } }));
+});
+
+afterAll(async () => {
+  dynamo.destroy();
+  await close();
+  rmSync(folder, { recursive: true });
+});
+
+const query = (Limit) =>
+  dynamo.query({
+    TableName,
+    Limit,
+    KeyConditionExpression: 'u = :u',
+    ExpressionAttributeValues: { ':u': { S: 'u1' } },
+  });
+
+test('a Query leaves no iterator open, whether it reads to the end or stops at its limit', async () => {
+  const { Level } = createRequire(import.meta.url)('level');
+  const [opened, closed] = ['attachResource', 'detachResource'].map((name) =>
+    jest.spyOn(Level.prototype, name),
+  );
+  expect([(await query()).Count, (await query(2)).Count]).toEqual([50, 2]);
+  expect(opened).toHaveBeenCalled();
+  await eventually(() => expect(closed).toHaveBeenCalledTimes(opened.mock.calls.length));
+});
+
+test('a client that dies in the middle of a request does not end the server', async () => {
+  const client = connect(server.address().port, '127.0.0.1');
+  client.write('POST / HTTP/1.1\r\nHost: dynamodb\r\nContent-Length: 100\r\n\r\n{');
+  const [request] = await once(server, 'request');
+  client.destroy();
+  await new Promise((resolve) => request.on('close', resolve));
+  expect((await query()).Count).toBe(50);
+});
