@@ -1,11 +1,12 @@
 // The plain ways to do what Endcap does, with no framework, keys or validation around them.
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
+import { UndiciHttpHandler } from '@smithy/undici-http-handler';
 import Fastify from 'fastify';
 import { times } from '../support/random.ts';
 
 const dynamo = new DynamoDB({
   cacheMiddleware: true,
-  requestHandler: { httpAgent: { keepAlive: true, maxSockets: 256 } },
+  requestHandler: new UndiciHttpHandler({ dispatcher: { connections: 256 } }),
 });
 const TARGETING = 'endcap-targeting';
 const app = Fastify();

@@ -13,7 +13,11 @@ export interface AwsClientConfig extends Partial<Pick<StandInAddresses, 'region'
   readonly useDualstackEndpoint?: boolean;
 }
 
-const MAX_SOCKETS = 256;
+export type Middleware = <Call, Reply>(
+  next: (call: Call) => Promise<Reply>,
+) => (call: Call) => Promise<Reply>;
+
+export const MAX_SOCKETS = 256;
 
 /** The SDK has no timeouts by default, only warns at `requestTimeout`, and shares 50 sockets. */
 export function awsClientConfig(
@@ -44,9 +48,7 @@ export function awsClientConfig(
  * Middleware for the step `deserialize`. The SDK's own timeout ends when a reply's headers arrive, so a reply that
  * stalled after them would be awaited for ever.
  */
-export function replyDeadline({
-  requestTimeoutMs,
-}: Patience): <Call, Reply>(next: (call: Call) => Promise<Reply>) => (call: Call) => Promise<Reply> {
+export function replyDeadline({ requestTimeoutMs }: Patience): Middleware {
   return (next) => (call) => withDeadline(next(call), requestTimeoutMs + 100, stalled);
 }
 

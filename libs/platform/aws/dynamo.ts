@@ -4,7 +4,8 @@ import type { Counter } from 'prom-client';
 import { Metrics } from '../runtime/metrics.js';
 import { isThrottling } from '../runtime/outage.js';
 import { Settings, StoreAddresses } from '../settings.js';
-import { AROUND_EACH_ATTEMPT, type Patience, awsClientConfig, replyDeadline } from './client-config.js';
+import { AROUND_EACH_ATTEMPT, type Patience, awsClientConfig } from './client-config.js';
+import { attemptDeadline, dynamoHandler } from './dynamo-transport.js';
 
 export type Item = Record<string, AttributeValue>;
 
@@ -68,6 +69,7 @@ export class Dynamo implements OnApplicationShutdown {
     const client = new DynamoDBClient({
       ...awsClientConfig(patience, standIns),
       endpoint: standIns?.dynamoEndpoint,
+      requestHandler: dynamoHandler(patience),
       cacheMiddleware: true,
     });
     client.middlewareStack.add(
@@ -101,7 +103,7 @@ export class Dynamo implements OnApplicationShutdown {
       (next) => (call) => next({ ...call, input: { ReturnConsumedCapacity: 'TOTAL', ...call.input } }),
       { step: 'initialize' },
     );
-    client.middlewareStack.add(replyDeadline(patience), AROUND_EACH_ATTEMPT);
+    client.middlewareStack.add(attemptDeadline(patience), AROUND_EACH_ATTEMPT);
     return client;
   }
 

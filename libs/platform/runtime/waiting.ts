@@ -17,9 +17,10 @@ export function withDeadline<Result>(
   ms: number,
   onTimeout: () => Result,
 ): Promise<Result> {
-  let timer: NodeJS.Timeout;
-  const deadline = new Promise<void>((resolve) => (timer = setTimeout(resolve, ms))).then(onTimeout);
-  return Promise.race([work, deadline]).finally(() => clearTimeout(timer));
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(Promise.resolve().then(onTimeout)), ms);
+    void work.then(resolve, reject).then(() => clearTimeout(timer));
+  });
 }
 
 /** Waits for work that its caller can do without. It never rejects, and does not stop the work. */

@@ -1,0 +1,35 @@
+import { UndiciHttpHandler } from '@smithy/undici-http-handler';
+import pLimit from 'p-limit';
+import { withDeadline } from '../runtime/waiting.js';
+import { MAX_SOCKETS, type Middleware, type Patience, stalled } from './client-config.js';
+
+const IDLE_SOCKET_MS = 20_000;
+
+/** undici in place of Node's HTTP client, which costs a feed a sixth more processor time. */
+export function dynamoHandler({ requestTimeoutMs }: Patience): UndiciHttpHandler {
+  return new UndiciHttpHandler({
+    dispatcher: {
+      connections: MAX_SOCKETS,
+      connectTimeout: requestTimeoutMs,
+      headersTimeout: requestTimeoutMs,
+      bodyTimeout: requestTimeoutMs,
+      keepAliveTimeout: IDLE_SOCKET_MS,
+    },
+  });
+}
+
+/**
+ * Middleware for the step `deserialize`. Calls wait here for a socket, and are dropped once overdue: undici's own
+ * queue has no timeout, and would grow for as long as DynamoDB hangs.
+ */
+export function attemptDeadline({ requestTimeoutMs }: Patience): Middleware {
+  const sockets = pLimit(MAX_SOCKETS);
+  return (next) => (call) => {
+    let isOverdue = false;
+    const reply = sockets(() => (isOverdue ? stalled() : next(call)));
+    return withDeadline(reply, requestTimeoutMs, () => {
+      isOverdue = true;
+      return stalled();
+    });
+  };
+}
