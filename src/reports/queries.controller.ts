@@ -61,7 +61,7 @@ export class QueriesController {
     @CurrentCaller() caller: Caller,
     @Headers(KEY_HEADER) key: string | undefined,
     @Body({ schema: newQuerySchema }) request: NewQuery,
-  ): Promise<QueryAnswer> {
+  ): Promise<StreamableFile> {
     return this.submissions.submit(submitter(caller, key), request);
   }
 
@@ -80,7 +80,7 @@ export class QueriesController {
 
   @Get(':queryId')
   @Operation({ ...ONE_QUERY, summary: 'Read a query and the results so far' })
-  open(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<QueryAnswer> {
+  open(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<StreamableFile> {
     return this.queries.open(user, id);
   }
 
@@ -95,7 +95,7 @@ export class QueriesController {
     @CurrentCaller() { user }: Caller,
     @QueryId id: string,
     @Body({ schema: queryChangesSchema }) changes: QueryChanges,
-  ): Promise<QueryAnswer> {
+  ): Promise<StreamableFile> {
     return this.queries.change(user, id, changes);
   }
 
@@ -111,7 +111,7 @@ export class QueriesController {
     summary: 'Cancel a query, and stop its SQL',
     problems: [NOT_FOUND, ALREADY_ENDED],
   })
-  cancel(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<QueryAnswer> {
+  cancel(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<StreamableFile> {
     return this.queries.cancel(user, id);
   }
 
@@ -127,7 +127,7 @@ export class QueriesController {
     @CurrentCaller() caller: Caller,
     @Headers(KEY_HEADER) key: string | undefined,
     @QueryId id: string,
-  ): Promise<QueryAnswer> {
+  ): Promise<StreamableFile> {
     return this.submissions.rerun(submitter(caller, key), id);
   }
 

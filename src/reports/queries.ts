@@ -1,9 +1,10 @@
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, type StreamableFile } from '@nestjs/common';
 import { type EntityManager, In, LessThan } from 'typeorm';
 import { Clock, DAY_MS, HOUR_MS, NOT_FOUND, ProblemType } from '#core';
 import { JobRow, Jobs } from '#jobs';
 import { Background, type CsvCell, type Page, ROWS_PER_STATEMENT, Sql, toPage } from '#platform';
 import { toTable } from '../analytics/index.js';
+import { queryWithResults } from './query-answer.js';
 import { type DeferredQuery, type QueryJob, QueryRow, REPORT_QUERIES } from './query-row.js';
 import {
   type HistoryQuery,
@@ -44,9 +45,9 @@ export class Queries implements OnApplicationBootstrap {
     return query;
   }
 
-  async open(user: string, id: string): Promise<QueryAnswer> {
+  async open(user: string, id: string): Promise<StreamableFile> {
     const query = await this.find(user, id);
-    return presentQuery(query, await this.results.readAll(query.job));
+    return queryWithResults(query, await this.results.readAll(query.job));
   }
 
   async history(
@@ -73,25 +74,20 @@ export class Queries implements OnApplicationBootstrap {
           .getMany(),
       );
     });
-    return toPage(
-      queries,
-      limit,
-      ({ row }) => row.position,
-      (query) => presentQuery(query),
-    );
+    return toPage(queries, limit, ({ row }) => row.position, presentQuery);
   }
 
-  async change(user: string, id: string, changes: QueryChanges): Promise<QueryAnswer> {
+  async change(user: string, id: string, changes: QueryChanges): Promise<StreamableFile> {
     if (Object.keys(changes).length > 0)
       await this.sql.run((db) => db.update(QueryRow, { id, user }, changes));
     return this.open(user, id);
   }
 
-  async cancel(user: string, id: string): Promise<QueryAnswer> {
+  async cancel(user: string, id: string): Promise<StreamableFile> {
     await this.jobs.end(this.worker, { id, lane: user }, { status: 'cancelled' });
-    const query = await this.open(user, id);
-    if (query.status !== 'cancelled') throw ALREADY_ENDED.because(`It is ${query.status}.`);
-    return query;
+    const { status } = presentQuery(await this.find(user, id));
+    if (status !== 'cancelled') throw ALREADY_ENDED.because(`It is ${status}.`);
+    return this.open(user, id);
   }
 
   async delete(user: string, id: string): Promise<void> {

@@ -80,7 +80,8 @@ export const querySchema = z
   .meta({ id: 'Query' });
 export type QueryAnswer = z.infer<typeof querySchema>;
 
-export function presentQuery({ row, job }: DeferredQuery, results?: readonly unknown[]): QueryAnswer {
+/** Without its results. */
+export function presentQuery({ row, job }: DeferredQuery): QueryAnswer {
   return {
     queryId: row.id,
     name: row.name,
@@ -91,10 +92,6 @@ export function presentQuery({ row, job }: DeferredQuery, results?: readonly unk
     error: job.status === 'failed' ? job.error : null,
     createdAt: formatInstant(job.createdAt),
     finishedAt: job.finishedAt === null ? null : formatInstant(job.finishedAt),
-    endpoints: job.input.endpoints.map(({ panel, params }, index) => ({
-      path: `/${panel}`,
-      params,
-      ...(results && { result: results[index] ?? null }),
-    })),
+    endpoints: job.input.endpoints.map(({ panel, params }) => ({ path: `/${panel}`, params })),
   };
 }

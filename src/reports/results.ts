@@ -1,3 +1,5 @@
+import type { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { In } from 'typeorm';
 import { NOT_FOUND } from '#core';
@@ -28,20 +30,27 @@ export class Results implements OnApplicationBootstrap {
   }
 
   async read(queryId: string, index: number): Promise<object> {
-    try {
-      return JSON.parse(await this.files.readText(keyOf(queryId, index))) as object;
-    } catch (error) {
-      throw isMissingFile(error) ? NOT_FOUND.because("The query's results have been deleted.") : error;
-    }
+    return (await json(await this.open(queryId, index))) as object;
   }
 
-  readAll({ id, state }: QueryJob): Promise<object[]> {
-    return Promise.all(Array.from({ length: state.finished }, (_, index) => this.read(id, index)));
+  /** The JSON of each finished panel, in blocks. */
+  readAll({ id, state }: QueryJob): Promise<Buffer[][]> {
+    const blocksOf = async (index: number): Promise<Buffer[]> =>
+      Array.fromAsync<Buffer>(await this.open(id, index));
+    return Promise.all(Array.from({ length: state.finished }, (_, index) => blocksOf(index)));
   }
 
   /** Never fails: the sweep deletes what this could not. */
   async discard(queryId: string): Promise<void> {
     await this.files.deleteFolder(`${FOLDER}/${queryId}/`).catch(() => undefined);
+  }
+
+  private async open(queryId: string, index: number): Promise<Readable> {
+    try {
+      return await this.files.read(keyOf(queryId, index));
+    } catch (error) {
+      throw isMissingFile(error) ? NOT_FOUND.because("The query's results have been deleted.") : error;
+    }
   }
 }
 

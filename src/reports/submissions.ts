@@ -1,12 +1,13 @@
 import { hash, randomUUID } from 'node:crypto';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type StreamableFile } from '@nestjs/common';
 import { ProblemType, TOO_LARGE } from '#core';
 import { Jobs } from '#jobs';
 import { Sql, isDuplicateKey } from '#platform';
 import { Analytics, type PanelName, parsePanelParams } from '../analytics/index.js';
 import { Queries } from './queries.js';
+import { queryWithResults } from './query-answer.js';
 import { type Endpoint, QueryRow } from './query-row.js';
-import { type NewQuery, type QueryAnswer, presentQuery } from './query-schemas.js';
+import { type NewQuery, presentQuery } from './query-schemas.js';
 import { QueryWorker } from './query-worker.js';
 
 export const KEY_REUSED = new ProblemType(
@@ -33,7 +34,7 @@ export class Submissions {
     private readonly sql: Sql,
   ) {}
 
-  async submit({ user, idempotencyKey }: Submitter, request: NewQuery): Promise<QueryAnswer> {
+  async submit({ user, idempotencyKey }: Submitter, request: NewQuery): Promise<StreamableFile> {
     const endpoints = await this.resolve(request);
     const name = request.name ?? null;
     const requestHash = hash('sha256', JSON.stringify([name, request.endpoints], sortKeys));
@@ -44,7 +45,7 @@ export class Submissions {
       const job = await this.jobs.submit(this.worker, submission, (db, { position, createdAt }) =>
         db.insert(QueryRow, { ...row, position, createdAt }),
       );
-      return presentQuery({ row: { ...row, position: job.position, createdAt: job.createdAt }, job }, []);
+      return queryWithResults({ row: { ...row, position: job.position, createdAt: job.createdAt }, job }, []);
     } catch (error) {
       if (idempotencyKey === undefined || !isDuplicateKey(error)) throw error;
       const first = await this.sql.run((db) => db.findOneBy(QueryRow, { user, idempotencyKey }));
@@ -54,7 +55,7 @@ export class Submissions {
   }
 
   /** Named periods are resolved afresh, so a rerun of `last7Days` covers the days up to now. */
-  async rerun(submitter: Submitter, queryId: string): Promise<QueryAnswer> {
+  async rerun(submitter: Submitter, queryId: string): Promise<StreamableFile> {
     const { name, endpoints } = presentQuery(await this.queries.find(submitter.user, queryId));
     return this.submit(submitter, { name, endpoints });
   }
