@@ -32,6 +32,25 @@ test('small requests share messages, and each is answered only once its own is i
   );
 });
 
+test('a day whose URLs are too long to merge in memory still settles, whole', async () => {
+  const date = '2025-02-01';
+  for (let batch = 0; batch < 6; batch++) {
+    const rows = times(
+      4000,
+      (row) => `${batch}-${row},${date},view,/${String(batch * 4000 + row).padEnd(4000, 'x')}`,
+    );
+    expect(await service.importEvents(['id,at,type,url', ...rows].join('\n'))).toMatchObject({ added: 4000 });
+  }
+  await stack.setClock(stack.now() + 11 * 60_000);
+  const day = Date.parse(date) / 86_400_000;
+  await until(
+    () => stack.sql('SELECT day FROM event_days WHERE day = ? AND unsettledAt IS NULL', [day]),
+    (days) => days.length === 1,
+    120_000,
+  );
+  expect(await viewsIn(date, date)).toBe(24_000);
+}, 240_000);
+
 test('events and a history that are spread over years fit in little memory', async () => {
   await service.send(times(1000, (day) => ({ id: `live-${day}`, type: 'view', at: dayAfter(2000, day) })));
   const rows = times(10_000, (number) => `${dayAfter(2010, number % 800)},view`);

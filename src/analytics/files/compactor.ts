@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IsNull, Not } from 'typeorm';
-import { Clock, MINUTE_MS } from '#core';
-import { DuckDb } from '#duckdb';
+import { Clock, MINUTE_MS, chunk } from '#core';
+import { DuckDb, isOutOfMemory } from '#duckdb';
 import { Background, FileStore, Scratch, Sql } from '#platform';
 import { addFiles, currentCut, filesAt, nextCut, retireFiles } from './catalog.js';
 import { needsRollup, planMerges } from './compaction-plan.js';
@@ -22,6 +22,8 @@ class InputsRetired extends Error {}
 export class Compactor implements OnApplicationBootstrap {
   /** For each day, the change at which it last had nothing to merge. */
   private readonly tidyAt = new Map<number, number>();
+  /** Files that are as large as memory allows, as with very long URLs. */
+  private readonly leftAlone = new Set<string>();
 
   constructor(
     private readonly duckDb: DuckDb,
@@ -60,12 +62,34 @@ export class Compactor implements OnApplicationBootstrap {
     const files = await this.sql.run(async (db) =>
       filesAt(db, await currentCut(db), { first: day, last: day }),
     );
-    const merges = planMerges(files, settled);
-    for (const inputs of merges) await this.merge(day, inputs, settled, signal);
+    const merges = planMerges(
+      files.filter(({ id }) => !this.leftAlone.has(id)),
+      settled,
+    );
+    for (const inputs of merges)
+      await this.mergeWhatFits(inputs, (some) => this.merge(day, some, settled, signal));
     if (merges.length > 0) return;
     this.tidyAt.set(day, changedIn);
     if (settled)
       await this.sql.run((db) => db.update(EventDayRow, { day, changedIn }, { unsettledAt: null }));
+  }
+
+  /** Answers the ids of the files that now hold the inputs' events. */
+  private async mergeWhatFits(
+    inputs: readonly EventFile[],
+    merge: (some: readonly EventFile[]) => Promise<string>,
+  ): Promise<string[]> {
+    try {
+      return [await merge(inputs)];
+    } catch (error) {
+      if (!isOutOfMemory(error)) throw error;
+    }
+    const ids = inputs.length === 1 ? inputs.map(({ id }) => id) : [];
+    if (inputs.length > 1)
+      for (const half of chunk(inputs, Math.ceil(inputs.length / 2)))
+        ids.push(...(await this.mergeWhatFits(half, merge)));
+    for (const id of ids) this.leftAlone.add(id);
+    return ids;
   }
 
   private async merge(
@@ -73,7 +97,7 @@ export class Compactor implements OnApplicationBootstrap {
     inputs: readonly EventFile[],
     settled: boolean,
     signal: AbortSignal,
-  ): Promise<void> {
+  ): Promise<string> {
     const events = countEvents(inputs);
     const merged = {
       id: randomUUID(),
@@ -109,6 +133,7 @@ export class Compactor implements OnApplicationBootstrap {
         if (!(await retireFiles(db, cut, inputs, this.clock.now()))) throw new InputsRetired();
         await addFiles(db, cut, [merged]);
       });
+      return merged.id;
     } catch (error) {
       // After any other error the commit may have landed, so the files are left for the sweep to judge.
       if (error instanceof InputsRetired) await this.files.delete([eventsKey(merged), rollupKey(merged)]);

@@ -69,10 +69,11 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
       await this.ingest(messages, signal);
     } catch (error) {
       const [only, ...others] = messages;
-      const isPoison = error instanceof Indigestible || isOutOfMemory(error);
+      const isPoison = error instanceof Indigestible;
       if (isPoison && only !== undefined && others.length === 0) return this.deadLetters.bury(only, error);
-      // A death may come of the batch's size, but is no evidence against one message.
-      if (!isPoison && !(error instanceof EngineDied && others.length > 0)) throw error;
+      // A lack of memory may come of the batch's size, but is no evidence against one message.
+      const mayBeTooLarge = others.length > 0 && (isOutOfMemory(error) || error instanceof EngineDied);
+      if (!isPoison && !mayBeTooLarge) throw error;
       await this.ingestOrIsolate(messages.slice(0, messages.length >> 1), signal);
       await this.ingestOrIsolate(messages.slice(messages.length >> 1), signal);
     }
