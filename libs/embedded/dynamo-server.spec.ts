@@ -13,15 +13,9 @@ const { server, close } = createDynamoServer(folder);
 const TableName = 'rows';
 let dynamo;
 
-beforeAll(async () => {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  dynamo = new DynamoDB({
-    endpoint: `http://127.0.0.1:${server.address().port}`,
-    region: 'us-east-1',
-    credentials: { accessKeyId: 'dummy', secretAccessKey: 'dummy' },
-  });
-  await dynamo.createTable({
-    TableName,
+const createTable = (name) =>
+  dynamo.createTable({
+    TableName: name,
     BillingMode: 'PAY_PER_REQUEST',
     AttributeDefinitions: ['u', 'c'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
     KeySchema: [
@@ -29,6 +23,15 @@ beforeAll(async () => {
       { AttributeName: 'c', KeyType: 'RANGE' },
     ],
   });
+
+beforeAll(async () => {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  dynamo = new DynamoDB({
+    endpoint: `http://127.0.0.1:${server.address().port}`,
+    region: 'us-east-1',
+    credentials: { accessKeyId: 'dummy', secretAccessKey: 'dummy' },
+  });
+  await createTable(TableName);
   for (let row = 0; row < 50; row++)
     await eventually(() => dynamo.putItem({ TableName, Item: { u: { S: 'u1' }, c: { S: `c${row}` } } }));
 });
@@ -64,4 +67,13 @@ test('a client that dies in the middle of a request does not end the server', as
   client.destroy();
   await new Promise((resolve) => request.on('close', resolve));
   expect((await query()).Count).toBe(50);
+});
+
+test('dropping a table takes its rows, and none of a table whose name begins alike', async () => {
+  await createTable('row');
+  await eventually(() => dynamo.putItem({ TableName: 'row', Item: { u: { S: 'u1' }, c: { S: 'c' } } }));
+  await dynamo.deleteTable({ TableName: 'row' });
+  await eventually(() => createTable('row'));
+  const { Count } = await eventually(() => dynamo.scan({ TableName: 'row' }));
+  expect([Count, (await query()).Count]).toEqual([0, 50]);
 });

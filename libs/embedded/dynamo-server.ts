@@ -1,16 +1,21 @@
 import type { IncomingMessage, Server } from 'node:http';
 import { createRequire } from 'node:module';
-import { promisify } from 'node:util';
+import { callbackify, promisify } from 'node:util';
 import type { StandInServer } from './stand-in-server.js';
 import { syncBeforeReplying } from './synced-writes.js';
 
 type OpenIterator = (options: unknown) => { close(): Promise<void> };
+
+interface Store {
+  readonly db: { clear(range: { gte: string; lt: string }): Promise<void> };
+}
 
 const requireAsDynalite = createRequire(createRequire(import.meta.url).resolve('dynalite'));
 
 /** dynalite, with what it lacks to run for months: it was written for tests. */
 export function createDynamoServer(folder: string): StandInServer {
   closeFinishedIterators();
+  dropTablesByRange();
   const dynalite = requireAsDynalite('./index.js') as (options: object) => Server;
   const server = dynalite({ path: folder, createTableMs: 0, deleteTableMs: 0, updateTableMs: 0 });
   syncBeforeReplying(server, folder);
@@ -34,4 +39,18 @@ function closeFinishedIterators(): void {
       return Object.assign(iterator, { return: () => iterator.close() });
     };
   }
+}
+
+/** To drop a table, dynalite reads the keys of all tables, and holds this one's in memory: 1 GB for a million rows. */
+function dropTablesByRange(): void {
+  const stores = requireAsDynalite('./db') as { create: (options: object) => Store };
+  const { create } = stores;
+  stores.create = (options) => {
+    const store = create(options);
+    const clearing = (kind: string): unknown =>
+      callbackify((table: string) =>
+        store.db.clear({ gte: `${kind}-${table}~`, lt: `${kind}-${table}\x7f` }),
+      );
+    return Object.assign(store, { deleteItemDb: clearing('item'), deleteTagDb: clearing('tag') });
+  };
 }
