@@ -12,6 +12,7 @@ import { Jobs } from './jobs.js';
 const MAX_ATTEMPTS = 3;
 const MAX_ERROR_LENGTH = 600;
 const OUTAGE_RETRY_MS = 2000;
+const FULL_DISK_RETRY_MS = 60_000;
 const hintSchema = z.object({ id: z.uuid() });
 
 /** Claims and runs jobs, so that each one that was accepted ends once. */
@@ -107,12 +108,10 @@ export class JobRunner implements OnApplicationBootstrap {
       });
     }
     this.log.warn({ job: row.id, kind: row.kind, err: error }, 'job interrupted, and will be tried again');
-    // A full disk may be the job's own doing, and it would then fill it again for ever.
-    if (isOutage(error) && (error as { code?: string }).code !== 'ENOSPC')
-      return lease.release(OUTAGE_RETRY_MS, undefined);
-    return lease.release(
-      backoffMs(row.attempts, 250, 30_000),
-      errorMessage(error).slice(0, MAX_ERROR_LENGTH),
-    );
+    const fault = errorMessage(error).slice(0, MAX_ERROR_LENGTH);
+    // Counted, since a full disk may be the job's own doing, and it would then fill it again for ever.
+    if ((error as { code?: string }).code === 'ENOSPC') return lease.release(FULL_DISK_RETRY_MS, fault);
+    if (isOutage(error)) return lease.release(OUTAGE_RETRY_MS, undefined);
+    return lease.release(backoffMs(row.attempts, 250, 30_000), fault);
   }
 }

@@ -63,6 +63,14 @@ test('a claim that DynamoDB keeps waiting gets 503, and its repeat takes one uni
   await eventually(async () => expect(await stock('slow')).toEqual({ stock: 5, claimed: 1, remaining: 4 }));
 });
 
+test('a reply that breaks off is asked for again', async () => {
+  let calls = 0;
+  stack.proxies.dynamodb.rule = ({ text }) =>
+    text.includes('cut-off-user') && ++calls === 1 ? 'cut' : undefined;
+  await service.get('/v1/users/cut-off-user/claims').expect(200);
+  expect(calls).toBe(2);
+});
+
 test('a user who does not see the campaign cannot claim it', async () => {
   await service.campaign('members', { targeted: true, beginAt: '2099-01-01' });
   expect((await claim('members', 'u1').expect(409)).body).toMatchObject({

@@ -18,8 +18,8 @@ async function listen(server) {
 
 /**
  * Stands between the service and a stand-in. `rule` sees each call, `{ operation, input, text, forward }`, and
- * answers what becomes of it: nothing to pass it on, `lose-request`, `lose-reply`, `hang`, `stall` (after the
- * headers), or a reply of its own.
+ * answers what becomes of it: nothing to pass it on, `lose-request`, `lose-reply`, `hang`, `stall` or `cut`
+ * (after the headers), or a reply of its own.
  */
 export class FaultyProxy {
   rule = undefined;
@@ -68,6 +68,8 @@ export class FaultyProxy {
     const fate = await this.rule?.(call);
     if (fate === 'hang') return;
     if (fate === 'stall') return void outgoing.writeHead(200, { 'content-length': 100 }).write('{');
+    if (fate === 'cut')
+      return void outgoing.writeHead(200, { 'content-length': 100, connection: 'close' }).end('{');
     if (fate === 'lose-reply') await forward();
     if (typeof fate === 'string') return outgoing.destroy();
     const reply = fate || (await forward());

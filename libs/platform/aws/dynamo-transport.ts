@@ -4,6 +4,7 @@ import { withDeadline } from '../runtime/waiting.js';
 import { MAX_SOCKETS, type Middleware, type Patience, stalled } from './client-config.js';
 
 const IDLE_SOCKET_MS = 20_000;
+const BROKEN_REPLY = /^UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH|BODY_TIMEOUT|DESTROYED)$/;
 
 /** undici in place of Node's HTTP client, which costs a feed a sixth more processor time. */
 export function dynamoHandler({ requestTimeoutMs }: Patience): UndiciHttpHandler {
@@ -26,10 +27,15 @@ export function attemptDeadline({ requestTimeoutMs }: Patience): Middleware {
   const sockets = pLimit(MAX_SOCKETS);
   return (next) => (call) => {
     let isOverdue = false;
-    const reply = sockets(() => (isOverdue ? stalled() : next(call)));
+    const reply = sockets(() => (isOverdue ? stalled() : next(call).catch(asTimeout)));
     return withDeadline(reply, requestTimeoutMs, () => {
       isOverdue = true;
       return stalled();
     });
   };
+}
+
+/** The SDK does not know undici's codes for a body that broke off, and would not try again. */
+function asTimeout(error: NodeJS.ErrnoException): never {
+  throw BROKEN_REPLY.test(error.code ?? '') ? Object.assign(error, { name: 'TimeoutError' }) : error;
 }

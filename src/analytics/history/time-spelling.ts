@@ -26,7 +26,7 @@ const DAY_THEN_NAME =
   /^(?<day>\d{1,2})(?:st|nd|rd|th|\.)?[-/ ]?(?<name>[a-z]{3,9})\.?,?[-/ ]?(?<year>\d{4}|\d{2})$/i;
 const NAME_THEN_DAY =
   /^(?<name>[a-z]{3,9})\.?[-/ ](?<day>\d{1,2})(?:st|nd|rd|th)?,?[-/ ](?<year>\d{4}|\d{2})$/i;
-const UNIX_TIME = /^(?:(\d{9,10})(?:\.(\d+))?|(\d{12,13})(?:\d{3})?)$/;
+const UNIX_TIME = /^(?:(\d{9,10})(?:\.(\d+))?|(\d{12,13})|(1\d{12})\d{3})$/;
 const COMPACT_TIME = /T(\d{2})(\d{2})(\d{2})(?!\d)/;
 const JAPANESE_TIME = /\s*(\d{1,2})時(\d{2})分(?:(\d{2})秒)?$/;
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
@@ -57,9 +57,10 @@ export class TimeReader {
       .replace(WEEKDAY, '')
       .replace(COMPACT_TIME, withColons)
       .replace(JAPANESE_TIME, withColons);
-    const [, seconds, fraction, milliseconds] = UNIX_TIME.exec(text) ?? [];
+    const [, seconds, fraction, milliseconds, ofMicroseconds] = UNIX_TIME.exec(text) ?? [];
     if (seconds !== undefined) return { ms: Number(seconds) * 1000 + millisecondsOf(fraction) };
-    if (milliseconds !== undefined) return { ms: Number(milliseconds) };
+    const wholeMs = milliseconds ?? ofMicroseconds;
+    if (wholeMs !== undefined) return { ms: Number(wholeMs) };
 
     const time = TIME_OF_DAY.exec(text);
     const wallMs =

@@ -4,6 +4,8 @@ import { Account, type AccountContext } from './account.js';
 
 /** Enough to get round hundreds of budgets in an interval, and few enough to leave the event loop to requests. */
 const EXCHANGES_AT_ONCE = 8;
+/** When someone is waiting. With thousands at once, the last would time out before they were sent. */
+const URGENT_EXCHANGES_AT_ONCE = 128;
 
 /** Every account of this instance, and the rounds that the flusher makes over them. */
 export class Accounts {
@@ -37,12 +39,16 @@ export class Accounts {
 
   /** False if some budget could not be reached. */
   async flushAll(): Promise<boolean> {
-    return (await Promise.all(this.all().map((account) => account.flush()))).every(Boolean);
+    let reached = true;
+    await pLimit(URGENT_EXCHANGES_AT_ONCE).map(this.all(), async (account) => {
+      if (reached && !(await account.flush())) reached = false;
+    });
+    return reached;
   }
 
   /** False if some lease is still out. The journal then keeps its account for the next start. */
   async retireAll(): Promise<boolean> {
-    const retired = await Promise.all(this.all().map((account) => account.retire()));
+    const retired = await pLimit(URGENT_EXCHANGES_AT_ONCE).map(this.all(), (account) => account.retire());
     this.deregisterClosed();
     return retired.every(Boolean);
   }

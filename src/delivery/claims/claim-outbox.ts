@@ -1,7 +1,7 @@
 import { UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { Background, Dynamo, readTimeline, unlessConditionFails } from '#platform';
+import { Background, Dynamo, coalesce, readTimeline, unlessConditionFails } from '#platform';
 import { EventPublisher } from '../../analytics/index.js';
 import { DynamoStockStore } from '../stock/dynamo-stock-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
@@ -26,15 +26,11 @@ export class ClaimOutbox implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.background.onWorkers({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, () =>
-      this.send(),
-    );
+    this.background.onWorkers({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, this.send);
   }
 
   /** Sends the unsent claims of every instance. It is safe to race. */
-  async send(): Promise<void> {
-    await Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard)));
-  }
+  readonly send = coalesce(() => Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard))));
 
   private async sendShard(shard: number): Promise<void> {
     const timeline = {

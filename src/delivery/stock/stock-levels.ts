@@ -7,6 +7,7 @@ import {
   Settings,
   Sql,
   TextColumn,
+  coalesce,
   currentValue,
   insertIfAbsent,
   nextValue,
@@ -50,9 +51,7 @@ export class StockLevels implements OnApplicationBootstrap {
     this.background.every({ name: 'refresh-stock', intervalMs: Math.min(1000, flushMs / 2) }, () =>
       this.refresh(),
     );
-    this.background.every({ name: 'sum-stock', intervalMs: flushMs / 2, oncePerFleet: true }, () =>
-      this.sumLive(),
-    );
+    this.background.every({ name: 'sum-stock', intervalMs: flushMs / 2, oncePerFleet: true }, this.sumLive);
   }
 
   isSoldOut({ id, stock, stockRevision }: Campaign): boolean {
@@ -75,12 +74,12 @@ export class StockLevels implements OnApplicationBootstrap {
     await waitAtMost(stored, 1000);
   }
 
-  async sumLive(): Promise<void> {
+  readonly sumLive = coalesce(async () => {
     const selling = this.snapshot
       .live()
       .campaigns.filter((campaign) => campaign.stock !== null && !this.isSoldOut(campaign));
     await pLimit(COUNTS_AT_ONCE).map(selling, (campaign) => this.count(campaign));
-  }
+  });
 
   private async refresh(): Promise<void> {
     const revision = await this.sql.run((db) => currentValue(db, SOLD_OUT_REVISION));
