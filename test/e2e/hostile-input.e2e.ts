@@ -198,7 +198,12 @@ test.each([
 test('past its limit of requests, an instance sheds load, stays healthy and recovers', async () => {
   const { promise: released, resolve } = Promise.withResolvers();
   let held = 0;
-  stack.proxies.sqs.rule = ({ text }) => (text.includes('held-up') && ++held ? released : undefined);
+  // Small requests share messages, so it is the events that are counted.
+  stack.proxies.sqs.rule = ({ text }) => {
+    const events = text.split('held-up').length - 1;
+    held += events;
+    return events > 0 ? released : undefined;
+  };
   const event = { id: 'held-up', at: '2025-01-01T00:00:00Z', type: 'view' };
   const waiting = Promise.all(times(20, () => service.send([event])));
   await until(() => held >= 20);
