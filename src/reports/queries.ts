@@ -46,8 +46,7 @@ export class Queries implements OnApplicationBootstrap {
   }
 
   async open(user: string, id: string): Promise<StreamableFile> {
-    const query = await this.find(user, id);
-    return queryWithResults(query, await this.results.readAll(query.job));
+    return this.withResults(await this.find(user, id));
   }
 
   async history(
@@ -85,9 +84,10 @@ export class Queries implements OnApplicationBootstrap {
 
   async cancel(user: string, id: string): Promise<StreamableFile> {
     await this.jobs.end(this.worker, { id, lane: user }, { status: 'cancelled' });
-    const { status } = presentQuery(await this.find(user, id));
+    const query = await this.find(user, id);
+    const { status } = presentQuery(query);
     if (status !== 'cancelled') throw ALREADY_ENDED.because(`It is ${status}.`);
-    return this.open(user, id);
+    return this.withResults(query);
   }
 
   async delete(user: string, id: string): Promise<void> {
@@ -102,6 +102,10 @@ export class Queries implements OnApplicationBootstrap {
       throw NOT_FOUND.because('The query has no such endpoint. They are counted from 0.');
     if (index >= job.state.finished) throw NOT_READY.because('It has not finished.');
     return { panel, rows: toTable(panel, await this.results.read(id, index)) };
+  }
+
+  private async withResults(query: DeferredQuery): Promise<StreamableFile> {
+    return queryWithResults(query, await this.results.readAll(query.job));
   }
 
   private async expire(signal: AbortSignal): Promise<void> {

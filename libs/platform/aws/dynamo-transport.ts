@@ -6,7 +6,7 @@ import { MAX_SOCKETS, type Middleware, type Patience, stalled } from './client-c
 const IDLE_SOCKET_MS = 20_000;
 const BROKEN_REPLY = /^UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH|BODY_TIMEOUT|DESTROYED)$/;
 
-/** undici in place of Node's HTTP client, which costs a feed a sixth more processor time. */
+/** undici in place of Node's HTTP client, which costs a feed about a tenth more processor time. */
 export function dynamoHandler({ requestTimeoutMs }: Patience): UndiciHttpHandler {
   return new UndiciHttpHandler({
     dispatcher: {

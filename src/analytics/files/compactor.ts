@@ -84,10 +84,13 @@ export class Compactor implements OnApplicationBootstrap {
     } catch (error) {
       if (!isOutOfMemory(error)) throw error;
     }
-    const ids = inputs.length === 1 ? inputs.map(({ id }) => id) : [];
-    if (inputs.length > 1)
+    const ids: string[] = [];
+    if (inputs.length === 1) {
+      ids.push(...inputs.map(({ id }) => id));
+    } else {
       for (const half of chunk(inputs, Math.ceil(inputs.length / 2)))
         ids.push(...(await this.mergeWhatFits(half, merge)));
+    }
     for (const id of ids) this.leftAlone.add(id);
     return ids;
   }

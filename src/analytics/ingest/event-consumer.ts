@@ -68,12 +68,14 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     try {
       await this.ingest(messages, signal);
     } catch (error) {
-      const [only, ...others] = messages;
       const isPoison = error instanceof Indigestible;
-      if (isPoison && only !== undefined && others.length === 0) return this.deadLetters.bury(only, error);
-      // A lack of memory may come of the batch's size, but is no evidence against one message.
-      const mayBeTooLarge = others.length > 0 && (isOutOfMemory(error) || error instanceof EngineDied);
-      if (!isPoison && !mayBeTooLarge) throw error;
+      if (!isPoison && !isOutOfMemory(error) && !(error instanceof EngineDied)) throw error;
+      const [only, ...others] = messages;
+      if (only !== undefined && others.length === 0) {
+        // A lack of memory may come of a batch's size, but is no evidence against one message.
+        if (!isPoison) throw error;
+        return this.deadLetters.bury(only, error);
+      }
       await this.ingestOrIsolate(messages.slice(0, messages.length >> 1), signal);
       await this.ingestOrIsolate(messages.slice(messages.length >> 1), signal);
     }
