@@ -194,7 +194,12 @@ describe('history', () => {
   });
 
   test('a domain column completes paths, and a page has one spelling', async () => {
-    const rows = ['Bücher.example,/a~%2fb', ',https://bücher.example/a%7E%2Fb', 'https://other.example/,/a'];
+    const rows = [
+      'Bücher.example,/a~%2fb',
+      ',https://bücher.example/a%7E%2Fb',
+      'other.example,/a',
+      'https://other.example/,/a',
+    ];
     await service.importEvents(
       ['at,type,value,domain,url', ...rows.map((row) => `2024-06-01,view,0,${row}`)].join('\n'),
     );

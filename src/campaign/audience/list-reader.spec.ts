@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { LineErrors, readTable, readText } from '#imports';
+import { LineErrors, presentImport, readTable, readText } from '#imports';
 import { readList } from './list-reader.js';
 
 /** In blocks of a few bytes, so that every character and line break is split somewhere. */
@@ -12,13 +12,19 @@ function textOf(content, { gzip = false, charset = 'utf-8', block = 7 } = {}) {
   return readText(blocks, { gzip, charset });
 }
 
+/** The faults as the API words them, advice included. */
+function asAnswered(errors) {
+  const job = { input: {}, state: { errors }, status: 'failed', progress: 0, createdAt: 0 };
+  return presentImport(job).errors.map(({ line, message }) => ({ line, message }));
+}
+
 async function read(content, options = {}) {
   try {
     return (
       await Array.fromAsync(readList(textOf(content, options), { format: 'csv', header: true, ...options }))
     ).flat();
   } catch (error) {
-    return error.errors ?? error;
+    return error.errors ? asAnswered(error.errors) : error;
   }
 }
 
@@ -107,7 +113,7 @@ test.each(
     ['a damaged id', 'x,user_id\n"a\nb",u1\n,1.23457E+11', 4, /spreadsheet has damaged/],
     ['a damaged id with a decimal comma', 'user_id;x\n1,23457E+11;y', 2, /spreadsheet has damaged/],
     ['a comma outside quotes', 'user_id\nu1\n1,23457E+11', 3, /more cells than the header/],
-    ['no known heading', 'Title\nHousehold,Name\n1,x', 2, /"Household", "Name"/],
+    ['no known heading', 'Title\nHousehold,Name\n1,x', 2, /"Household", "Name".*\?column=/],
     ['two likely columns', 'user_id,User ID\n1,2', 0, /Several columns/],
     ['two likely headers', 'Key,User ID\n\nuser_id,name\nu1,Al', 1, /row 3 could be the header/],
     [
@@ -143,11 +149,11 @@ test.each(
       'bytes of another encoding',
       Buffer.from('user_id\nu1\ncaf\xe9\n', 'latin1'),
       3,
-      /not valid utf-8/,
+      /not valid utf-8.*charset/,
       { block: 100 },
     ],
     ['a workbook', Buffer.from('PK\x03\x04 and more'), 0, /Save it as CSV/],
-    ['gzip that is not declared', gzipSync(CLEAN), 0, /is a gzip file/],
+    ['gzip that is not declared', gzipSync(CLEAN), 0, /is a gzip file.*Content-Encoding/],
     ['gzip that is cut short', gzipSync(CLEAN).subarray(0, 20), 0, /cut short/, { gzip: true }],
     ['only blank rows', '\n \n', 0, /empty/],
     ['an endless line', `user_id\n${','.repeat(400_000)}`, 2, /longer than/, { block: 65_536 }],
@@ -163,7 +169,7 @@ test.each(
     ['JSON that is cut short', '{"userIds":["a"', 2, /userIds/, { format: 'json' }],
   ].map(([name, content, line, cause, options]) => ({ name, content, line, cause, options })),
 )('$name fails, with its line and cause', async ({ content, line, cause, options }) => {
-  expect(await read(content, options)).toMatchObject([{ line, message: expect.stringMatching(cause) }]);
+  expect(await read(content, options)).toEqual([{ line, message: expect.stringMatching(cause) }]);
 });
 
 test.each([[['UserID', 'b']], [['A1', 'User ID', 'b']]])(
