@@ -1,0 +1,129 @@
+import { eventually, until } from '../../support/eventually.ts';
+import { times } from '../../support/random.ts';
+
+const DAY_MS = 86_400_000;
+const PANELS = ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'];
+/** Days that hold only this area's events. Without a filter, their panels read the rollups. */
+const ROLLED_UP = { period: { from: '2024-05-01', to: '2024-05-02' } };
+const WITH_IDS = [
+  'id,at,type,userId,campaignId,value',
+  'o1,2024-06-01 10:00,conversion,buyer-1,with-ids,12.5',
+  'o2,2024-06-02 10:00,conversion,buyer-2,with-ids,0.000001',
+].join('\n');
+const WITHOUT_IDS = [
+  'at,type,userId,campaignId,value',
+  '2024-07-01 10:00,conversion,buyer-1,without-ids,3',
+  '2024-07-01 10:00,conversion,buyer-1,without-ids,3',
+  '2024-07-02 10:00,conversion,buyer-2,without-ids,4',
+].join('\n');
+const NOT_STARTED = 'id,at,type,campaignId,value\nq1,2024-08-01 10:00,conversion,import-queued,9';
+const VIEWS = times(40, (number) => ({
+  id: `view-${number}`,
+  at: `2024-05-0${1 + (number % 2)}T${10 + (number % 7)}:00:00Z`,
+  type: 'view',
+  userId: `reader-${number % 5}`,
+  sessionId: `session-${number % 9}`,
+  url: `https://shop.example/${['セール', 'cart', 'help'][number % 3]}`,
+  category: ['food', 'toys'][number % 2],
+  device: ['smart', 'desktop'][number % 2],
+  campaignId: 'browsed',
+}));
+
+const before = { panels: {}, imports: {} };
+let yesterday;
+
+const summaryOf = (api, id) => api.panel('summary', { filters: { campaignId: [id] } });
+const click = (id, campaignId, userId) => ({ id, at: yesterday, type: 'click', campaignId, userId });
+
+function expectSummary(api, id, figures) {
+  return eventually(async () => expect(await summaryOf(api, id)).toMatchObject(figures));
+}
+
+export async function fill(deployment) {
+  const { main } = deployment;
+  yesterday = new Date(deployment.now() - DAY_MS).toISOString();
+  // Two batches, so that each day has files to merge.
+  for (const count of [20, 40]) {
+    await main.send(VIEWS.slice(0, count));
+    await expectSummary(main, 'browsed', { views: count });
+  }
+  await main.send([click('c1', 'clicked', 'clicker'), click('r1', 'resent')]);
+  before.imports.withIds = await main.importEvents(WITH_IDS);
+  before.imports.withoutIds = await main.importEvents(WITHOUT_IDS);
+  before.activity = await until(
+    () => main.readAll('/v1/users/clicker/activity', 100),
+    (items) => items.length === 1,
+  );
+}
+
+export async function interrupt(deployment) {
+  const { main } = deployment;
+  const firstDay = Date.parse(ROLLED_UP.period.from) / DAY_MS;
+  const liveFiles = `SELECT * FROM event_files WHERE retiredIn IS NULL AND day - ${firstDay} IN (0, 1)`;
+  await until(
+    () => deployment.select(liveFiles),
+    (files) => files.length === 2 && files.every(({ hasRollup }) => hasRollup),
+  );
+  for (const name of PANELS) before.panels[name] = await main.panel(name, ROLLED_UP);
+  // This one stays in a file without a rollup.
+  await main.send([click('c2', 'clicked')]);
+  await expectSummary(main, 'clicked', { clicks: 2 });
+}
+
+export async function enqueue({ main }) {
+  await main.send([click('c2', 'clicked'), click('c3', 'clicked', 'clicker')]);
+  before.notStarted = (await main.upload('/v1/events/imports', NOT_STARTED).expect(202)).body;
+}
+
+export function check({ main }) {
+  test.each(PANELS)('the panel "%s" is the same from merged files and their rollups', async (name) => {
+    expect(await main.panel(name, ROLLED_UP)).toMatchObject(before.panels[name]);
+  });
+
+  test('merged files answer a filter that no rollup can', async () => {
+    expect(before.panels.summary).toMatchObject({ views: 40, sessions: 9, users: 5 });
+    expect(await main.panel('summary', { ...ROLLED_UP, filters: { url: ['/セール'] } })).toMatchObject({
+      views: 14,
+      sessions: 3,
+    });
+  });
+
+  test('events in the queue join those in files, and each counts once', async () => {
+    await expectSummary(main, 'clicked', { clicks: 3 });
+    expect(await main.read('/v1/events/dead-letters')).toMatchObject({ count: 0 });
+  });
+
+  test('an event that is sent again after the upgrade counts once', async () => {
+    await main.send([click('r1', 'resent'), { ...click('r2', 'resent'), type: 'impression' }]);
+    await expectSummary(main, 'resent', { clicks: 1, impressions: 1 });
+  });
+
+  test("a user's activity is kept, and goes on", async () => {
+    const activity = await until(
+      () => main.readAll('/v1/users/clicker/activity', 100),
+      (items) => items.length === 2,
+    );
+    expect(activity).toContainEqual(expect.objectContaining(before.activity[0]));
+  });
+
+  test.each([
+    ['withIds', WITH_IDS, 'with-ids', { conversions: 2, revenue: '12.500001' }],
+    ['withoutIds', WITHOUT_IDS, 'without-ids', { conversions: 3, revenue: '10' }],
+  ])('the history %s is there, and importing it again adds nothing', async (name, file, id, figures) => {
+    expect(await main.ended(before.imports[name])).toMatchObject(before.imports[name]);
+    expect(await summaryOf(main, id)).toMatchObject(figures);
+    const [header, ...rows] = file.split('\n');
+    for (const again of [file, [header, ...rows.reverse()].join('\n')])
+      expect(await main.importEvents(again)).toMatchObject({ status: 'done', added: 0 });
+    expect(await summaryOf(main, id)).toMatchObject(figures);
+  });
+
+  test('the history without ids is still refused under another time zone', async () => {
+    expect(await main.importEvents(WITHOUT_IDS, 'timeZone=Asia/Tokyo')).toMatchObject({ status: 'failed' });
+  });
+
+  test('a history import that had not started finishes', async () => {
+    expect(await main.ended(before.notStarted)).toMatchObject({ status: 'done', added: 1 });
+    expect(await summaryOf(main, 'import-queued')).toMatchObject({ revenue: '9' });
+  });
+}

@@ -1,0 +1,113 @@
+import { eventually, until } from '../../support/eventually.ts';
+
+const CAPS = { total: '100', daily: '80' };
+const CAMPAIGNS = ['filed', 'capped', 'credited', 'credit-due', 'settled', 'silent', 'queued', 'journaled'];
+/** Long enough that an instance keeps its leases until it is killed. */
+const SLOW_FLUSH = { role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } };
+const before = {};
+
+async function charge(api, campaignId, id, amount) {
+  expect(await api.spendUntilDecided(campaignId, id, amount, 'spender')).toBe('accepted');
+}
+
+function expectBudget(api, id, figures) {
+  return eventually(async () => expect(await api.budget(id)).toMatchObject(figures));
+}
+
+/** The budget and analytics both come to `spent`, with no money left on lease. */
+async function expectSpent(api, id, spent) {
+  await expectBudget(api, id, { spent, spentToday: spent, leased: '0', unconfirmed: '0' });
+  await eventually(async () =>
+    expect(await api.panel('summary', { filters: { campaignId: [id] } })).toMatchObject({ spend: spent }),
+  );
+}
+
+export async function fill(deployment) {
+  const { main } = deployment;
+  for (const id of CAMPAIGNS) await main.campaign(id, { budget: CAPS });
+  await main.campaign('paced', { budget: { daily: '24', pacing: 'even' } });
+  const other = await deployment.server('other').start(SLOW_FLUSH);
+
+  await charge(main, 'filed', 'a', '12.5');
+  await charge(main, 'filed', 'b', '0.000001');
+  await charge(main, 'capped', 'a', '79');
+  for (const id of ['credited', 'credit-due']) await charge(main, id, 'twice', '10');
+  await charge(other, 'credited', 'twice', '10');
+  await charge(other, 'credited', 'once', '1');
+  await other.flush();
+  await expectBudget(main, 'credited', { spent: '11' });
+  await expectSpent(main, 'credit-due', '10');
+
+  main.holdCalls(/^(Put|Update)Item.*credit-due/);
+  await charge(other, 'credit-due', 'twice', '10');
+  await other.stop();
+  await until(
+    () => deployment.select('SELECT campaignId FROM repeated_charges'),
+    (rows) => rows.length === 1 && rows[0].campaignId === 'credit-due',
+  );
+  await expectBudget(main, 'credit-due', { spent: '20' });
+  await expectSpent(main, 'filed', '12.500001');
+
+  await other.start(SLOW_FLUSH);
+  for (const id of ['settled', 'silent']) await charge(other, id, 'a', '1');
+  await other.kill();
+}
+
+export async function interrupt({ main }) {
+  before.silent = await main.budget('silent');
+  before.settled = (
+    await main.post('/v1/campaigns/settled/budget/settlements', { action: 'charge' }).expect(200)
+  ).body;
+  expect(Number(before.silent.unconfirmed)).toBeGreaterThan(1);
+  expect(Number(before.settled.spent)).toBeGreaterThan(1);
+}
+
+export async function enqueue({ main }) {
+  await charge(main, 'queued', 'a', '2');
+  await eventually(async () => expect(await main.metric('journal_backlog_spends')).toBe(0));
+
+  main.holdCalls(/^SendMessage.*journaled/);
+  await charge(main, 'journaled', 'a', '5');
+  main.holdCalls(/^(Put|Update)Item.*journaled/);
+  await charge(main, 'journaled', 'b', '0.25');
+  expect(await main.metric('journal_backlog_spends')).toBe(2);
+  expect(Number((await main.budget('journaled')).spent)).toBeLessThan(5.25);
+}
+
+export function check(deployment) {
+  const { main } = deployment;
+
+  test('caps and pacing are kept', async () => {
+    expect(await main.budget('filed')).toMatchObject({ ...CAPS, pacing: 'asap', remaining: '87.499999' });
+    expect(await main.budget('paced')).toMatchObject({ total: null, daily: '24', pacing: 'even' });
+  });
+
+  test.each([
+    ['was in event files', 'filed', '12.500001'],
+    ['was unreported, and in the queue', 'queued', '2'],
+    ['was only in the journal', 'journaled', '5.25'],
+    ['was repeated and credited', 'credited', '11'],
+    ['was repeated, and not yet credited', 'credit-due', '10'],
+  ])('spend that %s counts once', async (_, id, spent) => {
+    await expectSpent(main, id, spent);
+  });
+
+  test('the journal still knows its ids', async () => {
+    expect(await main.spendUntilDecided('journaled', 'b', '0.25')).toBe('duplicate');
+    expect(await main.spendUntilDecided('journaled', 'b', '1')).toBe('id_conflict');
+  });
+
+  test('earlier spend counts against the cap, to the micro', async () => {
+    expect(await main.spendUntilDecided('capped', 'b', '1.000001')).toBe('daily_budget_exhausted');
+    await charge(main, 'capped', 'c', '1');
+    await expectSpent(main, 'capped', '80');
+  });
+
+  test("a settlement and a silent instance's lease stand, until its data folder returns", async () => {
+    expect(await main.budget('settled')).toMatchObject({ spent: before.settled.spent, unconfirmed: '0' });
+    expect(await main.budget('silent')).toMatchObject({ unconfirmed: before.silent.unconfirmed });
+    const other = await deployment.server('other').start({ role: 'api' });
+    for (const id of ['settled', 'silent']) await expectSpent(main, id, '1');
+    await other.stop();
+  });
+}

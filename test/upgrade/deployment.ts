@@ -1,0 +1,206 @@
+import { randomBytes } from 'node:crypto';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { S3 } from '@aws-sdk/client-s3';
+import Database from 'better-sqlite3';
+import { createConnection } from 'mysql2/promise';
+import { Api } from '../support/api.ts';
+import { ADMIN_KEY, Child, ROOT, scratchFolder } from '../support/processes.ts';
+import { releaseFolder } from '../support/release.ts';
+
+const MYSQL_URL = process.env.ENDCAP_TEST_MYSQL_URL;
+const DAY_MS = 86_400_000;
+const SETTINGS = {
+  PORT: '0',
+  ENDCAP_ADMIN_KEY: ADMIN_KEY,
+  ENDCAP_FLUSH_SECONDS: '1',
+  ENDCAP_JOB_LEASE_SECONDS: '10',
+  ENDCAP_DRAIN_SECONDS: '0',
+};
+
+/** One data folder, and the `endcap serve` on it: the release's before the upgrade, and this checkout's after. */
+class Server extends Api {
+  child;
+  #deployment;
+  #name;
+
+  constructor(deployment, name) {
+    super('');
+    this.#deployment = deployment;
+    this.#name = name;
+  }
+
+  async start({ role = 'all', env = {} } = {}) {
+    writeFileSync(this.#heldCallsFile, '');
+    this.child = this.#deployment.launch(['serve', '--role', role], {
+      ...this.#deployment.storeSettings(this),
+      ENDCAP_DATA_DIR: join(this.#deployment.folder, this.#name),
+      TEST_HELD_CALLS_FILE: this.#heldCallsFile,
+      ...env,
+    });
+    [, this.url] = await this.child.waitFor(/"url":"([^"]+)"/);
+    return this;
+  }
+
+  stop() {
+    return this.child.stop('SIGTERM');
+  }
+
+  /** Its DuckDB processes go too, since one that a test has paused would not notice. */
+  async kill() {
+    if (this.child === undefined || this.child.exited) return;
+    this.child.process.kill('SIGSTOP');
+    for (const pid of Object.values(this.child.engines())) process.kill(pid, 'SIGKILL');
+    await this.child.stop('SIGKILL');
+  }
+
+  /** Until the release's next start, its AWS calls hang if `CommandName {"json":"input"}` matches. */
+  holdCalls(pattern) {
+    appendFileSync(this.#heldCallsFile, `${pattern.source}\n`);
+  }
+
+  get #heldCallsFile() {
+    return join(this.#deployment.folder, `${this.#name}-held-calls`);
+  }
+}
+
+/**
+ * Stores that the release creates and this checkout takes over. They are embedded in the main server, or with
+ * ENDCAP_TEST_MYSQL_URL they are MySQL and the stand-ins for DynamoDB, SQS and S3.
+ */
+export class Deployment {
+  folder;
+  main = new Server(this, 'main');
+  #servers = new Map([['main', this.main]]);
+  #program;
+  #externalStores;
+  #standIns;
+  #mysql;
+  /** The latest noon in UTC, so that no run crosses midnight. */
+  #clockOffsetMs = -((Date.now() + DAY_MS / 2) % DAY_MS);
+
+  async install() {
+    this.folder = scratchFolder();
+    this.#program = releaseFolder();
+    await this.advanceClock(0);
+    if (MYSQL_URL) await this.#createExternalStores();
+    await this.#migrate();
+  }
+
+  /** The documented way from the release to this checkout, after a crash of every instance. */
+  async upgrade() {
+    await this.#killServers();
+    this.#program = ROOT;
+    await this.#migrate();
+    await this.main.start();
+  }
+
+  async remove() {
+    await this.#killServers();
+    await this.#standIns?.stop('SIGKILL');
+    await this.#mysql?.query(`DROP DATABASE ${this.#mysql.config.database}`);
+    await this.#mysql?.end();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** A further instance on the same stores. The same name gives the same data folder. */
+  server(name) {
+    if (!this.#servers.has(name)) this.#servers.set(name, new Server(this, name));
+    return this.#servers.get(name);
+  }
+
+  now() {
+    return Date.now() + this.#clockOffsetMs;
+  }
+
+  async advanceClock(ms) {
+    this.#clockOffsetMs += ms;
+    writeFileSync(join(this.folder, 'clock'), String(this.#clockOffsetMs));
+    for (const { child } of this.#servers.values()) {
+      if (child === undefined || child.exited) continue;
+      child.process.kill('SIGUSR2');
+      await child.waitFor(new RegExp(`"clockOffsetMs":${this.#clockOffsetMs}\\b`));
+    }
+  }
+
+  /** For making sure that the release has reached a state that its API does not show. */
+  async select(statement) {
+    if (this.#mysql) return (await this.#mysql.query(statement))[0];
+    const database = new Database(this.#embedded('sql.sqlite'), { readonly: true, timeout: 10_000 });
+    try {
+      return database.prepare(statement).all();
+    } finally {
+      database.close();
+    }
+  }
+
+  launch(args, env) {
+    const holdsCalls = this.#program !== ROOT && env.TEST_HELD_CALLS_FILE !== undefined;
+    const preloads = ['support/preload.js', ...(holdsCalls ? ['upgrade/hold-calls.js'] : [])];
+    const nodeArgs = preloads.flatMap((file) => ['--import', pathToFileURL(join(ROOT, 'test', file)).href]);
+    return new Child(process.execPath, [...nodeArgs, join(this.#program, 'bin/endcap.js'), ...args], {
+      env: {
+        ...SETTINGS,
+        TEST_CLOCK_FILE: join(this.folder, 'clock'),
+        TEST_AWS_CALLS_FILE: join(this.folder, 'aws-calls'),
+        ...env,
+      },
+    });
+  }
+
+  storeSettings(server) {
+    if (this.#externalStores) return this.#externalStores;
+    if (server === this.main) return {};
+    const { accessKeyId, dynamoPort, sqsPort } = JSON.parse(
+      readFileSync(this.#embedded('identity.json'), 'utf8'),
+    );
+    return {
+      ENDCAP_DATABASE_URL: `sqlite:${this.#embedded('sql.sqlite')}`,
+      ENDCAP_STORAGE_URL: pathToFileURL(this.#embedded('files')).href,
+      AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${dynamoPort}`,
+      AWS_ENDPOINT_URL_SQS: `http://127.0.0.1:${sqsPort}`,
+      AWS_ACCESS_KEY_ID: accessKeyId,
+    };
+  }
+
+  #embedded(name) {
+    return join(this.folder, 'main/stores', name);
+  }
+
+  #killServers() {
+    return Promise.all([...this.#servers.values()].map((server) => server.kill()));
+  }
+
+  async #migrate() {
+    if (this.#externalStores === undefined) return;
+    const migration = this.launch(['migrate'], this.#externalStores);
+    if ((await migration.ended) !== 0) throw new Error(migration.output);
+  }
+
+  async #createExternalStores() {
+    this.#standIns = this.launch(['local'], { ENDCAP_DATA_DIR: join(this.folder, 'stand-ins') });
+    await this.#standIns.waitFor(/^ready$/m);
+    const printed = Object.fromEntries(
+      [...this.#standIns.stdout.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]),
+    );
+    const database = `endcap_${randomBytes(6).toString('hex')}`;
+    this.#mysql = await createConnection(MYSQL_URL);
+    await this.#mysql.query(`CREATE DATABASE ${database}`);
+    await this.#mysql.changeUser({ database });
+    await new S3({
+      endpoint: printed.AWS_ENDPOINT_URL_SQS,
+      region: printed.AWS_REGION,
+      credentials: { accessKeyId: printed.AWS_ACCESS_KEY_ID, secretAccessKey: printed.AWS_SECRET_ACCESS_KEY },
+      forcePathStyle: true,
+    }).createBucket({ Bucket: 'endcap' });
+    this.#externalStores = {
+      ...printed,
+      AWS_ENDPOINT_URL_S3: printed.AWS_ENDPOINT_URL_SQS,
+      ENDCAP_DATABASE_URL: `${MYSQL_URL}/${database}`,
+      ENDCAP_STORAGE_URL: 's3://endcap/data',
+      // `local` has made tables and queues for its own database under the default prefix.
+      ENDCAP_RESOURCE_PREFIX: 'shop',
+    };
+  }
+}
