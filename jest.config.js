@@ -1,13 +1,14 @@
 export default {
   roots: ['src', 'libs', 'test'],
-  testMatch: ['**/*.spec.ts', '**/*.e2e.ts'],
+  testMatch: ['**/*.spec.ts', '<rootDir>/test/e2e/**/*.e2e.ts', '!<rootDir>/test/upgrade/**'],
+  globalTeardown: '<rootDir>/test/support/optional-inputs.ts',
   transform: { '\\.ts$': '@swc/jest' },
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
     '^#(core|duckdb|embedded|imports|jobs|platform)$': '<rootDir>/libs/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
   },
-  // End-to-end files spend most of their time waiting on processes, so two fit on any machine.
-  maxWorkers: 2,
+  // End-to-end files spend much of their time waiting on processes, so three fit on two cores.
+  maxWorkers: 3,
   testTimeout: 120_000,
 };

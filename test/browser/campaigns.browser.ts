@@ -1,4 +1,4 @@
-import { HOSTILE, expectText, useConsole } from './browser.ts';
+import { HOSTILE, expectFocus, expectText, useConsole } from './browser.ts';
 
 const site = useConsole();
 const read = (id) => site.service.read(`/v1/campaigns/${id}`);
@@ -123,4 +123,24 @@ test('a long list comes a page at a time', async () => {
   await tab.press('Show more');
   await expectText(tab.find('table', 'Campaigns'), 'many-39');
   expect(await tab.find('table', 'Campaigns').getByRole('link').count()).toBe(30);
+});
+
+test('a campaign can be made with the keyboard alone', async () => {
+  const tab = await site.newTab();
+  const { keyboard } = tab.page;
+  await tab.go('/campaigns');
+  await expectFocus(tab.field('API key'));
+  await keyboard.type(`${site.service.key}\n`);
+  await expectFocus(tab.find('main'));
+  await keyboard.press('Tab');
+  await keyboard.press('Enter');
+  await expectFocus(tab.field('Name'));
+  await keyboard.press('Escape');
+  await expectFocus(tab.find('button', 'New campaign'));
+  await tab.page.locator('dialog').waitFor({ state: 'detached' });
+  await keyboard.press('Space');
+  await expectFocus(tab.field('Name'));
+  await keyboard.type('Typed\n');
+  await tab.find('heading', 'Typed').waitFor();
+  await expectFocus(tab.find('main'));
 });

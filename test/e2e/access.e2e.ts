@@ -3,6 +3,7 @@ import { Api } from '../support/api.ts';
 import { eventually } from '../support/eventually.ts';
 import { exampleRequests } from '../support/openapi.ts';
 import { ADMIN_KEY } from '../support/processes.ts';
+import { NO_KEY, ROUTE_SCOPES, SCOPES } from '../support/route-scopes.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack();
@@ -22,16 +23,29 @@ test('only health and the documentation need no key', async () => {
     await supertest(service.url).get(path).expect(200);
 });
 
-test('each route takes the scopes that its documentation names, and no others', async () => {
-  for (const scope of ['serve', 'manage', 'read', 'report', 'metrics']) {
-    const caller = await service.as(`user-${scope}`, scope);
-    for (const { method, path, operation } of exampleRequests()) {
-      const allowed =
-        /Needs no key/.test(operation.description) ||
-        operation.description.split('Scope:')[1].includes(`\`${scope}\``);
-      const { status } = await caller.request(method, path);
-      expect([scope, method, path, status === 403]).toEqual([scope, method, path, !allowed]);
-    }
+const routeOf = ({ method, template }) => `${method.toUpperCase()} ${template}`;
+
+test('the table in route-scopes.ts has every route, with the scopes that its documentation names', () => {
+  const documented = exampleRequests().map((request) => {
+    const { description } = request.operation;
+    const named = SCOPES.filter((scope) => description.split('Scope:')[1]?.includes(`\`${scope}\``));
+    return [routeOf(request), description.includes('Needs no key') ? NO_KEY : new Set(named)];
+  });
+  const expected = Object.entries(ROUTE_SCOPES).map(([route, scopes]) => [
+    route,
+    scopes === NO_KEY ? NO_KEY : new Set(scopes),
+  ]);
+  expect(Object.fromEntries(documented)).toEqual(Object.fromEntries(expected));
+});
+
+test.each(SCOPES)('the scope %s opens the routes that the table gives it, and no others', async (scope) => {
+  const caller = await service.as(`user-${scope}`, scope);
+  for (const request of exampleRequests()) {
+    const route = routeOf(request);
+    const scopes = ROUTE_SCOPES[route] ?? [];
+    const allowed = scope === 'admin' || scopes === NO_KEY || scopes.includes(scope);
+    const { status } = await caller.request(request.method, request.path);
+    expect({ route, allowed: status !== 403 }).toEqual({ route, allowed });
   }
 });
 
@@ -84,7 +98,9 @@ test('errors are problem+json with a stable code', async () => {
 
 test('an empty filter is no filter, and an empty option of a write is refused', async () => {
   await service.campaign('listed');
-  expect((await service.read('/v1/campaigns?state=&q=&limit=&cursor=')).items).toHaveLength(1);
+  const { items } = await service.read('/v1/campaigns?state=&q=&limit=&cursor=');
+  expect(items).toContainEqual(expect.objectContaining({ id: 'listed' }));
+  expect(items).toEqual((await service.read('/v1/campaigns')).items);
   await service.post('/v1/campaigns/listed/audience/imports?mode=add&dryRun=', { userIds: [] }).expect(400);
 });
 

@@ -131,10 +131,7 @@ async function sendBatch() {
 }
 
 async function compareEveryPanel(rounds) {
-  await until(
-    () => stack.queueDepth('events'),
-    (depth) => depth === 0,
-  );
+  await stack.drained('events');
   for (let round = 0; round < rounds; round++) {
     for (const panel of ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries']) {
       const interval = random.pick(['hour', 'hour', 'day', 'month']);
@@ -160,12 +157,11 @@ async function compareEveryPanel(rounds) {
 
 const liveFiles = () => stack.sql('SELECT day, hasRollup, events FROM event_files WHERE retiredIn IS NULL');
 
-test('every panel equals the model, with repeats and late arrivals on two workers', async () => {
+test('every panel equals the model, with repeats and late arrivals on two workers, before and after compaction', async () => {
   for (let batch = 0; batch < 30; batch++) await sendBatch();
   await compareEveryPanel(8);
-});
 
-test('and after compaction, from rollups', async () => {
+  // After compaction, the answers come from rollups.
   await stack.setClock(stack.now() + 11 * 60_000);
   await until(
     liveFiles,
@@ -174,10 +170,9 @@ test('and after compaction, from rollups', async () => {
   );
   expect((await liveFiles()).length).toBeGreaterThanOrEqual(DATES.length);
   await compareEveryPanel(14);
-});
 
-test('and with late events beside the compacted ones', async () => {
+  // Late events then lie beside the compacted ones.
   for (let batch = 0; batch < 6; batch++) await sendBatch();
   await compareEveryPanel(8);
   expect((await liveFiles()).reduce((sum, { events }) => sum + Number(events), 0)).toBe(model.size);
-});
+}, 240_000);

@@ -4,8 +4,12 @@ import { useStack } from '../support/stack.ts';
 
 const stack = useStack();
 let service;
+const beforeAnyEvent = {};
 beforeAll(async () => {
   service = await stack.serve();
+  for (const panel of ['summary', 'filters', 'articles', 'categories', 'campaigns'])
+    beforeAnyEvent[panel] = await service.panel(panel);
+  beforeAnyEvent.timeseries = await service.panel('timeseries', { period: { name: 'year' } });
 });
 
 let lastId = 0;
@@ -14,24 +18,21 @@ const on = (from, to = from) => ({ period: { from, to } });
 
 async function ingest(items) {
   await service.send(items);
-  await until(
-    () => stack.queueDepth('events'),
-    (depth) => depth === 0,
-  );
+  await stack.drained('events');
 }
 
-test('before any event, every panel answers', async () => {
-  expect(await service.panel('summary')).toMatchObject({
+test('before any event, every panel answers', () => {
+  expect(beforeAnyEvent.summary).toMatchObject({
     views: 0,
     users: 0,
     ctr: null,
     revenue: '0',
     spend: '0',
   });
-  expect(await service.panel('filters')).toMatchObject({ devices: {}, domains: {}, categories: {} });
+  expect(beforeAnyEvent.filters).toMatchObject({ devices: {}, domains: {}, categories: {} });
   for (const panel of ['articles', 'categories', 'campaigns'])
-    expect(await service.panel(panel)).toMatchObject({ list: [], total: 0 });
-  expect((await service.panel('timeseries', { period: { name: 'year' } })).list).toHaveLength(365);
+    expect(beforeAnyEvent[panel]).toMatchObject({ list: [], total: 0 });
+  expect(beforeAnyEvent.timeseries.list).toHaveLength(365);
 });
 
 test('a bad event is rejected by its index, and the rest are taken', async () => {
@@ -102,17 +103,24 @@ test.each([
 });
 
 test('the zone of the process changes no answer', async () => {
+  await ingest(['2025-03-03T10:00:00Z', '2025-03-04T23:30:00Z'].flatMap((at) => events(2, 'view', at)));
   const inTokyo = await stack.serve({ role: 'api', env: { TZ: 'Asia/Tokyo' } });
-  const params = { ...on('2025-02-02', '2025-02-05'), timeZone: 'America/Los_Angeles', interval: 'hour' };
+  const params = { ...on('2025-03-02', '2025-03-05'), timeZone: 'America/Los_Angeles', interval: 'hour' };
   expect(await inTokyo.panel('timeseries', params)).toEqual(await service.panel('timeseries', params));
+  await inTokyo.stop('SIGKILL');
 });
 
 test('a period with too many events is to be deferred, and a bad one is refused', async () => {
+  await ingest([
+    ...events(10, 'view', '2025-04-03T10:00:00Z'),
+    ...events(90, 'view', '2025-04-04T10:00:00Z'),
+  ]);
   const strict = await stack.serve({ role: 'api', env: { ENDCAP_DIRECT_QUERY_ROWS: '50' } });
   expect(
     (await strict.post('/v1/analytics/summary', { period: { name: 'all' } }).expect(422)).body.code,
   ).toBe('use_deferred_query');
-  await strict.post('/v1/analytics/summary', on('2025-02-03')).expect(200);
+  await strict.post('/v1/analytics/summary', on('2025-04-03')).expect(200);
+  await strict.stop('SIGKILL');
   for (const period of [
     {},
     { from: '2025-02-02' },
@@ -134,20 +142,23 @@ test('a path that starts with two slashes has no host', async () => {
 });
 
 test('when DuckDB dies, it is started again', async () => {
+  await ingest(events(1, 'view', '2025-02-12T10:00:00Z'));
+  await service.panel('summary', on('2025-02-12'));
   const { query } = service.child.engines();
   process.kill(query, 'SIGKILL');
   await until(
-    () => service.post('/v1/analytics/summary', on('2025-02-03')),
+    () => service.post('/v1/analytics/summary', on('2025-02-12')),
     ({ status }) => status === 200,
   );
   expect(service.child.engines().query).not.toBe(query);
 });
 
 describe('history', () => {
-  const csv =
-    'Export of March\n\nAt;Type;User ID;Value;Note\n2024/3/13 8:30 PM;Conversion;u1;1.234,50 €;x\n2024/3/13 8:30 PM;Conversion;u1;1.234,50 €;x\n';
+  const exportOf = (date) =>
+    `Export of March\n\nAt;Type;User ID;Value;Note\n${`${date} 8:30 PM;Conversion;u1;1.234,50 €;x\n`.repeat(2)}`;
 
   test('without ids each row is an event, and the same file counts once', async () => {
+    const csv = exportOf('2024/3/13');
     expect(await service.importEvents(csv, 'timeZone=America/New_York')).toMatchObject({
       status: 'done',
       rows: 2,
@@ -175,7 +186,8 @@ describe('history', () => {
   });
 
   test('the same rows in other spellings count once, and in another zone are refused', async () => {
-    const respelt = `at,type,user_id,value\n${'2024-03-13 20:30,conversion,u1,1234.5\n'.repeat(2)}`;
+    await service.importEvents(exportOf('2024/3/16'), 'timeZone=America/New_York');
+    const respelt = `at,type,user_id,value\n${'2024-03-16 20:30,conversion,u1,1234.5\n'.repeat(2)}`;
     expect(await service.importEvents(respelt, 'timeZone=America/New_York')).toMatchObject({
       status: 'done',
       added: 0,
@@ -185,7 +197,7 @@ describe('history', () => {
     );
   });
 
-  test('nor do they count again in another order, or with their offsets written out', async () => {
+  test('rows do not count again in another order, or with their offsets written out', async () => {
     const rows = ['2024-03-20 10:00,view,a,', '2024-03-21 10:00,view,b,'];
     await service.importEvents(['at,type,userId,device', ...rows].join('\n'), 'timeZone=Asia/Tokyo');
     const sorted = 'at,type,userId,device\n2024-03-21T10:00+09:00,view,b,unknown\n2024-03-20T01:00Z,view,a,';

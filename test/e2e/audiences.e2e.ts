@@ -28,12 +28,8 @@ test('replace, add and remove write only the users who change, in the order rece
     { users: 101, added: 0, removed: 1, writeUnits: 1 },
   ]);
   expect((await service.read('/v1/campaigns/modes')).audience).toEqual({ version: 4, users: 101 });
-  expect(await Promise.all(['u0', 'u1', 'u2', 'u102'].map((user) => service.feed(user)))).toEqual([
-    [],
-    [],
-    ['modes'],
-    ['modes'],
-  ]);
+  const feeds = await Promise.all(['u0', 'u1', 'u2', 'u102'].map((user) => service.feed(user)));
+  expect(feeds.map((ids) => ids.includes('modes'))).toEqual([false, false, true, true]);
   await until(
     () => stack.files('uploads/'),
     (files) => files.length === 0,
@@ -124,48 +120,16 @@ test('a gzipped Shift_JIS file with a title imports, and a bad one changes nothi
 });
 
 test('an upload that cannot be taken is refused at once', async () => {
+  await service.campaign('refusing', { targeted: true });
   const upload = (path, body, headers) => service.upload(`/v1/campaigns/${path}`, body, headers);
-  await upload('modes/audience/imports', 'user_id').expect(400, /mode/);
-  await upload('modes/audience/imports?mode=add&dryrun=true', 'user_id').expect(400, /dryrun/);
-  await upload('modes/audience/imports?mode=add', '').expect(400, /empty/);
+  await upload('refusing/audience/imports', 'user_id').expect(400, /mode/);
+  await upload('refusing/audience/imports?mode=add&dryrun=true', 'user_id').expect(400, /dryrun/);
+  await upload('refusing/audience/imports?mode=add', '').expect(400, /empty/);
   await upload('nothing/audience/imports?mode=add', 'user_id').expect(404);
-  await upload('modes/audience/imports?mode=add', 'x', {
+  await upload('refusing/audience/imports?mode=add', 'x', {
     'content-type': 'text/csv; charset=klingon',
   }).expect(415);
-  await upload('modes/audience/imports?mode=add', 'PK', {
+  await upload('refusing/audience/imports?mode=add', 'PK', {
     'content-type': 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
   }).expect(415, /as CSV/);
-});
-
-test('a day later, superseded rows and those of archived campaigns are swept', async () => {
-  const rowsOf = async (campaignId) => {
-    const { Items } = await stack.dynamo.scan({ TableName: stack.name('targeting') });
-    return Items.filter(({ c }) => c.S.startsWith(`${campaignId}#`))
-      .map(({ u, c, m }) => `${u.S} ${c.S} ${m.BOOL}`)
-      .sort();
-  };
-  await service.campaign('swept', { targeted: true });
-  for (const list of [
-    ['a', 'b', 'c'],
-    ['a', 'd'],
-    ['a', 'b', 'd'],
-  ])
-    await service.importList('swept', list);
-  await service.delete('/v1/campaigns/modes');
-  expect(await rowsOf('swept')).toHaveLength(7);
-
-  await service.stop();
-  await stack.setClock(Date.now() + 25 * 3_600_000);
-  await service.start();
-  await until(
-    () => rowsOf('modes'),
-    (rows) => rows.length === 0,
-  );
-  expect(
-    await until(
-      () => rowsOf('swept'),
-      (rows) => rows.length === 4,
-    ),
-  ).toEqual(['a swept#1 true', 'b swept#3 true', 'c swept#2 false', 'd swept#2 true']);
-  expect(await service.importList('swept', ['c'], 'mode=add')).toMatchObject({ users: 4, added: 1 });
 });

@@ -33,8 +33,8 @@ test('the last day is whole: live at 23:59:59 in Tokyo, and ended a second later
     endAt: '2027-04-01T00:00:00+09:00',
   });
   const at = (time) => `?at=${encodeURIComponent(`${time}+09:00`)}`;
-  expect(await service.feed('u1', at('2027-03-31T23:59:59'))).toEqual(['march']);
-  expect(await service.feed('u1', at('2027-04-01T00:00:00'))).toEqual([]);
+  expect(await service.feed('u1', at('2027-03-31T23:59:59'))).toContain('march');
+  expect(await service.feed('u1', at('2027-04-01T00:00:00'))).not.toContain('march');
   expect(await service.reasons('u1', 'march', at('2027-02-28T23:59:59'))).toEqual(['not_started']);
 });
 
@@ -101,7 +101,8 @@ test('the list filters by state and text, and pages in code point order', async 
     ['ended', 'list-b'],
   ])
     expect(await ids(`q=list-&state=${state}`)).toEqual([id]);
-  expect(await ids('state=archived')).toEqual(['ab']);
+  await service.delete('/v1/campaigns/list-a').expect(204);
+  expect(await ids('q=list-&state=archived')).toEqual(['list-a']);
 });
 
 test('a change shows at once here, and soon on another instance', async () => {

@@ -1,8 +1,8 @@
-import { eventually, until } from '../support/eventually.ts';
-import { Random, times } from '../support/random.ts';
+import { until } from '../support/eventually.ts';
+import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
-const stack = useStack({ faults: true });
+const stack = useStack();
 let service;
 beforeAll(async () => {
   service = await stack.serve();
@@ -29,16 +29,22 @@ test('one claim a user, until the stock runs out and the campaign leaves the fee
 });
 
 test('a stock change takes effect at once, up, down and to no limit', async () => {
-  const setStock = (units) => service.patch('/v1/campaigns/two', { stock: units }).expect(200);
+  const setStock = (units) => service.patch('/v1/campaigns/changing', { stock: units }).expect(200);
+  await service.campaign('changing', { stock: 2 });
+  for (const userId of ['u1', 'u2']) await claim('changing', userId).expect(201);
+  await until(
+    () => service.feed('u3'),
+    (ids) => !ids.includes('changing'),
+  );
   await setStock(4);
-  expect(await service.feed('u3')).toContain('two');
-  await claim('two', 'u3').expect(201);
+  expect(await service.feed('u3')).toContain('changing');
+  await claim('changing', 'u3').expect(201);
   await setStock(1);
-  await claim('two', 'u4').expect(409);
-  expect(await stock('two')).toEqual({ stock: 1, claimed: 3, remaining: 0 });
+  await claim('changing', 'u4').expect(409);
+  expect(await stock('changing')).toEqual({ stock: 1, claimed: 3, remaining: 0 });
   await setStock(null);
-  await claim('two', 'u4').expect(201);
-  expect(await stock('two')).toEqual({ stock: null, claimed: 4, remaining: null });
+  await claim('changing', 'u4').expect(201);
+  expect(await stock('changing')).toEqual({ stock: null, claimed: 4, remaining: null });
 });
 
 test('a lowered stock holds on an instance that has not heard of it', async () => {
@@ -49,26 +55,6 @@ test('a lowered stock holds on an instance that has not heard of it', async () =
   expect((await claim('lowered', 'u2', other).expect(409)).body.code).toBe('sold_out');
   expect(await service.feed('u2')).not.toContain('lowered');
   await other.stop();
-});
-
-test('a claim that DynamoDB keeps waiting gets 503, and its repeat takes one unit', async () => {
-  await service.campaign('slow', { stock: 5 });
-  const { promise: answering, resolve: answer } = Promise.withResolvers();
-  stack.proxies.dynamodb.rule = ({ text }) => (text.includes('patient-user') ? answering : undefined);
-  expect((await claim('slow', 'patient-user').expect(503).expect('retry-after', '1')).body.detail).toMatch(
-    /not answering/,
-  );
-  answer();
-  expect((await claim('slow', 'patient-user')).body).toMatchObject({ userId: 'patient-user' });
-  await eventually(async () => expect(await stock('slow')).toEqual({ stock: 5, claimed: 1, remaining: 4 }));
-});
-
-test('a reply that breaks off is asked for again', async () => {
-  let calls = 0;
-  stack.proxies.dynamodb.rule = ({ text }) =>
-    text.includes('cut-off-user') && ++calls === 1 ? 'cut' : undefined;
-  await service.get('/v1/users/cut-off-user/claims').expect(200);
-  expect(calls).toBe(2);
 });
 
 test('a user who does not see the campaign cannot claim it', async () => {
@@ -126,49 +112,6 @@ test('lists go newest first, and a new claim does not shift their pages', async 
   ]);
 });
 
-test('a flash sale on three processes, with lost replies and a kill, sells exactly its stock', async () => {
-  await service.campaign('flash', { stock: 40 });
-  const fleet = [service, ...(await Promise.all(times(2, () => stack.serve({ role: 'api' }))))];
-  const random = new Random(3);
-  let takes = 0;
-  stack.proxies.dynamodb.rule = ({ operation, text }) => {
-    if (
-      operation === 'UpdateItem' &&
-      text.includes('flash#') &&
-      text.includes('serial + :one') &&
-      ++takes === 15
-    )
-      fleet[2].child.process.kill('SIGKILL');
-    return /^(Put|Update)Item$/.test(operation) && random.chance(0.25) ? 'lose-reply' : undefined;
-  };
-  const claimUntilDecided = (userId) =>
-    until(
-      () => claim('flash', userId, random.pick(fleet)),
-      ({ status }) => status < 500,
-      90_000,
-    );
-  const answers = await Promise.all(times(160, (number) => claimUntilDecided(`buyer${number % 80}`)));
-  stack.proxies.dynamodb.heal();
-
-  const winners = new Set(answers.filter(({ status }) => status < 300).map(({ body }) => body.userId));
-  expect(winners.size).toBe(40);
-  expect(answers.filter(({ body }) => body.code === 'sold_out')).toHaveLength(80);
-  expect(
-    new Set((await service.readAll('/v1/campaigns/flash/claims', 7)).map(({ userId }) => userId)),
-  ).toEqual(winners);
-  expect(await stock('flash')).toEqual({ stock: 40, claimed: 40, remaining: 0 });
-  await until(
-    () => fleet[1].feed('anyone'),
-    (ids) => !ids.includes('flash'),
-  );
-  await eventually(async () =>
-    expect(await service.panel('summary', { filters: { campaignId: ['flash'] } })).toMatchObject({
-      claims: 40,
-      users: 40,
-    }),
-  );
-}, 240_000);
-
 test('activity pages across months, once for each event, and a month is dropped after 13', async () => {
   const daysAgo = (days) => new Date(stack.now() - days * 86_400_000).toISOString();
   const event = (id, type, days, more) => ({ id, type, at: daysAgo(days), userId: 'shopper', ...more });
@@ -181,13 +124,14 @@ test('activity pages across months, once for each event, and a month is dropped 
     event('too-old', 'click', 430),
   ]);
   await service.send([bought]);
-  await claim('list1', 'shopper');
+  await service.campaign('claimed');
+  await claim('claimed', 'shopper').expect(201);
   const activity = await until(
     () => service.readAll('/v1/users/shopper/activity', 1),
     (events) => events.length === 4,
   );
   expect(activity).toMatchObject([
-    { type: 'claim', campaignId: 'list1' },
+    { type: 'claim', campaignId: 'claimed' },
     { id: 'a' },
     { id: 'b', value: '12.5', domain: 'shop.example.com', url: '/cart' },
     { id: 'c' },

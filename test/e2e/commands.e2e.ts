@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Api } from '../support/api.ts';
-import { eventually, until } from '../support/eventually.ts';
+import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { runEndcap, scratchFolder } from '../support/processes.ts';
 
@@ -57,7 +57,7 @@ test('import uploads a file, shows progress, and prints the counts or the faults
     'import',
     'audience',
     'listed',
-    file('list.csv', 'User ID\nu1\nu2\n'),
+    file('list.csv', 'User ID\nm1\nm2\n'),
     '--mode',
     'replace',
   ]);
@@ -107,33 +107,4 @@ test.each([
   const { code, output } = await run(['serve'], settings);
   expect([code, output.split(':')[1].trim()]).toEqual([1, name]);
   expect(output).not.toContain('secret');
-});
-
-test('every store outlives kill -9, and the admin key is shown only once', async () => {
-  await service.campaign('kept', { targeted: true, budget: { total: '10' } });
-  await service.importList('kept', ['u1']);
-  await service.spend('kept', 's1', '2.5');
-  await service.send([{ id: 'e1', at: '2026-05-01T00:00:00Z', type: 'click' }]);
-  await service.restart('SIGKILL');
-
-  expect(service.child.output).not.toContain(service.key);
-  expect(await service.feed('u1')).toContain('kept');
-  expect(await service.spend('kept', 's1', '2.5')).toBe('duplicate');
-  await until(
-    () => service.budget('kept'),
-    ({ spent, leased }) => spent === '2.5' && leased === '0',
-  );
-  await until(
-    () => service.panel('summary'),
-    ({ clicks, spend }) => clicks === 1 && spend === '2.5',
-  );
-});
-
-test('a data folder from a newer release is refused', async () => {
-  expect(await service.stop()).toBe(0);
-  writeFileSync(join(env.ENDCAP_DATA_DIR, 'format-version'), '2\n');
-  expect(await run(['serve'])).toMatchObject({
-    code: 1,
-    output: expect.stringMatching(/format version 2.*Upgrade Endcap/),
-  });
 });

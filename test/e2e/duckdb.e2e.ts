@@ -7,10 +7,8 @@ import { enginesOf, scratchFolder } from '../support/processes.ts';
 
 const spillFolder = scratchFolder();
 const engine = new Engine('test', { memoryMb: 128, threads: 1, niceness: 10, spillFolder });
-afterAll(() => {
-  engine.stop();
-  rmSync(spillFolder, { recursive: true });
-});
+afterEach(() => engine.stop());
+afterAll(() => rmSync(spillFolder, { recursive: true }));
 
 const ENDLESS = 'SELECT max(hash(range)) FROM range(1000000000000000)';
 const run = (sql, signal = new AbortController().signal, parameters = {}) =>

@@ -1,18 +1,14 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
-import { until } from '../support/eventually.ts';
-import { OPENAPI, exampleRequests } from '../support/openapi.ts';
-import { ADMIN_KEY } from '../support/processes.ts';
+import { exampleRequests, sendExamples } from '../support/openapi.ts';
 import { Random, times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
-const stack = useStack({ faults: true });
+const stack = useStack();
 let service;
 beforeAll(async () => {
   // No worker, so that whatever a request changes stays where it can be seen.
   service = await stack.serve({
     role: 'api',
-    env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_MAX_REQUESTS: '20' },
+    env: { ENDCAP_FLUSH_SECONDS: '60' },
   });
 });
 
@@ -135,27 +131,9 @@ async function storedState() {
   ]);
 }
 
-test('the served OpenAPI document is the committed one, and every example in it is accepted', async () => {
-  expect(await service.read('/openapi.json')).toEqual(OPENAPI);
-  const isArchiving = ({ method, template }) => method === 'delete' && template === '/v1/campaigns/{id}';
-  const requests = exampleRequests().filter((request) => !isArchiving(request));
-  for (const { method, path, operation, type, body } of requests.toSorted(
-    (a, b) => Number(b.path === '/v1/campaigns') - Number(a.path === '/v1/campaigns'),
-  )) {
-    const { status } = await service
-      .request(method, path)
-      .set(type ? { 'content-type': type } : {})
-      .send(body);
-    expect([
-      method,
-      path,
-      path.includes('unknown') || status < 300 || status === 404,
-      status !== 400 && status in operation.responses,
-    ]).toEqual([method, path, true, true]);
-  }
-});
-
-test('malformed and extreme requests never get a 500, and a refused one changes nothing', async () => {
+test('malformed and extreme requests never get a 500 or a metric label of their own, and a refused one changes nothing', async () => {
+  // So that the routes have a campaign, a claim and so on to act on.
+  await sendExamples(service);
   const random = new Random(1);
   const { queryId } = await service.submit('summary');
   const requests = exampleRequests().toSorted(
@@ -180,46 +158,8 @@ test('malformed and extreme requests never get a 500, and a refused one changes 
     }
   }
   expect(refused).toBeGreaterThan(500);
-}, 600_000);
 
-test.each([
-  ['/v1/spend', 'application/json', 10 ** 6],
-  ['/v1/events', 'application/json', 10 ** 7],
-  ['/v1/events/imports', 'text/csv', 10 ** 10],
-])('an oversized body for %s is refused before any of it is sent', async (path, type, bytes) => {
-  const socket = connect(Number(new URL(service.url).port), '127.0.0.1');
-  socket.write(
-    `POST ${path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${ADMIN_KEY}\r\nContent-Type: ${type}\r\nContent-Length: ${bytes}\r\n\r\n`,
-  );
-  expect(String(await once(socket, 'data'))).toMatch(/^HTTP\/1.1 413/);
-  socket.destroy();
-});
-
-test('past its limit of requests, an instance sheds load, stays healthy and recovers', async () => {
-  const { promise: released, resolve } = Promise.withResolvers();
-  let held = 0;
-  // Small requests share messages, so it is the events that are counted.
-  stack.proxies.sqs.rule = ({ text }) => {
-    const events = text.split('held-up').length - 1;
-    held += events;
-    return events > 0 ? released : undefined;
-  };
-  const event = { id: 'held-up', at: '2025-01-01T00:00:00Z', type: 'view' };
-  const waiting = Promise.all(times(20, () => service.send([event])));
-  await until(() => held >= 20);
-  await service
-    .get('/v1/users/u1/campaigns')
-    .expect(503, /overloaded/)
-    .expect('retry-after', '1');
-  await service.get('/health/ready').expect(200);
-  resolve();
-  await waiting;
-  await service.get('/v1/users/u1/campaigns').expect(200);
-  expect(await service.metric('http_shed_total')).toBeGreaterThan(0);
-});
-
-test('after all that, metric labels are still few', async () => {
   const { text } = await service.get('/metrics').expect(200);
   const routes = new Set([...text.matchAll(/route="([^"]*)"/g)].map(([, route]) => route));
-  expect(routes.size).toBeLessThanOrEqual(exampleRequests().length + 2);
-});
+  expect(routes.size).toBeLessThanOrEqual(requests.length + 2);
+}, 600_000);

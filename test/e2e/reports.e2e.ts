@@ -6,13 +6,15 @@ const stack = useStack();
 let service, ana;
 beforeAll(async () => {
   service = await stack.serve();
-  ana = await service.as('ana', 'report');
   const rows = ['=1+1', '=1+1', 'セール', 'a;=b'].map(
     (category, index) => `e${index},2025-01-01,view,${category},c1,`,
   );
   await service.importEvents(
     ['id,at,type,category,campaignId,value', ...rows, 'sale,2025-01-01,conversion,,c1,12.5'].join('\n'),
   );
+});
+beforeEach(async () => {
+  ana = await service.as('ana', 'report');
 });
 
 const QUERIES = '/v1/reports/queries';

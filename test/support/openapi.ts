@@ -42,3 +42,21 @@ export function exampleRequests() {
     }),
   );
 }
+
+/** Sends every example but the archiving of the campaign that the others need. Answers each with its status. */
+export async function sendExamples(api) {
+  const isArchiving = ({ method, template }) => method === 'delete' && template === '/v1/campaigns/{id}';
+  const requests = exampleRequests()
+    .filter((request) => !isArchiving(request))
+    .toSorted((a, b) => Number(b.path === '/v1/campaigns') - Number(a.path === '/v1/campaigns'));
+  const answered = [];
+  for (const request of requests) {
+    const { method, path, type, body } = request;
+    const { status } = await api
+      .request(method, path)
+      .set(type ? { 'content-type': type } : {})
+      .send(body);
+    answered.push({ ...request, status });
+  }
+  return answered;
+}

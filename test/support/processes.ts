@@ -11,6 +11,7 @@ export const ADMIN_KEY = 'admin-key-for-tests-0123456789';
 /** Nothing of the developer's own settings gets in, and nothing can reach beyond loopback. */
 const SAFE_ENV = {
   PATH: process.env.PATH,
+  NODE_COMPILE_CACHE: process.env.NODE_COMPILE_CACHE,
   AWS_EC2_METADATA_DISABLED: 'true',
   AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
   AWS_REGION: 'us-east-1',

@@ -9,11 +9,12 @@ import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
 import { until } from './eventually.ts';
 import { Instance } from './instance.ts';
+import { MYSQL_URL } from './optional-inputs.ts';
 import { ROOT, runEndcap, scratchFolder, startEndcap } from './processes.ts';
 import { FaultyProxy, TcpProxy } from './proxies.ts';
 
-/** A server on loopback, such as mysql://root@127.0.0.1:3306. Each stack makes a database of its own there. */
-export const MYSQL_URL = process.env.ENDCAP_TEST_MYSQL_URL;
+export { MYSQL_URL };
+
 /** Another DynamoDB on loopback, for a second opinion. */
 const DYNAMODB_URL = process.env.ENDCAP_TEST_DYNAMODB_URL;
 
@@ -130,6 +131,13 @@ export class Stack {
     return (
       Number(Attributes.ApproximateNumberOfMessages) +
       Number(Attributes.ApproximateNumberOfMessagesNotVisible)
+    );
+  }
+
+  async drained(queue) {
+    await until(
+      () => this.queueDepth(queue),
+      (depth) => depth === 0,
     );
   }
 

@@ -31,6 +31,7 @@ function holdAtPanel(index) {
 
 const jobOf = async ({ queryId }) => (await stack.sql('SELECT * FROM jobs WHERE id = ?', [queryId]))[0];
 const viewsOf = ({ endpoints }) => endpoints.map(({ result }) => result?.views);
+const interruptions = () => worker.metric('job_seconds_count{kind="report-queries",outcome="interrupted"}');
 const isHint = ({ operation, text }) => operation === 'SendMessageBatch' && text.includes('report-queries');
 
 test('the message holds the id alone; lost, repeated or late, the query runs once', async () => {
@@ -44,10 +45,7 @@ test('the message holds the id alone; lost, repeated or late, the query runs onc
   const query = await api.finished(await api.submit('summary'));
   expect(JSON.parse(hints[0].input.Entries[0].MessageBody)).toEqual({ id: query.queryId });
   await hints[0].forward();
-  await until(
-    () => stack.queueDepth('report-queries'),
-    (depth) => depth === 0,
-  );
+  await stack.drained('report-queries');
   expect([query.status, Number((await jobOf(query)).fence)]).toEqual(['processed', 1]);
 });
 
@@ -110,6 +108,7 @@ test('under the default lease, a killed worker’s query falls due well within a
 });
 
 test('a worker frozen past its lease changes nothing when it wakes', async () => {
+  const interruptedBefore = await interruptions();
   const gate = holdAtPanel(0);
   const query = await api.submit('summary', 'filters');
   await until(() => gate.held);
@@ -118,7 +117,7 @@ test('a worker frozen past its lease changes nothing when it wakes', async () =>
   gate.open();
   const finished = await api.finished(query);
   worker.child.process.kill('SIGCONT');
-  await until(() => worker.metric('job_seconds_count{kind="report-queries",outcome="interrupted"}'));
+  await until(interruptions, (count) => count > interruptedBefore);
   expect(await api.query(query)).toEqual(finished);
   expect([finished.status, gate.stored]).toEqual(['processed', [0, 0, 1]]);
   await successor.stop();
@@ -158,6 +157,7 @@ test('a query that keeps killing its worker fails, with a reason to act on', asy
 });
 
 test('cancelling stops the running SQL', async () => {
+  const interruptedBefore = await interruptions();
   const gate = holdAtPanel(0);
   const query = await api.submit('summary', 'summary');
   await until(() => gate.held);
@@ -172,7 +172,7 @@ test('cancelling stops the running SQL', async () => {
   expect((await api.post(`/v1/reports/queries/${query.queryId}/cancel`).expect(200)).body.status).toBe(
     'cancelled',
   );
-  await until(() => worker.metric('job_seconds_count{kind="report-queries",outcome="interrupted"}'));
+  await until(interruptions, (count) => count > interruptedBefore);
   process.kill(engine, 'SIGCONT');
   expect(gate.stored).toEqual([0]);
   expect((await api.finished(await api.submit('summary'))).status).toBe('processed');

@@ -1,36 +1,17 @@
+import { viewsIn } from '../support/events.ts';
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
-import { useStack } from '../support/stack.ts';
+import { Stack } from '../support/stack.ts';
 
-const stack = useStack({ faults: true });
-let service;
-beforeAll(async () => {
+// Each test leaves much to compact, which would hold up the next, so each has stores of its own.
+let stack, service;
+beforeEach(async () => {
+  stack = await new Stack().start();
   service = await stack.serve({ env: { ENDCAP_ANALYTICS_MEMORY_MB: '1024' } });
 });
+afterEach(() => stack.stop());
 
-const viewsIn = async (from, to) => (await service.panel('summary', { period: { from, to } })).views;
 const dayAfter = (year, days) => new Date(Date.UTC(year, 0, 1 + days)).toISOString();
-
-test('small requests share messages, and each is answered only once its own is in the queue', async () => {
-  const queued = new Set();
-  let messages = 0;
-  stack.proxies.sqs.rule = ({ operation, text }) => {
-    if (operation !== 'SendMessageBatch') return;
-    messages++;
-    for (const [id] of text.matchAll(/small-\d+/g)) queued.add(id);
-  };
-  await Promise.all(
-    times(300, async (number) => {
-      await service.send([{ id: `small-${number}`, type: 'view', at: '2025-01-01T12:00:00Z' }]);
-      expect(queued).toContain(`small-${number}`);
-    }),
-  );
-  expect(messages).toBeLessThan(300);
-  await until(
-    () => viewsIn('2025-01-01', '2025-01-01'),
-    (views) => views === 300,
-  );
-});
 
 test('a day whose URLs are too long to merge in memory still settles, whole', async () => {
   const date = '2025-02-01';
@@ -48,7 +29,7 @@ test('a day whose URLs are too long to merge in memory still settles, whole', as
     (days) => days.length === 1,
     120_000,
   );
-  expect(await viewsIn(date, date)).toBe(24_000);
+  expect(await viewsIn(service, date)).toBe(24_000);
 }, 240_000);
 
 test('events and a history that are spread over years fit in little memory', async () => {
@@ -59,7 +40,7 @@ test('events and a history that are spread over years fit in little memory', asy
     added: 10_000,
   });
   await until(
-    () => viewsIn('2000-01-01', '2003-01-01'),
+    () => viewsIn(service, '2000-01-01', '2003-01-01'),
     (views) => views === 1000,
   );
 });

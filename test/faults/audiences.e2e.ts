@@ -32,6 +32,11 @@ async function expectWhole(id, started) {
   expect((await api.read(`/v1/campaigns/${id}`)).audience).toEqual({ version: 1, users: SIZE });
 }
 
+async function campaignWithList(id, from) {
+  await api.campaign(id, { targeted: true });
+  expect(await api.importList(id, list(from))).toMatchObject({ status: 'done' });
+}
+
 test('throttling, unprocessed items and lost replies only slow it down', async () => {
   const random = new Random(1);
   stack.proxies.dynamodb.rule = async (call) => {
@@ -96,16 +101,17 @@ test.each([
 );
 
 test('while a replace is being written, the old audience stands and progress shows', async () => {
+  await campaignWithList('replaced', 0);
   stack.proxies.dynamodb.rule = (call) =>
     isRowWrite(call) && call.text.includes(user(SIZE + 590)) ? THROTTLED : undefined;
-  const started = await api.startList('throttled', list(600));
+  const started = await api.startList('replaced', list(600));
   const halfway = await until(
     () => api.read(`/v1/imports/${started.id}`),
     ({ progress }) => progress > 0.6,
   );
   expect(halfway.status).toBe('running');
   const sees = async () =>
-    Promise.all([0, SIZE + 1].map(async (number) => (await api.feed(user(number))).includes('throttled')));
+    Promise.all([0, SIZE + 1].map(async (number) => (await api.feed(user(number))).includes('replaced')));
   expect(await sees()).toEqual([true, false]);
   stack.proxies.dynamodb.heal();
   await api.ended(started);
@@ -113,10 +119,11 @@ test('while a replace is being written, the old audience stands and progress sho
 });
 
 test('an import that keeps killing its worker fails, and leaves the audience as it was', async () => {
+  await campaignWithList('fatal', 600);
   let reads = 0;
   stack.proxies.s3.rule = ({ operation }) =>
     /^GET .*uploads/.test(operation) && ++reads ? 'hang' : undefined;
-  const started = await api.startList('throttled', list(0));
+  const started = await api.startList('fatal', list(0));
   for (let attempt = 1; attempt <= 3; attempt++) {
     await until(() => reads >= attempt);
     await worker.restart('SIGKILL');

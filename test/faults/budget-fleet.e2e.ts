@@ -1,0 +1,75 @@
+import { useBudgetFleet } from '../support/budget-fleet.ts';
+import { eventually, until } from '../support/eventually.ts';
+import { Random, times } from '../support/random.ts';
+
+const { stack, fleet, campaignEverywhere, settled, analyticsSpend } = useBudgetFleet();
+
+test.each(['charge', 'release'])(
+  'a silent instance’s lease is unconfirmed until a %s, which its return corrects',
+  async (action) => {
+    await campaignEverywhere(action, { total: '100' });
+    await fleet[1].spendUntilDecided(action, 'a', '1');
+    await fleet[1].stop('SIGKILL');
+    const silent = await until(
+      () => fleet[0].budget(action),
+      ({ unconfirmed }) => unconfirmed !== '0',
+    );
+    expect(Number(silent.spent) + Number(silent.unconfirmed) + Number(silent.remaining)).toBe(100);
+    expect(await fleet[0].spendUntilDecided(action, 'all', '99')).toBe('budget_exhausted');
+    expect(await fleet[0].metric('unconfirmed_money')).toBeGreaterThan(0);
+
+    const { body } = await fleet[0]
+      .post(`/v1/campaigns/${action}/budget/settlements`, { action })
+      .expect(200);
+    const charged = action === 'charge' ? Number(silent.unconfirmed) : 0;
+    expect(body).toMatchObject({ unconfirmed: '0', spent: String(Number(silent.spent) + charged) });
+    await fleet[1].start();
+    await settled(action, '1');
+  },
+);
+
+test('through lost requests and replies, kill -9 and SIGTERM, the cap holds and the books agree', async () => {
+  await campaignEverywhere('capped', { total: '300' });
+  await campaignEverywhere('uncapped');
+  const random = new Random(7);
+  stack.proxies.dynamodb.rule = () =>
+    random.chance(0.2) ? random.pick(['lose-request', 'lose-reply']) : undefined;
+  const accepted = { capped: new Set(), uncapped: new Set() };
+  let [sent, stopping] = [0, false];
+  const client = async () => {
+    while (!stopping) {
+      const [campaignId, id] = [random.pick(['capped', 'uncapped']), `s${sent++}`];
+      // A client whose instance goes away tries another, and later settles its doubt with the first.
+      const doubted = new Set();
+      const attempt = async (instance) => {
+        doubted.add(instance);
+        const outcome = await instance.spend(campaignId, id, '1');
+        doubted.delete(instance);
+        if (outcome === 'accepted' || outcome === 'duplicate') accepted[campaignId].add(id);
+      };
+      await eventually(() => attempt(random.pick(fleet)));
+      if (random.chance(0.05)) await eventually(() => attempt(random.pick(fleet)));
+      if (!accepted[campaignId].has(id))
+        for (const instance of doubted) await eventually(() => attempt(instance));
+    }
+  };
+  const clients = Promise.all(times(6, client));
+  for (const [index, signal] of [
+    [1, 'SIGKILL'],
+    [2, 'SIGTERM'],
+    [0, 'SIGKILL'],
+  ]) {
+    const mark = sent + 100;
+    await until(() => sent > mark);
+    await fleet[index].restart(signal);
+  }
+  await until(() => accepted.capped.size >= 300, Boolean, 90_000);
+  stopping = true;
+  await clients;
+  stack.proxies.dynamodb.heal();
+
+  expect(accepted.capped.size).toBe(300);
+  await settled('capped', '300');
+  await settled('uncapped', String(accepted.uncapped.size));
+  await analyticsSpend(['capped', 'uncapped'], String(300 + accepted.uncapped.size));
+}, 240_000);

@@ -1,0 +1,84 @@
+import { views, viewsIn } from '../support/events.ts';
+import { until } from '../support/eventually.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack({ faults: true, s3: true });
+let api, worker;
+beforeAll(async () => {
+  [api, worker] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);
+});
+
+const viewsOn = (date) => viewsIn(api, date);
+const liveKeys = async (date) =>
+  (
+    await stack.sql('SELECT id FROM event_files WHERE retiredIn IS NULL AND day = ? ORDER BY id', [
+      Date.parse(date) / 86_400_000,
+    ])
+  ).map(({ id }) => `events/day=${date}/${id}.parquet`);
+
+test('small files are merged, the manifest follows, and what is retired or orphaned is deleted later', async () => {
+  // A worker that is killed between storing a file and the commit leaves an orphan.
+  let isStored = false;
+  stack.proxies.s3.rule = async ({ operation, forward }) => {
+    if (!/^PUT .*events/.test(operation)) return undefined;
+    await forward();
+    isStored = true;
+    return 'hang';
+  };
+  await api.send(views('2025-02-02', 0, 50));
+  await until(() => isStored);
+  await worker.stop('SIGKILL');
+  stack.proxies.s3.heal();
+  await worker.start();
+  await stack.drained('events');
+
+  const date = '2025-06-01';
+  for (let batch = 0; batch < 8; batch++) {
+    await api.send(views(date, batch, 1));
+    await stack.drained('events');
+  }
+  const [merged] = await until(
+    () => liveKeys(date),
+    (keys) => keys.length === 1,
+  );
+  await until(
+    () => stack.readFile(`manifests/day=${date}/symlink.txt`),
+    (text) => text === `s3://endcap/data/${merged}\n`,
+  );
+  const unneededOn = async (day) => {
+    const live = await liveKeys(day);
+    return (await stack.files(`events/day=${day}`)).filter((key) => !live.includes(key));
+  };
+  const [retired, orphaned] = [await unneededOn(date), await unneededOn('2025-02-02')];
+  expect([retired.length, orphaned.length]).toEqual([8, 1]);
+
+  await worker.stop();
+  await stack.setClock(stack.now() + 25 * 3_600_000);
+  await worker.start();
+  await until(
+    () => stack.files('events/'),
+    (keys) => [...retired, ...orphaned].every((key) => !keys.includes(key)),
+  );
+  await until(
+    () => stack.sql('SELECT day FROM event_days WHERE unsettledAt IS NOT NULL'),
+    (days) => days.length === 0,
+  );
+  for (const day of [date, '2025-02-02'])
+    expect(await stack.files(`events/day=${day}`)).toEqual(expect.arrayContaining(await liveKeys(day)));
+  expect([await viewsOn(date), await viewsOn('2025-02-02')]).toEqual([8, 50]);
+});
+
+test('with a retention, older days go', async () => {
+  const [expired, kept] = ['2024-01-01', '2024-01-02'];
+  const manifests = () => stack.files('manifests/day=2024');
+  await api.send([...views(expired, 0, 3), ...views(kept, 0, 8)]);
+  await until(manifests, (keys) => keys.length === 2);
+  const days = Math.floor((stack.now() - Date.parse(kept)) / 86_400_000);
+  await worker.restart('SIGTERM', { ENDCAP_RETENTION_DAYS: String(days) });
+  await until(
+    () => viewsIn(api, expired, kept),
+    (count) => count === 8,
+  );
+  expect(await until(manifests, (keys) => keys.length === 1)).toEqual([`manifests/day=${kept}/symlink.txt`]);
+  await worker.restart();
+});

@@ -1,0 +1,75 @@
+// Who may call each route, as docs/api.md promises it. This is written by hand, so that a wrong scope on a
+// controller fails a test. `admin` may call every route, and so is named only where no other scope may.
+export const NO_KEY = 'no key';
+export const SCOPES = ['serve', 'manage', 'read', 'report', 'metrics', 'admin'];
+
+export const ROUTE_SCOPES = {
+  // Operations
+  'GET /health/live': NO_KEY,
+  'GET /health/ready': NO_KEY,
+  'GET /metrics': ['metrics'],
+
+  // Keys
+  'POST /v1/keys': ['admin'],
+  'GET /v1/keys': ['admin'],
+  'GET /v1/keys/current': SCOPES,
+  'DELETE /v1/keys/{id}': ['admin'],
+
+  // Campaigns
+  'POST /v1/campaigns': ['manage'],
+  'GET /v1/campaigns': ['manage', 'read'],
+  'GET /v1/campaigns/{id}': ['manage', 'read'],
+  'PATCH /v1/campaigns/{id}': ['manage'],
+  'DELETE /v1/campaigns/{id}': ['manage'],
+
+  // Audiences and imports
+  'POST /v1/campaigns/{id}/audience/imports': ['manage'],
+  'GET /v1/campaigns/{id}/audience/imports': ['manage', 'read'],
+  'GET /v1/campaigns/{id}/audience': ['manage', 'read'],
+  'GET /v1/diagnostics/partitions': ['manage', 'read'],
+  'GET /v1/imports/{id}': ['manage', 'read'],
+
+  // Budgets and spend
+  'GET /v1/campaigns/{id}/budget': ['manage', 'read'],
+  'PATCH /v1/campaigns/{id}/budget': ['manage'],
+  'POST /v1/campaigns/{id}/budget/settlements': ['manage'],
+  'POST /v1/spend': ['serve'],
+  'POST /v1/spend/batch': ['serve'],
+  'POST /v1/flush': ['admin'],
+
+  // Feed
+  'GET /v1/users/{userId}/campaigns': ['serve', 'manage', 'read'],
+  'GET /v1/users/{userId}/campaigns/{id}/explanation': ['serve', 'manage', 'read'],
+
+  // Claims
+  'POST /v1/campaigns/{id}/claims': ['serve'],
+  'GET /v1/campaigns/{id}/claims': ['manage', 'read'],
+  'POST /v1/campaigns/{id}/claims/{userId}/redemption': ['serve'],
+  'GET /v1/campaigns/{id}/stock': ['manage', 'read'],
+  'GET /v1/users/{userId}/claims': ['serve'],
+
+  // Events
+  'POST /v1/events': ['serve'],
+  'POST /v1/events/imports': ['manage'],
+  'GET /v1/events/dead-letters': ['admin'],
+  'POST /v1/events/dead-letters/replay': ['admin'],
+  'GET /v1/users/{userId}/activity': ['serve'],
+
+  // Analytics
+  'POST /v1/analytics/summary': ['report'],
+  'POST /v1/analytics/filters': ['report'],
+  'POST /v1/analytics/articles': ['report'],
+  'POST /v1/analytics/categories': ['report'],
+  'POST /v1/analytics/campaigns': ['report'],
+  'POST /v1/analytics/timeseries': ['report'],
+
+  // Reports
+  'POST /v1/reports/queries': ['report'],
+  'GET /v1/reports/queries': ['report'],
+  'GET /v1/reports/queries/{queryId}': ['report'],
+  'PATCH /v1/reports/queries/{queryId}': ['report'],
+  'DELETE /v1/reports/queries/{queryId}': ['report'],
+  'POST /v1/reports/queries/{queryId}/cancel': ['report'],
+  'POST /v1/reports/queries/{queryId}/rerun': ['report'],
+  'GET /v1/reports/queries/{queryId}/endpoints/{index}/csv': ['report'],
+};
