@@ -3,21 +3,33 @@ const arrows = {
   'libs/core': [],
   'libs/console': [],
   'libs/embedded': [],
-  'libs/platform': ['libs/core'],
-  'libs/duckdb': ['libs/platform', 'libs/core'],
-  'libs/jobs': ['libs/platform', 'libs/core'],
-  'libs/imports': ['libs/jobs', 'libs/platform', 'libs/core'],
+  'libs/tabular': ['libs/core'],
+  'libs/runtime': ['libs/core'],
+  'libs/http': ['libs/runtime', 'libs/core'],
+  'libs/sql': ['libs/runtime', 'libs/core'],
+  'libs/aws': ['libs/runtime', 'libs/core'],
+  'libs/storage': ['libs/aws', 'libs/sql', 'libs/runtime', 'libs/core'],
+  'libs/jobs': ['libs/storage', 'libs/aws', 'libs/sql', 'libs/runtime', 'libs/core'],
+  'libs/duckdb': ['libs/storage', 'libs/runtime', 'libs/core'],
 };
-const libraries = ['libs/imports', 'libs/jobs', 'libs/duckdb', 'libs/platform', 'libs/core'];
-Object.assign(arrows, {
-  'src/access': ['libs/platform', 'libs/core'],
-  'src/migrations': ['libs/platform'],
-  'src/campaign': libraries,
-  'src/analytics': libraries,
-  'src/reports': ['src/analytics', ...libraries],
-  'src/budget': ['src/campaign', 'src/analytics', ...libraries],
-  'src/delivery': ['src/budget', 'src/campaign', 'src/analytics', ...libraries],
-});
+const libraries = Object.keys(arrows).filter((part) => !/console|embedded/.test(part));
+/** Each module of the service may import the libraries, `access`, and these. */
+const modules = {
+  access: [],
+  migrations: [],
+  imports: [],
+  campaign: ['imports'],
+  events: ['campaign', 'imports'],
+  ledger: ['events', 'campaign'],
+  budget: ['ledger', 'events', 'campaign'],
+  serving: ['budget', 'events', 'campaign'],
+  coupons: ['serving', 'events', 'campaign'],
+  analytics: ['events', 'campaign'],
+  reports: ['analytics'],
+};
+for (const [name, allowed] of Object.entries(modules))
+  arrows[`src/${name}`] = [...libraries, ...['access', ...allowed].map((other) => `src/${other}`)];
+arrows['src/server'] = [...libraries, 'libs/embedded', ...Object.keys(modules).map((name) => `src/${name}`)];
 
 module.exports = {
   forbidden: [
@@ -35,6 +47,25 @@ module.exports = {
       from: { pathNot: `^${part}/` },
       to: { path: `^${part}/`, pathNot: `^${part}/index\\.ts$` },
     })),
+    {
+      name: 'stock-knows-no-claim-table',
+      severity: 'error',
+      from: { path: '^src/coupons/stock/' },
+      to: { path: '^src/coupons/claims/' },
+    },
+    {
+      name: 'fastify-stays-at-the-edge',
+      severity: 'error',
+      from: {
+        pathNot: [
+          '^libs/http/',
+          '^src/server/',
+          '^src/access/(auth-hook|caller)\\.ts$',
+          '\\.controller\\.ts$',
+        ],
+      },
+      to: { path: 'node_modules/fastify/' },
+    },
     {
       name: 'core-is-pure',
       severity: 'error',

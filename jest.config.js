@@ -5,7 +5,7 @@ export default {
   transform: { '\\.ts$': '@swc/jest' },
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: {
-    '^#(core|duckdb|embedded|imports|jobs|platform)$': '<rootDir>/libs/$1/index.ts',
+    '^#(\\w+)$': '<rootDir>/libs/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
   },
   // End-to-end files spend much of their time waiting on processes, so three fit on two cores.

@@ -1,5 +1,5 @@
-import * as fc from 'fast-check';
 import { z } from 'zod';
+import * as fc from 'fast-check';
 import * as core from './index.js';
 
 describe('money', () => {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MONEY_RULE, parseMoney } from './money.js';
-import { CAMPAIGN_ID, CAMPAIGN_ID_RULE, ID_RULE, isId } from './text.js';
+import { ID_RULE, isId } from './text.js';
 import { canonicalTimeZone, isDate, parseInstant } from './time.js';
 
 // The API's vocabulary. Each schema validates input and describes it in the OpenAPI file.
@@ -18,7 +18,11 @@ export function readWith<Input, Output>(
   };
 }
 
-function textOrDigits(isValid: (text: string) => boolean, rule: string): z.ZodType<string, string | number> {
+/** Text that `isValid` accepts. A safe integer is taken as its digits. */
+export function textOrDigits(
+  isValid: (text: string) => boolean,
+  rule: string,
+): z.ZodType<string, string | number> {
   return z
     .union([z.string(), z.int('must be sent as a string: as a number it is not exact')], rule)
     .transform(readWith((value) => (isValid(String(value)) ? String(value) : undefined), rule));
@@ -27,16 +31,8 @@ function textOrDigits(isValid: (text: string) => boolean, rule: string): z.ZodTy
 /** The id of a user, session, spend or event. A safe integer is taken as its digits. */
 export const idSchema = textOrDigits(isId, ID_RULE).meta({ example: 'u1' });
 
-export const campaignIdSchema = textOrDigits((text) => CAMPAIGN_ID.test(text), CAMPAIGN_ID_RULE).meta({
-  example: 'spring-sale',
-});
-
-/** The same ids as segments of a path, where they are always text. */
+/** The same id as a segment of a path, where it is always text. */
 export const idParamSchema = z.string().refine(isId, ID_RULE).meta({ example: 'u1' });
-export const campaignIdParamSchema = z
-  .string()
-  .regex(CAMPAIGN_ID, CAMPAIGN_ID_RULE)
-  .meta({ example: 'spring-sale' });
 
 /** Money as sent, read into micros. */
 export const moneySchema = z

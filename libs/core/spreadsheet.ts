@@ -10,7 +10,7 @@ export function isScientificNumber(text: string): boolean {
 }
 
 /** What a spreadsheet has done to an id, and what to do about it, if the text shows that it has. */
-export function damageTo(text: string): string | undefined {
+export function describeDamage(text: string): string | undefined {
   if (isScientificNumber(text))
     return 'it was turned into a number in scientific notation, and its last digits are lost. Format the column as text, and fill it again from the source';
   if (GROUPED_NUMBER.test(text)) return 'it was given thousands separators. Format the column as text';
@@ -19,7 +19,7 @@ export function damageTo(text: string): string | undefined {
 
 /** Marks text with a leading `'` where a spreadsheet would take it for something else. */
 export function protectCell(text: string): string {
-  return NEEDS_MARK.test(text) || damageTo(text) !== undefined ? `'${text}` : text;
+  return NEEDS_MARK.test(text) || describeDamage(text) !== undefined ? `'${text}` : text;
 }
 
 /** Undoes {@link protectCell}, and leaves alone a `'` that it would not have put there. */

@@ -1,6 +1,4 @@
 export const ID_RULE = 'must be 1 to 128 characters, with no control characters and no space at either end';
-export const CAMPAIGN_ID_RULE = 'must be 1 to 64 letters, digits, "_" or "-"';
-export const CAMPAIGN_ID = /^[A-Za-z0-9_-]{1,64}$/;
 
 // A lone surrogate has no UTF-8 form: two different ids would be stored as the same one.
 const ID = /^(?!\s)[^\p{Cc}\p{Cs}]{1,128}(?<!\s)$/u;

@@ -2,19 +2,20 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Injectable, Module, type OnApplicationShutdown } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { Scratch, Settings } from '#platform';
+import { Settings } from '#runtime';
+import { ScratchSpace, StorageModule } from '#storage';
 import { Engine, type Session } from './engine.js';
 
 const MAX_DEFAULT_THREADS = 8;
 
-export type Lane = 'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity';
+export type Workload = 'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity';
 
-/** DuckDB, kept out of the service's process and within a memory cap. Work waits only for its own lane. */
+/** DuckDB, kept out of the service's process and within a memory cap. Work waits only for others of its workload. */
 @Injectable()
 export class DuckDb implements OnApplicationShutdown {
-  private readonly lanes: Record<Lane, { readonly engine: Engine; readonly slots: LimitFunction }>;
+  private readonly workloads: Record<Workload, { readonly engine: Engine; readonly slots: LimitFunction }>;
 
-  constructor(settings: Settings, scratch: Scratch) {
+  constructor(settings: Settings, scratch: ScratchSpace) {
     const engine = (name: string, memoryShare: number, defaultThreads: number, niceness: number): Engine =>
       new Engine(name, {
         memoryMb: Math.floor(settings.analyticsMemoryMb * memoryShare),
@@ -26,7 +27,7 @@ export class DuckDb implements OnApplicationShutdown {
     const query = engine('query', 0.675, MAX_DEFAULT_THREADS, 10);
     const bulk = engine('bulk', 0.2, 2, 10);
     const ingest = engine('ingest', 0.125, 2, 5);
-    this.lanes = {
+    this.workloads = {
       direct: { engine: query, slots: pLimit(2) },
       report: { engine: query, slots: pLimit(1) },
       import: { engine: bulk, slots: pLimit(1) },
@@ -36,18 +37,18 @@ export class DuckDb implements OnApplicationShutdown {
     };
   }
 
-  waiting(lane: Lane): number {
-    return this.lanes[lane].slots.pendingCount;
+  waiting(workload: Workload): number {
+    return this.workloads[workload].slots.pendingCount;
   }
 
   /** When `signal` aborts, work that still waits for its turn rejects at once. */
   async run<Result>(
-    lane: Lane,
+    workload: Workload,
     signal: AbortSignal,
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
     signal.throwIfAborted();
-    const { engine, slots } = this.lanes[lane];
+    const { engine, slots } = this.workloads[workload];
     const { promise: givenUp, reject } = Promise.withResolvers<never>();
     const giveUp = (): void => reject(signal.reason);
     signal.addEventListener('abort', giveUp);
@@ -59,9 +60,9 @@ export class DuckDb implements OnApplicationShutdown {
   }
 
   onApplicationShutdown(): void {
-    for (const { engine } of Object.values(this.lanes)) engine.stop();
+    for (const { engine } of Object.values(this.workloads)) engine.stop();
   }
 }
 
-@Module({ providers: [DuckDb], exports: [DuckDb] })
+@Module({ imports: [StorageModule], providers: [DuckDb], exports: [DuckDb] })
 export class DuckDbModule {}

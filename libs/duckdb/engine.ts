@@ -5,7 +5,7 @@ import type { EngineOptions, Parameters, Reply, Request } from './protocol.js';
 /** DuckDB keeps the memory that it has used, so an idle process is let go. */
 const IDLE_MS = 60_000;
 
-export class EngineDied extends Error {
+export class EngineExitError extends Error {
   constructor() {
     super('the analytics process died, perhaps for lack of memory');
   }
@@ -51,11 +51,11 @@ export class Engine {
     };
     const query = async <Row extends object>(sql: string, parameters: Parameters = {}): Promise<Row[]> => {
       signal.throwIfAborted();
-      if (!child.connected) throw new EngineDied();
+      if (!child.connected) throw new EngineExitError();
       send({ session, sql, parameters });
       const reply = await new Promise<Reply | undefined>((resolve) => this.awaited.set(session, resolve));
       signal.throwIfAborted();
-      if (reply === undefined) throw new EngineDied();
+      if (reply === undefined) throw new EngineExitError();
       if ('error' in reply) throw new Error(reply.error.split('\n')[0]);
       return reply.rows as Row[];
     };

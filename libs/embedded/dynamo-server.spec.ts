@@ -4,9 +4,9 @@ import { createRequire } from 'node:module';
 import { connect } from 'node:net';
 import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { jest } from '@jest/globals';
+import { createDynamoServer } from './dynamo-server.js';
 import { eventually } from '../../test/support/eventually.ts';
 import { scratchFolder } from '../../test/support/processes.ts';
-import { createDynamoServer } from './dynamo-server.js';
 
 const folder = scratchFolder();
 const { server, close } = createDynamoServer(folder);

@@ -1,1 +1,1 @@
-export { type StandIns, startStandIns } from './stand-ins.js';
+export { startStandIns } from './stand-ins.js';

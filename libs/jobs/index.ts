@@ -1,5 +1,13 @@
-export * from './job-kind.js';
-export * from './job-row.js';
-export * from './job-runner.js';
-export { Jobs, TOO_MANY_WAITING } from './jobs.js';
-export * from './jobs.module.js';
+export { JobFailure, type JobKind, type RunningJob, type TransactionHook } from './job-kind.js';
+export {
+  type Job,
+  deleteJob,
+  findJobs,
+  listLane,
+  unfinishedJobIds,
+  unfinishedJobsOfKind,
+} from './job-queries.js';
+export type { JobStatus } from './job-row.js';
+export { JobRunner } from './job-runner.js';
+export { JobService, TOO_MANY_WAITING } from './job.service.js';
+export { JOB_STORES, JobsModule } from './jobs.module.js';

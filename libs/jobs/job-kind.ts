@@ -1,7 +1,7 @@
 import type { EntityManager } from 'typeorm';
 
 /** Further writes for the transaction that changes the job's row. */
-export type Alongside = (db: EntityManager) => Promise<unknown>;
+export type TransactionHook = (db: EntityManager) => Promise<unknown>;
 
 export interface JobKind<Input extends object = object, State extends object = object> {
   /** Also the name of its queue. */
@@ -22,7 +22,7 @@ export interface JobKind<Input extends object = object, State extends object = o
   cleanUp?(input: Input): Promise<void>;
 }
 
-/** A claimed job. Its writes reject once the lease is lost, and then change nothing. */
+/** A job that this worker holds. Its writes reject once the lease is lost, and then change nothing. */
 export interface RunningJob<Input, State> {
   readonly id: string;
   readonly input: Input;
@@ -31,8 +31,8 @@ export interface RunningJob<Input, State> {
   readonly signal: AbortSignal;
   /** Shows how far the work has come, from 0 to 1. It is stored with the next write, and is not a checkpoint. */
   show(progress: number): void;
-  checkpoint(state: State, options?: { alongside?: Alongside; mustFinish?: boolean }): Promise<void>;
-  finish(state: State, alongside?: Alongside): Promise<void>;
+  checkpoint(state: State, options?: { hook?: TransactionHook; mustFinish?: boolean }): Promise<void>;
+  finish(state: State, hook?: TransactionHook): Promise<void>;
   /** Gives the worker back while others do the work that the job waits for. */
   resumeIn(delayMs: number, state: State): Promise<void>;
 }

@@ -1,16 +1,17 @@
 import type { EntityManager } from 'typeorm';
 import type { Clock } from '#core';
-import { type Sql, pause } from '#platform';
-import type { Alongside, JobKind, RunningJob } from './job-kind.js';
+import { pause } from '#runtime';
+import type { Sql } from '#sql';
+import type { JobKind, RunningJob, TransactionHook } from './job-kind.js';
 import { JobRow } from './job-row.js';
-import type { Ending, Jobs } from './jobs.js';
+import type { Ending, JobService } from './job.service.js';
 
 /** Often enough for a cancellation on another instance to stop the work within a second. */
 const HEARTBEAT_MS = 500;
 
 export interface LeaseTools {
   readonly sql: Sql;
-  readonly jobs: Jobs;
+  readonly jobs: JobService;
   readonly clock: Clock;
   readonly leaseMs: number;
   readonly shutdown: AbortSignal;
@@ -18,7 +19,7 @@ export interface LeaseTools {
 
 type Changes = Partial<Pick<JobRow, 'state' | 'attempts' | 'mustFinish' | 'leasedUntil' | 'dueAt' | 'error'>>;
 
-/** One worker's fenced hold on one job, from its claim until it is disposed. */
+/** One worker's fenced hold on one job, from acquiring it until it is disposed. */
 export class JobLease implements RunningJob<object, object>, Disposable {
   readonly id: string;
   readonly input: object;
@@ -48,32 +49,32 @@ export class JobLease implements RunningJob<object, object>, Disposable {
 
   async checkpoint(
     state: object,
-    { alongside, mustFinish }: { alongside?: Alongside; mustFinish?: boolean } = {},
+    { hook, mustFinish }: { hook?: TransactionHook; mustFinish?: boolean } = {},
   ): Promise<void> {
     await this.tools.sql.transaction(async (db) => {
       await this.write(db, { state, attempts: 1, error: null, ...(mustFinish && { mustFinish }) });
-      await alongside?.(db);
+      await hook?.(db);
     });
     this.state = state;
     this.attempts = 1;
   }
 
-  async finish(state: object, alongside?: Alongside): Promise<void> {
-    await this.end({ status: 'done', state, progress: 1, error: null }, alongside);
+  async finish(state: object, hook?: TransactionHook): Promise<void> {
+    await this.end({ status: 'done', state, progress: 1, error: null }, hook);
   }
 
   resumeIn(delayMs: number, state: object): Promise<void> {
-    return this.letGo(delayMs, { state, attempts: 0 });
+    return this.endLease(delayMs, { state, attempts: 0 });
   }
 
   /** Hands the job back after an error. An attempt that the job was not to blame for is not counted. */
   release(delayMs: number, fault: string | undefined): Promise<void> {
-    return this.letGo(delayMs, fault === undefined ? { attempts: this.attempts - 1 } : { error: fault });
+    return this.endLease(delayMs, fault === undefined ? { attempts: this.attempts - 1 } : { error: fault });
   }
 
-  async end(ending: Ending, alongside?: Alongside): Promise<void> {
+  async end(ending: Ending, hook?: TransactionHook): Promise<void> {
     const { id, lane, fence } = this.row;
-    if (!(await this.tools.jobs.end(this.kind, { id, lane, fence }, ending, alongside))) throw this.lose();
+    if (!(await this.tools.jobs.end(this.kind, { id, lane, fence }, ending, hook))) throw this.lose();
     await this.kind.cleanUp?.(this.input);
   }
 
@@ -82,7 +83,7 @@ export class JobLease implements RunningJob<object, object>, Disposable {
     this.tools.jobs.endings.off(this.id, this.lose);
   }
 
-  private async letGo(delayMs: number, changes: Changes): Promise<void> {
+  private async endLease(delayMs: number, changes: Changes): Promise<void> {
     // A heartbeat that landed afterwards would take the lease again.
     this.heartbeats.abort();
     await this.heartbeating;

@@ -1,12 +1,12 @@
 import { Column, Entity, Index } from 'typeorm';
-import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#platform';
+import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#sql';
 
 export type JobStatus = 'waiting' | 'queued' | 'running' | 'done' | 'failed' | 'cancelled';
 
 export const UNDER_WAY: readonly JobStatus[] = ['queued', 'running'];
 export const UNFINISHED: readonly JobStatus[] = ['waiting', ...UNDER_WAY];
 
-/** The truth about a job. A queue message only hints that the row is worth a look. */
+/** The truth about a job. A queue message only notifies a worker to read the row. */
 @Entity('jobs')
 @Index('jobs_by_lane', ['kind', 'lane', 'position'], { unique: true })
 @Index('jobs_by_status', ['kind', 'lane', 'status', 'position'])
@@ -23,9 +23,9 @@ export class JobRow<Input extends object = object, State extends object = object
   @JsonColumn() state!: State;
   @Column('double') progress!: number;
   @TextColumn(1000, { nullable: true }) error!: string | null;
-  /** Raised by each claim. A worker's writes count only while it still has the latest. */
+  /** Raised each time that a worker acquires it. A worker's writes count only while it still has the latest. */
   @IntegerColumn() fence!: number;
-  /** Claims since the last checkpoint. */
+  /** Runs begun since the last checkpoint. */
   @IntegerColumn() attempts!: number;
   /** Past the point where failing would leave half of the work done. */
   @FlagColumn() mustFinish!: boolean;
@@ -34,4 +34,12 @@ export class JobRow<Input extends object = object, State extends object = object
   @IntegerColumn({ nullable: true }) dueAt!: number | null;
   @IntegerColumn() createdAt!: number;
   @IntegerColumn({ nullable: true }) finishedAt!: number | null;
+}
+
+/** Locked by each submission and ending in its lane, so that they go one at a time. */
+@Entity('job_lanes')
+export class JobLaneRow {
+  @TextColumn(32, { primary: true }) kind!: string;
+  @TextColumn(128, { primary: true }) lane!: string;
+  @IntegerColumn() lastPosition!: number;
 }

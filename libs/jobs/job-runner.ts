@@ -2,29 +2,31 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Histogram } from 'prom-client';
 import { In } from 'typeorm';
 import { z } from 'zod';
+import { ConsumerRunner, parseNotification } from '#aws';
 import { Clock, errorMessage } from '#core';
-import { Background, Consumers, Log, Metrics, Settings, Sql, backoffMs, isOutage, readHint } from '#platform';
+import { Log, Metrics, Settings, TaskRunner, backoffMs, isOutage } from '#runtime';
+import { Sql } from '#sql';
 import { JobFailure, type JobKind } from './job-kind.js';
 import { JobLease } from './job-lease.js';
 import { JobRow, UNDER_WAY } from './job-row.js';
-import { Jobs } from './jobs.js';
+import { JobService } from './job.service.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_ERROR_LENGTH = 600;
 const OUTAGE_RETRY_MS = 2000;
 const FULL_DISK_RETRY_MS = 60_000;
-const hintSchema = z.object({ id: z.uuid() });
+const notificationSchema = z.object({ id: z.uuid() });
 
-/** Claims and runs jobs, so that each one that was accepted ends once. */
+/** Acquires and runs jobs, so that each one that was accepted ends once. */
 @Injectable()
 export class JobRunner implements OnApplicationBootstrap {
   private readonly seconds: Histogram;
 
   constructor(
-    private readonly jobs: Jobs,
+    private readonly jobs: JobService,
     private readonly sql: Sql,
-    private readonly consumers: Consumers,
-    private readonly background: Background,
+    private readonly consumers: ConsumerRunner,
+    private readonly tasks: TaskRunner,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -39,7 +41,7 @@ export class JobRunner implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.background.onWorkers({ name: 'resend-jobs', intervalMs: 1000 }, () => this.jobs.resendDue());
+    this.tasks.onWorkers({ name: 'resend-jobs', intervalMs: 1000 }, () => this.jobs.resendDue());
   }
 
   /** Makes this instance work on jobs of a kind, if it is a worker. */
@@ -49,23 +51,23 @@ export class JobRunner implements OnApplicationBootstrap {
       slots: kind.slots,
       batchSize: 1,
       handle: async ([message]) => {
-        const hint = readHint(message, hintSchema);
-        const row = hint && (await this.claim(kind, hint.id));
+        const notification = parseNotification(message, notificationSchema);
+        const row = notification && (await this.acquire(kind, notification.id));
         if (row) await this.run(kind, row);
       },
     });
   }
 
-  private async claim(kind: JobKind, id: string): Promise<JobRow | undefined> {
+  private async acquire(kind: JobKind, id: string): Promise<JobRow | undefined> {
     return this.sql.transaction(async (db) => {
       const now = this.clock.now();
       const where = { id, kind: kind.name, status: In(UNDER_WAY) };
       const row = await db.findOneBy(JobRow, where);
       if (row === null || row.leasedUntil > now) return undefined;
       const leasedUntil = now + this.settings.jobLeaseMs;
-      const claimed = { fence: row.fence + 1, attempts: row.attempts + 1, leasedUntil, dueAt: leasedUntil };
+      const acquired = { fence: row.fence + 1, attempts: row.attempts + 1, leasedUntil, dueAt: leasedUntil };
       const unchanged = { ...where, fence: row.fence, leasedUntil: row.leasedUntil };
-      const { affected } = await db.update(JobRow, unchanged, { ...claimed, status: 'running' });
+      const { affected } = await db.update(JobRow, unchanged, { ...acquired, status: 'running' });
       // Read again: the last holder may have stored a checkpoint between the read and the write.
       return affected === 1 ? db.findOneByOrFail(JobRow, { id }) : undefined;
     });
@@ -78,7 +80,7 @@ export class JobRunner implements OnApplicationBootstrap {
       jobs,
       clock,
       leaseMs: this.settings.jobLeaseMs,
-      shutdown: this.background.signal,
+      shutdown: this.tasks.signal,
     });
     const stopTimer = this.seconds.startTimer({ kind: kind.name });
     try {

@@ -1,10 +1,16 @@
 import { Module } from '@nestjs/common';
-import type { ModuleStores } from '#platform';
-import { JobRow } from './job-row.js';
+import { AwsModule } from '#aws';
+import { RuntimeModule } from '#runtime';
+import type { ModuleStores } from '#storage';
+import { JobLaneRow, JobRow } from './job-row.js';
 import { JobRunner } from './job-runner.js';
-import { Jobs } from './jobs.js';
+import { JobService } from './job.service.js';
 
-export const JOB_STORES: ModuleStores = { entities: [JobRow] };
+export const JOB_STORES: ModuleStores = { entities: [JobRow, JobLaneRow] };
 
-@Module({ providers: [Jobs, JobRunner], exports: [Jobs, JobRunner] })
+@Module({
+  imports: [AwsModule, RuntimeModule],
+  providers: [JobService, JobRunner],
+  exports: [JobService, JobRunner],
+})
 export class JobsModule {}

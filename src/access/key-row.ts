@@ -1,5 +1,6 @@
 import { Entity, Index } from 'typeorm';
-import { IntegerColumn, JsonColumn, type Scope, TextColumn } from '#platform';
+import { IntegerColumn, JsonColumn, TextColumn } from '#sql';
+import type { Scope } from './scopes.js';
 
 @Entity('api_keys')
 @Index('api_keys_by_age', ['createdAt', 'id'])

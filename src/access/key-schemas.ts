@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { boundedList, idSchema, instantTextSchema } from '#core';
-import { SCOPES, pageQuery } from '#platform';
+import { pageQuery } from '#http';
+import { SCOPES } from './scopes.js';
 
 const scopeSchema = z.enum(SCOPES, `must be one of ${SCOPES.join(', ')}`);
 

@@ -2,7 +2,8 @@ import { hash, randomBytes, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type EntityManager, IsNull, MoreThan } from 'typeorm';
 import { Clock, NOT_FOUND, formatInstant } from '#core';
-import { type Page, Sql, nextValue, toPage } from '#platform';
+import { type Page, toPage } from '#http';
+import { Sql, nextValue } from '#sql';
 import { KeyRow } from './key-row.js';
 import type { IssuedKey, Key, KeyListQuery, NewKey } from './key-schemas.js';
 

@@ -1,8 +1,9 @@
-import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { NOT_FOUND, idParamSchema } from '#core';
-import { type Caller, CurrentCaller, Operation, type Page, SCOPES, pageSchema } from '#platform';
-import { Gate } from './gate.js';
+import { NOT_FOUND } from '#core';
+import { IdParam, type Page, pageSchema } from '#http';
+import { type Caller, CurrentCaller } from './caller.js';
+import { KeyCache } from './key-cache.js';
 import {
   type IssuedKey,
   type Key,
@@ -15,13 +16,14 @@ import {
   newKeySchema,
 } from './key-schemas.js';
 import { KeyStore } from './key-store.js';
+import { Operation, SCOPES } from './scopes.js';
 
 @ApiTags('Keys')
 @Controller('v1/keys')
 export class KeysController {
   constructor(
     private readonly keys: KeyStore,
-    private readonly gate: Gate,
+    private readonly cache: KeyCache,
   ) {}
 
   @Post()
@@ -35,7 +37,7 @@ export class KeysController {
   async create(@Body({ schema: newKeySchema }) request: NewKey): Promise<IssuedKey> {
     const issued = await this.keys.issue(request);
     // The key cannot be shown again, so a failed refresh must not lose the answer. The next one is a second away.
-    await this.gate.refresh().catch(() => undefined);
+    await this.cache.refresh().catch(() => undefined);
     return issued;
   }
 
@@ -53,8 +55,8 @@ export class KeysController {
 
   @Delete(':id')
   @Operation({ summary: 'Revoke a key', scopes: ['admin'], problems: [NOT_FOUND] })
-  async revoke(@Param('id', { schema: idParamSchema }) id: string): Promise<void> {
+  async revoke(@IdParam('id') id: string): Promise<void> {
     await this.keys.revoke(id);
-    await this.gate.refresh().catch(() => undefined);
+    await this.cache.refresh().catch(() => undefined);
   }
 }

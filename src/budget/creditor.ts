@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Background } from '#platform';
-import { RepeatedCharges } from '../analytics/index.js';
+import { TaskRunner } from '#runtime';
+import { RepeatedCharges } from '../events/index.js';
 import { applyCredits } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 
@@ -10,11 +10,11 @@ export class Creditor implements OnApplicationBootstrap {
   constructor(
     private readonly repeats: RepeatedCharges,
     private readonly store: DynamoBudgetStore,
-    private readonly background: Background,
+    private readonly tasks: TaskRunner,
   ) {}
 
   onApplicationBootstrap(): void {
-    this.background.onWorkers({ name: 'credit-repeats', intervalMs: 1000, oncePerFleet: true }, (signal) =>
+    this.tasks.onWorkers({ name: 'credit-repeats', intervalMs: 1000, oncePerFleet: true }, (signal) =>
       this.creditAll(signal),
     );
   }

@@ -1,12 +1,12 @@
 import { Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { Clock, UNAVAILABLE } from '#core';
-import { Background, Log, Metrics, pause, withDeadline } from '#platform';
-import { Outbox } from './journal/outbox.js';
+import { Log, Metrics, TaskRunner, pause, withDeadline } from '#runtime';
+import { SpendOutbox } from './journal/spend-outbox.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
 import { Accounts } from './lease/accounts.js';
 
 /** Each budget has its own interval, counted from its last write. This is how often they are looked over. */
-const LOOK_MS = 200;
+const CHECK_MS = 200;
 const OUTBOX_MS = 1000;
 const SHUTDOWN_MS = 8000;
 const RETRY_MS = 200;
@@ -16,16 +16,16 @@ const RETRY_MS = 200;
 export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
   constructor(
     private readonly accounts: Accounts,
-    private readonly outbox: Outbox,
+    private readonly outbox: SpendOutbox,
     private readonly journal: SqliteJournal,
-    private readonly background: Background,
+    private readonly tasks: TaskRunner,
     clock: Clock,
     private readonly log: Log,
     metrics: Metrics,
   ) {
     const lagMs = (): number =>
       Math.max(0, ...accounts.all().map((account) => account.reportLagMs(clock.monotonic())));
-    metrics.reading(
+    metrics.observedGauge(
       'flush_lag_seconds',
       'The longest that a budget with new spend has gone without a report.',
       () => lagMs() / 1000,
@@ -34,11 +34,9 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
 
   /** In every role: a folder that comes back as a worker's still has its journal to report. */
   onApplicationBootstrap(): void {
-    this.background.every({ name: 'flush-budgets', intervalMs: LOOK_MS }, () => this.accounts.flushDue());
-    this.background.every({ name: 'drain-outbox', intervalMs: OUTBOX_MS }, this.outbox.drain);
-    this.background.every({ name: 'prune-journal', intervalMs: OUTBOX_MS }, (signal) =>
-      this.outbox.prune(signal),
-    );
+    this.tasks.every({ name: 'flush-budgets', intervalMs: CHECK_MS }, () => this.accounts.flushDue());
+    this.tasks.every({ name: 'drain-outbox', intervalMs: OUTBOX_MS }, this.outbox.drain);
+    this.tasks.every({ name: 'prune-journal', intervalMs: OUTBOX_MS }, (signal) => this.outbox.prune(signal));
   }
 
   async flushNow(): Promise<void> {

@@ -1,23 +1,26 @@
 import { Module } from '@nestjs/common';
+import { AwsModule } from '#aws';
 import { DuckDbModule } from '#duckdb';
-import { ImportsModule } from '#imports';
 import { JobsModule } from '#jobs';
-import type { ModuleStores } from '#platform';
+import { RuntimeModule } from '#runtime';
+import { type ModuleStores, StorageModule } from '#storage';
+import { ImportsModule } from '../imports/index.js';
 import { AUDIENCE_CHUNKS, AUDIENCE_IMPORTS, AUDIENCE_SWEEPS } from './audience/audience-import.js';
 import { AudienceImporter } from './audience/audience-importer.js';
 import { AudienceChunkRow, AudienceVersionRow } from './audience/audience-rows.js';
 import { AudienceSweeper } from './audience/audience-sweeper.js';
+import { AudienceService } from './audience/audience.service.js';
 import { AudiencesController } from './audience/audiences.controller.js';
-import { Audiences } from './audience/audiences.js';
 import { ChunkWorker } from './audience/chunk-worker.js';
 import { ImportPlanner } from './audience/import-planner.js';
-import { Memberships } from './audience/memberships.js';
-import { PartitionWatch } from './audience/partition-watch.js';
+import { MembershipReader } from './audience/membership-reader.js';
+import { PartitionMonitor } from './audience/partition-monitor.js';
 import { TARGETING_TABLE } from './audience/targeting.js';
+import { CampaignHooks } from './catalog/campaign-hooks.js';
 import { CampaignRow } from './catalog/campaign-row.js';
 import { CampaignSnapshot } from './catalog/campaign-snapshot.js';
+import { CampaignService } from './catalog/campaign.service.js';
 import { CampaignsController } from './catalog/campaigns.controller.js';
-import { Campaigns } from './catalog/campaigns.js';
 
 export const CAMPAIGN_STORES: ModuleStores = {
   entities: [CampaignRow, AudienceVersionRow, AudienceChunkRow],
@@ -26,19 +29,20 @@ export const CAMPAIGN_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [DuckDbModule, ImportsModule, JobsModule],
+  imports: [AwsModule, DuckDbModule, ImportsModule, JobsModule, RuntimeModule, StorageModule],
   controllers: [CampaignsController, AudiencesController],
   providers: [
-    Campaigns,
+    CampaignHooks,
+    CampaignService,
     CampaignSnapshot,
-    Audiences,
+    AudienceService,
     AudienceImporter,
     AudienceSweeper,
     ChunkWorker,
     ImportPlanner,
-    Memberships,
-    PartitionWatch,
+    MembershipReader,
+    PartitionMonitor,
   ],
-  exports: [Campaigns, CampaignSnapshot, Memberships],
+  exports: [CampaignHooks, CampaignService, CampaignSnapshot, MembershipReader],
 })
 export class CampaignModule {}

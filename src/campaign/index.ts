@@ -1,7 +1,9 @@
-export { Memberships } from './audience/memberships.js';
-export * from './campaign.module.js';
+export { MembershipReader } from './audience/membership-reader.js';
+export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';
+export { type CampaignEdit, type CampaignHook, CampaignHooks } from './catalog/campaign-hooks.js';
+export { CampaignId, campaignIdSchema } from './catalog/campaign-id.js';
 export type { Campaign } from './catalog/campaign-row.js';
-export { type CampaignCard, campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
+export { campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
 export { CampaignSnapshot } from './catalog/campaign-snapshot.js';
-export { ARCHIVED, Campaigns, refuseArchived } from './catalog/campaigns.js';
-export { scheduleReasons, stateAt } from './catalog/schedule.js';
+export { ARCHIVED, CampaignService, refuseArchived } from './catalog/campaign.service.js';
+export { stateAt } from './catalog/schedule.js';

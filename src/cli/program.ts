@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
-import { type Role, SCOPES, Settings, packageVersion } from '#platform';
+import { type Role, Settings, packageVersion } from '#runtime';
+import { SCOPES } from '../access/index.js';
 import type { ConnectionOptions } from './client/connection.js';
 import type { AudienceOptions, EventOptions } from './client/import-commands.js';
 
@@ -42,7 +43,7 @@ export function createProgram(): Command {
         .choices(['all', 'api', 'worker'])
         .default('all'),
     )
-    .action(async ({ role }: { role: Role }) => (await import('./serve.js')).serve(settings(role)));
+    .action(async ({ role }: { role: Role }) => (await import('../server/index.js')).serve(settings(role)));
 
   program
     .command('local')
@@ -98,7 +99,7 @@ export function createProgram(): Command {
   program
     .command('openapi')
     .description('print the OpenAPI document')
-    .action(async () => (await import('./openapi.js')).printOpenApi());
+    .action(async () => (await import('../server/index.js')).printOpenApi());
 
   return program;
 }

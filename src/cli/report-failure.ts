@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { errorMessage } from '#core';
-import { StartupError, isOutage } from '#platform';
+import { StartupError, isOutage } from '#runtime';
 
 /** A stack is for faults in Endcap. What the operator can mend gets its message alone. */
 export function reportFailure(error: unknown): void {

@@ -1,16 +1,8 @@
 import { describeField, findInvalidFields } from '#core';
-import {
-  DataFolder,
-  type Settings,
-  Sql,
-  StartupError,
-  SystemClock,
-  assertMigrated,
-  migrateSql,
-} from '#platform';
+import { DataFolder, type Settings, StartupError, SystemClock, stopRequested } from '#runtime';
+import { Sql, assertMigrated, migrateSql } from '#sql';
 import { KeyStore, newKeySchema } from '../access/index.js';
-import { stopRequested } from './signals.js';
-import { SQL_SCHEMA, embeddedDatabaseUrl, migrateStores, openEmbeddedStores } from './stores.js';
+import { SQL_SCHEMA, embeddedDatabaseUrl, migrateStores, openEmbeddedStores } from '../server/index.js';
 
 export async function local(settings: Settings): Promise<void> {
   const stopping = stopRequested();

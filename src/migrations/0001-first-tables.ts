@@ -1,14 +1,4 @@
-import {
-  type Migration,
-  createTable,
-  flag,
-  integer,
-  json,
-  nullable,
-  primary,
-  real,
-  text,
-} from './create-table.js';
+import { type Migration, createTable, flag, integer, json, nullable, primary, real, text } from './steps.js';
 
 export const FIRST_TABLES: readonly Migration[] = [
   createTable(1798675200001, 'counters', { name: primary(text(191)), value: integer }),
@@ -121,9 +111,9 @@ export const FIRST_TABLES: readonly Migration[] = [
     day: primary(integer),
     changedIn: integer,
     manifestIn: integer,
-    unsettledAt: nullable(integer),
+    lastBatchAt: nullable(integer),
   }),
-  createTable(1798675200010, 'held_cuts', { jobId: primary(text(36)), cut: integer }),
+  createTable(1798675200010, 'pinned_versions', { jobId: primary(text(36)), version: integer }),
   createTable(1798675200011, 'repeated_charges', {
     number: primary(integer),
     campaignId: text(64),

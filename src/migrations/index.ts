@@ -1,5 +1,17 @@
 import { FIRST_TABLES } from './0001-first-tables.js';
-import type { Migration } from './create-table.js';
+import { SPLIT_COUNTERS } from './0002-split-counters.js';
+import { RECORD_FORMATS } from './0003-record-formats.js';
+import { LEDGER } from './0004-ledger.js';
+import { LIST_VERSIONS } from './0005-list-versions.js';
+import { HISTORY_IMPORT_TABLES } from './0006-history-imports.js';
+import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
-export const MIGRATIONS: readonly Migration[] = [...FIRST_TABLES];
+export const MIGRATIONS: readonly Migration[] = [
+  ...FIRST_TABLES,
+  ...SPLIT_COUNTERS,
+  ...RECORD_FORMATS,
+  ...LEDGER,
+  ...LIST_VERSIONS,
+  ...HISTORY_IMPORT_TABLES,
+];

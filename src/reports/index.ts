@@ -1,1 +1,1 @@
-export * from './reports.module.js';
+export { REPORT_STORES, ReportsModule } from './reports.module.js';

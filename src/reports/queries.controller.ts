@@ -13,9 +13,9 @@ import {
 import { ApiHeader, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { NOT_FOUND, validate } from '#core';
+import { type Page, csvDownload, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
-import { type Caller, CurrentCaller, Operation, type Page, csvDownload, pageSchema } from '#platform';
-import { ALREADY_ENDED, NOT_READY, Queries } from './queries.js';
+import { type Caller, CurrentCaller, Operation } from '../access/index.js';
 import {
   type HistoryQuery,
   type NewQuery,
@@ -27,7 +27,8 @@ import {
   queryChangesSchema,
   querySchema,
 } from './query-schemas.js';
-import { KEY_REUSED, Submissions, type Submitter } from './submissions.js';
+import { ALREADY_ENDED, NOT_READY, QueryService } from './query.service.js';
+import { KEY_REUSED, SubmissionService, type Submitter } from './submission.service.js';
 
 const KEY_HEADER = 'Idempotency-Key';
 const IdempotencyHeader = ApiHeader({
@@ -42,8 +43,8 @@ const ONE_QUERY = { scopes: ['report'], answers: querySchema, problems: [NOT_FOU
 @Controller('v1/reports/queries')
 export class QueriesController {
   constructor(
-    private readonly submissions: Submissions,
-    private readonly queries: Queries,
+    private readonly submissions: SubmissionService,
+    private readonly queries: QueryService,
   ) {}
 
   @Post()
@@ -52,7 +53,7 @@ export class QueriesController {
     ...ONE_QUERY,
     summary: 'Submit a deferred query',
     description:
-      'Its periods are resolved now. Results appear one by one, all from the same cut of the data.',
+      'Its periods are resolved now. Results appear one by one, all from the same version of the data.',
     body: 'ordinary',
     statuses: [202],
     problems: [KEY_REUSED, TOO_MANY_WAITING],

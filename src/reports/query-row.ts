@@ -1,6 +1,6 @@
 import { Entity, Index } from 'typeorm';
-import type { JobRow } from '#jobs';
-import { FlagColumn, IntegerColumn, TextColumn } from '#platform';
+import type { Job } from '#jobs';
+import { FlagColumn, IntegerColumn, TextColumn } from '#sql';
 import type { PanelName, Span } from '../analytics/index.js';
 
 export const REPORT_QUERIES = 'report-queries';
@@ -37,13 +37,11 @@ export interface QueryInput {
 }
 
 export interface QueryState {
-  /** The cut of the data that all its panels read, from its first claim on. */
-  readonly cut?: number;
   /** How many endpoints have their result stored. They finish in order. */
   readonly finished: number;
 }
 
-export type QueryJob = JobRow<QueryInput, QueryState>;
+export type QueryJob = Job<QueryInput, QueryState>;
 
 export interface DeferredQuery {
   readonly row: QueryRow;

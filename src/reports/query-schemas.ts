@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { boundedList, flagSchema, formatInstant, instantTextSchema, labelSchema } from '#core';
+import { pageQuery } from '#http';
 import type { JobStatus } from '#jobs';
-import { pageQuery } from '#platform';
 import { PANEL_NAMES } from '../analytics/index.js';
 import type { DeferredQuery } from './query-row.js';
 
@@ -17,8 +17,8 @@ const STATUSES: Record<JobStatus, QueryStatus> = {
   cancelled: 'cancelled',
 };
 
-export function toJobStatus(status: QueryStatus): string | undefined {
-  return Object.entries(STATUSES).find(([, named]) => named === status)?.[0];
+export function toJobStatus(status: QueryStatus): JobStatus | undefined {
+  return (Object.entries(STATUSES) as [JobStatus, QueryStatus][]).find(([, named]) => named === status)?.[0];
 }
 
 const nameSchema = labelSchema(200).nullable();

@@ -1,11 +1,11 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
-import { Settings } from '#platform';
-import { Analytics, parsePanelParams, toPanelQuery } from '../analytics/index.js';
+import { Settings } from '#runtime';
+import { PanelService, parsePanelParams, toPanelQuery } from '../analytics/index.js';
 import { type QueryInput, type QueryState, REPORT_QUERIES } from './query-row.js';
-import { Results } from './results.js';
+import { ResultStore } from './result-store.js';
 
-/** Runs a query's panels in order, on one cut, with a checkpoint after each. A user's queries share a lane. */
+/** Runs a query's panels in order, on one version of the data, with a checkpoint after each. A user's queries share a lane. */
 @Injectable()
 export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicationBootstrap {
   readonly name = REPORT_QUERIES;
@@ -17,8 +17,8 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
     'Try a shorter period or a lower limit, or ask for ENDCAP_ANALYTICS_MEMORY_MB to be checked against the memory that the workers have.';
 
   constructor(
-    private readonly analytics: Analytics,
-    private readonly results: Results,
+    private readonly analytics: PanelService,
+    private readonly results: ResultStore,
     private readonly runner: JobRunner,
     settings: Settings,
   ) {
@@ -32,16 +32,15 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
 
   async run(job: RunningJob<QueryInput, QueryState>): Promise<void> {
     const { endpoints } = job.input;
-    const cut = job.state.cut ?? (await this.analytics.holdCut(job.id));
-    if (job.state.cut === undefined) await job.checkpoint({ cut, finished: 0 });
+    const version = await this.analytics.pinVersion(job.id);
     for (const [index, { panel, params, span }] of endpoints.entries()) {
       if (index < job.state.finished) continue;
       const onProgress = (share: number): void => job.show((index + share * 0.99) / endpoints.length);
       const query = toPanelQuery(panel, parsePanelParams(panel, params), span);
-      const result = await this.analytics.answerDeferred(query, cut, job.signal, onProgress);
+      const result = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
       await this.results.save(job.id, index, result);
       onProgress(1);
-      const state = { cut, finished: index + 1 };
+      const state = { finished: index + 1 };
       await (state.finished === endpoints.length ? job.finish(state) : job.checkpoint(state));
     }
   }

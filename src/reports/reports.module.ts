@@ -1,19 +1,20 @@
 import { Module } from '@nestjs/common';
 import { JobsModule } from '#jobs';
-import type { ModuleStores } from '#platform';
+import { RuntimeModule } from '#runtime';
+import { type ModuleStores, StorageModule } from '#storage';
 import { AnalyticsModule } from '../analytics/index.js';
 import { QueriesController } from './queries.controller.js';
-import { Queries } from './queries.js';
 import { QueryRow, REPORT_QUERIES } from './query-row.js';
 import { QueryWorker } from './query-worker.js';
-import { Results } from './results.js';
-import { Submissions } from './submissions.js';
+import { QueryService } from './query.service.js';
+import { ResultStore } from './result-store.js';
+import { SubmissionService } from './submission.service.js';
 
 export const REPORT_STORES: ModuleStores = { entities: [QueryRow], queues: [REPORT_QUERIES] };
 
 @Module({
-  imports: [AnalyticsModule, JobsModule],
+  imports: [AnalyticsModule, JobsModule, RuntimeModule, StorageModule],
   controllers: [QueriesController],
-  providers: [Queries, QueryWorker, Results, Submissions],
+  providers: [QueryService, QueryWorker, ResultStore, SubmissionService],
 })
 export class ReportsModule {}

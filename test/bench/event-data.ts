@@ -2,12 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { DataFolder, Sql, migrateSql } from '../../dist/libs/platform/index.js';
-import { addFiles, nextCut } from '../../dist/src/analytics/files/catalog.js';
-import { MAX_FILE_EVENTS } from '../../dist/src/analytics/files/compaction-plan.js';
-import { PARQUET_OPTIONS, eventsKey, rollupKey } from '../../dist/src/analytics/files/layout.js';
-import { writeRollup } from '../../dist/src/analytics/files/rollup.js';
-import { SQL_SCHEMA, embeddedDatabaseUrl } from '../../dist/src/cli/stores.js';
+import { DataFolder } from '../../dist/libs/runtime/index.js';
+import { Sql, migrateSql } from '../../dist/libs/sql/index.js';
+import { addFiles, nextCatalogVersion } from '../../dist/src/events/files/catalog.js';
+import { MAX_FILE_EVENTS } from '../../dist/src/events/files/compaction-plan.js';
+import { PARQUET_OPTIONS, eventsKey, rollupKey } from '../../dist/src/events/files/layout.js';
+import { writeRollup } from '../../dist/src/events/files/rollup.js';
+import { SQL_SCHEMA, embeddedDatabaseUrl } from '../../dist/src/server/stores.js';
 import { ROOT } from '../support/processes.ts';
 
 const DAY_MS = 86_400_000;
@@ -99,7 +100,7 @@ export async function dataFolderWith(files) {
   });
   const sql = await Sql.connect(embeddedDatabaseUrl(dataFolder), SQL_SCHEMA);
   await migrateSql(sql);
-  await sql.transaction(async (db) => addFiles(db, await nextCut(db), rows));
+  await sql.transaction(async (db) => addFiles(db, await nextCatalogVersion(db), rows));
   await sql.close();
   return dataFolder.root;
 }

@@ -1,8 +1,19 @@
 import { createConnection } from 'mysql2/promise';
 import { DataSource } from 'typeorm';
-import { Sql, nextValue } from '#platform';
-import { takeTurn } from '../../libs/platform/sql/counters.js';
-import { SQL_SCHEMA } from '../../src/cli/stores.js';
+import { CounterRow, Sql, SqlFleetSchedule, nextValue } from '#sql';
+import {
+  addColumn,
+  addIndex,
+  changeRows,
+  createTable,
+  integer,
+  nullable,
+  primary,
+  renameColumn,
+  text,
+  withDefault,
+} from '../../src/migrations/steps.js';
+import { SQL_SCHEMA } from '../../src/server/stores.js';
 import { times } from '../support/random.ts';
 import { MYSQL_URL, useStack } from '../support/stack.ts';
 
@@ -36,6 +47,49 @@ test('one transaction’s rollback never takes another’s write with it', async
     });
   await Promise.allSettled(times(20, attempt));
   expect(await counter('rollbacks')).toBe(10);
+});
+
+test('save, remove and a nested transaction take part in the transaction around them', async () => {
+  const write = (name, ending) =>
+    sql.transaction(async (db) => {
+      await db.save(CounterRow, { name, value: 1 });
+      await db.remove(CounterRow, await db.save(CounterRow, { name: `${name}-removed`, value: 1 }));
+      const inner = db.transaction(async (nested) => {
+        await nextValue(nested, name);
+        throw new Error('inner');
+      });
+      await expect(inner).rejects.toThrow('inner');
+      await ending();
+    });
+  await write('saved', () => undefined);
+  await expect(write('unsaved', () => Promise.reject(new Error('outer')))).rejects.toThrow('outer');
+  expect(await Promise.all(['saved', 'saved-removed', 'unsaved'].map(counter))).toEqual([1, 0, 0]);
+});
+
+test('a transaction that the database has ended by itself leaves the next one whole', async () => {
+  const ended = sql.transaction(async (db) => {
+    await db.query('ROLLBACK');
+    throw new Error('disk full');
+  });
+  await expect(ended).rejects.toThrow('disk full');
+  await sql.transaction((db) => db.save(CounterRow, { name: 'afterwards', value: 1 }));
+  expect(await counter('afterwards')).toBe(1);
+});
+
+test('migrations alter a table that has rows, and each step can be repeated', async () => {
+  const steps = [
+    createTable(1, 'altered', { id: primary(text(8)), old: integer }),
+    changeRows(2, 'fill', 'DELETE FROM altered', "INSERT INTO altered VALUES ('a', 7), ('A', 8)"),
+    addColumn(3, 'altered', 'note', nullable(text(8))),
+    renameColumn(4, 'altered', 'old', 'renamed'),
+    addColumn(5, 'altered', 'format', withDefault(integer, 1)),
+    addIndex(6, 'altered', 'altered_by_renamed', ['renamed']),
+  ];
+  for (const Step of steps.flatMap((step) => [step, step]))
+    await sql.run((db) => new Step().up(db.queryRunner));
+  expect(await stack.sql("SELECT * FROM altered WHERE id = 'a'")).toEqual([
+    { id: 'a', renamed: 7, note: null, format: 1 },
+  ]);
 });
 
 test('migrate is safe to race, and serve waits for it and refuses a newer database', async () => {
@@ -121,10 +175,11 @@ if (MYSQL_URL) {
   });
 }
 
-test('one caller gets each turn, and a clock that ran ahead stalls nobody', async () => {
+test('one caller gets each run, and a clock that ran ahead stalls nobody', async () => {
   const takers = async (nowMs) =>
-    (await Promise.all(times(4, () => sql.run((db) => takeTurn(db, 'task', nowMs, 1000))))).filter(Boolean)
-      .length;
+    (await Promise.all(times(4, () => new SqlFleetSchedule(sql).acquireRun('task', nowMs, 1000)))).filter(
+      Boolean,
+    ).length;
   const counts = [];
   for (const nowMs of [5000, 5999, 6000, 3_600_000, 7000, 7001]) counts.push(await takers(nowMs));
   expect(counts).toEqual([1, 0, 1, 1, 1, 0]);

@@ -25,7 +25,7 @@ test('a day whose URLs are too long to merge in memory still settles, whole', as
   await stack.setClock(stack.now() + 11 * 60_000);
   const day = Date.parse(date) / 86_400_000;
   await until(
-    () => stack.sql('SELECT day FROM event_days WHERE day = ? AND unsettledAt IS NULL', [day]),
+    () => stack.sql('SELECT day FROM event_days WHERE day = ? AND lastBatchAt IS NULL', [day]),
     (days) => days.length === 1,
     120_000,
   );

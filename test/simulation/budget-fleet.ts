@@ -1,7 +1,7 @@
 import { Accounts } from '../../src/budget/lease/accounts.js';
 import { BudgetStore } from '../../src/budget/lease/budget-store.js';
 import { NO_BUDGET } from '../../src/budget/lease/budget.js';
-import { Cashier } from '../../src/budget/spend/cashier.js';
+import { SpendProcessor } from '../../src/budget/spend/spend-processor.js';
 import { callOver } from './world.ts';
 
 export const CAMPAIGN_ID = 'sale';
@@ -92,7 +92,7 @@ export class Disk {
   }
 }
 
-/** One process: the product's cashier and accounts, on the schedule that the flusher and the watch keep. */
+/** One process: the product's processor and accounts, on the schedule that the flusher and the watch keep. */
 export class Process {
   constructor(simulation, disk, skewMs) {
     const { world, random, campaign } = simulation;
@@ -109,7 +109,7 @@ export class Process {
       campaign: () => campaign,
       onFailure: () => undefined,
     });
-    this.cashier = new Cashier({
+    this.processor = new SpendProcessor({
       journal: disk,
       accounts: this.accounts,
       clock,

@@ -49,7 +49,7 @@ class Simulation {
       this.spends.length > 0 && random.chance(retryRate) ? random.pick(this.spends) : fresh(),
     );
     for (const spend of batch) {
-      process.cashier
+      process.processor
         .spend([spend])
         .then(
           ([outcome]) => {
@@ -205,7 +205,7 @@ test('a request for a lease that lands after its instance has stopped takes no m
     return Promise.reject(new Error('timed out'));
   };
   const spend = { id: 's1', campaignId: CAMPAIGN_ID, amount: 5n };
-  expect(await world.finish(process.cashier.spend([spend]))).toEqual(['retry']);
+  expect(await world.finish(process.processor.spend([spend]))).toEqual(['retry']);
   await world.finish(process.shutDown());
 
   expect(delayed[0].entries['disk-0'].lease).toBeGreaterThan(0n);

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { SHARD_NUMBERS } from '../../src/delivery/stock/shard.js';
-import { StockKeeper } from '../../src/delivery/stock/stock-keeper.js';
+import { SHARD_NUMBERS } from '../../src/coupons/stock/shard.js';
+import { StockAllocator } from '../../src/coupons/stock/stock-allocator.js';
 import { Random, times } from '../support/random.ts';
 import { World, callOver, forEachSeed } from './world.ts';
 
@@ -88,7 +88,7 @@ async function simulate(seed, Store = SimulatedStock) {
   const random = new Random(seed);
   const world = new World(0);
   const store = new Store(world, random);
-  const keeper = new StockKeeper(store, { now: () => world.now }, () => random.next());
+  const keeper = new StockAllocator(store, store, { now: () => world.now }, () => random.next());
   const revisions = [{ id: 'sale', stock: random.int(0, 25), stockRevision: 1 }];
   const users = times(random.pick([5, 20, 60]), (index) => `u${index}`);
   const answers = [];

@@ -1,4 +1,4 @@
-import { countEvents } from '../files/file-rows.js';
+import { countEvents } from '../../events/index.js';
 import { type DistinctCount, type Sums, countDistinct, sumsSql, toMetrics } from './measures.js';
 import type { Figures } from './panel-results.js';
 import type { Scan } from './scan.js';

@@ -1,9 +1,8 @@
 import { domainToASCII } from 'node:url';
 import { z } from 'zod';
-import { boundedList, campaignIdSchema, dateSchema, readWith, timeZoneSchema, validate } from '#core';
-import { parsePageAddress } from '../events/page-address.js';
-import { categorySchema, deviceSchema } from '../events/sent-event.js';
-import type { Dimension } from '../files/rollup.js';
+import { boundedList, dateSchema, readWith, timeZoneSchema, validate } from '#core';
+import { campaignIdSchema } from '../../campaign/index.js';
+import { type Dimension, categorySchema, deviceSchema, parsePageAddress } from '../../events/index.js';
 import { type Interval, PERIOD_NAMES, type Span } from './period.js';
 
 export const PANEL_NAMES = [

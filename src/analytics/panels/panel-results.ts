@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { instantTextSchema, moneyTextSchema } from '#core';
-import type { CsvCell } from '#platform';
+import type { CsvCell } from '#http';
 import type { PanelName } from './panel-query.js';
 
 const count = z.int().min(0);

@@ -1,9 +1,9 @@
 import { Body, Controller, Post, applyDecorators } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Operation } from '#platform';
-import { Analytics, USE_DEFERRED_QUERY } from './analytics.js';
+import { Operation } from '../../access/index.js';
 import { PARAMS_SCHEMAS, type PanelName, type PanelParams } from './panel-query.js';
 import { RESULT_SCHEMAS } from './panel-results.js';
+import { PanelService, USE_DEFERRED_QUERY } from './panel.service.js';
 
 function Panel(panel: PanelName, summary: string): MethodDecorator {
   return applyDecorators(
@@ -25,7 +25,7 @@ function Params(panel: PanelName): ParameterDecorator {
 @ApiTags('Analytics')
 @Controller('v1/analytics')
 export class PanelsController {
-  constructor(private readonly analytics: Analytics) {}
+  constructor(private readonly analytics: PanelService) {}
 
   @Panel('summary', 'All the metrics')
   summary(@Params('summary') params: PanelParams): Promise<object> {

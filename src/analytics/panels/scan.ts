@@ -1,8 +1,16 @@
 import type { Parameters, Session } from '#duckdb';
-import type { FileLoan } from '../files/file-cache.js';
-import type { EventFile } from '../files/file-rows.js';
-import { EVENT_COLUMNS, REPEATED_SPEND, eventsKey, rollupKey, scanParquet } from '../files/layout.js';
-import { type PartName, ROLLUP_PARTS, type RollupPart } from '../files/rollup.js';
+import type { PinnedFiles } from '#storage';
+import {
+  EVENT_COLUMNS,
+  type EventFile,
+  type PartName,
+  REPEATED_SPEND,
+  ROLLUP_PARTS,
+  type RollupPart,
+  eventsKey,
+  rollupKey,
+  scanParquet,
+} from '../../events/index.js';
 import type { PanelQuery } from './panel-query.js';
 
 export interface TimeRange {
@@ -22,7 +30,7 @@ function liesIn({ firstAt, lastAt }: EventFile, { fromMs, toMs }: TimeRange): bo
   return firstAt >= fromMs && lastAt < toMs;
 }
 
-/** What a panel reads through: one query's matching events at one cut, as SQL whose every value is a parameter. */
+/** What a panel reads through: one query's matching events at one catalog version, as SQL whose every value is a parameter. */
 export class Scan {
   private readonly parameters: Record<string, Parameters[string]> = {};
   private readonly filtersSql: string;
@@ -30,7 +38,7 @@ export class Scan {
   constructor(
     readonly query: PanelQuery,
     readonly files: readonly EventFile[],
-    private readonly loan: FileLoan,
+    private readonly pinned: PinnedFiles,
     private readonly session: Session,
     /** Hears the share of the panel that is done. */
     readonly progress: (share: number) => void,
@@ -57,7 +65,7 @@ export class Scan {
   ): Promise<string> {
     const select = async (some: readonly EventFile[], condition: string): Promise<string> => {
       const source =
-        some.length === 0 ? NO_EVENTS : scanParquet(this.bind(await this.loan.paths(some.map(eventsKey))));
+        some.length === 0 ? NO_EVENTS : scanParquet(this.bind(await this.pinned.paths(some.map(eventsKey))));
       return `SELECT *, 1 AS n FROM ${source} WHERE type <> '${REPEATED_SPEND}'${condition}${this.filtersSql}`;
     };
     // Testing the times of a file that lies wholly in the range would be a sixth of the cost of reading it.
@@ -84,7 +92,7 @@ export class Scan {
     );
     const fromEvents = `SELECT ${columns} FROM ${await this.events(span, raw)} WHERE ${where}`;
     if (rolled.length === 0) return `(${fromEvents})`;
-    const rollups = scanParquet(this.bind(await this.loan.paths(rolled.map(rollupKey))));
+    const rollups = scanParquet(this.bind(await this.pinned.paths(rolled.map(rollupKey))));
     return `(SELECT ${columns} FROM ${rollups} WHERE part = '${name}'${this.filtersSql} UNION ALL ${fromEvents})`;
   }
 }

@@ -1,7 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { DAY_MS, MINUTE_MS, chunkByWeight, formatInstant } from '#core';
-import { EARLIEST_EVENT_MS } from '../events/stored-event.js';
-import { countEvents } from '../files/file-rows.js';
+import { EARLIEST_EVENT_MS, countEvents } from '../../events/index.js';
 import { type Sums, countDistinct, sumsSql, toMetrics } from './measures.js';
 import type { Figures } from './panel-results.js';
 import { bucketStarts } from './period.js';

@@ -1,8 +1,8 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import Database, { type Statement } from 'better-sqlite3';
 import type { Micros } from '#core';
-import { refuseNewerFormat } from '#platform';
-import { SPEND_ID_MEMORY_MS } from '../../analytics/index.js';
+import { refuseNewerFormat } from '#runtime';
+import { SPEND_ID_MEMORY_MS } from '../../events/index.js';
 import { IdIndex } from './id-index.js';
 import type { AcceptedSpend, SpendJournal } from './spend-journal.js';
 

@@ -35,8 +35,8 @@ export class Account {
   private lease = { day: '', lapsesAt: -Infinity, lowWater: 0n, short: false };
   /** Set from the sending of a write until one succeeds: an earlier one may still land. */
   private inDoubt: boolean;
-  private exchanged: { at: number; total: Micros };
-  private exchanging: Promise<boolean> | undefined;
+  private synced: { at: number; total: Micros };
+  private syncing: Promise<boolean> | undefined;
   private waiters: Waiter[] = [];
   private retiring = false;
   private lastChargeAt = -Infinity;
@@ -53,7 +53,7 @@ export class Account {
     private readonly context: AccountContext,
   ) {
     this.registered = this.inDoubt = registered;
-    this.exchanged = { at: -Infinity, total };
+    this.synced = { at: -Infinity, total };
     this.view = new BudgetView(context.writer, context.clock, context.intervalMs);
   }
 
@@ -65,19 +65,17 @@ export class Account {
   /** Whether the item certainly has no entry of ours, and none is on its way. */
   get isClosed(): boolean {
     return (
-      !this.inDoubt &&
-      this.exchanging === undefined &&
-      this.budget?.entries[this.context.writer] === undefined
+      !this.inDoubt && this.syncing === undefined && this.budget?.entries[this.context.writer] === undefined
     );
   }
 
   get isReported(): boolean {
-    return !this.inDoubt && this.total === this.exchanged.total;
+    return !this.inDoubt && this.total === this.synced.total;
   }
 
   /** How long ago the last report was, if there has been spend since. */
   reportLagMs(monotonicMs: number): number {
-    return this.total === this.exchanged.total ? 0 : monotonicMs - this.exchanged.at;
+    return this.total === this.synced.total ? 0 : monotonicMs - this.synced.at;
   }
 
   get budget(): Budget | undefined {
@@ -103,15 +101,12 @@ export class Account {
       return 'charged';
     }
     const ageMs = monotonicMs - this.view.readAt;
-    const obstacle =
-      ageMs < this.context.intervalMs ? this.view.obstacleTo(amount, this.total, campaign, nowMs) : undefined;
+    const refusal =
+      ageMs < this.context.intervalMs ? this.view.refusalOf(amount, this.total, campaign, nowMs) : undefined;
     // One outsized spend must not hide a campaign that has money for the usual ones.
-    if (
-      obstacle === 'paced' &&
-      this.view.obstacleTo(this.lastAmount, this.total, campaign, nowMs) === 'paced'
-    )
+    if (refusal === 'paced' && this.view.refusalOf(this.lastAmount, this.total, campaign, nowMs) === 'paced')
       this.pacedAt = monotonicMs;
-    if (obstacle !== undefined && (obstacle !== 'retry' || ageMs < HELD_BY_OTHERS_MS)) return obstacle;
+    if (refusal !== undefined && (refusal !== 'retry' || ageMs < HELD_BY_OTHERS_MS)) return refusal;
     return this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS ? 'retry' : 'wait';
   }
 
@@ -123,13 +118,13 @@ export class Account {
 
   wait(waiter: Waiter): void {
     this.waiters.push(waiter);
-    void this.exchange();
+    void this.sync();
   }
 
   /** Asks for more before the lease runs out, so that requests need not wait. */
   topUpIfLow(monotonicMs: number): void {
     if (this.available <= this.lease.lowWater && monotonicMs - this.failedAt >= AFTER_FAILURE_MS)
-      void this.exchange();
+      void this.sync();
   }
 
   /** What keeps the campaign out of the feed, by the last that was seen of its budget. */
@@ -148,37 +143,37 @@ export class Account {
   }
 
   isDue(monotonicMs: number): boolean {
-    if (this.isClosed || this.exchanging !== undefined || monotonicMs - this.failedAt < AFTER_FAILURE_MS)
+    if (this.isClosed || this.syncing !== undefined || monotonicMs - this.failedAt < AFTER_FAILURE_MS)
       return false;
     return (
       this.inDoubt ||
-      monotonicMs - this.exchanged.at >= this.context.intervalMs ||
-      this.isHoarding(monotonicMs)
+      monotonicMs - this.synced.at >= this.context.intervalMs ||
+      this.holdsIdleLease(monotonicMs)
     );
   }
 
   /** Reports all that has been accepted up to now. False if DynamoDB could not be reached. */
   async flush(): Promise<boolean> {
-    if (!this.isReported) await this.exchanging;
-    return this.isReported || this.exchange();
+    if (!this.isReported) await this.syncing;
+    return this.isReported || this.sync();
   }
 
   /** Stops spending for good, reports, and returns the lease. */
   async retire(): Promise<boolean> {
     this.retiring = true;
-    await this.exchanging;
-    return this.isClosed || this.exchange();
+    await this.syncing;
+    return this.isClosed || this.sync();
   }
 
   /** Reports, and renews, resizes or returns the lease, in one write. It never overlaps itself, and never rejects. */
-  exchange(): Promise<boolean> {
+  sync(): Promise<boolean> {
     const ended = (succeeded: boolean): boolean => {
       if (!succeeded) this.failedAt = this.context.clock.monotonic();
-      this.exchanging = undefined;
+      this.syncing = undefined;
       for (const waiter of this.waiters.splice(0)) waiter.resume();
       return succeeded;
     };
-    return (this.exchanging ??= this.writeEntry().then(
+    return (this.syncing ??= this.writeEntry().then(
       () => ended(true),
       (error: unknown) => {
         this.context.onFailure(error);
@@ -207,7 +202,7 @@ export class Account {
     const { at, total, lease, day, short } = sent;
     this.observe(written);
     this.inDoubt = false;
-    this.exchanged = { at, total };
+    this.synced = { at, total };
     // A cap that changed after this write, and that this instance has already seen, must not be outlived.
     const capsKept = sameCaps(this.budget ?? written, written);
     this.available = lease - (this.total - total);
@@ -230,9 +225,9 @@ export class Account {
     const moment = this.view.moment(campaign, nowMs, nowMs);
     const demand = {
       waiting: this.waiters.map(({ amount }) => amount),
-      accepted: this.isHoarding(monotonicMs) ? 0n : this.total - this.exchanged.total,
+      accepted: this.holdsIdleLease(monotonicMs) ? 0n : this.total - this.synced.total,
       // The time that the account was closed says nothing of the rate now.
-      elapsedMs: this.lease.lowWater === 0n ? 0 : monotonicMs - this.exchanged.at,
+      elapsedMs: this.lease.lowWater === 0n ? 0 : monotonicMs - this.synced.at,
     };
     return {
       ...sizeLease(others, limitsOf(others, moment), demand, moment.intervalMs, nowMs),
@@ -240,7 +235,7 @@ export class Account {
     };
   }
 
-  private isHoarding(monotonicMs: number): boolean {
-    return this.lease.short && monotonicMs - Math.max(this.lastChargeAt, this.exchanged.at) >= SHORT_IDLE_MS;
+  private holdsIdleLease(monotonicMs: number): boolean {
+    return this.lease.short && monotonicMs - Math.max(this.lastChargeAt, this.synced.at) >= SHORT_IDLE_MS;
   }
 }

@@ -3,9 +3,9 @@ import type { SpendJournal } from '../journal/spend-journal.js';
 import { Account, type AccountContext } from './account.js';
 
 /** Enough to get round hundreds of budgets in an interval, and few enough to leave the event loop to requests. */
-const EXCHANGES_AT_ONCE = 8;
+const SYNCS_AT_ONCE = 8;
 /** When someone is waiting. With thousands at once, the last would time out before they were sent. */
-const URGENT_EXCHANGES_AT_ONCE = 128;
+const URGENT_SYNCS_AT_ONCE = 128;
 
 /** Every account of this instance, and the rounds that the flusher makes over them. */
 export class Accounts {
@@ -30,17 +30,14 @@ export class Accounts {
   /** One write for each budget that is due, and none for idle ones. */
   async flushDue(): Promise<void> {
     const isDue = (account: Account): boolean => account.isDue(this.context.clock.monotonic());
-    await pLimit(EXCHANGES_AT_ONCE).map(
-      this.all().filter(isDue),
-      (account) => isDue(account) && account.exchange(),
-    );
+    await pLimit(SYNCS_AT_ONCE).map(this.all().filter(isDue), (account) => isDue(account) && account.sync());
     this.deregisterClosed();
   }
 
   /** False if some budget could not be reached. */
   async flushAll(): Promise<boolean> {
     let reached = true;
-    await pLimit(URGENT_EXCHANGES_AT_ONCE).map(this.all(), async (account) => {
+    await pLimit(URGENT_SYNCS_AT_ONCE).map(this.all(), async (account) => {
       if (reached && !(await account.flush())) reached = false;
     });
     return reached;
@@ -48,7 +45,7 @@ export class Accounts {
 
   /** False if some lease is still out. The journal then keeps its account for the next start. */
   async retireAll(): Promise<boolean> {
-    const retired = await pLimit(URGENT_EXCHANGES_AT_ONCE).map(this.all(), (account) => account.retire());
+    const retired = await pLimit(URGENT_SYNCS_AT_ONCE).map(this.all(), (account) => account.retire());
     this.deregisterClosed();
     return retired.every(Boolean);
   }

@@ -1,6 +1,6 @@
 import { type Calendar, type Clock, type LocalDay, type Micros, calendarDay } from '#core';
 import { type Budget, closeEntry } from './budget.js';
-import { type Limit, type Moment, type Shortage, limitsOf, obstacleTo } from './limits.js';
+import { type Limit, type Moment, type Shortage, limitsOf, refusalOf } from './limits.js';
 
 export interface BudgetedCampaign extends Calendar {
   readonly beginAt: number;
@@ -8,7 +8,7 @@ export interface BudgetedCampaign extends Calendar {
 }
 
 /** The limits as if this instance had just reported `writerTotal` and returned its lease. */
-interface Outlook {
+interface Projection {
   readonly limits: readonly Limit[];
   readonly writerTotal: Micros;
   readonly campaign: BudgetedCampaign;
@@ -21,7 +21,7 @@ export class BudgetView {
   /** By the monotonic clock. */
   readAt = -Infinity;
   private readAtWallMs = 0;
-  private outlook: Outlook | undefined;
+  private projection: Projection | undefined;
   private calendar: { campaign: BudgetedCampaign; day: LocalDay } | undefined;
 
   constructor(
@@ -36,26 +36,26 @@ export class BudgetView {
     this.budget = budget;
     this.readAt = this.clock.monotonic();
     this.readAtWallMs = this.clock.now();
-    this.outlook = undefined;
+    this.projection = undefined;
     return true;
   }
 
-  obstacleTo(
+  refusalOf(
     amount: Micros,
     writerTotal: Micros,
     campaign: BudgetedCampaign,
     nowMs: number,
   ): Shortage | 'retry' | undefined {
-    const outlook = this.currentOutlook(writerTotal, campaign, nowMs);
-    return obstacleTo(amount + writerTotal - outlook.writerTotal, outlook.limits);
+    const projection = this.currentProjection(writerTotal, campaign, nowMs);
+    return refusalOf(amount + writerTotal - projection.writerTotal, projection.limits);
   }
 
   /** The caps with nothing left. A budget that is exhausted is not also called paced. */
   usedUp(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Shortage[] {
-    const outlook = this.currentOutlook(writerTotal, campaign, nowMs);
+    const projection = this.currentProjection(writerTotal, campaign, nowMs);
     const shortages: Shortage[] = [];
-    for (const { shortage, room } of outlook.limits) {
-      if (room <= writerTotal - outlook.writerTotal && (shortage !== 'paced' || shortages.length === 0))
+    for (const { shortage, room } of projection.limits) {
+      if (room <= writerTotal - projection.writerTotal && (shortage !== 'paced' || shortages.length === 0))
         shortages.push(shortage);
     }
     return shortages;
@@ -76,17 +76,17 @@ export class BudgetView {
     return this.calendar.day;
   }
 
-  private currentOutlook(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Outlook {
-    if (this.outlook?.campaign !== campaign || nowMs >= this.outlook.untilMs) {
+  private currentProjection(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Projection {
+    if (this.projection?.campaign !== campaign || nowMs >= this.projection.untilMs) {
       const reported = this.budget && closeEntry(this.budget, this.writer, writerTotal);
       const limits = reported ? limitsOf(reported, this.moment(campaign, nowMs, this.readAtWallMs)) : [];
-      this.outlook = {
+      this.projection = {
         limits,
         writerTotal,
         campaign,
         untilMs: Math.min(...limits.map(({ validUntilMs }) => validUntilMs)),
       };
     }
-    return this.outlook;
+    return this.projection;
   }
 }

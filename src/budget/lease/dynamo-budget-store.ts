@@ -1,15 +1,7 @@
 import { GetItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
-import {
-  Dynamo,
-  type Item,
-  type TableDefinition,
-  backoffMs,
-  numberValue,
-  pause,
-  readItems,
-  unlessConditionFails,
-} from '#platform';
+import { Dynamo, type Item, type TableDefinition, numberValue, readItems, unlessConditionFails } from '#aws';
+import { backoffMs, pause } from '#runtime';
 import { type Budget, type Entry, NO_BUDGET } from './budget.js';
 import { BudgetStore } from './budget-store.js';
 
@@ -30,12 +22,12 @@ export class DynamoBudgetStore extends BudgetStore {
       Key: keyOf(campaignId),
       ConsistentRead: true,
     });
-    const { Item: item } = await this.dynamo.impatient.send(get);
+    const { Item: item } = await this.dynamo.noRetryClient.send(get);
     return item === undefined ? NO_BUDGET : fromItem(item);
   }
 
   /** Eventually consistent, at half the price. */
-  async glance(campaignIds: readonly string[]): Promise<Map<string, Budget>> {
+  async readEventually(campaignIds: readonly string[]): Promise<Map<string, Budget>> {
     const budgets = new Map(campaignIds.map((id) => [id, NO_BUDGET]));
     for (const item of await readItems(this.dynamo, this.tableName, campaignIds.map(keyOf), 'eventual')) {
       budgets.set(item.campaignId?.S ?? '', fromItem(item));
@@ -55,7 +47,7 @@ export class DynamoBudgetStore extends BudgetStore {
             ExpressionAttributeValues: { ':read': numberValue(budget.version - 1) },
           }),
     });
-    return (await unlessConditionFails(this.dynamo.impatient.send(put))) !== undefined;
+    return (await unlessConditionFails(this.dynamo.noRetryClient.send(put))) !== undefined;
   }
 
   backOff(attempt: number): Promise<void> {

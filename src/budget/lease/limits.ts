@@ -65,7 +65,7 @@ function release(
 }
 
 /** Why an amount cannot be had, if it cannot. `retry` means that only other instances' leases are in the way. */
-export function obstacleTo(amount: Micros, limits: readonly Limit[]): Shortage | 'retry' | undefined {
+export function refusalOf(amount: Micros, limits: readonly Limit[]): Shortage | 'retry' | undefined {
   const exceeded = limits.find(({ room }) => amount > room);
   if (exceeded !== undefined) return exceeded.shortage;
   return limits.some(({ room, leased }) => amount > room - leased) ? 'retry' : undefined;

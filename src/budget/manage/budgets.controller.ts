@@ -1,8 +1,8 @@
 import { Body, Controller, Get, Patch, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { NOT_FOUND } from '#core';
-import { CampaignId, Operation, READERS } from '#platform';
-import { ARCHIVED } from '../../campaign/index.js';
+import { Operation, READERS } from '../../access/index.js';
+import { ARCHIVED, CampaignId } from '../../campaign/index.js';
 import {
   type BudgetAnswer,
   type CapChanges,
@@ -11,12 +11,12 @@ import {
   capChangesSchema,
   settlementSchema,
 } from './budget-schemas.js';
-import { Budgets } from './budgets.js';
+import { BudgetService } from './budget.service.js';
 
 @ApiTags('Budgets')
 @Controller('v1/campaigns/:id/budget')
 export class BudgetsController {
-  constructor(private readonly budgets: Budgets) {}
+  constructor(private readonly budgets: BudgetService) {}
 
   @Get()
   @Operation({

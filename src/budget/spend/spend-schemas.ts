@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { boundedList, campaignIdSchema, idSchema, moneySchema } from '#core';
-import { type Outcome, REFUSAL_REASONS } from './cashier.js';
+import { boundedList, idSchema, moneySchema } from '#core';
+import { campaignIdSchema } from '../../campaign/index.js';
+import { type Outcome, REFUSAL_REASONS } from './spend-processor.js';
 
 const EXAMPLE = { id: 'click-8431', campaignId: 'spring-sale', amount: '0.25', userId: 'u1' };
 

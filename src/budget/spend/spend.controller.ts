@@ -1,9 +1,9 @@
 import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { Operation } from '#platform';
+import { Operation } from '../../access/index.js';
 import { CampaignSnapshot } from '../../campaign/index.js';
 import type { Spend } from '../journal/spend-journal.js';
-import { Cashier, type Outcome } from './cashier.js';
+import { type Outcome, SpendProcessor } from './spend-processor.js';
 import {
   type SpendBatch,
   type SpendResult,
@@ -19,7 +19,7 @@ import {
 @Controller('v1')
 export class SpendController {
   constructor(
-    private readonly cashier: Cashier,
+    private readonly processor: SpendProcessor,
     private readonly snapshot: CampaignSnapshot,
   ) {}
 
@@ -53,7 +53,7 @@ export class SpendController {
   /** A caller gives up on `unknown_campaign`, so it must not be said of one that another instance has just made. */
   private charge(spends: readonly Spend[]): Promise<Outcome[]> {
     return spends.every(({ campaignId }) => this.snapshot.get(campaignId) !== undefined)
-      ? this.cashier.spend(spends)
-      : this.snapshot.lookAgain().then(() => this.cashier.spend(spends));
+      ? this.processor.spend(spends)
+      : this.snapshot.refreshOnMiss().then(() => this.processor.spend(spends));
   }
 }

@@ -1,11 +1,11 @@
 import type { FactoryProvider } from '@nestjs/common';
 import { Clock } from '#core';
-import { DataFolder, Log, Metrics, Settings } from '#platform';
+import { DataFolder, Log, Metrics, Settings } from '#runtime';
 import { CampaignSnapshot, stateAt } from '../../campaign/index.js';
 import { SqliteJournal } from '../journal/sqlite-journal.js';
 import { Accounts } from '../lease/accounts.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
-import { Cashier } from './cashier.js';
+import { SpendProcessor } from './spend-processor.js';
 
 // The cashier and the accounts know nothing of Nest, timers or stores, so that the simulator can run them as they are.
 
@@ -64,7 +64,7 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
       }),
   },
   {
-    provide: Cashier,
+    provide: SpendProcessor,
     inject: [SqliteJournal, Accounts, CampaignSnapshot, Clock, Metrics, Log],
     useFactory: (
       journal: SqliteJournal,
@@ -74,7 +74,7 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
       metrics: Metrics,
       log: Log,
     ) => {
-      const cashier = new Cashier({
+      const processor = new SpendProcessor({
         journal,
         accounts,
         clock,
@@ -92,11 +92,11 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
           clock,
         ),
       });
-      metrics.tally('spends_total', 'Spends by outcome.', 'outcome', () => cashier.outcomes);
-      metrics.tally('spends_waited_total', 'Spends that had to wait for a store.', 'store', () => ({
-        dynamodb: cashier.waits,
+      metrics.observedCounter('spends_total', 'Spends by outcome.', 'outcome', () => processor.outcomes);
+      metrics.observedCounter('spends_waited_total', 'Spends that had to wait for a store.', 'store', () => ({
+        dynamodb: processor.waits,
       }));
-      return cashier;
+      return processor;
     },
   },
 ];

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { openFileStore } from '#platform';
+import { openFileStore } from '#storage';
 import { CHUNK_BYTES, changesKey, chunkCount, readChunk } from './audience-files.js';
 
 test('wherever a chunk ends, each line is in exactly one', async () => {

@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import type { FileStore } from '#platform';
+import type { FileStore } from '#storage';
 
 // Both files of a version are lines of `member<TAB>version<TAB>id`, sorted by id.
 //  - members: everyone who has ever been in the audience, with the version of their newest row.

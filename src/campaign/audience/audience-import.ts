@@ -1,5 +1,5 @@
-import type { ImportInput, ImportState } from '#imports';
 import type { RunningJob } from '#jobs';
+import type { ImportInput, ImportState } from '../../imports/index.js';
 import type { Mode } from './audience-diff.js';
 
 export const AUDIENCE_IMPORTS = 'audience-imports';

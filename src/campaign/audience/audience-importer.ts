@@ -1,10 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { QueueClient } from '#aws';
 import { Clock, MINUTE_MS } from '#core';
-import { type Importer, Imports } from '#imports';
 import type { JobKind } from '#jobs';
-import { Queues, Settings, Sql, insertIfAbsent, pause } from '#platform';
+import { Settings, pause } from '#runtime';
+import { Sql, insertIfAbsent } from '#sql';
+import { ImportService, type Importer } from '../../imports/index.js';
 import { CampaignSnapshot, noSuchCampaign } from '../catalog/campaign-snapshot.js';
-import { reviseCampaign } from '../catalog/campaigns.js';
+import { reviseCampaign } from '../catalog/campaign.service.js';
 import { chunkCount } from './audience-files.js';
 import {
   AUDIENCE_CHUNKS,
@@ -31,10 +33,10 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   kind!: JobKind;
 
   constructor(
-    private readonly imports: Imports,
+    private readonly imports: ImportService,
     private readonly planner: ImportPlanner,
     private readonly snapshot: CampaignSnapshot,
-    private readonly queues: Queues,
+    private readonly queues: QueueClient,
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly clock: Clock,
@@ -83,7 +85,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     }));
     return job.checkpoint(state, {
       mustFinish: true,
-      alongside: (db) => insertIfAbsent(db, AudienceChunkRow, chunks),
+      hook: (db) => insertIfAbsent(db, AudienceChunkRow, chunks),
     });
   }
 
@@ -94,8 +96,8 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     touchedAt: number,
   ): Promise<AudienceImportState['sent']> {
     const { sent = { at: 0, times: 0 } } = job.state;
-    const patienceMs = Math.min(MAX_RESEND_MS, (this.settings.jobLeaseMs / 2) * 2 ** sent.times);
-    if (this.clock.now() - Math.max(sent.at, touchedAt) < patienceMs) return sent;
+    const waitMs = Math.min(MAX_RESEND_MS, (this.settings.jobLeaseMs / 2) * 2 ** sent.times);
+    if (this.clock.now() - Math.max(sent.at, touchedAt) < waitMs) return sent;
     await this.queues.send(
       AUDIENCE_CHUNKS,
       chunks.map(({ importId, number }) => ({ importId, number })),

@@ -1,5 +1,5 @@
 import { Column, Entity } from 'typeorm';
-import { FlagColumn, IntegerColumn, TextColumn } from '#platform';
+import { FlagColumn, IntegerColumn, TextColumn } from '#sql';
 
 /** A committed version of a campaign's audience. Its files are named after its import. */
 @Entity('audience_versions')

@@ -1,9 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type EntityManager, In, LessThan } from 'typeorm';
+import { BulkWriter } from '#aws';
 import { Clock, DAY_MS, HOUR_MS } from '#core';
-import { type JobKind, JobRow, JobRunner, Jobs, type RunningJob, UNFINISHED } from '#jobs';
-import { Background, BulkWriter, FileStore, Orphans, Sql } from '#platform';
+import {
+  type JobKind,
+  JobRunner,
+  JobService,
+  type RunningJob,
+  unfinishedJobIds,
+  unfinishedJobsOfKind,
+} from '#jobs';
+import { TaskRunner } from '#runtime';
+import { Sql } from '#sql';
+import { FileStore, OrphanSweeper } from '#storage';
 import { CampaignRow } from '../catalog/campaign-row.js';
 import { AUDIENCE_FOLDER, changesKey, chunkCount, membersKey, readChunk } from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
@@ -32,19 +42,19 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   readonly adviceOnFailure = 'The rows stay in the table, where they cost storage but change no feed.';
 
   constructor(
-    private readonly jobs: Jobs,
+    private readonly jobs: JobService,
     private readonly runner: JobRunner,
     private readonly writer: BulkWriter,
     private readonly files: FileStore,
-    private readonly orphans: Orphans,
-    private readonly background: Background,
+    private readonly orphans: OrphanSweeper,
+    private readonly tasks: TaskRunner,
     private readonly sql: Sql,
     private readonly clock: Clock,
   ) {}
 
   onApplicationBootstrap(): void {
     this.runner.start(this);
-    this.background.onWorkers({ name: 'plan-audience-sweeps', intervalMs: HOUR_MS, oncePerFleet: true }, () =>
+    this.tasks.onWorkers({ name: 'plan-audience-sweeps', intervalMs: HOUR_MS, oncePerFleet: true }, () =>
       this.submitDue(),
     );
     this.orphans.sweep(AUDIENCE_FOLDER, filesInUse);
@@ -54,9 +64,14 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
     const { campaignId, version, importId, changesBytes, rows } = job.input;
     for (let number = job.state.nextChunk; number < chunkCount(changesBytes); number++) {
       const deletes = (await readChunk(this.files, importId, number))
-        .map(({ userId, version: superseded }) => ({ userId, doomed: rows === 'own' ? version : superseded }))
-        .filter(({ doomed }) => doomed > 0)
-        .map(({ userId, doomed }) => ({ DeleteRequest: { Key: targetingKey(userId, campaignId, doomed) } }));
+        .map(({ userId, version: superseded }) => ({
+          userId,
+          obsolete: rows === 'own' ? version : superseded,
+        }))
+        .filter(({ obsolete }) => obsolete > 0)
+        .map(({ userId, obsolete }) => ({
+          DeleteRequest: { Key: targetingKey(userId, campaignId, obsolete) },
+        }));
       await this.writer.write(TARGETING_TABLE.name, deletes, job.signal);
       await job.checkpoint({ nextChunk: number + 1 });
     }
@@ -80,13 +95,13 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
         .getMany(),
     );
     for (const version of archived) await this.submit(version, 'own');
-    const settled = await this.sql.run((db) =>
+    const due = await this.sql.run((db) =>
       db.find(AudienceVersionRow, {
         where: { swept: false, committedAt: LessThan(before) },
         order: { version: 'ASC' },
       }),
     );
-    for (const version of settled) await this.submit(version, 'superseded');
+    for (const version of due) await this.submit(version, 'superseded');
   }
 
   private async submit(
@@ -110,11 +125,11 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
 /** Jobs are read before versions, since an import becomes a version, and again after, since a version becomes a sweep. */
 async function filesInUse(db: EntityManager, keys: string[]): Promise<string[]> {
   const importIds = keys.map((key) => key.split('/')[1] ?? '');
-  const running = await db.findBy(JobRow, { id: In(importIds), status: In(UNFINISHED) });
+  const running = await unfinishedJobIds(db, importIds);
   const committed = await db.findBy(AudienceVersionRow, { importId: In(importIds) });
-  const sweeping = await db.findBy(JobRow, { kind: AUDIENCE_SWEEPS, status: In(UNFINISHED) });
+  const sweeping = await unfinishedJobsOfKind(db, AUDIENCE_SWEEPS);
   return [
-    ...running.map(({ id }) => id),
+    ...running,
     ...committed.map(({ importId }) => importId),
     ...sweeping.map(({ input }) => (input as Sweep).importId),
   ].flatMap((importId) => [membersKey(importId), changesKey(importId)]);

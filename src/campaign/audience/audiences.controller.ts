@@ -1,14 +1,15 @@
-import { Controller, Get, Post, Query, Req, type StreamableFile } from '@nestjs/common';
+import { Controller, Get, Post, Query, type StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { NOT_FOUND, flagSchema } from '#core';
-import { type ImportAnswer, UploadBody, importSchema } from '#imports';
+import { type BodyStream, type Page, StreamedBody, csvDownload, pageQuery, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
-import { CampaignId, Operation, type Page, READERS, csvDownload, pageQuery, pageSchema } from '#platform';
-import { ARCHIVED } from '../catalog/campaigns.js';
-import { Audiences, type ImportOptions } from './audiences.js';
-import { type PartitionReport, PartitionWatch, partitionReportSchema } from './partition-watch.js';
+import { Operation, READERS } from '../../access/index.js';
+import { type ImportAnswer, UploadBody, importSchema } from '../../imports/index.js';
+import { CampaignId } from '../catalog/campaign-id.js';
+import { ARCHIVED } from '../catalog/campaign.service.js';
+import { AudienceService, type ImportOptions } from './audience.service.js';
+import { PartitionMonitor, type PartitionReport, partitionReportSchema } from './partition-monitor.js';
 
 const importOptionsSchema = z
   .strictObject({
@@ -40,8 +41,8 @@ type ImportListQuery = z.infer<typeof importListSchema>;
 @Controller('v1')
 export class AudiencesController {
   constructor(
-    private readonly audiences: Audiences,
-    private readonly watch: PartitionWatch,
+    private readonly audiences: AudienceService,
+    private readonly monitor: PartitionMonitor,
   ) {}
 
   @Post('campaigns/:id/audience/imports')
@@ -63,9 +64,9 @@ export class AudiencesController {
   upload(
     @CampaignId() id: string,
     @Query({ schema: importOptionsSchema }) options: ImportOptions,
-    @Req() request: FastifyRequest,
+    @StreamedBody() body: BodyStream,
   ): Promise<ImportAnswer> {
-    return this.audiences.upload(id, options, request);
+    return this.audiences.upload(id, options, body);
   }
 
   @Get('campaigns/:id/audience/imports')
@@ -100,6 +101,6 @@ export class AudiencesController {
     answers: partitionReportSchema,
   })
   partitions(): PartitionReport {
-    return this.watch.report();
+    return this.monitor.report();
   }
 }

@@ -1,17 +1,19 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { LessThan } from 'typeorm';
 import { z } from 'zod';
+import { BulkWriter, ConsumerRunner, type WriteProgress, parseNotification } from '#aws';
 import { Clock } from '#core';
-import { JobRow, Jobs } from '#jobs';
-import { BulkWriter, Consumers, FileStore, Sql, type WriteProgress, readHint } from '#platform';
+import { type Job, JobService, findJobs } from '#jobs';
+import { Sql } from '#sql';
+import { FileStore } from '#storage';
 import { readChunk } from './audience-files.js';
 import { AUDIENCE_CHUNKS, type AudienceImportInput, type AudienceImportState } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
 import { AudienceChunkRow } from './audience-rows.js';
 import { TARGETING_TABLE, targetingRow } from './targeting.js';
 
-const hintSchema = z.object({ importId: z.uuid(), number: z.int() });
-type ChunkKey = z.infer<typeof hintSchema>;
+const notificationSchema = z.object({ importId: z.uuid(), number: z.int() });
+type ChunkKey = z.infer<typeof notificationSchema>;
 
 const REPORT_MS = 1000;
 /** Shorter than a message stays hidden, so that a killed worker's chunk is free when its message returns. */
@@ -21,10 +23,10 @@ const ABANDONED_AFTER_MS = 3000;
 @Injectable()
 export class ChunkWorker implements OnApplicationBootstrap {
   constructor(
-    private readonly consumers: Consumers,
+    private readonly consumers: ConsumerRunner,
     private readonly writer: BulkWriter,
     private readonly importer: AudienceImporter,
-    private readonly jobs: Jobs,
+    private readonly jobs: JobService,
     private readonly files: FileStore,
     private readonly sql: Sql,
     private readonly clock: Clock,
@@ -36,16 +38,16 @@ export class ChunkWorker implements OnApplicationBootstrap {
       slots: 2,
       batchSize: 1,
       handle: async ([message], signal) => {
-        const key = readHint(message, hintSchema);
+        const key = parseNotification(message, notificationSchema);
         if (key !== undefined) await this.work(key, signal);
       },
     });
   }
 
   private async work(key: ChunkKey, signal: AbortSignal): Promise<void> {
-    const claimed = await this.claim(key);
-    if (claimed === undefined) return;
-    const { campaignId, version, progress } = claimed;
+    const acquired = await this.acquire(key);
+    if (acquired === undefined) return;
+    const { campaignId, version, progress } = acquired;
     const report = (done: boolean): Promise<unknown> =>
       this.sql.run((db) =>
         db.update(
@@ -69,11 +71,11 @@ export class ChunkWorker implements OnApplicationBootstrap {
     const othersLeft = await this.sql.run((db) =>
       db.existsBy(AudienceChunkRow, { importId: key.importId, done: false }),
     );
-    if (!othersLeft) this.jobs.hint(this.importer.kind, [key.importId]);
+    if (!othersLeft) this.jobs.notify(this.importer.kind, [key.importId]);
   }
 
   /** Undefined if the chunk is finished, or another worker is at it. */
-  private claim(
+  private acquire(
     key: ChunkKey,
   ): Promise<{ campaignId: string; version: number; progress: WriteProgress } | undefined> {
     return this.sql.transaction(async (db) => {
@@ -81,14 +83,11 @@ export class ChunkWorker implements OnApplicationBootstrap {
       const free = { ...key, done: false, touchedAt: LessThan(now - ABANDONED_AFTER_MS) };
       if ((await db.update(AudienceChunkRow, free, { touchedAt: now })).affected !== 1) return undefined;
       const { written, writeUnits } = await db.findOneByOrFail(AudienceChunkRow, key);
-      const { input, state } = (await db.findOneByOrFail(JobRow, { id: key.importId })) as JobRow<
-        AudienceImportInput,
-        AudienceImportState
-      >;
+      const [job] = (await findJobs(db, [key.importId])) as Job<AudienceImportInput, AudienceImportState>[];
       return (
-        state.plan && {
-          campaignId: input.campaignId,
-          version: state.plan.version,
+        job?.state.plan && {
+          campaignId: job.input.campaignId,
+          version: job.state.plan.version,
           progress: { written, writeUnits },
         }
       );

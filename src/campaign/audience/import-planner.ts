@@ -3,10 +3,12 @@ import { stat, writeFile } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import { DuckDb } from '#duckdb';
-import { NOTHING_IMPORTED, UnreadableFile, Uploads } from '#imports';
 import { JobFailure } from '#jobs';
-import { FileStore, Scratch, Sql } from '#platform';
-import { Campaigns } from '../catalog/campaigns.js';
+import { Sql } from '#sql';
+import { FileStore, ScratchSpace } from '#storage';
+import { InvalidFileError } from '#tabular';
+import { NOTHING_IMPORTED, UploadStore } from '../../imports/index.js';
+import { CampaignService } from '../catalog/campaign.service.js';
 import { diffAudience, shrinksSuspiciously, writeDiff } from './audience-diff.js';
 import { changesKey, membersKey } from './audience-files.js';
 import { type AudienceImport, type AudienceImportState, PLANNING_SHARE } from './audience-import.js';
@@ -17,11 +19,11 @@ import { readList } from './list-reader.js';
 @Injectable()
 export class ImportPlanner {
   constructor(
-    private readonly campaigns: Campaigns,
-    private readonly uploads: Uploads,
+    private readonly campaigns: CampaignService,
+    private readonly uploads: UploadStore,
     private readonly duckDb: DuckDb,
     private readonly files: FileStore,
-    private readonly scratch: Scratch,
+    private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
   ) {}
 
@@ -30,7 +32,7 @@ export class ImportPlanner {
     const { campaignId, mode, dryRun, allowShrink } = job.input;
     const { archivedAt, audienceVersion, audienceUsers } = await this.campaigns.get(campaignId);
     if (archivedAt !== null)
-      throw UnreadableFile.at(0, 'The campaign was archived before this import could start.');
+      throw InvalidFileError.at(0, 'The campaign was archived before this import could start.');
 
     await using folder = await this.scratch.folder();
     const inputs = { listed: folder.path('listed'), before: folder.path('before') };

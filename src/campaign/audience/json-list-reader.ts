@@ -1,7 +1,6 @@
 import { TokenType, Tokenizer, TokenizerError } from '@streamparser/json';
-import { ID_RULE, isId } from '#core';
-import { type LineErrors, MAX_LINE_LENGTH, UnreadableFile, quote } from '#imports';
-import { parseJson } from '#platform';
+import { ID_RULE, isId, parseJson } from '#core';
+import { InvalidFileError, type LineErrors, MAX_LINE_LENGTH, quote } from '#tabular';
 
 type Place = 'start' | 'key' | 'colon' | 'list' | 'firstId' | 'id' | 'afterId' | 'afterList' | 'end';
 
@@ -38,7 +37,7 @@ export async function* readJsonIds(
   let ids: string[] = [];
   let lengthSinceToken = 0;
   const wrongShape = (): Error =>
-    UnreadableFile.at(
+    InvalidFileError.at(
       position + 1,
       'The body must be JSON of the form {"userIds": ["u1", "u2"]}, with no other field.',
     );
@@ -59,7 +58,7 @@ export async function* readJsonIds(
   try {
     for await (const piece of text) {
       if ((lengthSinceToken += piece.length) > MAX_LINE_LENGTH)
-        throw UnreadableFile.at(position + 1, `The id ${ID_RULE}.`);
+        throw InvalidFileError.at(position + 1, `The id ${ID_RULE}.`);
       tokenizer.write(piece);
       yield ids;
       ids = [];

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { LineErrors, presentImport, readTable, readText } from '#imports';
+import { LineErrors, readTable, readText } from '#tabular';
+import { presentImport } from '../../imports/index.js';
 import { readList } from './list-reader.js';
 
 /** In blocks of a few bytes, so that every character and line break is split somewhere. */

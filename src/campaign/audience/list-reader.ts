@@ -1,16 +1,16 @@
-import { ID_RULE, damageTo, isId, isScientificNumber } from '#core';
+import { ID_RULE, describeDamage, isId, isScientificNumber } from '#core';
 import {
   type HeaderRule,
+  InvalidFileError,
   LINE_BREAK,
   LineErrors,
-  UnreadableFile,
   cellText,
   headingKey,
   peek,
   quote,
   readLines,
   readTable,
-} from '#imports';
+} from '#tabular';
 import { readJsonIds } from './json-list-reader.js';
 
 /** How far down a text file a heading is looked for. Below that, `user_id` is an id like any other. */
@@ -51,7 +51,7 @@ async function* readTextIds(
     return;
   }
   if (heading > firstFilled) {
-    throw UnreadableFile.at(
+    throw InvalidFileError.at(
       heading + 1,
       'The lines above this heading could be a title or ids. Remove the title, or else the heading.',
     );
@@ -61,7 +61,7 @@ async function* readTextIds(
     for (const [index, line] of lines.entries()) {
       const id = line.trim();
       const number = firstLine + index;
-      if (id !== '' && number !== heading + 1 && isSound(id, id, number, errors)) ids.push(id);
+      if (id !== '' && number !== heading + 1 && isValidId(id, id, number, errors)) ids.push(id);
     }
     yield ids;
   }
@@ -88,7 +88,7 @@ async function* readCsvIds(
       // Without a header, a comma may be the decimal mark of a damaged id, which has split it in two.
       const asWritten =
         !options.header && isScientificNumber(`${id},${cells[1]}`) ? `${id},${cells[1]}` : cells[column];
-      if (isSound(id, asWritten?.trim() ?? '', line, errors)) ids.push(id);
+      if (isValidId(id, asWritten?.trim() ?? '', line, errors)) ids.push(id);
     }
     yield ids;
   }
@@ -102,15 +102,15 @@ function chooseColumn(
   const exact = candidates.filter((heading) => heading.trim() === named);
   const [heading = '', ...others] = exact.length > 0 ? exact : candidates;
   if (others.length === 0) return header.indexOf(heading);
-  throw UnreadableFile.at(
+  throw InvalidFileError.at(
     0,
     `Several columns could hold the ids: ${candidates.map(quote).join(', ')}.`,
     'choose_column',
   );
 }
 
-function isSound(id: string, asWritten: string, line: number, errors: LineErrors): boolean {
-  const damage = damageTo(asWritten);
+function isValidId(id: string, asWritten: string, line: number, errors: LineErrors): boolean {
+  const damage = describeDamage(asWritten);
   if (damage !== undefined) {
     errors.add(line, `A spreadsheet has damaged the id ${quote(asWritten)}: ${damage}.`);
   } else if (id === '') {

@@ -1,4 +1,4 @@
-import type { Item, TableDefinition } from '#platform';
+import type { Item, TableDefinition } from '#aws';
 import type { Campaign } from '../catalog/campaign-row.js';
 
 /**

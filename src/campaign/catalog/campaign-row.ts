@@ -1,5 +1,5 @@
 import { Entity, Index } from 'typeorm';
-import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#platform';
+import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#sql';
 
 @Entity('campaigns')
 @Index('campaigns_by_revision', ['revision'])

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { campaignIdSchema, formatInstant, instantTextSchema, labelSchema, timeZoneSchema } from '#core';
-import { pageQuery } from '#platform';
+import { formatInstant, instantTextSchema, labelSchema, timeZoneSchema } from '#core';
+import { pageQuery } from '#http';
+import { campaignIdSchema } from './campaign-id.js';
 import type { Campaign } from './campaign-row.js';
 import { CAMPAIGN_STATES, stateAt } from './schedule.js';
 

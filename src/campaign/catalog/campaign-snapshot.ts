@@ -1,7 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import { Clock, NOT_FOUND, type Problem } from '#core';
-import { Background, Metrics, ROWS_PER_STATEMENT, Sql, coalesce, secondLook } from '#platform';
+import { Metrics, TaskRunner, coalesce, refreshOnMiss } from '#runtime';
+import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { type Campaign, CampaignRow } from './campaign-row.js';
 import { type LiveSet, liveSetAt } from './live-set.js';
 
@@ -21,12 +22,12 @@ export class CampaignSnapshot implements OnModuleInit {
 
   constructor(
     private readonly sql: Sql,
-    private readonly background: Background,
+    private readonly tasks: TaskRunner,
     private readonly clock: Clock,
     metrics: Metrics,
   ) {
     const age = (): number => (clock.monotonic() - this.refreshedAt) / 1000;
-    metrics.reading('snapshot_age_seconds', 'Time since the campaigns were last read from SQL.', age);
+    metrics.observedGauge('snapshot_age_seconds', 'Time since the campaigns were last read from SQL.', age);
   }
 
   /** Reads what has changed. Revisions commit in order, so none is passed over. */
@@ -48,11 +49,11 @@ export class CampaignSnapshot implements OnModuleInit {
     this.refreshedAt = this.clock.monotonic();
   });
 
-  readonly lookAgain = secondLook(this.refresh);
+  readonly refreshOnMiss = refreshOnMiss(this.refresh);
 
   async onModuleInit(): Promise<void> {
     await this.refresh();
-    this.background.every({ name: 'refresh-campaigns', intervalMs: REFRESH_MS }, this.refresh);
+    this.tasks.every({ name: 'refresh-campaigns', intervalMs: REFRESH_MS }, this.refresh);
   }
 
   /** Shows a committed change at once, without a further read that might fail. */
@@ -68,7 +69,7 @@ export class CampaignSnapshot implements OnModuleInit {
 
   /** The campaign or 404. One that is not here may have been made a moment ago on another instance. */
   async require(id: string): Promise<Campaign> {
-    if (!this.campaigns.has(id)) await this.lookAgain();
+    if (!this.campaigns.has(id)) await this.refreshOnMiss();
     const campaign = this.campaigns.get(id);
     if (campaign === undefined) throw noSuchCampaign(id);
     return campaign;

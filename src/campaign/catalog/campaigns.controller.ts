@@ -1,8 +1,10 @@
 import { Body, Controller, Delete, Get, Headers, Patch, Post, Query, Res } from '@nestjs/common';
-import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Clock, NOT_FOUND } from '#core';
-import { CampaignId, Operation, type Page, READERS, pageSchema } from '#platform';
+import { IfMatchHeader, PRECONDITION_FAILED, type Page, etagOf, pageSchema } from '#http';
+import { Operation, READERS } from '../../access/index.js';
+import { CampaignId } from './campaign-id.js';
 import type { Campaign } from './campaign-row.js';
 import {
   type CampaignAnswer,
@@ -15,20 +17,13 @@ import {
   newCampaignSchema,
   presentCampaign,
 } from './campaign-schemas.js';
-import { ALREADY_EXISTS, ARCHIVED, Campaigns, PRECONDITION_FAILED } from './campaigns.js';
-import { etagOf } from './edits.js';
-
-const IfMatchHeader = ApiHeader({
-  name: 'If-Match',
-  required: false,
-  description: 'The `ETag` that was read.',
-});
+import { ALREADY_EXISTS, ARCHIVED, CampaignService } from './campaign.service.js';
 
 @ApiTags('Campaigns')
 @Controller('v1/campaigns')
 export class CampaignsController {
   constructor(
-    private readonly campaigns: Campaigns,
+    private readonly campaigns: CampaignService,
     private readonly clock: Clock,
   ) {}
 
@@ -98,7 +93,7 @@ export class CampaignsController {
   }
 
   private answer(campaign: Campaign, reply: FastifyReply): CampaignAnswer {
-    reply.header('etag', etagOf(campaign));
+    reply.header('etag', etagOf(campaign.edition));
     return presentCampaign(campaign, this.clock.now());
   }
 }

@@ -53,13 +53,3 @@ export function carryDay(before: Campaign, after: Campaign, nowMs: number): Camp
   const { date } = calendarDay(before, nowMs);
   return { ...after, carriedDay: { date, untilMs: localDay(nowMs, after.timeZone).endMs } };
 }
-
-export function etagOf(campaign: Campaign): string {
-  return `"${campaign.edition}"`;
-}
-
-/** Weak tags match too, because compressing proxies weaken them on the way. */
-export function matchesEtag(campaign: Campaign, ifMatch: string | undefined): boolean {
-  const tags = ifMatch?.split(',').map((tag) => tag.trim().replace(/^W\//, '')) ?? ['*'];
-  return tags.includes('*') || tags.includes(etagOf(campaign));
-}

@@ -5,7 +5,6 @@ export const CAMPAIGN_STATES = ['unpublished', 'scheduled', 'live', 'ended', 'ar
 export type CampaignState = (typeof CAMPAIGN_STATES)[number];
 
 export type Schedule = Pick<Campaign, 'published' | 'beginAt' | 'endAt' | 'archivedAt'>;
-export type ScheduleReason = 'archived' | 'unpublished' | 'not_started' | 'ended';
 
 const EARLIEST_BOUND = Date.UTC(1973, 0);
 const LATEST_BOUND = Date.UTC(9999, 11, 31);
@@ -15,16 +14,6 @@ export function stateAt(campaign: Schedule, nowMs: number): CampaignState {
   if (!campaign.published) return 'unpublished';
   if (nowMs < campaign.beginAt) return 'scheduled';
   return campaign.endAt !== null && nowMs >= campaign.endAt ? 'ended' : 'live';
-}
-
-/** Everything that keeps a campaign from being live; empty if it is. */
-export function scheduleReasons(campaign: Schedule, nowMs: number): ScheduleReason[] {
-  const reasons: ScheduleReason[] = [];
-  if (!campaign.published) reasons.push('unpublished');
-  if (nowMs < campaign.beginAt) reasons.push('not_started');
-  if (campaign.endAt !== null && nowMs >= campaign.endAt) reasons.push('ended');
-  if (campaign.archivedAt !== null) reasons.push('archived');
-  return reasons;
 }
 
 export function resolveBound(field: 'beginAt' | 'endAt', text: string, timeZone: string): number {

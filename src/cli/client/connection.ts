@@ -6,8 +6,8 @@ import { Readable, pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { errorMessage, readJson } from '#core';
-import { type Scope, type Settings, StartupError } from '#platform';
-import { serviceUrl } from '../service-url.js';
+import { type Settings, StartupError, serviceUrl } from '#runtime';
+import type { Scope } from '../../access/index.js';
 
 export interface ConnectionOptions {
   readonly url?: string;
@@ -22,7 +22,7 @@ export interface RawBody {
 const problemSchema = z.object({ code: z.string(), detail: z.string() });
 
 /** The service said no, or could not be reached, in which case `status` is 0. */
-export class Refusal extends StartupError {
+export class ApiError extends StartupError {
   constructor(
     readonly status: number,
     message: string,
@@ -56,7 +56,7 @@ export class Connection {
     try {
       [response] = (await once(request, 'response')) as [IncomingMessage];
     } catch (error) {
-      throw new Refusal(
+      throw new ApiError(
         0,
         `Cannot reach Endcap at ${this.url} (${errorMessage(error)}). Start it, or give --url.`,
       );
@@ -65,7 +65,7 @@ export class Connection {
     const answer = await text(response);
     if (statusCode < 300) return (answer === '' ? undefined : JSON.parse(answer)) as Answer;
     const problem = readJson(answer, problemSchema);
-    throw new Refusal(
+    throw new ApiError(
       statusCode,
       problem ? `${problem.detail} (${problem.code})` : `${this.url} answered ${statusCode}.`,
     );

@@ -1,12 +1,12 @@
-import type { ImportAnswer, Remedy } from '#imports';
-import { StartupError, pause } from '#platform';
-import { type Connection, Refusal } from './connection.js';
+import { StartupError, pause } from '#runtime';
+import type { ImportAnswer, ImportRemedy } from '../../imports/index.js';
+import { ApiError, type Connection } from './connection.js';
 
 const POLL_MS = 250;
 /** The import goes on through a restart or an outage, so following it does too, for about this many polls. */
 const MAX_MISSED_POLLS = 240;
 
-const ADVICE: Record<Remedy, string> = {
+const ADVICE: Record<ImportRemedy, string> = {
   find_column: 'Name the column of ids with --column, or add --no-header if the file has no header.',
   choose_column: 'Name one exactly with --column.',
   name_charset: 'Save it as "CSV UTF-8", or name its encoding, as in --charset shift_jis.',
@@ -29,7 +29,7 @@ export async function followImport(
       latest = await connection.json<ImportAnswer>('GET', `/v1/imports/${started.id}`);
       missed = 0;
     } catch (error) {
-      const passing = error instanceof Refusal && (error.status === 0 || error.status >= 500);
+      const passing = error instanceof ApiError && (error.status === 0 || error.status >= 500);
       if (!passing || ++missed > MAX_MISSED_POLLS) throw error;
     }
     onProgress(latest);

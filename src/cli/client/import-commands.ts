@@ -1,8 +1,8 @@
 import { open } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { Readable } from 'node:stream';
-import type { ImportAnswer } from '#imports';
-import { type Settings, StartupError } from '#platform';
+import { type Settings, StartupError } from '#runtime';
+import type { ImportAnswer } from '../../imports/index.js';
 import { type Connection, type ConnectionOptions, withConnection } from './connection.js';
 import { followImport } from './follow-import.js';
 import { ProgressBar } from './progress.js';

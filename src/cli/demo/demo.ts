@@ -1,9 +1,9 @@
 import { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import { DAY_MS, chunk } from '#core';
-import type { ImportAnswer } from '#imports';
-import type { Settings } from '#platform';
-import { type Connection, type ConnectionOptions, Refusal, withConnection } from '../client/connection.js';
+import type { Settings } from '#runtime';
+import type { ImportAnswer } from '../../imports/index.js';
+import { ApiError, type Connection, type ConnectionOptions, withConnection } from '../client/connection.js';
 import { followImport } from '../client/follow-import.js';
 import { ProgressBar } from '../client/progress.js';
 import { DEMO_DAYS, DEMO_USERS, type DemoCampaign, demoCampaigns, demoDay, demoUser } from './generate.js';
@@ -85,6 +85,6 @@ function upload(
 
 /** An earlier run has made the campaign. */
 function ignoreConflict(error: unknown): undefined {
-  if (error instanceof Refusal && error.status === 409) return undefined;
+  if (error instanceof ApiError && error.status === 409) return undefined;
   throw error;
 }

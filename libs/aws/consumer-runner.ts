@@ -1,0 +1,111 @@
+import { Injectable } from '@nestjs/common';
+import type { Gauge } from 'prom-client';
+import type { z } from 'zod';
+import { readJson } from '#core';
+import { Metrics, Settings, TaskRunner, backoffMs, pause } from '#runtime';
+import { LONG_POLL_SECONDS, type Message, QueueClient } from './queue-client.js';
+
+/**
+ * Short, and extended while the work goes on: what a killed worker held, or what its abandoned long poll
+ * went on to receive, comes back within seconds.
+ */
+const VISIBILITY_SECONDS = 6;
+const HEARTBEAT_MS = 2000;
+const DEPTH_INTERVAL_MS = 15_000;
+const RECEIVES_AT_ONCE = 4;
+
+export interface Consumer {
+  readonly queue: string;
+  /** Calls of `handle` that may be under way at once on one worker. */
+  readonly slots: number;
+  /** Messages for one call: up to 10, or else a backlog is gathered until it has about as many. */
+  readonly batchSize: number;
+  /** Or until their bodies are about this long together. */
+  readonly batchCharacters?: number;
+  /** How long to let more messages arrive after the first. */
+  lingerMs?(): number;
+  /** The messages are acknowledged if it resolves, and delivered again if it rejects. */
+  handle(messages: Message[], signal: AbortSignal): Promise<void>;
+}
+
+/** Feeds queues to their consumers, on instances whose role includes `worker`. */
+@Injectable()
+export class ConsumerRunner {
+  private readonly depth: Gauge;
+
+  constructor(
+    private readonly queues: QueueClient,
+    private readonly tasks: TaskRunner,
+    private readonly settings: Settings,
+    metrics: Metrics,
+  ) {
+    this.depth = metrics.gauge('queue_messages', 'Messages waiting or being worked on.', ['queue']);
+  }
+
+  start(consumer: Consumer): void {
+    if (!this.settings.runsWorkers) return;
+    for (let slot = 0; slot < consumer.slots; slot++) this.tasks.keep(this.loop(consumer));
+    this.watchDepth(consumer.queue);
+  }
+
+  watchDepth(queue: string): void {
+    this.tasks.onWorkers({ name: `measure-${queue}`, intervalMs: DEPTH_INTERVAL_MS }, async () => {
+      this.depth.set({ queue }, await this.queues.depth(queue));
+    });
+  }
+
+  private async loop(consumer: Consumer): Promise<void> {
+    const { signal } = this.tasks;
+    for (let failures = 0; !signal.aborted;) {
+      if (await this.tasks.attempt(`consume-${consumer.queue}`, () => this.consumeBatch(consumer)))
+        failures = 0;
+      else await pause(backoffMs(failures++, 100, 3000), signal);
+    }
+  }
+
+  private async consumeBatch(consumer: Consumer): Promise<void> {
+    const { queue, batchSize } = consumer;
+    const { signal } = this.tasks;
+    const receive = (max: number, waitSeconds: number): Promise<Message[]> =>
+      this.queues.receive(queue, { max, waitSeconds, visibilitySeconds: VISIBILITY_SECONDS, signal });
+
+    const messages = await receive(batchSize, LONG_POLL_SECONDS);
+    if (messages.length === 0) return;
+    const heartbeat = setInterval(() => {
+      // A missed heartbeat costs a repeated delivery and nothing more.
+      this.queues.hide(queue, messages, VISIBILITY_SECONDS).catch(() => undefined);
+    }, HEARTBEAT_MS);
+    try {
+      if (consumer.lingerMs) await pause(consumer.lingerMs(), signal);
+      for (let hasMore = true; hasMore && !isFullBatch(consumer, messages);) {
+        const received = await Promise.all(
+          Array.from({ length: RECEIVES_AT_ONCE }, () => receive(batchSize, 0)),
+        );
+        messages.push(...received.flat());
+        hasMore = received.every((more) => more.length > 0);
+      }
+      await consumer.handle(messages, signal);
+    } finally {
+      clearInterval(heartbeat);
+    }
+    await this.queues.acknowledge(queue, messages);
+  }
+}
+
+export function isFullBatch(
+  { batchSize, batchCharacters = Infinity }: Consumer,
+  messages: readonly Message[],
+): boolean {
+  return (
+    messages.length >= batchSize ||
+    messages.reduce((sum, { body }) => sum + body.length, 0) >= batchCharacters
+  );
+}
+
+/** Reads a message that only points at a SQL row. One that cannot be read is no loss: the row's owner sends another. */
+export function parseNotification<Notification>(
+  message: Message | undefined,
+  schema: z.ZodType<Notification>,
+): Notification | undefined {
+  return readJson(message?.body ?? '', schema);
+}

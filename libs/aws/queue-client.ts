@@ -1,0 +1,172 @@
+import {
+  ChangeMessageVisibilityBatchCommand,
+  CreateQueueCommand,
+  DeleteMessageBatchCommand,
+  GetQueueAttributesCommand,
+  GetQueueUrlCommand,
+  ReceiveMessageCommand,
+  SQSClient,
+  SendMessageBatchCommand,
+} from '@aws-sdk/client-sqs';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { UNAVAILABLE, chunk, chunkByWeight } from '#core';
+import { Settings, StoreAddresses, backoffMs, pause } from '#runtime';
+import { AROUND_EACH_ATTEMPT, type RetryPolicy, awsClientConfig, replyDeadline } from './client-config.js';
+
+/** SQS holds 1 MiB in a message, and in a whole batch. */
+const MAX_BATCH_BYTES = 1_000_000;
+const MAX_BATCH_MESSAGES = 10;
+const SEND_ATTEMPTS = 4;
+const CALLS_AT_ONCE = 8;
+const RETENTION_SECONDS = 14 * 24 * 3600;
+export const LONG_POLL_SECONDS = 20;
+
+export interface Message {
+  readonly id: string;
+  readonly body: string;
+  readonly receipt: string;
+}
+
+export interface ReceiveOptions {
+  readonly max: number;
+  readonly waitSeconds: number;
+  readonly visibilitySeconds: number;
+  readonly signal?: AbortSignal;
+}
+
+/** SQS standard queues, by their names without the deployment's prefix. */
+@Injectable()
+export class QueueClient implements OnApplicationShutdown {
+  private readonly client: SQSClient;
+  private readonly poller: SQSClient;
+  private readonly urls = new Map<string, string>();
+
+  constructor(
+    private readonly settings: Settings,
+    { standIns }: StoreAddresses,
+  ) {
+    const connect = (policy: RetryPolicy): SQSClient => {
+      const client = new SQSClient({
+        ...awsClientConfig(policy, standIns),
+        endpoint: standIns?.sqsEndpoint,
+        useQueueUrlAsEndpoint: false,
+      });
+      client.middlewareStack.add(replyDeadline(policy), AROUND_EACH_ATTEMPT);
+      return client;
+    };
+    this.client = connect({ maxAttempts: 2, requestTimeoutMs: 4000 });
+    this.poller = connect({ maxAttempts: 1, requestTimeoutMs: (LONG_POLL_SECONDS + 5) * 1000 });
+  }
+
+  async create(queue: string): Promise<void> {
+    const Attributes = { MessageRetentionPeriod: String(RETENTION_SECONDS) };
+    await this.client
+      .send(new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes }))
+      .catch((error: Error) => {
+        // The queue is there, with attributes that an operator has changed.
+        if (error.name !== 'QueueNameExists') throw error;
+      });
+  }
+
+  /** Resolves once every message is in the queue. After a rejection, some of them may be. */
+  async send(queue: string, messages: readonly object[]): Promise<void> {
+    await this.sendBodies(queue, messages.map(toBody));
+  }
+
+  async sendBodies(queue: string, bodies: readonly string[]): Promise<void> {
+    const limits = { maxWeight: MAX_BATCH_BYTES, maxItems: MAX_BATCH_MESSAGES };
+    for (const batch of chunkByWeight(bodies, (body) => Buffer.byteLength(body), limits)) {
+      const QueueUrl = await this.url(queue);
+      let Entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody }));
+      for (let attempt = 0; Entries.length > 0; attempt++) {
+        if (attempt === SEND_ATTEMPTS) throw UNAVAILABLE.because('SQS keeps refusing part of a batch');
+        if (attempt > 0) await pause(backoffMs(attempt, 20, 500));
+        const { Failed = [] } = await this.client.send(new SendMessageBatchCommand({ QueueUrl, Entries }));
+        Entries = Entries.filter((entry) => Failed.some(({ Id }) => Id === entry.Id));
+      }
+    }
+  }
+
+  async receive(
+    queue: string,
+    { max, waitSeconds, visibilitySeconds, signal }: ReceiveOptions,
+  ): Promise<Message[]> {
+    const receive = new ReceiveMessageCommand({
+      QueueUrl: await this.url(queue),
+      MaxNumberOfMessages: Math.min(max, MAX_BATCH_MESSAGES),
+      WaitTimeSeconds: waitSeconds,
+      VisibilityTimeout: visibilitySeconds,
+    });
+    const { Messages = [] } = await this.poller.send(receive, { abortSignal: signal });
+    return Messages.map(({ MessageId = '', Body = '', ReceiptHandle = '' }) => ({
+      id: MessageId,
+      body: Body,
+      receipt: ReceiptHandle,
+    }));
+  }
+
+  /** An entry that fails is delivered again, which every consumer allows for anyway. */
+  async acknowledge(queue: string, messages: readonly Message[]): Promise<void> {
+    const QueueUrl = await this.url(queue);
+    await pLimit(CALLS_AT_ONCE).map(toEntries(messages), (Entries) =>
+      this.client.send(new DeleteMessageBatchCommand({ QueueUrl, Entries })),
+    );
+  }
+
+  async hide(queue: string, messages: readonly Message[], seconds: number): Promise<void> {
+    const QueueUrl = await this.url(queue);
+    await pLimit(CALLS_AT_ONCE).map(toEntries(messages), (entries) => {
+      const Entries = entries.map((entry) => ({ ...entry, VisibilityTimeout: seconds }));
+      return this.client.send(new ChangeMessageVisibilityBatchCommand({ QueueUrl, Entries }));
+    });
+  }
+
+  /** Messages waiting or being worked on. SQS only estimates them. */
+  async depth(queue: string): Promise<number> {
+    const { Attributes } = await this.client.send(
+      new GetQueueAttributesCommand({
+        QueueUrl: await this.url(queue),
+        AttributeNames: ['ApproximateNumberOfMessages', 'ApproximateNumberOfMessagesNotVisible'],
+      }),
+    );
+    return (
+      Number(Attributes?.ApproximateNumberOfMessages) +
+      Number(Attributes?.ApproximateNumberOfMessagesNotVisible)
+    );
+  }
+
+  onApplicationShutdown(): void {
+    this.client.destroy();
+    this.poller.destroy();
+  }
+
+  private fullName(queue: string): string {
+    return `${this.settings.resourcePrefix}-${queue}`;
+  }
+
+  private async url(queue: string): Promise<string> {
+    let url = this.urls.get(queue);
+    if (url === undefined) {
+      url =
+        (await this.client.send(new GetQueueUrlCommand({ QueueName: this.fullName(queue) }))).QueueUrl ?? '';
+      this.urls.set(queue, url);
+    }
+    return url;
+  }
+}
+
+function toEntries(messages: readonly Message[]): { Id: string; ReceiptHandle: string }[][] {
+  return chunk(
+    messages.map(({ receipt }, index) => ({ Id: String(index), ReceiptHandle: receipt })),
+    MAX_BATCH_MESSAGES,
+  );
+}
+
+/** SQS rejects U+FFFE and U+FFFF, and fauxqs all above them too. JSON already escapes the control characters. */
+export function toBody(message: unknown): string {
+  return JSON.stringify(message).replace(
+    /[\ud800-\udfff\ufffe\uffff]/g,
+    (char) => `\\u${char.charCodeAt(0).toString(16)}`,
+  );
+}

@@ -1,0 +1,6 @@
+import { Module } from '@nestjs/common';
+import { RuntimeModule } from '#runtime';
+import { RequestTracker } from './request-tracker.js';
+
+@Module({ imports: [RuntimeModule], providers: [RequestTracker], exports: [RequestTracker] })
+export class HttpModule {}

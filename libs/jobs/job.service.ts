@@ -1,0 +1,151 @@
+import { EventEmitter } from 'node:events';
+import { Injectable } from '@nestjs/common';
+import { type EntityManager, In, LessThanOrEqual } from 'typeorm';
+import { QueueClient } from '#aws';
+import { Clock, MINUTE_MS, ProblemType } from '#core';
+import { Settings } from '#runtime';
+import { ROWS_PER_STATEMENT, Sql, insertOrIncrement } from '#sql';
+import type { JobKind, TransactionHook } from './job-kind.js';
+import type { Job } from './job-queries.js';
+import { JobLaneRow, JobRow, UNDER_WAY, UNFINISHED } from './job-row.js';
+
+export const TOO_MANY_WAITING = new ProblemType(429, 'too_many_waiting', 'Too many jobs are waiting already');
+
+export interface Submission<Input, State> {
+  readonly id: string;
+  readonly lane: string;
+  readonly input: Input;
+  readonly state: State;
+}
+
+export type Ending = Pick<JobRow, 'status'> & Partial<Pick<JobRow, 'state' | 'progress' | 'error'>>;
+
+/** Admits jobs to their lanes, ends them, and keeps their messages coming. */
+@Injectable()
+export class JobService {
+  /** Emits a job's id when this instance has ended it, so that local work stops without waiting for a heartbeat. */
+  readonly endings = new EventEmitter();
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly queues: QueueClient,
+    private readonly clock: Clock,
+    private readonly settings: Settings,
+  ) {}
+
+  /** The job is accepted once its row is stored, whether or not SQS is there. */
+  async submit<Input extends object, State extends object>(
+    kind: JobKind<Input, State>,
+    submission: Submission<Input, State>,
+    hook?: (db: EntityManager, job: Job) => Promise<unknown>,
+  ): Promise<Job<Input, State>> {
+    const { lane } = submission;
+    const { job, promoted } = await this.sql.transaction(async (db) => {
+      const row: JobRow<Input, State> = {
+        ...submission,
+        kind: kind.name,
+        position: await lockLane(db, kind, lane),
+        status: 'waiting',
+        progress: 0,
+        error: null,
+        fence: 0,
+        attempts: 0,
+        mustFinish: false,
+        leasedUntil: 0,
+        dueAt: null,
+        createdAt: this.clock.now(),
+        finishedAt: null,
+      };
+      await hook?.(db, row);
+      if ((await db.countBy(JobRow, { kind: kind.name, lane, status: 'waiting' })) >= kind.waitingLimit) {
+        throw TOO_MANY_WAITING.because(`${kind.waitingLimit} are waiting. Try again when some have ended.`);
+      }
+      await db.insert<JobRow>(JobRow, row);
+      return { job: row, promoted: await this.promote(db, kind, lane) };
+    });
+    this.notify(kind, promoted);
+    if (promoted.includes(job.id)) job.status = 'queued';
+    return job;
+  }
+
+  /** Ends an unfinished job that matches `where`, and lets the next in its lane start. False if there was none. */
+  async end(
+    kind: JobKind,
+    where: { readonly id: string; readonly lane: string; readonly fence?: number },
+    ending: Ending,
+    hook?: TransactionHook,
+  ): Promise<boolean> {
+    const promoted = await this.sql.transaction(async (db) => {
+      await lockLane(db, kind, where.lane);
+      const { affected } = await db.update(
+        JobRow,
+        { ...where, kind: kind.name, status: In(UNFINISHED) },
+        { ...ending, dueAt: null, leasedUntil: 0, finishedAt: this.clock.now() },
+      );
+      if (affected !== 1) return undefined;
+      await hook?.(db);
+      return this.promote(db, kind, where.lane);
+    });
+    if (promoted === undefined) return false;
+    this.endings.emit(where.id);
+    this.notify(kind, promoted);
+    return true;
+  }
+
+  /** Asks a worker to look at these jobs now. If the message is lost, the sweeper sends another. */
+  notify(kind: JobKind, ids: readonly string[]): void {
+    this.queues.send(kind.name, toMessages(ids)).catch(() => undefined);
+  }
+
+  /** Sends messages again for jobs that have stalled, and for those whose pause is over. */
+  async resendDue(): Promise<void> {
+    const now = this.clock.now();
+    const due = await this.sql.run((db) =>
+      db.find(JobRow, {
+        select: { id: true, kind: true, dueAt: true, createdAt: true },
+        where: { dueAt: LessThanOrEqual(now) },
+        order: { dueAt: 'ASC' },
+        take: ROWS_PER_STATEMENT,
+      }),
+    );
+    for (const { id, kind, dueAt, createdAt } of due) {
+      await this.queues.send(kind, toMessages([id]));
+      // A job behind a long backlog looks the same as one whose message was lost, so the old are sent less often.
+      const delayMs = Math.min(MINUTE_MS, Math.max(this.resendMs, (now - createdAt) / 4));
+      await this.sql.run((db) => db.update(JobRow, { id, dueAt }, { dueAt: Math.round(now + delayMs) }));
+    }
+  }
+
+  private get resendMs(): number {
+    return Math.min(5000, this.settings.jobLeaseMs);
+  }
+
+  private async promote(
+    db: EntityManager,
+    { name: kind, laneLimit }: JobKind,
+    lane: string,
+  ): Promise<string[]> {
+    const room = laneLimit - (await db.countBy(JobRow, { kind, lane, status: In(UNDER_WAY) }));
+    if (room <= 0) return [];
+    const oldest = await db.find(JobRow, {
+      select: { id: true },
+      where: { kind, lane, status: 'waiting' },
+      order: { position: 'ASC' },
+      take: room,
+    });
+    const ids = oldest.map(({ id }) => id);
+    if (ids.length > 0)
+      await db.update(JobRow, ids, { status: 'queued', dueAt: this.clock.now() + this.resendMs });
+    return ids;
+  }
+}
+
+/** Holds off the lane's other submissions and endings until the transaction ends, and answers a new position. */
+async function lockLane(db: EntityManager, { name: kind }: JobKind, lane: string): Promise<number> {
+  await insertOrIncrement(db, JobLaneRow, { kind, lane }, 'lastPosition');
+  return (await db.findOneByOrFail(JobLaneRow, { kind, lane })).lastPosition;
+}
+
+function toMessages(ids: readonly string[]): object[] {
+  return ids.map((id) => ({ id }));
+}

@@ -1,9 +1,0 @@
-import type { TableDefinition } from './aws/dynamo-tables.js';
-import type { SqlSchema } from './sql/data-source.js';
-
-/** The tables and queues that a module owns, for `endcap migrate` to create. */
-export interface ModuleStores {
-  readonly entities?: SqlSchema['entities'];
-  readonly dynamoTables?: (nowMs: number) => readonly TableDefinition[];
-  readonly queues?: readonly string[];
-}

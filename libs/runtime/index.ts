@@ -1,0 +1,22 @@
+export { DataFolder } from './data-folder.js';
+export { FleetSchedule } from './fleet-schedule.js';
+export { Log, createLog } from './log.js';
+export { Metrics } from './metrics.js';
+export { isOutage, isThrottling } from './outage.js';
+export { packagePath, packageVersion } from './package-root.js';
+export { RuntimeModule } from './runtime.module.js';
+export { serviceUrl } from './service-url.js';
+export { type Role, Settings, type StandInAddresses, StoreAddresses } from './settings.js';
+export { stopRequested } from './signals.js';
+export { StartupError, refuseNewerFormat } from './startup-error.js';
+export { SystemClock } from './system-clock.js';
+export { TaskRunner } from './task-runner.js';
+export {
+  backoffMs,
+  coalesce,
+  pause,
+  refreshOnMiss,
+  waitAtMost,
+  withDeadline,
+  withRequestDeadline,
+} from './waiting.js';

@@ -1,0 +1,140 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { describeField, findInvalidFields, timeZoneSchema } from '#core';
+import { StartupError } from './startup-error.js';
+
+function wholeNumber(min: number, max: number): z.ZodType<number, string> {
+  return z
+    .string()
+    .refine((text) => /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max, {
+      error: `must be a whole number from ${min} to ${max}`,
+    })
+    .transform(Number);
+}
+
+function address(pattern: RegExp, example: string): z.ZodType<string, string> {
+  return z
+    .string()
+    .refine((text) => pattern.test(text) && URL.canParse(text), `must refresh like ${example}`);
+}
+
+const environmentSchema = z
+  .object({
+    HOST: z.string().default('127.0.0.1'),
+    PORT: wholeNumber(0, 65_535).default(3000),
+    ENDCAP_DATA_DIR: z.string().default('.endcap'),
+    ENDCAP_ADMIN_KEY: z
+      .string()
+      .regex(/^[!-~]{24,256}$/, 'must be 24 to 256 ASCII characters, without spaces')
+      .optional(),
+    ENDCAP_DATABASE_URL: address(
+      /^(mysql:\/\/[^/]+\/[^/?]|sqlite:.)/,
+      'mysql://user:password@host/database',
+    ).optional(),
+    ENDCAP_STORAGE_URL: address(/^(s3:\/\/[^/]|file:.)/, 's3://bucket/prefix or file:/folder').optional(),
+    ENDCAP_RESOURCE_PREFIX: z
+      .string()
+      .regex(/^[\w-]{1,40}$/, 'must be 1 to 40 letters, digits, "_" or "-"')
+      .default('endcap'),
+    ENDCAP_TIME_ZONE: timeZoneSchema.default('UTC'),
+    ENDCAP_FLUSH_SECONDS: wholeNumber(1, 60).default(10),
+    ENDCAP_DRAIN_SECONDS: wholeNumber(0, 300).optional(),
+    ENDCAP_IMPORT_WRITES_PER_SECOND: wholeNumber(1, 1_000_000).default(20_000),
+    ENDCAP_REPORTS_PER_USER: wholeNumber(1, 100).default(2),
+    ENDCAP_JOB_LEASE_SECONDS: wholeNumber(2, 3600).default(30),
+    ENDCAP_MAX_REQUESTS: wholeNumber(1, 100_000).default(2048),
+    ENDCAP_ANALYTICS_MEMORY_MB: wholeNumber(1024, 1_000_000).default(4096),
+    ENDCAP_ANALYTICS_THREADS: wholeNumber(1, 256).optional(),
+    ENDCAP_DIRECT_QUERY_ROWS: wholeNumber(1, 10_000_000_000).default(5_000_000),
+    ENDCAP_CACHE_MB: wholeNumber(1, 100_000_000).default(10_240),
+    ENDCAP_RETENTION_DAYS: wholeNumber(1, 100_000).optional(),
+    ENDCAP_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
+  })
+  .refine((env) => (env.ENDCAP_DATABASE_URL === undefined) === (env.ENDCAP_STORAGE_URL === undefined), {
+    path: ['ENDCAP_STORAGE_URL'],
+    error:
+      'must be set when ENDCAP_DATABASE_URL is, and only then: either every store is embedded or none is',
+  });
+
+export const SETTING_NAMES = Object.keys(environmentSchema.shape);
+
+export type Role = 'all' | 'api' | 'worker';
+
+/** The environment, validated once. docs/configuration.md says what each setting means. */
+export class Settings {
+  readonly host: string;
+  readonly port: number;
+  readonly dataDir: string;
+  readonly adminKey: string | undefined;
+  /** Undefined when the stores are embedded. */
+  readonly externalStores: StoreAddresses | undefined;
+  readonly resourcePrefix: string;
+  readonly timeZone: string;
+  readonly flushMs: number;
+  readonly drainMs: number;
+  readonly importWritesPerSecond: number;
+  readonly reportsPerUser: number;
+  readonly jobLeaseMs: number;
+  readonly maxRequests: number;
+  readonly analyticsMemoryMb: number;
+  readonly analyticsThreads: number | undefined;
+  readonly directQueryRows: number;
+  readonly cacheBytes: number;
+  readonly retentionDays: number | undefined;
+  readonly logLevel: string;
+
+  constructor(
+    environment: NodeJS.ProcessEnv,
+    readonly role: Role = 'all',
+  ) {
+    const given = Object.fromEntries(Object.entries(environment).filter(([, value]) => value !== ''));
+    const { data: env } = environmentSchema.safeParse(given);
+    if (env === undefined) {
+      throw new StartupError(findInvalidFields(environmentSchema, given).map(describeField).join('\n'));
+    }
+    const { ENDCAP_DATABASE_URL: databaseUrl, ENDCAP_STORAGE_URL: storageUrl } = env;
+    this.host = env.HOST;
+    this.port = env.PORT;
+    this.dataDir = resolve(env.ENDCAP_DATA_DIR);
+    this.adminKey = env.ENDCAP_ADMIN_KEY;
+    this.externalStores = databaseUrl && storageUrl ? new StoreAddresses(databaseUrl, storageUrl) : undefined;
+    this.resourcePrefix = env.ENDCAP_RESOURCE_PREFIX;
+    this.timeZone = env.ENDCAP_TIME_ZONE;
+    this.flushMs = env.ENDCAP_FLUSH_SECONDS * 1000;
+    this.drainMs = (env.ENDCAP_DRAIN_SECONDS ?? (databaseUrl?.startsWith('mysql:') ? 5 : 0)) * 1000;
+    this.importWritesPerSecond = env.ENDCAP_IMPORT_WRITES_PER_SECOND;
+    this.reportsPerUser = env.ENDCAP_REPORTS_PER_USER;
+    this.jobLeaseMs = env.ENDCAP_JOB_LEASE_SECONDS * 1000;
+    this.maxRequests = env.ENDCAP_MAX_REQUESTS;
+    this.analyticsMemoryMb = env.ENDCAP_ANALYTICS_MEMORY_MB;
+    this.analyticsThreads = env.ENDCAP_ANALYTICS_THREADS;
+    this.directQueryRows = env.ENDCAP_DIRECT_QUERY_ROWS;
+    this.cacheBytes = env.ENDCAP_CACHE_MB * 2 ** 20;
+    this.retentionDays = env.ENDCAP_RETENTION_DAYS;
+    this.logLevel = env.ENDCAP_LOG_LEVEL;
+  }
+
+  get servesApi(): boolean {
+    return this.role !== 'worker';
+  }
+
+  get runsWorkers(): boolean {
+    return this.role !== 'api';
+  }
+}
+
+export interface StandInAddresses {
+  readonly dynamoEndpoint: string;
+  readonly sqsEndpoint: string;
+  readonly region: string;
+  readonly credentials: { readonly accessKeyId: string; readonly secretAccessKey: string };
+}
+
+/** Where the stores are. Without `standIns`, the AWS SDK reads its own `AWS_*` settings. */
+export class StoreAddresses {
+  constructor(
+    readonly databaseUrl: string,
+    readonly storageUrl: string,
+    readonly standIns?: StandInAddresses,
+  ) {}
+}

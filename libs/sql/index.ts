@@ -1,0 +1,8 @@
+export { FlagColumn, IntegerColumn, JsonColumn, MicrosColumn, TextColumn } from './columns.js';
+export { CounterRow, currentValue, nextValue } from './counters.js';
+export type { SqlSchema } from './data-source.js';
+export { DeploymentRow, deploymentId } from './deployment-row.js';
+export { assertMigrated, migrateSql } from './migrate.js';
+export { SqlFleetSchedule, TaskScheduleRow } from './sql-fleet-schedule.js';
+export { Sql } from './sql.js';
+export { ROWS_PER_STATEMENT, insertIfAbsent, insertOrIncrement, isDuplicateKey } from './statements.js';

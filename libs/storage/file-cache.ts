@@ -1,0 +1,112 @@
+import { randomUUID } from 'node:crypto';
+import { rename, rm, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { DataFolder, Metrics, Settings } from '#runtime';
+import { FileStore } from './file-store.js';
+
+const DOWNLOADS_AT_ONCE = 8;
+
+interface CachedFile {
+  readonly path: string;
+  readonly ready: Promise<void>;
+  bytes: number;
+  readers: number;
+}
+
+/** Local paths of stored files. They stay on disk until this is disposed. */
+export interface PinnedFiles extends Disposable {
+  paths(keys: readonly string[]): Promise<string[]>;
+}
+
+/**
+ * Lets DuckDB read files that are on S3. They never change, so nothing is ever invalidated. The least recently used
+ * go when the cache is over its size, but never those that a running query has pinned.
+ */
+@Injectable()
+export class FileCache {
+  /** In order of last use. */
+  private readonly cached = new Map<string, CachedFile>();
+  private readonly folder: string;
+  private bytes = 0;
+
+  constructor(
+    private readonly files: FileStore,
+    private readonly settings: Settings,
+    dataFolder: DataFolder,
+    metrics: Metrics,
+  ) {
+    this.folder = dataFolder.emptied('cache');
+    metrics.observedGauge('file_cache_bytes', 'Size of the local copies of event files.', () => this.bytes);
+  }
+
+  pin(): PinnedFiles {
+    const pinned: CachedFile[] = [];
+    const downloads = pLimit(DOWNLOADS_AT_ONCE);
+    const fetch = async (key: string): Promise<string> => {
+      const file = this.use(key, (path) => this.files.download(key, path));
+      pinned.push(file);
+      await file.ready;
+      return file.path;
+    };
+    return {
+      paths: (keys) => downloads.map(keys, (key) => this.files.localPath(key) ?? fetch(key)),
+      [Symbol.dispose]: () => {
+        downloads.clearQueue();
+        this.release(pinned);
+      },
+    };
+  }
+
+  /** Uploads a new file, and keeps it, since the next batch is checked against it. */
+  async store(key: string, localPath: string): Promise<void> {
+    await this.files.upload(key, localPath);
+    if (this.files.localPath(key) !== undefined) return;
+    const file = this.use(key, (path) => rename(localPath, path));
+    await file.ready.finally(() => this.release([file]));
+  }
+
+  private use(key: string, fill: (path: string) => Promise<void>): CachedFile {
+    const file = this.cached.get(key) ?? this.add(key, fill);
+    file.readers++;
+    this.cached.delete(key);
+    this.cached.set(key, file);
+    return file;
+  }
+
+  private add(key: string, fill: (path: string) => Promise<void>): CachedFile {
+    const path = join(this.folder, `${randomUUID()}.parquet`);
+    const load = async (): Promise<void> => {
+      try {
+        await fill(path);
+        file.bytes = (await stat(path)).size;
+        this.bytes += file.bytes;
+        this.evict();
+      } catch (error) {
+        this.remove(key, file);
+        throw error;
+      }
+    };
+    const file: CachedFile = { path, ready: load(), bytes: 0, readers: 0 };
+    return file;
+  }
+
+  private release(files: readonly CachedFile[]): void {
+    for (const file of files) file.readers--;
+    this.evict();
+  }
+
+  private evict(): void {
+    for (const [key, file] of this.cached) {
+      if (this.bytes <= this.settings.cacheBytes) return;
+      if (file.readers === 0 && file.bytes > 0) this.remove(key, file);
+    }
+  }
+
+  private remove(key: string, file: CachedFile): void {
+    this.cached.delete(key);
+    this.bytes -= file.bytes;
+    rm(file.path, { force: true }).catch(() => undefined);
+  }
+}

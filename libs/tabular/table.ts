@@ -1,0 +1,90 @@
+import { Readable, pipeline } from 'node:stream';
+import { CsvError, parse } from 'csv-parse';
+import { unprotectCell } from '#core';
+import { InvalidFileError, type LineErrors } from './file-errors.js';
+import { type HeaderRule, type Layout, findLayout, isBlank, parserOptions } from './layout.js';
+import { RowCheck } from './row-check.js';
+import { MAX_LINE_LENGTH, countLineFeeds, lineTooLong, peek } from './text.js';
+
+export interface TableRow {
+  readonly line: number;
+  readonly cells: readonly string[];
+}
+
+export interface Table {
+  readonly delimiter: string;
+  readonly header: readonly string[];
+  /** The rows below the header, without the blank ones, in batches. */
+  readonly batches: AsyncIterable<readonly TableRow[]>;
+}
+
+/** A cell's value, without the spaces and the marks that a spreadsheet keeps text in. */
+export function cellText(cell: string | undefined = ''): string {
+  const text = cell.trim();
+  // The parser leaves the quotes on a cell that has spaces after them.
+  if (text !== cell && /^".*"\s+$/.test(cell)) return cellText(text.slice(1, -1));
+  return text.startsWith('="') && text.endsWith('"') ? text.slice(2, -1) : unprotectCell(text);
+}
+
+/** Reads CSV as people save it. */
+export async function readTable(
+  text: AsyncGenerator<string>,
+  rule: HeaderRule | undefined,
+  errors: LineErrors,
+): Promise<Table> {
+  const { sample, whole } = await peek(text);
+  const layout = findLayout(sample, rule);
+  return {
+    delimiter: layout.delimiter,
+    header: layout.header,
+    batches: readRows(whole, layout, new RowCheck(layout, /^[^\n]*\r\n/.test(sample), errors)),
+  };
+}
+
+async function* readRows(
+  text: AsyncIterable<string>,
+  layout: Layout,
+  check: RowCheck,
+): AsyncGenerator<TableRow[]> {
+  const { delimiter, skipped } = layout;
+  const parser = parse({ ...parserOptions(delimiter), max_record_size: MAX_LINE_LENGTH });
+  let nextLine = 1;
+  let index = 0;
+  const end = { isOpen: false };
+  pipeline(Readable.from(boundLines(text, end), { highWaterMark: 1 }), parser, () => undefined);
+  try {
+    for await (const first of parser) {
+      const batch: TableRow[] = [];
+      // Taking all that is parsed at once saves an await for each of millions of rows.
+      for (let cells = first as string[] | null; cells !== null; cells = parser.read() as string[] | null) {
+        const line = nextLine++;
+        for (const cell of cells) nextLine += countLineFeeds(cell);
+        if (index++ < skipped || cells.every(isBlank)) continue;
+        if (check.accepts(line, cells, nextLine > line + 1)) batch.push({ line, cells });
+      }
+      yield batch;
+    }
+    if (end.isOpen) check.checkOpenEnd();
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    if (error.code === 'CSV_MAX_RECORD_SIZE') throw lineTooLong(Number(error.records) + 1);
+    throw InvalidFileError.at(
+      Number(error.records) + 1,
+      'A double quote here is never closed, or is out of place.',
+    );
+  }
+}
+
+/** The parser's own limit counts what is in the cells, so it would gather a line of bare delimiters without end. */
+async function* boundLines(text: AsyncIterable<string>, end: { isOpen: boolean }): AsyncGenerator<string> {
+  let unbroken = 0;
+  let line = 1;
+  for await (const piece of text) {
+    const lastBreak = Math.max(piece.lastIndexOf('\n'), piece.lastIndexOf('\r'));
+    unbroken = lastBreak < 0 ? unbroken + piece.length : piece.length - lastBreak - 1;
+    line += countLineFeeds(piece);
+    if (unbroken > MAX_LINE_LENGTH) throw lineTooLong(line);
+    yield piece;
+  }
+  end.isOpen = unbroken > 0;
+}

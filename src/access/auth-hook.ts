@@ -1,0 +1,51 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { HttpAdapterHost } from '@nestjs/core';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { FORBIDDEN } from '#core';
+import { UNAUTHORIZED, sendProblem } from '#http';
+import { hasAnyScope } from './caller.js';
+import { KeyCache } from './key-cache.js';
+import { hashKey } from './key-store.js';
+
+/** Pages that plugins serve, which cannot carry a policy. */
+const PUBLIC_PAGES = /^\/(docs|console|openapi\.json)(\/|$)/;
+const BEARER = /^Bearer +(\S{1,256})$/i;
+
+/** Checks every request's key from memory, before its body is read.  */
+@Injectable()
+export class AuthHook implements OnModuleInit {
+  constructor(
+    private readonly keys: KeyCache,
+    private readonly adapterHost: HttpAdapterHost,
+  ) {}
+
+  onModuleInit(): void {
+    const server = this.adapterHost.httpAdapter.getInstance<FastifyInstance>();
+    server.decorateRequest('caller', null);
+    server.addHook('onRequest', (request, reply, next) => this.check(request, reply, next));
+  }
+
+  private check(request: FastifyRequest, reply: FastifyReply, next: () => void): void {
+    const { url, config } = request.routeOptions;
+    const scopes =
+      config.policy?.scopes ?? (url === undefined || PUBLIC_PAGES.test(url) ? 'public' : undefined);
+    if (scopes === 'public') return next();
+    if (scopes === undefined) return sendProblem(reply, FORBIDDEN.because('This route declares no scope.'));
+    const key = BEARER.exec(request.headers.authorization ?? '')?.[1];
+    if (key === undefined)
+      return sendProblem(reply, UNAUTHORIZED.because('Send "Authorization: Bearer KEY".'));
+    const keyHash = hashKey(key);
+    if (this.keys.callerOf(keyHash)) return this.admit(keyHash, scopes, reply, next);
+    void this.keys.refreshOnMiss().then(() => this.admit(keyHash, scopes, reply, next));
+  }
+
+  private admit(keyHash: string, scopes: readonly string[], reply: FastifyReply, next: () => void): void {
+    const caller = this.keys.callerOf(keyHash);
+    if (caller === undefined)
+      return sendProblem(reply, UNAUTHORIZED.because('The key is unknown or revoked.'));
+    if (!hasAnyScope(caller, scopes))
+      return sendProblem(reply, FORBIDDEN.because(`This needs the scope ${scopes.join(' or ')}.`));
+    reply.request.caller = caller;
+    next();
+  }
+}

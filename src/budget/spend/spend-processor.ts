@@ -1,0 +1,183 @@
+import { type Clock, type Micros, UNAVAILABLE } from '#core';
+import type { AcceptedSpend, Spend, SpendJournal } from '../journal/spend-journal.js';
+import type { Account } from '../lease/account.js';
+import type { Accounts } from '../lease/accounts.js';
+import type { BudgetedCampaign } from '../lease/budget-view.js';
+
+export const REFUSAL_REASONS = [
+  'budget_exhausted',
+  'daily_budget_exhausted',
+  'paced',
+  'campaign_not_live',
+  'unknown_campaign',
+  'id_conflict',
+  'retry',
+] as const;
+
+/** How a spend ends: one of two statuses, or the reason of a refusal. */
+export type Outcome = 'accepted' | 'duplicate' | (typeof REFUSAL_REASONS)[number];
+
+export interface SpendContext {
+  readonly journal: SpendJournal;
+  readonly accounts: Accounts;
+  readonly clock: Clock;
+  liveCampaign(id: string, nowMs: number): BudgetedCampaign | 'unknown_campaign' | 'campaign_not_live';
+  /** Calls back once the event loop has taken in the requests that have arrived. */
+  afterThisTurn(callback: () => void): void;
+  onJournalFailure(error: unknown): void;
+}
+
+const MAX_WAIT_MS = 3000;
+
+/** One HTTP request's spends. */
+interface SpendRequest {
+  readonly outcomes: Outcome[];
+  readonly deadline: number;
+  readonly resolve: (outcomes: Outcome[]) => void;
+  readonly reject: (error: Error) => void;
+  unanswered: number;
+  failed: boolean;
+  /** Where this order has a spend waiting in the current turn. Its later ones queue behind, to keep their order. */
+  waitingOn?: Set<Account> | undefined;
+}
+
+interface PendingSpend {
+  readonly spend: Spend;
+  readonly request: SpendRequest;
+  readonly position: number;
+  outcome: Outcome | Account;
+  waited: boolean;
+}
+
+interface CommitGroup {
+  readonly nowMs: number;
+  readonly monotonicMs: number;
+  readonly accepted: (AcceptedSpend & { readonly account: Account })[];
+  /** The accounts whose journal rows change, each with the ids it has accepted in this turn. */
+  readonly touched: Map<Account, Map<string, Micros>>;
+}
+
+/**
+ * Answers spends. All that arrive in one turn of the event loop are decided, and committed in one synced
+ * transaction, without yielding: nothing else ever sees a charge that is not on disk.
+ */
+export class SpendProcessor {
+  /** Spends that have had to wait for DynamoDB. */
+  waits = 0;
+  readonly outcomes: Partial<Record<Outcome, number>> = {};
+  private queue: PendingSpend[] = [];
+
+  constructor(private readonly context: SpendContext) {}
+
+  spend(spends: readonly Spend[]): Promise<Outcome[]> {
+    if (spends.length === 0) return Promise.resolve([]);
+    return new Promise((resolve, reject) => {
+      const deadline = this.context.clock.monotonic() + MAX_WAIT_MS;
+      const request: SpendRequest = {
+        outcomes: [],
+        deadline,
+        resolve,
+        reject,
+        unanswered: spends.length,
+        failed: false,
+        waitingOn: undefined,
+      };
+      for (const [position, spend] of spends.entries())
+        this.enqueue({ spend, request, position, outcome: 'retry', waited: false });
+    });
+  }
+
+  private enqueue(pending: PendingSpend): void {
+    if (this.queue.push(pending) === 1) this.context.afterThisTurn(() => this.serveQueue());
+  }
+
+  private serveQueue(): void {
+    const { clock, journal } = this.context;
+    const pendings = this.queue.filter(({ request }) => !request.failed);
+    this.queue = [];
+    const group: CommitGroup = {
+      nowMs: clock.now(),
+      monotonicMs: clock.monotonic(),
+      accepted: [],
+      touched: new Map(),
+    };
+    try {
+      for (const pending of pendings) pending.outcome = this.decide(pending, group);
+      if (group.touched.size > 0) journal.commit(group.accepted, [...group.touched.keys()], group.nowMs);
+    } catch (error) {
+      return this.abandon(pendings, group, error);
+    }
+    for (const account of group.touched.keys()) account.registered = true;
+    for (const pending of pendings) this.answer(pending);
+    for (const account of group.touched.keys()) account.topUpIfLow(group.monotonicMs);
+  }
+
+  /** An outcome, or the account whose lease the spend has to wait for. */
+  private decide({ spend, request }: PendingSpend, group: CommitGroup): Outcome | Account {
+    const { id, campaignId, amount } = spend;
+    // Before the campaign is looked at: a repeat is a duplicate even after the campaign has ended.
+    let earlier = this.context.journal.amountAccepted(campaignId, id, group.nowMs);
+    if (earlier === undefined) {
+      const campaign = this.context.liveCampaign(campaignId, group.nowMs);
+      if (typeof campaign === 'string') return campaign;
+      const account = this.context.accounts.of(campaignId);
+      earlier = group.touched.get(account)?.get(id);
+      if (earlier === undefined) return this.charge(spend, request, account, campaign, group);
+    }
+    return earlier === amount ? 'duplicate' : 'id_conflict';
+  }
+
+  private charge(
+    spend: Spend,
+    request: SpendRequest,
+    account: Account,
+    campaign: BudgetedCampaign,
+    group: CommitGroup,
+  ): Outcome | Account {
+    const verdict = request.waitingOn?.has(account)
+      ? 'wait'
+      : account.charge(spend.amount, campaign, group.nowMs, group.monotonicMs);
+    if (verdict === 'charged') {
+      group.accepted.push({ spend, account, day: account.leaseDay });
+      touch(group, account).set(spend.id, spend.amount);
+      return 'accepted';
+    }
+    if (verdict !== 'wait') return verdict;
+    if (group.monotonicMs >= request.deadline) return 'retry';
+    if (!account.registered) touch(group, account);
+    (request.waitingOn ??= new Set()).add(account);
+    return account;
+  }
+
+  private answer(pending: PendingSpend): void {
+    const { request, outcome, spend } = pending;
+    request.waitingOn = undefined;
+    if (typeof outcome === 'string') {
+      request.outcomes[pending.position] = outcome;
+      this.outcomes[outcome] = (this.outcomes[outcome] ?? 0) + 1;
+      if (--request.unanswered === 0) request.resolve(request.outcomes);
+      return;
+    }
+    if (!pending.waited) this.waits++;
+    pending.waited = true;
+    outcome.wait({ amount: spend.amount, resume: () => this.enqueue(pending) });
+  }
+
+  private abandon(pendings: readonly PendingSpend[], group: CommitGroup, error: unknown): void {
+    for (const { account, spend } of group.accepted) account.refund(spend.amount);
+    this.context.onJournalFailure(error);
+    const problem = UNAVAILABLE.because(
+      "This instance's disk is full or failing. Repeat the request with the same ids.",
+    );
+    for (const { request } of pendings) {
+      request.failed = true;
+      request.reject(problem);
+    }
+  }
+}
+
+function touch({ touched }: CommitGroup, account: Account): Map<string, Micros> {
+  let ids = touched.get(account);
+  if (ids === undefined) touched.set(account, (ids = new Map<string, Micros>()));
+  return ids;
+}

@@ -1,0 +1,73 @@
+import { UpdateItemCommand } from '@aws-sdk/client-dynamodb';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { Dynamo, readTimeline, unlessConditionFails } from '#aws';
+import { TaskRunner, coalesce } from '#runtime';
+import { EventPublisher } from '../../events/index.js';
+import type { Claim } from '../stock/claim-store.js';
+import { SHARD_NUMBERS } from '../stock/shard.js';
+import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem } from './claim-table.js';
+import { DynamoClaimStore } from './dynamo-claim-store.js';
+
+const PAGE = 200;
+const MARKS_AT_ONCE = 8;
+
+/** Turns claims into events. A claim is created marked unsent, so no crash can lose its event. */
+@Injectable()
+export class ClaimOutbox implements OnApplicationBootstrap {
+  private readonly tableName: string;
+
+  constructor(
+    private readonly dynamo: Dynamo,
+    private readonly store: DynamoClaimStore,
+    private readonly publisher: EventPublisher,
+    private readonly tasks: TaskRunner,
+  ) {
+    this.tableName = dynamo.table(CLAIM_TABLE.name);
+  }
+
+  onApplicationBootstrap(): void {
+    this.tasks.onWorkers({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, this.send);
+  }
+
+  /** Sends the unsent claims of every instance. It is safe to race. */
+  readonly send = coalesce(() => Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard))));
+
+  private async sendShard(shard: number): Promise<void> {
+    const timeline = {
+      tableName: this.tableName,
+      indexName: 'unsent',
+      key: CLAIM_TABLE.globalIndexes.unsent,
+      partition: String(shard),
+    };
+    for (let cursor: string | undefined; !this.tasks.signal.aborted;) {
+      const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(fromClaimItem);
+      // The id and time are the same at each sending, so analytics counts a repeat once.
+      await this.publisher.publish(
+        claims.map(({ campaignId, userId, claimedAt }) => ({
+          type: 'claim',
+          id: `${campaignId}/${userId}`,
+          at: claimedAt,
+          campaignId,
+          userId,
+        })),
+      );
+      await pLimit(MARKS_AT_ONCE).map(claims, (claim) => this.markSent(claim));
+      const last = claims[PAGE - 1];
+      if (last === undefined) return;
+      cursor = campaignOrder(last);
+    }
+  }
+
+  private async markSent(claim: Claim): Promise<void> {
+    const mark = new UpdateItemCommand({
+      TableName: this.tableName,
+      Key: claimKey(claim.campaignId, claim.userId),
+      ConditionExpression: 'attribute_exists(userId)',
+      UpdateExpression: 'REMOVE unsentShard',
+    });
+    // dynalite writes an item's index rows first, and a kill may come between. Its hold is then finished from here.
+    if ((await unlessConditionFails(this.dynamo.client.send(mark))) === undefined)
+      await this.store.createClaim(claim);
+  }
+}

@@ -1,0 +1,57 @@
+import { type Item, type TableDefinition, numberValue } from '#aws';
+import { timeKey } from '#core';
+import type { Claim } from '../stock/claim-store.js';
+
+/** Both global indexes are spread by the claim's stock shard, so that a flash sale has no hot key. */
+export const CLAIM_TABLE = {
+  name: 'claims',
+  key: ['userId', 'campaignId'],
+  localIndexes: { byTime: ['userId', 'userOrder'] },
+  globalIndexes: {
+    byCampaign: ['campaignShard', 'campaignOrder'],
+    // Sparse: the attribute goes once the claim's event is in the queue.
+    unsent: ['unsentShard', 'campaignOrder'],
+  },
+} as const satisfies TableDefinition;
+
+export function claimKey(campaignId: string, userId: string): Item {
+  return { userId: { S: userId }, campaignId: { S: campaignId } };
+}
+
+export function userOrder({ claimedAt, campaignId }: Claim): string {
+  return timeKey(claimedAt, campaignId);
+}
+
+export function campaignOrder({ claimedAt, userId }: Claim): string {
+  return timeKey(claimedAt, userId);
+}
+
+export function campaignShard(campaignId: string, shard: number): string {
+  return `${campaignId}#${shard}`;
+}
+
+export function toClaimItem(claim: Claim): Item {
+  const { campaignId, userId, shard, serial, claimedAt } = claim;
+  return {
+    ...claimKey(campaignId, userId),
+    stockShard: numberValue(shard),
+    serial: numberValue(serial),
+    claimedAt: numberValue(claimedAt),
+    userOrder: { S: userOrder(claim) },
+    campaignShard: { S: campaignShard(campaignId, shard) },
+    campaignOrder: { S: campaignOrder(claim) },
+    unsentShard: { S: String(shard) },
+  };
+}
+
+export function fromClaimItem(item: Item): Claim {
+  const redemptionId = item.redemptionId?.S;
+  return {
+    campaignId: item.campaignId?.S ?? '',
+    userId: item.userId?.S ?? '',
+    shard: Number(item.stockShard?.N),
+    serial: Number(item.serial?.N),
+    claimedAt: Number(item.claimedAt?.N),
+    redemption: redemptionId === undefined ? undefined : { id: redemptionId, at: Number(item.redeemedAt?.N) },
+  };
+}

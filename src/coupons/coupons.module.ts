@@ -1,0 +1,40 @@
+import { Module } from '@nestjs/common';
+import { AwsModule } from '#aws';
+import { Clock } from '#core';
+import { RuntimeModule } from '#runtime';
+import type { ModuleStores } from '#storage';
+import { CampaignModule } from '../campaign/index.js';
+import { EventsModule } from '../events/index.js';
+import { ServingModule } from '../serving/index.js';
+import { ClaimListService } from './claims/claim-list.service.js';
+import { ClaimOutbox } from './claims/claim-outbox.js';
+import { CLAIM_TABLE } from './claims/claim-table.js';
+import { ClaimService } from './claims/claim.service.js';
+import { ClaimsController } from './claims/claims.controller.js';
+import { DynamoClaimStore } from './claims/dynamo-claim-store.js';
+import { DynamoStockStore, STOCK_TABLE } from './stock/dynamo-stock-store.js';
+import { StockAllocator } from './stock/stock-allocator.js';
+import { StockService } from './stock/stock.service.js';
+
+export const COUPON_STORES: ModuleStores = { dynamoTables: () => [STOCK_TABLE, CLAIM_TABLE] };
+
+@Module({
+  imports: [AwsModule, CampaignModule, EventsModule, RuntimeModule, ServingModule],
+  controllers: [ClaimsController],
+  providers: [
+    ClaimListService,
+    ClaimOutbox,
+    ClaimService,
+    DynamoClaimStore,
+    DynamoStockStore,
+    StockService,
+    {
+      provide: StockAllocator,
+      inject: [DynamoStockStore, DynamoClaimStore, Clock],
+      useFactory: (stock: DynamoStockStore, claims: DynamoClaimStore, clock: Clock) =>
+        new StockAllocator(stock, claims, clock, Math.random),
+    },
+  ],
+  exports: [ClaimOutbox, StockService],
+})
+export class CouponsModule {}

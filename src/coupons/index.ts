@@ -1,0 +1,3 @@
+export { ClaimOutbox } from './claims/claim-outbox.js';
+export { COUPON_STORES, CouponsModule } from './coupons.module.js';
+export { StockService } from './stock/stock.service.js';

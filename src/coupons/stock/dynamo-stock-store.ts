@@ -1,0 +1,105 @@
+import { UpdateItemCommand, type UpdateItemCommandInput } from '@aws-sdk/client-dynamodb';
+import { Injectable } from '@nestjs/common';
+import { Dynamo, type Item, type TableDefinition, numberValue, readItems, unlessConditionFails } from '#aws';
+import { type Hold, SHARD_NUMBERS, type Shard } from './shard.js';
+import { StockStore } from './stock-store.js';
+
+export const STOCK_TABLE: TableDefinition = { name: 'stock', key: ['shardId'] };
+
+/** Keeps a user id such as `__proto__` from meaning anything as the key of a map. */
+const HOLD_PREFIX = 'u:';
+const ZERO = numberValue(0);
+const ONE = numberValue(1);
+
+@Injectable()
+export class DynamoStockStore extends StockStore {
+  constructor(private readonly dynamo: Dynamo) {
+    super();
+  }
+
+  async readShards(campaignId: string): Promise<Shard[]> {
+    const keys = SHARD_NUMBERS.map((number) => shardKey(campaignId, number));
+    const items = await readItems(this.dynamo, this.dynamo.table(STOCK_TABLE.name), keys, 'strong');
+    return keys.map(({ shardId }, number) =>
+      toShard(number, items.find((item) => item.shardId?.S === shardId?.S) ?? {}),
+    );
+  }
+
+  async take(campaignId: string, shard: number, userId: string, revision: number): Promise<Hold | undefined> {
+    const updated = await this.update(campaignId, shard, {
+      ConditionExpression:
+        'isOpen = :true AND revision >= :revision AND attribute_not_exists(holds.#user) AND (attribute_not_exists(allowed) OR taken < allowed)',
+      UpdateExpression: 'SET holds.#user = serial + :one, serial = serial + :one, taken = taken + :one',
+      ExpressionAttributeNames: { '#user': HOLD_PREFIX + userId },
+      ExpressionAttributeValues: { ':true': { BOOL: true }, ':revision': numberValue(revision), ':one': ONE },
+      ReturnValues: 'ALL_NEW',
+    });
+    return updated && { userId, shard, serial: Number(updated.holds?.M?.[HOLD_PREFIX + userId]?.N) };
+  }
+
+  async clearHold(campaignId: string, { userId, shard, serial }: Hold, giveBack: boolean): Promise<void> {
+    await this.update(campaignId, shard, {
+      ConditionExpression: 'holds.#user = :serial',
+      UpdateExpression: 'SET taken = taken - :units REMOVE holds.#user',
+      ExpressionAttributeNames: { '#user': HOLD_PREFIX + userId },
+      ExpressionAttributeValues: { ':serial': numberValue(serial), ':units': giveBack ? ONE : ZERO },
+    });
+  }
+
+  async close(campaignId: string, shard: number, revision: number): Promise<void> {
+    await this.update(campaignId, shard, {
+      ConditionExpression: 'attribute_not_exists(revision) OR revision < :revision',
+      UpdateExpression:
+        'SET isOpen = :false, revision = :revision, taken = if_not_exists(taken, :zero), serial = if_not_exists(serial, :zero), holds = if_not_exists(holds, :none)',
+      ExpressionAttributeValues: {
+        ':false': { BOOL: false },
+        ':revision': numberValue(revision),
+        ':zero': ZERO,
+        ':none': { M: {} },
+      },
+    });
+  }
+
+  async reopen(campaignId: string, shard: number, revision: number, capacity: number | null): Promise<void> {
+    await this.update(campaignId, shard, {
+      ConditionExpression: 'isOpen = :false AND revision = :revision',
+      UpdateExpression: `SET isOpen = :true, takenAtOpening = taken${capacity === null ? ' REMOVE allowed' : ', allowed = :capacity'}`,
+      ExpressionAttributeValues: {
+        ':true': { BOOL: true },
+        ':false': { BOOL: false },
+        ':revision': numberValue(revision),
+        ...(capacity !== null && { ':capacity': numberValue(capacity) }),
+      },
+    });
+  }
+
+  private async update(
+    campaignId: string,
+    shard: number,
+    update: Omit<UpdateItemCommandInput, 'TableName' | 'Key'>,
+  ): Promise<Item | undefined> {
+    const command = new UpdateItemCommand({
+      TableName: this.dynamo.table(STOCK_TABLE.name),
+      Key: shardKey(campaignId, shard),
+      ...update,
+    });
+    return (await unlessConditionFails(this.dynamo.client.send(command)))?.Attributes;
+  }
+}
+
+function shardKey(campaignId: string, shard: number): Item {
+  return { shardId: { S: `${campaignId}#${shard}` } };
+}
+
+function toShard(number: number, item: Item): Shard {
+  const holds = Object.entries(item.holds?.M ?? {});
+  return {
+    number,
+    revision: Number(item.revision?.N ?? 0),
+    open: item.isOpen?.BOOL === true,
+    count: Number(item.taken?.N ?? 0),
+    capacity: item.allowed === undefined ? null : Number(item.allowed.N),
+    countAtOpening: Number(item.takenAtOpening?.N ?? 0),
+    holds: new Map(holds.map(([key, serial]) => [key.slice(HOLD_PREFIX.length), Number(serial.N)])),
+  };
+}

@@ -1,0 +1,45 @@
+import { Injectable } from '@nestjs/common';
+import { Dynamo, type Item, ifTableMissing, readTimeline } from '#aws';
+import { Clock, DAY_MS, timeOfKey } from '#core';
+import { type Page, type TimelineQuery, toPage } from '#http';
+import type { ActivityEvent } from './activity-event.js';
+import { activitySince, activityTable, activityTables } from './activity-table.js';
+
+@Injectable()
+export class ActivityReader {
+  constructor(
+    private readonly dynamo: Dynamo,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Goes back month by month until the page is full. The cursor's time says in which month to go on. */
+  async read(userId: string, query: TimelineQuery): Promise<Page<ActivityEvent>> {
+    const now = this.clock.now();
+    const from = Math.max(query.from ?? 0, activitySince(now));
+    const newest = Math.min(
+      now + DAY_MS,
+      query.to ?? Infinity,
+      query.cursor === undefined ? Infinity : timeOfKey(query.cursor),
+    );
+    const items: Item[] = [];
+    for (const { name, key } of activityTables(now)) {
+      if (name > activityTable(newest).name || name < activityTable(from).name || items.length > query.limit)
+        continue;
+      const timeline = { tableName: this.dynamo.table(name), key, partition: userId };
+      items.push(
+        ...(await readTimeline(
+          this.dynamo,
+          timeline,
+          { ...query, from },
+          query.limit + 1 - items.length,
+        ).catch(ifTableMissing([]))),
+      );
+    }
+    return toPage(
+      items,
+      query.limit,
+      ({ position }) => position?.S,
+      ({ event }) => JSON.parse(event?.S ?? '') as ActivityEvent,
+    );
+  }
+}

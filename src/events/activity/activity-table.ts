@@ -1,0 +1,37 @@
+import { Temporal } from 'temporal-polyfill';
+import type { TableDefinition } from '#aws';
+
+const MONTHS_KEPT = 13;
+
+/** Which events are a user's activity, in DuckDB's SQL. */
+export const ACTIVITY_CONDITION =
+  "type IN ('click', 'conversion', 'claim') AND user_id IS NOT NULL AND at_ms >= $activitySinceMs";
+
+export function activitySince(nowMs: number): number {
+  return utc(nowMs).subtract({ months: MONTHS_KEPT }).epochMilliseconds;
+}
+
+/** One table for each UTC month, so that a month is dropped whole rather than deleted row by row. */
+export function activityTable(instantMs: number): TableDefinition {
+  return { name: `activity-${new Date(instantMs).toISOString().slice(0, 7)}`, key: ['userId', 'position'] };
+}
+
+/** The tables from `newest` to `oldest` months ago. */
+export function activityTables(
+  nowMs: number,
+  newest: number = -1,
+  oldest: number = MONTHS_KEPT,
+): TableDefinition[] {
+  return Array.from({ length: oldest - newest + 1 }, (_, index) =>
+    activityTable(utc(nowMs).subtract({ months: newest + index }).epochMilliseconds),
+  );
+}
+
+/** Two years of them, in case no worker has run for a long time. */
+export function expiredActivityTables(nowMs: number): TableDefinition[] {
+  return activityTables(nowMs, MONTHS_KEPT + 1, MONTHS_KEPT + 24);
+}
+
+function utc(instantMs: number): Temporal.ZonedDateTime {
+  return Temporal.Instant.fromEpochMilliseconds(instantMs).toZonedDateTimeISO('UTC');
+}

@@ -1,0 +1,127 @@
+import { DeleteTableCommand, type WriteRequest } from '@aws-sdk/client-dynamodb';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { IsNull, LessThan, Not } from 'typeorm';
+import { BulkWriter, Dynamo, ensureTable, ifTableMissing } from '#aws';
+import { Clock, HOUR_MS, formatInstant, formatMoney, timeKey } from '#core';
+import { DuckDb } from '#duckdb';
+import { Settings, TaskRunner } from '#runtime';
+import { Sql } from '#sql';
+import { FileCache } from '#storage';
+import { type EventFile, EventFileRow } from '../files/file-rows.js';
+import { eventsKey, scanParquet } from '../files/layout.js';
+import type { ActivityEvent } from './activity-event.js';
+import {
+  ACTIVITY_CONDITION,
+  activitySince,
+  activityTable,
+  activityTables,
+  expiredActivityTables,
+} from './activity-table.js';
+
+const PAGE = 2000;
+
+type ActivityRow = Pick<ActivityEvent, 'id' | 'type' | 'userId'> & {
+  row: bigint;
+  at: bigint;
+  micros: bigint | null;
+};
+
+/**
+ * Copies clicks, conversions and claims from committed files into DynamoDB. Working from the files, it sees each
+ * event once, imports included, and an outage of DynamoDB never holds analytics up.
+ */
+@Injectable()
+export class ActivityWriter implements OnApplicationBootstrap {
+  constructor(
+    private readonly duckDb: DuckDb,
+    private readonly cache: FileCache,
+    private readonly writer: BulkWriter,
+    private readonly dynamo: Dynamo,
+    private readonly sql: Sql,
+    private readonly tasks: TaskRunner,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.tasks.onWorkers(
+      { name: 'rotate-activity-tables', intervalMs: 6 * HOUR_MS, oncePerFleet: true },
+      () => this.rotateTables(),
+    );
+    this.tasks.onWorkers({ name: 'copy-activity', intervalMs: 500 }, async (signal) => {
+      for (
+        let file = await this.leaseFile();
+        file !== undefined && !signal.aborted;
+        file = await this.leaseFile()
+      ) {
+        await this.copyPage(file, signal);
+      }
+    });
+  }
+
+  private async rotateTables(): Promise<void> {
+    for (const table of activityTables(this.clock.now())) await ensureTable(this.dynamo, table);
+    for (const { name } of expiredActivityTables(this.clock.now())) {
+      await this.dynamo.client
+        .send(new DeleteTableCommand({ TableName: this.dynamo.table(name) }))
+        .catch(ifTableMissing(undefined));
+    }
+  }
+
+  /** The newest first, so that live events do not wait for an import. The lease only saves work: copies are alike. */
+  private leaseFile(): Promise<EventFile | undefined> {
+    return this.sql.run(async (db) => {
+      const now = this.clock.now();
+      const free = { activityFrom: Not(IsNull()), activityLeasedUntil: LessThan(now) };
+      const file = await db.findOne(EventFileRow, { where: free, order: { addedIn: 'DESC', day: 'DESC' } });
+      if (file === null) return undefined;
+      const { affected } = await db.update(
+        EventFileRow,
+        { id: file.id, ...free },
+        { activityLeasedUntil: now + Math.ceil(this.settings.jobLeaseMs / 3) },
+      );
+      return affected === 1 ? file : undefined;
+    });
+  }
+
+  private async copyPage(file: EventFile, signal: AbortSignal): Promise<void> {
+    using pinned = this.cache.pin();
+    const parameters = {
+      paths: await pinned.paths([eventsKey(file)]),
+      from: file.activityFrom ?? 0,
+      activitySinceMs: activitySince(this.clock.now()),
+    };
+    const rows = await this.duckDb.run('activity', signal, (session) =>
+      session.query<ActivityRow>(
+        `SELECT file_row_number AS row, id, at_ms AS "at", type, user_id AS userId, session_id AS sessionId, domain, url, category,
+                device, campaign_id AS campaignId, micros
+         FROM ${scanParquet('$paths')} WHERE file_row_number >= $from AND ${ACTIVITY_CONDITION} ORDER BY row LIMIT ${PAGE}`,
+        parameters,
+      ),
+    );
+    await this.writer.write(activityTable(file.firstAt).name, rows.map(toWrite), signal);
+    const last = rows[PAGE - 1];
+    const activityFrom = last === undefined ? null : Number(last.row) + 1;
+    await this.sql.run((db) =>
+      db.update(
+        EventFileRow,
+        { id: file.id, activityFrom: parameters.from },
+        { activityFrom, activityLeasedUntil: 0 },
+      ),
+    );
+  }
+}
+
+function toWrite({ row: _row, at, micros, ...fields }: ActivityRow): WriteRequest {
+  const event = {
+    ...fields,
+    at: formatInstant(Number(at)),
+    value: micros === null ? null : formatMoney(micros),
+  };
+  const Item = {
+    userId: { S: fields.userId },
+    position: { S: timeKey(Number(at), `${fields.type}#${fields.id}`) },
+    event: { S: JSON.stringify(event, (_key, value: unknown) => value ?? undefined) },
+  };
+  return { PutRequest: { Item } };
+}

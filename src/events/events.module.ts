@@ -1,0 +1,58 @@
+import { Module } from '@nestjs/common';
+import { AwsModule } from '#aws';
+import { DuckDbModule } from '#duckdb';
+import { RuntimeModule } from '#runtime';
+import { type ModuleStores, StorageModule } from '#storage';
+import { ImportsModule } from '../imports/index.js';
+import { ActivityReader } from './activity/activity-reader.js';
+import { activityTables } from './activity/activity-table.js';
+import { ActivityWriter } from './activity/activity-writer.js';
+import { ActivityController } from './activity/activity.controller.js';
+import { Compactor } from './files/compactor.js';
+import { FileMaintenance } from './files/file-maintenance.js';
+import { EventDayRow, EventFileRow, PinnedVersionRow } from './files/file-rows.js';
+import { ImportFingerprintRow } from './history/earlier-imports.js';
+import { HISTORY_IMPORTS, HistoryImporter } from './history/history-importer.js';
+import { HistoryController } from './history/history.controller.js';
+import { BatchIngestor } from './ingest/batch-ingestor.js';
+import { DeadLetterService } from './ingest/dead-letter.service.js';
+import { DeadLettersController } from './ingest/dead-letters.controller.js';
+import { EventConsumer } from './ingest/event-consumer.js';
+import { IngestBacklog } from './ingest/ingest-backlog.js';
+import { IngestReservationRow } from './ingest/ingest-reservation.js';
+import { RepeatedChargeRow, RepeatedCharges } from './ingest/repeated-charges.js';
+import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
+import { EventsController } from './intake/events.controller.js';
+
+export const EVENT_STORES: ModuleStores = {
+  entities: [
+    EventFileRow,
+    EventDayRow,
+    PinnedVersionRow,
+    IngestReservationRow,
+    ImportFingerprintRow,
+    RepeatedChargeRow,
+  ],
+  dynamoTables: (nowMs) => activityTables(nowMs),
+  queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE, HISTORY_IMPORTS],
+};
+
+@Module({
+  imports: [AwsModule, DuckDbModule, ImportsModule, RuntimeModule, StorageModule],
+  controllers: [EventsController, HistoryController, DeadLettersController, ActivityController],
+  providers: [
+    ActivityReader,
+    ActivityWriter,
+    BatchIngestor,
+    IngestBacklog,
+    Compactor,
+    DeadLetterService,
+    EventConsumer,
+    EventPublisher,
+    FileMaintenance,
+    HistoryImporter,
+    RepeatedCharges,
+  ],
+  exports: [IngestBacklog, EventPublisher, RepeatedCharges],
+})
+export class EventsModule {}

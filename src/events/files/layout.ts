@@ -1,0 +1,57 @@
+import { DAY_MS } from '#core';
+import type { EventFile } from './file-rows.js';
+
+export const EVENT_FOLDER = 'events';
+export const ROLLUP_FOLDER = 'rollups';
+
+type Named = Pick<EventFile, 'id' | 'day'>;
+
+export function dayOf(instantMs: number): number {
+  return Math.floor(instantMs / DAY_MS);
+}
+
+function partition(day: number): string {
+  return `day=${new Date(day * DAY_MS).toISOString().slice(0, 10)}`;
+}
+
+export function eventsKey({ id, day }: Named): string {
+  return `${EVENT_FOLDER}/${partition(day)}/${id}.parquet`;
+}
+
+export function rollupKey({ id, day }: Named): string {
+  return `${ROLLUP_FOLDER}/${partition(day)}/${id}.parquet`;
+}
+
+export function manifestKey(day: number): string {
+  return `manifests/${partition(day)}/symlink.txt`;
+}
+
+/** The columns of an events file, in order. docs/analytics.md gives them to Athena. */
+export const EVENT_COLUMNS = {
+  id: 'VARCHAR',
+  at_ms: 'BIGINT',
+  type: 'VARCHAR',
+  user_id: 'VARCHAR',
+  session_id: 'VARCHAR',
+  domain: 'VARCHAR',
+  url: 'VARCHAR',
+  category: 'VARCHAR',
+  device: 'VARCHAR',
+  campaign_id: 'VARCHAR',
+  micros: 'BIGINT',
+  charge: 'VARCHAR',
+  budget_day: 'VARCHAR',
+} as const;
+
+/** A second charge is kept, so that its redelivery is known, under a type that no panel counts. */
+export const REPEATED_SPEND = 'repeated_spend';
+
+export const PARQUET_OPTIONS = 'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1';
+
+/**
+ * `paths` is a parameter. Columns are matched by name, so files of different ages read together, and a merge keeps
+ * a column that a later release has added. Folder names are not columns.
+ */
+export function scanParquet(paths: string): string {
+  return `read_parquet(${paths}, union_by_name = true, hive_partitioning = false)`;
+}

@@ -1,0 +1,113 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { Clock } from '#core';
+import type { Session } from '#duckdb';
+import type { TransactionHook } from '#jobs';
+import { Sql } from '#sql';
+import { FileCache, FileStore, ScratchSpace } from '#storage';
+import { activitySince } from '../activity/activity-table.js';
+import {
+  CommitConflictError,
+  type NewFile,
+  addFiles,
+  catalogVersion,
+  filesAt,
+  markDays,
+  nextCatalogVersion,
+} from '../files/catalog.js';
+import { countEvents } from '../files/file-rows.js';
+import { eventsKey } from '../files/layout.js';
+import { type SecondCharges, checkAgainst, daySpans, secondCharges, writeBatch } from './batch-sql.js';
+import { IngestReservation } from './ingest-reservation.js';
+import { daysAround, overlappingFiles } from './overlapping-files.js';
+import { recordRepeatedCharges } from './repeated-charges.js';
+
+const UPLOADS_AT_ONCE = 8;
+
+/** Runs `changes` in a transaction. `added` is how many events are new. */
+export type Commit = (changes: TransactionHook, added: number) => Promise<void>;
+
+interface Staged {
+  readonly files: readonly Omit<NewFile, 'newestBatch'>[];
+  readonly charges: readonly SecondCharges[];
+}
+
+/** Removes repeats once, on write, so that no query has to. */
+@Injectable()
+export class BatchIngestor {
+  constructor(
+    private readonly cache: FileCache,
+    private readonly files: FileStore,
+    private readonly scratch: ScratchSpace,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  /**
+   * Stores what is new in the session's batch. It commits only if no batch that it has not checked against has
+   * entered its days. Otherwise it checks against just those, so that a long import is not starved by live events.
+   */
+  async admit(session: Session, commit: Commit): Promise<void> {
+    const spans = await daySpans(session);
+    if (spans.length === 0) return commit(() => Promise.resolve(), 0);
+    const days = daysAround(spans);
+    let staged: Staged | undefined;
+    await using reservation = new IngestReservation(this.sql, this.clock);
+    for (let checkedThrough = 0; ;) {
+      await reservation.beginRound();
+      const version = await this.sql.run(catalogVersion);
+      const overlapping = overlappingFiles(
+        spans,
+        await this.sql.run((db) => filesAt(db, version, days)),
+        checkedThrough,
+      );
+      using pinned = this.cache.pin();
+      const changed = await checkAgainst(session, await pinned.paths(overlapping.map(eventsKey)));
+      if (changed && staged !== undefined) await this.files.delete(staged.files.map(eventsKey));
+      if (changed || staged === undefined) staged = await this.stage(session);
+      checkedThrough = version;
+
+      const { files, charges } = staged;
+      const changes: TransactionHook = async (db) => {
+        if (files.length === 0) return;
+        const batch = await nextCatalogVersion(db);
+        if (overlappingFiles(spans, await filesAt(db, batch, days), version).length > 0)
+          throw new CommitConflictError();
+        await addFiles(
+          db,
+          batch,
+          files.map((file) => ({ ...file, newestBatch: batch })),
+        );
+        await markDays(db, files, { changedIn: batch, lastBatchAt: this.clock.now() });
+        await recordRepeatedCharges(db, charges);
+      };
+      try {
+        return await commit(changes, countEvents(files));
+      } catch (error) {
+        // After any other error the commit may have landed, so the files are left for the sweep to judge.
+        if (!(error instanceof CommitConflictError)) throw error;
+      }
+    }
+  }
+
+  private async stage(session: Session): Promise<Staged> {
+    await using folder = await this.scratch.folder();
+    const written = await writeBatch(session, folder.path('days'), activitySince(this.clock.now()));
+    const files = await pLimit(UPLOADS_AT_ONCE).map(
+      written,
+      async ({ path, day, events, firstAt, lastAt, hasActivity }) => {
+        const file = {
+          id: randomUUID(),
+          day,
+          events: Number(events),
+          firstAt: Number(firstAt),
+          lastAt: Number(lastAt),
+        };
+        await this.cache.store(eventsKey(file), path);
+        return { ...file, hasRollup: false, activityFrom: hasActivity ? 0 : null };
+      },
+    );
+    return { files, charges: await secondCharges(session) };
+  }
+}

@@ -1,0 +1,144 @@
+import { DAY_MS, chunk } from '#core';
+import type { Session } from '#duckdb';
+import { ACTIVITY_CONDITION } from '../activity/activity-table.js';
+import { EVENT_COLUMNS, PARQUET_OPTIONS, REPEATED_SPEND, scanParquet } from '../files/layout.js';
+import { SPEND_ID_MEMORY_MS } from '../intake/stored-event.js';
+
+// A batch is the session's temporary table `batch`. These steps whittle it down to the events that are new.
+
+const MESSAGE_TYPE = `STRUCT(events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT, userId VARCHAR, sessionId VARCHAR, domain VARCHAR,
+  url VARCHAR, category VARCHAR, device VARCHAR, campaignId VARCHAR, micros VARCHAR, charge VARCHAR, budgetDay VARCHAR)[])`;
+
+/** With the id and the day, what makes two rows the same event. For a spend, it is the charge. */
+const KIND = 'coalesce(charge, type)';
+
+/** DuckDB holds buffers for each day that one statement writes, and those cannot spill. */
+const DAYS_AT_ONCE = 64;
+
+export interface DaySpan {
+  readonly day: number;
+  readonly hasOthers: boolean;
+  /** Null if the batch has no spend on that day. */
+  readonly firstSpendAt: bigint | null;
+  readonly lastSpendAt: bigint | null;
+}
+
+export interface WrittenFile {
+  readonly path: string;
+  readonly day: number;
+  readonly events: bigint;
+  readonly firstAt: bigint;
+  readonly lastAt: bigint;
+  readonly hasActivity: boolean;
+}
+
+export interface SecondCharges {
+  readonly campaignId: string;
+  readonly day: string;
+  readonly micros: bigint;
+}
+
+/** A line of the file that `loadBatch` reads. `body` is a message, as JSON on one line. */
+export function batchLine(number: number, body: string): string {
+  return `{"number":${number},"message":${body}}\n`;
+}
+
+/** Loads the events, each once: of repeats, the first stays. `idPrefix` goes before every id. */
+export async function loadBatch(session: Session, path: string, idPrefix: string = ''): Promise<void> {
+  await session.query(
+    `CREATE TEMP TABLE batch AS
+     SELECT number * 1000000 + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
+            $idPrefix || e.id AS id, e."at" AS at_ms, e.type, e.userId AS user_id, e.sessionId AS session_id, e.domain, e.url,
+            e.category, coalesce(e.device, 'unknown') AS device, e.campaignId AS campaign_id, e.micros::BIGINT AS micros,
+            e.charge, e.budgetDay AS budget_day
+     FROM (
+       SELECT number, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
+       FROM read_json($path, format = 'newline_delimited', columns = {number: 'BIGINT', message: '${MESSAGE_TYPE}'})
+     )`,
+    { path, idPrefix },
+  );
+  await session.query(
+    `DELETE FROM batch WHERE ordinal IN (
+       SELECT ordinal FROM batch WHERE id IN (SELECT id FROM batch GROUP BY id HAVING count(*) > 1)
+       QUALIFY row_number() OVER (PARTITION BY id, day, ${KIND} ORDER BY ordinal) > 1)`,
+  );
+  await markSecondCharges(
+    session,
+    `SELECT ordinal FROM batch WHERE id IN (SELECT id FROM batch WHERE type = 'spend' GROUP BY id HAVING count(*) > 1) AND type = 'spend'
+     QUALIFY at_ms - lag(at_ms) OVER (PARTITION BY id, campaign_id ORDER BY at_ms, charge) <= ${SPEND_ID_MEMORY_MS}`,
+  );
+}
+
+export function daySpans(session: Session): Promise<DaySpan[]> {
+  return session.query<DaySpan>(
+    `SELECT day, bool_or(charge IS NULL) AS hasOthers,
+            min(at_ms) FILTER (charge IS NOT NULL) AS firstSpendAt, max(at_ms) FILTER (charge IS NOT NULL) AS lastSpendAt
+     FROM batch GROUP BY day`,
+  );
+}
+
+/** Drops the events that the files hold, and marks second charges. Answers whether the batch may have changed. */
+export async function checkAgainst(session: Session, paths: readonly string[]): Promise<boolean> {
+  if (paths.length === 0) return false;
+  // Nearly always no id matches, and this reads that one column.
+  const matching = await session.query<{ filename: string }>(
+    `SELECT DISTINCT filename FROM ${scanParquet('$paths')} WHERE id IN (SELECT id FROM batch)`,
+    { paths },
+  );
+  if (matching.length === 0) return false;
+  await session.query(
+    `CREATE OR REPLACE TEMP TABLE known AS
+     SELECT id, at_ms, ${KIND} AS kind, charge, campaign_id FROM ${scanParquet('$paths')} WHERE id IN (SELECT id FROM batch)`,
+    { paths: matching.map(({ filename }) => filename) },
+  );
+  await session.query(
+    `DELETE FROM batch b USING known k
+     WHERE k.id = b.id AND k.at_ms // ${DAY_MS} = b.day AND k.kind = coalesce(b.charge, b.type)`,
+  );
+  await markSecondCharges(
+    session,
+    `SELECT ordinal FROM batch b JOIN known k USING (id, campaign_id)
+     WHERE b.type = 'spend' AND k.charge IS NOT NULL AND abs(k.at_ms - b.at_ms) <= ${SPEND_ID_MEMORY_MS}`,
+  );
+  return true;
+}
+
+async function markSecondCharges(session: Session, ordinals: string): Promise<void> {
+  await session.query(
+    `UPDATE batch SET type = '${REPEATED_SPEND}', user_id = NULL WHERE ordinal IN (${ordinals})`,
+  );
+}
+
+export function secondCharges(session: Session): Promise<SecondCharges[]> {
+  return session.query<SecondCharges>(
+    `SELECT campaign_id AS campaignId, budget_day AS day, sum(micros) AS micros FROM batch WHERE type = '${REPEATED_SPEND}' GROUP BY ALL`,
+  );
+}
+
+/** Writes the batch into a new folder, a file or a few for each day. */
+export async function writeBatch(
+  session: Session,
+  folder: string,
+  activitySinceMs: number,
+): Promise<WrittenFile[]> {
+  const days = await session.query<{ day: number }>('SELECT DISTINCT day FROM batch ORDER BY day');
+  const written: WrittenFile[] = [];
+  for (const some of chunk(
+    days.map(({ day }) => day),
+    DAYS_AT_ONCE,
+  )) {
+    const [copied] = await session.query<{ Files: string[] }>(
+      `COPY (SELECT day, ${Object.keys(EVENT_COLUMNS).join(', ')} FROM batch WHERE day BETWEEN $first AND $last ORDER BY at_ms)
+       TO $folder (${PARQUET_OPTIONS}, PARTITION_BY (day), APPEND true, RETURN_FILES true)`,
+      { folder, first: Math.min(...some), last: Math.max(...some) },
+    );
+    const files = await session.query<WrittenFile>(
+      `SELECT filename AS path, (min(at_ms) // ${DAY_MS})::INTEGER AS day, count(*) AS events, min(at_ms) AS firstAt, max(at_ms) AS lastAt,
+              bool_or(${ACTIVITY_CONDITION}) AS hasActivity
+       FROM ${scanParquet('$paths')} GROUP BY filename`,
+      { paths: copied?.Files ?? [], activitySinceMs },
+    );
+    written.push(...files);
+  }
+  return written;
+}

@@ -1,0 +1,109 @@
+import { writeFile } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Counter } from 'prom-client';
+import { type Consumer, ConsumerRunner, type Message, isFullBatch } from '#aws';
+import { Clock, chunkByWeight, readJson } from '#core';
+import { DuckDb, EngineExitError, isOutOfMemory } from '#duckdb';
+import { Metrics } from '#runtime';
+import { Sql } from '#sql';
+import { ScratchSpace } from '#storage';
+import { EVENT_QUEUE } from '../intake/event-publisher.js';
+import { eventMessageSchema } from '../intake/stored-event.js';
+import { BatchIngestor } from './batch-ingestor.js';
+import { batchLine, loadBatch } from './batch-sql.js';
+import { DeadLetterService } from './dead-letter.service.js';
+
+const MAX_LINGER_MS = 3000;
+/** Checking this much holds the event loop for a few milliseconds. */
+const CHECKED_AT_ONCE = { maxWeight: 250_000, maxItems: 200 };
+
+/** DuckDB rejects the content of a batch, as opposed to failing for some cause outside it. */
+class InvalidBatchError extends Error {}
+
+/** Takes events from the queue into Parquet. A message is acknowledged only once its events are committed. */
+@Injectable()
+export class EventConsumer implements Consumer, OnApplicationBootstrap {
+  readonly queue = EVENT_QUEUE;
+  readonly slots = 1;
+  readonly batchSize = 2000;
+  readonly batchCharacters = 25_000_000;
+  private lastBatchMs = 0;
+  private readonly added: Counter;
+
+  constructor(
+    private readonly consumers: ConsumerRunner,
+    private readonly ingestor: BatchIngestor,
+    private readonly deadLetters: DeadLetterService,
+    private readonly duckDb: DuckDb,
+    private readonly scratch: ScratchSpace,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+    metrics: Metrics,
+  ) {
+    this.added = metrics.counter('events_ingested_total', 'Events from the queue that were new.');
+  }
+
+  onApplicationBootstrap(): void {
+    this.consumers.start(this);
+  }
+
+  /** A batch's cost is mostly the check against its day. The more that costs, the longer it pays to gather. */
+  lingerMs(): number {
+    return Math.min(MAX_LINGER_MS, 4 * this.lastBatchMs);
+  }
+
+  async handle(messages: Message[], signal: AbortSignal): Promise<void> {
+    const startedAt = this.clock.monotonic();
+    const readable: Message[] = [];
+    for (const some of chunkByWeight(messages, ({ body }) => body.length, CHECKED_AT_ONCE)) {
+      for (const message of some) {
+        if (readJson(message.body, eventMessageSchema) !== undefined) readable.push(message);
+        else
+          await this.deadLetters.sendToDeadLetterQueue(message, 'it is not a message of events in version 1');
+      }
+      await setImmediate();
+    }
+    await this.ingestOrIsolate(readable, signal);
+    this.lastBatchMs = isFullBatch(this, messages) ? 0 : this.clock.monotonic() - startedAt;
+  }
+
+  private async ingestOrIsolate(messages: readonly Message[], signal: AbortSignal): Promise<void> {
+    try {
+      await this.ingest(messages, signal);
+    } catch (error) {
+      const isPoison = error instanceof InvalidBatchError;
+      if (!isPoison && !isOutOfMemory(error) && !(error instanceof EngineExitError)) throw error;
+      const [only, ...others] = messages;
+      if (only !== undefined && others.length === 0) {
+        // A lack of memory may come of a batch's size, but is no evidence against one message.
+        if (!isPoison) throw error;
+        return this.deadLetters.sendToDeadLetterQueue(only, error);
+      }
+      await this.ingestOrIsolate(messages.slice(0, messages.length >> 1), signal);
+      await this.ingestOrIsolate(messages.slice(messages.length >> 1), signal);
+    }
+  }
+
+  private async ingest(messages: readonly Message[], signal: AbortSignal): Promise<void> {
+    if (messages.length === 0) return;
+    await using folder = await this.scratch.folder();
+    const path = folder.path('batch');
+    // Outside of a string, a line break in JSON is only spacing.
+    await writeFile(
+      path,
+      messages.map(({ body }, number) => batchLine(number, body.replace(/[\r\n]/g, ' '))),
+    );
+    await this.duckDb.run('ingest', signal, async (session) => {
+      await loadBatch(session, path).catch((error: Error) => {
+        throw /^(Invalid Input|Conversion|Out of Range) Error/.test(error.message)
+          ? new InvalidBatchError(error.message)
+          : error;
+      });
+      await this.ingestor.admit(session, async (changes, added) => {
+        await this.sql.transaction(changes);
+        this.added.inc(added);
+      });
+    });
+  }
+}

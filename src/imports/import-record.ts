@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { formatInstant, instantTextSchema } from '#core';
+import type { Job, JobStatus } from '#jobs';
+import type { LineError } from '#tabular';
+import { type ImportRemedy, REMEDIES } from './remedies.js';
+import type { Upload } from './upload-store.js';
+
+export interface ImportInput {
+  readonly upload: Upload;
+  readonly campaignId?: string;
+  readonly mode?: 'replace' | 'add' | 'remove';
+  readonly dryRun?: boolean;
+}
+
+export interface ImportState {
+  readonly rows: number;
+  readonly users: number;
+  readonly added: number;
+  readonly removed: number;
+  readonly writeUnits: number;
+  readonly errors: readonly LineError[];
+}
+
+export const NOTHING_IMPORTED: ImportState = {
+  rows: 0,
+  users: 0,
+  added: 0,
+  removed: 0,
+  writeUnits: 0,
+  errors: [],
+};
+
+export const importSchema = z
+  .object({
+    id: z.uuid(),
+    campaignId: z.string().nullable().meta({ description: 'Null for events.', example: 'spring-sale' }),
+    mode: z.enum(['replace', 'add', 'remove']).nullable(),
+    dryRun: z.boolean(),
+    status: z.enum(['queued', 'running', 'done', 'failed']),
+    progress: z.number().min(0).max(1),
+    rows: z.int().min(0).meta({ description: 'Ids or events in the file, repeats included.' }),
+    users: z
+      .int()
+      .min(0)
+      .meta({ description: "The audience's size afterwards; for events, the users in the file." }),
+    added: z.int().min(0).meta({ description: 'Users added, or events that were new.' }),
+    removed: z.int().min(0),
+    writeUnits: z.number().min(0).meta({ description: 'DynamoDB write units consumed.' }),
+    errors: z.array(
+      z.object({
+        line: z.int().min(0).meta({ description: '0 for the file as a whole.' }),
+        message: z.string(),
+        fix: z
+          .object({
+            remedy: z.enum(Object.keys(REMEDIES) as ImportRemedy[]),
+            cause: z.string().meta({ description: 'The message without its advice.' }),
+          })
+          .optional()
+          .meta({
+            description:
+              'Where an option of the upload would help: for clients that advise in their own terms.',
+          }),
+      }),
+    ),
+    createdAt: instantTextSchema,
+  })
+  .meta({ id: 'Import' });
+
+export type ImportAnswer = z.infer<typeof importSchema>;
+
+const STATUSES: Record<JobStatus, ImportAnswer['status']> = {
+  waiting: 'queued',
+  queued: 'queued',
+  running: 'running',
+  done: 'done',
+  failed: 'failed',
+  cancelled: 'failed',
+};
+
+export function presentImport(job: Job): ImportAnswer {
+  const { id, input, state, status, progress, error, createdAt } = job as Job<ImportInput, ImportState>;
+  const { rows, users, added, removed, writeUnits, errors } = state;
+  return {
+    id,
+    campaignId: input.campaignId ?? null,
+    mode: input.mode ?? null,
+    dryRun: input.dryRun ?? false,
+    status: STATUSES[status],
+    progress: Math.floor(progress * 1000) / 1000,
+    rows,
+    users,
+    added,
+    removed,
+    writeUnits,
+    errors:
+      status === 'failed' && errors.length === 0
+        ? [{ line: 0, message: error ?? '' }]
+        : errors.map(presentError),
+    createdAt: formatInstant(createdAt),
+  };
+}
+
+function presentError({ line, message, remedy: name }: LineError): ImportAnswer['errors'][number] {
+  const remedy = name as ImportRemedy | undefined;
+  if (remedy === undefined) return { line, message };
+  return { line, message: `${message} ${REMEDIES[remedy]}`, fix: { remedy, cause: message } };
+}

@@ -1,0 +1,13 @@
+/** Faults that an option of the upload mends, each with its advice in the terms of the REST API. */
+export const REMEDIES = {
+  find_column: 'Name the column of ids with ?column=, or add ?header=false if the file has no header.',
+  choose_column: 'Name one exactly with ?column=.',
+  name_charset:
+    'Save it as "CSV UTF-8", or name its encoding, as in "Content-Type: text/csv; charset=shift_jis".',
+  declare_gzip: 'Send it with "Content-Encoding: gzip".',
+  allow_shrink: 'If that is meant, send the list again with allowShrink=true.',
+  name_date_order: 'Send dateOrder=dmy or dateOrder=mdy, or write the year first, as in 2027-03-02.',
+  name_decimal_mark: 'Send decimal=point or decimal=comma.',
+} as const;
+
+export type ImportRemedy = keyof typeof REMEDIES;

@@ -1,0 +1,138 @@
+import { randomUUID } from 'node:crypto';
+import { Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
+import { MIMEType } from 'node:util';
+import { normalizeEncoding } from '@exodus/bytes/encoding.js';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } from '#core';
+import { type BodyStream, OVERLOADED } from '#http';
+import { unfinishedJobIds } from '#jobs';
+import { FileStore, OrphanSweeper } from '#storage';
+import { type TextFormat, quote, readText } from '#tabular';
+
+const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
+/** On its way to S3, each holds about 25 MB. */
+const MAX_UPLOADS_AT_ONCE = 32;
+const FOLDER = 'uploads';
+
+export interface Upload extends TextFormat {
+  /** Also the id of its import. */
+  readonly id: string;
+  readonly format: string;
+  readonly bytes: number;
+}
+
+/** The format that each accepted media type stands for. */
+export type UploadFormats = Readonly<Record<string, string>>;
+
+/** Browsers on Windows call a .csv file `application/vnd.ms-excel`. */
+export const CSV_TYPES: UploadFormats = {
+  'text/csv': 'csv',
+  'application/csv': 'csv',
+  'text/tab-separated-values': 'csv',
+  'application/vnd.ms-excel': 'csv',
+};
+
+/** Request bodies, kept as they came until a worker has read them. */
+@Injectable()
+export class UploadStore implements OnApplicationBootstrap {
+  private receiving = 0;
+
+  constructor(
+    private readonly files: FileStore,
+    private readonly orphans: OrphanSweeper,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.orphans.sweep(FOLDER, async (db, keys) => {
+      const ids = keys.map((key) => key.slice(FOLDER.length + 1));
+      return (await unfinishedJobIds(db, ids)).map(keyOf);
+    });
+  }
+
+  async receive(body: BodyStream, formats: UploadFormats): Promise<Upload> {
+    const described = describeBody(body, formats);
+    const tooLarge = (): Error => TOO_LARGE.because('An upload may be at most 4 GiB. Gzip it, or split it.');
+    if ((body.declaredBytes ?? 0) > MAX_UPLOAD_BYTES) throw tooLarge();
+    if (this.receiving >= MAX_UPLOADS_AT_ONCE) throw OVERLOADED.because('Too many uploads at once.');
+    const id = randomUUID();
+    let bytes = 0;
+    async function* measured(): AsyncGenerator<Buffer> {
+      for await (const block of body.content) {
+        if ((bytes += block.length) > MAX_UPLOAD_BYTES) throw tooLarge();
+        yield block;
+      }
+      if (bytes === 0)
+        throw invalidField(
+          '',
+          'The body is empty. Send the file as the body, as curl --data-binary @FILE does.',
+        );
+    }
+    this.receiving++;
+    await this.files.write(keyOf(id), Readable.from(measured())).finally(() => this.receiving--);
+    return { id, bytes, ...described };
+  }
+
+  /** The upload's text. `onProgress` hears the share of it that has been read. */
+  async *read(
+    upload: Upload,
+    signal: AbortSignal,
+    onProgress: (share: number) => void,
+  ): AsyncGenerator<string> {
+    const stored = await this.files.read(keyOf(upload.id));
+    async function* counted(): AsyncGenerator<Buffer> {
+      let bytes = 0;
+      for await (const block of stored as AsyncIterable<Buffer>) {
+        onProgress((bytes += block.length) / upload.bytes);
+        yield block;
+      }
+    }
+    for await (const piece of readText(counted(), upload)) {
+      // Lets requests in between the pieces of a block that is already in memory.
+      await setImmediate(undefined, { signal });
+      yield piece;
+    }
+  }
+
+  /** Never fails: the sweep deletes what this could not. */
+  async discard(upload: Upload): Promise<void> {
+    await this.files.delete([keyOf(upload.id)]).catch(() => undefined);
+  }
+}
+
+function keyOf(id: string): string {
+  return `${FOLDER}/${id}`;
+}
+
+function describeBody(
+  { contentType, contentEncoding }: BodyStream,
+  formats: UploadFormats,
+): Pick<Upload, 'format' | 'charset' | 'gzip'> {
+  const type = parseMediaType(contentType);
+  const format = formats[type?.essence ?? ''];
+  if (type === undefined || format === undefined) {
+    const advice = type?.essence.includes('spreadsheet') ? 'Save the workbook as CSV. ' : '';
+    throw UNSUPPORTED_MEDIA_TYPE.because(
+      `${advice}Send the file as the body, with one of these as Content-Type: ${Object.keys(formats).join(', ')}.`,
+    );
+  }
+  const label = type.params.get('charset') ?? 'utf-8';
+  const charset = normalizeEncoding(label);
+  if (charset === null || charset === 'replacement') {
+    throw UNSUPPORTED_MEDIA_TYPE.because(
+      `The charset ${quote(label)} is not a known encoding, such as utf-8 or shift_jis.`,
+    );
+  }
+  const encoding = contentEncoding?.toLowerCase() ?? 'identity';
+  if (encoding !== 'identity' && encoding !== 'gzip')
+    throw UNSUPPORTED_MEDIA_TYPE.because('Content-Encoding can only be gzip.');
+  return { format, charset, gzip: encoding === 'gzip' };
+}
+
+function parseMediaType(header: string = ''): MIMEType | undefined {
+  try {
+    return new MIMEType(header);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,53 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { HttpModule } from '#http';
+import { JOB_STORES } from '#jobs';
+import { RuntimeModule } from '#runtime';
+import { CounterRow, DeploymentRow, TaskScheduleRow } from '#sql';
+import type { ModuleStores } from '#storage';
+import { ACCESS_STORES, AccessModule } from '../access/index.js';
+import { AnalyticsModule } from '../analytics/index.js';
+import { BUDGET_STORES, BudgetModule } from '../budget/index.js';
+import { CAMPAIGN_STORES, CampaignModule } from '../campaign/index.js';
+import { COUPON_STORES, CouponsModule } from '../coupons/index.js';
+import { EVENT_STORES, EventsModule } from '../events/index.js';
+import { REPORT_STORES, ReportsModule } from '../reports/index.js';
+import { SERVING_STORES, ServingModule } from '../serving/index.js';
+import { type Environment, EnvironmentModule } from './environment.module.js';
+import { FlushController } from './flush.controller.js';
+import { HealthController } from './health.controller.js';
+
+export const ALL_STORES: readonly ModuleStores[] = [
+  { entities: [CounterRow, DeploymentRow, TaskScheduleRow] },
+  JOB_STORES,
+  ACCESS_STORES,
+  CAMPAIGN_STORES,
+  BUDGET_STORES,
+  SERVING_STORES,
+  COUPON_STORES,
+  EVENT_STORES,
+  REPORT_STORES,
+];
+
+@Module({})
+export class AppModule {
+  /** `environment` is called only when providers are made, which describing the routes does not need. */
+  static register(environment: () => Environment): DynamicModule {
+    return {
+      module: AppModule,
+      imports: [
+        EnvironmentModule.register(environment),
+        RuntimeModule,
+        HttpModule,
+        AccessModule,
+        CampaignModule,
+        BudgetModule,
+        ServingModule,
+        CouponsModule,
+        EventsModule,
+        AnalyticsModule,
+        ReportsModule,
+      ],
+      controllers: [HealthController, FlushController],
+    };
+  }
+}

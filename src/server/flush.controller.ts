@@ -1,0 +1,36 @@
+import { Controller, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { waitAtMost, withRequestDeadline } from '#runtime';
+import { Operation } from '../access/index.js';
+import { Flusher } from '../budget/index.js';
+import { ClaimOutbox, StockService } from '../coupons/index.js';
+import { IngestBacklog } from '../events/index.js';
+
+const STOCK_WAIT_MS = 3000;
+
+@ApiTags('Spend')
+@Controller('v1/flush')
+export class FlushController {
+  constructor(
+    private readonly spend: Flusher,
+    private readonly claims: ClaimOutbox,
+    private readonly stock: StockService,
+    private readonly backlog: IngestBacklog,
+  ) {}
+
+  @Post()
+  @Operation({
+    summary: 'Report all that this instance has accepted, without waiting for the interval',
+    description:
+      'Budgets are then current. Sold-out campaigns, panels and activity get a few seconds to catch up.',
+    scopes: ['admin'],
+  })
+  async flush(): Promise<void> {
+    await Promise.all([
+      this.spend.flushNow(),
+      withRequestDeadline(this.claims.send()),
+      waitAtMost(this.stock.sumLive(), STOCK_WAIT_MS),
+    ]);
+    await this.backlog.waitUntilEmpty();
+  }
+}
