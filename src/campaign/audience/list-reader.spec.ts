@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { readFileSync, readdirSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { LineErrors, readTable, readText } from '#tabular';
 import { presentImport } from '../../imports/index.js';
+import { CSV_SPECTRUM_FOLDER as SPECTRUM } from '../../../test/support/optional-inputs.ts';
 import { readList } from './list-reader.js';
 
 /** In blocks of a few bytes, so that every character and line break is split somewhere. */
@@ -188,9 +189,7 @@ test.each([
   expect((await read(`user_id,name\n${content}`)).at(-1)).toBe('u2');
 });
 
-// github.com/max-mapper/csv-spectrum, where a copy is at hand.
-const SPECTRUM = process.env.CSV_SPECTRUM_FOLDER ?? '';
-for (const file of existsSync(SPECTRUM) ? readdirSync(`${SPECTRUM}/csvs`) : []) {
+for (const file of SPECTRUM ? readdirSync(`${SPECTRUM}/csvs`) : []) {
   test(`csv-spectrum: ${file}`, async () => {
     const expected = JSON.parse(readFileSync(`${SPECTRUM}/json/${file.replace('.csv', '.json')}`, 'utf8'));
     const [firstHeading] = Object.keys(expected[0]);
