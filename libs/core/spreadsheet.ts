@@ -1,8 +1,12 @@
 /** What a spreadsheet would run as a formula, full-width forms included, and the mark itself. */
 const NEEDS_MARK = /^[=+\-@\t\r'＝＋－＠]/;
-const SCIENTIFIC_NUMBER = /^\d(?:[.,]\d+)?E\+\d{2,3}$/i;
-const GROUPED_NUMBER = /^[1-9]\d{0,2}(?:,\d{3})+$/;
-const ERROR_VALUE = /^#(?:N\/A|REF!|VALUE!|NAME\?|DIV\/0!|NUM!|NULL!|SPILL!|#{2,})$/;
+const SCIENTIFIC_NUMBER = /^-?\d(?:[.,]\d+)?E\+\d{2,3}$/i;
+/** One point alone is a decimal mark, and three with short groups may be an IP address. */
+const GROUPED_NUMBER =
+  /^(?!(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)(?:\.|$)){4}$)[1-9]\d{0,2}(?:([,'’ \u00a0\u202f])\d{3}(?:\1\d{3})*|(?:\.\d{3}){2,}|(?:,\d\d)+,\d{3})$/;
+/** In every language an error ends in `!` or `?`, but for the words for "not available" and a few others. */
+const ERROR_VALUE =
+  /^(?:#[¡¿]?[\p{Lu}\p{Lo}][\p{L}\p{M}\d/._ ]*[!?]|#\p{Lu}[/.]\p{Lu}\.?|#(?:NV|SAKNAS|PUUTTUU|YOK|BRAK|HIÁNYZIK|NENÍ_K_DISPOZICI|NEDOSTUPNÝ|GETTING_DATA|#{2,})|(?:Err|Fehler|Erreur|Errore|Erro|Fout): ?[57]\d\d)$/u;
 
 /** Whether the text is what a spreadsheet makes of a long number, such as `1.23457E+11`. */
 export function isScientificNumber(text: string): boolean {

@@ -8,6 +8,16 @@ export function isId(text: string): boolean {
   return ID.test(text);
 }
 
+/** Words that could be someone's name are here only as programs spell them. */
+const NO_VALUE_WORDS = new Set(['NaN', 'nan', 'NAN', 'NaT', 'None', 'none', 'NONE', 'nil', 'NA', '\\N']);
+const NO_VALUE =
+  /^(?:undefined|null|n\/a|\[object \w+\]|[(<[](?:null|nil|na|none|blank|empty|not set)[)>\]])$/i;
+
+/** Whether the text is what a program writes where it has no value, such as `undefined`, `NULL` or `[object Object]`. */
+export function isNoValue(text: string): boolean {
+  return NO_VALUE_WORDS.has(text) || NO_VALUE.test(text);
+}
+
 /** Orders text as SQL, DynamoDB and DuckDB do. `<` orders by UTF-16 unit, which misplaces emoji. */
 export function compareCodePoints(first: string, second: string): number {
   const shared = Math.min(first.length, second.length);

@@ -13,7 +13,11 @@ const MAX_QUOTED_LENGTH = 40;
 
 /** The file cannot be taken, for reasons that its author can mend. */
 export class InvalidFileError extends Error {
-  constructor(readonly errors: readonly LineError[]) {
+  /** `headings` are those that the file seems to have, where the fault is that the wanted ones are not among them. */
+  constructor(
+    readonly errors: readonly LineError[],
+    readonly headings?: readonly string[],
+  ) {
     super(errors[0]?.message);
   }
 
@@ -26,8 +30,8 @@ export class InvalidFileError extends Error {
 export class LineErrors {
   private readonly errors: LineError[] = [];
 
-  add(line: number, message: string): void {
-    this.errors.push({ line, message: message.slice(0, 300) });
+  add(line: number, message: string, remedy?: Remedy): void {
+    this.errors.push({ line, message: message.slice(0, 300), remedy });
     if (this.errors.length >= MAX_ERRORS) this.throwIfAny();
   }
 
@@ -39,4 +43,9 @@ export class LineErrors {
 /** A short piece of the file, for a message. */
 export function quote(text: string): string {
   return JSON.stringify(text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH)}…` : text);
+}
+
+/** The first twenty, for a message. */
+export function quoteAll(texts: readonly string[]): string {
+  return texts.slice(0, 20).map(quote).join(', ');
 }

@@ -1,4 +1,14 @@
-export { InvalidFileError, type LineError, LineErrors, type Remedy, quote } from './file-errors.js';
+export { InvalidFileError, type LineError, LineErrors, type Remedy, quote, quoteAll } from './file-errors.js';
 export { type HeaderRule, headingKey } from './layout.js';
-export { cellText, readTable } from './table.js';
+export type { CellKind, TableRow } from './row.js';
+export {
+  type Content,
+  type Sheet,
+  type Table,
+  cellText,
+  describeCellDamage,
+  isSheet,
+  readTable,
+} from './table.js';
 export { LINE_BREAK, MAX_LINE_LENGTH, type TextFormat, peek, readLines, readText } from './text.js';
+export { readSheet, saveWorkbook } from './workbook/sheet.js';

@@ -1,11 +1,12 @@
 import type { Options } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
-import { InvalidFileError, type Remedy, quote } from './file-errors.js';
+import { InvalidFileError, type Remedy, quoteAll } from './file-errors.js';
+import type { TableRow } from './row.js';
 
 /** In the order that settles a tie. A tab is never part of a value, and a comma often is. */
 const DELIMITERS = ['\t', ',', ';'];
 /** How far down the header may be. */
-const SAMPLE_ROWS = 200;
+export const SAMPLE_ROWS = 200;
 /** Excel's own way to name the delimiter, on a first line. */
 const DELIMITER_HINT = /^"?sep=([,;\t])"?[\r\n]/i;
 
@@ -27,9 +28,12 @@ export interface Layout {
   readonly header: readonly string[];
 }
 
+type Rows = readonly (readonly string[])[];
+type LineOf = (index: number) => number;
+
 interface Reading {
   readonly delimiter: string;
-  readonly rows: readonly string[][];
+  readonly rows: Rows;
 }
 
 /** `User ID`, `userId` and `user_id` are one heading. */
@@ -90,13 +94,27 @@ export function findLayout(sample: string, rule: HeaderRule | undefined): Layout
       b.cells.length - a.cells.length ||
       Number(b.reading.delimiter === ',') - Number(a.reading.delimiter === ','),
   )[0]?.reading;
-  if (reading === undefined) throw noHeader(likeliest, rule);
-  const index = chooseHeader(reading.rows, rule);
+  if (reading === undefined) throw noHeader(likeliest.rows, rule, lineOfRecord);
+  const index = chooseHeader(reading.rows, rule, lineOfRecord);
   return { delimiter: reading.delimiter, skipped: index + 1, header: reading.rows[index] ?? [] };
 }
 
+/** Finds the header among the first rows of a sheet, which has no delimiter. */
+export function findSheetLayout(sample: readonly TableRow[], rule: HeaderRule | undefined): Layout {
+  if (rule === undefined) return { delimiter: '', skipped: 0, header: [] };
+  const rows = sample.map(({ cells }) => cells);
+  const lineOf: LineOf = (index) => sample[index]?.line ?? 0;
+  if (!rows.some(rule.matches)) throw noHeader(rows, rule, lineOf);
+  const index = chooseHeader(rows, rule, lineOf);
+  return { delimiter: '', skipped: index + 1, header: rows[index] ?? [] };
+}
+
+function lineOfRecord(index: number): number {
+  return index + 1;
+}
+
 /** The first row that could be the header, unless it is plainly a title. Whatever is above the answer is not read. */
-function chooseHeader(rows: readonly string[][], rule: HeaderRule, from: number = 0): number {
+function chooseHeader(rows: Rows, rule: HeaderRule, lineOf: LineOf, from: number = 0): number {
   const index = rows.findIndex((cells, at) => at >= from && rule.matches(cells));
   const header = rows[index] ?? [];
   const isAlone = filled(header).length === 1;
@@ -107,12 +125,12 @@ function chooseHeader(rows: readonly string[][], rule: HeaderRule, from: number 
     const isSame = keysOf(cells) === keysOf(header);
     // "User ID" over "user_id" is a title. Under "user_id", as in an export, it is an id.
     const isTitle = !isSame || ![EXPORT_HEADING, cells[column]].includes(header[column]);
-    if (isAlone && at === next && isTitle) return chooseHeader(rows, rule, at);
+    if (isAlone && at === next && isTitle) return chooseHeader(rows, rule, lineOf, at);
     const isData = filled(rows[at - 1] ?? []).length > 1 && LIKE_AN_ID.test(cells[column] ?? '');
     if (isSame || isData) continue;
     throw InvalidFileError.at(
-      index + 1,
-      `Either this row or row ${at + 1} could be the header. Remove the one that is not.`,
+      lineOf(index),
+      `Either this row or row ${lineOf(at)} could be the header. Remove the one that is not.`,
     );
   }
   return index;
@@ -130,17 +148,11 @@ function splitRows({ rows }: Reading): number {
   return rows.filter((cells) => cells.length > 1).length;
 }
 
-function noHeader({ rows }: Reading, rule: HeaderRule): InvalidFileError {
+function noHeader(rows: Rows, rule: HeaderRule, lineOf: LineOf): InvalidFileError {
   const width = Math.max(0, ...rows.map((cells) => filled(cells).length));
   if (width === 0) return InvalidFileError.at(0, 'The file is empty.');
   const index = rows.findIndex((cells) => filled(cells).length === width);
-  const seen = filled(rows[index] ?? [])
-    .slice(0, 20)
-    .map(quote)
-    .join(', ');
-  return InvalidFileError.at(
-    index + 1,
-    `No row has ${rule.wanted}. The columns seen are ${seen}.`,
-    rule.remedy,
-  );
+  const seen = filled(rows[index] ?? []);
+  const message = `No row has ${rule.wanted}. The columns seen are ${quoteAll(seen)}.`;
+  return new InvalidFileError([{ line: lineOf(index), message, remedy: rule.remedy }], seen);
 }

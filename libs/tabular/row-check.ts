@@ -39,7 +39,8 @@ export class RowCheck {
       );
       return false;
     }
-    if (header.length === 0) return true;
+    // A sheet's cells cannot slip into the wrong column.
+    if (header.length === 0 || this.layout.delimiter === '') return true;
     if (cells.length > header.length && !cells.slice(header.length).every(isBlank))
       return this.rejectWide(line, cells);
     if (header.length === 1) return true;

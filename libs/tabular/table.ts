@@ -1,17 +1,29 @@
 import { Readable, pipeline } from 'node:stream';
 import { CsvError, parse } from 'csv-parse';
-import { unprotectCell } from '#core';
+import { describeDamage, unprotectCell } from '#core';
 import { InvalidFileError, type LineErrors } from './file-errors.js';
-import { type HeaderRule, type Layout, findLayout, isBlank, parserOptions } from './layout.js';
+import {
+  type HeaderRule,
+  type Layout,
+  SAMPLE_ROWS,
+  findLayout,
+  findSheetLayout,
+  isBlank,
+  parserOptions,
+} from './layout.js';
 import { RowCheck } from './row-check.js';
+import type { CellKind, TableRow } from './row.js';
 import { MAX_LINE_LENGTH, countLineFeeds, lineTooLong, peek } from './text.js';
 
-export interface TableRow {
-  readonly line: number;
-  readonly cells: readonly string[];
+/** What a file holds: its text, or the rows of a workbook's sheet. */
+export type Content = AsyncGenerator<string> | Sheet;
+
+export interface Sheet extends AsyncDisposable {
+  readonly rows: AsyncGenerator<readonly TableRow[]>;
 }
 
 export interface Table {
+  /** Empty for a sheet. */
   readonly delimiter: string;
   readonly header: readonly string[];
   /** The rows below the header, without the blank ones, in batches. */
@@ -26,19 +38,57 @@ export function cellText(cell: string | undefined = ''): string {
   return text.startsWith('="') && text.endsWith('"') ? text.slice(2, -1) : unprotectCell(text);
 }
 
-/** Reads CSV as people save it. */
+const DAMAGE_BY_KIND: Partial<Record<CellKind, string>> = {
+  date: 'it was turned into a date. Format the column as text, and fill it again from the source',
+  boolean: 'it is a logical value. Mend the cell, or delete the row',
+  error: 'it is an error value. Mend the cell, or delete the row',
+};
+
+/** What a spreadsheet has done to the id in a cell, and what to do about it, if the cell shows that it has. */
+export function describeCellDamage({ cells, kinds }: TableRow, column: number): string | undefined {
+  const kind = kinds?.[column];
+  return (kind && DAMAGE_BY_KIND[kind]) ?? describeDamage(cells[column]?.trim() ?? '');
+}
+
+export function isSheet(content: Content): content is Sheet {
+  return 'rows' in content;
+}
+
+/** Reads a sheet, or CSV as people save it. Without a `rule` there is no header. */
 export async function readTable(
-  text: AsyncGenerator<string>,
+  content: Content,
   rule: HeaderRule | undefined,
   errors: LineErrors,
 ): Promise<Table> {
-  const { sample, whole } = await peek(text);
+  if (isSheet(content)) return readSheetTable(content, rule, errors);
+  const { sample, whole } = await peek(content);
   const layout = findLayout(sample, rule);
   return {
     delimiter: layout.delimiter,
     header: layout.header,
     batches: readRows(whole, layout, new RowCheck(layout, /^[^\n]*\r\n/.test(sample), errors)),
   };
+}
+
+async function readSheetTable(
+  { rows }: Sheet,
+  rule: HeaderRule | undefined,
+  errors: LineErrors,
+): Promise<Table> {
+  let opening: TableRow[] = [];
+  while (opening.length < SAMPLE_ROWS) {
+    const batch = await rows.next();
+    if (batch.done) break;
+    opening = opening.concat(batch.value);
+  }
+  const layout = findSheetLayout(opening.slice(0, SAMPLE_ROWS), rule);
+  const check = new RowCheck(layout, false, errors);
+  const isData = ({ line, cells }: TableRow): boolean => check.accepts(line, cells, false);
+  async function* batches(): AsyncGenerator<TableRow[]> {
+    yield opening.slice(layout.skipped).filter(isData);
+    for await (const batch of rows) yield batch.filter(isData);
+  }
+  return { delimiter: layout.delimiter, header: layout.header, batches: batches() };
 }
 
 async function* readRows(

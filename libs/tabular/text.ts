@@ -10,7 +10,6 @@ const PIECE_BYTES = 16 * 1024;
 
 const SAMPLE_LENGTH = 2 * MAX_LINE_LENGTH;
 export const LINE_BREAK = /\r\n|\n|\r/;
-const WORKBOOK_SIGNATURES = ['504b0304', 'd0cf11e0'];
 
 export interface TextFormat {
   readonly gzip: boolean;
@@ -105,7 +104,7 @@ export function countLineFeeds(text: string): number {
   return count;
 }
 
-async function* unpack(content: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+export async function* unpack(content: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   try {
     yield* pipeline(Readable.from(content), createGunzip(), () => undefined);
   } catch (error) {
@@ -116,12 +115,13 @@ async function* unpack(content: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
 
 function refuseBinary(start: Buffer): void {
   const signature = start.toString('hex', 0, 4);
-  if (WORKBOOK_SIGNATURES.includes(signature)) {
+  if (signature === '504b0304')
+    throw InvalidFileError.at(0, 'This is a workbook or a zip archive, and not text.', 'declare_workbook');
+  if (signature === 'd0cf11e0')
     throw InvalidFileError.at(
       0,
-      'This is an Excel workbook (.xlsx, .xls) or a zip archive. Save it as CSV, and send that.',
+      'This is an .xls workbook, or one with a password. Save it as a plain .xlsx or as CSV.',
     );
-  }
   if (signature.startsWith('1f8b')) {
     throw InvalidFileError.at(0, 'This is a gzip file.', 'declare_gzip');
   }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { formatInstant, instantTextSchema } from '#core';
 import type { Job, JobStatus } from '#jobs';
 import type { LineError } from '#tabular';
+import { type Preview, presentPreview, previewSchema } from './preview.js';
 import { type ImportRemedy, REMEDIES } from './remedies.js';
 import type { Upload } from './upload-store.js';
 
@@ -12,7 +13,18 @@ export interface ImportInput {
   readonly dryRun?: boolean;
 }
 
-export interface ImportState {
+/** A revert is an import without a file. It runs in the lane of the import that it undoes. */
+export interface RevertInput {
+  readonly revertOf: string;
+  readonly campaignId?: string | undefined;
+}
+
+export function isRevert(input: ImportInput | RevertInput): input is RevertInput {
+  return 'revertOf' in input;
+}
+
+/** The job's row holds it, within 64 KB. */
+export interface ImportState extends Preview {
   readonly rows: number;
   readonly users: number;
   readonly added: number;
@@ -36,6 +48,11 @@ export const importSchema = z
     campaignId: z.string().nullable().meta({ description: 'Null for events.', example: 'spring-sale' }),
     mode: z.enum(['replace', 'add', 'remove']).nullable(),
     dryRun: z.boolean(),
+    revertOf: z.uuid().nullable().meta({ description: 'The import that this one undoes.', example: null }),
+    revertedBy: z
+      .uuid()
+      .nullable()
+      .meta({ description: 'The revert that has undone this one.', example: null }),
     status: z.enum(['queued', 'running', 'done', 'failed']),
     progress: z.number().min(0).max(1),
     rows: z.int().min(0).meta({ description: 'Ids or events in the file, repeats included.' }),
@@ -46,6 +63,7 @@ export const importSchema = z
     added: z.int().min(0).meta({ description: 'Users added, or events that were new.' }),
     removed: z.int().min(0),
     writeUnits: z.number().min(0).meta({ description: 'DynamoDB write units consumed.' }),
+    ...previewSchema.shape,
     errors: z.array(
       z.object({
         line: z.int().min(0).meta({ description: '0 for the file as a whole.' }),
@@ -77,14 +95,19 @@ const STATUSES: Record<JobStatus, ImportAnswer['status']> = {
   cancelled: 'failed',
 };
 
-export function presentImport(job: Job): ImportAnswer {
-  const { id, input, state, status, progress, error, createdAt } = job as Job<ImportInput, ImportState>;
+export function presentImport(job: Job, revertedBy: string | null = null): ImportAnswer {
+  const { id, input, state, status, progress, error, createdAt } = job as Job<
+    Partial<ImportInput & RevertInput>,
+    ImportState
+  >;
   const { rows, users, added, removed, writeUnits, errors } = state;
   return {
     id,
     campaignId: input.campaignId ?? null,
     mode: input.mode ?? null,
     dryRun: input.dryRun ?? false,
+    revertOf: input.revertOf ?? null,
+    revertedBy,
     status: STATUSES[status],
     progress: Math.floor(progress * 1000) / 1000,
     rows,
@@ -92,6 +115,7 @@ export function presentImport(job: Job): ImportAnswer {
     added,
     removed,
     writeUnits,
+    ...presentPreview(state),
     errors:
       status === 'failed' && errors.length === 0
         ? [{ line: 0, message: error ?? '' }]

@@ -1,6 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { NOT_FOUND, Problem, UNAVAILABLE } from '#core';
-import { JobFailure, type JobKind, JobRunner, JobService, type RunningJob, findJobs } from '#jobs';
+import { type Page, toPage } from '#http';
+import {
+  type Job,
+  JobFailure,
+  type JobKind,
+  JobRunner,
+  JobService,
+  type RunningJob,
+  findJobs,
+  listLane,
+} from '#jobs';
 import { Sql } from '#sql';
 import { InvalidFileError } from '#tabular';
 import {
@@ -8,21 +18,38 @@ import {
   type ImportInput,
   type ImportState,
   NOTHING_IMPORTED,
+  type RevertInput,
+  isRevert,
   presentImport,
 } from './import-record.js';
+import { columnsOf } from './preview.js';
+import { type LatestRevert, NOT_REVERTIBLE, latestReverts, whyNothingToRevert } from './reverts.js';
 import { UploadStore } from './upload-store.js';
 
 export interface Importer<Input extends ImportInput = ImportInput, State extends ImportState = ImportState> {
   readonly name: string;
   readonly slots: number;
-  /** Throws InvalidFileError to fail the import with the file's faults. */
+  /** Throws InvalidFileError to fail the import with the file's faults, or `importFailure` to keep a preview too. */
   run(job: RunningJob<Input, State>): Promise<void>;
-  usersAfterFailure?(input: Input): Promise<number>;
+  /** Undoes the import `job.input.revertOf`. It ends, fails and resumes as `run` does. */
+  revert?(job: RunningJob<RevertInput, State>): Promise<void>;
+  /** Why a done import, which may itself be a revert, cannot be undone. The caller gets it with a 409. */
+  whyNotRevertible?(original: Job<Input | RevertInput, State>): Promise<string | undefined>;
+  usersAfterFailure?(input: Input | RevertInput): Promise<number>;
   /** Runs before this instance says that an import is done, to make its own answers show it. */
   catchUp?(): Promise<void>;
 }
 
 const MAX_WAITING_IMPORTS = 100;
+
+/** Fails an import with its faults, and with what had been found by then. */
+export function importFailure(
+  { errors, headings }: InvalidFileError,
+  found: Partial<ImportState> = {},
+): JobFailure {
+  const columns = headings && { columns: columnsOf(headings, []) };
+  return new JobFailure(errors[0]?.message ?? '', { ...NOTHING_IMPORTED, ...found, ...columns, errors });
+}
 
 /** What every import has in common: it is a job over an upload, and a lane's imports run one by one. */
 @Injectable()
@@ -37,7 +64,7 @@ export class ImportService {
   ) {}
 
   start(importer: Importer): JobKind {
-    const kind: JobKind<ImportInput, ImportState> = {
+    const kind: JobKind<ImportInput | RevertInput, ImportState> = {
       name: importer.name,
       slots: importer.slots,
       laneLimit: 1,
@@ -49,7 +76,7 @@ export class ImportService {
         ...state,
         users: (await importer.usersAfterFailure?.(input)) ?? 0,
       }),
-      cleanUp: ({ upload }) => this.uploads.discard(upload),
+      cleanUp: async (input) => (isRevert(input) ? undefined : this.uploads.discard(input.upload)),
     };
     this.importers.set(importer.name, { importer, kind });
     this.runner.start(kind);
@@ -69,19 +96,81 @@ export class ImportService {
   }
 
   async get(id: string): Promise<ImportAnswer> {
-    const [job] = await this.sql.run((db) => findJobs(db, [id]));
-    if (job === undefined || !this.importers.has(job.kind))
-      throw NOT_FOUND.because('There is no such import.');
-    if (job.status === 'done') await this.importers.get(job.kind)?.importer.catchUp?.();
-    return presentImport(job);
+    const { job, importer } = await this.find(id);
+    const answer = presentImport(job, idIfDone(await this.latestRevert(id)));
+    if (job.status === 'done') await importer.catchUp?.();
+    return answer;
   }
 
-  private async run(importer: Importer, job: RunningJob<ImportInput, ImportState>): Promise<void> {
+  /** A lane's imports and reverts, newest first. `before` is the position of the last one seen. */
+  async list(
+    kind: string,
+    lane: string,
+    limit: number,
+    before: number | undefined,
+  ): Promise<Page<ImportAnswer>> {
+    const jobs = await this.sql.run((db) => listLane(db, { kind, lane, before, count: limit + 1 }));
+    const reverts = await this.sql.run((db) =>
+      latestReverts(
+        db,
+        jobs.map(({ id }) => id),
+      ),
+    );
+    return toPage(
+      jobs,
+      limit,
+      ({ position }) => position,
+      (job) => presentImport(job, idIfDone(reverts.get(job.id))),
+    );
+  }
+
+  async revert(id: string): Promise<ImportAnswer> {
+    const { job: original, importer, kind } = await this.find(id);
+    const latest = await this.latestRevert(id);
+    if (latest.job !== undefined) return this.get(latest.id);
+    const refusal =
+      importer.revert === undefined
+        ? 'Imports of this kind cannot be reverted.'
+        : (whyNothingToRevert(original) ?? (await importer.whyNotRevertible?.(original)));
+    if (refusal !== undefined) throw NOT_REVERTIBLE.because(refusal);
+    const input: RevertInput = { revertOf: id, campaignId: original.input.campaignId };
     try {
-      await importer.run(job);
+      return presentImport(
+        await this.jobs.submit(kind, { id: latest.id, lane: original.lane, input, state: NOTHING_IMPORTED }),
+      );
     } catch (error) {
-      if (!(error instanceof InvalidFileError)) throw error;
-      throw new JobFailure(error.message, { ...NOTHING_IMPORTED, errors: error.errors });
+      // A request at the same moment may have taken the id.
+      if ((await this.latestRevert(id)).job === undefined) throw error;
+      return this.get(latest.id);
     }
   }
+
+  private async find(
+    id: string,
+  ): Promise<{ job: Job<ImportInput | RevertInput, ImportState>; importer: Importer; kind: JobKind }> {
+    const [job] = await this.sql.run((db) => findJobs(db, [id]));
+    const registered = job && this.importers.get(job.kind);
+    if (registered === undefined) throw NOT_FOUND.because('There is no such import.');
+    return { job: job as Job<ImportInput | RevertInput, ImportState>, ...registered };
+  }
+
+  private async latestRevert(id: string): Promise<LatestRevert> {
+    return (await this.sql.run((db) => latestReverts(db, [id]))).get(id) as LatestRevert;
+  }
+
+  private async run(
+    importer: Importer,
+    job: RunningJob<ImportInput | RevertInput, ImportState>,
+  ): Promise<void> {
+    try {
+      if (isRevert(job.input)) await importer.revert?.(job as RunningJob<RevertInput, ImportState>);
+      else await importer.run(job as RunningJob<ImportInput, ImportState>);
+    } catch (error) {
+      throw error instanceof InvalidFileError ? importFailure(error) : error;
+    }
+  }
+}
+
+function idIfDone(revert: LatestRevert | undefined): string | null {
+  return revert?.job?.status === 'done' ? revert.id : null;
 }

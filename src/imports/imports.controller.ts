@@ -1,10 +1,12 @@
-import { Controller, Get, Param } from '@nestjs/common';
+import { Controller, Get, Param, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { NOT_FOUND } from '#core';
+import { TOO_MANY_WAITING } from '#jobs';
 import { Operation, READERS } from '../access/index.js';
 import { type ImportAnswer, importSchema } from './import-record.js';
 import { ImportService } from './import.service.js';
+import { NOT_REVERTIBLE } from './reverts.js';
 
 @ApiTags('Imports')
 @Controller('v1/imports')
@@ -15,5 +17,19 @@ export class ImportsController {
   @Operation({ summary: 'Follow an import', scopes: READERS, answers: importSchema, problems: [NOT_FOUND] })
   get(@Param('id', { schema: z.string() }) id: string): Promise<ImportAnswer> {
     return this.imports.get(id);
+  }
+
+  @Post(':id/revert')
+  @Operation({
+    summary: 'Undo an import',
+    description:
+      "A history's events are taken out, and a list gets a new version equal to the one before the import. A repeated request gets the same revert, unless that has failed.",
+    scopes: ['manage'],
+    statuses: [202],
+    answers: importSchema,
+    problems: [NOT_FOUND, NOT_REVERTIBLE, TOO_MANY_WAITING],
+  })
+  revert(@Param('id', { schema: z.string() }) id: string): Promise<ImportAnswer> {
+    return this.imports.revert(id);
   }
 }

@@ -3,11 +3,15 @@ export {
   type ImportInput,
   type ImportState,
   NOTHING_IMPORTED,
+  type RevertInput,
   importSchema,
+  isRevert,
   presentImport,
 } from './import-record.js';
-export { ImportService, type Importer } from './import.service.js';
+export { ImportService, type Importer, importFailure } from './import.service.js';
 export { ImportsModule } from './imports.module.js';
+export { type Columns, type Preview, SAMPLE_SIZE, type Totals, columnsOf } from './preview.js';
 export type { ImportRemedy } from './remedies.js';
 export { UPLOAD_BODY_EXTENSION, UploadBody } from './upload-body.js';
-export { CSV_TYPES, UploadStore } from './upload-store.js';
+export { UPLOAD_OPTIONS } from './upload-options.js';
+export { CSV_TYPES, TABLE_TYPES, UploadStore, WORKBOOK_TYPE } from './upload-store.js';

@@ -5,6 +5,11 @@ export const REMEDIES = {
   name_charset:
     'Save it as "CSV UTF-8", or name its encoding, as in "Content-Type: text/csv; charset=shift_jis".',
   declare_gzip: 'Send it with "Content-Encoding: gzip".',
+  declare_workbook:
+    'Send an .xlsx file with "Content-Type: application/vnd.openxmlformats-officedocument.spreadsheetml.sheet".',
+  choose_sheet: 'Name the one to read with ?sheet=.',
+  skip_empty: 'To pass over such rows, add ?skipEmpty=true.',
+  preview_again: 'Run the dry run again, and send its baseVersion as ifVersion.',
   allow_shrink: 'If that is meant, send the list again with allowShrink=true.',
   name_date_order: 'Send dateOrder=dmy or dateOrder=mdy, or write the year first, as in 2027-03-02.',
   name_decimal_mark: 'Send decimal=point or decimal=comma.',

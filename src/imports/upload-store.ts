@@ -7,8 +7,16 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } from '#core';
 import { type BodyStream, OVERLOADED } from '#http';
 import { unfinishedJobIds } from '#jobs';
-import { FileStore, OrphanSweeper } from '#storage';
-import { type TextFormat, quote, readText } from '#tabular';
+import { FileStore, OrphanSweeper, ScratchSpace } from '#storage';
+import {
+  type Content,
+  type TableRow,
+  type TextFormat,
+  quote,
+  readSheet,
+  readText,
+  saveWorkbook,
+} from '#tabular';
 
 const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
 /** On its way to S3, each holds about 25 MB. */
@@ -20,6 +28,8 @@ export interface Upload extends TextFormat {
   readonly id: string;
   readonly format: string;
   readonly bytes: number;
+  /** The sheet to read, of a workbook. */
+  readonly sheet?: string | undefined;
 }
 
 /** The format that each accepted media type stands for. */
@@ -33,6 +43,11 @@ export const CSV_TYPES: UploadFormats = {
   'application/vnd.ms-excel': 'csv',
 };
 
+export const WORKBOOK_TYPE = 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet';
+
+/** What `readTable` reads. */
+export const TABLE_TYPES: UploadFormats = { ...CSV_TYPES, [WORKBOOK_TYPE]: 'xlsx' };
+
 /** Request bodies, kept as they came until a worker has read them. */
 @Injectable()
 export class UploadStore implements OnApplicationBootstrap {
@@ -41,6 +56,7 @@ export class UploadStore implements OnApplicationBootstrap {
   constructor(
     private readonly files: FileStore,
     private readonly orphans: OrphanSweeper,
+    private readonly scratch: ScratchSpace,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -50,8 +66,10 @@ export class UploadStore implements OnApplicationBootstrap {
     });
   }
 
-  async receive(body: BodyStream, formats: UploadFormats): Promise<Upload> {
+  async receive(body: BodyStream, formats: UploadFormats, sheet?: string): Promise<Upload> {
     const described = describeBody(body, formats);
+    if (sheet !== undefined && described.format !== 'xlsx')
+      throw invalidField('sheet', `is for a workbook, sent as ${WORKBOOK_TYPE}`);
     const tooLarge = (): Error => TOO_LARGE.because('An upload may be at most 4 GiB. Gzip it, or split it.');
     if ((body.declaredBytes ?? 0) > MAX_UPLOAD_BYTES) throw tooLarge();
     if (this.receiving >= MAX_UPLOADS_AT_ONCE) throw OVERLOADED.because('Too many uploads at once.');
@@ -70,10 +88,17 @@ export class UploadStore implements OnApplicationBootstrap {
     }
     this.receiving++;
     await this.files.write(keyOf(id), Readable.from(measured())).finally(() => this.receiving--);
-    return { id, bytes, ...described };
+    return { id, bytes, sheet, ...described };
   }
 
-  /** The upload's text. `onProgress` hears the share of it that has been read. */
+  /** The sheet of a workbook, or else the text. `onProgress` hears the share of it that has been read. */
+  open(upload: Upload, signal: AbortSignal, onProgress: (share: number) => void): Content {
+    if (upload.format !== 'xlsx') return this.read(upload, signal, onProgress);
+    const rows = this.readRows(upload, signal, onProgress);
+    return { rows, [Symbol.asyncDispose]: () => rows[Symbol.asyncDispose]() };
+  }
+
+  /** The text of an upload that is no workbook. */
   async *read(
     upload: Upload,
     signal: AbortSignal,
@@ -98,6 +123,17 @@ export class UploadStore implements OnApplicationBootstrap {
   async discard(upload: Upload): Promise<void> {
     await this.files.delete([keyOf(upload.id)]).catch(() => undefined);
   }
+
+  private async *readRows(
+    { id, gzip, sheet }: Upload,
+    signal: AbortSignal,
+    onProgress: (share: number) => void,
+  ): AsyncGenerator<TableRow[]> {
+    await using folder = await this.scratch.folder();
+    const path = folder.path('workbook');
+    await saveWorkbook(await this.files.read(keyOf(id)), gzip, path);
+    yield* readSheet(path, { name: sheet, signal, onProgress });
+  }
 }
 
 function keyOf(id: string): string {
@@ -111,7 +147,7 @@ function describeBody(
   const type = parseMediaType(contentType);
   const format = formats[type?.essence ?? ''];
   if (type === undefined || format === undefined) {
-    const advice = type?.essence.includes('spreadsheet') ? 'Save the workbook as CSV. ' : '';
+    const advice = type?.essence.includes('spreadsheet') ? 'Save the workbook as .xlsx or CSV. ' : '';
     throw UNSUPPORTED_MEDIA_TYPE.because(
       `${advice}Send the file as the body, with one of these as Content-Type: ${Object.keys(formats).join(', ')}.`,
     );

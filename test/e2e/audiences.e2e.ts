@@ -130,6 +130,6 @@ test('an upload that cannot be taken is refused at once', async () => {
     'content-type': 'text/csv; charset=klingon',
   }).expect(415);
   await upload('refusing/audience/imports?mode=add', 'PK', {
-    'content-type': 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet',
-  }).expect(415, /as CSV/);
+    'content-type': 'application/vnd.oasis.opendocument.spreadsheet',
+  }).expect(415, /as .xlsx or CSV/);
 });

@@ -28,6 +28,7 @@ export const ROUTE_SCOPES = {
   'GET /v1/campaigns/{id}/audience': ['manage', 'read'],
   'GET /v1/diagnostics/partitions': ['manage', 'read'],
   'GET /v1/imports/{id}': ['manage', 'read'],
+  'POST /v1/imports/{id}/revert': ['manage'],
 
   // Budgets and spend
   'GET /v1/campaigns/{id}/budget': ['manage', 'read'],

@@ -1,16 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { type BodyStream, type Page, toPage } from '#http';
-import { listLane } from '#jobs';
+import type { BodyStream, Page } from '#http';
 import { Sql } from '#sql';
 import { FileStore } from '#storage';
 import { readLines } from '#tabular';
-import {
-  CSV_TYPES,
-  type ImportAnswer,
-  ImportService,
-  UploadStore,
-  presentImport,
-} from '../../imports/index.js';
+import { CSV_TYPES, type ImportAnswer, ImportService, UploadStore } from '../../imports/index.js';
 import { CampaignService, refuseArchived } from '../catalog/campaign.service.js';
 import { membersKey, parseLine } from './audience-files.js';
 import { AUDIENCE_IMPORTS, type AudienceImportInput } from './audience-import.js';
@@ -45,12 +38,10 @@ export class AudienceService {
     limit: number,
     before: number | undefined,
   ): Promise<Page<ImportAnswer>> {
-    const jobs = await this.sql.run((db) =>
-      listLane(db, { kind: AUDIENCE_IMPORTS, lane: campaignId, before, count: limit + 1 }),
-    );
+    const page = await this.imports.list(AUDIENCE_IMPORTS, campaignId, limit, before);
     // Read second, so that this instance's feed shows every import that the list calls done.
     await this.campaigns.get(campaignId);
-    return toPage(jobs, limit, ({ position }) => position, presentImport);
+    return page;
   }
 
   /** The header and the members of the committed version, as rows of one cell. */

@@ -154,7 +154,7 @@ test.each(
       /not valid utf-8.*charset/,
       { block: 100 },
     ],
-    ['a workbook', Buffer.from('PK\x03\x04 and more'), 0, /Save it as CSV/],
+    ['a workbook', Buffer.from('PK\x03\x04 and more'), 0, /is a workbook.*Content-Type/],
     ['gzip that is not declared', gzipSync(CLEAN), 0, /is a gzip file.*Content-Encoding/],
     ['gzip that is cut short', gzipSync(CLEAN).subarray(0, 20), 0, /cut short/, { gzip: true }],
     ['only blank rows', '\n \n', 0, /empty/],

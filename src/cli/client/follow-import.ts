@@ -6,7 +6,7 @@ const POLL_MS = 250;
 /** The import goes on through a restart or an outage, so following it does too, for about this many polls. */
 const MAX_MISSED_POLLS = 240;
 
-const ADVICE: Record<ImportRemedy, string> = {
+const ADVICE: Partial<Record<ImportRemedy, string>> = {
   find_column: 'Name the column of ids with --column, or add --no-header if the file has no header.',
   choose_column: 'Name one exactly with --column.',
   name_charset: 'Save it as "CSV UTF-8", or name its encoding, as in --charset shift_jis.',
@@ -36,7 +36,8 @@ export async function followImport(
   }
   if (latest.status === 'done') return latest;
   const faults = latest.errors.map(({ line, message, fix }) => {
-    const text = fix === undefined ? message : `${fix.cause} ${ADVICE[fix.remedy]}`;
+    const advice = fix && ADVICE[fix.remedy];
+    const text = advice === undefined ? message : `${fix?.cause} ${advice}`;
     return `\n  ${line === 0 ? '' : `line ${line}: `}${text}`;
   });
   throw new StartupError(`The import failed, and changed nothing.${faults.join('')}`);

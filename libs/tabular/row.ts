@@ -1,0 +1,13 @@
+/** What a workbook says a cell holds, where that is not text. */
+export type CellKind = 'number' | 'date' | 'boolean' | 'error';
+
+export interface TableRow {
+  readonly line: number;
+  /**
+   * A workbook's number is written with a point and no separators (`1234.5`), or as `1.23456789012346E+17` once it
+   * is too long to be exact. Its date is a local time (`2027-03-02 10:00:00`), and its error is as shown (`#N/A`).
+   */
+  readonly cells: readonly string[];
+  /** By column. CSV has none. */
+  readonly kinds?: readonly (CellKind | undefined)[];
+}
