@@ -10,6 +10,7 @@ import { ActivityWriter } from './activity/activity-writer.js';
 import { ActivityController } from './activity/activity.controller.js';
 import { Compactor } from './files/compactor.js';
 import { FileMaintenance } from './files/file-maintenance.js';
+import { FileRewriter } from './files/file-rewriter.js';
 import { EventDayRow, EventFileRow, PinnedVersionRow } from './files/file-rows.js';
 import { ImportFingerprintRow } from './history/earlier-imports.js';
 import { HISTORY_IMPORTS, HistoryImporter } from './history/history-importer.js';
@@ -50,6 +51,7 @@ export const EVENT_STORES: ModuleStores = {
     EventConsumer,
     EventPublisher,
     FileMaintenance,
+    FileRewriter,
     HistoryImporter,
     RepeatedCharges,
   ],

@@ -58,6 +58,21 @@ export async function retireFiles(
   return affected === files.length;
 }
 
+/** Lists new files in place of live ones, and answers the version in which that happens. */
+export async function replaceFiles(
+  db: EntityManager,
+  inputs: readonly EventFile[],
+  outputs: readonly NewFile[],
+  nowMs: number,
+): Promise<number> {
+  const version = await nextCatalogVersion(db);
+  for (const some of chunk(inputs, ROWS_PER_STATEMENT)) {
+    if (!(await retireFiles(db, version, some, nowMs))) throw new CommitConflictError();
+  }
+  await addFiles(db, version, outputs);
+  return version;
+}
+
 export async function markDays(
   db: EntityManager,
   files: readonly Pick<EventFile, 'day'>[],

@@ -1,23 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IsNull, Not } from 'typeorm';
 import { Clock, MINUTE_MS, chunk } from '#core';
 import { DuckDb, isOutOfMemory } from '#duckdb';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
-import { FileCache, FileStore, ScratchSpace } from '#storage';
-import {
-  CommitConflictError,
-  addFiles,
-  catalogVersion,
-  filesAt,
-  nextCatalogVersion,
-  retireFiles,
-} from './catalog.js';
+import { CommitConflictError, catalogVersion, filesAt, replaceFiles } from './catalog.js';
 import { needsRollup, planMerges } from './compaction-plan.js';
+import { FileRewriter } from './file-rewriter.js';
 import { EventDayRow, type EventFile, countEvents } from './file-rows.js';
-import { PARQUET_OPTIONS, eventsKey, rollupKey, scanParquet } from './layout.js';
-import { writeRollup } from './rollup.js';
+import { scanParquet } from './layout.js';
 
 const QUIET_AFTER_MS = 10 * MINUTE_MS;
 /** The next pass starts from the newest day again, so that today does not wait behind years of imported days. */
@@ -33,9 +24,7 @@ export class Compactor implements OnApplicationBootstrap {
 
   constructor(
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
-    private readonly files: FileStore,
-    private readonly scratch: ScratchSpace,
+    private readonly rewriter: FileRewriter,
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
@@ -107,45 +96,16 @@ export class Compactor implements OnApplicationBootstrap {
     signal: AbortSignal,
   ): Promise<string> {
     const events = countEvents(inputs);
-    const merged = {
-      id: randomUUID(),
-      day,
-      events,
-      firstAt: Math.min(...inputs.map(({ firstAt }) => firstAt)),
-      lastAt: Math.max(...inputs.map(({ lastAt }) => lastAt)),
-      newestBatch: Math.max(...inputs.map(({ newestBatch }) => newestBatch)),
-      hasRollup: needsRollup(events, quiet),
-      activityFrom: null,
-    };
-    await using folder = await this.scratch.folder();
-    using pinned = this.cache.pin();
-    const paths = {
-      inputs: await pinned.paths(inputs.map(eventsKey)),
-      merged: folder.path('events'),
-      rollup: folder.path('rollup'),
-    };
-    await this.duckDb.run('compaction', signal, async (session) => {
-      const [copied] = await session.query<{ Count: bigint }>(
-        `COPY (FROM ${scanParquet('$inputs')} ORDER BY at_ms) TO $merged (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
-        paths,
-      );
-      if (Number(copied?.Count) !== events)
-        throw new Error(`Files of day ${day} hold ${copied?.Count} events, and the catalog says ${events}.`);
-      if (merged.hasRollup) await writeRollup(session, paths.merged, paths.rollup);
-    });
-    await this.cache.store(eventsKey(merged), paths.merged);
-    if (merged.hasRollup) await this.cache.store(rollupKey(merged), paths.rollup);
+    const select = `FROM ${scanParquet('$inputs')}`;
+    const merged = await this.duckDb.run('compaction', signal, (session) =>
+      this.rewriter.write(session, { day, inputs, select, events, hasRollup: needsRollup(events, quiet) }),
+    );
     try {
-      await this.sql.transaction(async (db) => {
-        const version = await nextCatalogVersion(db);
-        if (!(await retireFiles(db, version, inputs, this.clock.now()))) throw new CommitConflictError();
-        await addFiles(db, version, [merged]);
-      });
+      await this.sql.transaction((db) => replaceFiles(db, inputs, [merged], this.clock.now()));
       return merged.id;
     } catch (error) {
       // After any other error the commit may have landed, so the files are left for the sweep to judge.
-      if (error instanceof CommitConflictError)
-        await this.files.delete([eventsKey(merged), rollupKey(merged)]);
+      if (error instanceof CommitConflictError) await this.rewriter.discard([merged]);
       throw error;
     }
   }
