@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { until } from '../support/eventually.ts';
-import { OPENAPI, sendExamples } from '../support/openapi.ts';
+import { OPENAPI, exampleRequests, sendExamples } from '../support/openapi.ts';
 import { ADMIN_KEY } from '../support/processes.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
@@ -61,4 +61,28 @@ test('past its limit of requests, an instance sheds load, stays healthy and reco
   await waiting;
   await service.get('/v1/users/u1/campaigns').expect(200);
   expect(await service.metric('http_shed_total')).toBeGreaterThan(0);
+});
+
+test('every route refuses a query parameter that it does not take, by name', async () => {
+  const answers = {};
+  for (const { method, template, path, body } of exampleRequests()) {
+    const { status, body: problem } = await service.request(
+      method,
+      `${path}${path.includes('?') ? '&' : '?'}nonsense=1`,
+      body,
+    );
+    answers[`${method} ${template}`] = [status, problem.errors?.[0].path];
+  }
+  expect(answers).toEqual(
+    Object.fromEntries(Object.keys(answers).map((route) => [route, [400, 'nonsense']])),
+  );
+});
+
+test('a dryRun that a route would ignore archives and charges nothing', async () => {
+  await service.campaign('kept');
+  await service
+    .post('/v1/spend?dryRun=true', { id: 's1', campaignId: 'kept', amount: '1' })
+    .expect(400, /dryRun/);
+  await service.delete('/v1/campaigns/kept?dryRun').expect(400, /dryRun/);
+  expect(await service.spend('kept', 's1', '1')).toBe('accepted');
 });
