@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
-import type { z } from 'zod';
+import { z } from 'zod';
 import { readJson } from '#core';
-import { Metrics, Settings, TaskRunner, backoffMs, pause } from '#runtime';
+import { Log, Metrics, Settings, TaskRunner, backoffMs, pause } from '#runtime';
 import { LONG_POLL_SECONDS, type Message, QueueClient } from './queue-client.js';
 
 /**
@@ -13,9 +13,18 @@ const VISIBILITY_SECONDS = 6;
 const HEARTBEAT_MS = 2000;
 const DEPTH_INTERVAL_MS = 15_000;
 const RECEIVES_AT_ONCE = 4;
+/** How long a newer release's message is hidden before any worker is offered it again. */
+const DEFERRAL_SECONDS = 15;
+
+const versionedSchema = z.object({ version: z.int() });
 
 export interface Consumer {
   readonly queue: string;
+  /**
+   * The newest format that it reads, 1 unless given. A message names its own in the field `version`, or else is in
+   * format 1. A newer one stays in the queue for a newer worker, and never reaches `handle`.
+   */
+  readonly formatVersion?: number;
   /** Calls of `handle` that may be under way at once on one worker. */
   readonly slots: number;
   /** Messages for one call: up to 10, or else a backlog is gathered until it has about as many. */
@@ -37,6 +46,7 @@ export class ConsumerRunner {
     private readonly queues: QueueClient,
     private readonly tasks: TaskRunner,
     private readonly settings: Settings,
+    private readonly log: Log,
     metrics: Metrics,
   ) {
     this.depth = metrics.gauge('queue_messages', 'Messages waiting or being worked on.', ['queue']);
@@ -69,7 +79,7 @@ export class ConsumerRunner {
     const receive = (max: number, waitSeconds: number): Promise<Message[]> =>
       this.queues.receive(queue, { max, waitSeconds, visibilitySeconds: VISIBILITY_SECONDS, signal });
 
-    const messages = await receive(batchSize, LONG_POLL_SECONDS);
+    let messages = await receive(batchSize, LONG_POLL_SECONDS);
     if (messages.length === 0) return;
     const heartbeat = setInterval(() => {
       // A missed heartbeat costs a repeated delivery and nothing more.
@@ -84,12 +94,31 @@ export class ConsumerRunner {
         messages.push(...received.flat());
         hasMore = received.every((more) => more.length > 0);
       }
-      await consumer.handle(messages, signal);
+      messages = await this.deferNewer(consumer, messages);
+      if (messages.length > 0) await consumer.handle(messages, signal);
     } finally {
       clearInterval(heartbeat);
     }
     await this.queues.acknowledge(queue, messages);
   }
+
+  /** Answers the messages that the consumer can read. */
+  private async deferNewer({ queue, formatVersion = 1 }: Consumer, messages: Message[]): Promise<Message[]> {
+    const { newer = [], readable = [] } = Object.groupBy(messages, ({ body }) =>
+      isNewerThan(formatVersion, body) ? 'newer' : 'readable',
+    );
+    if (newer.length === 0) return readable;
+    this.log.warn({ queue, messages: newer.length }, 'left messages for a newer release');
+    // If this fails, they only come back sooner.
+    await this.queues.hide(queue, newer, DEFERRAL_SECONDS).catch(() => undefined);
+    return readable;
+  }
+}
+
+function isNewerThan(formatVersion: number, body: string): boolean {
+  // Spares the usual message, which can be large, a second parse.
+  if (body.startsWith(`{"version":${formatVersion},`)) return false;
+  return (readJson(body, versionedSchema)?.version ?? 1) > formatVersion;
 }
 
 export function isFullBatch(

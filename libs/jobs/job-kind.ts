@@ -6,6 +6,11 @@ export type TransactionHook = (db: EntityManager) => Promise<unknown>;
 export interface JobKind<Input extends object = object, State extends object = object> {
   /** Also the name of its queue. */
   readonly name: string;
+  /**
+   * The format of its input and state, 1 unless given. Raise it when an older worker would misread or drop a field:
+   * such a worker then leaves the job alone. The kind must go on reading every earlier format.
+   */
+  readonly formatVersion?: number | undefined;
   /** Jobs of one lane that may be queued or running, across all instances. */
   readonly laneLimit: number;
   /** Jobs of one lane that may wait behind those. Past it, a submission gets 429. */
@@ -20,6 +25,10 @@ export interface JobKind<Input extends object = object, State extends object = o
   stateOnFailure?(input: Input, state: State): Promise<State>;
   /** Runs after a worker has ended the job, unless the worker dies first. */
   cleanUp?(input: Input): Promise<void>;
+}
+
+export function formatVersionOf({ formatVersion = 1 }: JobKind): number {
+  return formatVersion;
 }
 
 /** A job that this worker holds. Its writes reject once the lease is lost, and then change nothing. */

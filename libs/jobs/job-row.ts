@@ -21,6 +21,8 @@ export class JobRow<Input extends object = object, State extends object = object
   @JsonColumn() input!: Input;
   /** The last checkpoint, from which a successor resumes. */
   @JsonColumn() state!: State;
+  /** Of `input` and `state`: the newest format among the instances that have submitted or acquired the job. */
+  @IntegerColumn({ default: 1 }) formatVersion!: number;
   @Column('double') progress!: number;
   @TextColumn(1000, { nullable: true }) error!: string | null;
   /** Raised each time that a worker acquires it. A worker's writes count only while it still has the latest. */

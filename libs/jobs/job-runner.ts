@@ -6,10 +6,10 @@ import { ConsumerRunner, parseNotification } from '#aws';
 import { Clock, errorMessage } from '#core';
 import { Log, Metrics, Settings, TaskRunner, backoffMs, isOutage } from '#runtime';
 import { Sql } from '#sql';
-import { JobFailure, type JobKind } from './job-kind.js';
+import { JobFailure, type JobKind, formatVersionOf } from './job-kind.js';
 import { JobLease } from './job-lease.js';
 import { JobRow, UNDER_WAY } from './job-row.js';
-import { JobService } from './job.service.js';
+import { JobService, readableBy } from './job.service.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_ERROR_LENGTH = 600;
@@ -20,6 +20,7 @@ const notificationSchema = z.object({ id: z.uuid() });
 /** Acquires and runs jobs, so that each one that was accepted ends once. */
 @Injectable()
 export class JobRunner implements OnApplicationBootstrap {
+  private readonly kinds: JobKind[] = [];
   private readonly seconds: Histogram;
 
   constructor(
@@ -41,11 +42,12 @@ export class JobRunner implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers({ name: 'resend-jobs', intervalMs: 1000 }, () => this.jobs.resendDue());
+    this.tasks.onWorkers({ name: 'resend-jobs', intervalMs: 1000 }, () => this.jobs.resendDue(this.kinds));
   }
 
   /** Makes this instance work on jobs of a kind, if it is a worker. */
   start(kind: JobKind): void {
+    this.kinds.push(kind);
     this.consumers.start({
       queue: kind.name,
       slots: kind.slots,
@@ -61,11 +63,17 @@ export class JobRunner implements OnApplicationBootstrap {
   private async acquire(kind: JobKind, id: string): Promise<JobRow | undefined> {
     return this.sql.transaction(async (db) => {
       const now = this.clock.now();
-      const where = { id, kind: kind.name, status: In(UNDER_WAY) };
+      const where = { ...readableBy(kind), id, status: In(UNDER_WAY) };
       const row = await db.findOneBy(JobRow, where);
       if (row === null || row.leasedUntil > now) return undefined;
       const leasedUntil = now + this.settings.jobLeaseMs;
-      const acquired = { fence: row.fence + 1, attempts: row.attempts + 1, leasedUntil, dueAt: leasedUntil };
+      const acquired = {
+        formatVersion: formatVersionOf(kind),
+        fence: row.fence + 1,
+        attempts: row.attempts + 1,
+        leasedUntil,
+        dueAt: leasedUntil,
+      };
       const unchanged = { ...where, fence: row.fence, leasedUntil: row.leasedUntil };
       const { affected } = await db.update(JobRow, unchanged, { ...acquired, status: 'running' });
       // Read again: the last holder may have stored a checkpoint between the read and the write.

@@ -1,11 +1,11 @@
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { type EntityManager, In, LessThanOrEqual } from 'typeorm';
+import { type EntityManager, type FindOptionsWhere, In, LessThanOrEqual } from 'typeorm';
 import { QueueClient } from '#aws';
 import { Clock, MINUTE_MS, ProblemType } from '#core';
 import { Settings } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql, insertOrIncrement } from '#sql';
-import type { JobKind, TransactionHook } from './job-kind.js';
+import { type JobKind, type TransactionHook, formatVersionOf } from './job-kind.js';
 import type { Job } from './job-queries.js';
 import { JobLaneRow, JobRow, UNDER_WAY, UNFINISHED } from './job-row.js';
 
@@ -44,6 +44,7 @@ export class JobService {
       const row: JobRow<Input, State> = {
         ...submission,
         kind: kind.name,
+        formatVersion: formatVersionOf(kind),
         position: await lockLane(db, kind, lane),
         status: 'waiting',
         progress: 0,
@@ -97,13 +98,14 @@ export class JobService {
     this.queues.send(kind.name, toMessages(ids)).catch(() => undefined);
   }
 
-  /** Sends messages again for jobs that have stalled, and for those whose pause is over. */
-  async resendDue(): Promise<void> {
+  /** Sends messages again for the jobs of these kinds that have stalled, and for those whose pause is over. */
+  async resendDue(kinds: readonly JobKind[]): Promise<void> {
+    if (kinds.length === 0) return;
     const now = this.clock.now();
     const due = await this.sql.run((db) =>
       db.find(JobRow, {
         select: { id: true, kind: true, dueAt: true, createdAt: true },
-        where: { dueAt: LessThanOrEqual(now) },
+        where: kinds.map((kind) => ({ ...readableBy(kind), dueAt: LessThanOrEqual(now) })),
         order: { dueAt: 'ASC' },
         take: ROWS_PER_STATEMENT,
       }),
@@ -138,6 +140,11 @@ export class JobService {
       await db.update(JobRow, ids, { status: 'queued', dueAt: this.clock.now() + this.resendMs });
     return ids;
   }
+}
+
+/** The jobs that this release can work on. Any other is left as it is, for a newer instance. */
+export function readableBy(kind: JobKind): FindOptionsWhere<JobRow> {
+  return { kind: kind.name, formatVersion: LessThanOrEqual(formatVersionOf(kind)) };
 }
 
 /** Holds off the lane's other submissions and endings until the transaction ends, and answers a new position. */

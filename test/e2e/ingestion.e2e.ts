@@ -35,13 +35,13 @@ test('a large batch is split by bytes, and entries that SQS fails are sent again
 });
 
 test('a poison message goes to the dead letters without holding others up, and can be replayed', async () => {
-  await stack.sendMessage('events', '{"version":2,"events":[]}');
+  await stack.sendMessage('events', '{"version":1,"events":0}');
   await api.send(views('2025-04-01', 0, 1));
   await stack.drained('events');
   expect(await viewsOn('2025-04-01')).toBe(1);
   expect(await api.read('/v1/events/dead-letters')).toMatchObject({
     count: 1,
-    sample: [{ preview: '{"version":2,"events":[]}' }],
+    sample: [{ preview: '{"version":1,"events":0}' }],
   });
 
   await stack.sendMessage(

@@ -1,4 +1,5 @@
-import type { Item, TableDefinition } from '#aws';
+import { z } from 'zod';
+import { type Item, type TableDefinition, decodeItem } from '#aws';
 import type { Campaign } from '../catalog/campaign-row.js';
 
 /**
@@ -6,6 +7,8 @@ import type { Campaign } from '../catalog/campaign-row.js';
  * whether that version added or removed them. Attribute names are billed in each of hundreds of millions of rows.
  */
 export const TARGETING_TABLE: TableDefinition = { name: 'targeting', key: ['u', 'c'] };
+
+const targetingRowSchema = z.object({ c: z.string(), m: z.boolean() });
 
 export function targetingKey(userId: string, campaignId: string, version: number): Item {
   return { u: { S: userId }, c: { S: `${campaignId}#${version}` } };
@@ -25,14 +28,14 @@ export function membershipsFrom(rows: readonly Item[], committed: CommittedVersi
   const newest = new Map<string, number>();
   const memberships = new Set<string>();
   for (const row of rows) {
-    const sortKey = row.c?.S ?? '';
+    const { c: sortKey, m: isMember } = decodeItem(row, targetingRowSchema);
     const separator = sortKey.indexOf('#');
     const campaignId = sortKey.slice(0, separator);
     const version = Number(sortKey.slice(separator + 1));
     if (version > (committed(campaignId)?.audienceVersion ?? 0) || version < (newest.get(campaignId) ?? 0))
       continue;
     newest.set(campaignId, version);
-    if (row.m?.BOOL === true) memberships.add(campaignId);
+    if (isMember) memberships.add(campaignId);
     else memberships.delete(campaignId);
   }
   return memberships;

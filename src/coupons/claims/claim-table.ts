@@ -1,4 +1,5 @@
-import { type Item, type TableDefinition, numberValue } from '#aws';
+import { z } from 'zod';
+import { type Item, type TableDefinition, decodeItem, numberValue } from '#aws';
 import { timeKey } from '#core';
 import type { Claim } from '../stock/claim-store.js';
 
@@ -13,6 +14,20 @@ export const CLAIM_TABLE = {
     unsent: ['unsentShard', 'campaignOrder'],
   },
 } as const satisfies TableDefinition;
+
+const claimItemSchema = z
+  .object({
+    campaignId: z.string(),
+    userId: z.string(),
+    stockShard: z.int(),
+    serial: z.int(),
+    claimedAt: z.int(),
+    redemptionId: z.string().optional(),
+    redeemedAt: z.int().optional(),
+  })
+  .refine(({ redemptionId, redeemedAt }) => (redemptionId === undefined) === (redeemedAt === undefined), {
+    path: ['redemptionId or redeemedAt'],
+  });
 
 export function claimKey(campaignId: string, userId: string): Item {
   return { userId: { S: userId }, campaignId: { S: campaignId } };
@@ -45,13 +60,10 @@ export function toClaimItem(claim: Claim): Item {
 }
 
 export function fromClaimItem(item: Item): Claim {
-  const redemptionId = item.redemptionId?.S;
+  const { stockShard, redemptionId: id, redeemedAt: at, ...claim } = decodeItem(item, claimItemSchema);
   return {
-    campaignId: item.campaignId?.S ?? '',
-    userId: item.userId?.S ?? '',
-    shard: Number(item.stockShard?.N),
-    serial: Number(item.serial?.N),
-    claimedAt: Number(item.claimedAt?.N),
-    redemption: redemptionId === undefined ? undefined : { id: redemptionId, at: Number(item.redeemedAt?.N) },
+    ...claim,
+    shard: stockShard,
+    redemption: id === undefined || at === undefined ? undefined : { id, at },
   };
 }

@@ -1,6 +1,15 @@
 import { UpdateItemCommand, type UpdateItemCommandInput } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
-import { Dynamo, type Item, type TableDefinition, numberValue, readItems, unlessConditionFails } from '#aws';
+import { z } from 'zod';
+import {
+  Dynamo,
+  type Item,
+  type TableDefinition,
+  decodeItem,
+  numberValue,
+  readItems,
+  unlessConditionFails,
+} from '#aws';
 import { type Hold, SHARD_NUMBERS, type Shard } from './shard.js';
 import { StockStore } from './stock-store.js';
 
@@ -10,6 +19,32 @@ export const STOCK_TABLE: TableDefinition = { name: 'stock', key: ['shardId'] };
 const HOLD_PREFIX = 'u:';
 const ZERO = numberValue(0);
 const ONE = numberValue(1);
+
+const shardItemSchema = z
+  .object({
+    revision: z.int(),
+    isOpen: z.boolean(),
+    taken: z.int(),
+    /** Absent without a limit. */
+    allowed: z.int().optional(),
+    /** Absent until the shard is first opened. */
+    takenAtOpening: z.int().optional(),
+    holds: z.record(z.string(), z.int()),
+    /** Of the latest hold. */
+    serial: z.int(),
+  })
+  .refine(({ isOpen, takenAtOpening }) => !isOpen || takenAtOpening !== undefined, {
+    path: ['takenAtOpening'],
+  });
+
+/** What a shard is before its item is first written. */
+const UNUSED_SHARD: z.infer<typeof shardItemSchema> = {
+  revision: 0,
+  isOpen: false,
+  taken: 0,
+  holds: {},
+  serial: 0,
+};
 
 @Injectable()
 export class DynamoStockStore extends StockStore {
@@ -21,7 +56,10 @@ export class DynamoStockStore extends StockStore {
     const keys = SHARD_NUMBERS.map((number) => shardKey(campaignId, number));
     const items = await readItems(this.dynamo, this.dynamo.table(STOCK_TABLE.name), keys, 'strong');
     return keys.map(({ shardId }, number) =>
-      toShard(number, items.find((item) => item.shardId?.S === shardId?.S) ?? {}),
+      toShard(
+        number,
+        items.find((item) => item.shardId?.S === shardId?.S),
+      ),
     );
   }
 
@@ -34,7 +72,7 @@ export class DynamoStockStore extends StockStore {
       ExpressionAttributeValues: { ':true': { BOOL: true }, ':revision': numberValue(revision), ':one': ONE },
       ReturnValues: 'ALL_NEW',
     });
-    return updated && { userId, shard, serial: Number(updated.holds?.M?.[HOLD_PREFIX + userId]?.N) };
+    return updated && { userId, shard, serial: decodeItem(updated, shardItemSchema).serial };
   }
 
   async clearHold(campaignId: string, { userId, shard, serial }: Hold, giveBack: boolean): Promise<void> {
@@ -91,15 +129,17 @@ function shardKey(campaignId: string, shard: number): Item {
   return { shardId: { S: `${campaignId}#${shard}` } };
 }
 
-function toShard(number: number, item: Item): Shard {
-  const holds = Object.entries(item.holds?.M ?? {});
+function toShard(number: number, item: Item | undefined): Shard {
+  const stored = item === undefined ? UNUSED_SHARD : decodeItem(item, shardItemSchema);
   return {
     number,
-    revision: Number(item.revision?.N ?? 0),
-    open: item.isOpen?.BOOL === true,
-    count: Number(item.taken?.N ?? 0),
-    capacity: item.allowed === undefined ? null : Number(item.allowed.N),
-    countAtOpening: Number(item.takenAtOpening?.N ?? 0),
-    holds: new Map(holds.map(([key, serial]) => [key.slice(HOLD_PREFIX.length), Number(serial.N)])),
+    revision: stored.revision,
+    open: stored.isOpen,
+    count: stored.taken,
+    capacity: stored.allowed ?? null,
+    countAtOpening: stored.takenAtOpening ?? 0,
+    holds: new Map(
+      Object.entries(stored.holds).map(([key, serial]) => [key.slice(HOLD_PREFIX.length), serial]),
+    ),
   };
 }

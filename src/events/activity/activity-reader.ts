@@ -1,9 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { Dynamo, type Item, ifTableMissing, readTimeline } from '#aws';
+import { z } from 'zod';
+import { Dynamo, type Item, decodeItem, ifTableMissing, readTimeline } from '#aws';
 import { Clock, DAY_MS, timeOfKey } from '#core';
 import { type Page, type TimelineQuery, toPage } from '#http';
 import type { ActivityEvent } from './activity-event.js';
 import { activitySince, activityTable, activityTables } from './activity-table.js';
+
+const activityItemSchema = z.object({ position: z.string(), event: z.string() });
 
 @Injectable()
 export class ActivityReader {
@@ -36,10 +39,10 @@ export class ActivityReader {
       );
     }
     return toPage(
-      items,
+      items.map((item) => decodeItem(item, activityItemSchema)),
       query.limit,
-      ({ position }) => position?.S,
-      ({ event }) => JSON.parse(event?.S ?? '') as ActivityEvent,
+      ({ position }) => position,
+      ({ event }) => JSON.parse(event) as ActivityEvent,
     );
   }
 }

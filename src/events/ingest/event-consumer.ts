@@ -25,6 +25,7 @@ class InvalidBatchError extends Error {}
 @Injectable()
 export class EventConsumer implements Consumer, OnApplicationBootstrap {
   readonly queue = EVENT_QUEUE;
+  readonly formatVersion = Math.max(...eventMessageSchema.shape.version.values);
   readonly slots = 1;
   readonly batchSize = 2000;
   readonly batchCharacters = 25_000_000;
@@ -59,8 +60,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     for (const some of chunkByWeight(messages, ({ body }) => body.length, CHECKED_AT_ONCE)) {
       for (const message of some) {
         if (readJson(message.body, eventMessageSchema) !== undefined) readable.push(message);
-        else
-          await this.deadLetters.sendToDeadLetterQueue(message, 'it is not a message of events in version 1');
+        else await this.deadLetters.sendToDeadLetterQueue(message, 'it is not a message of events');
       }
       await setImmediate();
     }
