@@ -47,6 +47,14 @@ const environmentSchema = z
     ENDCAP_ANALYTICS_THREADS: wholeNumber(1, 256).optional(),
     ENDCAP_DIRECT_QUERY_ROWS: wholeNumber(1, 10_000_000_000).default(5_000_000),
     ENDCAP_CACHE_MB: wholeNumber(1, 100_000_000).default(10_240),
+    ENDCAP_PAGE_QUERY_KEYS: z
+      .string()
+      .transform((keys) => keys.split(',').map((key) => key.trim()))
+      .refine(
+        (keys) => keys.every((key) => /^[\p{L}\p{N}_.:[\]-]{1,64}$/u.test(key)),
+        'must be names of query keys, such as id,page',
+      )
+      .default([]),
     ENDCAP_RETENTION_DAYS: wholeNumber(1, 100_000).optional(),
     ENDCAP_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
   })
@@ -80,6 +88,7 @@ export class Settings {
   readonly analyticsThreads: number | undefined;
   readonly directQueryRows: number;
   readonly cacheBytes: number;
+  readonly pageQueryKeys: readonly string[];
   readonly retentionDays: number | undefined;
   readonly logLevel: string;
 
@@ -110,6 +119,7 @@ export class Settings {
     this.analyticsThreads = env.ENDCAP_ANALYTICS_THREADS;
     this.directQueryRows = env.ENDCAP_DIRECT_QUERY_ROWS;
     this.cacheBytes = env.ENDCAP_CACHE_MB * 2 ** 20;
+    this.pageQueryKeys = env.ENDCAP_PAGE_QUERY_KEYS;
     this.retentionDays = env.ENDCAP_RETENTION_DAYS;
     this.logLevel = env.ENDCAP_LOG_LEVEL;
   }

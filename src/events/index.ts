@@ -6,6 +6,6 @@ export { type Dimension, type PartName, ROLLUP_PARTS, type RollupPart } from './
 export { IngestBacklog } from './ingest/ingest-backlog.js';
 export { RepeatedCharges } from './ingest/repeated-charges.js';
 export { EventPublisher } from './intake/event-publisher.js';
-export { parsePageAddress } from './intake/page-address.js';
+export { parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
 export { categorySchema, deviceSchema } from './intake/sent-event.js';
 export { EARLIEST_EVENT_MS, SPEND_ID_MEMORY_MS, type StoredEvent } from './intake/stored-event.js';

@@ -34,6 +34,8 @@ export interface Endpoint {
 
 export interface QueryInput {
   readonly endpoints: readonly Endpoint[];
+  /** The setting that its filters were checked under. Queries of release 0.1.0 have none. */
+  readonly pageQueryKeys?: readonly string[];
 }
 
 export interface QueryState {

@@ -31,12 +31,12 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
   }
 
   async run(job: RunningJob<QueryInput, QueryState>): Promise<void> {
-    const { endpoints } = job.input;
+    const { endpoints, pageQueryKeys = [] } = job.input;
     const version = await this.analytics.pinVersion(job.id);
     for (const [index, { panel, params, span }] of endpoints.entries()) {
       if (index < job.state.finished) continue;
       const onProgress = (share: number): void => job.show((index + share * 0.99) / endpoints.length);
-      const query = toPanelQuery(panel, parsePanelParams(panel, params), span);
+      const query = toPanelQuery(panel, parsePanelParams(panel, params), span, pageQueryKeys);
       const result = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
       await this.results.save(job.id, index, result);
       onProgress(1);

@@ -72,11 +72,12 @@ export class QueryService implements OnApplicationBootstrap {
 
   async table(user: string, id: string, index: number): Promise<{ panel: string; rows: CsvCell[][] }> {
     const { job } = await this.find(user, id);
-    const panel = job.input.endpoints[index]?.panel;
-    if (panel === undefined)
+    const endpoint = job.input.endpoints[index];
+    if (endpoint === undefined)
       throw NOT_FOUND.because('The query has no such endpoint. They are counted from 0.');
     if (index >= job.state.finished) throw NOT_READY.because('It has not finished.');
-    return { panel, rows: toTable(panel, await this.results.read(id, index)) };
+    const json = await this.results.read(id, index, endpoint);
+    return { panel: endpoint.panel, rows: toTable(endpoint.panel, JSON.parse(json.toString()) as object) };
   }
 
   private async withResults(query: DeferredQuery): Promise<StreamableFile> {

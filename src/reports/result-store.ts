@@ -1,10 +1,11 @@
 import type { Readable } from 'node:stream';
-import { json } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { In } from 'typeorm';
 import { NOT_FOUND } from '#core';
 import { FileStore, OrphanSweeper, isMissingFile } from '#storage';
-import { type QueryJob, QueryRow } from './query-row.js';
+import { completeResult } from './former-results.js';
+import { type Endpoint, type QueryJob, QueryRow } from './query-row.js';
 
 const FOLDER = 'results';
 
@@ -29,15 +30,15 @@ export class ResultStore implements OnApplicationBootstrap {
     return this.files.writeText(keyOf(queryId, index), JSON.stringify(result));
   }
 
-  async read(queryId: string, index: number): Promise<object> {
-    return (await json(await this.open(queryId, index))) as object;
+  /** The JSON of a finished panel. */
+  async read(queryId: string, index: number, endpoint: Endpoint): Promise<Buffer> {
+    return completeResult(endpoint, await buffer(await this.open(queryId, index)));
   }
 
-  /** The JSON of each finished panel, in blocks. */
-  readAll({ id, state }: QueryJob): Promise<Buffer[][]> {
-    const blocksOf = async (index: number): Promise<Buffer[]> =>
-      Array.fromAsync<Buffer>(await this.open(id, index));
-    return Promise.all(Array.from({ length: state.finished }, (_, index) => blocksOf(index)));
+  readAll({ id, input, state }: QueryJob): Promise<Buffer[]> {
+    return Promise.all(
+      input.endpoints.slice(0, state.finished).map((endpoint, index) => this.read(id, index, endpoint)),
+    );
   }
 
   /** Never fails: the sweep deletes what this could not. */

@@ -2,6 +2,7 @@ import { hash, randomUUID } from 'node:crypto';
 import { Injectable, type StreamableFile } from '@nestjs/common';
 import { ProblemType, TOO_LARGE } from '#core';
 import { JobService } from '#jobs';
+import { Settings } from '#runtime';
 import { Sql, isDuplicateKey } from '#sql';
 import { type PanelName, PanelService, parsePanelParams } from '../analytics/index.js';
 import { queryWithResults } from './query-answer.js';
@@ -32,6 +33,7 @@ export class SubmissionService {
     private readonly worker: QueryWorker,
     private readonly jobs: JobService,
     private readonly sql: Sql,
+    private readonly settings: Settings,
   ) {}
 
   async submit({ user, idempotencyKey }: Submitter, request: NewQuery): Promise<StreamableFile> {
@@ -41,7 +43,8 @@ export class SubmissionService {
     const id = randomUUID();
     const row = { id, user, name, isFavorite: false, idempotencyKey: idempotencyKey ?? null, requestHash };
     try {
-      const submission = { id, lane: user, input: { endpoints }, state: { finished: 0 } };
+      const input = { endpoints, pageQueryKeys: this.settings.pageQueryKeys };
+      const submission = { id, lane: user, input, state: { finished: 0 } };
       const job = await this.jobs.submit(this.worker, submission, (db, { position, createdAt }) =>
         db.insert(QueryRow, { ...row, position, createdAt }),
       );

@@ -35,7 +35,7 @@ const VALUES = {
   device: ['desktop', 'smart', 'tablet', 'unknown'],
   domain: ['a.example', 'b.example'],
   category: ['News', 'news', "it's; --", '～', '😀', '__proto__', '$p0'],
-  url: ['/a', '/b.html', '/セール', '/c/'],
+  url: ['/a', '/b.html', '/セール', '/c/', '/a[1]', '/#/cart'],
   campaignId: ['c1', 'C1', 'c2'],
 };
 const maybe = (values) => (random.chance(0.8) ? random.pick(values) : undefined);
@@ -51,6 +51,7 @@ function randomEvent() {
     'impression',
     'click',
     'conversion',
+    'refund',
     'spend',
     'claim',
   ]);
@@ -83,13 +84,14 @@ function randomEvent() {
     ...details,
     device: random.pick(VALUES.device),
     sessionId: maybe(times(90, (n) => `s${n}`)),
-    micros: type === 'conversion' ? micros : undefined,
+    micros: type === 'conversion' || type === 'refund' ? micros : undefined,
   };
 }
 
-/** An earlier event again: the same, or its id under another type or on another day, where it counts anew. */
+/** An earlier event again: the same, or its id under another type or campaign or on another day, where it counts anew. */
 function repeatOf(event) {
   if (event.type === 'spend' || random.chance(0.7)) return event;
+  if (event.type !== 'claim' && random.chance(0.3)) return { ...event, campaignId: maybe(VALUES.campaignId) };
   return random.chance(0.5) || event.type !== 'view'
     ? { ...event, atMs: event.atMs + DAY_MS }
     : { ...event, type: 'click' };
@@ -107,7 +109,7 @@ async function sendBatch() {
   const items = outside.map(({ atMs, micros, domain, url, ...fields }) => ({
     ...fields,
     at: new Date(atMs).toISOString(),
-    url: domain ? `https://${domain.toUpperCase()}${encodeURI(url)}?q=1#top` : url,
+    url: domain ? `https://${domain.toUpperCase()}${random.pick(['', '.'])}${encodeURI(url)}?q=1#top` : url,
     value: micros && (Number(micros) / 1e6).toFixed(6),
   }));
   if (random.chance(0.2))

@@ -3,6 +3,7 @@
 const byCodePoint = (first, second) => Buffer.compare(Buffer.from(first ?? ''), Buffer.from(second ?? ''));
 
 function money(micros) {
+  if (micros < 0n) return `-${money(-micros)}`;
   return (
     `${micros / 1_000_000n}.${String(micros % 1_000_000n).padStart(6, '0')}`.replace(/\.?0*$/, '') || '0'
   );
@@ -14,7 +15,7 @@ function distinct(events, field) {
 
 function metrics(events) {
   const ofType = (type) => events.filter((event) => event.type === type);
-  const sum = (type) => money(ofType(type).reduce((total, { micros = 0n }) => total + micros, 0n));
+  const sum = (type) => ofType(type).reduce((total, { micros = 0n }) => total + micros, 0n);
   const [impressions, clicks] = [ofType('impression').length, ofType('click').length];
   return {
     views: ofType('view').length,
@@ -25,8 +26,9 @@ function metrics(events) {
     conversions: ofType('conversion').length,
     claims: ofType('claim').length,
     ctr: impressions === 0 ? null : clicks / impressions,
-    revenue: sum('conversion'),
-    spend: sum('spend'),
+    revenue: money(sum('conversion') - sum('refund')),
+    refunds: money(sum('refund')),
+    spend: money(sum('spend')),
   };
 }
 
@@ -42,22 +44,25 @@ function localTimeIn(timeZone) {
 }
 
 export class AnalyticsModel {
-  #events = new Map();
+  #events = [];
 
   add(event) {
-    const key = JSON.stringify([event.type, event.id, Math.floor(event.atMs / 86_400_000)]);
-    if (!this.#events.has(key)) this.#events.set(key, event);
+    const dayOf = ({ atMs }) => Math.floor(atMs / 86_400_000);
+    const repeats = (kept) =>
+      ['id', 'type', 'campaignId'].every((field) => kept[field] === event[field]) &&
+      (dayOf(kept) === dayOf(event) || Math.abs(kept.atMs - event.atMs) <= 3_600_000);
+    if (!this.#events.some(repeats)) this.#events.push(event);
   }
 
   get size() {
-    return this.#events.size;
+    return this.#events.length;
   }
 
   answer(panel, { period, timeZone, filters = {}, offset = 0, limit = 100, interval = 'day' }) {
     const localTime = localTimeIn(timeZone);
     const inPeriod = (instantMs) =>
       localTime(instantMs).slice(0, 10) >= period.from && localTime(instantMs).slice(0, 10) <= period.to;
-    const events = [...this.#events.values()].filter(
+    const events = this.#events.filter(
       (event) =>
         Object.entries(filters).every(([field, values]) => values.includes(event[field])) &&
         inPeriod(event.atMs),
@@ -123,6 +128,7 @@ export class AnalyticsModel {
     }
     const buckets = Map.groupBy(events, ({ atMs }) => labelOf(atMs));
     return {
+      interval,
       list: [...included].map((label) => ({
         start: starts.get(label),
         ...metrics(buckets.get(label) ?? []),

@@ -13,7 +13,8 @@ const SUMS = {
   clicks: ['n', 'click'],
   conversions: ['n', 'conversion'],
   claims: ['n', 'claim'],
-  revenue: ['micros', 'conversion'],
+  sales: ['micros', 'conversion'],
+  refunds: ['micros', 'refund'],
   spend: ['micros', 'spend'],
 } as const;
 
@@ -25,7 +26,8 @@ const NO_SUMS: Sums = {
   clicks: 0n,
   conversions: 0n,
   claims: 0n,
-  revenue: 0n,
+  sales: 0n,
+  refunds: 0n,
   spend: 0n,
 };
 
@@ -85,7 +87,8 @@ export function toMetrics(sums: Sums = NO_SUMS, sessions: number = 0, users: num
     conversions: Number(sums.conversions),
     claims: Number(sums.claims),
     ctr: impressions === 0 ? null : clicks / impressions,
-    revenue: formatMoney(sums.revenue),
+    revenue: formatMoney(sums.sales - sums.refunds),
     spend: formatMoney(sums.spend),
+    refunds: formatMoney(sums.refunds),
   };
 }

@@ -1,4 +1,4 @@
-import { countEvents } from '../../events/index.js';
+import { countEvents, respelled } from '../../events/index.js';
 import { type DistinctCount, type Sums, countDistinct, sumsSql, toMetrics } from './measures.js';
 import type { Figures } from './panel-results.js';
 import type { Scan } from './scan.js';
@@ -20,7 +20,7 @@ export async function summary(scan: Scan): Promise<Figures<'summary'>> {
 export async function filters(scan: Scan): Promise<Figures<'filters'>> {
   await scan.select(
     `CREATE TEMP TABLE viewed AS
-     SELECT device, domain, category, sum(n) AS n FROM ${await scan.rolledUp('totals')} WHERE type = 'view' GROUP BY ALL`,
+     SELECT device, ${respelled('domain')} AS domain, category, sum(n) AS n FROM ${await scan.rolledUp('totals')} WHERE type = 'view' GROUP BY ALL`,
   );
   const top = async (column: string): Promise<Record<string, number>> => {
     const rows = await scan.select<{ value: string; views: bigint }>(

@@ -1,9 +1,14 @@
-import { domainToASCII } from 'node:url';
 import { z } from 'zod';
-import { boundedList, dateSchema, readWith, timeZoneSchema, validate } from '#core';
+import { type InvalidField, boundedList, dateSchema, timeZoneSchema, validate } from '#core';
 import { campaignIdSchema } from '../../campaign/index.js';
-import { type Dimension, categorySchema, deviceSchema, parsePageAddress } from '../../events/index.js';
-import { type Interval, PERIOD_NAMES, type Span } from './period.js';
+import {
+  type Dimension,
+  categorySchema,
+  deviceSchema,
+  parseDomain,
+  parsePageAddress,
+} from '../../events/index.js';
+import { INTERVALS, type Interval, PERIOD_NAMES, type Span, defaultInterval } from './period.js';
 
 export const PANEL_NAMES = [
   'summary',
@@ -42,9 +47,11 @@ const periodSchema = z
     example: { name: 'last7Days' },
   });
 
-function pathOnly(text: string): string | undefined {
-  const address = parsePageAddress(text);
-  return address?.domain === undefined ? address?.url : undefined;
+const PATH_RULE = 'must be a path such as /a.html: the domain is a filter of its own';
+
+function isPath(text: string): boolean {
+  const address = parsePageAddress(text, []);
+  return address !== undefined && address.domain === undefined;
 }
 
 function allowed<Value extends z.ZodType<string>>(value: Value): z.ZodOptional<z.ZodType<z.output<Value>[]>> {
@@ -54,14 +61,9 @@ function allowed<Value extends z.ZodType<string>>(value: Value): z.ZodOptional<z
 const filtersSchema = z
   .strictObject({
     device: allowed(deviceSchema),
-    domain: allowed(categorySchema.overwrite((domain) => domainToASCII(domain) || domain.toLowerCase())),
+    domain: allowed(categorySchema),
     category: allowed(categorySchema),
-    url: allowed(
-      z
-        .string()
-        .max(4096)
-        .transform(readWith(pathOnly, 'must be a path such as /a.html: the domain is a filter of its own')),
-    ),
+    url: allowed(z.string().max(4096).refine(isPath, PATH_RULE)),
     campaignId: allowed(campaignIdSchema),
   })
   .meta({ id: 'Filters', description: 'Allowed values. An empty list allows all.' });
@@ -76,7 +78,10 @@ const pagedSchema = commonSchema.extend({
   limit: z.int().min(1).max(10_000).optional().meta({ default: 100 }),
 });
 const timeseriesSchema = commonSchema.extend({
-  interval: z.enum(['hour', 'day', 'month']).optional().meta({ default: 'day' }),
+  interval: z
+    .enum(INTERVALS)
+    .optional()
+    .meta({ description: 'Without it, `day`, or `month` where the days would be too many.' }),
 });
 
 export type PanelParams = z.infer<typeof pagedSchema> & z.infer<typeof timeseriesSchema>;
@@ -94,11 +99,46 @@ export function parsePanelParams(panel: PanelName, sent: unknown, pathPrefix?: s
   return validate(PARAMS_SCHEMAS[panel], sent, pathPrefix);
 }
 
-export function toPanelQuery(panel: PanelName, params: PanelParams, span: Span): PanelQuery {
-  const { filters = {}, offset = 0, limit = 100, interval = 'day' } = params;
-  const { campaignId: campaign_id, ...others } = filters;
-  const restricted = (
-    Object.entries({ ...others, campaign_id }) as [Dimension, string[] | undefined][]
-  ).flatMap(([column, values = []]) => (values.length === 0 ? [] : [[column, values.toSorted()] as const]));
+/** The filters that would match more than they say, since events keep no such detail. Paths are from the parameters. */
+export function findWidenedFilters(
+  { filters = {} }: PanelParams,
+  pageQueryKeys: readonly string[],
+): InvalidField[] {
+  const { url = [], domain = [] } = filters;
+  const keptKeys = pageQueryKeys.length === 0 ? 'none' : pageQueryKeys.join(', ');
+  const widened = (name: string, isWidened: readonly boolean[], message: string): InvalidField[] =>
+    isWidened.flatMap((is, index) => (is ? [{ path: `filters.${name}.${index}`, message }] : []));
+  return [
+    ...widened(
+      'url',
+      url.map((text) => parsePageAddress(text, pageQueryKeys)?.isShortened === true),
+      `has a query or fragment that is no part of a page. Pages keep a route such as #/cart, and the keys in ENDCAP_PAGE_QUERY_KEYS (${keptKeys})`,
+    ),
+    ...widened(
+      'domain',
+      domain.map((text) => parseDomain(text) === undefined),
+      'must be a host name such as www.example.com, with no scheme, port or path',
+    ),
+  ];
+}
+
+/** Filters are read by the rules that events are. */
+export function toPanelQuery(
+  panel: PanelName,
+  params: PanelParams,
+  span: Span,
+  pageQueryKeys: readonly string[],
+): PanelQuery {
+  const { filters = {}, offset = 0, limit = 100, interval = defaultInterval(span) } = params;
+  const columns: Record<Dimension, readonly string[] | undefined> = {
+    device: filters.device,
+    domain: filters.domain?.map((text) => parseDomain(text) ?? text),
+    category: filters.category,
+    url: filters.url?.map((text) => parsePageAddress(text, pageQueryKeys)?.url ?? text),
+    campaign_id: filters.campaignId,
+  };
+  const restricted = (Object.entries(columns) as [Dimension, string[] | undefined][]).flatMap(
+    ([column, values = []]) => (values.length === 0 ? [] : [[column, values.toSorted()] as const]),
+  );
   return { panel, span, filters: restricted, offset, limit, interval };
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { instantTextSchema, moneyTextSchema } from '#core';
 import type { CsvCell } from '#http';
 import type { PanelName } from './panel-query.js';
+import { INTERVALS } from './period.js';
 
 const count = z.int().min(0);
 
@@ -14,10 +15,13 @@ const metricsSchema = z.object({
   conversions: count,
   claims: count,
   ctr: z.number().nullable().meta({ description: 'Clicks ÷ impressions.' }),
-  revenue: moneyTextSchema,
+  revenue: moneyTextSchema.meta({ description: 'Conversions less refunds. It can be negative.' }),
   spend: moneyTextSchema,
+  refunds: moneyTextSchema,
 });
 export type PanelMetrics = z.infer<typeof metricsSchema>;
+
+const MONEY_METRICS = new Set<string>(['revenue', 'spend', 'refunds'] satisfies (keyof PanelMetrics)[]);
 
 const ROWS = {
   summary: metricsSchema,
@@ -44,7 +48,9 @@ export const RESULT_SCHEMAS = {
   campaigns: z
     .object({ list: z.array(ROWS.campaigns), total: count, period })
     .meta({ id: 'CampaignsResult' }),
-  timeseries: z.object({ list: z.array(ROWS.timeseries), period }).meta({ id: 'TimeseriesResult' }),
+  timeseries: z
+    .object({ list: z.array(ROWS.timeseries), interval: z.enum(INTERVALS), period })
+    .meta({ id: 'TimeseriesResult' }),
 } satisfies Record<PanelName, z.ZodType>;
 
 /** A panel's result, before its period is added. */
@@ -68,6 +74,6 @@ export function toTable(panel: PanelName, result: object): CsvCell[][] {
     string | number | null
   >[];
   const toCell = (row: (typeof rows)[number], column: string): CsvCell =>
-    column === 'revenue' || column === 'spend' ? { decimal: String(row[column]) } : (row[column] ?? null);
+    MONEY_METRICS.has(column) ? { decimal: String(row[column]) } : (row[column] ?? null);
   return [columns, ...rows.map((row) => columns.map((column) => toCell(row, column)))];
 }

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Clock, ProblemType, UNAVAILABLE, formatInstant, invalidField } from '#core';
+import { Clock, ProblemType, UNAVAILABLE, formatInstant, invalidFields } from '#core';
 import { DuckDb, EngineExitError, type Workload, isOutOfMemory } from '#duckdb';
 import { OVERLOADED } from '#http';
 import { Settings, packageVersion } from '#runtime';
@@ -16,9 +16,15 @@ import {
   filesAt,
 } from '../../events/index.js';
 import { filters, summary } from './overview-panels.js';
-import { type PanelName, type PanelParams, type PanelQuery, toPanelQuery } from './panel-query.js';
+import {
+  type PanelName,
+  type PanelParams,
+  type PanelQuery,
+  findWidenedFilters,
+  toPanelQuery,
+} from './panel-query.js';
 import type { Figures } from './panel-results.js';
-import { datesOf, roughBucketCount, spanOf } from './period.js';
+import { MAX_BUCKETS, datesOf, hasTooManyBuckets, spanOf } from './period.js';
 import { articles, campaigns, categories } from './ranked-panels.js';
 import { Scan, overlapping } from './scan.js';
 import { timeseries } from './timeseries-panel.js';
@@ -38,10 +44,11 @@ const PANELS: { [Panel in PanelName]: (scan: Scan) => Promise<Figures<Panel>> } 
   timeseries,
 };
 
-const MAX_BUCKETS = 10_000;
 const MAX_WAITING_DIRECT = 64;
 const DIRECT_DEADLINE_MS = 30_000;
 const CACHE_FOLDER = 'panel-cache';
+/** Raised when the same query and files give another result, so that none is taken from an earlier build. */
+const RESULT_FORMAT = 2;
 
 /** Answers panels: at once where that is quick, and for deferred queries at a catalog version that they pin. */
 @Injectable()
@@ -68,13 +75,17 @@ export class PanelService implements OnApplicationBootstrap {
     const { name, from = '', to = '' } = period;
     const bounds = name === 'all' ? await this.sql.run(eventBounds) : undefined;
     const dates = name === undefined ? { from, to } : datesOf(name, this.clock.now(), timeZone, bounds);
-    const query = toPanelQuery(panel, params, spanOf(dates, timeZone));
-    if (panel === 'timeseries' && roughBucketCount(query.span, query.interval) > MAX_BUCKETS) {
-      throw invalidField(
-        `${pathPrefix}${pathPrefix && '.'}interval`,
-        `gives more than ${MAX_BUCKETS} buckets: take a longer one, or a shorter period`,
-      );
+    const { pageQueryKeys } = this.settings;
+    const query = toPanelQuery(panel, params, spanOf(dates, timeZone), pageQueryKeys);
+    const faults = findWidenedFilters(params, pageQueryKeys);
+    if (panel === 'timeseries' && hasTooManyBuckets(query.span, query.interval)) {
+      const message = `gives more than ${MAX_BUCKETS} buckets: take a longer one, or a shorter period`;
+      faults.push({ path: 'interval', message });
     }
+    if (faults.length > 0)
+      throw invalidFields(
+        faults.map(({ path, message }) => ({ path: `${pathPrefix}${pathPrefix && '.'}${path}`, message })),
+      );
     return query;
   }
 
@@ -114,7 +125,7 @@ export class PanelService implements OnApplicationBootstrap {
     const files = await this.filesOf(query, version);
     if (this.isQuick(query, files)) return this.compute('report', query, files, signal, onProgress);
     const ids = files.map(({ id }) => id).sort();
-    const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, query, ids]))}.json`;
+    const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, RESULT_FORMAT, query, ids]))}.json`;
     try {
       return JSON.parse(await this.store.readText(key)) as object;
     } catch (error) {

@@ -13,7 +13,10 @@ export const PERIOD_NAMES = [
   'all',
 ] as const;
 export type PeriodName = (typeof PERIOD_NAMES)[number];
-export type Interval = 'hour' | 'day' | 'month';
+export const INTERVALS = ['hour', 'day', 'month'] as const;
+export type Interval = (typeof INTERVALS)[number];
+
+export const MAX_BUCKETS = 10_000;
 
 /** Local dates, both included. */
 export interface Dates {
@@ -71,8 +74,15 @@ export function spanOf({ from, to }: Dates, timeZone: string): Span {
   return { fromMs: startOfDate(from, timeZone), toMs: startOfDate(addDays(to, 1), timeZone), timeZone };
 }
 
-export function roughBucketCount({ fromMs, toMs }: Span, interval: Interval): number {
-  return Math.round((toMs - fromMs) / { hour: HOUR_MS, day: DAY_MS, month: 30.44 * DAY_MS }[interval]);
+export function hasTooManyBuckets({ fromMs, toMs }: Span, interval: Interval): boolean {
+  return (
+    Math.round((toMs - fromMs) / { hour: HOUR_MS, day: DAY_MS, month: 30.44 * DAY_MS }[interval]) >
+    MAX_BUCKETS
+  );
+}
+
+export function defaultInterval(span: Span): Interval {
+  return hasTooManyBuckets(span, 'day') ? 'month' : 'day';
 }
 
 /** Where each bucket starts. The first month starts on its first day, even if the period starts later. */

@@ -1,3 +1,4 @@
+import { respelled } from '../../events/index.js';
 import { type Sums, countDistinct, sumsSql, toMetrics } from './measures.js';
 import type { Figures } from './panel-results.js';
 import type { Scan } from './scan.js';
@@ -38,13 +39,23 @@ function sessionsByRank(
 }
 
 export async function articles(scan: Scan): Promise<Figures<'articles'>> {
+  // Each stored spelling is respelled once, and not once for each of its views.
+  await scan.select(
+    `CREATE TEMP TABLE spellings AS
+     SELECT *, ${respelled('domain', 'stored_domain')} AS domain, ${respelled('url', 'stored_url')} AS url
+     FROM (SELECT domain AS stored_domain, url AS stored_url, sum(n) AS n FROM ${await scan.rolledUp('pages')} GROUP BY ALL)`,
+  );
   const { page, total } = await rank<{ url: string; domain: string | null; views: bigint }>(
     scan,
-    `SELECT domain, url, sum(n) AS views FROM ${await scan.rolledUp('pages')} GROUP BY ALL`,
+    'SELECT domain, url, sum(n) AS views FROM spellings GROUP BY ALL',
     'views DESC, domain NULLS FIRST, url',
   );
+  await scan.select(
+    `CREATE TEMP TABLE page_spellings AS
+     SELECT rank, stored_domain, stored_url FROM spellings s JOIN page p ON s.url = p.url AND s.domain IS NOT DISTINCT FROM p.domain`,
+  );
   const views = `(SELECT rank, session_id FROM ${await scan.events()} e
-                  JOIN page p ON e.url = p.url AND e.domain IS NOT DISTINCT FROM p.domain WHERE type = 'view')`;
+                  JOIN page_spellings ON e.url = stored_url AND e.domain IS NOT DISTINCT FROM stored_domain WHERE type = 'view')`;
   const sessions = await sessionsByRank(scan, views, page);
   const list = page.map((row) => ({
     url: row.url,

@@ -8,6 +8,7 @@ import {
   ROLLUP_PARTS,
   type RollupPart,
   eventsKey,
+  respelled,
   rollupKey,
   scanParquet,
 } from '../../events/index.js';
@@ -44,7 +45,10 @@ export class Scan {
     readonly progress: (share: number) => void,
   ) {
     this.filtersSql = query.filters
-      .map(([column, values]) => ` AND ${column} IN (${values.map((value) => this.bind(value)).join(', ')})`)
+      .map(
+        ([column, values]) =>
+          ` AND ${respelled(column)} IN (${values.map((value) => this.bind(value)).join(', ')})`,
+      )
       .join('');
   }
 
@@ -58,7 +62,7 @@ export class Scan {
     return this.session.query<Row>(sql, this.parameters);
   }
 
-  /** The matching events, as a subquery. */
+  /** The matching events, as a subquery. Their domains and pages are spelled as they were stored. */
   async events(
     range: TimeRange = this.query.span,
     files: readonly EventFile[] = overlapping(this.files, range),

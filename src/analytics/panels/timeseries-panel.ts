@@ -18,7 +18,7 @@ interface Bucket extends TimeRange {
 
 export async function timeseries(scan: Scan): Promise<Figures<'timeseries'>> {
   const buckets = await bucketsOf(scan);
-  const { span } = scan.query;
+  const { span, interval } = scan.query;
   const events = countEvents(overlapping(scan.files, span));
   const passMs = Math.min(PASS_MS, ((span.toMs - span.fromMs) * PASS_EVENTS) / events);
   const list: Figures<'timeseries'>['list'] = [];
@@ -26,7 +26,7 @@ export async function timeseries(scan: Scan): Promise<Figures<'timeseries'>> {
     list.push(...(await measure(scan, pass)));
     scan.progress(list.length / buckets.length);
   }
-  return { list };
+  return { list, interval };
 }
 
 async function bucketsOf({ query: { span, interval } }: Scan): Promise<Bucket[]> {

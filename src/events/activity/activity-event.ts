@@ -5,7 +5,7 @@ export const activityEventSchema = z
   .object({
     id: z.string(),
     at: instantTextSchema,
-    type: z.enum(['click', 'conversion', 'claim']),
+    type: z.enum(['click', 'conversion', 'refund', 'claim']),
     userId: z.string(),
     sessionId: z.string().optional(),
     domain: z.string().optional(),

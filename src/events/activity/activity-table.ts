@@ -1,11 +1,29 @@
 import { Temporal } from 'temporal-polyfill';
 import type { TableDefinition } from '#aws';
+import { timeKey } from '#core';
 
 const MONTHS_KEPT = 13;
 
 /** Which events are a user's activity, in DuckDB's SQL. */
 export const ACTIVITY_CONDITION =
-  "type IN ('click', 'conversion', 'claim') AND user_id IS NOT NULL AND at_ms >= $activitySinceMs";
+  "type IN ('click', 'conversion', 'refund', 'claim') AND user_id IS NOT NULL AND at_ms >= $activitySinceMs";
+
+interface Identity {
+  readonly at: bigint;
+  readonly type: string;
+  readonly id: string;
+  readonly campaignId: string | null;
+}
+
+/** An event's sort key among its user's. */
+export function activityPosition({ at, type, id, campaignId }: Identity): string {
+  return timeKey(Number(at), `${type}/${campaignId ?? ''}#${id}`);
+}
+
+/** The key that release 0.1.0 gave it. Whatever deletes an event's item must try both. */
+export function formerActivityPosition({ at, type, id }: Identity): string {
+  return timeKey(Number(at), `${type}#${id}`);
+}
 
 export function activitySince(nowMs: number): number {
   return utc(nowMs).subtract({ months: MONTHS_KEPT }).epochMilliseconds;

@@ -2,7 +2,7 @@ import { DeleteTableCommand, type WriteRequest } from '@aws-sdk/client-dynamodb'
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IsNull, LessThan, Not } from 'typeorm';
 import { BulkWriter, Dynamo, ensureTable, ifTableMissing } from '#aws';
-import { Clock, HOUR_MS, formatInstant, formatMoney, timeKey } from '#core';
+import { Clock, HOUR_MS, formatInstant, formatMoney } from '#core';
 import { DuckDb } from '#duckdb';
 import { Settings, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
@@ -12,22 +12,25 @@ import { eventsKey, scanParquet } from '../files/layout.js';
 import type { ActivityEvent } from './activity-event.js';
 import {
   ACTIVITY_CONDITION,
+  activityPosition,
   activitySince,
   activityTable,
   activityTables,
   expiredActivityTables,
+  formerActivityPosition,
 } from './activity-table.js';
 
 const PAGE = 2000;
 
 type ActivityRow = Pick<ActivityEvent, 'id' | 'type' | 'userId'> & {
+  campaignId: string | null;
   row: bigint;
   at: bigint;
   micros: bigint | null;
 };
 
 /**
- * Copies clicks, conversions and claims from committed files into DynamoDB. Working from the files, it sees each
+ * Copies clicks, conversions, refunds and claims from committed files into DynamoDB. Working from the files, it sees each
  * event once, imports included, and an outage of DynamoDB never holds analytics up.
  */
 @Injectable()
@@ -99,7 +102,9 @@ export class ActivityWriter implements OnApplicationBootstrap {
         parameters,
       ),
     );
-    await this.writer.write(activityTable(file.firstAt).name, rows.map(toWrite), signal);
+    // A page that was begun before may have been begun by release 0.1.0.
+    const leftovers = file.activityLeasedUntil === 0 ? [] : formerItemsOf(rows);
+    await this.writer.write(activityTable(file.firstAt).name, [...rows.map(toWrite), ...leftovers], signal);
     const last = rows[PAGE - 1];
     const activityFrom = last === undefined ? null : Number(last.row) + 1;
     await this.sql.run((db) =>
@@ -112,6 +117,16 @@ export class ActivityWriter implements OnApplicationBootstrap {
   }
 }
 
+/** Each key once: DynamoDB refuses a batch that has one twice. */
+function formerItemsOf(rows: readonly ActivityRow[]): WriteRequest[] {
+  const keys = rows.map((row) => ({
+    userId: { S: row.userId },
+    position: { S: formerActivityPosition(row) },
+  }));
+  const distinct = new Map(keys.map((key) => [JSON.stringify(key), key]));
+  return [...distinct.values()].map((Key) => ({ DeleteRequest: { Key } }));
+}
+
 function toWrite({ row: _row, at, micros, ...fields }: ActivityRow): WriteRequest {
   const event = {
     ...fields,
@@ -120,7 +135,7 @@ function toWrite({ row: _row, at, micros, ...fields }: ActivityRow): WriteReques
   };
   const Item = {
     userId: { S: fields.userId },
-    position: { S: timeKey(Number(at), `${fields.type}#${fields.id}`) },
+    position: { S: activityPosition({ ...fields, at }) },
     event: { S: JSON.stringify(event, (_key, value: unknown) => value ?? undefined) },
   };
   return { PutRequest: { Item } };

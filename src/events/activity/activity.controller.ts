@@ -12,7 +12,7 @@ export class ActivityController {
 
   @Get()
   @Operation({
-    summary: "A user's clicks, conversions and claims of the last 13 months, newest first",
+    summary: "A user's clicks, conversions, refunds and claims of the last 13 months, newest first",
     scopes: ['serve'],
     answers: pageSchema(activityEventSchema),
   })

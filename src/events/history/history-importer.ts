@@ -5,6 +5,7 @@ import { Clock } from '#core';
 import { DuckDb } from '#duckdb';
 import type { BodyStream } from '#http';
 import type { JobKind, RunningJob, TransactionHook } from '#jobs';
+import { Settings } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import {
@@ -56,6 +57,7 @@ export class HistoryImporter implements Importer<HistoryInput>, OnModuleInit {
     private readonly duckDb: DuckDb,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
+    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
@@ -101,7 +103,7 @@ export class HistoryImporter implements Importer<HistoryInput>, OnModuleInit {
     path: string,
   ): Promise<HistoryReader> {
     const { upload } = job.input;
-    const reader = new HistoryReader(options, this.clock.now());
+    const reader = new HistoryReader(options, this.clock.now(), this.settings.pageQueryKeys);
     await using text = this.uploads.read(upload, job.signal, (share) => job.show(share * READING_SHARE));
     await pipeline(async function* () {
       let number = 0;

@@ -36,6 +36,7 @@ export class HistoryReader {
   constructor(
     private readonly options: HistoryOptions,
     private readonly nowMs: number,
+    private readonly pageQueryKeys: readonly string[],
   ) {
     this.times = new TimeReader(options.timeZone, options.dateOrder);
     this.amounts = new AmountReader(options.decimal);
@@ -132,7 +133,7 @@ export class HistoryReader {
     // Exports fill the column with zeros for the types that have no value.
     if ((fields.value === '0' || fields.value === 0) && fields.type !== 'conversion')
       fields.value = undefined;
-    const event = checkEvent(fields, this.nowMs);
+    const event = checkEvent(fields, this.nowMs, this.pageQueryKeys);
     return typeof event === 'string' ? this.reject(line, event) : [event];
   }
 

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
+import type { Counter } from 'prom-client';
 import { Clock } from '#core';
 import type { Session } from '#duckdb';
 import type { TransactionHook } from '#jobs';
+import { Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { FileCache, FileStore, ScratchSpace } from '#storage';
 import { activitySince } from '../activity/activity-table.js';
@@ -18,7 +20,14 @@ import {
 } from '../files/catalog.js';
 import { countEvents } from '../files/file-rows.js';
 import { eventsKey } from '../files/layout.js';
-import { type SecondCharges, checkAgainst, daySpans, secondCharges, writeBatch } from './batch-sql.js';
+import {
+  type SecondCharges,
+  checkAgainst,
+  daySpans,
+  dropRepeats,
+  secondCharges,
+  writeBatch,
+} from './batch-sql.js';
 import { IngestReservation } from './ingest-reservation.js';
 import { daysAround, overlappingFiles } from './overlapping-files.js';
 import { recordRepeatedCharges } from './repeated-charges.js';
@@ -36,13 +45,21 @@ interface Staged {
 /** Removes repeats once, on write, so that no query has to. */
 @Injectable()
 export class BatchIngestor {
+  private readonly differingRepeats: Counter;
+
   constructor(
     private readonly cache: FileCache,
     private readonly files: FileStore,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly clock: Clock,
-  ) {}
+    metrics: Metrics,
+  ) {
+    this.differingRepeats = metrics.counter(
+      'events_conflicting_total',
+      'Events that were dropped as repeats of an id, although their contents differed.',
+    );
+  }
 
   /**
    * Stores what is new in the session's batch. It commits only if no batch that it has not checked against has
@@ -53,6 +70,7 @@ export class BatchIngestor {
     if (spans.length === 0) return commit(() => Promise.resolve(), 0);
     const days = daysAround(spans);
     let staged: Staged | undefined;
+    let differing = 0;
     await using reservation = new IngestReservation(this.sql, this.clock);
     for (let checkedThrough = 0; ;) {
       await reservation.beginRound();
@@ -63,9 +81,12 @@ export class BatchIngestor {
         checkedThrough,
       );
       using pinned = this.cache.pin();
-      const changed = await checkAgainst(session, await pinned.paths(overlapping.map(eventsKey)));
-      if (changed && staged !== undefined) await this.files.delete(staged.files.map(eventsKey));
-      if (changed || staged === undefined) staged = await this.stage(session);
+      const dropped = await checkAgainst(session, await pinned.paths(overlapping.map(eventsKey)));
+      differing += dropped?.differing ?? 0;
+      // After the files, so that a repeat of a stored event hides no new one.
+      if (staged === undefined) differing += await dropRepeats(session);
+      else if (dropped) await this.files.delete(staged.files.map(eventsKey));
+      if (dropped || staged === undefined) staged = await this.stage(session);
       checkedThrough = version;
 
       const { files, charges } = staged;
@@ -83,7 +104,8 @@ export class BatchIngestor {
         await recordRepeatedCharges(db, charges);
       };
       try {
-        return await commit(changes, countEvents(files));
+        await commit(changes, countEvents(files));
+        return this.differingRepeats.inc(differing);
       } catch (error) {
         // After any other error the commit may have landed, so the files are left for the sweep to judge.
         if (!(error instanceof CommitConflictError)) throw error;

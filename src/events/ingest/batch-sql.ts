@@ -3,21 +3,21 @@ import type { Session } from '#duckdb';
 import { ACTIVITY_CONDITION } from '../activity/activity-table.js';
 import { EVENT_COLUMNS, PARQUET_OPTIONS, REPEATED_SPEND, scanParquet } from '../files/layout.js';
 import { SPEND_ID_MEMORY_MS } from '../intake/stored-event.js';
+import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from './event-identity.js';
 
 // A batch is the session's temporary table `batch`. These steps whittle it down to the events that are new.
 
 const MESSAGE_TYPE = `STRUCT(events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT, userId VARCHAR, sessionId VARCHAR, domain VARCHAR,
   url VARCHAR, category VARCHAR, device VARCHAR, campaignId VARCHAR, micros VARCHAR, charge VARCHAR, budgetDay VARCHAR)[])`;
 
-/** With the id and the day, what makes two rows the same event. For a spend, it is the charge. */
-const KIND = 'coalesce(charge, type)';
-
 /** DuckDB holds buffers for each day that one statement writes, and those cannot spill. */
 const DAYS_AT_ONCE = 64;
 
 export interface DaySpan {
   readonly day: number;
-  readonly hasOthers: boolean;
+  /** Null if the batch has only spends on that day. */
+  readonly firstOtherAt: bigint | null;
+  readonly lastOtherAt: bigint | null;
   /** Null if the batch has no spend on that day. */
   readonly firstSpendAt: bigint | null;
   readonly lastSpendAt: bigint | null;
@@ -32,6 +32,14 @@ export interface WrittenFile {
   readonly hasActivity: boolean;
 }
 
+export interface Dropped {
+  readonly events: number;
+  /** How many of them differed from the event that stayed. */
+  readonly differing: number;
+}
+
+const NONE_DROPPED: Dropped = { events: 0, differing: 0 };
+
 export interface SecondCharges {
   readonly campaignId: string;
   readonly day: string;
@@ -43,7 +51,7 @@ export function batchLine(number: number, body: string): string {
   return `{"number":${number},"message":${body}}\n`;
 }
 
-/** Loads the events, each once: of repeats, the first stays. `idPrefix` goes before every id. */
+/** Loads the events as they came, repeats included. `idPrefix` goes before every id. */
 export async function loadBatch(session: Session, path: string, idPrefix: string = ''): Promise<void> {
   await session.query(
     `CREATE TEMP TABLE batch AS
@@ -57,50 +65,76 @@ export async function loadBatch(session: Session, path: string, idPrefix: string
      )`,
     { path, idPrefix },
   );
-  await session.query(
-    `DELETE FROM batch WHERE ordinal IN (
-       SELECT ordinal FROM batch WHERE id IN (SELECT id FROM batch GROUP BY id HAVING count(*) > 1)
-       QUALIFY row_number() OVER (PARTITION BY id, day, ${KIND} ORDER BY ordinal) > 1)`,
+}
+
+/** Drops the events that repeat an earlier one of the batch. Answers how many of them differed from it. */
+export async function dropRepeats(session: Session): Promise<number> {
+  const [repeated] = await session.query<{ Count: bigint }>(
+    'CREATE OR REPLACE TEMP TABLE repeated_ids AS SELECT id FROM batch GROUP BY id HAVING count(*) > 1',
   );
+  if (repeated?.Count === 0n) return 0;
+  const firstOfEachDay = `(FROM batch WHERE id IN (FROM repeated_ids)
+                           QUALIFY row_number() OVER (PARTITION BY id, day, ${idScope('batch')} ORDER BY ordinal) = 1)`;
+  const dropLater = (repeats: string): Promise<Dropped> =>
+    dropMatching(session, firstOfEachDay, `${repeats} AND kept.ordinal < batch.ordinal`);
+  // Midnight comes first, so that a repeat of yesterday's event does not stand for today's.
+  let differing = 0;
+  for (let dropped: Dropped | undefined; dropped?.events !== 0; differing += dropped.differing)
+    dropped = await dropLater(repeatsAcrossMidnight('kept', 'batch'));
+  differing += (await dropLater(repeatsInDay('kept', 'batch'))).differing;
   await markSecondCharges(
     session,
-    `SELECT ordinal FROM batch WHERE id IN (SELECT id FROM batch WHERE type = 'spend' GROUP BY id HAVING count(*) > 1) AND type = 'spend'
+    `SELECT ordinal FROM batch WHERE id IN (FROM repeated_ids) AND charge IS NOT NULL
      QUALIFY at_ms - lag(at_ms) OVER (PARTITION BY id, campaign_id ORDER BY at_ms, charge) <= ${SPEND_ID_MEMORY_MS}`,
   );
+  return differing;
+}
+
+/** Drops the events for which `condition` holds with a row of `kept`. */
+async function dropMatching(session: Session, kept: string, condition: string): Promise<Dropped> {
+  const [matched] = await session.query<{ Count: bigint }>(
+    `CREATE OR REPLACE TEMP TABLE dropped AS
+     SELECT batch.ordinal, bool_and(batch.charge IS NULL AND ${differentContents('kept', 'batch')}) AS differs
+     FROM batch JOIN ${kept} kept ON ${condition} GROUP BY ALL`,
+  );
+  if (matched?.Count === 0n) return NONE_DROPPED;
+  await session.query('DELETE FROM batch WHERE ordinal IN (SELECT ordinal FROM dropped)');
+  const [differing] = await session.query<{ n: bigint }>('SELECT count(*) AS n FROM dropped WHERE differs');
+  return { events: Number(matched?.Count), differing: Number(differing?.n) };
 }
 
 export function daySpans(session: Session): Promise<DaySpan[]> {
   return session.query<DaySpan>(
-    `SELECT day, bool_or(charge IS NULL) AS hasOthers,
+    `SELECT day, min(at_ms) FILTER (charge IS NULL) AS firstOtherAt, max(at_ms) FILTER (charge IS NULL) AS lastOtherAt,
             min(at_ms) FILTER (charge IS NOT NULL) AS firstSpendAt, max(at_ms) FILTER (charge IS NOT NULL) AS lastSpendAt
      FROM batch GROUP BY day`,
   );
 }
 
-/** Drops the events that the files hold, and marks second charges. Answers whether the batch may have changed. */
-export async function checkAgainst(session: Session, paths: readonly string[]): Promise<boolean> {
-  if (paths.length === 0) return false;
+/** Drops the events that the files hold, and marks second charges. Undefined if the files have none of the batch's ids. */
+export async function checkAgainst(session: Session, paths: readonly string[]): Promise<Dropped | undefined> {
+  if (paths.length === 0) return undefined;
   // Nearly always no id matches, and this reads that one column.
   const matching = await session.query<{ filename: string }>(
     `SELECT DISTINCT filename FROM ${scanParquet('$paths')} WHERE id IN (SELECT id FROM batch)`,
     { paths },
   );
-  if (matching.length === 0) return false;
+  if (matching.length === 0) return undefined;
   await session.query(
-    `CREATE OR REPLACE TEMP TABLE known AS
-     SELECT id, at_ms, ${KIND} AS kind, charge, campaign_id FROM ${scanParquet('$paths')} WHERE id IN (SELECT id FROM batch)`,
+    `CREATE OR REPLACE TEMP TABLE known AS FROM ${scanParquet('$paths')} WHERE id IN (SELECT id FROM batch)`,
     { paths: matching.map(({ filename }) => filename) },
   );
-  await session.query(
-    `DELETE FROM batch b USING known k
-     WHERE k.id = b.id AND k.at_ms // ${DAY_MS} = b.day AND k.kind = coalesce(b.charge, b.type)`,
-  );
+  const inDay = await dropMatching(session, 'known', repeatsInDay('kept', 'batch'));
+  const acrossMidnight = await dropMatching(session, 'known', repeatsAcrossMidnight('kept', 'batch'));
   await markSecondCharges(
     session,
     `SELECT ordinal FROM batch b JOIN known k USING (id, campaign_id)
      WHERE b.type = 'spend' AND k.charge IS NOT NULL AND abs(k.at_ms - b.at_ms) <= ${SPEND_ID_MEMORY_MS}`,
   );
-  return true;
+  return {
+    events: inDay.events + acrossMidnight.events,
+    differing: inDay.differing + acrossMidnight.differing,
+  };
 }
 
 async function markSecondCharges(session: Session, ordinals: string): Promise<void> {

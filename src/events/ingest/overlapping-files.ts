@@ -2,8 +2,9 @@ import type { DayRange } from '../files/catalog.js';
 import type { EventFile } from '../files/file-rows.js';
 import { SPEND_ID_MEMORY_MS } from '../intake/stored-event.js';
 import type { DaySpan } from './batch-sql.js';
+import { MIDNIGHT_WINDOW_MS } from './event-identity.js';
 
-/** The days to look in. A spend just after midnight may repeat one just before it. */
+/** The days to look in. An event just after midnight may repeat one just before it. */
 export function daysAround(spans: readonly DaySpan[]): DayRange {
   const days = spans.map(({ day }) => day);
   return { first: Math.min(...days) - 1, last: Math.max(...days) + 1 };
@@ -15,16 +16,18 @@ export function overlappingFiles(
   files: readonly EventFile[],
   checkedThrough: number,
 ): EventFile[] {
-  const wholeDays = new Set(spans.filter(({ hasOthers }) => hasOthers).map(({ day }) => day));
-  const spendWindows = spans
-    .filter(({ firstSpendAt }) => firstSpendAt !== null)
-    .map(({ firstSpendAt, lastSpendAt }) => ({
-      from: Number(firstSpendAt) - SPEND_ID_MEMORY_MS,
-      to: Number(lastSpendAt) + SPEND_ID_MEMORY_MS,
-    }));
+  const wholeDays = new Set(spans.filter(({ firstOtherAt }) => firstOtherAt !== null).map(({ day }) => day));
+  const windows = spans.flatMap((span) => [
+    ...widened(span.firstOtherAt, span.lastOtherAt, MIDNIGHT_WINDOW_MS),
+    ...widened(span.firstSpendAt, span.lastSpendAt, SPEND_ID_MEMORY_MS),
+  ]);
   return files.filter(
     ({ day, firstAt, lastAt, newestBatch }) =>
       newestBatch > checkedThrough &&
-      (wholeDays.has(day) || spendWindows.some(({ from, to }) => firstAt <= to && lastAt >= from)),
+      (wholeDays.has(day) || windows.some(({ from, to }) => firstAt <= to && lastAt >= from)),
   );
+}
+
+function widened(first: bigint | null, last: bigint | null, byMs: number): { from: number; to: number }[] {
+  return first === null ? [] : [{ from: Number(first) - byMs, to: Number(last) + byMs }];
 }

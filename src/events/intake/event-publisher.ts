@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { QueueClient, toBody } from '#aws';
 import { pause } from '#runtime';
-import type { StoredEvent } from './stored-event.js';
+import { MESSAGE_VERSION, type StoredEvent } from './stored-event.js';
 
 export const EVENT_QUEUE = 'events';
 export const DEAD_LETTER_QUEUE = 'events-dead-letters';
@@ -43,7 +43,7 @@ export class EventPublisher {
 /** Splits by bytes. Nearly always one serialisation of the whole list is all it takes. */
 export function toMessages(events: readonly StoredEvent[]): string[] {
   if (events.length === 0) return [];
-  const body = toBody({ version: 1, events });
+  const body = toBody({ version: MESSAGE_VERSION, events });
   if (events.length === 1 || Buffer.byteLength(body) <= MAX_MESSAGE_BYTES) return [body];
   const half = events.length >> 1;
   return [...toMessages(events.slice(0, half)), ...toMessages(events.slice(half))];

@@ -2,6 +2,7 @@ import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { Clock, boundedList } from '#core';
+import { Settings } from '#runtime';
 import { Operation } from '../../access/index.js';
 import { EventPublisher } from './event-publisher.js';
 import { checkEvent, sentEventSchema } from './sent-event.js';
@@ -42,6 +43,7 @@ type Receipt = z.infer<typeof receiptSchema>;
 export class EventsController {
   constructor(
     private readonly publisher: EventPublisher,
+    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
@@ -60,7 +62,7 @@ export class EventsController {
     const events: StoredEvent[] = [];
     const rejected: Receipt['rejected'] = [];
     for (const [index, item] of items.entries()) {
-      const checked = checkEvent(item, now);
+      const checked = checkEvent(item, now, this.settings.pageQueryKeys);
       if (typeof checked === 'string') rejected.push({ index, message: checked.slice(0, 500) });
       else events.push(checked);
     }

@@ -1,42 +1,120 @@
-export const URL_RULE =
-  'must be a path such as /a.html, or a full URL such as https://www.example.com/a.html';
+import { domainToASCII } from 'node:url';
+import { compareCodePoints } from '#core';
+
+const MAX_PAGE_LENGTH = 4096;
+
+export const URL_RULE = `must be a path such as /a.html, or a full URL such as https://www.example.com/a.html, of at most ${MAX_PAGE_LENGTH} characters before any "?" or "#"`;
 
 export interface PageAddress {
   readonly domain: string | undefined;
+  /** The path, with the query keys and the route that tell pages apart. */
   readonly url: string;
+  /** Whether the text had a query key or a fragment that is no part of the page. */
+  readonly isShortened: boolean;
 }
 
 const PLAIN_PATH = /^(\/[\w~-]+(\.\w+)?)+\/?$/;
-const ENCODED_NON_ASCII = /(?:%[89a-f][\da-f])+/gi;
-const ENCODED_BYTE = /%[\da-f]{2}/gi;
-/** What means the same in a path whether or not it is encoded. */
-const UNRESERVED = /[\w~.!'()*-]/;
+const PERCENT = /(?:%[89a-f][\da-f])+|%[\da-f]{2}|%/gi;
+/** What means the same whether or not it is encoded. */
+const LITERAL_IN_PATH = /[\w~.!'()*$&+,:;=@[\]^|-]/;
+const LITERAL_IN_QUERY = /[\w~.!'()*$,/:;=?@[\]^|-]/;
+/** Of those, what release 0.1.0 left encoded in the files and rollups that it wrote. */
+const ONCE_LEFT_ENCODED = ['$', '&', '+', ',', ':', ';', '=', '@', '[', ']', '^', '|'];
+const ROUTE_MARK = /^#(?:!?\/|!(?=[^?#]))/;
+const HOST = /^(?:[^/\\?#@:]*|\[[\da-f:.]+\])$/i;
 const NO_HOST = 'path.invalid';
 
-/** Splits a URL into its domain and path. A page has one spelling, whether or not its sender percent-encoded it. */
-export function parsePageAddress(text: string): PageAddress | undefined {
-  if (PLAIN_PATH.test(text)) return { domain: undefined, url: text };
-  // Joined, not resolved: `//news/a.html` is a path, and `news` is not its host.
-  const parsed = text.isWellFormed()
-    ? URL.parse(text.startsWith('/') ? `https://${NO_HOST}${text}` : text)
-    : null;
+/**
+ * Splits a URL into its domain and page. A page has one spelling, whether or not its sender percent-encoded it.
+ * Of a query, only `queryKeys` are kept, and of a fragment only a route.
+ */
+export function parsePageAddress(text: string, queryKeys: readonly string[]): PageAddress | undefined {
+  if (text.length <= MAX_PAGE_LENGTH && PLAIN_PATH.test(text))
+    return { domain: undefined, url: text, isShortened: false };
+  if (text.length > MAX_PAGE_LENGTH && !/[?#]/.test(text.slice(0, MAX_PAGE_LENGTH + 1))) return undefined;
+  const parsed = text.isWellFormed() ? parseUrl(text) : null;
   if (parsed === null || parsed.hostname === '') return undefined;
-  const domain = parsed.hostname === NO_HOST ? undefined : parsed.hostname.toLowerCase();
+  const domain = parsed.hostname === NO_HOST ? undefined : spellDomain(parsed.hostname) || undefined;
+  const path = spell(parsed.pathname, LITERAL_IN_PATH) || '/';
+  const parts = [keptQuery(parsed, queryKeys), keptRoute(parsed, queryKeys)];
+  const url = path + parts.map(({ kept }) => kept).join('');
+  // An event is worth more than the detail of its page.
+  if (url.length > Math.max(MAX_PAGE_LENGTH, path.length)) return { domain, url: path, isShortened: true };
+  return { domain, url, isShortened: parts.some(({ isShortened }) => isShortened) };
+}
+
+/** A host name as events have it. Undefined for more than a host name, such as one with a port or a path. */
+export function parseDomain(text: string): string | undefined {
+  return HOST.test(text) ? spellDomain(domainToASCII(text) || text) : undefined;
+}
+
+/**
+ * SQL for a column's value in today's spelling. Files never change, so the domains and pages of older ones are
+ * respelled as they are read.
+ */
+export function respelled(column: string, value: string = column): string {
+  if (column === 'domain') return `nullif(rtrim(${value}, '.'), '')`;
+  if (column !== 'url') return value;
+  const lonePercentEncoded = `regexp_replace(replace(${value}, '%', '%25'), '%25([0-9A-F]{2})', '%\\1', 'g')`;
+  const decoded = ONCE_LEFT_ENCODED.reduce(
+    (sql, character) => `replace(${sql}, '${encodeURIComponent(character)}', '${character}')`,
+    lonePercentEncoded,
+  );
+  return `CASE WHEN contains(${value}, '%') AND NOT regexp_matches(${value}, '[?#]') THEN ${decoded} ELSE ${value} END`;
+}
+
+interface Part {
+  readonly kept: string;
+  readonly isShortened: boolean;
+}
+
+function parseUrl(text: string): URL | null {
+  // Joined, not resolved: `//news/a.html` is a path, and `news` is not its host.
+  return URL.parse(text.startsWith('/') ? `https://${NO_HOST}${text}` : text);
+}
+
+function spellDomain(host: string): string {
+  return host.toLowerCase().replace(/(?<!\.)\.+$/, '');
+}
+
+/** Pairs are sorted by key. Their values stay bytes, since not every site encodes its text as UTF-8. */
+function keptQuery({ search }: URL, queryKeys: readonly string[]): Part {
+  if (search === '' || queryKeys.length === 0) return { kept: '', isShortened: search !== '' };
+  const pairs = search
+    .slice(1)
+    .split('&')
+    .filter((pair) => pair !== '');
+  const kept = pairs
+    .map((pair) => spell(pair.replaceAll('+', '%20'), LITERAL_IN_QUERY))
+    .map((pair) => ({ pair, key: pair.split('=', 1)[0] ?? '' }))
+    .filter(({ key }) => queryKeys.includes(key))
+    .sort((first, second) => compareCodePoints(first.key, second.key));
   return {
-    domain,
-    url: parsed.pathname.replace(ENCODED_NON_ASCII, decodeIfText).replace(ENCODED_BYTE, normalizeByte) || '/',
+    kept: kept.map(({ pair }, index) => `${index === 0 ? '?' : '&'}${pair}`).join(''),
+    isShortened: kept.length < pairs.length,
   };
 }
 
-function decodeIfText(encoded: string): string {
-  try {
-    return decodeURIComponent(encoded);
-  } catch {
-    return encoded;
-  }
+/** A route is a path of its own, with a query of its own. */
+function keptRoute({ hash }: URL, queryKeys: readonly string[]): Part {
+  const mark = ROUTE_MARK.exec(hash)?.[0];
+  const route = mark === undefined ? null : parseUrl(`/${hash.slice(mark.length)}`);
+  if (route === null) return { kept: '', isShortened: hash !== '' };
+  const query = keptQuery(route, queryKeys);
+  return {
+    kept: `${mark}${spell(route.pathname.slice(1), LITERAL_IN_PATH)}${query.kept}`,
+    isShortened: query.isShortened || route.hash !== '',
+  };
 }
 
-function normalizeByte(encoded: string): string {
-  const character = String.fromCharCode(Number.parseInt(encoded.slice(1), 16));
-  return UNRESERVED.test(character) ? character : encoded.toUpperCase();
+function spell(text: string, literal: RegExp): string {
+  return text.replace(PERCENT, (encoded) => {
+    if (encoded === '%') return '%25';
+    try {
+      const decoded = decodeURIComponent(encoded);
+      return encoded.length > 3 || literal.test(decoded) ? decoded : encoded.toUpperCase();
+    } catch {
+      return encoded.toUpperCase();
+    }
+  });
 }

@@ -1,14 +1,15 @@
 import { z } from 'zod';
 import {
   DAY_MS,
+  MONEY_RULE,
   describeField,
   findInvalidFields,
   idSchema,
   instantSchema,
-  moneySchema,
   readWith,
 } from '#core';
 import { campaignIdSchema } from '../../campaign/index.js';
+import { parseEventValue } from './event-value.js';
 import { URL_RULE, parsePageAddress } from './page-address.js';
 import { EARLIEST_EVENT_MS, SENT_TYPES, type StoredEvent } from './stored-event.js';
 
@@ -25,37 +26,52 @@ export const categorySchema = z
   .refine((text) => !/\p{Cs}|\0/u.test(text), 'must be valid text');
 
 export const sentEventSchema = z.strictObject({
-  id: idSchema.meta({ description: 'It counts once within its type and UTC day.', example: 'e1' }),
+  id: idSchema.meta({
+    description: 'It counts once within its type, campaign and UTC day, and within an hour across midnight.',
+    example: 'e1',
+  }),
   at: instantSchema,
   type: z.enum(SENT_TYPES, `must be one of ${SENT_TYPES.join(', ')}`),
   userId: idSchema.nullish(),
   sessionId: idSchema.nullish(),
-  url: z.string().max(4096).transform(readWith(parsePageAddress, URL_RULE)).nullish(),
+  url: z.string().nullish(),
   category: categorySchema.nullish(),
   device: deviceSchema.nullish(),
   campaignId: campaignIdSchema.nullish(),
-  value: moneySchema.nullish().meta({ description: 'For a conversion.' }),
+  value: z
+    .union([z.string(), z.number()], MONEY_RULE)
+    .transform(readWith(parseEventValue, MONEY_RULE))
+    .nullish()
+    .meta({ description: 'What a conversion brought in, or a refund gave back.', example: '12.5' }),
 });
 
 /** The event in its stored form, or what is wrong with it. */
-export function checkEvent(sent: unknown, nowMs: number): StoredEvent | string {
+export function checkEvent(
+  sent: unknown,
+  nowMs: number,
+  pageQueryKeys: readonly string[],
+): StoredEvent | string {
   const { data: event } = sentEventSchema.safeParse(sent);
   if (event === undefined) return findInvalidFields(sentEventSchema, sent).map(describeField).join('; ');
-  const { id, at, type, userId, sessionId, url, category, device, campaignId } = event;
-  const micros = event.value?.toString();
+  const { id, at, type, userId, sessionId, category, device, campaignId } = event;
+  const [url, value] = [event.url ?? undefined, event.value ?? undefined];
+  const page = url === undefined ? undefined : parsePageAddress(url, pageQueryKeys);
+  if (url !== undefined && page === undefined) return `url: ${URL_RULE}`;
   if (at < EARLIEST_EVENT_MS || at > nowMs + DAY_MS) return 'at: must be from 1990 to a day ahead';
-  if (micros !== undefined && type !== 'conversion') return 'value: only a conversion may have one';
+  if (type === 'refund' && !value) return 'value: a refund needs one, above 0';
+  if (value !== undefined && type !== 'conversion' && type !== 'refund')
+    return 'value: only a conversion or a refund may have one';
   return {
     type,
     id,
     at,
     userId: userId ?? undefined,
     sessionId: sessionId ?? undefined,
-    domain: url?.domain,
-    url: url?.url,
+    domain: page?.domain,
+    url: page?.url,
     category: category || undefined,
     device: device ?? undefined,
     campaignId: campaignId ?? undefined,
-    micros,
+    micros: value?.toString(),
   };
 }

@@ -1,7 +1,10 @@
 import { z } from 'zod';
 import { MINUTE_MS } from '#core';
 
-export const SENT_TYPES = ['view', 'impression', 'click', 'conversion'] as const;
+export const SENT_TYPES = ['view', 'impression', 'click', 'conversion', 'refund'] as const;
+
+/** Version 2 added the type `refund`. */
+export const MESSAGE_VERSION = 2;
 
 /** A spend's id is remembered this long by its instance, and a second charge within it is credited back. */
 export const SPEND_ID_MEMORY_MS = 15 * MINUTE_MS;
@@ -22,7 +25,7 @@ const storedEventSchema = z.strictObject({
   category: text.optional(),
   device: text.optional(),
   campaignId: text.optional(),
-  /** A conversion's value, or a spend's amount. */
+  /** The value of a conversion or a refund, or a spend's amount. */
   micros: z
     .string()
     .regex(/^\d{1,18}$/)
@@ -36,6 +39,6 @@ export type StoredEvent = z.infer<typeof storedEventSchema>;
 
 /** A message of another version is not guessed at: it waits among the dead letters for a release that knows it. */
 export const eventMessageSchema = z.strictObject({
-  version: z.literal(1),
+  version: z.literal([1, MESSAGE_VERSION]),
   events: z.array(storedEventSchema),
 });

@@ -10,6 +10,7 @@ export const METRICS: Record<Metric, string> = {
   sessions: 'Sessions',
   users: 'Users',
   revenue: 'Revenue',
+  refunds: 'Refunds',
   spend: 'Spend',
   impressions: 'Impressions',
   clicks: 'Clicks',

@@ -3,7 +3,7 @@ import { Card, Values } from '../../ui/layout';
 import { saveFile } from '../../ui/save-file';
 import { Empty, Loading } from '../../ui/states';
 import { ActionButton } from '../../ui/toasts';
-import type { Interval, Panel, PanelPath } from '../report';
+import type { Panel, PanelPath } from '../report';
 import { METRICS, type Metric, formatMetric } from './metrics';
 import { Articles, Campaigns, Categories, Devices } from './rankings';
 
@@ -43,7 +43,7 @@ export function PanelCard({ panel, readCsv }: { panel: Panel; readCsv: () => Pro
   );
 }
 
-function PanelBody({ panel: { path, params, result } }: { panel: Panel }): ReactNode {
+function PanelBody({ panel: { path, result } }: { panel: Panel }): ReactNode {
   if (!result) return <Loading lines={path === '/summary' ? 4 : 6} />;
   const rows = 'list' in result ? result.list : 'devices' in result && Object.keys(result.devices);
   if (rows && rows.length === 0)
@@ -56,7 +56,7 @@ function PanelBody({ panel: { path, params, result } }: { panel: Panel }): React
       return <Values look="figures" values={Object.fromEntries(figures)} />;
     }
     case '/timeseries':
-      return <TimeChart buckets={result.list} interval={(params.interval ?? 'day') as Interval} />;
+      return <TimeChart buckets={result.list} interval={result.interval} />;
     case '/filters':
       return <Devices {...result} />;
     case '/articles':

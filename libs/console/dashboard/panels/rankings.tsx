@@ -81,7 +81,16 @@ export function Campaigns({ list, total }: Schemas['CampaignsResult']): ReactNod
       total={total}
       columns={[
         { title: 'Campaign', cell: ({ campaignId }) => <CampaignName id={campaignId} /> },
-        ...metricColumns('impressions', 'clicks', 'ctr', 'conversions', 'claims', 'revenue', 'spend'),
+        ...metricColumns(
+          'impressions',
+          'clicks',
+          'ctr',
+          'conversions',
+          'claims',
+          'revenue',
+          'refunds',
+          'spend',
+        ),
       ]}
     />
   );
