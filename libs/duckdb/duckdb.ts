@@ -8,7 +8,8 @@ import { Engine, type Session } from './engine.js';
 
 const MAX_DEFAULT_THREADS = 8;
 
-export type Workload = 'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity';
+export type Workload =
+  'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity' | 'ledger' | 'lookup';
 
 /** DuckDB, kept out of the service's process and within a memory cap. Work waits only for others of its workload. */
 @Injectable()
@@ -34,6 +35,8 @@ export class DuckDb implements OnApplicationShutdown {
       compaction: { engine: bulk, slots: pLimit(1) },
       ingest: { engine: ingest, slots: pLimit(1) },
       activity: { engine: ingest, slots: pLimit(1) },
+      ledger: { engine: ingest, slots: pLimit(1) },
+      lookup: { engine: ingest, slots: pLimit(2) },
     };
   }
 

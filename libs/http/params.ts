@@ -3,8 +3,8 @@ import type { FastifyRequest } from 'fastify';
 import { idParamSchema } from '#core';
 
 /** A segment of the path that holds an id. */
-export function IdParam(name: string): ParameterDecorator {
-  return Param(name, { schema: idParamSchema });
+export function IdParam(name: string, example: string = 'u1'): ParameterDecorator {
+  return Param(name, { schema: idParamSchema.meta({ example }) });
 }
 
 /** A request body that has not been read, with what its headers say of it. */

@@ -27,6 +27,7 @@ export interface Run {
 @Injectable()
 export class TaskRunner implements BeforeApplicationShutdown {
   private readonly stopping = new AbortController();
+  private readonly fatal = Promise.withResolvers<Error>();
   private readonly running = new Set<Promise<void>>();
   private readonly failing = new Set<string>();
   private readonly seconds: Histogram;
@@ -53,6 +54,16 @@ export class TaskRunner implements BeforeApplicationShutdown {
   /** Aborts when shutdown begins. */
   get signal(): AbortSignal {
     return this.stopping.signal;
+  }
+
+  /** Resolves with the reason, if a task finds that this instance must not go on. */
+  get fatalError(): Promise<Error> {
+    return this.fatal.promise;
+  }
+
+  stopService(reason: Error): void {
+    this.log.error({ err: reason }, 'this instance has to stop');
+    this.fatal.resolve(reason);
   }
 
   /**

@@ -13,8 +13,8 @@ export class CounterRow {
  * Raises a named counter and answers its new value. The row stays locked until the transaction ends, so
  * this also serialises the transactions that share a name, and their values commit in order.
  */
-export async function nextValue(db: EntityManager, name: string): Promise<number> {
-  await insertOrIncrement(db, CounterRow, { name }, 'value');
+export async function nextValue(db: EntityManager, name: string, by: number = 1): Promise<number> {
+  await insertOrIncrement(db, CounterRow, { name }, 'value', by);
   return currentValue(db, name);
 }
 

@@ -5,4 +5,11 @@ export { DeploymentRow, deploymentId } from './deployment-row.js';
 export { assertMigrated, migrateSql } from './migrate.js';
 export { SqlFleetSchedule, TaskScheduleRow } from './sql-fleet-schedule.js';
 export { Sql } from './sql.js';
-export { ROWS_PER_STATEMENT, insertIfAbsent, insertOrIncrement, isDuplicateKey } from './statements.js';
+export {
+  ROWS_PER_STATEMENT,
+  findAllIn,
+  insertIfAbsent,
+  insertOrIncrement,
+  isDuplicateKey,
+  upsertAll,
+} from './statements.js';

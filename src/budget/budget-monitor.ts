@@ -2,58 +2,108 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Clock, MICROS_PER_UNIT } from '#core';
 import { Metrics, Settings, TaskRunner, waitAtMost } from '#runtime';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
+import { AccountBook } from '../ledger/index.js';
+import { BudgetChanges } from './budget-changes.js';
 import { Accounts } from './lease/accounts.js';
 import { leasesOf } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Shortage } from './lease/limits.js';
 
 const FIRST_REFRESH_MS = 2000;
+const FOLLOW_MS = 250;
+/** Idle budgets are read in turn, in case an instance died between changing one and saying so. That is one read unit a second. */
+const IDLE_READS_PER_SECOND = 2;
 
-/** Knows from memory which campaigns are out of money, by looking at the live ones twice an interval. */
+/** Knows from memory which campaigns are out of money. It reads a budget when told that it has changed, and while it is in use. */
 @Injectable()
 export class BudgetMonitor implements OnApplicationBootstrap {
+  private revision = 0;
+  private followedAt = 0;
+  /** Campaigns that were announced, or had money under way at the start, and have yet to be read. */
+  private readonly changed = new Set<string>();
+  private nextIdle = 0;
+
   constructor(
     private readonly accounts: Accounts,
     private readonly store: DynamoBudgetStore,
+    private readonly changes: BudgetChanges,
+    private readonly ledger: AccountBook,
     private readonly snapshot: CampaignSnapshot,
     private readonly tasks: TaskRunner,
     private readonly settings: Settings,
     private readonly clock: Clock,
     metrics: Metrics,
   ) {
-    metrics.observedGauge(
-      'unconfirmed_money',
-      'Money of live campaigns that is leased to silent instances.',
-      () => this.unconfirmedUnits(),
+    metrics.observedGauge('unconfirmed_money', 'Money that is leased to silent instances.', () =>
+      this.unconfirmedUnits(),
     );
   }
 
   async onApplicationBootstrap(): Promise<void> {
     if (!this.settings.servesApi) return;
-    const schedule = { name: 'watch-budgets', intervalMs: this.settings.flushMs / 2 };
-    const firstRefresh = this.tasks.every(schedule, async () => {
-      const { campaigns } = this.snapshot.live();
-      const live = new Set(campaigns.map(({ id }) => id));
-      this.accounts.keepOnly((id) => live.has(id));
-      await this.refresh(campaigns);
-    });
+    this.revision = await this.changes.latestRevision();
+    this.followedAt = this.clock.monotonic();
+    for (const id of await this.ledger.openCampaignIds()) this.changed.add(id);
+    this.tasks.every({ name: 'follow-budgets', intervalMs: FOLLOW_MS }, () => this.followChanges());
+    const first = this.tasks.every({ name: 'refresh-budgets', intervalMs: this.settings.flushMs / 2 }, () =>
+      this.refreshDue(),
+    );
     // Otherwise the first feeds after a start would show exhausted campaigns.
-    await waitAtMost(firstRefresh.ended, FIRST_REFRESH_MS);
+    await waitAtMost(first.ended, FIRST_REFRESH_MS);
   }
 
   shortages(campaign: Campaign, nowMs: number): Shortage[] {
     return this.accounts.of(campaign.id).shortages(campaign, nowMs);
   }
 
-  async refresh(campaigns: readonly Campaign[]): Promise<void> {
-    for (const [id, budget] of await this.store.readEventually(campaigns.map((campaign) => campaign.id))) {
-      this.accounts.of(id).observe(budget);
-    }
+  refresh(campaigns: readonly Campaign[]): Promise<void> {
+    return this.read(
+      campaigns.map(({ id }) => id),
+      'eventual',
+    );
   }
 
   /** For a campaign that has only just become live, which may have used up its money before. */
   async refreshIfUnseen(campaign: Campaign): Promise<void> {
     if (this.accounts.of(campaign.id).budget === undefined) await this.refresh([campaign]);
+  }
+
+  private async followChanges(): Promise<void> {
+    for (const { campaignId, revision } of await this.changes.since(this.revision)) {
+      this.changed.add(campaignId);
+      this.revision = revision;
+    }
+    this.followedAt = this.clock.monotonic();
+    await this.read([...this.changed], 'strong');
+    this.changed.clear();
+  }
+
+  private async refreshDue(): Promise<void> {
+    const { flushMs } = this.settings;
+    const live = this.snapshot.live().campaigns.map(({ id }) => id);
+    const isLive = new Set(live);
+    this.accounts.keepOnly(
+      ({ campaignId, budget }) =>
+        isLive.has(campaignId) || Object.values(budget?.entries ?? {}).some(({ lease }) => lease > 0n),
+    );
+    // While SQL is down nothing is announced, so every live budget is read.
+    const isCutOff = this.clock.monotonic() - this.followedAt > flushMs;
+    const unseen = live.filter((id) => isCutOff || this.accounts.of(id).budget === undefined);
+    const inUse = this.accounts
+      .all()
+      .filter(({ isInUse }) => isInUse)
+      .map(({ campaignId }) => campaignId);
+    const idle = live.slice(
+      this.nextIdle,
+      (this.nextIdle += Math.ceil((IDLE_READS_PER_SECOND * flushMs) / 2000)),
+    );
+    if (this.nextIdle >= live.length) this.nextIdle = 0;
+    await this.read([...new Set([...unseen, ...inUse, ...idle])], 'eventual');
+  }
+
+  private async read(campaignIds: readonly string[], consistency: 'strong' | 'eventual'): Promise<void> {
+    for (const [id, budget] of await this.store.readMany(campaignIds, consistency))
+      this.accounts.of(id).observe(budget);
   }
 
   /** A float, since Prometheus has nothing else. No account is kept in it. */

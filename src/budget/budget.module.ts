@@ -4,26 +4,35 @@ import { RuntimeModule } from '#runtime';
 import type { ModuleStores } from '#storage';
 import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
+import { LedgerModule } from '../ledger/index.js';
+import { BudgetChangeRow, BudgetChanges } from './budget-changes.js';
 import { BudgetMonitor } from './budget-monitor.js';
-import { Creditor } from './creditor.js';
 import { Flusher } from './flusher.js';
+import { JournalGuard } from './journal/journal-guard.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
+import { JournalRecordRow } from './journal/sql-journal-registry.js';
 import { BUDGET_TABLE, DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import { BudgetService } from './manage/budget.service.js';
 import { BudgetsController } from './manage/budgets.controller.js';
+import { Reconciler } from './reconciler.js';
 import { SpendController } from './spend/spend.controller.js';
 import { SPEND_PROVIDERS } from './spend/spend.providers.js';
 
-export const BUDGET_STORES: ModuleStores = { dynamoTables: () => [BUDGET_TABLE] };
+export const BUDGET_STORES: ModuleStores = {
+  entities: [BudgetChangeRow, JournalRecordRow],
+  dynamoTables: () => [BUDGET_TABLE],
+};
 
 @Module({
-  imports: [AwsModule, CampaignModule, EventsModule, RuntimeModule],
+  imports: [AwsModule, CampaignModule, EventsModule, LedgerModule, RuntimeModule],
   controllers: [BudgetsController, SpendController],
   providers: [
     ...SPEND_PROVIDERS,
     BudgetService,
+    BudgetChanges,
     BudgetMonitor,
-    Creditor,
+    JournalGuard,
+    Reconciler,
     DynamoBudgetStore,
     Flusher,
     SpendOutbox,

@@ -1,6 +1,8 @@
 import { Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { Clock, UNAVAILABLE } from '#core';
-import { Log, Metrics, TaskRunner, pause, withDeadline } from '#runtime';
+import { Log, Metrics, TaskRunner, pause, waitAtMost, withDeadline } from '#runtime';
+import { BudgetChanges } from './budget-changes.js';
+import { JournalGuard } from './journal/journal-guard.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
 import { Accounts } from './lease/accounts.js';
@@ -11,13 +13,15 @@ const OUTBOX_MS = 1000;
 const SHUTDOWN_MS = 8000;
 const RETRY_MS = 200;
 
-/** Moves accepted spend out of this instance: to budgets and analytics on schedule, on request, and at shutdown. */
+/** Moves accepted spend out of this instance: to budgets and the event queue on schedule, on request, and at shutdown. */
 @Injectable()
 export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
   constructor(
     private readonly accounts: Accounts,
     private readonly outbox: SpendOutbox,
     private readonly journal: SqliteJournal,
+    private readonly guard: JournalGuard,
+    private readonly changes: BudgetChanges,
     private readonly tasks: TaskRunner,
     clock: Clock,
     private readonly log: Log,
@@ -54,11 +58,13 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
       }
       return false;
     };
-    const steps = [
-      persist(() => this.accounts.retireAll()),
-      persist(() => this.outbox.drain().then(() => true)),
-    ];
+    const retire = (): Promise<boolean> =>
+      persist(async () => this.guard.isReplaced || this.accounts.retireAll());
+    const drain = persist(() => this.outbox.drain().then(() => true));
+    // Leases go back at once, whatever SQS does. Entries go once their spends have been sent.
+    const steps = [retire(), drain.then(async (sent) => sent && retire())];
     const finished = await withDeadline(Promise.all(steps), SHUTDOWN_MS, () => [false]);
+    await waitAtMost(this.changes.send(), RETRY_MS);
     if (finished.every(Boolean)) return this.journal.close();
     this.log.warn(
       {},

@@ -6,4 +6,4 @@ export type { Campaign } from './catalog/campaign-row.js';
 export { campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
 export { CampaignSnapshot } from './catalog/campaign-snapshot.js';
 export { ARCHIVED, CampaignService, refuseArchived } from './catalog/campaign.service.js';
-export { stateAt } from './catalog/schedule.js';
+export { stateAt, takesSpend } from './catalog/schedule.js';

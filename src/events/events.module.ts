@@ -21,19 +21,11 @@ import { DeadLettersController } from './ingest/dead-letters.controller.js';
 import { EventConsumer } from './ingest/event-consumer.js';
 import { IngestBacklog } from './ingest/ingest-backlog.js';
 import { IngestReservationRow } from './ingest/ingest-reservation.js';
-import { RepeatedChargeRow, RepeatedCharges } from './ingest/repeated-charges.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
 import { EventsController } from './intake/events.controller.js';
 
 export const EVENT_STORES: ModuleStores = {
-  entities: [
-    EventFileRow,
-    EventDayRow,
-    PinnedVersionRow,
-    IngestReservationRow,
-    ImportFingerprintRow,
-    RepeatedChargeRow,
-  ],
+  entities: [EventFileRow, EventDayRow, PinnedVersionRow, IngestReservationRow, ImportFingerprintRow],
   dynamoTables: (nowMs) => activityTables(nowMs),
   queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE, HISTORY_IMPORTS],
 };
@@ -53,8 +45,7 @@ export const EVENT_STORES: ModuleStores = {
     FileMaintenance,
     FileRewriter,
     HistoryImporter,
-    RepeatedCharges,
   ],
-  exports: [IngestBacklog, EventPublisher, RepeatedCharges],
+  exports: [IngestBacklog, EventPublisher],
 })
 export class EventsModule {}

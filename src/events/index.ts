@@ -1,11 +1,32 @@
 export { EVENT_STORES, EventsModule } from './events.module.js';
-export { catalogVersion, eventBounds, filesAt } from './files/catalog.js';
+export {
+  CommitConflictError,
+  catalogVersion,
+  eventBounds,
+  filesAt,
+  ignoreCommitConflict,
+} from './files/catalog.js';
 export { type EventFile, PinnedVersionRow, countEvents } from './files/file-rows.js';
-export { EVENT_COLUMNS, REPEATED_SPEND, dayOf, eventsKey, rollupKey, scanParquet } from './files/layout.js';
+export {
+  EVENT_COLUMNS,
+  NO_EVENTS,
+  PARQUET_OPTIONS,
+  REPEATED_SPEND,
+  dayOf,
+  eventsKey,
+  rollupKey,
+  scanEvents,
+  scanParquet,
+} from './files/layout.js';
 export { type Dimension, type PartName, ROLLUP_PARTS, type RollupPart } from './files/rollup.js';
+export {
+  ACCEPTED_SPEND_CONDITION,
+  filesWithUnreadSpends,
+  hasUnreadSpendsBefore,
+  markSpendsRead,
+} from './files/unread-spends.js';
 export { IngestBacklog } from './ingest/ingest-backlog.js';
-export { RepeatedCharges } from './ingest/repeated-charges.js';
 export { EventPublisher } from './intake/event-publisher.js';
 export { parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
 export { categorySchema, deviceSchema } from './intake/sent-event.js';
-export { EARLIEST_EVENT_MS, SPEND_ID_MEMORY_MS, type StoredEvent } from './intake/stored-event.js';
+export { EARLIEST_EVENT_MS, type StoredEvent } from './intake/stored-event.js';

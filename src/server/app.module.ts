@@ -10,6 +10,7 @@ import { BUDGET_STORES, BudgetModule } from '../budget/index.js';
 import { CAMPAIGN_STORES, CampaignModule } from '../campaign/index.js';
 import { COUPON_STORES, CouponsModule } from '../coupons/index.js';
 import { EVENT_STORES, EventsModule } from '../events/index.js';
+import { LEDGER_STORES, LedgerModule } from '../ledger/index.js';
 import { REPORT_STORES, ReportsModule } from '../reports/index.js';
 import { SERVING_STORES, ServingModule } from '../serving/index.js';
 import { type Environment, EnvironmentModule } from './environment.module.js';
@@ -22,6 +23,7 @@ export const ALL_STORES: readonly ModuleStores[] = [
   ACCESS_STORES,
   CAMPAIGN_STORES,
   BUDGET_STORES,
+  LEDGER_STORES,
   SERVING_STORES,
   COUPON_STORES,
   EVENT_STORES,
@@ -41,6 +43,7 @@ export class AppModule {
         AccessModule,
         CampaignModule,
         BudgetModule,
+        LedgerModule,
         ServingModule,
         CouponsModule,
         EventsModule,

@@ -29,7 +29,7 @@ export class FlushController {
     await Promise.all([
       this.spend.flushNow(),
       withRequestDeadline(this.claims.send()),
-      waitAtMost(this.stock.sumLive(), STOCK_WAIT_MS),
+      waitAtMost(this.stock.countLive(), STOCK_WAIT_MS),
     ]);
     await this.backlog.waitUntilEmpty();
   }

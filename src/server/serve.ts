@@ -7,6 +7,7 @@ import {
   type Log,
   type Settings,
   StartupError,
+  TaskRunner,
   createLog,
   pause,
   serviceUrl,
@@ -43,8 +44,9 @@ export async function serve(settings: Settings): Promise<void> {
   log.info({ url, role: settings.role }, 'listening');
   if (externalStores === undefined) await welcome(app, url, settings);
 
-  await stopping;
+  const fatalError = await Promise.race([stopping, app.get(TaskRunner).fatalError]);
   await shutDown(app, settings, log);
+  if (fatalError) throw fatalError;
 }
 
 async function listen(app: NestFastifyApplication, { host, port }: Settings): Promise<string> {

@@ -77,7 +77,7 @@ export async function generateEvents(rows, days) {
 /** Makes a data folder whose embedded stores hold the files. */
 export async function dataFolderWith(files) {
   const dataFolder = new DataFolder(join(BENCH_FOLDER, `service-${randomUUID()}`));
-  const rows = files.map(({ day, events, fromMs, lengthMs, path, rollupPath }) => {
+  const rows = files.map(({ day, events, fromMs, lengthMs, path, rollupPath, hasSpends }) => {
     const row = {
       id: randomUUID(),
       day,
@@ -87,6 +87,7 @@ export async function dataFolderWith(files) {
       hasRollup: true,
       newestBatch: 1,
       activityFrom: null,
+      spendsFrom: hasSpends ? fromMs : null,
     };
     for (const [source, key] of [
       [path, eventsKey(row)],

@@ -23,12 +23,16 @@ export function memoryMb(pid, field = 'VmHWM') {
 }
 
 /** `endcap serve` on embedded stores with default settings. Its folder is deleted with it. */
-export async function defaultService(folder = scratchFolder()) {
+export async function defaultService(folder = scratchFolder(), options = {}) {
   // BENCH_PROFILE=folder writes a CPU profile there.
   const nodeArgs = process.env.BENCH_PROFILE
     ? ['--cpu-prof', `--cpu-prof-dir=${process.env.BENCH_PROFILE}`]
     : [];
-  const service = await new Instance({ nodeArgs, env: { ENDCAP_DATA_DIR: folder } }).start();
+  const service = await new Instance({
+    nodeArgs,
+    ...options,
+    env: { ENDCAP_DATA_DIR: folder, ...options.env },
+  }).start();
   const { accessKeyId, dynamoPort } = JSON.parse(readFileSync(join(folder, 'stores/identity.json'), 'utf8'));
   return Object.assign(service, {
     folder,

@@ -76,17 +76,22 @@ export async function load(
     console.log(
       `  ${bad} of ${answered} answers were not the expected one. The first: ${JSON.stringify(firstBad)}`,
     );
-  const percentile = (share) => {
-    let below = 0;
-    return histogram.findIndex((count) => (below += count) >= answered * share) / 10;
-  };
+  const percentile = (share) => percentileOf(histogram, share);
   return {
+    histogram,
     count: answered - bad,
     perSecond: (answered - bad) / elapsedSeconds,
     p50: percentile(0.5),
     p90: percentile(0.9),
     p99: percentile(0.99),
   };
+}
+
+/** In milliseconds, from a histogram of tenths of one. */
+export function percentileOf(histogram, share) {
+  const wanted = share * histogram.reduce((sum, count) => sum + count, 0);
+  let below = 0;
+  return histogram.findIndex((count) => (below += count) >= wanted) / 10;
 }
 
 export async function warmLoad(url, options, warmUpSeconds = 3) {

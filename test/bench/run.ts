@@ -1,15 +1,33 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 
-const BENCHMARKS = ['spend', 'spend-memory', 'feed', 'import', 'analytics', 'ingest', 'mariadb', 'reports'];
+const BENCHMARKS = [
+  'spend',
+  'spend-held',
+  'ledger',
+  'idle',
+  'feed',
+  'import',
+  'analytics',
+  'ingest',
+  'mariadb',
+  'reports',
+];
 
 const { positionals, values } = parseArgs({
   allowPositionals: true,
-  options: { rows: { type: 'string' }, seconds: { type: 'string' }, minutes: { type: 'string' } },
+  options: {
+    rows: { type: 'string' },
+    seconds: { type: 'string' },
+    minutes: { type: 'string' },
+    rate: { type: 'string' },
+  },
 });
 const [name] = positionals;
 if (!BENCHMARKS.includes(name)) {
-  console.error(`Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N]`);
+  console.error(
+    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rate N]`,
+  );
   process.exit(2);
 }
 

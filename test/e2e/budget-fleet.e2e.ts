@@ -1,5 +1,6 @@
 import { useBudgetFleet } from '../support/budget-fleet.ts';
 import { until } from '../support/eventually.ts';
+import { agreeOn } from '../support/money.ts';
 import { times } from '../support/random.ts';
 
 const { stack, fleet, campaignEverywhere, settled, analyticsSpend } = useBudgetFleet();
@@ -46,10 +47,56 @@ test('a repeat on another instance is credited once, without overwriting spend, 
   stack.proxies.sqs.heal();
   for (const send of [...sends, ...sends]) await send.forward();
   await stack.drained('events');
-  await until(
-    () => stack.sql('SELECT * FROM repeated_charges'),
-    (rows) => rows.length === 0,
-  );
+  await agreeOn(fleet[0], 'credited', '60');
   expect((await fleet[0].budget('credited')).spent).toBe('60');
   await analyticsSpend(['credited'], '60');
+});
+
+const leavesEveryFeed = (id) =>
+  Promise.all(
+    fleet.map((instance) =>
+      until(
+        () => instance.feed('u1'),
+        (ids) => !ids.includes(id),
+      ),
+    ),
+  );
+
+test.each([
+  ['total', 'budget_exhausted'],
+  ['daily', 'daily_budget_exhausted'],
+])(
+  'with too little of its %s cap left for its next spend, a campaign leaves every feed',
+  async (cap, reason) => {
+    await campaignEverywhere(cap, { [cap]: '10' });
+    await fleet[1].spendUntilDecided(cap, 'first', '0.3');
+    expect(await fleet[1].spendUntilDecided(cap, 'oversized', '50')).toBe(reason);
+    await settled(cap, '0.3');
+    for (const instance of fleet) expect(await instance.reasons('u1', cap)).toEqual([]);
+    for (let number = 1; number < 40; number++) await fleet[1].spendUntilDecided(cap, `s${number}`, '0.3');
+    await leavesEveryFeed(cap);
+    expect(await fleet[2].reasons('u1', cap)).toEqual([reason]);
+    expect(await fleet[2].spendUntilDecided(cap, 'smaller', '0.1')).toBe('accepted');
+  },
+);
+
+test('a campaign that could never pay for a spend leaves every feed, until its cap is raised', async () => {
+  await campaignEverywhere('tiny', { total: '0.1' });
+  expect(await fleet[1].spendUntilDecided('tiny', 'a', '0.3')).toBe('budget_exhausted');
+  await leavesEveryFeed('tiny');
+  await fleet[0].setBudget('tiny', { total: '0.3' });
+  await until(
+    () => fleet[2].feed('u1'),
+    (ids) => ids.includes('tiny'),
+  );
+});
+
+test('once a lowered cap is answered, no instance accepts spend past it', async () => {
+  await campaignEverywhere('lowered', { total: '10000' });
+  for (const index of [1, 2]) await fleet[index].spendUntilDecided('lowered', `first-${index}`, '300');
+  await fleet[0].setBudget('lowered', { total: '610' });
+  const outcomes = await Promise.all(
+    times(40, (number) => fleet[1 + (number % 2)].spendUntilDecided('lowered', `s${number}`, '1')),
+  );
+  expect(outcomes.filter((outcome) => outcome === 'accepted')).toHaveLength(10);
 });

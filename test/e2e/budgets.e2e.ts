@@ -86,11 +86,35 @@ test('a batch over 1,000 and a pace without a period are refused', async () => {
     .expect(400, /daily cap/);
 });
 
-test('a paced budget that has lost its period can still be stopped', async () => {
+test('what even pacing rests on cannot be removed until pacing is asap', async () => {
   await service.campaign('endless', { endAt: '2099-01-01', budget: { total: '1000', pacing: 'even' } });
+  await service.patch('/v1/campaigns/endless', { endAt: null }).expect(400, /even pacing/);
+  await service.setBudget('endless', { daily: '10' });
   await service.patch('/v1/campaigns/endless', { endAt: null }).expect(200);
+  await service.patch('/v1/campaigns/endless/budget', { daily: null }).expect(400, /even pacing/);
   await service.setBudget('endless', { total: '0' });
   expect(await service.spend('endless', 'a', '1')).toBe('budget_exhausted');
+  expect(await service.setBudget('endless', { daily: null, pacing: 'asap' })).toMatchObject({ daily: null });
+});
+
+test('a budget’s ETag follows its caps and not its spend, and a stale one gets 412', async () => {
+  await service.campaign('tagged', { budget: { total: '100' } });
+  const path = '/v1/campaigns/tagged/budget';
+  const { etag } = (await service.get(path)).headers;
+  await service.spend('tagged', 'a', '1');
+  await service.flush();
+  await service.patch(path, { total: '500' }).set('if-match', etag).expect(200);
+  await service.patch(path, { total: '2000' }).set('if-match', etag).expect(412);
+  expect((await service.budget('tagged')).total).toBe('500');
+});
+
+test('a budget that a newer release has written is left as it is', async () => {
+  await service.campaign('newer', { published: false, budget: { total: '100' } });
+  const address = { TableName: stack.name('budgets'), Key: { campaignId: { S: 'newer' } } };
+  const Item = { ...(await stack.dynamo.getItem(address)).Item, format: { N: '99' }, added: { S: 'later' } };
+  await stack.dynamo.putItem({ TableName: address.TableName, Item });
+  await service.patch('/v1/campaigns/newer/budget', { total: '5' }).expect(503, /newer release/);
+  expect((await stack.dynamo.getItem(address)).Item).toEqual(Item);
 });
 
 test('an exhausted campaign cannot be claimed in the moment that it is published again', async () => {
@@ -141,6 +165,18 @@ test.each([
   expect(await flushed(id)).toMatchObject({ spent: '200', spentToday: '100' });
 });
 
+test('postponing a campaign to change its zone does not open a second daily cap', async () => {
+  await stack.setClock(Date.parse('2027-11-01T05:00:00Z'));
+  const { beginAt } = await service.campaign('postponed', {
+    timeZone: 'America/Los_Angeles',
+    budget: { daily: '100' },
+  });
+  expect(await service.spend('postponed', 'all', '100')).toBe('accepted');
+  for (const changes of [{ beginAt: '2028-01-01' }, { timeZone: 'UTC' }, { beginAt }])
+    await service.patch('/v1/campaigns/postponed', changes).expect(200);
+  expect(await service.spend('postponed', 'more', '1')).toBe('daily_budget_exhausted');
+});
+
 test('a change of zone does not open a second daily cap', async () => {
   await stack.setClock(Date.parse('2027-11-01T05:00:00Z'));
   await service.campaign('moved', { timeZone: 'America/Los_Angeles', budget: { daily: '100' } });
@@ -155,9 +191,10 @@ test('a change of zone does not open a second daily cap', async () => {
 test('even pacing releases the day’s cap as the day goes', async () => {
   await stack.setClock(Date.parse('2027-11-02T06:00:00Z'));
   await service.campaign('paced', { beginAt: '2027-11-01', budget: { daily: '240', pacing: 'even' } });
+  expect(await service.spend('paced', 'usual', '5')).toBe('accepted');
   expect(await service.spend('paced', 'outsized', '200')).toBe('paced');
   expect(await service.reasons('u1', 'paced')).toEqual([]);
-  expect(await service.spendBatch(items('paced', 60, 5))).toEqual(['accepted', 'paced']);
+  expect(await service.spendBatch(items('paced', 55, 5))).toEqual(['accepted', 'paced']);
   expect(await service.spend('paced', 's1', '5')).toBe('paced');
   expect(await service.reasons('u1', 'paced')).toEqual(['paced']);
   await stack.setClock(Date.parse('2027-11-02T06:30:00Z'));

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { eventually, until } from '../support/eventually.ts';
+import { agreeOn, lookUp } from '../support/money.ts';
 import { THROTTLED } from '../support/proxies.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
@@ -87,7 +88,7 @@ test('a disk that takes no more gives 503 and accepts nothing', async () => {
   expect(await service.spendBatch(items('disk', 1, 1))).toEqual(['accepted', 'accepted']);
 });
 
-test('an id is remembered for 15 minutes, across kill -9', async () => {
+test('an instance remembers an id for 15 minutes, across kill -9, and the ledger does after that', async () => {
   await service.campaign('memory');
   await service.spend('memory', 'once', '1');
   await stack.setClock(stack.now() + 14 * 60_000);
@@ -95,8 +96,7 @@ test('an id is remembered for 15 minutes, across kill -9', async () => {
   expect(await service.spend('memory', 'once', '1')).toBe('duplicate');
   await stack.setClock(stack.now() + 61_000);
   expect(await service.spendUntilDecided('memory', 'once', '1')).toBe('accepted');
-  await until(
-    () => service.panel('summary', { filters: { campaignId: ['memory'] } }),
-    ({ spend }) => spend === '2',
-  );
+  await lookUp(service, 'memory', 'once', ({ repeats }) => repeats === 1);
+  await flushed('memory');
+  await agreeOn(service, 'memory', '1');
 });

@@ -1,3 +1,4 @@
+import { JournalLock } from '../../src/budget/journal/journal-lock.js';
 import { Accounts } from '../../src/budget/lease/accounts.js';
 import { BudgetStore } from '../../src/budget/lease/budget-store.js';
 import { NO_BUDGET } from '../../src/budget/lease/budget.js';
@@ -52,50 +53,97 @@ export class SimulatedStore extends BudgetStore {
   }
 }
 
+/** SQL's record of which process runs on each journal. */
+export class Registry {
+  #records = new Map();
+
+  async read(writer) {
+    return this.#records.get(writer) ?? { generation: 0, owner: '' };
+  }
+
+  async replace(writer, expected, next) {
+    const record = this.#records.get(writer) ?? { generation: 0, owner: '' };
+    const matches = Object.entries(expected).every(([field, value]) => record[field] === value);
+    if (matches) this.#records.set(writer, next);
+    return matches;
+  }
+}
+
 /** A data folder's journal. It outlives processes. */
 export class Disk {
   failing = false;
+  generation = 0;
   days = new Map();
-  #amounts = new Map();
-  #total = 0n;
-  #registered = false;
+  /** The ids that it still remembers. */
+  amounts = new Map();
+  /** Charges that the ledger has yet to get. */
+  unsent = [];
+  sequence = 0;
+  total = 0n;
+  registered = false;
 
   constructor(writer) {
     this.writer = writer;
   }
 
-  amountAccepted(_campaignId, id) {
-    return this.#amounts.get(id);
+  copy() {
+    return Object.assign(new Disk(), structuredClone(this), { failing: false });
   }
 
-  commit(spends, [{ total }]) {
+  nextGeneration() {
+    return ++this.generation;
+  }
+
+  amountAccepted(_campaignId, id) {
+    return this.amounts.get(id);
+  }
+
+  commit(spends, [{ total }], acceptedAt) {
     if (this.failing) throw new Error('disk full');
     for (const { spend, day } of spends) {
-      this.#amounts.set(spend.id, spend.amount);
+      this.amounts.set(spend.id, spend.amount);
       this.days.set(spend.id, day);
+      const charge = `${this.writer}:${++this.sequence}`;
+      this.unsent.push({
+        charge,
+        campaignId: CAMPAIGN_ID,
+        spendId: spend.id,
+        micros: spend.amount,
+        acceptedAt,
+        day,
+        windowMs: Infinity,
+        correction: null,
+      });
     }
-    this.#total = total;
-    this.#registered = true;
+    this.total = total;
+    this.registered = true;
   }
 
   totalOf() {
-    return this.#total;
+    return this.total;
   }
 
   registeredCampaigns() {
-    return this.#registered ? [CAMPAIGN_ID] : [];
+    return this.registered ? [CAMPAIGN_ID] : [];
   }
 
   deregister() {
     if (this.failing) throw new Error('disk full');
-    this.#registered = false;
+    this.registered = false;
   }
 }
 
-/** One process: the product's processor and accounts, on the schedule that the flusher and the watch keep. */
+/** One process: the product's spend processor and accounts, on the schedule that the flusher and the monitor keep. */
 export class Process {
-  constructor(simulation, disk, skewMs) {
-    const { world, random, campaign } = simulation;
+  /** Undefined if the folder is refused as a copy. */
+  static async start(simulation, disk, skewMs) {
+    const lock = new JournalLock(disk, simulation.registry, String(simulation.random.next()));
+    return (await lock.acquire()) ? new Process(simulation, disk, skewMs, lock) : undefined;
+  }
+
+  constructor(simulation, disk, skewMs, lock) {
+    const { world, random, campaign, books } = simulation;
+    this.books = books;
     const startedAt = world.now;
     this.disk = disk;
     this.store = new SimulatedStore(simulation);
@@ -107,13 +155,17 @@ export class Process {
       clock,
       intervalMs: INTERVAL_MS,
       campaign: () => campaign,
+      hasUnsent: () => disk.unsent.length > 0,
+      onChange: () => undefined,
+      isReplaced: () => this.isReplaced,
+      onCopyDetected: () => (this.isReplaced = true),
       onFailure: () => undefined,
     });
     this.processor = new SpendProcessor({
       journal: disk,
       accounts: this.accounts,
       clock,
-      liveCampaign: (_id, nowMs) => (nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live'),
+      campaignFor: (_spend, nowMs) => (nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live'),
       afterThisTurn: (serve) => world.after(0, () => store.dead || serve()),
       onJournalFailure: () => undefined,
     });
@@ -123,7 +175,17 @@ export class Process {
       alive,
       () => void this.accounts.flushDue().catch(() => undefined),
     );
-    const look = async () => {
+    world.repeat(
+      () => INTERVAL_MS,
+      alive,
+      () => void lock.renew().then((isOwner) => (this.isReplaced ||= !isOwner)),
+    );
+    world.repeat(
+      () => random.int(1, 20) * 100,
+      alive,
+      () => store.cutOff || this.sendCharges(),
+    );
+    const refresh = async () => {
       const budget = await store.read();
       // An eventually consistent read may be old news by the time it is seen.
       await world.sleep(random.pick([0, 0, 500]));
@@ -132,8 +194,12 @@ export class Process {
     world.repeat(
       () => INTERVAL_MS / 2,
       alive,
-      () => void look().catch(() => undefined),
+      () => void refresh().catch(() => undefined),
     );
+  }
+
+  sendCharges() {
+    this.books.record(this.disk.unsent.splice(0));
   }
 
   kill() {
@@ -141,6 +207,8 @@ export class Process {
   }
 
   async shutDown() {
+    await this.accounts.retireAll().catch(() => undefined);
+    this.sendCharges();
     await this.accounts.retireAll().catch(() => undefined);
     this.kill();
   }

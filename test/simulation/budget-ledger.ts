@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { INTERVAL_MS } from './budget-fleet.ts';
 
 const TOKYO_OFFSET_MS = 9 * 3_600_000;
 
@@ -11,35 +10,47 @@ export function tokyoDate(instantMs) {
 export class Ledger {
   total = 0n;
   byDay = {};
-  /** Second charges, as analytics would find them. */
-  repeats = [];
   #writersById = new Map();
+  #firstDays = new Map();
+  #reversed = new Set();
+  /** The last caps that were answered, and those asked for since, any of which may be in force. */
   #caps = [];
 
-  noteCaps({ total, daily }, nowMs) {
-    const last = this.#caps.at(-1);
-    if (last?.total === total && last.daily === daily) return;
-    if (last) last.untilMs = nowMs;
-    this.#caps.push({ total, daily, untilMs: Infinity });
+  askCaps(caps) {
+    this.#caps.push(caps);
   }
 
-  accepted({ id, amount }, { disk, clock }, nowMs) {
+  answerCaps(caps) {
+    this.#caps = this.#caps.slice(this.#caps.includes(caps) ? this.#caps.indexOf(caps) : 0);
+  }
+
+  /** The journal no longer remembers its ids, and may accept them again. */
+  forget(writer) {
+    for (const writers of this.#writersById.values()) if (writers.delete(writer)) writers.add('forgotten');
+  }
+
+  reversed({ spendId, micros }) {
+    assert.ok(!this.#reversed.has(spendId), `${spendId} was reversed twice`);
+    this.#reversed.add(spendId);
+    this.total -= micros;
+  }
+
+  accepted({ id, amount }, { disk, clock }) {
     const writers = this.#writersById.get(id) ?? new Set();
     assert.ok(!writers.has(disk.writer), `${disk.writer} accepted ${id} twice`);
     this.#writersById.set(id, writers.add(disk.writer));
     const day = tokyoDate(clock.now());
     assert.equal(disk.days.get(id), day, `${id} was paid from another day's lease`);
     if (writers.size > 1) {
-      this.repeats.push({ number: this.repeats.length + 1, micros: amount, day });
+      // Clocks decide which of the two days keeps the charge, so neither is held to it.
+      const first = this.#firstDays.get(id);
+      if (first !== undefined && first !== day && this.#firstDays.delete(id)) this.byDay[first] -= amount;
       return;
     }
+    this.#firstDays.set(id, day);
     this.total += amount;
     this.byDay[day] = (this.byDay[day] ?? 0n) + amount;
-    // A lowered cap may take three intervals to bite.
-    const allowed = (cap, sum) =>
-      this.#caps.some(
-        (caps) => caps.untilMs >= nowMs - 3 * INTERVAL_MS && (caps[cap] === null || sum <= caps[cap]),
-      );
+    const allowed = (cap, sum) => this.#caps.some((caps) => caps[cap] === null || sum <= caps[cap]);
     assert.ok(allowed('total', this.total), `${this.total} is over the total cap`);
     assert.ok(allowed('daily', this.byDay[day]), `${this.byDay[day]} is over the daily cap`);
   }

@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
+import { calendarDay } from '#core';
 import { applyCredits, leasesOf, settle } from '../../src/budget/lease/budget.js';
+import { changeCaps, hasLeasePastCaps } from '../../src/budget/lease/caps.js';
 import { Random, times } from '../support/random.ts';
-import { CAMPAIGN_ID, Disk, Process, SimulatedStore, Table } from './budget-fleet.ts';
+import { Books } from './budget-books.ts';
+import { CAMPAIGN_ID, Disk, INTERVAL_MS, Process, Registry, SimulatedStore, Table } from './budget-fleet.ts';
 import { Ledger, tokyoDate } from './budget-ledger.ts';
 import { World, forEachSeed } from './world.ts';
 
@@ -10,27 +13,66 @@ const CAP = 1_000_000;
 
 class Simulation {
   ledger = new Ledger();
+  books = new Books();
   spends = [];
   lostDisks = [];
+  capsByVersion = new Map();
   violation;
 
-  constructor(seed, { startMs, endAt = null, table = new Table() }) {
+  constructor(
+    seed,
+    { startMs, endAt = null, table = new Table(), registry = new Registry(), awaitsLeases = true },
+  ) {
+    Object.assign(this, { registry, awaitsLeases });
     this.random = new Random(seed);
     this.world = new World(startMs);
     this.table = table;
     this.campaign = { beginAt: startMs, endAt, timeZone: 'Asia/Tokyo' };
     this.operator = new SimulatedStore(this);
-    table.onWrite = (budget) => this.ledger.noteCaps(budget, this.world.now);
+    table.onWrite = ({ capsVersion, total, daily }) => {
+      if (!this.capsByVersion.has(capsVersion))
+        this.ledger.askCaps(this.capsByVersion.set(capsVersion, { total, daily }).get(capsVersion));
+    };
   }
 
   async start(caps, instances, maxSkewMs) {
-    await this.world.finish(this.change((budget) => ({ ...budget, ...caps })));
+    await this.world.finish(this.setCaps(caps));
     this.skews = times(instances, () => this.random.int(-maxSkewMs, maxSkewMs));
-    this.processes = this.skews.map((skewMs, index) => new Process(this, new Disk(`disk-${index}`), skewMs));
+    this.processes = await Promise.all(
+      this.skews.map((skewMs, index) => Process.start(this, new Disk(`disk-${index}`), skewMs)),
+    );
   }
 
   change(change) {
     return this.operator.update(CAMPAIGN_ID, change);
+  }
+
+  /** As the service does it: the answer waits until no older lease can pass the new caps, or all have lapsed. */
+  async setCaps(caps) {
+    const { world, campaign } = this;
+    let budget = await this.change((current) => changeCaps(current, caps, campaign.endAt));
+    const { capsVersion } = budget;
+    const changedAt = world.now;
+    const moment = () => ({
+      nowMs: world.now,
+      readAtMs: world.now,
+      day: calendarDay(campaign, world.now),
+      campaign,
+      intervalMs: INTERVAL_MS,
+    });
+    while (this.awaitsLeases && hasLeasePastCaps(budget, moment(), world.now - changedAt)) {
+      await world.sleep(100);
+      budget = await this.operator.read();
+    }
+    this.ledger.answerCaps(this.capsByVersion.get(capsVersion));
+  }
+
+  settle(action, nowMs) {
+    return this.change((budget) => settle(budget, action, this.books.acceptedByWriter(), nowMs));
+  }
+
+  credit() {
+    return this.change((budget) => applyCredits(budget, this.books.creditRepeats()));
   }
 
   /** A batch to one instance. One spend in ten is a client's retry of an earlier one. */
@@ -53,7 +95,7 @@ class Simulation {
         .spend([spend])
         .then(
           ([outcome]) => {
-            if (outcome === 'accepted') ledger.accepted(spend, process, this.world.now);
+            if (outcome === 'accepted') ledger.accepted(spend, process);
             if (outcome === 'duplicate') ledger.duplicate(spend, process);
           },
           () => undefined,
@@ -88,11 +130,30 @@ class Simulation {
       void Promise.resolve(stopping()).then(() =>
         world.after(
           random.int(0, 50) * 100,
-          () => (this.processes[index] = new Process(this, disk, this.skews[index])),
+          async () => (this.processes[index] = await Process.start(this, disk, this.skews[index])),
         ),
       );
     };
-    const operate = (change) => void this.change(change).catch(() => undefined);
+    // The copy boots while its original runs on, and joins the fleet unless it is refused.
+    const clone = () => {
+      if (process.replaced) return;
+      process.replaced = true;
+      const copy = process.disk.copy();
+      world.after(2 * INTERVAL_MS, async () => {
+        const started = await Process.start(this, copy, this.skews[index]);
+        if (started) this.processes.push(started);
+        process.replaced = false;
+      });
+    };
+    const forget = () => {
+      process.disk.amounts.clear();
+      this.ledger.forget(process.disk.writer);
+    };
+    const reverse = () => {
+      const ids = this.spends.length === 0 ? [] : times(5, () => random.pick(this.spends).id);
+      for (const charge of this.books.reverse(ids, world.now)) this.ledger.reversed(charge);
+    };
+    const operate = (work) => () => void work().catch(() => undefined);
     const someCap = () => (random.chance(0.15) ? null : BigInt(random.int(0, 2 * CAP)));
     random.pick([
       () => replace(() => process.kill(), process.disk),
@@ -100,16 +161,20 @@ class Simulation {
       () => replace(() => process.shutDown(), process.disk),
       () => lasting(process.store, 'cutOff'),
       () => lasting(process.disk, 'failing'),
-      () => operate((budget) => ({ ...budget, [random.pick(['total', 'daily'])]: someCap() })),
-      () => operate((budget) => settle(budget, 'charge', world.now + random.pick([0, 5000]))),
-      () => operate((budget) => applyCredits(budget, this.ledger.repeats)),
+      clone,
+      forget,
+      reverse,
+      operate(() => this.setCaps({ [random.pick(['total', 'daily'])]: someCap() })),
+      operate(() => this.setCaps({ total: this.ledger.total + BigInt(random.int(0, CAP / 50)) })),
+      operate(() => this.settle('charge', world.now + random.pick([0, 5000]))),
+      operate(() => this.credit()),
     ])();
   }
 }
 
-async function simulateFaults(seed, table) {
-  const simulation = new Simulation(seed, { startMs: TOKYO_MIDNIGHT - 6000, table });
-  const { random, world, ledger } = simulation;
+async function simulateFaults(seed, options) {
+  const simulation = new Simulation(seed, { startMs: TOKYO_MIDNIGHT - 6000, ...options });
+  const { random, world, ledger, books } = simulation;
   const caps = random.pick([
     { total: BigInt(CAP) },
     { daily: BigInt(CAP / 2) },
@@ -133,8 +198,7 @@ async function simulateFaults(seed, table) {
   await world.run(12_000);
 
   // The books: what a lost disk did not report is within the unconfirmed money, and is counted once if it turns up.
-  const change = (update) => world.finish(simulation.change(update));
-  await change((budget) => applyCredits(budget, ledger.repeats));
+  await world.finish(simulation.credit());
   const { unconfirmed, leased } = leasesOf(simulation.table.item, world.now + 20_000);
   assert.equal(leased, 0n);
   assert.ok(
@@ -142,26 +206,40 @@ async function simulateFaults(seed, table) {
     'spend is neither reported nor unconfirmed',
   );
   if (simulation.lostDisks.length === 0) assert.equal(unconfirmed, 0n);
-  await change((budget) => settle(budget, random.pick(['charge', 'release']), world.now + 20_000));
-  const returned = simulation.lostDisks.map((disk) => new Process(simulation, disk, 0));
-  await world.run(1000);
-  for (const process of returned) process.kill();
+  await world.finish(simulation.settle(random.pick(['charge', 'release']), world.now + 20_000));
+  for (const [writer, { reported, charged }] of Object.entries(simulation.table.item.entries))
+    assert.ok(
+      reported + charged >= (books.acceptedByWriter().get(writer) ?? 0n),
+      'a settlement counts less than the ledger holds',
+    );
+  for (const disk of simulation.lostDisks) {
+    const returned = await Process.start(simulation, disk, 0);
+    await world.finish(returned.shutDown());
+  }
+  await world.finish(simulation.credit());
   const assertSettled = () => {
     const { spent, spentByDay, entries } = simulation.table.item;
     const days = Object.fromEntries(Object.entries(spentByDay).filter(([, micros]) => micros !== 0n));
-    assert.deepEqual({ spent, days, entries }, { spent: ledger.total, days: ledger.byDay, entries: {} });
+    const { net, charged } = books.statement();
+    assert.deepEqual(
+      { spent, net, days, entries },
+      { spent: ledger.total, net: ledger.total, days: charged, entries: {} },
+    );
+    assert.ok(!simulation.processes.some(({ isReplaced }) => isReplaced), 'an original was taken for a copy');
   };
   assertSettled();
 
   // Excess demand for one more cap's worth, in amounts of every size.
   const spentBefore = ledger.total;
-  const spentToday = ledger.byDay[tokyoDate(world.now)] ?? 0n;
-  await change((budget) => ({
-    ...budget,
-    total: null,
-    daily: null,
-    ...random.pick([{ total: spentBefore + BigInt(CAP) }, { daily: spentToday + BigInt(CAP) }]),
-  }));
+  const today = tokyoDate(world.now);
+  const spentToday = (ledger.byDay[today] = books.statement().charged[today] ?? 0n);
+  await world.finish(
+    simulation.setCaps({
+      total: null,
+      daily: null,
+      ...random.pick([{ total: spentBefore + BigInt(CAP) }, { daily: spentToday + BigInt(CAP) }]),
+    }),
+  );
   await simulation.demand(
     8000,
     () => 20,
@@ -182,13 +260,21 @@ test('through faults, no cap is exceeded, spent settles exactly, and 99.9% of a 
   expect(Math.max(...delivered)).toBeLessThanOrEqual(1);
 }, 600_000);
 
-test('the ledger catches a store that drops the condition on the version', async () => {
-  class UnconditionalTable extends Table {
-    put(budget) {
-      return super.put({ ...budget, version: this.item.version + 1 });
-    }
+class UnconditionalTable extends Table {
+  put(budget) {
+    return super.put({ ...budget, version: this.item.version + 1 });
   }
-  await expect(forEachSeed(20, (seed) => simulateFaults(seed, new UnconditionalTable()))).rejects.toThrow(
+}
+
+test.each([
+  ['a store that drops the condition on the version', () => ({ table: new UnconditionalTable() })],
+  [
+    'a registry that lets a copy start',
+    () => ({ registry: { read: async () => ({ generation: 0 }), replace: async () => true } }),
+  ],
+  ['a lowered cap that is answered at once', () => ({ awaitsLeases: false })],
+])('the ledger catches %s', async (_name, options) => {
+  await expect(forEachSeed(40, (seed) => simulateFaults(seed, options()))).rejects.toThrow(
     /SIMULATION_SEED=\d+ fails/,
   );
 });

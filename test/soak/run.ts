@@ -1,5 +1,7 @@
 // Mixed traffic on a fleet, while its processes are killed and its stores go away. See docs/operations.md.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { until } from '../support/eventually.ts';
@@ -46,7 +48,20 @@ try {
     );
     await instance.start();
   };
+  const startCopy = async () => {
+    const { child, options } = random.pick(apis);
+    const ENDCAP_DATA_DIR = join(stack.folder, `copy-${stack.now()}`);
+    child.process.kill('SIGSTOP');
+    execFileSync('cp', ['-a', options.env.ENDCAP_DATA_DIR, ENDCAP_DATA_DIR]);
+    child.process.kill('SIGCONT');
+    assert.match(
+      (await stack.run(['serve', '--role', 'api'], { ENDCAP_DATA_DIR, PORT: '0' })).output,
+      /is a copy/,
+    );
+  };
   const kinds = Object.entries({
+    'data folder copied': startCopy,
+    'clocks 16 minutes on, so that instances forget ids': () => stack.setClock(stack.now() + 16 * 60_000),
     'API instance killed': () => restart(apis, 'SIGKILL'),
     'SQL away': () => away(sql),
     'worker killed': () => restart(workers, 'SIGKILL'),

@@ -3,8 +3,9 @@ import { setTimeout } from 'node:timers/promises';
 import { Api } from '../support/api.ts';
 import { eventually, until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
+import { moneyFlows } from './money.ts';
 
-const PATIENCE_MS = 180_000;
+const MAX_WAIT_MS = 180_000;
 const LIST_SIZE = 300;
 const SUMMARY = {
   endpoints: ['summary', 'campaigns'].map((panel) => ({
@@ -34,6 +35,7 @@ export class Traffic {
     const [first] = this.apis;
     await first.campaign('capped', { budget: { total: String(this.cap) } });
     await first.campaign('uncapped');
+    await first.campaign('lowered', { budget: { total: '0' } });
     await first.campaign('coupon', { stock: this.stock });
     await first.campaign('listed', { targeted: true });
     for (const api of this.apis)
@@ -41,7 +43,7 @@ export class Traffic {
         () => api.feed('u'),
         (ids) => ids.length === 3,
       );
-    return [this.spend(), this.events(), this.claims(), this.lists(), this.reports(), this.feeds()];
+    return [...moneyFlows(this), this.events(), this.claims(), this.lists(), this.reports(), this.feeds()];
   }
 
   /** Repeats through outages. With `instance`, it stays with that one, as a client must to learn a spend's fate. */
@@ -52,42 +54,7 @@ export class Traffic {
       if (response.status >= 400 && response.body.code !== 'sold_out') this.surprises.push(response.text);
       this.answers++;
       return response.body;
-    }, PATIENCE_MS);
-  }
-
-  spend() {
-    const accepted = { capped: new Set(), uncapped: new Set() };
-    let sent = 0;
-    const step = async () => {
-      const items = times(10, () => ({
-        id: `s${sent++}`,
-        campaignId: this.random.pick(['capped', 'uncapped']),
-        amount: '1',
-      }));
-      // One batch in ten goes to a second instance too, as after a timeout.
-      for (const instance of times(this.random.chance(0.1) ? 2 : 1, () => this.random.pick(this.apis))) {
-        const { results } = await this.ask((api) => api.post('/v1/spend/batch', { items }), instance);
-        for (const [index, { status }] of results.entries())
-          if (status !== 'refused') accepted[items[index].campaignId].add(items[index].id);
-      }
-    };
-    const check = async (api) => {
-      assert.ok(accepted.capped.size <= this.cap, 'the cap was exceeded');
-      for (const [id, { size }] of Object.entries(accepted)) {
-        await until(
-          () => api.budget(id),
-          ({ spent, leased, unconfirmed }) => `${spent} ${leased} ${unconfirmed}` === `${size} 0 0`,
-          PATIENCE_MS,
-        );
-        await until(
-          () => api.panel('summary', { filters: { campaignId: [id] } }),
-          ({ spend }) => spend === String(size),
-          PATIENCE_MS,
-        );
-      }
-      return `${accepted.capped.size} spends against a cap of ${this.cap}, and ${accepted.uncapped.size} without one: budgets and analytics agree`;
-    };
-    return { step, check, clients: 3 };
+    }, MAX_WAIT_MS);
   }
 
   events() {
@@ -102,7 +69,7 @@ export class Traffic {
       await until(
         () => api.panel('summary'),
         ({ views }) => views === sent,
-        PATIENCE_MS,
+        MAX_WAIT_MS,
       );
       return `${sent} events, each counted once`;
     };
@@ -131,7 +98,7 @@ export class Traffic {
       await until(
         () => api.panel('summary'),
         ({ claims }) => claims === winners.size,
-        PATIENCE_MS,
+        MAX_WAIT_MS,
       );
       return `${winners.size} claims of a stock of ${this.stock}`;
     };
@@ -149,14 +116,14 @@ export class Traffic {
       await until(
         () => this.ask((api) => api.get(`/v1/imports/${id}`)),
         ({ status }) => status === 'done',
-        PATIENCE_MS,
+        MAX_WAIT_MS,
       );
     };
     const check = async (api) => {
       const imports = await until(
         () => api.readAll('/v1/campaigns/listed/audience/imports', 500),
         (all) => all.every(({ status }) => status === 'done'),
-        PATIENCE_MS,
+        MAX_WAIT_MS,
       );
       for (let number = first - LIST_SIZE; number < first + LIST_SIZE + 10; number++) {
         assert.equal(
@@ -180,7 +147,7 @@ export class Traffic {
       const queries = await until(
         () => api.readAll('/v1/reports/queries', 500),
         (all) => all.every(({ status }) => status === 'processed'),
-        PATIENCE_MS,
+        MAX_WAIT_MS,
       );
       assert.equal(queries.length, submitted);
       for (const query of queries) {
@@ -188,10 +155,10 @@ export class Traffic {
         assert.equal(
           Number(summary.spend),
           list.reduce((sum, { spend }) => sum + Number(spend), 0),
-          'two panels of a query saw different cuts',
+          'two panels of a query saw different versions of the data',
         );
       }
-      return `${submitted} reports processed, each from one cut`;
+      return `${submitted} reports processed, each from one version of the data`;
     };
     return { step, check, clients: 1 };
   }

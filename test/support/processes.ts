@@ -70,7 +70,7 @@ export class Child {
 export function startEndcap(args, options = {}) {
   return new Child(
     process.execPath,
-    [...(options.nodeArgs ?? []), join(ROOT, 'bin/endcap.js'), ...args],
+    [...(options.nodeArgs ?? []), join(options.root ?? ROOT, 'bin/endcap.js'), ...args],
     options,
   );
 }

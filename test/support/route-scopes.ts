@@ -38,6 +38,14 @@ export const ROUTE_SCOPES = {
   'POST /v1/spend/batch': ['serve'],
   'POST /v1/flush': ['admin'],
 
+  // Ledger
+  'GET /v1/campaigns/{id}/spends/{spendId}': ['serve', 'manage', 'read'],
+  'POST /v1/campaigns/{id}/reversals': ['manage'],
+  'GET /v1/campaigns/{id}/reversals': ['manage', 'read'],
+  'GET /v1/campaigns/{id}/reversals/{reversalId}': ['manage', 'read'],
+  'GET /v1/statement': ['manage', 'read', 'report'],
+  'GET /v1/statement/csv': ['manage', 'read', 'report'],
+
   // Feed
   'GET /v1/users/{userId}/campaigns': ['serve', 'manage', 'read'],
   'GET /v1/users/{userId}/campaigns/{id}/explanation': ['serve', 'manage', 'read'],

@@ -1,8 +1,8 @@
 import type { Parameters, Session } from '#duckdb';
 import type { PinnedFiles } from '#storage';
 import {
-  EVENT_COLUMNS,
   type EventFile,
+  NO_EVENTS,
   type PartName,
   REPEATED_SPEND,
   ROLLUP_PARTS,
@@ -18,10 +18,6 @@ export interface TimeRange {
   readonly fromMs: number;
   readonly toMs: number;
 }
-
-const NO_EVENTS = `(SELECT ${Object.entries(EVENT_COLUMNS)
-  .map(([name, type]) => `NULL::${type} AS ${name}`)
-  .join(', ')} LIMIT 0)`;
 
 export function overlapping(files: readonly EventFile[], { fromMs, toMs }: TimeRange): EventFile[] {
   return files.filter(({ firstAt, lastAt }) => firstAt < toMs && lastAt >= fromMs);

@@ -5,6 +5,8 @@ export interface Spend {
   readonly campaignId: string;
   readonly amount: Micros;
   readonly userId?: string | null | undefined;
+  /** When it happened, if not just now. */
+  readonly at?: number | undefined;
 }
 
 export interface AcceptedSpend {

@@ -10,7 +10,7 @@ const SLICE = 1000;
 /** Each slice waits a turn or two of a busy event loop, and a round trip, so several are under way at once. */
 const SLICES_AT_ONCE = 8;
 
-/** Carries the journal's spends to analytics, at least once, and prunes those that are done with. */
+/** Carries the journal's spends to the event queue, at least once, and prunes those that are done with. */
 @Injectable()
 export class SpendOutbox {
   constructor(
@@ -49,8 +49,29 @@ export class SpendOutbox {
     while (this.journal.prune(this.clock.now(), 5 * SLICE) > 0) await setImmediate(undefined, { signal });
   }
 
-  private toEvent([sequence, at, campaignId, id, micros, budgetDay, userId]: JournalRow): StoredEvent {
+  private toEvent([
+    sequence,
+    at,
+    campaignId,
+    id,
+    micros,
+    budgetDay,
+    userId,
+    delayMs,
+  ]: JournalRow): StoredEvent {
     const charge = `${this.journal.writer}:${sequence}`;
-    return { type: 'spend', id, at, campaignId, micros, userId: userId ?? undefined, charge, budgetDay };
+    // A spend from format 1 has no `acceptedAt`, by which the ledger knows that its id could be used again.
+    const acceptedAt = delayMs === null ? undefined : at;
+    return {
+      type: 'spend',
+      id,
+      at: at - (delayMs ?? 0),
+      acceptedAt,
+      campaignId,
+      micros,
+      userId: userId ?? undefined,
+      charge,
+      budgetDay,
+    };
   }
 }

@@ -52,8 +52,8 @@ test('a spend stamped by a clock that ran ahead does not hold up the pruning of 
 
 test('a journal from a newer release is refused', () => {
   const path = join(folder, 'newer');
-  new Database(path).exec('PRAGMA user_version = 2').close();
-  expect(() => new SqliteJournal(path, 0)).toThrow(/format version 2/);
+  new Database(path).exec('PRAGMA user_version = 3').close();
+  expect(() => new SqliteJournal(path, 0)).toThrow(/format version 3/);
 });
 
 test('the index finds every id across its segments, and forgets whole old ones', () => {

@@ -1,21 +1,24 @@
-import { randomBytes, randomInt } from 'node:crypto';
+import { randomInt } from 'node:crypto';
 import Database, { type Statement } from 'better-sqlite3';
 import type { Micros } from '#core';
 import { refuseNewerFormat } from '#runtime';
-import { SPEND_ID_MEMORY_MS } from '../../events/index.js';
+import { RECENT_WINDOW_MS } from '../../ledger/index.js';
 import { IdIndex } from './id-index.js';
 import type { AcceptedSpend, SpendJournal } from './spend-journal.js';
 
-const FORMAT_VERSION = 1;
-
-const SCHEMA = `
+/** The script that makes each format from the one before. */
+const FORMATS = [
+  `
   CREATE TABLE journal (writer TEXT NOT NULL, sentThrough INTEGER NOT NULL) STRICT;
   CREATE TABLE accounts (campaignId TEXT PRIMARY KEY, total TEXT NOT NULL, registered INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE spends (
     sequence INTEGER PRIMARY KEY, at INTEGER NOT NULL, campaignId TEXT NOT NULL, id TEXT NOT NULL,
     micros INTEGER NOT NULL, day TEXT NOT NULL, userId TEXT
   ) STRICT;
-  PRAGMA user_version = ${FORMAT_VERSION};`;
+  INSERT INTO journal VALUES (lower(hex(randomblob(9))), 0);`,
+  `ALTER TABLE journal ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE spends ADD COLUMN delayMs INTEGER;`,
+];
 
 export type JournalRow = [
   sequence: number,
@@ -25,32 +28,35 @@ export type JournalRow = [
   micros: string,
   day: string,
   userId: string | null,
+  /** From when it happened until it was accepted. Null in format 1. */
+  delayMs: number | null,
 ];
 
-/** The journal as a SQLite file. It is also the memory of ids, and the outbox to analytics. */
+/** The journal as a SQLite file. It is also the memory of recent ids, and the outbox to the ledger and analytics. */
 export class SqliteJournal implements SpendJournal {
-  /** Names this data folder in budgets and in analytics. */
+  /** Names this data folder in budgets and in the ledger. */
   readonly writer: string;
   sentThrough: number;
   lastSequence: number;
   /** Spends stamped by a clock that ran ahead are left until the next start, so as not to hold up the rest. */
   private passedOver = 0;
+  /** The last sequence of each campaign that has had a spend since the start. */
+  private readonly lastSequences = new Map<string, number>();
+  private readonly sequenceAtStart: number;
   private readonly db: Database.Database;
   private readonly index = new IdIndex(randomInt(2 ** 31));
   private readonly statements = new Map<string, Statement>();
 
   constructor(path: string, nowMs: number) {
     this.db = new Database(path);
-    refuseNewerFormat(`The spend journal ${path}`, this.formatVersion(), FORMAT_VERSION);
+    refuseNewerFormat(`The spend journal ${path}`, this.formatVersion(), FORMATS.length);
     this.db.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
     // Rows are appended, and read back once within seconds, so the default 16 MB of cache would hold little of use.
     this.db.pragma('cache_size = -4096');
-    if (this.formatVersion() === 0) {
-      this.inTransaction(() => {
-        this.db.exec(SCHEMA);
-        this.statement('INSERT INTO journal VALUES (?, 0)').run(randomBytes(9).toString('hex'));
-      });
-    }
+    this.inTransaction(() => {
+      for (const script of FORMATS.slice(this.formatVersion())) this.db.exec(script);
+      this.db.pragma(`user_version = ${FORMATS.length}`);
+    });
     const head = this.statement(
       'SELECT writer, sentThrough, (SELECT max(sequence) FROM spends) AS last FROM journal',
     ).get() as {
@@ -59,14 +65,28 @@ export class SqliteJournal implements SpendJournal {
       last: number | null;
     };
     ({ writer: this.writer, sentThrough: this.sentThrough } = head);
-    this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
+    this.sequenceAtStart = this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
     const recent = this.statement('SELECT campaignId, id, sequence, at FROM spends WHERE at >= ?').raw();
-    for (const row of recent.iterate(nowMs - SPEND_ID_MEMORY_MS))
+    for (const row of recent.iterate(nowMs - RECENT_WINDOW_MS))
       this.index.add(...(row as [string, string, number, number]));
   }
 
   get unsentCount(): number {
     return this.lastSequence - this.sentThrough;
+  }
+
+  /** Raised every second while the folder is in use, so that a copy of it falls behind. */
+  get generation(): number {
+    return this.statement('SELECT generation FROM journal').pluck().get() as number;
+  }
+
+  nextGeneration(): number {
+    this.statement('UPDATE journal SET generation = generation + 1').run();
+    return this.generation;
+  }
+
+  hasUnsent(campaignId: string): boolean {
+    return (this.lastSequences.get(campaignId) ?? this.sequenceAtStart) > this.sentThrough;
   }
 
   amountAccepted(campaignId: string, id: string, nowMs: number): Micros | undefined {
@@ -77,7 +97,7 @@ export class SqliteJournal implements SpendJournal {
       const micros = confirm
         .pluck()
         .safeIntegers()
-        .get(sequence, campaignId, id, nowMs - SPEND_ID_MEMORY_MS);
+        .get(sequence, campaignId, id, nowMs - RECENT_WINDOW_MS);
       if (micros !== undefined) return micros as Micros;
     }
     return undefined;
@@ -88,16 +108,27 @@ export class SqliteJournal implements SpendJournal {
     totals: readonly { campaignId: string; total: Micros }[],
     nowMs: number,
   ): void {
-    const insert = this.statement('INSERT INTO spends VALUES (?, ?, ?, ?, ?, ?, ?)');
+    const insert = this.statement('INSERT INTO spends VALUES (?, ?, ?, ?, ?, ?, ?, ?)');
     const register = this.statement('REPLACE INTO accounts VALUES (?, ?, 1)');
     this.inTransaction(() => {
       let sequence = this.lastSequence;
       for (const { spend, day } of spends) {
-        insert.run(++sequence, nowMs, spend.campaignId, spend.id, spend.amount, day, spend.userId ?? null);
+        const delayMs = Math.max(0, nowMs - (spend.at ?? nowMs));
+        insert.run(
+          ++sequence,
+          nowMs,
+          spend.campaignId,
+          spend.id,
+          spend.amount,
+          day,
+          spend.userId ?? null,
+          delayMs,
+        );
       }
       for (const { campaignId, total } of totals) register.run(campaignId, total.toString());
     });
     for (const { spend } of spends) this.index.add(spend.campaignId, spend.id, ++this.lastSequence, nowMs);
+    for (const { campaignId } of totals) this.lastSequences.set(campaignId, this.lastSequence);
   }
 
   totalOf(campaignId: string): Micros {
@@ -118,7 +149,7 @@ export class SqliteJournal implements SpendJournal {
 
   spendsAfter(sequence: number, limit: number): JournalRow[] {
     const select =
-      'SELECT sequence, at, campaignId, id, CAST(micros AS TEXT), day, userId FROM spends WHERE sequence > ? ORDER BY sequence LIMIT ?';
+      'SELECT sequence, at, campaignId, id, CAST(micros AS TEXT), day, userId, delayMs FROM spends WHERE sequence > ? ORDER BY sequence LIMIT ?';
     return this.statement(select).raw().all(sequence, limit) as JournalRow[];
   }
 
@@ -129,7 +160,7 @@ export class SqliteJournal implements SpendJournal {
 
   /** Deletes up to `limit` of the oldest spends that are sent and no longer remembered, and answers how many. */
   prune(nowMs: number, limit: number): number {
-    const cutoffMs = nowMs - SPEND_ID_MEMORY_MS;
+    const cutoffMs = nowMs - RECENT_WINDOW_MS;
     this.index.forgetBefore(cutoffMs);
     const first = this.statement(
       'SELECT sequence, at FROM spends WHERE sequence > ? ORDER BY sequence LIMIT 1',
@@ -137,7 +168,7 @@ export class SqliteJournal implements SpendJournal {
     const oldest = first.get(this.passedOver) as { sequence: number; at: number } | undefined;
     if (oldest === undefined) return 0;
     const through = Math.min(this.sentThrough, oldest.sequence + limit - 1);
-    if (oldest.at > nowMs + SPEND_ID_MEMORY_MS) this.passedOver = through;
+    if (oldest.at > nowMs + RECENT_WINDOW_MS) this.passedOver = through;
     const prune = this.statement('DELETE FROM spends WHERE sequence BETWEEN ? AND ? AND at < ?');
     return prune.run(oldest.sequence, through, cutoffMs).changes;
   }

@@ -1,9 +1,10 @@
 import { type Clock, type Micros, minMicros } from '#core';
-import { type Budget, closeEntry, sameCaps } from './budget.js';
+import { type Budget, type Entry, closeEntry, isSilent } from './budget.js';
 import type { BudgetStore } from './budget-store.js';
 import { BudgetView, type BudgetedCampaign } from './budget-view.js';
 import { LEASE_INTERVALS, sizeLease } from './lease-size.js';
 import { type Shortage, limitsOf } from './limits.js';
+import { type SeenSpends, expectedSpend, nothingSeen, updateSmallestSpend } from './smallest-spend.js';
 
 export interface AccountContext {
   /** The data folder's id, under which its entries are kept. */
@@ -12,10 +13,18 @@ export interface AccountContext {
   readonly clock: Clock;
   readonly intervalMs: number;
   campaign(id: string): BudgetedCampaign | undefined;
+  /** Whether the journal has spends of the campaign that are not yet on their way to the ledger. */
+  hasUnsent(campaignId: string): boolean;
+  /** Hears that a budget has changed other than by a renewal, with the day of the lease that it now holds, if any. */
+  onChange(campaignId: string, day: string | undefined): void;
+  /** Hears that another process writes budgets under this folder's id. */
+  onCopyDetected(): void;
+  /** Whether that is known, in which case this process writes no more. */
+  isReplaced(): boolean;
   onFailure(error: unknown): void;
 }
 
-/** A request that waits for a lease. It is resumed when the next exchange ends, however that went. */
+/** A request that waits for a lease. It is resumed when the next sync ends, however that went. */
 export interface Waiter {
   readonly amount: Micros;
   resume(): void;
@@ -40,9 +49,11 @@ export class Account {
   private waiters: Waiter[] = [];
   private retiring = false;
   private lastChargeAt = -Infinity;
-  private lastAmount = 0n;
+  private seen = nothingSeen();
+  /** The entry that the last write which succeeded left in the item. */
+  private written: Entry | undefined;
   private failedAt = -Infinity;
-  private pacedAt = -Infinity;
+
   private readonly view: BudgetView;
 
   /** `total` is all that this data folder has accepted for the campaign. After a restart it holds no lease. */
@@ -78,11 +89,15 @@ export class Account {
     return this.total === this.synced.total ? 0 : monotonicMs - this.synced.at;
   }
 
+  get isInUse(): boolean {
+    return this.view.isInUse;
+  }
+
   get budget(): Budget | undefined {
     return this.view.budget;
   }
 
-  /** Charges the lease, or says why not. `wait` means that an exchange may find the money. */
+  /** Charges the lease, or says why not. `wait` means that a sync may find the money. */
   charge(
     amount: Micros,
     campaign: BudgetedCampaign,
@@ -97,15 +112,16 @@ export class Account {
       this.available -= amount;
       this.total += amount;
       this.lastChargeAt = monotonicMs;
-      this.lastAmount = amount;
+      if (this.seen.accepted === null || amount < this.seen.accepted) this.seen.accepted = amount;
       return 'charged';
     }
     const ageMs = monotonicMs - this.view.readAt;
     const refusal =
       ageMs < this.context.intervalMs ? this.view.refusalOf(amount, this.total, campaign, nowMs) : undefined;
-    // One outsized spend must not hide a campaign that has money for the usual ones.
-    if (refusal === 'paced' && this.view.refusalOf(this.lastAmount, this.total, campaign, nowMs) === 'paced')
-      this.pacedAt = monotonicMs;
+    if (refusal !== undefined && refusal !== 'retry') {
+      this.seen.refused = minMicros(this.seen.refused ?? amount, amount);
+      this.seen.refusals++;
+    }
     if (refusal !== undefined && (refusal !== 'retry' || ageMs < HELD_BY_OTHERS_MS)) return refusal;
     return this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS ? 'retry' : 'wait';
   }
@@ -129,24 +145,25 @@ export class Account {
 
   /** What keeps the campaign out of the feed, by the last that was seen of its budget. */
   shortages(campaign: BudgetedCampaign, nowMs: number): Shortage[] {
-    const usedUp = this.view.usedUp(this.total, campaign, nowMs);
-    if (usedUp.length > 0 || this.pacedAt <= this.lastChargeAt) return usedUp;
-    // Released money seldom runs out exactly, so a spend that was just refused for pace counts too.
-    return this.context.clock.monotonic() - this.pacedAt < this.context.intervalMs ? ['paced'] : [];
+    const smallest = updateSmallestSpend(this.budget?.smallestSpend ?? null, this.seen, nowMs);
+    return this.view.shortagesFor(expectedSpend(smallest, nowMs), this.total, campaign, nowMs);
   }
 
   /** Takes note of the item. A read never raises the lease, but a changed cap ends it. */
   observe(budget: Budget): void {
     const before = this.view.budget;
-    if (!this.view.update(budget) || before === undefined || sameCaps(before, budget)) return;
-    this.lease.lapsesAt = this.pacedAt = -Infinity;
+    if (this.view.update(budget) && before !== undefined && before.capsVersion !== budget.capsVersion)
+      this.lease.lapsesAt = -Infinity;
   }
 
   isDue(monotonicMs: number): boolean {
-    if (this.isClosed || this.syncing !== undefined || monotonicMs - this.failedAt < AFTER_FAILURE_MS)
-      return false;
+    if (this.syncing !== undefined || monotonicMs - this.failedAt < AFTER_FAILURE_MS) return false;
+    if (this.hasRefusalToShare()) return true;
+    if (this.isClosed) return false;
     return (
       this.inDoubt ||
+      // Whoever changed the caps waits for this write.
+      (this.written !== undefined && this.written.capsVersion !== this.budget?.capsVersion) ||
       monotonicMs - this.synced.at >= this.context.intervalMs ||
       this.holdsIdleLease(monotonicMs)
     );
@@ -184,27 +201,52 @@ export class Account {
 
   private async writeEntry(): Promise<void> {
     const { store, writer, clock, intervalMs } = this.context;
-    let sent = { at: 0, total: this.total, lease: 0n, day: '', short: false };
+    let sent = { at: 0, total: this.total, lease: 0n, day: '', short: false, isNews: false };
+
+    // If the write fails these are dropped, and later spends bring the same amounts.
+    const seen: SeenSpends[] = [];
     const written = await store.update(this.campaignId, (current) => {
       const [nowMs, at, total] = [clock.now(), clock.monotonic(), this.total];
-      const reported = closeEntry(current, writer, total);
+      const standing = current.entries[writer];
+      this.assertOwnEntry(standing);
+      seen.push(this.seen);
+      this.seen = nothingSeen();
+      const smallestSpend = seen.reduce(
+        (known, some) => updateSmallestSpend(known, some, nowMs),
+        current.smallestSpend,
+      );
+      const reported = { ...closeEntry(current, writer, total), smallestSpend };
       const { lease, day, short } = this.nextLease(reported, nowMs, at);
-      sent = { at, total, lease, day, short };
+      const isIdle = lease === 0n && standing === undefined && !this.inDoubt;
+      const changesNothing = isIdle && smallestSpend === current.smallestSpend;
+      const isRenewal = standing !== undefined && !isSilent(standing, nowMs) && !this.inDoubt;
+      sent = { at, total, lease, day, short, isNews: sent.isNews || !(isRenewal || changesNothing) };
       // Lowered before the write is sent: from here on, spending is safe whether or not it lands.
       this.available = day === this.lease.day ? minMicros(this.available, lease) : 0n;
-      if (lease === 0n && reported === current && !this.inDoubt) return undefined;
+      if (changesNothing) return undefined;
       this.inDoubt = true;
-      if (lease === 0n) return reported;
-      const silentAt = nowMs + (LEASE_INTERVALS + 1) * intervalMs;
-      const entry = { reported: total, reportedAt: nowMs, lease, day, silentAt, charged: 0n };
+      const waitsToSend = standing !== undefined && this.context.hasUnsent(this.campaignId);
+      if (lease === 0n && !waitsToSend) return reported;
+      const entry: Entry = {
+        reported: total,
+        reportedAt: nowMs,
+        lease,
+        day: lease === 0n ? (standing?.day ?? day) : day,
+        silentAt: nowMs + (LEASE_INTERVALS + 1) * intervalMs,
+        charged: 0n,
+        capsVersion: current.capsVersion,
+      };
       return { ...reported, entries: { ...reported.entries, [writer]: entry } };
     });
-    const { at, total, lease, day, short } = sent;
+    const { at, total, lease, day, short, isNews } = sent;
     this.observe(written);
+    this.written = written.entries[writer];
+
+    if (isNews) this.context.onChange(this.campaignId, this.written?.day);
     this.inDoubt = false;
     this.synced = { at, total };
     // A cap that changed after this write, and that this instance has already seen, must not be outlived.
-    const capsKept = sameCaps(this.budget ?? written, written);
+    const capsKept = (this.budget ?? written).capsVersion === written.capsVersion;
     this.available = lease - (this.total - total);
     this.lease = {
       day,
@@ -212,6 +254,23 @@ export class Account {
       lowWater: lease / 2n,
       short,
     };
+  }
+
+  /** Only this process writes the folder's entry. Were another's taken for our own, both would spend one lease. */
+  private assertOwnEntry(standing: Entry | undefined): void {
+    const isAhead = standing !== undefined && standing.reported > this.total;
+    const isForeign = !this.inDoubt && standing?.reportedAt !== this.written?.reportedAt;
+    if (!isAhead && !isForeign && !this.context.isReplaced()) return;
+    this.available = 0n;
+    this.context.onCopyDetected();
+    throw new Error("Another process has written this data folder's entry.");
+  }
+
+  /** A refusal can take the campaign out of the feed, which the other instances must learn. */
+  private hasRefusalToShare(): boolean {
+    if (this.seen.refused === null || this.seen.accepted !== null) return false;
+    const known = this.budget?.smallestSpend ?? null;
+    return updateSmallestSpend(known, this.seen, this.context.clock.now()) !== known;
   }
 
   private nextLease(

@@ -7,7 +7,7 @@ const SYNCS_AT_ONCE = 8;
 /** When someone is waiting. With thousands at once, the last would time out before they were sent. */
 const URGENT_SYNCS_AT_ONCE = 128;
 
-/** Every account of this instance, and the rounds that the flusher makes over them. */
+/** Every account of this instance, and the flusher's passes over them. */
 export class Accounts {
   private readonly accounts = new Map<string, Account>();
 
@@ -51,10 +51,10 @@ export class Accounts {
   }
 
   /** Lets go of closed accounts that are no longer wanted. Their totals stay in the journal. */
-  keepOnly(wanted: (campaignId: string) => boolean): void {
-    for (const { campaignId, isClosed, registered } of this.accounts.values()) {
-      if (isClosed && !registered && !wanted(campaignId)) this.accounts.delete(campaignId);
-    }
+  keepOnly(wanted: (account: Account) => boolean): void {
+    for (const account of this.accounts.values())
+      if (account.isClosed && !account.registered && !wanted(account))
+        this.accounts.delete(account.campaignId);
   }
 
   private open(campaignId: string, registered: boolean): Account {

@@ -1,5 +1,5 @@
 import { type Calendar, type Clock, type LocalDay, type Micros, calendarDay } from '#core';
-import { type Budget, closeEntry } from './budget.js';
+import { type Budget, closeEntry, isSilent } from './budget.js';
 import { type Limit, type Moment, type Shortage, limitsOf, refusalOf } from './limits.js';
 
 export interface BudgetedCampaign extends Calendar {
@@ -30,7 +30,12 @@ export class BudgetView {
     private readonly intervalMs: number,
   ) {}
 
-  /** False for a read that a later one has overtaken. */
+  /** Whether an instance held a lease or had spend to send, when the budget was read. */
+  get isInUse(): boolean {
+    return Object.values(this.budget?.entries ?? {}).some((entry) => !isSilent(entry, this.readAtWallMs));
+  }
+
+  /** False for a read that is older than the last. */
   update(budget: Budget): boolean {
     if (budget.version < (this.budget?.version ?? 0)) return false;
     this.budget = budget;
@@ -50,12 +55,15 @@ export class BudgetView {
     return refusalOf(amount + writerTotal - projection.writerTotal, projection.limits);
   }
 
-  /** The caps with nothing left. A budget that is exhausted is not also called paced. */
-  usedUp(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Shortage[] {
+  /** The caps with less than `amount` left. A budget that is exhausted is not also called paced. */
+  shortagesFor(amount: Micros, writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Shortage[] {
     const projection = this.currentProjection(writerTotal, campaign, nowMs);
     const shortages: Shortage[] = [];
     for (const { shortage, room } of projection.limits) {
-      if (room <= writerTotal - projection.writerTotal && (shortage !== 'paced' || shortages.length === 0))
+      if (
+        room < amount + writerTotal - projection.writerTotal &&
+        (shortage !== 'paced' || shortages.length === 0)
+      )
         shortages.push(shortage);
     }
     return shortages;

@@ -1,4 +1,5 @@
 import { type Micros, maxMicros } from '#core';
+import type { SmallestSpend } from './smallest-spend.js';
 
 export type Pacing = 'asap' | 'even';
 
@@ -9,8 +10,9 @@ export interface Caps {
 }
 
 /**
- * One data folder's lease. Whatever that folder has accepted beyond `reported` came out of `lease`, on `day`.
- * So a folder without an entry has nothing to report, and an entry can go as soon as its lease does.
+ * One data folder's lease. Whatever that folder has accepted beyond `reported` came out of `lease`, on `day`. So a
+ * folder without an entry has nothing to report. The entry stays, with a lease of 0, until the spends have also been
+ * sent to the ledger: if the folder is lost first, the entry says how much the ledger is missing.
  */
 export interface Entry {
   /** The folder's running total for this campaign when it last wrote. */
@@ -22,11 +24,18 @@ export interface Entry {
   readonly silentAt: number;
   /** What a settlement charged in place of a report. The folder corrects it if it ever returns. */
   readonly charged: Micros;
+  /** The caps that the lease was granted under. */
+  readonly capsVersion: number;
 }
 
 /** A campaign's one item. It is only ever replaced whole, on condition that `version` has not moved. */
 export interface Budget extends Caps {
   readonly version: number;
+  /** Raised when the caps change: the ETag. */
+  readonly capsVersion: number;
+  /** The campaign's end when the caps were set. Even pacing goes on by it, should a racing edit remove the end. */
+  readonly pacedUntil: number | null;
+  readonly smallestSpend: SmallestSpend | null;
   readonly spent: Micros;
   readonly spentByDay: Readonly<Record<string, Micros>>;
   /** The number of the last credit applied. */
@@ -37,11 +46,15 @@ export interface Budget extends Caps {
 export interface Credit {
   readonly number: number;
   readonly micros: Micros;
-  readonly day: string;
+  /** The day whose cap it frees. Null for a reversal, which frees only the total. */
+  readonly day: string | null;
 }
 
 export const NO_BUDGET: Budget = {
   version: 0,
+  capsVersion: 0,
+  pacedUntil: null,
+  smallestSpend: null,
   total: null,
   daily: null,
   pacing: 'asap',
@@ -54,8 +67,9 @@ export const NO_BUDGET: Budget = {
 /** Enough for instances whose clocks or zones disagree about today. */
 const DAYS_KEPT = 7;
 
-function addSpend(budget: Budget, day: string, micros: Micros): Budget {
+export function addSpend(budget: Budget, day: string | null, micros: Micros): Budget {
   if (micros === 0n) return budget;
+  if (day === null) return { ...budget, spent: budget.spent + micros };
   const days = Object.entries({ ...budget.spentByDay, [day]: (budget.spentByDay[day] ?? 0n) + micros });
   const newest = days.sort(([first], [second]) => (first < second ? -1 : 1)).slice(-DAYS_KEPT);
   return { ...budget, spent: budget.spent + micros, spentByDay: Object.fromEntries(newest) };
@@ -65,28 +79,40 @@ function addSpend(budget: Budget, day: string, micros: Micros): Budget {
 export function closeEntry(budget: Budget, writer: string, writerTotal: Micros): Budget {
   const { [writer]: entry, ...entries } = budget.entries;
   if (entry === undefined) return budget;
-  // A total below the report means a journal restored from a backup. What was reported did happen.
-  const unreported = maxMicros(0n, writerTotal - entry.reported);
-  return addSpend({ ...budget, entries }, entry.day, unreported - entry.charged);
+  return addSpend({ ...budget, entries }, entry.day, writerTotal - entry.reported - entry.charged);
 }
 
 export function isSilent(entry: Entry, nowMs: number): boolean {
   return nowMs >= entry.silentAt;
 }
 
-/** Ends the silent leases on the operator's word. Undefined if there are none. */
-export function settle(budget: Budget, action: 'charge' | 'release', nowMs: number): Budget | undefined {
+/**
+ * Writes off the silent leases: as spent for `charge`, and as unspent for `release`. Without an action they stay. An
+ * entry that is written off always counts at least what the ledger `holds` of its journal. Undefined if nothing changes.
+ */
+export function settle(
+  budget: Budget,
+  action: 'charge' | 'release' | undefined,
+  holds: ReadonlyMap<string, Micros>,
+  nowMs: number,
+): Budget | undefined {
   let settled = budget;
   for (const [writer, entry] of Object.entries(budget.entries)) {
-    if (entry.lease === 0n || !isSilent(entry, nowMs)) continue;
-    const charged = action === 'charge' ? entry.lease : 0n;
+    if (!isSilent(entry, nowMs) || (entry.lease > 0n && action === undefined)) continue;
+    const guessed = entry.charged + (action === 'charge' ? entry.lease : 0n);
+    const charged = maxMicros(guessed, (holds.get(writer) ?? 0n) - entry.reported);
+    if (entry.lease === 0n && charged === entry.charged) continue;
     const entries = { ...settled.entries, [writer]: { ...entry, lease: 0n, charged } };
-    settled = addSpend({ ...settled, entries }, entry.day, charged);
+    settled = addSpend({ ...settled, entries }, entry.day, charged - entry.charged);
   }
   return settled === budget ? undefined : settled;
 }
 
-/** Gives back second charges, each once. `credits` are in order, with no unapplied one missing before them. */
+export function isWrittenOff(entry: Entry, nowMs: number): boolean {
+  return entry.lease === 0n && isSilent(entry, nowMs);
+}
+
+/** Gives back repeats and reversals, each once. `credits` are in order, with no unapplied one missing before them. */
 export function applyCredits(budget: Budget, credits: readonly Credit[]): Budget | undefined {
   let credited = budget;
   for (const { number, day, micros } of credits) {
@@ -108,8 +134,4 @@ export function leasesOf(
       sums[isSilent(entry, nowMs) ? 'unconfirmed' : 'leased'] += entry.lease;
   }
   return sums;
-}
-
-export function sameCaps(first: Caps, second: Caps): boolean {
-  return first.total === second.total && first.daily === second.daily && first.pacing === second.pacing;
 }

@@ -1,11 +1,23 @@
 import { GetItemCommand, PutItemCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
-import { Dynamo, type Item, type TableDefinition, numberValue, readItems, unlessConditionFails } from '#aws';
+import { z } from 'zod';
+import {
+  Dynamo,
+  type Item,
+  type TableDefinition,
+  decodeItem,
+  numberValue,
+  readItems,
+  unlessConditionFails,
+} from '#aws';
 import { backoffMs, pause } from '#runtime';
-import { type Budget, type Entry, NO_BUDGET } from './budget.js';
+import { type Budget, NO_BUDGET } from './budget.js';
+import { fromBudgetItem, isNewerBudgetItem, toBudgetItem } from './budget-item.js';
 import { BudgetStore } from './budget-store.js';
 
 export const BUDGET_TABLE: TableDefinition = { name: 'budgets', key: ['campaignId'] };
+
+const keySchema = z.object({ campaignId: z.string() });
 
 @Injectable()
 export class DynamoBudgetStore extends BudgetStore {
@@ -23,14 +35,19 @@ export class DynamoBudgetStore extends BudgetStore {
       ConsistentRead: true,
     });
     const { Item: item } = await this.dynamo.noRetryClient.send(get);
-    return item === undefined ? NO_BUDGET : fromItem(item);
+    return item === undefined ? NO_BUDGET : fromBudgetItem(item);
   }
 
-  /** Eventually consistent, at half the price. */
-  async readEventually(campaignIds: readonly string[]): Promise<Map<string, Budget>> {
+  /** An eventual read is half the price. Budgets that a newer release has written are left out. */
+  async readMany(
+    campaignIds: readonly string[],
+    consistency: 'strong' | 'eventual',
+  ): Promise<Map<string, Budget>> {
     const budgets = new Map(campaignIds.map((id) => [id, NO_BUDGET]));
-    for (const item of await readItems(this.dynamo, this.tableName, campaignIds.map(keyOf), 'eventual')) {
-      budgets.set(item.campaignId?.S ?? '', fromItem(item));
+    for (const item of await readItems(this.dynamo, this.tableName, campaignIds.map(keyOf), consistency)) {
+      const { campaignId } = decodeItem(item, keySchema);
+      if (isNewerBudgetItem(item)) budgets.delete(campaignId);
+      else budgets.set(campaignId, fromBudgetItem(item));
     }
     return budgets;
   }
@@ -39,7 +56,7 @@ export class DynamoBudgetStore extends BudgetStore {
   async write(campaignId: string, budget: Budget): Promise<boolean> {
     const put = new PutItemCommand({
       TableName: this.tableName,
-      Item: { ...keyOf(campaignId), ...toItem(budget) },
+      Item: toBudgetItem(campaignId, budget),
       ...(budget.version === 1
         ? { ConditionExpression: 'attribute_not_exists(version)' }
         : {
@@ -57,61 +74,4 @@ export class DynamoBudgetStore extends BudgetStore {
 
 function keyOf(campaignId: string): Item {
   return { campaignId: { S: campaignId } };
-}
-
-function mapValues<From, To>(
-  record: Readonly<Record<string, From>>,
-  convert: (value: From) => To,
-): Record<string, To> {
-  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value)]));
-}
-
-/** Money is stored in micros. */
-function toItem({
-  version,
-  total,
-  daily,
-  pacing,
-  spent,
-  spentByDay,
-  creditedThrough,
-  entries,
-}: Budget): Item {
-  return {
-    ...mapValues({ version, spent, creditedThrough }, numberValue),
-    ...(total !== null && { total: numberValue(total) }),
-    ...(daily !== null && { daily: numberValue(daily) }),
-    pacing: { S: pacing },
-    spentByDay: { M: mapValues(spentByDay, numberValue) },
-    entries: {
-      M: mapValues(entries, ({ day, ...numbers }) => ({
-        M: { day: { S: day }, ...mapValues(numbers, numberValue) },
-      })),
-    },
-  };
-}
-
-function fromItem(item: Item): Budget {
-  return {
-    version: Number(item.version?.N),
-    total: item.total === undefined ? null : microsOf(item.total),
-    daily: item.daily === undefined ? null : microsOf(item.daily),
-    pacing: item.pacing?.S === 'even' ? 'even' : 'asap',
-    spent: microsOf(item.spent),
-    spentByDay: mapValues(item.spentByDay?.M ?? {}, microsOf),
-    creditedThrough: Number(item.creditedThrough?.N),
-    entries: mapValues(item.entries?.M ?? {}, ({ M: entry = {} }): Entry => ({
-      reported: microsOf(entry.reported),
-      reportedAt: Number(entry.reportedAt?.N),
-      lease: microsOf(entry.lease),
-      day: entry.day?.S ?? '',
-      silentAt: Number(entry.silentAt?.N),
-      charged: microsOf(entry.charged),
-    })),
-  };
-}
-
-function microsOf(value: Item[string] | undefined): bigint {
-  if (value?.N === undefined) throw new Error('A budget item lacks one of its amounts.');
-  return BigInt(value.N);
 }

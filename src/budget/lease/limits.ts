@@ -32,6 +32,7 @@ export function limitsOf(budget: Budget, { nowMs, readAtMs, day, campaign, inter
   };
   const { total, daily, pacing } = budget;
   const { beginAt, endAt } = campaign;
+  const pacedUntil = endAt ?? budget.pacedUntil;
   const limits: Limit[] = [];
   if (total !== null) limits.push(limit('budget_exhausted', total, Infinity));
   if (daily !== null) limits.push(limit('daily_budget_exhausted', daily, day.endMs, day.date));
@@ -42,8 +43,13 @@ export function limitsOf(budget: Budget, { nowMs, readAtMs, day, campaign, inter
     };
     const { released, nextStepMs } = release(daily, liveHours, nowMs, intervalMs);
     limits.push(limit('paced', released, nextStepMs, day.date));
-  } else if (pacing === 'even' && total !== null && endAt !== null) {
-    const { released, nextStepMs } = release(total, { startMs: beginAt, endMs: endAt }, nowMs, intervalMs);
+  } else if (pacing === 'even' && total !== null && pacedUntil !== null) {
+    const { released, nextStepMs } = release(
+      total,
+      { startMs: beginAt, endMs: pacedUntil },
+      nowMs,
+      intervalMs,
+    );
     limits.push(limit('paced', released, nextStepMs));
   }
   return limits;

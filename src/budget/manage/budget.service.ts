@@ -1,59 +1,112 @@
-import { Injectable } from '@nestjs/common';
-import { Clock, invalidField } from '#core';
-import { type Campaign, CampaignService, CampaignSnapshot, refuseArchived } from '../../campaign/index.js';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Clock, UNAVAILABLE, calendarDay, invalidField } from '#core';
+import { assertEtag } from '#http';
+import { Settings, TaskRunner, pause, waitAtMost } from '#runtime';
+import {
+  type Campaign,
+  type CampaignEdit,
+  type CampaignHook,
+  CampaignHooks,
+  CampaignService,
+  CampaignSnapshot,
+  refuseArchived,
+} from '../../campaign/index.js';
+import { BudgetChanges } from '../budget-changes.js';
 import { Accounts } from '../lease/accounts.js';
-import { type Budget, sameCaps, settle } from '../lease/budget.js';
+import type { Budget } from '../lease/budget.js';
+import { changeCaps, hasLeasePastCaps, isPaced } from '../lease/caps.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
-import { type BudgetAnswer, type CapChanges, type Settlement, presentBudget } from './budget-schemas.js';
+import { Reconciler } from '../reconciler.js';
+import type { CapChanges, Settlement } from './budget-schemas.js';
+
+const POLL_MS = 100;
+const ANNOUNCE_WAIT_MS = 1000;
+
+export interface CampaignBudget {
+  readonly campaign: Campaign;
+  readonly budget: Budget;
+}
 
 /** What people do with a budget. Each change is safe to repeat after a 503. */
 @Injectable()
-export class BudgetService {
+export class BudgetService implements CampaignHook, OnModuleInit {
   constructor(
     private readonly campaigns: CampaignService,
+    private readonly hooks: CampaignHooks,
     private readonly snapshot: CampaignSnapshot,
     private readonly store: DynamoBudgetStore,
     private readonly accounts: Accounts,
+    private readonly changes: BudgetChanges,
+    private readonly reconciler: Reconciler,
+    private readonly tasks: TaskRunner,
+    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
-  async get(campaignId: string): Promise<BudgetAnswer> {
-    return this.update(await this.snapshot.require(campaignId), () => undefined);
+  onModuleInit(): void {
+    this.hooks.register(this);
   }
 
-  async changeCaps(campaignId: string, changes: CapChanges): Promise<BudgetAnswer> {
+  async get(campaignId: string): Promise<CampaignBudget> {
+    return this.observe(await this.snapshot.require(campaignId), await this.store.read(campaignId));
+  }
+
+  async changeCaps(
+    campaignId: string,
+    changes: CapChanges,
+    ifMatch: string | undefined,
+  ): Promise<CampaignBudget> {
     const campaign = await this.campaigns.get(campaignId);
     refuseArchived(campaign);
-    return this.update(campaign, (budget) => {
-      const changed = { ...budget, ...changes };
-      // Only when it is asked for: the pacing in place must never stand in the way of lowering a cap.
-      if (
-        changes.pacing === 'even' &&
-        changed.daily === null &&
-        changed.total !== null &&
-        campaign.endAt === null
-      ) {
-        throw invalidField(
-          'pacing',
-          'even cannot spread a total over a campaign without an end: set a daily cap or endAt, or send "asap"',
-        );
-      }
-      return sameCaps(budget, changed) ? undefined : changed;
-    });
+    const change = (budget: Budget): Budget | undefined => {
+      assertEtag(budget.capsVersion, ifMatch);
+      return changeCaps(budget, changes, campaign.endAt);
+    };
+    // Also after a failure, since the write may have landed.
+    const changed = await this.store
+      .update(campaignId, change)
+      .finally(() => this.changes.announce(campaignId));
+    return this.awaitOldLeases(campaign, changed);
   }
 
-  async settle(campaignId: string, { action }: Settlement): Promise<BudgetAnswer> {
-    return this.update(await this.snapshot.require(campaignId), (budget) =>
-      settle(budget, action, this.clock.now()),
+  async settle(campaignId: string, { action }: Settlement): Promise<CampaignBudget> {
+    return this.observe(
+      await this.snapshot.require(campaignId),
+      await this.reconciler.settle(campaignId, action),
     );
   }
 
-  private async update(
-    campaign: Campaign,
-    change: (budget: Budget) => Budget | undefined,
-  ): Promise<BudgetAnswer> {
-    const budget = await this.store.update(campaign.id, change);
+  async beforeEdit({ campaign: { id, endAt }, changes }: CampaignEdit): Promise<void> {
+    if (changes.endAt !== null || endAt === null) return;
+    const budget = await this.store.read(id);
+    if (isPaced(budget, endAt) && !isPaced(budget, null))
+      throw invalidField(
+        'endAt',
+        'is what even pacing spreads the total over: first set a daily cap, or pacing "asap"',
+      );
+  }
+
+  /** Holders hear of the change and give up their leases within a moment. One that is dead or cut off is waited out. */
+  private async awaitOldLeases(campaign: Campaign, changed: Budget): Promise<CampaignBudget> {
+    const { flushMs: intervalMs } = this.settings;
+    const changedAt = this.clock.monotonic();
+    let current = this.observe(campaign, changed);
+    await waitAtMost(this.changes.send(), ANNOUNCE_WAIT_MS);
+    for (;;) {
+      const nowMs = this.clock.now();
+      const moment = { nowMs, readAtMs: nowMs, day: calendarDay(campaign, nowMs), campaign, intervalMs };
+      if (!hasLeasePastCaps(current.budget, moment, this.clock.monotonic() - changedAt)) return current;
+      await pause(POLL_MS);
+      if (this.tasks.signal.aborted)
+        throw UNAVAILABLE.because(
+          'The caps are stored, and may not hold everywhere yet. Repeat the request.',
+        );
+      current = this.observe(campaign, await this.store.read(campaign.id));
+    }
+  }
+
+  private observe(campaign: Campaign, budget: Budget): CampaignBudget {
     this.accounts.of(campaign.id).observe(budget);
-    return presentBudget(budget, campaign, this.clock.now());
+    return { campaign, budget };
   }
 }

@@ -1,6 +1,8 @@
-import { Body, Controller, Get, Patch, Post } from '@nestjs/common';
+import { Body, Controller, Get, Headers, Patch, Post, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { NOT_FOUND } from '#core';
+import type { FastifyReply } from 'fastify';
+import { Clock, NOT_FOUND } from '#core';
+import { IfMatchHeader, PRECONDITION_FAILED, etagOf } from '#http';
 import { Operation, READERS } from '../../access/index.js';
 import { ARCHIVED, CampaignId } from '../../campaign/index.js';
 import {
@@ -9,14 +11,18 @@ import {
   type Settlement,
   budgetSchema,
   capChangesSchema,
+  presentBudget,
   settlementSchema,
 } from './budget-schemas.js';
-import { BudgetService } from './budget.service.js';
+import { BudgetService, type CampaignBudget } from './budget.service.js';
 
 @ApiTags('Budgets')
 @Controller('v1/campaigns/:id/budget')
 export class BudgetsController {
-  constructor(private readonly budgets: BudgetService) {}
+  constructor(
+    private readonly budgets: BudgetService,
+    private readonly clock: Clock,
+  ) {}
 
   @Get()
   @Operation({
@@ -25,40 +31,52 @@ export class BudgetsController {
     answers: budgetSchema,
     problems: [NOT_FOUND],
   })
-  get(@CampaignId() id: string): Promise<BudgetAnswer> {
-    return this.budgets.get(id);
+  async get(
+    @CampaignId() id: string,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<BudgetAnswer> {
+    return this.answer(await this.budgets.get(id), reply);
   }
 
   @Patch()
+  @IfMatchHeader
   @Operation({
     summary: 'Change the caps sent',
-    description:
-      '`null` removes a cap. A lowered cap bites at once here, and within three flush intervals everywhere.',
+    description: '`null` removes a cap. Once it is answered, no instance accepts spend past the new caps.',
     scopes: ['manage'],
     body: 'ordinary',
     answers: budgetSchema,
-    problems: [NOT_FOUND, ARCHIVED],
+    problems: [NOT_FOUND, ARCHIVED, PRECONDITION_FAILED],
   })
-  change(
+  async change(
     @CampaignId() id: string,
     @Body({ schema: capChangesSchema }) changes: CapChanges,
+    @Headers('If-Match') ifMatch: string | undefined,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<BudgetAnswer> {
-    return this.budgets.changeCaps(id, changes);
+    return this.answer(await this.budgets.changeCaps(id, changes, ifMatch), reply);
   }
 
   @Post('settlements')
   @Operation({
     summary: 'Settle unconfirmed money',
-    description: '`charge` counts it as spent, which is always safe. `release` is your word that it was not.',
+    description:
+      '`charge` counts it as spent, which is always safe. `release` is your word that it was not, beyond the charges in the ledger.',
     scopes: ['manage'],
     body: 'ordinary',
     answers: budgetSchema,
     problems: [NOT_FOUND],
   })
-  settle(
+  async settle(
     @CampaignId() id: string,
     @Body({ schema: settlementSchema }) settlement: Settlement,
+    @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<BudgetAnswer> {
-    return this.budgets.settle(id, settlement);
+    return this.answer(await this.budgets.settle(id, settlement), reply);
+  }
+
+  private answer({ budget, campaign }: CampaignBudget, reply: FastifyReply): BudgetAnswer {
+    reply.header('etag', etagOf(budget.capsVersion));
+    return presentBudget(budget, campaign, this.clock.now());
   }
 }

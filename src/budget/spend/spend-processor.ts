@@ -21,7 +21,8 @@ export interface SpendContext {
   readonly journal: SpendJournal;
   readonly accounts: Accounts;
   readonly clock: Clock;
-  liveCampaign(id: string, nowMs: number): BudgetedCampaign | 'unknown_campaign' | 'campaign_not_live';
+  /** The campaign that may be charged for the spend, or why there is none. */
+  campaignFor(spend: Spend, nowMs: number): BudgetedCampaign | 'unknown_campaign' | 'campaign_not_live';
   /** Calls back once the event loop has taken in the requests that have arrived. */
   afterThisTurn(callback: () => void): void;
   onJournalFailure(error: unknown): void;
@@ -37,7 +38,7 @@ interface SpendRequest {
   readonly reject: (error: Error) => void;
   unanswered: number;
   failed: boolean;
-  /** Where this order has a spend waiting in the current turn. Its later ones queue behind, to keep their order. */
+  /** Where this request has a spend waiting in the current group. Its later ones queue behind, to keep their order. */
   waitingOn?: Set<Account> | undefined;
 }
 
@@ -53,7 +54,7 @@ interface CommitGroup {
   readonly nowMs: number;
   readonly monotonicMs: number;
   readonly accepted: (AcceptedSpend & { readonly account: Account })[];
-  /** The accounts whose journal rows change, each with the ids it has accepted in this turn. */
+  /** The accounts whose journal rows change, each with the ids it has accepted in this group. */
   readonly touched: Map<Account, Map<string, Micros>>;
 }
 
@@ -88,12 +89,12 @@ export class SpendProcessor {
   }
 
   private enqueue(pending: PendingSpend): void {
-    if (this.queue.push(pending) === 1) this.context.afterThisTurn(() => this.serveQueue());
+    if (this.queue.push(pending) === 1) this.context.afterThisTurn(() => this.processQueue());
   }
 
-  private serveQueue(): void {
+  private processQueue(): void {
     const { clock, journal } = this.context;
-    const pendings = this.queue.filter(({ request }) => !request.failed);
+    const batch = this.queue.filter(({ request }) => !request.failed);
     this.queue = [];
     const group: CommitGroup = {
       nowMs: clock.now(),
@@ -102,13 +103,13 @@ export class SpendProcessor {
       touched: new Map(),
     };
     try {
-      for (const pending of pendings) pending.outcome = this.decide(pending, group);
+      for (const pending of batch) pending.outcome = this.decide(pending, group);
       if (group.touched.size > 0) journal.commit(group.accepted, [...group.touched.keys()], group.nowMs);
     } catch (error) {
-      return this.abandon(pendings, group, error);
+      return this.abandon(batch, group, error);
     }
     for (const account of group.touched.keys()) account.registered = true;
-    for (const pending of pendings) this.answer(pending);
+    for (const pending of batch) this.answer(pending);
     for (const account of group.touched.keys()) account.topUpIfLow(group.monotonicMs);
   }
 
@@ -118,7 +119,7 @@ export class SpendProcessor {
     // Before the campaign is looked at: a repeat is a duplicate even after the campaign has ended.
     let earlier = this.context.journal.amountAccepted(campaignId, id, group.nowMs);
     if (earlier === undefined) {
-      const campaign = this.context.liveCampaign(campaignId, group.nowMs);
+      const campaign = this.context.campaignFor(spend, group.nowMs);
       if (typeof campaign === 'string') return campaign;
       const account = this.context.accounts.of(campaignId);
       earlier = group.touched.get(account)?.get(id);
@@ -163,13 +164,13 @@ export class SpendProcessor {
     outcome.wait({ amount: spend.amount, resume: () => this.enqueue(pending) });
   }
 
-  private abandon(pendings: readonly PendingSpend[], group: CommitGroup, error: unknown): void {
+  private abandon(batch: readonly PendingSpend[], group: CommitGroup, error: unknown): void {
     for (const { account, spend } of group.accepted) account.refund(spend.amount);
     this.context.onJournalFailure(error);
     const problem = UNAVAILABLE.because(
       "This instance's disk is full or failing. Repeat the request with the same ids.",
     );
-    for (const { request } of pendings) {
+    for (const { request } of batch) {
       request.failed = true;
       request.reject(problem);
     }

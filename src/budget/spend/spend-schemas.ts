@@ -1,16 +1,24 @@
 import { z } from 'zod';
-import { boundedList, idSchema, moneySchema } from '#core';
+import { boundedList, idSchema, instantSchema, moneySchema } from '#core';
 import { campaignIdSchema } from '../../campaign/index.js';
+import { EARLIEST_EVENT_MS } from '../../events/index.js';
 import { type Outcome, REFUSAL_REASONS } from './spend-processor.js';
 
 const EXAMPLE = { id: 'click-8431', campaignId: 'spring-sale', amount: '0.25', userId: 'u1' };
 
 export const spendSchema = z
   .strictObject({
-    id: idSchema.meta({ description: 'Unique within the campaign. It is remembered for 15 minutes.' }),
+    id: idSchema.meta({ description: 'Unique within the campaign. It is charged once in 35 days.' }),
     campaignId: campaignIdSchema,
     amount: moneySchema.refine((micros) => micros > 0n, 'must be above 0'),
     userId: idSchema.nullish(),
+    at: instantSchema
+      .refine((at) => at >= EARLIEST_EVENT_MS, 'must be from 1990 on')
+      .optional()
+      .meta({
+        description:
+          'When it happened. If the campaign was live then, it is accepted for an hour after the campaign stops.',
+      }),
   })
   .meta({ example: EXAMPLE });
 

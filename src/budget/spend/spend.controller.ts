@@ -1,7 +1,9 @@
 import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { Clock, DAY_MS, invalidField } from '#core';
 import { Operation } from '../../access/index.js';
 import { CampaignSnapshot } from '../../campaign/index.js';
+import { JournalGuard } from '../journal/journal-guard.js';
 import type { Spend } from '../journal/spend-journal.js';
 import { type Outcome, SpendProcessor } from './spend-processor.js';
 import {
@@ -21,6 +23,8 @@ export class SpendController {
   constructor(
     private readonly processor: SpendProcessor,
     private readonly snapshot: CampaignSnapshot,
+    private readonly guard: JournalGuard,
+    private readonly clock: Clock,
   ) {}
 
   @Post('spend')
@@ -52,8 +56,16 @@ export class SpendController {
 
   /** A caller gives up on `unknown_campaign`, so it must not be said of one that another instance has just made. */
   private charge(spends: readonly Spend[]): Promise<Outcome[]> {
-    return spends.every(({ campaignId }) => this.snapshot.get(campaignId) !== undefined)
+    const latest = this.clock.now() + DAY_MS;
+    if (spends.some(({ at = 0 }) => at > latest)) throw invalidField('at', 'must be at most a day ahead');
+    const areKnown = spends.every(({ campaignId }) => this.snapshot.get(campaignId) !== undefined);
+    return areKnown && !this.guard.mayBeReplaced
       ? this.processor.spend(spends)
-      : this.snapshot.refreshOnMiss().then(() => this.processor.spend(spends));
+      : this.refreshAndCharge(spends);
+  }
+
+  private async refreshAndCharge(spends: readonly Spend[]): Promise<Outcome[]> {
+    await Promise.all([this.guard.mayBeReplaced && this.guard.assertOwner(), this.snapshot.refreshOnMiss()]);
+    return this.processor.spend(spends);
   }
 }

@@ -1,13 +1,15 @@
 import type { FactoryProvider } from '@nestjs/common';
 import { Clock } from '#core';
 import { DataFolder, Log, Metrics, Settings } from '#runtime';
-import { CampaignSnapshot, stateAt } from '../../campaign/index.js';
+import { CampaignSnapshot, takesSpend } from '../../campaign/index.js';
+import { BudgetChanges } from '../budget-changes.js';
+import { JournalGuard } from '../journal/journal-guard.js';
 import { SqliteJournal } from '../journal/sqlite-journal.js';
 import { Accounts } from '../lease/accounts.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
 import { SpendProcessor } from './spend-processor.js';
 
-// The cashier and the accounts know nothing of Nest, timers or stores, so that the simulator can run them as they are.
+// The processor and the accounts know nothing of Nest, timers or stores, so that the simulator can run them as they are.
 
 const LOG_GAP_MS = 10_000;
 
@@ -38,9 +40,21 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
   },
   {
     provide: Accounts,
-    inject: [SqliteJournal, DynamoBudgetStore, CampaignSnapshot, Settings, Clock, Metrics, Log],
+    inject: [
+      SqliteJournal,
+      JournalGuard,
+      BudgetChanges,
+      DynamoBudgetStore,
+      CampaignSnapshot,
+      Settings,
+      Clock,
+      Metrics,
+      Log,
+    ],
     useFactory: (
       journal: SqliteJournal,
+      guard: JournalGuard,
+      changes: BudgetChanges,
       store: DynamoBudgetStore,
       snapshot: CampaignSnapshot,
       settings: Settings,
@@ -54,6 +68,10 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
         clock,
         intervalMs: settings.flushMs,
         campaign: (id) => snapshot.get(id),
+        hasUnsent: (id) => journal.hasUnsent(id),
+        onChange: (id, day) => changes.announce(id, day),
+        isReplaced: () => guard.isReplaced,
+        onCopyDetected: () => guard.giveUp(),
         onFailure: failureReporter(
           'flush_failures_total',
           'a budget could not be written',
@@ -78,10 +96,10 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
         journal,
         accounts,
         clock,
-        liveCampaign: (id, nowMs) => {
-          const campaign = snapshot.get(id);
+        campaignFor: ({ campaignId, at }, nowMs) => {
+          const campaign = snapshot.get(campaignId);
           if (campaign === undefined) return 'unknown_campaign';
-          return stateAt(campaign, nowMs) === 'live' ? campaign : 'campaign_not_live';
+          return takesSpend(campaign, at, nowMs) ? campaign : 'campaign_not_live';
         },
         afterThisTurn: setImmediate,
         onJournalFailure: failureReporter(

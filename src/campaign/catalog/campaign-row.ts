@@ -1,6 +1,12 @@
 import { Entity, Index } from 'typeorm';
 import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#sql';
 
+/** A time in which a campaign was live: `fromMs <= instant < toMs`. */
+export interface LiveRun {
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
 @Entity('campaigns')
 @Index('campaigns_by_revision', ['revision'])
 export class CampaignRow {
@@ -8,7 +14,12 @@ export class CampaignRow {
   @TextColumn(200) name!: string;
   /** The id and name with case and width folded, which SQLite and MySQL would each do differently. */
   @TextColumn(1000) searchText!: string;
+  @TextColumn(128, { nullable: true }) advertiserId!: string | null;
   @FlagColumn() published!: boolean;
+  /** When it was last published. Null if that was never, or is not known. */
+  @IntegerColumn({ nullable: true }) publishedAt!: number | null;
+  /** The latest times in which it was live, as of its last edit. Null if they are not known. */
+  @JsonColumn({ nullable: true }) pastRuns!: readonly LiveRun[] | null;
   @FlagColumn() targeted!: boolean;
   @IntegerColumn() beginAt!: number;
   @IntegerColumn({ nullable: true }) endAt!: number | null;

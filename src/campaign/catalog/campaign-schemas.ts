@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { formatInstant, instantTextSchema, labelSchema, timeZoneSchema } from '#core';
+import { formatInstant, idSchema, instantTextSchema, labelSchema, timeZoneSchema } from '#core';
 import { pageQuery } from '#http';
 import { campaignIdSchema } from './campaign-id.js';
 import type { Campaign } from './campaign-row.js';
@@ -43,6 +43,9 @@ const boundSchema = z.string().meta({ description: 'An instant, or a local time 
 
 const editableSchema = z.strictObject({
   name: labelSchema(200),
+  advertiserId: idSchema
+    .nullable()
+    .meta({ description: 'Whom the statement bills for it.', example: 'acme' }),
   published: z.boolean(),
   targeted: z.boolean().meta({ description: 'Shown only to its audience.' }),
   beginAt: boundSchema,
@@ -99,6 +102,7 @@ export type CampaignCard = z.infer<typeof campaignCardSchema>;
 
 export const campaignSchema = campaignCardSchema
   .extend({
+    advertiserId: z.string().nullable().meta({ example: 'acme' }),
     published: z.boolean(),
     targeted: z.boolean(),
     timeZone: z.string().meta({ example: 'Asia/Tokyo' }),
@@ -133,6 +137,7 @@ export function presentCampaign(campaign: Campaign, nowMs: number): CampaignAnsw
   const { published, targeted, timeZone, stock, audienceVersion, audienceUsers, createdAt } = campaign;
   return {
     ...presentCard(campaign),
+    advertiserId: campaign.advertiserId,
     published,
     targeted,
     timeZone,

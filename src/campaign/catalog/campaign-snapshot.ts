@@ -67,6 +67,10 @@ export class CampaignSnapshot implements OnModuleInit {
     return this.campaigns.get(id);
   }
 
+  all(): Campaign[] {
+    return [...this.campaigns.values()];
+  }
+
   /** The campaign or 404. One that is not here may have been made a moment ago on another instance. */
   async require(id: string): Promise<Campaign> {
     if (!this.campaigns.has(id)) await this.refreshOnMiss();

@@ -59,7 +59,8 @@ export class CampaignService {
   ) {}
 
   create({ id = randomUUID(), ...fields }: NewCampaign): Promise<Campaign> {
-    const campaign = applyChanges(blankCampaign(id, this.settings.timeZone, this.clock.now()), fields);
+    const now = this.clock.now();
+    const campaign = applyChanges(blankCampaign(id, this.settings.timeZone, now), fields, now);
     return this.write(id, (current) => {
       if (current !== undefined)
         throw ALREADY_EXISTS.because(`There is or was a campaign "${id}". Ids are never reused.`);
@@ -102,7 +103,8 @@ export class CampaignService {
     await this.hooks.run('beforeEdit', { campaign: await this.get(id), changes });
     const changed = await this.edit(id, ifMatch, (campaign) => {
       refuseArchived(campaign);
-      return carryDay(campaign, applyChanges(campaign, changes), this.clock.now());
+      const now = this.clock.now();
+      return carryDay(campaign, applyChanges(campaign, changes, now), now);
     });
     await this.hooks.run('afterEdit', { campaign: changed, changes });
     return changed;
@@ -111,7 +113,7 @@ export class CampaignService {
   async archive(id: string, ifMatch: string | undefined): Promise<void> {
     await this.edit(id, ifMatch, (campaign) =>
       campaign.archivedAt === null
-        ? { ...applyChanges(campaign, {}), archivedAt: this.clock.now() }
+        ? { ...applyChanges(campaign, {}, this.clock.now()), archivedAt: this.clock.now() }
         : campaign,
     );
   }

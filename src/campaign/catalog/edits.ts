@@ -1,7 +1,9 @@
 import { calendarDay, invalidField, localDay } from '#core';
 import type { Campaign } from './campaign-row.js';
 import type { CampaignChanges } from './campaign-schemas.js';
-import { resolveBound } from './schedule.js';
+import { resolveBound, runsUntil } from './schedule.js';
+
+const RUNS_KEPT = 20;
 
 export function foldForSearch(text: string): string {
   return text.normalize('NFKC').toLowerCase();
@@ -12,7 +14,10 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     id,
     name: '',
     searchText: '',
+    advertiserId: null,
     published: false,
+    publishedAt: null,
+    pastRuns: [],
     targeted: false,
     // To the second, and so never later than now on an instance whose clock is a little behind.
     beginAt: nowMs - (nowMs % 1000),
@@ -33,8 +38,15 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
 }
 
 /** Applies only the fields sent. A new zone reads the bounds sent with it, and moves no others. */
-export function applyChanges(campaign: Campaign, { beginAt, endAt, ...plain }: CampaignChanges): Campaign {
+export function applyChanges(
+  campaign: Campaign,
+  { beginAt, endAt, ...plain }: CampaignChanges,
+  nowMs: number,
+): Campaign {
   const next = { ...campaign, ...plain, edition: campaign.edition + 1 };
+  const runs = runsUntil(campaign, nowMs);
+  if (runs.length > 0) next.pastRuns = runs.slice(-RUNS_KEPT);
+  if (next.published && !campaign.published) next.publishedAt = nowMs;
   if (beginAt !== undefined) next.beginAt = resolveBound('beginAt', beginAt, next.timeZone);
   if (endAt !== undefined) next.endAt = endAt === null ? null : resolveBound('endAt', endAt, next.timeZone);
   if (next.endAt !== null && next.endAt <= next.beginAt) {
@@ -47,9 +59,9 @@ export function applyChanges(campaign: Campaign, { beginAt, endAt, ...plain }: C
   return next;
 }
 
-/** A new zone may be on another date, which would open a second daily cap. So the day under way runs on. */
+/** A new zone may be on another date, which would open a second daily cap. So the day under way runs on, unless the campaign has never been live. */
 export function carryDay(before: Campaign, after: Campaign, nowMs: number): Campaign {
-  if (after.timeZone === before.timeZone || nowMs < before.beginAt) return after;
+  if (after.timeZone === before.timeZone || after.pastRuns?.length === 0) return after;
   const { date } = calendarDay(before, nowMs);
   return { ...after, carriedDay: { date, untilMs: localDay(nowMs, after.timeZone).endMs } };
 }

@@ -1,5 +1,5 @@
-import { invalidField, parseTimeInZone } from '#core';
-import type { Campaign } from './campaign-row.js';
+import { HOUR_MS, invalidField, parseTimeInZone } from '#core';
+import type { Campaign, LiveRun } from './campaign-row.js';
 
 export const CAMPAIGN_STATES = ['unpublished', 'scheduled', 'live', 'ended', 'archived'] as const;
 export type CampaignState = (typeof CAMPAIGN_STATES)[number];
@@ -29,4 +29,24 @@ export function resolveBound(field: 'beginAt' | 'endAt', text: string, timeZone:
     throw invalidField(field, 'must be from 1973 to 9998; for no end, leave endAt out or send null');
   }
   return instant;
+}
+
+/** The latest times in which the campaign has been live, the one under way included. */
+export function runsUntil(campaign: Campaign, nowMs: number): readonly LiveRun[] {
+  const past = campaign.pastRuns ?? [];
+  const { published, archivedAt, beginAt, publishedAt, endAt } = campaign;
+  const run = { fromMs: Math.max(beginAt, publishedAt ?? 0), toMs: Math.min(nowMs, endAt ?? Infinity) };
+  if (!published || archivedAt !== null || run.toMs <= run.fromMs) return past;
+  const last = past.at(-1);
+  if (last?.fromMs !== run.fromMs) return [...past, run];
+  return [...past.slice(0, -1), { ...run, toMs: Math.max(run.toMs, last.toMs) }];
+}
+
+/** Spend is taken while a campaign is live. What happened then is still taken for an hour after it stops. */
+export function takesSpend(campaign: Campaign, atMs: number | undefined, nowMs: number): boolean {
+  if (stateAt(campaign, nowMs) === 'live') return true;
+  if (atMs === undefined) return false;
+  return runsUntil(campaign, nowMs).some(
+    ({ fromMs, toMs }) => atMs >= fromMs && atMs < toMs && nowMs < toMs + HOUR_MS,
+  );
 }

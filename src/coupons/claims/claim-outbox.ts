@@ -6,6 +6,7 @@ import { TaskRunner, coalesce } from '#runtime';
 import { EventPublisher } from '../../events/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
+import { StockService } from '../stock/stock.service.js';
 import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem } from './claim-table.js';
 import { DynamoClaimStore } from './dynamo-claim-store.js';
 
@@ -20,6 +21,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
   constructor(
     private readonly dynamo: Dynamo,
     private readonly store: DynamoClaimStore,
+    private readonly stock: StockService,
     private readonly publisher: EventPublisher,
     private readonly tasks: TaskRunner,
   ) {
@@ -42,6 +44,8 @@ export class ClaimOutbox implements OnApplicationBootstrap {
     };
     for (let cursor: string | undefined; !this.tasks.signal.aborted;) {
       const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(fromClaimItem);
+      // The instance that made a claim may have died before it counted the stock.
+      for (const { campaignId } of claims) this.stock.markChanged(campaignId);
       // The id and time are the same at each sending, so analytics counts a repeat once.
       await this.publisher.publish(
         claims.map(({ campaignId, userId, claimedAt }) => ({

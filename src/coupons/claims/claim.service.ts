@@ -22,7 +22,7 @@ export class ClaimService {
     private readonly campaigns: CampaignService,
     private readonly eligibility: EligibilityService,
     private readonly allocator: StockAllocator,
-    private readonly levels: StockService,
+    private readonly stockService: StockService,
     private readonly soldOut: SoldOutCache,
     private readonly store: DynamoClaimStore,
     private readonly clock: Clock,
@@ -38,7 +38,9 @@ export class ClaimService {
 
     const reasons = await this.eligibility.check('claim', campaign, userId);
     if (reasons.length > 0) throw notEligible(reasons);
-    const claimed = soldOut ? 'sold_out' : await this.allocator.claim(campaign, userId);
+    const claimed = soldOut
+      ? 'sold_out'
+      : await this.allocator.claim(campaign, userId).finally(() => this.stockService.markChanged(campaignId));
     if (claimed !== 'sold_out') return claimed;
     await this.soldOut.record(campaignId, campaign.stockRevision);
     throw SOLD_OUT.because(`All of "${campaignId}" has been claimed.`);
@@ -61,7 +63,7 @@ export class ClaimService {
 
   async stock(campaignId: string): Promise<Stock> {
     const campaign = await this.campaigns.get(campaignId);
-    const { claimed } = await this.levels.count(campaign);
+    const { claimed } = await this.stockService.count(campaign);
     return {
       stock: campaign.stock,
       claimed,

@@ -13,10 +13,16 @@ import { StockAllocator, type StockLevel } from './stock-allocator.js';
 
 const COUNTS_AT_ONCE = 4;
 const CHANGE_DEADLINE_MS = 3000;
+/** Idle stock is counted in turn, in case an instance died in mid-claim. At ten reads a count, that is two a second. */
+const IDLE_COUNT_MS = 5000;
 
 /** Counts stock, and tells the feed of what has sold out. */
 @Injectable()
 export class StockService implements CampaignHook, OnApplicationBootstrap {
+  /** The campaigns whose stock has been drawn on or changed since this instance last counted it. */
+  private readonly changed = new Set<string>();
+  private nextIdle = 0;
+
   constructor(
     private readonly allocator: StockAllocator,
     private readonly soldOut: SoldOutCache,
@@ -27,17 +33,26 @@ export class StockService implements CampaignHook, OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.settings.servesApi) return;
     this.hooks.register(this);
-    this.tasks.every(
-      { name: 'sum-stock', intervalMs: this.settings.flushMs / 2, oncePerFleet: true },
-      this.sumLive,
+    this.tasks.every({ name: 'count-changed-stock', intervalMs: this.settings.flushMs / 2 }, () =>
+      this.countChanged(),
     );
+    if (this.settings.servesApi)
+      this.tasks.every({ name: 'count-idle-stock', intervalMs: IDLE_COUNT_MS, oncePerFleet: true }, () =>
+        this.countNextIdle(),
+      );
+  }
+
+  /** Has the campaign's stock counted within half a flush interval. */
+  markChanged(campaignId: string): void {
+    this.changed.add(campaignId);
   }
 
   /** Instances that have not heard of a new stock then meet it in the shards. After an outage, the next claim or count applies it. */
   async afterEdit({ campaign, changes }: CampaignEdit): Promise<void> {
-    if (changes.stock !== undefined) await waitAtMost(this.count(campaign), CHANGE_DEADLINE_MS);
+    if (changes.stock === undefined) return;
+    this.markChanged(campaign.id);
+    await waitAtMost(this.count(campaign), CHANGE_DEADLINE_MS);
   }
 
   async count(campaign: Campaign): Promise<StockLevel> {
@@ -46,10 +61,30 @@ export class StockService implements CampaignHook, OnApplicationBootstrap {
     return level;
   }
 
-  readonly sumLive = coalesce(async () => {
-    const selling = this.snapshot
-      .live()
-      .campaigns.filter((campaign) => campaign.stock !== null && !this.soldOut.has(campaign));
-    await pLimit(COUNTS_AT_ONCE).map(selling, (campaign) => this.count(campaign));
-  });
+  readonly countLive = coalesce(() =>
+    pLimit(COUNTS_AT_ONCE).map(this.inStock(this.snapshot.live().campaigns), (campaign) =>
+      this.count(campaign),
+    ),
+  );
+
+  private async countChanged(): Promise<void> {
+    const campaigns = [...this.changed].flatMap((id) => this.snapshot.get(id) ?? []);
+    this.changed.clear();
+    await pLimit(COUNTS_AT_ONCE).map(this.inStock(campaigns), (campaign) =>
+      this.count(campaign).catch((error: unknown) => {
+        this.markChanged(campaign.id);
+        throw error;
+      }),
+    );
+  }
+
+  private async countNextIdle(): Promise<void> {
+    const campaigns = this.inStock(this.snapshot.live().campaigns);
+    const next = campaigns[this.nextIdle++ % campaigns.length];
+    if (next !== undefined) await this.count(next);
+  }
+
+  private inStock(campaigns: readonly Campaign[]): Campaign[] {
+    return campaigns.filter((campaign) => campaign.stock !== null && !this.soldOut.has(campaign));
+  }
 }

@@ -14,7 +14,7 @@ export interface DayRange {
 
 export type NewFile = Pick<
   EventFile,
-  'id' | 'day' | 'events' | 'firstAt' | 'lastAt' | 'hasRollup' | 'newestBatch' | 'activityFrom'
+  'id' | 'day' | 'events' | 'firstAt' | 'lastAt' | 'hasRollup' | 'newestBatch' | 'activityFrom' | 'spendsFrom'
 >;
 
 export function catalogVersion(db: EntityManager): Promise<number> {
@@ -103,3 +103,7 @@ export async function eventBounds(
 
 /** Another change was committed first, and this one was worked out without it. */
 export class CommitConflictError extends Error {}
+
+export function ignoreCommitConflict(error: unknown): void {
+  if (!(error instanceof CommitConflictError)) throw error;
+}

@@ -69,7 +69,7 @@ export class FileMaintenance implements OnApplicationBootstrap {
         db
           .createQueryBuilder(EventFileRow, 'f')
           .innerJoin(EventDayRow, 'd', 'd.day = f.day AND d.manifestIn >= f.retiredIn')
-          .where('f.retiredAt < :before AND f.activityFrom IS NULL', {
+          .where('f.retiredAt < :before AND f.activityFrom IS NULL AND f.spendsFrom IS NULL', {
             before: this.clock.now() - RETIRED_GRACE_MS,
           })
           .andWhere(

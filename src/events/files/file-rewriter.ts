@@ -63,6 +63,7 @@ export class FileRewriter {
       newestBatch: Math.max(...inputs.map(({ newestBatch }) => newestBatch)),
       hasRollup,
       activityFrom: null,
+      spendsFrom: null,
     };
     if (hasRollup) await writeRollup(session, paths.output, paths.rollup);
     await this.cache.store(eventsKey(file), paths.output);

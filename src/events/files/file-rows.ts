@@ -5,6 +5,7 @@ import { FlagColumn, IntegerColumn, TextColumn } from '#sql';
 @Entity('event_files')
 @Index('event_files_by_day', ['retiredIn', 'day'])
 @Index('event_files_by_activity', ['activityFrom'])
+@Index('event_files_by_spends', ['spendsFrom'])
 export class EventFileRow {
   @TextColumn(36, { primary: true }) id!: string;
   /** Days since the epoch. */
@@ -21,6 +22,8 @@ export class EventFileRow {
   /** The first row that has not been copied to users' activity. Null when none is left. */
   @IntegerColumn({ nullable: true }) activityFrom!: number | null;
   @IntegerColumn() activityLeasedUntil!: number;
+  /** When the first of its spends was accepted. Null if it has none, or the ledger has read them. Until then it is kept. */
+  @IntegerColumn({ nullable: true }) spendsFrom!: number | null;
 }
 
 export type EventFile = Readonly<EventFileRow>;

@@ -41,9 +41,10 @@ export const EVENT_COLUMNS = {
   micros: 'BIGINT',
   charge: 'VARCHAR',
   budget_day: 'VARCHAR',
+  accepted_ms: 'BIGINT',
 } as const;
 
-/** A second charge is kept, so that its redelivery is known, under a type that no panel counts. */
+/** Version 0.1 stored a second charge under this type, which no panel counts. */
 export const REPEATED_SPEND = 'repeated_spend';
 
 export const PARQUET_OPTIONS = 'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1';
@@ -54,4 +55,14 @@ export const PARQUET_OPTIONS = 'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LE
  */
 export function scanParquet(paths: string): string {
   return `read_parquet(${paths}, union_by_name = true, hive_partitioning = false)`;
+}
+
+/** No rows, with every column of an events file. */
+export const NO_EVENTS = `(SELECT ${Object.entries(EVENT_COLUMNS)
+  .map(([name, type]) => `NULL::${type} AS ${name}`)
+  .join(', ')} LIMIT 0)`;
+
+/** As `scanParquet`, with the columns that none of these files has yet. */
+export function scanEvents(paths: string): string {
+  return `(FROM ${NO_EVENTS} UNION ALL BY NAME FROM ${scanParquet(paths)})`;
 }

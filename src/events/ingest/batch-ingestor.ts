@@ -20,17 +20,9 @@ import {
 } from '../files/catalog.js';
 import { countEvents } from '../files/file-rows.js';
 import { eventsKey } from '../files/layout.js';
-import {
-  type SecondCharges,
-  checkAgainst,
-  daySpans,
-  dropRepeats,
-  secondCharges,
-  writeBatch,
-} from './batch-sql.js';
+import { checkAgainst, daySpans, dropRepeats, writeBatch } from './batch-sql.js';
 import { IngestReservation } from './ingest-reservation.js';
 import { daysAround, overlappingFiles } from './overlapping-files.js';
-import { recordRepeatedCharges } from './repeated-charges.js';
 
 const UPLOADS_AT_ONCE = 8;
 
@@ -39,7 +31,6 @@ export type Commit = (changes: TransactionHook, added: number) => Promise<void>;
 
 interface Staged {
   readonly files: readonly Omit<NewFile, 'newestBatch'>[];
-  readonly charges: readonly SecondCharges[];
 }
 
 /** Removes repeats once, on write, so that no query has to. */
@@ -89,7 +80,7 @@ export class BatchIngestor {
       if (dropped || staged === undefined) staged = await this.stage(session);
       checkedThrough = version;
 
-      const { files, charges } = staged;
+      const { files } = staged;
       const changes: TransactionHook = async (db) => {
         if (files.length === 0) return;
         const batch = await nextCatalogVersion(db);
@@ -101,7 +92,6 @@ export class BatchIngestor {
           files.map((file) => ({ ...file, newestBatch: batch })),
         );
         await markDays(db, files, { changedIn: batch, lastBatchAt: this.clock.now() });
-        await recordRepeatedCharges(db, charges);
       };
       try {
         await commit(changes, countEvents(files));
@@ -118,7 +108,7 @@ export class BatchIngestor {
     const written = await writeBatch(session, folder.path('days'), activitySince(this.clock.now()));
     const files = await pLimit(UPLOADS_AT_ONCE).map(
       written,
-      async ({ path, day, events, firstAt, lastAt, hasActivity }) => {
+      async ({ path, day, events, firstAt, lastAt, hasActivity, spendsFrom }) => {
         const file = {
           id: randomUUID(),
           day,
@@ -127,9 +117,9 @@ export class BatchIngestor {
           lastAt: Number(lastAt),
         };
         await this.cache.store(eventsKey(file), path);
-        return { ...file, hasRollup: false, activityFrom: hasActivity ? 0 : null };
+        return { ...file, hasRollup: false, activityFrom: hasActivity ? 0 : null, spendsFrom };
       },
     );
-    return { files, charges: await secondCharges(session) };
+    return { files };
   }
 }

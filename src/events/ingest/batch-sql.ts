@@ -1,14 +1,15 @@
 import { DAY_MS, chunk } from '#core';
 import type { Session } from '#duckdb';
 import { ACTIVITY_CONDITION } from '../activity/activity-table.js';
-import { EVENT_COLUMNS, PARQUET_OPTIONS, REPEATED_SPEND, scanParquet } from '../files/layout.js';
-import { SPEND_ID_MEMORY_MS } from '../intake/stored-event.js';
+import { EVENT_COLUMNS, PARQUET_OPTIONS, scanParquet } from '../files/layout.js';
+import { ACCEPTED_SPEND_CONDITION } from '../files/unread-spends.js';
 import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from './event-identity.js';
 
-// A batch is the session's temporary table `batch`. These steps whittle it down to the events that are new.
+// A batch is the session's temporary table `batch`. These steps reduce it to the events that are new.
 
 const MESSAGE_TYPE = `STRUCT(events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT, userId VARCHAR, sessionId VARCHAR, domain VARCHAR,
-  url VARCHAR, category VARCHAR, device VARCHAR, campaignId VARCHAR, micros VARCHAR, charge VARCHAR, budgetDay VARCHAR)[])`;
+  url VARCHAR, category VARCHAR, device VARCHAR, campaignId VARCHAR, micros VARCHAR, charge VARCHAR, budgetDay VARCHAR,
+  acceptedAt BIGINT)[])`;
 
 /** DuckDB holds buffers for each day that one statement writes, and those cannot spill. */
 const DAYS_AT_ONCE = 64;
@@ -30,6 +31,8 @@ export interface WrittenFile {
   readonly firstAt: bigint;
   readonly lastAt: bigint;
   readonly hasActivity: boolean;
+  /** When the first of its spends was accepted. */
+  readonly spendsFrom: number | null;
 }
 
 export interface Dropped {
@@ -39,12 +42,6 @@ export interface Dropped {
 }
 
 const NONE_DROPPED: Dropped = { events: 0, differing: 0 };
-
-export interface SecondCharges {
-  readonly campaignId: string;
-  readonly day: string;
-  readonly micros: bigint;
-}
 
 /** A line of the file that `loadBatch` reads. `body` is a message, as JSON on one line. */
 export function batchLine(number: number, body: string): string {
@@ -58,7 +55,7 @@ export async function loadBatch(session: Session, path: string, idPrefix: string
      SELECT number * 1000000 + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
             $idPrefix || e.id AS id, e."at" AS at_ms, e.type, e.userId AS user_id, e.sessionId AS session_id, e.domain, e.url,
             e.category, coalesce(e.device, 'unknown') AS device, e.campaignId AS campaign_id, e.micros::BIGINT AS micros,
-            e.charge, e.budgetDay AS budget_day
+            e.charge, e.budgetDay AS budget_day, e.acceptedAt AS accepted_ms
      FROM (
        SELECT number, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
        FROM read_json($path, format = 'newline_delimited', columns = {number: 'BIGINT', message: '${MESSAGE_TYPE}'})
@@ -82,11 +79,7 @@ export async function dropRepeats(session: Session): Promise<number> {
   for (let dropped: Dropped | undefined; dropped?.events !== 0; differing += dropped.differing)
     dropped = await dropLater(repeatsAcrossMidnight('kept', 'batch'));
   differing += (await dropLater(repeatsInDay('kept', 'batch'))).differing;
-  await markSecondCharges(
-    session,
-    `SELECT ordinal FROM batch WHERE id IN (FROM repeated_ids) AND charge IS NOT NULL
-     QUALIFY at_ms - lag(at_ms) OVER (PARTITION BY id, campaign_id ORDER BY at_ms, charge) <= ${SPEND_ID_MEMORY_MS}`,
-  );
+
   return differing;
 }
 
@@ -111,7 +104,7 @@ export function daySpans(session: Session): Promise<DaySpan[]> {
   );
 }
 
-/** Drops the events that the files hold, and marks second charges. Undefined if the files have none of the batch's ids. */
+/** Drops the events that the files hold. Undefined if the files have none of the batch's ids. */
 export async function checkAgainst(session: Session, paths: readonly string[]): Promise<Dropped | undefined> {
   if (paths.length === 0) return undefined;
   // Nearly always no id matches, and this reads that one column.
@@ -126,27 +119,11 @@ export async function checkAgainst(session: Session, paths: readonly string[]): 
   );
   const inDay = await dropMatching(session, 'known', repeatsInDay('kept', 'batch'));
   const acrossMidnight = await dropMatching(session, 'known', repeatsAcrossMidnight('kept', 'batch'));
-  await markSecondCharges(
-    session,
-    `SELECT ordinal FROM batch b JOIN known k USING (id, campaign_id)
-     WHERE b.type = 'spend' AND k.charge IS NOT NULL AND abs(k.at_ms - b.at_ms) <= ${SPEND_ID_MEMORY_MS}`,
-  );
+
   return {
     events: inDay.events + acrossMidnight.events,
     differing: inDay.differing + acrossMidnight.differing,
   };
-}
-
-async function markSecondCharges(session: Session, ordinals: string): Promise<void> {
-  await session.query(
-    `UPDATE batch SET type = '${REPEATED_SPEND}', user_id = NULL WHERE ordinal IN (${ordinals})`,
-  );
-}
-
-export function secondCharges(session: Session): Promise<SecondCharges[]> {
-  return session.query<SecondCharges>(
-    `SELECT campaign_id AS campaignId, budget_day AS day, sum(micros) AS micros FROM batch WHERE type = '${REPEATED_SPEND}' GROUP BY ALL`,
-  );
 }
 
 /** Writes the batch into a new folder, a file or a few for each day. */
@@ -168,7 +145,7 @@ export async function writeBatch(
     );
     const files = await session.query<WrittenFile>(
       `SELECT filename AS path, (min(at_ms) // ${DAY_MS})::INTEGER AS day, count(*) AS events, min(at_ms) AS firstAt, max(at_ms) AS lastAt,
-              bool_or(${ACTIVITY_CONDITION}) AS hasActivity
+              bool_or(${ACTIVITY_CONDITION}) AS hasActivity, (min(coalesce(accepted_ms, at_ms)) FILTER (${ACCEPTED_SPEND_CONDITION}))::DOUBLE AS spendsFrom
        FROM ${scanParquet('$paths')} GROUP BY filename`,
       { paths: copied?.Files ?? [], activitySinceMs },
     );

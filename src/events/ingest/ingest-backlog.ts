@@ -9,7 +9,7 @@ import { EVENT_QUEUE } from '../intake/event-publisher.js';
 const MAX_WAIT_MS = 3000;
 const POLL_MS = 50;
 
-/** The events that have been accepted and do not show yet, in panels or in users' activity. */
+/** The events that have been accepted and do not show yet, in panels, the ledger or users' activity. */
 @Injectable()
 export class IngestBacklog {
   constructor(
@@ -26,7 +26,9 @@ export class IngestBacklog {
   private async poll(deadline: AbortSignal): Promise<void> {
     while (!deadline.aborted && (await this.queues.depth(EVENT_QUEUE)) > 0) await pause(POLL_MS);
     const isCopying = (): Promise<boolean> =>
-      this.sql.run((db) => db.existsBy(EventFileRow, { activityFrom: Not(IsNull()) }));
+      this.sql.run((db) =>
+        db.existsBy(EventFileRow, [{ activityFrom: Not(IsNull()) }, { spendsFrom: Not(IsNull()) }]),
+      );
     while (!deadline.aborted && (await isCopying())) await pause(POLL_MS);
   }
 }

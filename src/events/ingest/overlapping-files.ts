@@ -1,6 +1,5 @@
 import type { DayRange } from '../files/catalog.js';
 import type { EventFile } from '../files/file-rows.js';
-import { SPEND_ID_MEMORY_MS } from '../intake/stored-event.js';
 import type { DaySpan } from './batch-sql.js';
 import { MIDNIGHT_WINDOW_MS } from './event-identity.js';
 
@@ -19,7 +18,8 @@ export function overlappingFiles(
   const wholeDays = new Set(spans.filter(({ firstOtherAt }) => firstOtherAt !== null).map(({ day }) => day));
   const windows = spans.flatMap((span) => [
     ...widened(span.firstOtherAt, span.lastOtherAt, MIDNIGHT_WINDOW_MS),
-    ...widened(span.firstSpendAt, span.lastSpendAt, SPEND_ID_MEMORY_MS),
+    // A spend that is delivered again has the same time.
+    ...widened(span.firstSpendAt, span.lastSpendAt, 0),
   ]);
   return files.filter(
     ({ day, firstAt, lastAt, newestBatch }) =>

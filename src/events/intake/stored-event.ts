@@ -1,13 +1,9 @@
 import { z } from 'zod';
-import { MINUTE_MS } from '#core';
 
 export const SENT_TYPES = ['view', 'impression', 'click', 'conversion', 'refund'] as const;
 
-/** Version 2 added the type `refund`. */
+/** Version 2 added the type `refund`, `acceptedAt`, and negative spends. */
 export const MESSAGE_VERSION = 2;
-
-/** A spend's id is remembered this long by its instance, and a second charge within it is credited back. */
-export const SPEND_ID_MEMORY_MS = 15 * MINUTE_MS;
 
 export const EARLIEST_EVENT_MS = Date.UTC(1990, 0);
 
@@ -25,15 +21,17 @@ const storedEventSchema = z.strictObject({
   category: text.optional(),
   device: text.optional(),
   campaignId: text.optional(),
-  /** The value of a conversion or a refund, or a spend's amount. */
+  /** The value of a conversion or a refund, or a spend's amount, which is negative where the ledger gives money back. */
   micros: z
     .string()
-    .regex(/^\d{1,18}$/)
+    .regex(/^-?\d{1,18}$/)
     .optional(),
   /** For a spend: the journal that accepted it and its sequence there, which tell a redelivery from a second charge. */
   charge: text.optional(),
-  /** For a spend: the day whose cap it counted against. */
+  /** For a spend: the day whose cap it counted against. The ledger's own corrections have none. */
   budgetDay: text.optional(),
+  /** For a spend: when it was accepted, which may be after it happened. */
+  acceptedAt: z.int().optional(),
 });
 export type StoredEvent = z.infer<typeof storedEventSchema>;
 

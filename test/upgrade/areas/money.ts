@@ -1,7 +1,19 @@
 import { eventually, until } from '../../support/eventually.ts';
 
+import { agreeOn, lookUp, reverse } from '../../support/money.ts';
+
 const CAPS = { total: '100', daily: '80' };
-const CAMPAIGNS = ['filed', 'capped', 'credited', 'credit-due', 'settled', 'silent', 'queued', 'journaled'];
+const CAMPAIGNS = [
+  'filed',
+  'capped',
+  'credited',
+  'credit-due',
+  'settled',
+  'silent',
+  'queued',
+  'journaled',
+  'reused',
+];
 /** Long enough that an instance keeps its leases until it is killed. */
 const SLOW_FLUSH = { role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } };
 const before = {};
@@ -31,6 +43,7 @@ export async function fill(deployment) {
   await charge(main, 'filed', 'a', '12.5');
   await charge(main, 'filed', 'b', '0.000001');
   await charge(main, 'capped', 'a', '79');
+  await charge(main, 'reused', 'a', '1');
   for (const id of ['credited', 'credit-due']) await charge(main, id, 'twice', '10');
   await charge(other, 'credited', 'twice', '10');
   await charge(other, 'credited', 'once', '1');
@@ -88,8 +101,19 @@ export function check(deployment) {
     ['was only in the journal', 'journaled', '5.25'],
     ['was repeated and credited', 'credited', '11'],
     ['was repeated, and not yet credited', 'credit-due', '10'],
-  ])('spend that %s counts once', async (_, id, spent) => {
+  ])('spend that %s counts once, in the ledger too', async (_, id, spent) => {
     await expectSpent(main, id, spent);
+    await agreeOn(main, id, spent);
+  });
+
+  test('earlier spend can be looked up and reversed, and is not charged again', async () => {
+    expect(await lookUp(main, 'credited', 'twice')).toMatchObject({ amount: '10', repeats: 1 });
+    expect((await reverse(main, 'reused', 'r', ['a'])).amount).toBe('1');
+    const newcomer = await deployment.server('newcomer').start({ role: 'api' });
+    await charge(newcomer, 'reused', 'a', '1');
+    await newcomer.stop();
+    await lookUp(main, 'reused', 'a', ({ repeats }) => repeats === 1);
+    await agreeOn(main, 'reused', '0');
   });
 
   test('the journal still knows its ids', async () => {
@@ -106,8 +130,10 @@ export function check(deployment) {
   test("a settlement and a silent instance's lease stand, until its data folder returns", async () => {
     expect(await main.budget('settled')).toMatchObject({ spent: before.settled.spent, unconfirmed: '0' });
     expect(await main.budget('silent')).toMatchObject({ unconfirmed: before.silent.unconfirmed });
+    await agreeOn(main, 'settled', before.settled.spent);
     const other = await deployment.server('other').start({ role: 'api' });
     for (const id of ['settled', 'silent']) await expectSpent(main, id, '1');
+    for (const id of ['settled', 'silent']) await agreeOn(main, id, '1');
     await other.stop();
   });
 }

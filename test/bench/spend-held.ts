@@ -1,21 +1,23 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { defaultService, memoryMb, secondsOf, show } from './harness.ts';
-import { load } from './load.ts';
+import { load, percentileOf } from './load.ts';
 import { createBudgets, singleSpends } from './spend-traffic.ts';
 
-export async function run({ minutes = 20 }) {
+export async function run({ minutes = 10, rate = 10_000 }) {
   await using service = await defaultService();
   await createBudgets(service);
   await load(service.url, { ...singleSpends(), seconds: 5 });
   const { pid } = service.child.process;
+  let overall;
   for (let minute = 1; minute <= minutes; minute++) {
-    const { perSecond, p99 } = await load(service.url, {
+    const { perSecond, p99, histogram } = await load(service.url, {
       ...singleSpends(),
       seconds: 60,
-      rate: 10_000,
+      rate,
       connections: 128,
     });
+    overall = histogram.map((count, index) => count + (overall?.[index] ?? 0));
     const figures = {
       'a second': perSecond,
       'p99 ms': p99,
@@ -33,6 +35,10 @@ export async function run({ minutes = 20 }) {
         .join(', ')}`,
     );
   }
+  show(
+    `Held at ${rate} a second: p50, p99 and p99.9, ms`,
+    [0.5, 0.99, 0.999].map((share) => percentileOf(overall, share)).join(', '),
+  );
   show('Peak memory of the service, MB', memoryMb(pid));
   show('Start after kill -9 with that journal, s', await secondsOf(() => service.restart('SIGKILL')));
 }

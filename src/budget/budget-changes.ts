@@ -1,0 +1,79 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Entity, Index, MoreThan } from 'typeorm';
+import { Clock } from '#core';
+import { Settings, TaskRunner, coalesce } from '#runtime';
+import { IntegerColumn, Sql, TextColumn, currentValue, nextValue, upsertAll } from '#sql';
+import { Bookkeeper, reconcileBy } from '../ledger/index.js';
+
+const SEQUENCE = 'budget-changes';
+const SEND_MS = 250;
+
+/** That a budget has changed, not how: readers then read its item. */
+@Entity('budget_changes')
+@Index('budget_changes_by_revision', ['revision'])
+export class BudgetChangeRow {
+  @TextColumn(64, { primary: true }) campaignId!: string;
+  @IntegerColumn() revision!: number;
+}
+
+/** Tells other instances through SQL which budgets are worth reading, so that idle ones cost no DynamoDB reads. */
+@Injectable()
+export class BudgetChanges implements OnApplicationBootstrap {
+  /** Each with the earliest day of a new lease, if it has one. */
+  private unsent = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly books: Bookkeeper,
+    private readonly sql: Sql,
+    private readonly tasks: TaskRunner,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.tasks.every({ name: 'announce-budgets', intervalMs: SEND_MS }, this.send);
+  }
+
+  /** With the day of a lease, it also keeps the statement from calling that day final. It is sent in a moment, or once SQL is back. */
+  announce(campaignId: string, day?: string): void {
+    this.unsent.set(campaignId, this.unsent.get(campaignId) ?? day);
+  }
+
+  readonly send = coalesce(async () => {
+    const sending = [...this.unsent];
+    if (sending.length === 0) return;
+    this.unsent = new Map();
+    const days = sending.flatMap(([campaignId, day]) => (day === undefined ? [] : [{ campaignId, day }]));
+    try {
+      await this.sql.transaction(async (db) => {
+        const revision = await nextValue(db, SEQUENCE);
+        await upsertAll(
+          db,
+          BudgetChangeRow,
+          sending.map(([campaignId]) => ({ campaignId, revision })),
+        );
+        await this.books.openAccounts(db, days);
+        await reconcileBy(
+          db,
+          sending.map(([campaignId]) => campaignId),
+          this.clock.now() + this.settings.flushMs,
+        );
+      });
+    } catch (error) {
+      for (const [campaignId, day] of sending)
+        this.unsent.set(campaignId, day ?? this.unsent.get(campaignId));
+      throw error;
+    }
+  });
+
+  latestRevision(): Promise<number> {
+    return this.sql.run((db) => currentValue(db, SEQUENCE));
+  }
+
+  /** Revisions commit in order, so none is passed over. */
+  since(revision: number): Promise<BudgetChangeRow[]> {
+    return this.sql.run((db) =>
+      db.find(BudgetChangeRow, { where: { revision: MoreThan(revision) }, order: { revision: 'ASC' } }),
+    );
+  }
+}

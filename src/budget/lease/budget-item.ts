@@ -1,0 +1,50 @@
+import { marshall } from '@aws-sdk/util-dynamodb';
+import { z } from 'zod';
+import { type Item, bigintAttribute, decodeItem } from '#aws';
+import { UNAVAILABLE } from '#core';
+import type { Budget } from './budget.js';
+
+/** The item is rewritten whole, so a release that did not know a field would erase it. Raise this with each new one. */
+const FORMAT = 2;
+
+const entrySchema = z.object({
+  reported: bigintAttribute,
+  reportedAt: z.int(),
+  lease: bigintAttribute,
+  day: z.string(),
+  silentAt: z.int(),
+  charged: bigintAttribute,
+  capsVersion: z.int().default(0),
+});
+
+/** The defaults are for format 1. Money is stored in micros. */
+const itemSchema: z.ZodType<Budget> = z.object({
+  version: z.int(),
+  capsVersion: z.int().default(0),
+  total: bigintAttribute.nullable().default(null),
+  daily: bigintAttribute.nullable().default(null),
+  pacing: z.enum(['asap', 'even']),
+  pacedUntil: z.int().nullable().default(null),
+  smallestSpend: z
+    .object({ micros: bigintAttribute, at: z.int(), refused: z.boolean() })
+    .nullable()
+    .default(null),
+  spent: bigintAttribute,
+  spentByDay: z.record(z.string(), bigintAttribute),
+  creditedThrough: z.int(),
+  entries: z.record(z.string(), entrySchema),
+});
+
+export function isNewerBudgetItem(item: Item): boolean {
+  return Number(item.format?.N ?? 1) > FORMAT;
+}
+
+export function toBudgetItem(campaignId: string, budget: Budget): Item {
+  return marshall({ campaignId, format: FORMAT, ...budget });
+}
+
+export function fromBudgetItem(item: Item): Budget {
+  if (isNewerBudgetItem(item))
+    throw UNAVAILABLE.because('A newer release has written this budget. Ask an instance that runs it.');
+  return decodeItem(item, itemSchema);
+}

@@ -1,0 +1,122 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { Clock, HOUR_MS, MINUTE_MS, calendarDay } from '#core';
+import { TaskRunner } from '#runtime';
+import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
+import {
+  AccountBook,
+  CLOSING_DELAY_MS,
+  EntryOutbox,
+  type LedgerAccount,
+  type LedgerEntry,
+  isCredit,
+  lastEndedDay,
+} from '../ledger/index.js';
+import { BudgetChanges } from './budget-changes.js';
+import { type Budget, addSpend, applyCredits, isWrittenOff, settle } from './lease/budget.js';
+import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
+
+const ACCOUNTS_PER_RUN = 100;
+const AT_ONCE = 4;
+/** When to look again at days that could not be closed. */
+const RETRY_MS = { busy: 2000, budget_short: 0, differs: MINUTE_MS } as const;
+
+/** Keeps each budget and its account in the ledger on the same sum, and closes the days on which they agree. */
+@Injectable()
+export class Reconciler implements OnApplicationBootstrap {
+  constructor(
+    private readonly ledger: AccountBook,
+    private readonly entries: EntryOutbox,
+    private readonly store: DynamoBudgetStore,
+    private readonly changes: BudgetChanges,
+    private readonly snapshot: CampaignSnapshot,
+    private readonly tasks: TaskRunner,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.entries.deliver('budgets', (entries) => this.credit(entries.filter(isCredit)));
+    this.tasks.onWorkers({ name: 'reconcile-budgets', intervalMs: 1000, oncePerFleet: true }, async () =>
+      pLimit(AT_ONCE).map(await this.ledger.takeDue(ACCOUNTS_PER_RUN), (account) => this.reconcile(account)),
+    );
+  }
+
+  /** Writes off the silent leases if there is an `action`, and books in the ledger whatever is written off. Safe to repeat. */
+  async settle(campaignId: string, action?: 'charge' | 'release'): Promise<Budget> {
+    const holds = await this.ledger.acceptedByWriter(campaignId);
+    const budget = await this.change(campaignId, (current) =>
+      settle(current, action, holds, this.clock.now()),
+    );
+    const writtenOff = Object.entries(budget.entries)
+      .filter(([, entry]) => isWrittenOff(entry, this.clock.now()))
+      .map(([writer, { reported, charged, day, reportedAt }]) => ({
+        writer,
+        micros: reported + charged,
+        day,
+        at: reportedAt,
+      }));
+    await this.ledger.settle(campaignId, budget.version, writtenOff);
+    return budget;
+  }
+
+  private async credit(entries: readonly LedgerEntry[]): Promise<void> {
+    await pLimit(AT_ONCE).map(
+      Map.groupBy(entries, ({ campaignId }) => campaignId),
+      ([campaignId, own]) => {
+        const credits = own.map(({ number, kind, day, micros }) => ({
+          number,
+          micros: -micros,
+          day: kind === 'reversal' ? null : day,
+        }));
+        return this.change(campaignId, (budget) => applyCredits(budget, credits));
+      },
+    );
+  }
+
+  private async reconcile(account: LedgerAccount): Promise<void> {
+    const campaign = await this.snapshot.require(account.campaignId);
+    const budget = await this.settle(campaign.id);
+    const now = this.clock.now();
+    const through = lastEndedDay(campaign, now);
+    const open = Object.values(budget.entries).filter((entry) => !isWrittenOff(entry, now));
+    // A settlement or a returning folder announces itself, so a silent lease needs only a rare look.
+    const dueAts = open.map(({ silentAt }) => (silentAt > now ? silentAt : now + HOUR_MS));
+    if (account.closedThrough < through && open.every(({ day }) => day > through)) {
+      const retryMs = await this.close(campaign, budget, through);
+      if (retryMs !== undefined) dueAts.push(now + retryMs);
+    }
+    const dayEndsAt = calendarDay(campaign, now - CLOSING_DELAY_MS).endMs + CLOSING_DELAY_MS;
+    await this.ledger.release(account, dueAts.length === 0 ? null : Math.min(...dueAts), dayEndsAt);
+  }
+
+  /** Answers when to try again, unless the days are now closed. */
+  private async close(campaign: Campaign, budget: Budget, through: string): Promise<number | undefined> {
+    const later = Object.entries(budget.spentByDay).reduce(
+      (sum, [day, micros]) => sum + (day > through ? micros : 0n),
+      0n,
+    );
+    const closing = await this.ledger.close(campaign, {
+      through,
+      spent: budget.spent - later,
+      creditedThrough: budget.creditedThrough,
+    });
+    if (closing.outcome === 'budget_short')
+      await this.change(campaign.id, (current) =>
+        current.version === budget.version ? addSpend(current, null, closing.micros) : undefined,
+      );
+    return closing.outcome === 'close' ? undefined : RETRY_MS[closing.outcome];
+  }
+
+  private change(campaignId: string, change: (budget: Budget) => Budget | undefined): Promise<Budget> {
+    let isChanged = false;
+    const noting = (budget: Budget): Budget | undefined => {
+      const changed = change(budget);
+      isChanged ||= changed !== undefined;
+      return changed;
+    };
+    // Also after a failure, since the write may have landed.
+    return this.store
+      .update(campaignId, noting)
+      .finally(() => isChanged && this.changes.announce(campaignId));
+  }
+}

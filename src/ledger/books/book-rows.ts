@@ -1,0 +1,79 @@
+import { Entity, Index } from 'typeorm';
+import type { Micros } from '#core';
+import { IntegerColumn, JsonColumn, MicrosColumn, TextColumn } from '#sql';
+
+export type EntryKind = 'repeat' | 'reversal' | 'settlement';
+
+/** A correction to what was charged. Entries are only ever added. */
+@Entity('ledger_entries')
+@Index('ledger_entries_by_spend', ['spendId', 'campaignId', 'charge'], { unique: true })
+export class EntryRow {
+  /** Rises in the order of commits, so that a reader need only remember the last that it has seen. */
+  @IntegerColumn({ primary: true }) number!: number;
+  @TextColumn(16) kind!: EntryKind;
+  @TextColumn(64) campaignId!: string;
+  /** The campaign's local day that it belongs to. If that day is closed, the statement has it on a later one. */
+  @TextColumn(10) day!: string;
+  /** What it adds to the campaign's spend: negative where money is given back. */
+  @MicrosColumn() micros!: Micros;
+  /** Where analytics has it. */
+  @IntegerColumn() at!: number;
+  /** The charge that it gives back. Null for a settlement. */
+  @TextColumn(64, { nullable: true }) charge!: string | null;
+  @TextColumn(128, { nullable: true }) spendId!: string | null;
+}
+
+/** One line of the statement. */
+@Entity('ledger_days')
+@Index('ledger_days_by_campaign', ['campaignId', 'day'])
+export class DayRow {
+  @TextColumn(10, { primary: true }) day!: string;
+  @TextColumn(64, { primary: true }) campaignId!: string;
+  /** Set when the day is closed, so that a later change of advertiser leaves it alone. */
+  @TextColumn(128, { nullable: true }) advertiserId!: string | null;
+  @MicrosColumn() charged!: Micros;
+  @MicrosColumn() reversed!: Micros;
+  @MicrosColumn() settled!: Micros;
+  /** The part of `charged` and `settled` that belongs to earlier days, which were closed when it came. */
+  @MicrosColumn() late!: Micros;
+  /** The last batch of charges that added to it. */
+  @IntegerColumn() lastBatch!: number;
+}
+
+/** What the ledger holds of one journal's spend on one campaign. */
+@Entity('ledger_writers')
+export class WriterRow {
+  @TextColumn(64, { primary: true }) campaignId!: string;
+  @TextColumn(32, { primary: true }) writer!: string;
+  /** All its charges, repeats included, as the journal's own running total has them. */
+  @MicrosColumn() accepted!: Micros;
+  /** What settlements have added for spend that the ledger does not have. */
+  @MicrosColumn() settled!: Micros;
+  /** Where those are booked. Null unless the budget has written the journal off. */
+  @JsonColumn({ nullable: true }) settledOn!: BookingTime | null;
+}
+
+/** A time, with the campaign's local day then. */
+export interface BookingTime {
+  readonly day: string;
+  readonly at: number;
+}
+
+/** How far one campaign's days are closed. */
+@Entity('ledger_accounts')
+@Index('ledger_accounts_by_due', ['reconcileAt'])
+export class AccountRow {
+  @TextColumn(64, { primary: true }) campaignId!: string;
+  /** No line up to this day can change. Empty before the first closing of a campaign older than the ledger. */
+  @TextColumn(10) closedThrough!: string;
+  /** When to compare it with its budget next. Null while nothing is open. */
+  @IntegerColumn({ nullable: true }) reconcileAt!: number | null;
+  /** The newest version of the budget that it has been compared with. */
+  @IntegerColumn() budgetVersion!: number;
+  /** The number of its last entry that the budget has to apply. */
+  @IntegerColumn() lastCredit!: number;
+  /** What closings have settled, for spend that the budget has and no journal accounts for. */
+  @MicrosColumn() unexplained!: Micros;
+  /** Since when its budget has differed from it, for the days that are due to close. */
+  @IntegerColumn({ nullable: true }) differsSince!: number | null;
+}

@@ -1,0 +1,161 @@
+import { Injectable } from '@nestjs/common';
+import { type EntityManager, In } from 'typeorm';
+import { Clock, type Micros, addDays, chunk } from '#core';
+import { Settings } from '#runtime';
+import { ROWS_PER_STATEMENT, findAllIn, upsertAll } from '#sql';
+import { CampaignSnapshot } from '../../campaign/index.js';
+import { type OpenDay, lockLedger, reconcileBy, reserveEntryNumbers } from './accounts.js';
+import { AccountRow, DayRow, EntryRow, WriterRow } from './book-rows.js';
+import { lastEndedDay } from './closing.js';
+import { type NewEntry, isCredit } from './entries.js';
+
+/** The charges of one campaign, day and journal in one batch. */
+export interface ChargeSum extends OpenDay {
+  readonly writer: string;
+  readonly accepted: Micros;
+  /** Without the repeats that were credited before there was a ledger. */
+  readonly charged: Micros;
+}
+
+interface Posting extends OpenDay {
+  readonly column: 'charged' | 'reversed' | 'settled';
+  readonly micros: Micros;
+}
+
+/** Adds to the ledger, in the caller's transaction, so that a total never differs from what it sums. */
+@Injectable()
+export class Bookkeeper {
+  constructor(
+    private readonly snapshot: CampaignSnapshot,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  /**
+   * Answers the campaigns' accounts, each now due for reconciling some time. One that had nothing open has had its
+   * earlier days called final, so they are closed here.
+   */
+  async openAccounts(db: EntityManager, days: readonly OpenDay[]): Promise<Map<string, AccountRow>> {
+    await lockLedger(db);
+    const byCampaign = Map.groupBy(days, ({ campaignId }) => campaignId);
+    const stored = await findAllIn(db, AccountRow, 'campaignId', [...byCampaign.keys()]);
+    const accounts = new Map(stored.map((account) => [account.campaignId, account]));
+    const opened: AccountRow[] = [];
+    for (const [campaignId, open] of byCampaign) {
+      const account: Readonly<AccountRow> = accounts.get(campaignId) ?? newAccount(campaignId);
+      if (account.reconcileAt !== null) continue;
+      const first = open.map(({ day }) => day).sort()[0] ?? '';
+      const dayBefore =
+        first > account.closedThrough
+          ? addDays(first, -1)
+          : lastEndedDay(this.snapshot.get(campaignId) ?? this.settings, this.clock.now());
+      opened.push({
+        ...account,
+        reconcileAt: 0,
+        closedThrough: dayBefore > account.closedThrough ? dayBefore : account.closedThrough,
+      });
+    }
+    await upsertAll(db, AccountRow, opened);
+    for (const account of opened) accounts.set(account.campaignId, account);
+    return accounts;
+  }
+
+  async bookCharges(db: EntityManager, sums: readonly ChargeSum[], batch: number): Promise<void> {
+    await this.post(
+      db,
+      sums.map(({ campaignId, day, charged }) => ({ campaignId, day, column: 'charged', micros: charged })),
+      batch,
+    );
+    const stored = await findAllIn(
+      db,
+      WriterRow,
+      'campaignId',
+      sums.map(({ campaignId }) => campaignId),
+      { writer: In([...new Set(sums.map(({ writer }) => writer))]) },
+    );
+    const keyOf = ({ campaignId, writer }: Pick<WriterRow, 'campaignId' | 'writer'>): string =>
+      `${campaignId}/${writer}`;
+    const before = new Map(stored.map((row) => [keyOf(row), row]));
+    const changed = new Map<string, WriterRow>();
+    for (const sum of sums) {
+      const row: Readonly<WriterRow> =
+        changed.get(keyOf(sum)) ?? before.get(keyOf(sum)) ?? newWriter(sum.campaignId, sum.writer);
+      changed.set(keyOf(sum), { ...row, accepted: row.accepted + sum.accepted });
+    }
+    await upsertAll(db, WriterRow, [...changed.values()]);
+    // A settlement stood in for these charges.
+    const settled = [...changed.values()].filter(({ settledOn }) => settledOn !== null);
+    await reconcileBy(
+      db,
+      settled.map(({ campaignId }) => campaignId),
+      0,
+    );
+  }
+
+  async bookEntries(db: EntityManager, entries: readonly NewEntry[]): Promise<void> {
+    if (entries.length === 0) return;
+    const first = await reserveEntryNumbers(db, entries.length);
+    const rows = entries.map((entry, index) => ({ ...entry, number: first + index }));
+    for (const some of chunk(rows, ROWS_PER_STATEMENT)) await db.insert(EntryRow, some);
+    await this.post(db, entries.map(postingOf), 0);
+    const lastCredits = new Map(rows.filter(isCredit).map(({ campaignId, number }) => [campaignId, number]));
+    for (const [campaignId, lastCredit] of lastCredits)
+      await db.update(AccountRow, { campaignId }, { lastCredit });
+  }
+
+  /** Adds to the daily totals. A closed day never changes, so what comes late goes to the first open one. */
+  private async post(db: EntityManager, postings: readonly Posting[], batch: number): Promise<void> {
+    const accounts = await this.openAccounts(db, postings);
+    const placed = postings.map((posting) => {
+      const closedThrough = accounts.get(posting.campaignId)?.closedThrough ?? '';
+      const isLate = posting.day <= closedThrough;
+      return { ...posting, isLate, day: isLate ? addDays(closedThrough, 1) : posting.day };
+    });
+    const keyOf = ({ campaignId, day }: OpenDay): string => `${campaignId}/${day}`;
+    const stored = await findAllIn(db, DayRow, 'campaignId', [...accounts.keys()], {
+      day: In([...new Set(placed.map(({ day }) => day))]),
+    });
+    const before = new Map(stored.map((line) => [keyOf(line), line]));
+    const changed = new Map<string, DayRow>();
+    for (const { campaignId, day, column, micros, isLate } of placed) {
+      const key = keyOf({ campaignId, day });
+      const line = changed.get(key) ??
+        before.get(key) ?? {
+          campaignId,
+          day,
+          advertiserId: null,
+          charged: 0n,
+          reversed: 0n,
+          settled: 0n,
+          late: 0n,
+          lastBatch: 0,
+        };
+      line[column] += micros;
+      if (isLate && column !== 'reversed') line.late += micros;
+      line.lastBatch = Math.max(line.lastBatch, batch);
+      changed.set(key, line);
+    }
+    await upsertAll(db, DayRow, [...changed.values()]);
+  }
+}
+
+function newAccount(campaignId: string): AccountRow {
+  return {
+    campaignId,
+    closedThrough: '',
+    reconcileAt: null,
+    budgetVersion: 0,
+    lastCredit: 0,
+    unexplained: 0n,
+    differsSince: null,
+  };
+}
+
+export function newWriter(campaignId: string, writer: string): WriterRow {
+  return { campaignId, writer, accepted: 0n, settled: 0n, settledOn: null };
+}
+
+function postingOf({ kind, campaignId, day, micros }: NewEntry): Posting {
+  if (kind === 'reversal') return { campaignId, day, column: 'reversed', micros: -micros };
+  return { campaignId, day, column: kind === 'repeat' ? 'charged' : 'settled', micros };
+}

@@ -1,0 +1,66 @@
+import { hash } from 'node:crypto';
+import { Entity, type EntityManager, Index, IsNull, MoreThanOrEqual } from 'typeorm';
+import { IntegerColumn, TextColumn } from '#sql';
+import { type Charge, spendKey } from './charge.js';
+
+export const LEDGER_FOLDER = 'ledger';
+
+/** 52 bits, which a JavaScript number holds exactly. Every match is confirmed on the id itself. */
+const HASH_DIGITS = 13;
+export const ALL_HASHES: HashRange = { fromHash: 0, toHash: 16 ** HASH_DIGITS };
+export const HASH_SQL = `('0x' || md5(campaign_id || '/' || spend_id)[1:${HASH_DIGITS}])::BIGINT`;
+
+/** `fromHash <= hash < toHash`. */
+export interface HashRange {
+  readonly fromHash: number;
+  readonly toHash: number;
+}
+
+/** An immutable Parquet file of charges, sorted by the hash of their spend's key. It holds no user ids. */
+@Entity('ledger_files')
+@Index('ledger_files_by_time', ['retiredAt', 'lastAt'])
+export class ChargeFileRow implements HashRange {
+  @TextColumn(36, { primary: true }) id!: string;
+  @IntegerColumn() charges!: number;
+  @IntegerColumn() fromHash!: number;
+  @IntegerColumn() toHash!: number;
+  /** When its first and last charges were accepted. */
+  @IntegerColumn() firstAt!: number;
+  @IntegerColumn() lastAt!: number;
+  /** Charges enter in numbered batches, and each row has its batch's number. This is the highest. */
+  @IntegerColumn() lastBatch!: number;
+  /** When a merge replaced it. */
+  @IntegerColumn({ nullable: true }) retiredAt!: number | null;
+}
+
+export type ChargeFile = Readonly<ChargeFileRow>;
+
+export function chargeFileKey({ id }: Pick<ChargeFile, 'id'>): string {
+  return `${LEDGER_FOLDER}/${id}.parquet`;
+}
+
+export function hashOf(spend: Pick<Charge, 'campaignId' | 'spendId'>): number {
+  return Number.parseInt(hash('md5', spendKey(spend)).slice(0, HASH_DIGITS), 16);
+}
+
+export function countCharges(files: readonly Pick<ChargeFile, 'charges'>[]): number {
+  return files.reduce((sum, { charges }) => sum + charges, 0);
+}
+
+/** `parts` is a power of two. */
+export function splitRange({ fromHash, toHash }: HashRange, parts: number): HashRange[] {
+  const width = (toHash - fromHash) / parts;
+  return Array.from({ length: parts }, (_, part) => ({
+    fromHash: fromHash + part * width,
+    toHash: fromHash + (part + 1) * width,
+  }));
+}
+
+export function overlaps(first: HashRange, second: HashRange): boolean {
+  return first.fromHash < second.toHash && second.fromHash < first.toHash;
+}
+
+/** The live files that hold a charge accepted at or after `sinceMs`. */
+export function chargeFilesSince(db: EntityManager, sinceMs: number): Promise<ChargeFile[]> {
+  return db.findBy(ChargeFileRow, { retiredAt: IsNull(), lastAt: MoreThanOrEqual(sinceMs) });
+}

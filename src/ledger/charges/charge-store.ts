@@ -1,0 +1,68 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Clock } from '#core';
+import { DuckDb, type Session } from '#duckdb';
+import { Sql } from '#sql';
+import { FileCache, ScratchSpace } from '#storage';
+import { PARQUET_OPTIONS, scanParquet } from '../../events/index.js';
+import { type Charge, REPEAT_WINDOW_MS } from './charge.js';
+import { type ChargeFile, type HashRange, chargeFileKey, chargeFilesSince, hashOf } from './charge-file.js';
+
+/** Small row groups let a look-up read little of a file. */
+const ROW_GROUP_SIZE = 32_768;
+
+/** The columns of a charge file, under the names of `Charge`. */
+export const CHARGE_FIELDS = `charge, campaign_id AS campaignId, spend_id AS spendId, micros, accepted_ms::DOUBLE AS acceptedAt,
+  at_ms::DOUBLE AS "at", day, window_ms::DOUBLE AS windowMs, if(credited, 'repeat', NULL) AS correction`;
+
+/** Writes and searches the files of charges. */
+@Injectable()
+export class ChargeStore {
+  constructor(
+    private readonly duckDb: DuckDb,
+    private readonly cache: FileCache,
+    private readonly scratch: ScratchSpace,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Stores the rows of a session's table that lie in the range. Undefined if there are none. The caller lists the file in SQL. */
+  async write(session: Session, table: string, range: HashRange): Promise<ChargeFile | undefined> {
+    const rows = `${table} WHERE hash >= $fromHash AND hash < $toHash`;
+    const [figures] = await session.query<Pick<ChargeFile, 'charges' | 'firstAt' | 'lastAt' | 'lastBatch'>>(
+      `SELECT count(*)::DOUBLE AS charges, min(accepted_ms)::DOUBLE AS firstAt, max(accepted_ms)::DOUBLE AS lastAt,
+              max(batch)::DOUBLE AS lastBatch FROM ${rows}`,
+      { ...range },
+    );
+    if (!figures?.charges) return undefined;
+    await using folder = await this.scratch.folder();
+    const path = folder.path('charges');
+    await session.query(
+      `COPY (FROM ${rows} ORDER BY hash) TO $path (${PARQUET_OPTIONS}, PRESERVE_ORDER true, ROW_GROUP_SIZE ${ROW_GROUP_SIZE})`,
+      { ...range, path },
+    );
+    const file = { id: randomUUID(), ...figures, ...range, retiredAt: null };
+    await this.cache.store(chargeFileKey(file), path);
+    return file;
+  }
+
+  /** The charges of these spends in the last 35 days, without the corrections that SQL has. */
+  async find(campaignId: string, spendIds: readonly string[], signal: AbortSignal): Promise<Charge[]> {
+    const hashes = spendIds.map((spendId) => hashOf({ campaignId, spendId }));
+    const recent = await this.sql.run((db) => chargeFilesSince(db, this.clock.now() - REPEAT_WINDOW_MS));
+    const files = recent.filter(({ fromHash, toHash }) =>
+      hashes.some((hash) => hash >= fromHash && hash < toHash),
+    );
+    if (files.length === 0) return [];
+    using pinned = this.cache.pin();
+    const paths = await pinned.paths(files.map(chargeFileKey));
+    // The hashes are our own numbers. As literals, they let DuckDB skip row groups.
+    return await this.duckDb.run('lookup', signal, (session) =>
+      session.query<Charge>(
+        `SELECT ${CHARGE_FIELDS} FROM ${scanParquet('$paths')}
+         WHERE hash IN (${hashes.join(', ')}) AND campaign_id = $campaignId AND list_contains($spendIds, spend_id)`,
+        { paths, campaignId, spendIds },
+      ),
+    );
+  }
+}

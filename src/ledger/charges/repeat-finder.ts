@@ -1,0 +1,153 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Counter } from 'prom-client';
+import { IsNull, MoreThan } from 'typeorm';
+import { Clock, HOUR_MS } from '#core';
+import { DuckDb, type Parameters, type Session, type Workload } from '#duckdb';
+import { Log, Metrics, TaskRunner } from '#runtime';
+import { Sql } from '#sql';
+import { FileCache } from '#storage';
+import { scanParquet } from '../../events/index.js';
+import { lastBatch, lockLedger } from '../books/accounts.js';
+import { Bookkeeper } from '../books/bookkeeper.js';
+import { type CursorName, acquireCursor, advanceCursor } from '../books/cursors.js';
+import { correctionOf, withCorrections } from '../books/entries.js';
+import { type Charge, RECENT_WINDOW_MS, REPEAT_WINDOW_MS, uncreditedRepeats } from './charge.js';
+import {
+  ALL_HASHES,
+  type ChargeFile,
+  ChargeFileRow,
+  chargeFileKey,
+  chargeFilesSince,
+  countCharges,
+  overlaps,
+  splitRange,
+} from './charge-file.js';
+import { CHARGE_FIELDS } from './charge-store.js';
+
+/** A search rests this many times as long as it ran, so it is frequent while it is cheap. */
+const REST_FACTOR = 10;
+/** Leaves time for a search of some hours to end within a day of the last. */
+const MAX_REST_MS = 12 * HOUR_MS;
+/** One statement hashes at most about this many new charges, and reads at most about that many of all. */
+const SLICE = { newCharges: 4_000_000, charges: 64_000_000 };
+const HASHES_PER_TRANSACTION = 500;
+
+interface Search {
+  readonly cursor: CursorName;
+  readonly windowMs: number;
+  readonly workload: Workload;
+}
+
+const SEARCHES: readonly Search[] = [
+  { cursor: 'recent-repeats', windowMs: RECENT_WINDOW_MS, workload: 'ledger' },
+  { cursor: 'repeats', windowMs: REPEAT_WINDOW_MS, workload: 'compaction' },
+];
+
+/** Credits the charges whose id had been charged already. Searching twice changes nothing, so searches may race. */
+@Injectable()
+export class RepeatFinder implements OnApplicationBootstrap {
+  private readonly credited: Counter;
+
+  constructor(
+    private readonly books: Bookkeeper,
+    private readonly duckDb: DuckDb,
+    private readonly cache: FileCache,
+    private readonly sql: Sql,
+    private readonly tasks: TaskRunner,
+    private readonly clock: Clock,
+    private readonly log: Log,
+    metrics: Metrics,
+  ) {
+    this.credited = metrics.counter(
+      'repeats_credited_total',
+      'Charges given back because their id had been charged.',
+    );
+  }
+
+  onApplicationBootstrap(): void {
+    for (const search of SEARCHES)
+      this.tasks.onWorkers({ name: `find-${search.cursor}`, intervalMs: 1000 }, (signal) =>
+        this.runIfDue(search, signal),
+      );
+  }
+
+  private async runIfDue(search: Search, signal: AbortSignal): Promise<void> {
+    const through = await this.sql.run(lastBatch);
+    const after = await this.sql.run((db) => acquireCursor(db, search.cursor, through, this.clock.now()));
+    if (after === undefined) return;
+    const startedAt = this.clock.monotonic();
+    const charges = await this.creditRepeats(search, after, signal);
+    const ms = Math.round(this.clock.monotonic() - startedAt);
+    const restMs = Math.min(MAX_REST_MS, REST_FACTOR * ms);
+    await this.sql.run((db) =>
+      advanceCursor(db, search.cursor, through, { fromMs: this.clock.now(), restMs }),
+    );
+    if (ms >= 1000) this.log.info({ search: search.cursor, charges, ms }, 'searched the ledger for repeats');
+  }
+
+  /** Compares the batches after `after` with all charges around them, and answers how many those were. */
+  private async creditRepeats(
+    { windowMs, workload }: Search,
+    after: number,
+    signal: AbortSignal,
+  ): Promise<number> {
+    const files = await this.sql.run(async (db) => {
+      const earliest = await db.findOne(ChargeFileRow, {
+        where: { retiredAt: IsNull(), lastBatch: MoreThan(after) },
+        order: { firstAt: 'ASC' },
+      });
+      return earliest === null ? [] : chargeFilesSince(db, earliest.firstAt - windowMs);
+    });
+    const isNew = (file: ChargeFile): boolean => file.lastBatch > after;
+    const load = Math.max(
+      1,
+      countCharges(files.filter(isNew)) / SLICE.newCharges,
+      countCharges(files) / SLICE.charges,
+    );
+    for (const range of splitRange(ALL_HASHES, 2 ** Math.ceil(Math.log2(load)))) {
+      const inRange = files.filter((file) => overlaps(file, range));
+      if (!inRange.some(isNew)) continue;
+      using pinned = this.cache.pin();
+      const all = await pinned.paths(inRange.map(chargeFileKey));
+      const added = await pinned.paths(inRange.filter(isNew).map(chargeFileKey));
+      await this.duckDb.run(workload, signal, (session) =>
+        this.creditInSlice(session, { all, added, after, ...range }),
+      );
+    }
+    return countCharges(files);
+  }
+
+  private async creditInSlice(session: Session, parameters: Parameters): Promise<void> {
+    const inRange = 'hash >= $fromHash AND hash < $toHash';
+    // Nearly always no hash comes twice, and this reads that one column.
+    const [repeated] = await session.query<{ Count: bigint }>(
+      `CREATE TEMP TABLE repeated AS
+       SELECT hash, (row_number() OVER () - 1) // ${HASHES_PER_TRANSACTION} AS page FROM (
+         SELECT hash FROM ${scanParquet('$all')}
+         WHERE ${inRange} AND hash IN (SELECT hash FROM ${scanParquet('$added')} WHERE batch > $after AND ${inRange})
+         GROUP BY hash HAVING count(*) > 1)`,
+      parameters,
+    );
+    const pages = Math.ceil(Number(repeated?.Count) / HASHES_PER_TRANSACTION);
+    if (pages === 0) return;
+    await session.query(
+      `CREATE TEMP TABLE matches AS FROM ${scanParquet('$all')} JOIN repeated USING (hash) ORDER BY page`,
+      parameters,
+    );
+    for (let page = 0; page < pages; page++) {
+      const charges = await session.query<Charge>(`SELECT ${CHARGE_FIELDS} FROM matches WHERE page = $page`, {
+        page,
+      });
+      const credited = await this.sql.transaction(async (db) => {
+        await lockLedger(db);
+        const repeats = uncreditedRepeats(await withCorrections(db, charges));
+        await this.books.bookEntries(
+          db,
+          repeats.map((charge) => correctionOf(charge, 'repeat', charge)),
+        );
+        return repeats.length;
+      });
+      this.credited.inc(credited);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import { Module } from '@nestjs/common';
+import { DuckDbModule } from '#duckdb';
+import { JobsModule } from '#jobs';
+import { RuntimeModule } from '#runtime';
+import { type ModuleStores, StorageModule } from '#storage';
+import { CampaignModule } from '../campaign/index.js';
+import { EventsModule } from '../events/index.js';
+import { AccountBook } from './books/account-book.js';
+import { AccountRow, DayRow, EntryRow, WriterRow } from './books/book-rows.js';
+import { Bookkeeper } from './books/bookkeeper.js';
+import { CursorRow } from './books/cursors.js';
+import { EntryOutbox } from './books/entry-outbox.js';
+import { ChargeCompactor } from './charges/charge-compactor.js';
+import { ChargeFileRow } from './charges/charge-file.js';
+import { ChargeRecorder } from './charges/charge-recorder.js';
+import { ChargeStore } from './charges/charge-store.js';
+import { RepeatFinder } from './charges/repeat-finder.js';
+import { REVERSALS, ReversalItemRow, ReversalRow } from './reversals/reversal-rows.js';
+import { ReversalWorker } from './reversals/reversal-worker.js';
+import { ReversalService } from './reversals/reversal.service.js';
+import { ReversalsController } from './reversals/reversals.controller.js';
+import { SpendLookupService } from './spends/spend-lookup.service.js';
+import { SpendsController } from './spends/spends.controller.js';
+import { StatementController } from './statement/statement.controller.js';
+import { StatementService } from './statement/statement.service.js';
+
+export const LEDGER_STORES: ModuleStores = {
+  entities: [AccountRow, ChargeFileRow, CursorRow, DayRow, EntryRow, ReversalItemRow, ReversalRow, WriterRow],
+  queues: [REVERSALS],
+};
+
+@Module({
+  imports: [CampaignModule, DuckDbModule, EventsModule, JobsModule, RuntimeModule, StorageModule],
+  controllers: [SpendsController, ReversalsController, StatementController],
+  providers: [
+    AccountBook,
+    Bookkeeper,
+    ChargeCompactor,
+    ChargeRecorder,
+    ChargeStore,
+    EntryOutbox,
+    RepeatFinder,
+    ReversalService,
+    ReversalWorker,
+    SpendLookupService,
+    StatementService,
+  ],
+  exports: [AccountBook, Bookkeeper, EntryOutbox],
+})
+export class LedgerModule {}

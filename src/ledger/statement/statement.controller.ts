@@ -1,0 +1,61 @@
+import { Readable } from 'node:stream';
+import { Controller, Get, Query, StreamableFile } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { NOT_FOUND, formatMoney } from '#core';
+import { type CsvCell, csvDownload } from '#http';
+import { Operation, READERS } from '../../access/index.js';
+import {
+  type StatementQuery,
+  statementLineSchema,
+  statementQuerySchema,
+  statementSchema,
+} from './statement-schemas.js';
+import { type Statement, StatementService } from './statement.service.js';
+
+const STATEMENT = { scopes: [...READERS, 'report'], problems: [NOT_FOUND] } as const;
+
+@ApiTags('Ledger')
+@Controller('v1/statement')
+export class StatementController {
+  constructor(private readonly statements: StatementService) {}
+
+  @Get()
+  @Operation({
+    ...STATEMENT,
+    summary: 'What each campaign was charged on each day',
+    answers: statementSchema,
+  })
+  async read(@Query({ schema: statementQuerySchema }) query: StatementQuery): Promise<StreamableFile> {
+    return new StreamableFile(
+      Readable.from(toJson(await this.statements.open(query)), { objectMode: false }),
+      { type: 'application/json; charset=utf-8' },
+    );
+  }
+
+  @Get('csv')
+  @Operation({ ...STATEMENT, summary: 'Download the statement for a spreadsheet', answers: 'text/csv' })
+  async csv(@Query({ schema: statementQuerySchema }) query: StatementQuery): Promise<StreamableFile> {
+    const statement = await this.statements.open(query);
+    return csvDownload(statement.final ? 'statement-final.csv' : 'statement.csv', toRows(statement));
+  }
+}
+
+async function* toJson({ pages, final }: Statement): AsyncGenerator<string> {
+  yield '{"lines":[';
+  let total = 0n;
+  let separator = '';
+  for await (const { lines, net } of pages) {
+    if (lines.length === 0) continue;
+    yield separator + JSON.stringify(lines).slice(1, -1);
+    total += net;
+    separator = ',';
+  }
+  yield `],"net":"${formatMoney(total)}","final":${final}}`;
+}
+
+async function* toRows({ pages }: Statement): AsyncGenerator<CsvCell[]> {
+  yield Object.keys(statementLineSchema.shape);
+  for await (const { lines } of pages)
+    for (const { day, campaignId, advertiserId, ...amounts } of lines)
+      yield [day, campaignId, advertiserId, ...Object.values(amounts).map((decimal) => ({ decimal }))];
+}

@@ -1,0 +1,131 @@
+import { setImmediate } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { IsNull, LessThan, Not } from 'typeorm';
+import { type Calendar, Clock, type Micros, formatMoney } from '#core';
+import { Settings } from '#runtime';
+import { Sql } from '#sql';
+import { type Campaign, CampaignSnapshot } from '../../campaign/index.js';
+import { AccountRow } from '../books/book-rows.js';
+import { lastEndedDay } from '../books/closing.js';
+import type { StatementLine, StatementQuery } from './statement-schemas.js';
+
+/** Formatting this many holds the event loop for a few milliseconds. */
+const LINES_PER_PAGE = 2000;
+const LAST_DAY = '9999-12-31';
+
+/** As SQL has it, with amounts as digits of micros. */
+type StoredLine = Omit<StatementLine, 'net'>;
+
+export interface StatementPage {
+  readonly lines: readonly StatementLine[];
+  readonly net: Micros;
+}
+
+export interface Statement {
+  readonly final: boolean;
+  /** By day and then campaign. A year of a thousand campaigns is too much to hold at once. */
+  readonly pages: AsyncIterable<StatementPage>;
+}
+
+@Injectable()
+export class StatementService {
+  constructor(
+    private readonly snapshot: CampaignSnapshot,
+    private readonly sql: Sql,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  async open(query: StatementQuery): Promise<Statement> {
+    await this.snapshot.refresh();
+    const campaigns =
+      query.campaignId === undefined ? this.snapshot.all() : [await this.snapshot.require(query.campaignId)];
+    // Judged before the lines are read, so that a line cannot change in between and still be called final.
+    return { final: await this.isFinal(query, campaigns), pages: this.readPages(query) };
+  }
+
+  private async isFinal(
+    { to = LAST_DAY, campaignId, advertiserId }: StatementQuery,
+    all: readonly Campaign[],
+  ): Promise<boolean> {
+    const campaigns = all.filter(
+      (campaign) => advertiserId === undefined || campaign.advertiserId === advertiserId,
+    );
+    const calendars = new Map<string, Calendar>(
+      campaigns.map((campaign) => [`${campaign.timeZone}/${campaign.carriedDay?.untilMs}`, campaign]),
+    );
+    // A campaign that is yet to be made would have this zone.
+    if (campaignId === undefined) calendars.set('', { timeZone: this.settings.timeZone });
+    if (calendars.values().some((calendar) => lastEndedDay(calendar, this.clock.now()) < to)) return false;
+    const open = await this.sql.run((db) =>
+      db.findBy(AccountRow, { reconcileAt: Not(IsNull()), closedThrough: LessThan(to) }),
+    );
+    return new Set(open.map((account) => account.campaignId)).isDisjointFrom(
+      new Set(campaigns.map(({ id }) => id)),
+    );
+  }
+
+  private async *readPages({
+    from = '',
+    to = LAST_DAY,
+    campaignId,
+    advertiserId,
+  }: StatementQuery): AsyncGenerator<StatementPage> {
+    for (
+      let after: Pick<StoredLine, 'day' | 'campaignId'> | undefined = { day: from, campaignId: '' };
+      after !== undefined;
+    ) {
+      const values: string[] = [
+        after.day,
+        to,
+        after.day,
+        after.campaignId,
+        ...(campaignId === undefined ? [] : [campaignId]),
+      ];
+      // Not through the entity, which would take several times as long.
+      const stored: StoredLine[] = await this.sql.run((db) =>
+        db.query(
+          `SELECT day, campaignId, advertiserId, charged, reversed, settled FROM ledger_days
+           WHERE day BETWEEN ? AND ? AND (day > ? OR campaignId > ?) ${campaignId === undefined ? '' : 'AND campaignId = ?'}
+           ORDER BY day, campaignId LIMIT ${LINES_PER_PAGE}`,
+          values,
+        ),
+      );
+      yield this.toPage(stored, advertiserId);
+      after = stored[LINES_PER_PAGE - 1];
+      await setImmediate();
+    }
+  }
+
+  private toPage(stored: readonly StoredLine[], wanted: string | undefined): StatementPage {
+    const lines: StatementLine[] = [];
+    let total = 0n;
+    for (const line of stored) {
+      const { day, campaignId } = line;
+      const advertiserId = line.advertiserId ?? this.snapshot.get(campaignId)?.advertiserId ?? null;
+      const [charged, reversed, settled] = [
+        BigInt(line.charged),
+        BigInt(line.reversed),
+        BigInt(line.settled),
+      ];
+      // Credited repeats can leave a day with nothing.
+      if (
+        (wanted !== undefined && advertiserId !== wanted) ||
+        (charged === 0n && reversed === 0n && settled === 0n)
+      )
+        continue;
+      const net = charged - reversed + settled;
+      total += net;
+      lines.push({
+        day,
+        campaignId,
+        advertiserId,
+        charged: formatMoney(charged),
+        reversed: formatMoney(reversed),
+        settled: formatMoney(settled),
+        net: formatMoney(net),
+      });
+    }
+    return { lines, net: total };
+  }
+}
