@@ -1,5 +1,6 @@
 import { Entity, Index } from 'typeorm';
 import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#sql';
+import type { CampaignSegments, FrequencyCap, HoursWindow, Price } from './serving-fields.js';
 
 /** A time in which a campaign was live: `fromMs <= instant < toMs`. */
 export interface LiveRun {
@@ -27,6 +28,12 @@ export class CampaignRow {
   /** After a change of zone, the date that spend goes on counting against. */
   @JsonColumn({ nullable: true }) carriedDay!: { readonly date: string; readonly untilMs: number } | null;
   @IntegerColumn() priority!: number;
+  @IntegerColumn({ default: 1 }) weight!: number;
+  @JsonColumn({ nullable: true }) placements!: string[] | null;
+  @JsonColumn({ nullable: true }) hours!: HoursWindow[] | null;
+  @JsonColumn({ nullable: true }) segments!: CampaignSegments | null;
+  @JsonColumn({ nullable: true }) frequencyCap!: FrequencyCap | null;
+  @JsonColumn({ nullable: true }) price!: Price | null;
   @JsonColumn({ nullable: true }) content!: object | null;
   @IntegerColumn({ nullable: true }) stock!: number | null;
   /** Raised when `stock` changes. The stock's shards follow it. */

@@ -4,6 +4,7 @@ import { pageQuery } from '#http';
 import { campaignIdSchema } from './campaign-id.js';
 import type { Campaign } from './campaign-row.js';
 import { CAMPAIGN_STATES, stateAt } from './schedule.js';
+import { SERVING_ANSWER_FIELDS, SERVING_FIELDS } from './serving-fields.js';
 
 const MAX_CONTENT_BYTES = 16 * 1024;
 const MAX_CONTENT_DEPTH = 16;
@@ -54,6 +55,7 @@ const editableSchema = z.strictObject({
   priority: z.int32(),
   content: contentSchema,
   stock: z.int().min(0).nullable().meta({ description: 'Coupons to claim; null for no limit.' }),
+  ...SERVING_FIELDS,
 });
 
 export const campaignChangesSchema = editableSchema
@@ -107,6 +109,7 @@ export const campaignSchema = campaignCardSchema
     targeted: z.boolean(),
     timeZone: z.string().meta({ example: 'Asia/Tokyo' }),
     stock: z.int().min(0).nullable(),
+    ...SERVING_ANSWER_FIELDS,
     state: z.enum(CAMPAIGN_STATES),
     audience: z.object({ version: z.int().min(0), users: z.int().min(0) }),
     createdAt: instantTextSchema,
@@ -135,6 +138,7 @@ export function presentCard({
 
 export function presentCampaign(campaign: Campaign, nowMs: number): CampaignAnswer {
   const { published, targeted, timeZone, stock, audienceVersion, audienceUsers, createdAt } = campaign;
+  const { placements, weight, hours, segments, frequencyCap, price } = campaign;
   return {
     ...presentCard(campaign),
     advertiserId: campaign.advertiserId,
@@ -142,6 +146,12 @@ export function presentCampaign(campaign: Campaign, nowMs: number): CampaignAnsw
     targeted,
     timeZone,
     stock,
+    placements,
+    weight,
+    hours,
+    segments,
+    frequencyCap,
+    price,
     state: stateAt(campaign, nowMs),
     audience: { version: audienceVersion, users: audienceUsers },
     createdAt: formatInstant(createdAt),

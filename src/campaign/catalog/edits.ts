@@ -25,6 +25,12 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     timeZone,
     carriedDay: null,
     priority: 0,
+    weight: 1,
+    placements: null,
+    hours: null,
+    segments: null,
+    frequencyCap: null,
+    price: null,
     content: {},
     stock: null,
     stockRevision: 1,
@@ -53,6 +59,11 @@ export function applyChanges(
     throw endAt === undefined
       ? invalidField('beginAt', 'must be before endAt')
       : invalidField('endAt', 'must be after beginAt, which is the time of creation unless it is given');
+  }
+  if (!next.targeted && next.segments?.include.length) {
+    throw plain.segments === undefined
+      ? invalidField('targeted', 'must stay true while segments.include names a segment')
+      : invalidField('segments.include', 'needs targeted: true, as an untargeted campaign reaches everyone');
   }
   if (next.stock !== campaign.stock) next.stockRevision++;
   next.searchText = foldForSearch(`${next.id}\n${next.name}`).slice(0, 1000).toWellFormed();
