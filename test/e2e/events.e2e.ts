@@ -147,6 +147,18 @@ describe('identity', () => {
   });
 });
 
+test('what a program writes for no value is no user, session or id', async () => {
+  const placeholders = ['undefined', 'null', 'NULL', '[object Object]', 'NaN'];
+  const view = { type: 'view', at: '2025-06-10T10:00:00Z' };
+  await ingest([...placeholders, 'Nan'].map((userId, id) => ({ ...view, id, userId, sessionId: userId })));
+  expect(await service.panel('summary', on('2025-06-10'))).toMatchObject({ views: 6, users: 1, sessions: 1 });
+  await service.campaign('coupon');
+  for (const id of placeholders) {
+    expect(await rejections([{ ...view, id }])).toEqual([expect.stringMatching(/^id: .* no value/)]);
+    await service.post('/v1/campaigns/coupon/claims', { userId: id }).expect(400, /no value/);
+  }
+});
+
 describe('pages', () => {
   const day = on('2025-07-01');
   beforeAll(() => {

@@ -10,11 +10,12 @@ import * as coupons from './areas/coupons.ts';
 import * as events from './areas/events.ts';
 import * as lists from './areas/lists.ts';
 import * as money from './areas/money.ts';
+import * as pages from './areas/pages.ts';
 import * as reports from './areas/reports.ts';
 import { Deployment } from './deployment.ts';
 
 /** In the order of `interrupt` and `enqueue`. Money then holds up the event queue, and reports the panels. */
-const AREAS = { access, lists, coupons, events, money, reports };
+const AREAS = { access, lists, coupons, events, pages, money, reports };
 /** Long enough for a day's files to be merged, and for an instance to count as silent. */
 const QUIET_MS = 11 * 60_000;
 

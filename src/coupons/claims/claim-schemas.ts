@@ -1,9 +1,13 @@
 import { z } from 'zod';
-import { formatInstant, idSchema, instantTextSchema } from '#core';
+import { formatInstant, idSchema, instantTextSchema, isNoValue } from '#core';
 import { campaignCardSchema } from '../../campaign/index.js';
 import type { Claim } from '../stock/claim-store.js';
 
-export const newClaimSchema = z.strictObject({ userId: idSchema });
+export const newClaimSchema = z.strictObject({
+  userId: idSchema
+    .refine((id) => !isNoValue(id), 'is what a program writes for no value: a claim needs a user')
+    .meta({ example: 'u1' }),
+});
 export type NewClaim = z.infer<typeof newClaimSchema>;
 
 export const redemptionSchema = z.strictObject({

@@ -6,6 +6,7 @@ import {
   findInvalidFields,
   idSchema,
   instantSchema,
+  isNoValue,
   readWith,
 } from '#core';
 import { campaignIdSchema } from '../../campaign/index.js';
@@ -57,6 +58,7 @@ export function checkEvent(
   const [url, value] = [event.url ?? undefined, event.value ?? undefined];
   const page = url === undefined ? undefined : parsePageAddress(url, pageQueryKeys);
   if (url !== undefined && page === undefined) return `url: ${URL_RULE}`;
+  if (isNoValue(id)) return `id: "${id}" stands for no value, and would make one event of many`;
   if (at < EARLIEST_EVENT_MS || at > nowMs + DAY_MS) return 'at: must be from 1990 to a day ahead';
   if (type === 'refund' && !value) return 'value: a refund needs one, above 0';
   if (value !== undefined && type !== 'conversion' && type !== 'refund')
@@ -65,8 +67,8 @@ export function checkEvent(
     type,
     id,
     at,
-    userId: userId ?? undefined,
-    sessionId: sessionId ?? undefined,
+    userId: unlessPlaceholder(userId),
+    sessionId: unlessPlaceholder(sessionId),
     domain: page?.domain,
     url: page?.url,
     category: category || undefined,
@@ -74,4 +76,9 @@ export function checkEvent(
     campaignId: campaignId ?? undefined,
     micros: value?.toString(),
   };
+}
+
+/** A script that has no user writes `undefined`. The event is real all the same. */
+function unlessPlaceholder(id: string | null | undefined): string | undefined {
+  return id && !isNoValue(id) ? id : undefined;
 }

@@ -1,0 +1,94 @@
+import { eventually, until } from '../../support/eventually.ts';
+
+/** The first day is merged and has a rollup by the upgrade. The second has neither. */
+const DAYS = ['2024-03-01', '2024-03-02'];
+const SPELLINGS = [
+  'https://old.example./a%5B1%5D',
+  'https://old.example/a[1]',
+  'https://old.example./%40me/a%2Cb%7C%5E',
+  'https://old.example/@me/a,b|^',
+  'https://old.example/50%-off%2F',
+  'https://old.example/50%25-off%2f',
+];
+const PAGES = ['/50%25-off%2F', '/@me/a,b|^', '/a[1]'];
+const BOTH_DAYS = { period: { from: DAYS[0], to: DAYS[1] } };
+/** The release read these filters as `/a[1]` and `old.example`. */
+const WIDENED = { ...BOTH_DAYS, filters: { url: ['/a[1]?utm=x#top'], domain: ['old.example/shop'] } };
+const queries = {};
+
+const viewsOn = (day) =>
+  SPELLINGS.map((url, id) => ({ id, type: 'view', at: `${day}T10:00:00Z`, url, sessionId: `${day}-${id}` }));
+
+async function send(api, day, events) {
+  await api.send(events);
+  await eventually(async () =>
+    expect(await api.panel('summary', { period: { from: day, to: day } })).toMatchObject({
+      views: events.length,
+    }),
+  );
+}
+
+export async function fill({ main }) {
+  await send(main, DAYS[0], viewsOn(DAYS[0]).slice(0, 1));
+  await send(main, DAYS[0], viewsOn(DAYS[0]));
+  queries.saved = await main.finished(
+    await main.submit(['summary', WIDENED], ['timeseries', BOTH_DAYS], ['articles', BOTH_DAYS]),
+  );
+}
+
+export async function interrupt(deployment) {
+  const day = Date.parse(DAYS[0]) / 86_400_000;
+  await until(
+    () => deployment.select(`SELECT hasRollup FROM event_files WHERE retiredIn IS NULL AND day = ${day}`),
+    (files) => files.length === 1 && Boolean(files[0].hasRollup),
+  );
+  await send(deployment.main, DAYS[1], viewsOn(DAYS[1]));
+}
+
+export async function enqueue({ main }) {
+  queries.waiting = await main.submit(['summary', { ...WIDENED, filters: { url: WIDENED.filters.url } }]);
+}
+
+export function check({ main }) {
+  test('what the release kept as two pages is one, in files and rollups', async () => {
+    expect(queries.saved.endpoints[2].result.total).toBe(6);
+    expect((await main.panel('articles', BOTH_DAYS)).list).toEqual(
+      PAGES.map((url) => ({ url, domain: 'old.example', views: 4, sessions: 4 })),
+    );
+    expect((await main.panel('filters', BOTH_DAYS)).domains).toEqual({ 'old.example': 12 });
+  });
+
+  test.each(SPELLINGS)('a filter for %s finds each of its spellings', async (address) => {
+    const [, domain, url] = /\/\/([^/]+)(.*)/.exec(address);
+    const params = { ...BOTH_DAYS, filters: { domain: [domain], url: [url] } };
+    expect(await main.panel('summary', params)).toMatchObject({ views: 4, refunds: '0' });
+    expect((await main.panel('articles', params)).list).toMatchObject([{ views: 4 }]);
+  });
+
+  test('an event that is sent again in the new spelling is the same event', async () => {
+    await main.send([...viewsOn(DAYS[1]), { id: 'after', type: 'click', at: `${DAYS[1]}T11:00:00Z` }]);
+    await eventually(async () =>
+      expect(await main.panel('summary', BOTH_DAYS)).toMatchObject({ views: 12, clicks: 1 }),
+    );
+    expect(await main.metric('events_conflicting_total')).toBe(0);
+  });
+
+  test('a saved result gains the refunds, of which there were none', async () => {
+    const saved = await main.query(queries.saved);
+    expect(saved).toMatchObject(queries.saved);
+    expect(saved.endpoints.slice(0, 2).map(({ result }) => result)).toMatchObject([
+      { refunds: '0' },
+      { interval: 'day', list: [{ refunds: '0' }, { refunds: '0' }] },
+    ]);
+    const { text } = await main.get(`/v1/reports/queries/${saved.queryId}/endpoints/0/csv`).expect(200);
+    expect(text).toMatch(/,refunds\r\n.*,0\r\n$/);
+  });
+
+  test('a filter that is now refused finishes as it was accepted, and a rerun says what is wrong', async () => {
+    expect(await main.finished(queries.waiting)).toMatchObject({
+      status: 'processed',
+      endpoints: [{ result: { views: 4 } }],
+    });
+    await main.post(`/v1/reports/queries/${queries.saved.queryId}/rerun`).expect(400, /filters\.url\.0/);
+  });
+}
