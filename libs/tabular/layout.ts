@@ -41,7 +41,7 @@ export function headingKey(heading: string): string {
   return heading
     .normalize('NFKC')
     .toLowerCase()
-    .replace(/[\s_.-]/g, '');
+    .replace(/[\s_.\p{Cf}-]/gu, '');
 }
 
 export function isBlank(cell: string): boolean {

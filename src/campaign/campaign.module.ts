@@ -16,6 +16,7 @@ import { ImportPlanner } from './audience/import-planner.js';
 import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
 import { TARGETING_TABLE } from './audience/targeting.js';
+import { VersionStore } from './audience/version-store.js';
 import { CampaignHooks } from './catalog/campaign-hooks.js';
 import { CampaignRow } from './catalog/campaign-row.js';
 import { CampaignSnapshot } from './catalog/campaign-snapshot.js';
@@ -42,6 +43,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     ImportPlanner,
     MembershipReader,
     PartitionMonitor,
+    VersionStore,
   ],
   exports: [CampaignHooks, CampaignService, CampaignSnapshot, MembershipReader],
 })

@@ -20,8 +20,7 @@ export const previewSchema = z.object({
     description: 'The version of the list that the file was compared with. Send it as `ifVersion`.',
   }),
   lookalikes: z.int().min(0).nullable().meta({
-    description:
-      'Ids of a list that differ only in letter case or Unicode form from another in the file or on the list.',
+    description: 'Ids in the file of a list that differ from another only in letter case or Unicode form.',
   }),
   totals: z
     .object({

@@ -7,6 +7,8 @@ export const REMEDIES = {
   declare_gzip: 'Send it with "Content-Encoding: gzip".',
   declare_workbook:
     'Send an .xlsx file with "Content-Type: application/vnd.openxmlformats-officedocument.spreadsheetml.sheet".',
+  declare_table: 'Send it as text/csv, and name the column of ids with ?column= or add ?header=false.',
+  name_heading: 'If it is the heading, name it with ?column=, and leave out header=false.',
   choose_sheet: 'Name the one to read with ?sheet=.',
   skip_empty: 'To pass over such rows, add ?skipEmpty=true.',
   preview_again: 'Run the dry run again, and send its baseVersion as ifVersion.',

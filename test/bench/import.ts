@@ -1,43 +1,48 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { setTimeout } from 'node:timers/promises';
 import { times } from '../support/random.ts';
+import { RELEASED_COMMIT, releaseFolder } from '../support/release.ts';
 import { Stack } from '../support/stack.ts';
+import { AS_WORKBOOK, workbook } from '../support/workbook.ts';
 import { baselineServer, defaultService, memoryMb, secondsOf, show } from './harness.ts';
 
 const HOUR_MS = 3_600_000;
-const STORED_ROWS = 200_000;
+const MAX_STORED_ROWS = 200_000;
+const MAX_SHEET_ROWS = 1_000_000;
 
 /** Ids that are neither sorted nor alike in length. */
 function list(first, count) {
   return `user_id\n${times(count, (index) => `user-${((first + index) * 48_271) % 2_147_483_647}`).join('\n')}\n`;
 }
 
-async function timeImport(service, campaignId, content, query = 'mode=replace') {
+async function timeImport(service, campaignId, content, query = 'mode=replace', headers = {}) {
   let result;
   const seconds = await secondsOf(
-    async () => (result = await service.ended(await service.startList(campaignId, content, query), HOUR_MS)),
+    async () =>
+      (result = await service.ended(await service.startList(campaignId, content, query, headers), HOUR_MS)),
   );
   if (result.status !== 'done') throw new Error(JSON.stringify(result));
   return { ...result, seconds };
 }
 
-async function onTheStandIn() {
+async function onTheStandIn(rows) {
   await using service = await defaultService();
   await using bare = await baselineServer(service.dynamoEnv);
-  const writeBare = (rows) =>
+  const writeBare = (count) =>
     fetch(`${bare.url}/write-rows`, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
-      body: JSON.stringify({ rows }),
+      body: JSON.stringify({ rows: count }),
     });
-  await writeBare(20_000);
+  await writeBare(rows / 10);
   await service.campaign('stored', { targeted: true });
-  const full = await timeImport(service, 'stored', list(0, STORED_ROWS));
-  const bareSeconds = await secondsOf(() => writeBare(STORED_ROWS));
-  show('Rows written a second, from upload to done', STORED_ROWS / full.seconds);
-  show('  a bare BatchWriteItem loop', STORED_ROWS / bareSeconds);
+  const full = await timeImport(service, 'stored', list(0, rows));
+  const bareSeconds = await secondsOf(() => writeBare(rows));
+  show('Rows written a second, from upload to done', rows / full.seconds);
+  show('  a bare BatchWriteItem loop', rows / bareSeconds);
   show('  as a share of that', bareSeconds / full.seconds);
-  const change = await timeImport(service, 'stored', list(STORED_ROWS / 100, STORED_ROWS));
+  const change = await timeImport(service, 'stored', list(rows / 100, rows));
   show(
     'Writes of a replace with 1% added and 1% removed, % of a load',
     (100 * change.writeUnits) / full.writeUnits,
@@ -45,35 +50,82 @@ async function onTheStandIn() {
 }
 
 /** The stand-in cannot take such numbers, so DynamoDB is a server that only acknowledges. */
-async function onASink(rows) {
+async function serviceOnASink(root) {
   const sink = createServer((request, response) => request.resume().on('end', () => response.end('{}')));
   await once(sink.listen(0, '127.0.0.1'), 'listening');
-  const stack = await new Stack().start({ env: {} });
+  const stack = await new Stack(root).start({ env: {} });
   const env = {
     AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${sink.address().port}`,
     ENDCAP_IMPORT_WRITES_PER_SECOND: '1000000',
   };
-  const service = await stack.serve({ env });
-  for (const count of [rows / 10, rows]) {
-    await service.campaign(`list${count}`, { targeted: true });
-    const loaded = await timeImport(service, `list${count}`, list(0, count));
-    const changed = list(count / 100, count);
-    const { seconds } = await timeImport(service, `list${count}`, changed, 'mode=replace&dryRun=true');
-    show(`${count} ids: rows a second of one worker, from upload to done`, count / loaded.seconds);
-    show('  upload, parse and diff against as many, s', seconds);
-    show(
-      '  the same, with the 2% written and committed, s',
-      (await timeImport(service, `list${count}`, changed)).seconds,
-    );
-    show(
-      '  peak memory of the service and DuckDB, MB',
-      memoryMb(service.child.process.pid) + memoryMb(service.child.engines().bulk),
-    );
+  return Object.assign(await stack.serve({ env }), {
+    [Symbol.asyncDispose]: () => stack.stop().finally(() => sink.close()),
+  });
+}
+
+function peakMemoryMb({ child }) {
+  return memoryMb(child.process.pid) + memoryMb(child.engines().bulk);
+}
+
+/** The seconds of each step, for a list of `count` ids. */
+async function timeList(service, count) {
+  const [id, changed] = [`list${count}`, list(count / 100, count)];
+  const secondsFor = async (...upload) => (await timeImport(service, id, ...upload)).seconds;
+  await service.campaign(id, { targeted: true });
+  return {
+    'load, from upload to done': await secondsFor(list(0, count)),
+    'upload, parse and diff against as many': await secondsFor(changed, 'mode=replace&dryRun=true'),
+    'the same, with the 2% written and committed': await secondsFor(changed),
+    'add one user': await secondsFor(['newcomer1'], 'mode=add'),
+  };
+}
+
+async function timeLists(root, counts) {
+  await using service = await serviceOnASink(root);
+  const results = [];
+  for (const count of counts)
+    results.push({ count, seconds: await timeList(service, count), memory: peakMemoryMb(service) });
+  return results;
+}
+
+async function againstTheRelease(rows) {
+  const counts = [rows / 10, rows];
+  const released = await timeLists(releaseFolder(), counts);
+  for (const [index, { count, seconds, memory }] of (await timeLists(undefined, counts)).entries()) {
+    show(`${count} ids: rows a second of one worker`, count / Object.values(seconds)[0]);
+    for (const [step, taken] of Object.entries(seconds)) {
+      show(`  ${step}, s`, taken);
+      show(`    as a multiple of ${RELEASED_COMMIT}'s`, taken / released[index].seconds[step]);
+    }
+    show('  peak memory of the service and DuckDB, MB', memory);
+    show(`    that of ${RELEASED_COMMIT}`, released[index].memory);
   }
-  await stack.stop();
+}
+
+function* customers(count) {
+  yield ['User ID', 'Email', 'Joined', 'Spent'];
+  for (let number = 0; number < count; number++) {
+    const joined = { value: 46_000 + (number % 365), format: 14 };
+    yield [String(number).padStart(9, '0'), `user-${number}@example.com`, joined, (number % 9999) / 100];
+  }
+}
+
+async function aWorkbook(rows) {
+  const content = await workbook({ Customers: customers(rows) });
+  await using service = await serviceOnASink();
+  await service.campaign('sheet', { targeted: true });
+  const dryRun = timeImport(service, 'sheet', content, 'mode=replace&dryRun=true', AS_WORKBOOK);
+  const ended = dryRun.then(() => true);
+  let slowest = 0;
+  do slowest = Math.max(slowest, await secondsOf(() => service.get('/health/live')));
+  while (!(await Promise.race([ended, setTimeout(20, false)])));
+  show(`Dry run of a workbook with ${rows} rows of four columns, s`, (await dryRun).seconds);
+  show('  peak memory of the service and DuckDB, MB', peakMemoryMb(service));
+  show('  slowest health check meanwhile, ms', slowest * 1000);
 }
 
 export async function run({ rows = 10_000_000 }) {
-  await onTheStandIn();
-  await onASink(rows);
+  await onTheStandIn(Math.min(MAX_STORED_ROWS, rows / 10));
+  await againstTheRelease(rows);
+  await aWorkbook(Math.min(MAX_SHEET_ROWS, rows));
 }

@@ -130,7 +130,9 @@ test('over random campaigns, imports and times, it equals a plain model', async 
         random.pick(['replace', 'add', 'remove']),
         new Set(users.filter(() => random.chance(0.4))),
       ];
-      started.push(await service.startList(model.id, [...listed], `mode=${mode}&allowShrink=true`));
+      started.push(
+        await service.startList(model.id, [...listed], `mode=${mode}&allowShrink=true&allowUntargeted=true`),
+      );
       model.audience = {
         replace: listed,
         add: model.audience.union(listed),

@@ -31,6 +31,7 @@ test('a day later, superseded rows and those of archived campaigns are swept', a
     () => rowsOf('archived'),
     (rows) => rows.length === 0,
   );
+  await service.get('/v1/campaigns/archived/audience').expect(409, /no longer kept/);
   expect(
     await until(
       () => rowsOf('swept'),

@@ -134,3 +134,21 @@ test('an import that keeps killing its worker fails, and leaves the audience as 
     errors: [{ line: 0, message: expect.stringMatching(/3 times.*Nothing was imported/) }],
   });
 });
+
+test('a revert whose worker is killed is finished by the next, and nobody sees half of it', async () => {
+  await campaignWithList('reverted', 0);
+  const mistake = await api.importList('reverted', list(600));
+  let reached = false;
+  stack.proxies.dynamodb.rule = (call) =>
+    isRowWrite(call) && call.text.includes(user(SIZE + 590)) && (reached = true) ? 'hang' : undefined;
+  const { body: revert } = await api.post(`/v1/imports/${mistake.id}/revert`).expect(202);
+  await until(() => reached);
+  await worker.stop('SIGKILL');
+  stack.proxies.dynamodb.heal();
+  const sees = () =>
+    Promise.all([0, SIZE + 590].map(async (number) => (await api.feed(user(number))).includes('reverted')));
+  expect(await sees()).toEqual([false, true]);
+  await worker.start();
+  expect(await api.ended(revert)).toMatchObject({ status: 'done', added: 600, removed: 600, users: SIZE });
+  expect(await sees()).toEqual([true, false]);
+});

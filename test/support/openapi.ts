@@ -26,7 +26,8 @@ export function exampleRequests() {
       const valueOf = (name) =>
         exampleOf(operation.parameters.find((parameter) => parameter.name === name).schema) ?? 'unknown';
       const query = operation.parameters.filter(
-        (parameter) => parameter.in === 'query' && parameter.required,
+        (parameter) =>
+          parameter.in === 'query' && (parameter.required || parameter.schema.example !== undefined),
       );
       const search = query.map(({ name }) => `${name}=${valueOf(name)}`).join('&');
       const path = template.replace(/\{(\w+)\}/g, (_match, name) => valueOf(name)) + (search && `?${search}`);

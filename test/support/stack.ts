@@ -34,12 +34,21 @@ export class Stack {
   #local;
   #mysql;
   #clockOffsetMs = 0;
+  #root;
+
+  /** `root` is the folder of a release to run, in place of this checkout. */
+  constructor(root = ROOT) {
+    this.#root = root;
+  }
 
   /** On MySQL the files are on the stand-in's S3. `s3` asks for that on SQLite too. */
   async start({ faults = false, s3 = MYSQL_URL !== undefined, env = QUICK_SETTINGS } = {}) {
     writeFileSync(this.#clockFile, '0');
     writeFileSync(this.#callsFile, '');
-    this.#local = startEndcap(['local'], { env: { ENDCAP_DATA_DIR: join(this.folder, 'stores') } });
+    this.#local = startEndcap(['local'], {
+      root: this.#root,
+      env: { ENDCAP_DATA_DIR: join(this.folder, 'stores') },
+    });
     await this.#local.waitFor(/^ready$/m);
     const printed = Object.fromEntries(
       [...this.#local.stdout.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]),
@@ -196,6 +205,7 @@ export class Stack {
 
   #launchOptions(env) {
     return {
+      root: this.#root,
       nodeArgs: ['--import', pathToFileURL(join(ROOT, 'test/support/preload.js')).href],
       env: { ...this.env, TEST_CLOCK_FILE: this.#clockFile, TEST_AWS_CALLS_FILE: this.#callsFile, ...env },
     };

@@ -1,8 +1,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { workbook } from '../../../test/support/workbook.ts';
 import { readSheet } from './sheet.js';
+import { writeColumn } from './write-column.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'endcap-test-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -110,4 +112,24 @@ test.each([
   await expect(read(content())).rejects.toMatchObject({
     errors: [{ message: expect.stringMatching(cause) }],
   });
+});
+
+async function* batchesOf(...batches) {
+  for (const batch of batches) {
+    if (batch instanceof Error) throw batch;
+    yield batch;
+  }
+}
+
+test('a written column is text, and goes on in another sheet when one is full', async () => {
+  const book = buffer(writeColumn('id', batchesOf(['00123'], [], ['=1+1', '<&>'], ['_x0041_\uffff']), 3));
+  const cellsOf = async (name) =>
+    (await read(book, name)).flatMap(({ cells, kinds }) => [...cells, ...kinds]);
+  expect(await cellsOf('Sheet1')).toEqual(['id', '00123', '=1+1']);
+  expect(await cellsOf('Sheet2')).toEqual(['id', '<&>', '_x0041_\uffff']);
+  await expect(cellsOf('Sheet3')).rejects.toThrow(/no sheet/);
+});
+
+test('a column whose source fails does not end as a whole workbook', async () => {
+  await expect(buffer(writeColumn('id', batchesOf(['a'], new Error('gone'))))).rejects.toThrow('gone');
 });

@@ -14,7 +14,7 @@ test('wherever a chunk ends, each line is in exactly one', async () => {
     await files.writeText(changesKey('import'), content);
     const chunks = await Promise.all(
       Array.from({ length: chunkCount(Buffer.byteLength(content)) }, (_, number) =>
-        readChunk(files, 'import', number),
+        readChunk(files, changesKey('import'), number),
       ),
     );
     expect(

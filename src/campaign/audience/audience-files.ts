@@ -1,9 +1,10 @@
 import { buffer } from 'node:stream/consumers';
 import type { FileStore } from '#storage';
 
-// Both files of a version are lines of `member<TAB>version<TAB>id`, sorted by id.
-//  - members: everyone who has ever been in the audience, with the version of their newest row.
+// A version's files are lines of `member<TAB>version<TAB>id`, sorted by id, and never change.
 //  - changes: those whom this version adds or removes, with the version of the row it supersedes, or 0.
+//  - snapshot, which only some versions have: those who have changed since an earlier version, or since the
+//    beginning, with the version of their newest row.
 
 export const AUDIENCE_FOLDER = 'audiences';
 
@@ -18,33 +19,44 @@ export interface AudienceLine {
   readonly userId: string;
 }
 
-export function membersKey(importId: string): string {
-  return `${AUDIENCE_FOLDER}/${importId}/members.tsv`;
+export function folderOf(importId: string): string {
+  return `${AUDIENCE_FOLDER}/${importId}/`;
+}
+
+export function snapshotKey(importId: string): string {
+  return `${folderOf(importId)}snapshot.tsv`;
 }
 
 export function changesKey(importId: string): string {
-  return `${AUDIENCE_FOLDER}/${importId}/changes.tsv`;
+  return `${folderOf(importId)}changes.tsv`;
 }
 
-export function parseLine(line: string): AudienceLine {
-  const [member, version, userId = ''] = line.split('\t');
-  return { member: member === '1', version: Number(version), userId };
+export function formatLines(lines: readonly AudienceLine[]): string {
+  return lines.map(({ member, version, userId }) => `${Number(member)}\t${version}\t${userId}\n`).join('');
 }
 
-export function chunkCount(changesBytes: number): number {
-  return Math.ceil(changesBytes / CHUNK_BYTES);
+export function chunkCount(fileBytes: number, chunkBytes: number = CHUNK_BYTES): number {
+  return Math.ceil(fileBytes / chunkBytes);
 }
 
 /** The lines that start within the chunk's bytes. One file thus serves all chunks, without an index. */
-export async function readChunk(files: FileStore, importId: string, number: number): Promise<AudienceLine[]> {
-  const chunkStart = number * CHUNK_BYTES;
+export async function readChunk(
+  files: FileStore,
+  key: string,
+  number: number,
+  chunkBytes: number = CHUNK_BYTES,
+): Promise<AudienceLine[]> {
+  const chunkStart = number * chunkBytes;
   // From one byte early, to see whether a line starts at the first.
   const start = Math.max(0, chunkStart - 1);
-  const bytes = await buffer(
-    await files.read(changesKey(importId), { start, end: chunkStart + CHUNK_BYTES + LINE_BYTES }),
-  );
+  const bytes = await buffer(await files.read(key, { start, end: chunkStart + chunkBytes + LINE_BYTES }));
   const firstLine = number === 0 ? 0 : bytes.indexOf('\n') + 1;
-  const lastBreak = bytes.indexOf('\n', chunkStart + CHUNK_BYTES - 1 - start);
+  const lastBreak = bytes.indexOf('\n', chunkStart + chunkBytes - 1 - start);
   const lines = bytes.toString('utf8', firstLine, lastBreak < 0 ? bytes.length : lastBreak).split('\n');
   return lines.filter((line) => line !== '').map(parseLine);
+}
+
+function parseLine(line: string): AudienceLine {
+  const idStart = line.indexOf('\t', 2) + 1;
+  return { member: line[0] === '1', version: Number(line.slice(2, idStart)), userId: line.slice(idStart) };
 }

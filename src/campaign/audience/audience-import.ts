@@ -1,5 +1,5 @@
 import type { RunningJob } from '#jobs';
-import type { ImportInput, ImportState } from '../../imports/index.js';
+import type { ImportInput, ImportState, RevertInput } from '../../imports/index.js';
 import type { Mode } from './audience-diff.js';
 
 export const AUDIENCE_IMPORTS = 'audience-imports';
@@ -13,12 +13,24 @@ export interface AudienceImportInput extends ImportInput {
   readonly allowShrink: boolean;
   readonly header: boolean;
   readonly column?: string | undefined;
+  readonly skipEmpty?: boolean;
+  readonly ifVersion?: number | undefined;
+}
+
+export interface AudienceRevertInput extends RevertInput {
+  readonly campaignId: string;
+}
+
+export interface StoredSnapshot {
+  readonly base: number;
+  readonly bytes: number;
 }
 
 /** What is fixed once the difference is stored. From then on the import can only finish. */
 export interface WritePlan {
   readonly version: number;
   readonly changesBytes: number;
+  readonly snapshot?: StoredSnapshot | undefined;
 }
 
 export interface AudienceImportState extends ImportState {
@@ -28,6 +40,8 @@ export interface AudienceImportState extends ImportState {
 }
 
 export type AudienceImport = RunningJob<AudienceImportInput, AudienceImportState>;
+export type AudienceRevert = RunningJob<AudienceRevertInput, AudienceImportState>;
+export type AudienceJob = AudienceImport | AudienceRevert;
 
 /** The share of an import's progress that reading and diffing stand for. */
 export const PLANNING_SHARE = 0.2;

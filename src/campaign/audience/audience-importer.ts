@@ -1,12 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { QueueClient } from '#aws';
-import { Clock, MINUTE_MS } from '#core';
-import type { JobKind } from '#jobs';
+import { Clock, DAY_MS, MINUTE_MS } from '#core';
+import type { Job, JobKind } from '#jobs';
 import { Settings, pause } from '#runtime';
 import { Sql, insertIfAbsent } from '#sql';
 import { ImportService, type Importer } from '../../imports/index.js';
 import { CampaignSnapshot, noSuchCampaign } from '../catalog/campaign-snapshot.js';
-import { reviseCampaign } from '../catalog/campaign.service.js';
+import { CampaignService, reviseCampaign } from '../catalog/campaign.service.js';
 import { chunkCount } from './audience-files.js';
 import {
   AUDIENCE_CHUNKS,
@@ -14,18 +14,22 @@ import {
   type AudienceImport,
   type AudienceImportInput,
   type AudienceImportState,
+  type AudienceJob,
+  type AudienceRevert,
   PLANNING_SHARE,
   type WritePlan,
 } from './audience-import.js';
 import { AudienceChunkRow, AudienceVersionRow } from './audience-rows.js';
 import { ImportPlanner } from './import-planner.js';
+import { VersionStore } from './version-store.js';
 
+const REVERTIBLE_DAYS = 90;
 const CHECK_MS = 1000;
 const MAX_RESEND_MS = 10 * MINUTE_MS;
 /** The feed's half-price reads are eventually consistent, which DynamoDB usually is within a second. */
 const REPLICATION_MS = 1000;
 
-/** Takes an import from its upload, through chunks that all workers write, to the commit of its version. */
+/** Takes an import or a revert from its plan, through chunks that all workers write, to the commit of its version. */
 @Injectable()
 export class AudienceImporter implements Importer<AudienceImportInput, AudienceImportState>, OnModuleInit {
   readonly name = AUDIENCE_IMPORTS;
@@ -35,6 +39,8 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   constructor(
     private readonly imports: ImportService,
     private readonly planner: ImportPlanner,
+    private readonly versions: VersionStore,
+    private readonly campaigns: CampaignService,
     private readonly snapshot: CampaignSnapshot,
     private readonly queues: QueueClient,
     private readonly sql: Sql,
@@ -50,13 +56,29 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     return this.snapshot.refresh();
   }
 
-  async usersAfterFailure({ campaignId }: AudienceImportInput): Promise<number> {
+  async usersAfterFailure({ campaignId }: AudienceJob['input']): Promise<number> {
     await this.catchUp();
     return this.snapshot.get(campaignId)?.audienceUsers ?? 0;
   }
 
   async run(job: AudienceImport): Promise<void> {
-    const state = job.state.plan === undefined ? await this.planner.plan(job) : job.state;
+    return this.write(job, job.state.plan === undefined ? await this.planner.planUpload(job) : job.state);
+  }
+
+  async revert(job: AudienceRevert): Promise<void> {
+    return this.write(job, job.state.plan === undefined ? await this.planner.planRevert(job) : job.state);
+  }
+
+  async whyNotRevertible({ id, lane: campaignId }: Job): Promise<string | undefined> {
+    const { archivedAt } = await this.campaigns.get(campaignId);
+    const made = await this.versions.madeBy(campaignId, id);
+    if (archivedAt !== null || made === null)
+      return `"${campaignId}" is archived, and can no longer be changed.`;
+    if (this.clock.now() - made.committedAt <= REVERTIBLE_DAYS * DAY_MS) return undefined;
+    return `It is over ${REVERTIBLE_DAYS} days old. Download the list with ?version=${made.version - 1}, and import that.`;
+  }
+
+  private async write(job: AudienceJob, state: AudienceImportState): Promise<void> {
     if (state.plan === undefined) return job.finish(state);
     if (job.state.plan === undefined) await this.createChunks(job, state, state.plan);
 
@@ -74,7 +96,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     await job.resumeIn(CHECK_MS, { ...current, sent: await this.sendIfStalled(job, unfinished, touchedAt) });
   }
 
-  private createChunks(job: AudienceImport, state: AudienceImportState, plan: WritePlan): Promise<void> {
+  private createChunks(job: AudienceJob, state: AudienceImportState, plan: WritePlan): Promise<void> {
     const chunks = Array.from({ length: chunkCount(plan.changesBytes) }, (_, number) => ({
       importId: job.id,
       number,
@@ -91,7 +113,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
 
   /** Chunks behind another import's backlog look like lost ones, so each sending waits twice as long. */
   private async sendIfStalled(
-    job: AudienceImport,
+    job: AudienceJob,
     chunks: AudienceChunkRow[],
     touchedAt: number,
   ): Promise<AudienceImportState['sent']> {
@@ -106,9 +128,9 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   }
 
   private async commit(
-    job: AudienceImport,
+    job: AudienceJob,
     state: AudienceImportState,
-    { version, changesBytes }: WritePlan,
+    { version, changesBytes, snapshot }: WritePlan,
   ): Promise<void> {
     const { campaignId } = job.input;
     await job.finish(state, async (db) => {
@@ -122,6 +144,8 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
         version,
         importId: job.id,
         changesBytes,
+        snapshotBase: snapshot?.base ?? null,
+        snapshotBytes: snapshot?.bytes ?? null,
         committedAt,
         swept: false,
       });

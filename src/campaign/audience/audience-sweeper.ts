@@ -15,7 +15,14 @@ import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
 import { CampaignRow } from '../catalog/campaign-row.js';
-import { AUDIENCE_FOLDER, changesKey, chunkCount, membersKey, readChunk } from './audience-files.js';
+import {
+  AUDIENCE_FOLDER,
+  changesKey,
+  chunkCount,
+  folderOf,
+  readChunk,
+  snapshotKey,
+} from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { TARGETING_TABLE, targetingKey } from './targeting.js';
@@ -63,7 +70,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   async run(job: RunningJob<Sweep, SweepState>): Promise<void> {
     const { campaignId, version, importId, changesBytes, rows } = job.input;
     for (let number = job.state.nextChunk; number < chunkCount(changesBytes); number++) {
-      const deletes = (await readChunk(this.files, importId, number))
+      const deletes = (await readChunk(this.files, changesKey(importId), number))
         .map(({ userId, version: superseded }) => ({
           userId,
           obsolete: rows === 'own' ? version : superseded,
@@ -75,14 +82,8 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
       await this.writer.write(TARGETING_TABLE.name, deletes, job.signal);
       await job.checkpoint({ nextChunk: number + 1 });
     }
-    if (rows === 'superseded') {
-      const before = await this.sql.run((db) =>
-        db.findOneBy(AudienceVersionRow, { campaignId, version: version - 1 }),
-      );
-      if (before !== null) await this.files.delete([membersKey(before.importId)]);
-    }
     await job.finish(job.state);
-    if (rows === 'own') await this.files.delete([membersKey(importId), changesKey(importId)]);
+    if (rows === 'own') await this.files.deleteFolder(folderOf(importId));
   }
 
   private async submitDue(): Promise<void> {
@@ -132,5 +133,5 @@ async function filesInUse(db: EntityManager, keys: string[]): Promise<string[]> 
     ...running,
     ...committed.map(({ importId }) => importId),
     ...sweeping.map(({ input }) => (input as Sweep).importId),
-  ].flatMap((importId) => [membersKey(importId), changesKey(importId)]);
+  ].flatMap((importId) => [snapshotKey(importId), changesKey(importId)]);
 }

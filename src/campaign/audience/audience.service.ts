@@ -1,18 +1,24 @@
 import { Injectable } from '@nestjs/common';
+import { NOT_FOUND, ProblemType } from '#core';
 import type { BodyStream, Page } from '#http';
-import { Sql } from '#sql';
-import { FileStore } from '#storage';
-import { readLines } from '#tabular';
-import { CSV_TYPES, type ImportAnswer, ImportService, UploadStore } from '../../imports/index.js';
-import { CampaignService, refuseArchived } from '../catalog/campaign.service.js';
-import { membersKey, parseLine } from './audience-files.js';
+import { type ImportAnswer, ImportService, TABLE_TYPES, UploadStore } from '../../imports/index.js';
+import { ARCHIVED, CampaignService, refuseArchived } from '../catalog/campaign.service.js';
 import { AUDIENCE_IMPORTS, type AudienceImportInput } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
-import { AudienceVersionRow } from './audience-rows.js';
+import { VersionStore } from './version-store.js';
 
-export type ImportOptions = Omit<AudienceImportInput, 'upload' | 'campaignId'>;
+export const NOT_TARGETED = new ProblemType(
+  409,
+  'not_targeted',
+  'The campaign reaches everyone, whatever its list',
+);
 
-const LIST_FORMATS = { ...CSV_TYPES, 'text/plain': 'lines', 'application/json': 'json' };
+export interface ImportOptions extends Omit<AudienceImportInput, 'upload' | 'campaignId'> {
+  readonly sheet?: string | undefined;
+  readonly allowUntargeted: boolean;
+}
+
+const LIST_FORMATS = { ...TABLE_TYPES, 'text/plain': 'lines', 'application/json': 'json' };
 
 /** What campaign staff do with a list: upload it, follow its imports, and download it. */
 @Injectable()
@@ -22,13 +28,22 @@ export class AudienceService {
     private readonly imports: ImportService,
     private readonly importer: AudienceImporter,
     private readonly uploads: UploadStore,
-    private readonly files: FileStore,
-    private readonly sql: Sql,
+    private readonly versions: VersionStore,
   ) {}
 
-  async upload(campaignId: string, options: ImportOptions, body: BodyStream): Promise<ImportAnswer> {
-    refuseArchived(await this.campaigns.get(campaignId));
-    const upload = await this.uploads.receive(body, LIST_FORMATS);
+  async upload(
+    campaignId: string,
+    { sheet, allowUntargeted, ...options }: ImportOptions,
+    body: BodyStream,
+  ): Promise<ImportAnswer> {
+    const campaign = await this.campaigns.get(campaignId);
+    refuseArchived(campaign);
+    if (!campaign.targeted && !allowUntargeted) {
+      throw NOT_TARGETED.because(
+        `"${campaignId}" is not targeted, so it would still reach everyone. Set targeted to true, or add allowUntargeted=true to store the list for later.`,
+      );
+    }
+    const upload = await this.uploads.receive(body, LIST_FORMATS, sheet);
     const input: AudienceImportInput = { ...options, campaignId, upload };
     return this.imports.submit(this.importer.kind, campaignId, input);
   }
@@ -44,21 +59,20 @@ export class AudienceService {
     return page;
   }
 
-  /** The header and the members of the committed version, as rows of one cell. */
-  async export(campaignId: string): Promise<AsyncIterable<string[]>> {
-    const campaign = await this.campaigns.get(campaignId);
-    refuseArchived(campaign);
-    const version = await this.sql.run((db) =>
-      db.findOneBy(AudienceVersionRow, { campaignId, version: campaign.audienceVersion }),
-    );
-    // Opened before the answer starts, so that a failure can still be told as one.
-    const stored = version && (await this.files.read(membersKey(version.importId))).setEncoding('utf8');
+  /** The ids on the list at a version, by default the newest, in batches. */
+  async members(campaignId: string, version: number | undefined): Promise<AsyncIterable<string[]>> {
+    const { audienceVersion } = await this.campaigns.get(campaignId);
+    if (version !== undefined && version > audienceVersion)
+      throw NOT_FOUND.because(`The list has no version ${version}. Its newest is ${audienceVersion}.`);
+    const layers = await this.versions.layers(campaignId, version ?? audienceVersion);
+    if (layers === undefined)
+      throw ARCHIVED.because(`"${campaignId}" is archived, and its list is no longer kept.`);
+    const batches = this.versions.members(layers);
+    // Read before the answer starts, so that a failure can still be told as one.
+    const first = await batches.next();
     return (async function* () {
-      yield ['user_id'];
-      if (stored === null) return;
-      for await (const { lines } of readLines(stored)) {
-        for (const { member, userId } of lines.map(parseLine)) if (member) yield [userId];
-      }
+      if (!first.done) yield first.value;
+      yield* batches;
     })();
   }
 }

@@ -1,26 +1,45 @@
 import { Controller, Get, Post, Query, type StreamableFile } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
+import { ApiResponse, ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { NOT_FOUND, flagSchema } from '#core';
-import { type BodyStream, type Page, StreamedBody, csvDownload, pageQuery, pageSchema } from '#http';
+import { type BodyStream, type Page, StreamedBody, pageQuery, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { Operation, READERS } from '../../access/index.js';
-import { type ImportAnswer, UploadBody, importSchema } from '../../imports/index.js';
+import {
+  type ImportAnswer,
+  UPLOAD_OPTIONS,
+  UploadBody,
+  WORKBOOK_TYPE,
+  importSchema,
+} from '../../imports/index.js';
 import { CampaignId } from '../catalog/campaign-id.js';
 import { ARCHIVED } from '../catalog/campaign.service.js';
-import { AudienceService, type ImportOptions } from './audience.service.js';
+import { AudienceService, type ImportOptions, NOT_TARGETED } from './audience.service.js';
+import { listDownload } from './list-download.js';
 import { PartitionMonitor, type PartitionReport, partitionReportSchema } from './partition-monitor.js';
+
+const versionSchema = z
+  .string()
+  .regex(/^\d{1,9}$/, 'must be a whole number from 0')
+  .transform(Number);
 
 const importOptionsSchema = z
   .strictObject({
     mode: z.enum(['replace', 'add', 'remove']),
-    dryRun: flagSchema.prefault('false').meta({ description: 'Count, and change nothing.' }),
-    allowShrink: flagSchema
+    ...UPLOAD_OPTIONS,
+    allowShrink: flagSchema.prefault('false').meta({
+      description: 'Let a replace leave under half of the audience, or keep nobody of 100 or more.',
+    }),
+    allowUntargeted: flagSchema
       .prefault('false')
-      .meta({ description: 'Let a replace leave under half of the audience.' }),
+      .meta({ description: 'Store the list although the campaign is not targeted.', example: 'true' }),
+    skipEmpty: flagSchema.prefault('false').meta({ description: 'Pass over the rows that have no id.' }),
+    ifVersion: versionSchema.optional().meta({
+      description: 'Fail unless the list is still at this version: the `baseVersion` of a dry run.',
+    }),
     header: flagSchema
       .prefault('true')
-      .meta({ description: 'With `false`, the first column of a CSV file holds the ids.' }),
+      .meta({ description: 'With `false`, the first column of a table holds the ids.' }),
     column: z
       .string()
       .trim()
@@ -37,6 +56,15 @@ const importOptionsSchema = z
 const importListSchema = z.strictObject(pageQuery(z.int()));
 type ImportListQuery = z.infer<typeof importListSchema>;
 
+const downloadSchema = z.strictObject({
+  version: versionSchema.optional().meta({ description: 'An earlier version of the list.' }),
+  format: z
+    .enum(['csv', 'xlsx'])
+    .default('csv')
+    .meta({ description: 'In a workbook, Excel keeps the zeros of an id such as `00123`.' }),
+});
+type DownloadQuery = z.infer<typeof downloadSchema>;
+
 @ApiTags('Audiences')
 @Controller('v1')
 export class AudiencesController {
@@ -50,6 +78,7 @@ export class AudiencesController {
     'text/csv': 'user_id\nu1\nu2',
     'text/plain': 'u1\nu2',
     'application/json': { userIds: ['u1', 'u2'] },
+    [WORKBOOK_TYPE]: 'The bytes of an .xlsx file',
   })
   @Operation({
     summary: 'Upload a list of users',
@@ -59,7 +88,7 @@ export class AudiencesController {
     body: 'streamed',
     statuses: [202],
     answers: importSchema,
-    problems: [NOT_FOUND, ARCHIVED, TOO_MANY_WAITING],
+    problems: [NOT_FOUND, ARCHIVED, NOT_TARGETED, TOO_MANY_WAITING],
   })
   upload(
     @CampaignId() id: string,
@@ -84,14 +113,25 @@ export class AudiencesController {
   }
 
   @Get('campaigns/:id/audience')
+  @ApiResponse({
+    status: 200,
+    content: {
+      'text/csv': { schema: { type: 'string' } },
+      [WORKBOOK_TYPE]: { schema: { type: 'string', format: 'binary' } },
+    },
+  })
   @Operation({
-    summary: 'Download the audience, as CSV that imports again unchanged',
+    summary: 'Download the audience, as a file that imports again unchanged',
     scopes: READERS,
     answers: 'text/csv',
     problems: [NOT_FOUND, ARCHIVED],
   })
-  async export(@CampaignId() id: string): Promise<StreamableFile> {
-    return csvDownload(`${id}-audience.csv`, await this.audiences.export(id));
+  async export(
+    @CampaignId() id: string,
+    @Query({ schema: downloadSchema }) { version, format }: DownloadQuery,
+  ): Promise<StreamableFile> {
+    const name = version === undefined ? `${id}-audience` : `${id}-audience-v${version}`;
+    return listDownload(name, format, await this.audiences.members(id, version));
   }
 
   @Get('diagnostics/partitions')

@@ -6,7 +6,7 @@ import { Clock } from '#core';
 import { type Job, JobService, findJobs } from '#jobs';
 import { Sql } from '#sql';
 import { FileStore } from '#storage';
-import { readChunk } from './audience-files.js';
+import { changesKey, readChunk } from './audience-files.js';
 import { AUDIENCE_CHUNKS, type AudienceImportInput, type AudienceImportState } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
 import { AudienceChunkRow } from './audience-rows.js';
@@ -59,9 +59,11 @@ export class ChunkWorker implements OnApplicationBootstrap {
     const reporting = setInterval(() => void report(false).catch(() => undefined), REPORT_MS);
     let done = false;
     try {
-      const writes = (await readChunk(this.files, key.importId, key.number)).map(({ userId, member }) => ({
-        PutRequest: { Item: targetingRow(userId, campaignId, version, member) },
-      }));
+      const writes = (await readChunk(this.files, changesKey(key.importId), key.number)).map(
+        ({ userId, member }) => ({
+          PutRequest: { Item: targetingRow(userId, campaignId, version, member) },
+        }),
+      );
       await this.writer.write(TARGETING_TABLE.name, writes, signal, progress);
       done = true;
     } finally {

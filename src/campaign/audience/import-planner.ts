@@ -1,83 +1,141 @@
 import { createWriteStream } from 'node:fs';
-import { stat, writeFile } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import { DuckDb } from '#duckdb';
-import { JobFailure } from '#jobs';
-import { Sql } from '#sql';
 import { FileStore, ScratchSpace } from '#storage';
 import { InvalidFileError } from '#tabular';
-import { NOTHING_IMPORTED, UploadStore } from '../../imports/index.js';
+import { NOTHING_IMPORTED, UploadStore, importFailure } from '../../imports/index.js';
+import type { Campaign } from '../catalog/campaign-row.js';
 import { CampaignService } from '../catalog/campaign.service.js';
-import { diffAudience, shrinksSuspiciously, writeDiff } from './audience-diff.js';
-import { changesKey, membersKey } from './audience-files.js';
-import { type AudienceImport, type AudienceImportState, PLANNING_SHARE } from './audience-import.js';
-import { AudienceVersionRow } from './audience-rows.js';
-import { readList } from './list-reader.js';
+import {
+  type DiffCounts,
+  countLookalikes,
+  describeDrasticReplace,
+  diffRevert,
+  diffUpload,
+  writeChanges,
+} from './audience-diff.js';
+import {
+  type AudienceImport,
+  type AudienceImportState,
+  type AudienceJob,
+  type AudienceRevert,
+  PLANNING_SHARE,
+  type WritePlan,
+} from './audience-import.js';
+import { type Layer, changesLayer } from './layers.js';
+import { ListReader } from './list-reader.js';
+import { VersionStore } from './version-store.js';
 
-/** The part of an import that may fail: it reads the upload and stores its difference from the audience. */
+/** Up to so many ids are looked for in the stored list, which for more is read whole. */
+const MAX_SEARCHED_IDS = 1000;
+
+/** The version that an import starts from. */
+interface Base {
+  readonly campaign: Campaign;
+  readonly layers: readonly Layer[];
+}
+
+/** The part of an import or a revert that may fail: it works out its difference from the audience, and stores it. */
 @Injectable()
 export class ImportPlanner {
   constructor(
     private readonly campaigns: CampaignService,
+    private readonly versions: VersionStore,
     private readonly uploads: UploadStore,
     private readonly duckDb: DuckDb,
     private readonly files: FileStore,
     private readonly scratch: ScratchSpace,
-    private readonly sql: Sql,
   ) {}
 
-  /** Answers the counts, and a `plan` unless it is a dry run. */
-  async plan(job: AudienceImport): Promise<AudienceImportState> {
-    const { campaignId, mode, dryRun, allowShrink } = job.input;
-    const { archivedAt, audienceVersion, audienceUsers } = await this.campaigns.get(campaignId);
-    if (archivedAt !== null)
-      throw InvalidFileError.at(0, 'The campaign was archived before this import could start.');
+  /** Answers the counts and the preview, and a `plan` unless it is a dry run. */
+  async planUpload(job: AudienceImport): Promise<AudienceImportState> {
+    const { campaignId, mode, dryRun, allowShrink, ifVersion } = job.input;
+    const base = await this.baseOf(campaignId);
+    const { audienceVersion: baseVersion, audienceUsers } = base.campaign;
+    if (ifVersion !== undefined && ifVersion !== baseVersion) {
+      const message = `The list is at version ${baseVersion}, and not at ${ifVersion}.`;
+      throw importFailure(InvalidFileError.at(0, message, 'preview_again'), { baseVersion });
+    }
 
     await using folder = await this.scratch.folder();
-    const inputs = { listed: folder.path('listed'), before: folder.path('before') };
-    const outputs = { members: folder.path('members'), changes: folder.path('changes') };
-    const rows = await this.saveListedIds(job, inputs.listed);
-    await this.fetchMembers(campaignId, audienceVersion, inputs.before);
+    const [listed, changes] = [folder.path('listed'), folder.path('changes')];
+    const { found, fewIds } = await this.saveListedIds(job, listed, baseVersion);
+    const layers = await this.versions.fetch(base.layers, folder, mode === 'replace' ? undefined : fewIds);
+    const state = await this.duckDb.run('import', job.signal, async (session) => {
+      const counts = await diffUpload(session, listed, layers, mode);
+      const counted = { ...stateAfter(base, counts), ...found, lookalikes: await countLookalikes(session) };
+      const doubt =
+        mode === 'replace' && !allowShrink ? describeDrasticReplace(audienceUsers, counts) : undefined;
+      if (doubt !== undefined) throw importFailure(InvalidFileError.at(0, doubt, 'allow_shrink'), counted);
+      if (!dryRun) await writeChanges(session, changes);
+      return counted;
+    });
+    return dryRun ? state : { ...state, plan: await this.store(job, base, changes) };
+  }
 
-    const version = audienceVersion + 1;
+  async planRevert(job: AudienceRevert): Promise<AudienceImportState> {
+    const { campaignId, revertOf } = job.input;
+    const base = await this.baseOf(campaignId);
+    const undone = await this.versions.madeBy(campaignId, revertOf);
+    if (undone === null) throw InvalidFileError.at(0, 'The version that the import made is no longer kept.');
+
+    await using folder = await this.scratch.folder();
+    const changes = folder.path('changes');
+    const layers = await this.versions.fetch(
+      await this.versions.changesFrom(campaignId, undone.version),
+      folder,
+    );
     const counts = await this.duckDb.run('import', job.signal, async (session) => {
-      const found = await diffAudience(session, inputs, mode);
-      if (mode === 'replace' && !allowShrink && shrinksSuspiciously(found)) {
-        const message = `The audience would shrink from ${audienceUsers} to ${found.users} users.`;
-        const errors = [{ line: 0, message, remedy: 'allow_shrink' }];
-        throw new JobFailure(message, { ...NOTHING_IMPORTED, rows, ...found, errors });
-      }
-      if (!dryRun) await writeDiff(session, version, outputs);
+      const found = await diffRevert(session, layers);
+      await writeChanges(session, changes);
       return found;
     });
-    const state = { ...NOTHING_IMPORTED, rows, ...counts };
-    if (dryRun) return state;
-    await this.files.upload(membersKey(job.id), outputs.members);
-    await this.files.upload(changesKey(job.id), outputs.changes);
-    return { ...state, plan: { version, changesBytes: (await stat(outputs.changes)).size } };
+    return { ...stateAfter(base, counts), plan: await this.store(job, base, changes) };
   }
 
-  private async saveListedIds(job: AudienceImport, path: string): Promise<number> {
-    const { upload, column, header, dryRun } = job.input;
-    await using text = this.uploads.read(upload, job.signal, (share) =>
+  private async baseOf(campaignId: string): Promise<Base> {
+    const campaign = await this.campaigns.get(campaignId);
+    const layers = await this.versions.layers(campaignId, campaign.audienceVersion);
+    if (campaign.archivedAt === null && layers !== undefined) return { campaign, layers };
+    throw InvalidFileError.at(0, 'The campaign was archived before this import could start.');
+  }
+
+  private async saveListedIds(
+    job: AudienceImport,
+    path: string,
+    baseVersion: number,
+  ): Promise<{ found: Partial<AudienceImportState>; fewIds: string[] | undefined }> {
+    const { upload, dryRun } = job.input;
+    await using content = this.uploads.open(upload, job.signal, (share) =>
       job.show(share * (dryRun ? 1 : PLANNING_SHARE) * 0.8),
     );
-    let rows = 0;
-    await pipeline(async function* () {
-      for await (const ids of readList(text, { format: upload.format, column, header })) {
-        rows += ids.length;
-        if (ids.length > 0) yield `${ids.join('\n')}\n`;
-      }
-    }, createWriteStream(path));
-    return rows;
+    const reader = new ListReader({ ...job.input, format: upload.format });
+    let firstIds: string[] = [];
+    try {
+      await pipeline(async function* () {
+        for await (const ids of reader.read(content)) {
+          if (firstIds.length <= MAX_SEARCHED_IDS) firstIds = firstIds.concat(ids);
+          if (ids.length > 0) yield `${ids.join('\n')}\n`;
+        }
+      }, createWriteStream(path));
+    } catch (error) {
+      if (!(error instanceof InvalidFileError)) throw error;
+      throw importFailure(error, { ...reader.found(), baseVersion });
+    }
+    return { found: reader.found(), fewIds: firstIds.length <= MAX_SEARCHED_IDS ? firstIds : undefined };
   }
 
-  private async fetchMembers(campaignId: string, version: number, path: string): Promise<void> {
-    if (version === 0) return writeFile(path, '');
-    const { importId } = await this.sql.run((db) =>
-      db.findOneByOrFail(AudienceVersionRow, { campaignId, version }),
-    );
-    await this.files.download(membersKey(importId), path);
+  private async store(job: AudienceJob, { campaign, layers }: Base, changes: string): Promise<WritePlan> {
+    const plan = { version: campaign.audienceVersion + 1, changesBytes: (await stat(changes)).size };
+    const top = changesLayer({ ...plan, importId: job.id });
+    await this.files.upload(top.key, changes);
+    return { ...plan, snapshot: await this.versions.snapshotIfDue(job.id, [...layers, top], job.signal) };
   }
+}
+
+function stateAfter({ campaign }: Base, { added, removed }: DiffCounts): AudienceImportState {
+  const { audienceUsers, audienceVersion: baseVersion } = campaign;
+  return { ...NOTHING_IMPORTED, added, removed, users: audienceUsers + added - removed, baseVersion };
 }

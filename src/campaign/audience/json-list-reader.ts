@@ -1,6 +1,6 @@
 import { TokenType, Tokenizer, TokenizerError } from '@streamparser/json';
-import { ID_RULE, isId, parseJson } from '#core';
-import { InvalidFileError, type LineErrors, MAX_LINE_LENGTH, quote } from '#tabular';
+import { ID_RULE, parseJson } from '#core';
+import { InvalidFileError, type LineErrors, MAX_LINE_LENGTH } from '#tabular';
 
 type Place = 'start' | 'key' | 'colon' | 'list' | 'firstId' | 'id' | 'afterId' | 'afterList' | 'end';
 
@@ -13,9 +13,10 @@ const NEXT: Record<Place, Partial<Record<TokenType, Place>>> = {
   firstId: {
     [TokenType.STRING]: 'afterId',
     [TokenType.NUMBER]: 'afterId',
+    [TokenType.NULL]: 'afterId',
     [TokenType.RIGHT_BRACKET]: 'afterList',
   },
-  id: { [TokenType.STRING]: 'afterId', [TokenType.NUMBER]: 'afterId' },
+  id: { [TokenType.STRING]: 'afterId', [TokenType.NUMBER]: 'afterId', [TokenType.NULL]: 'afterId' },
   afterId: { [TokenType.COMMA]: 'id', [TokenType.RIGHT_BRACKET]: 'afterList' },
   afterList: { [TokenType.RIGHT_BRACE]: 'end' },
   end: {},
@@ -27,14 +28,17 @@ class ExactTokenizer extends Tokenizer {
   }
 }
 
-export async function* readJsonIds(
-  text: AsyncIterable<string>,
-  errors: LineErrors,
-): AsyncGenerator<string[]> {
+interface Item {
+  readonly position: number;
+  /** Empty for a `null`. */
+  readonly id: string;
+}
+
+export async function* readJsonIds(text: AsyncIterable<string>, errors: LineErrors): AsyncGenerator<Item[]> {
   const tokenizer = new ExactTokenizer();
   let place = 'start' as Place;
   let position = 0;
-  let ids: string[] = [];
+  let items: Item[] = [];
   let lengthSinceToken = 0;
   const wrongShape = (): Error =>
     InvalidFileError.at(
@@ -49,19 +53,17 @@ export async function* readJsonIds(
     lengthSinceToken = 0;
     if (next !== 'afterId') return;
     position++;
-    const id = String(value);
     if (typeof value === 'number' && !Number.isSafeInteger(value)) {
       errors.add(position, 'This id is a number that JSON cannot carry exactly. Send it as a string.');
-    } else if (isId(id)) ids.push(id);
-    else errors.add(position, `The id ${quote(id)} ${ID_RULE}.`);
+    } else items.push({ position, id: String(value ?? '') });
   };
   try {
     for await (const piece of text) {
       if ((lengthSinceToken += piece.length) > MAX_LINE_LENGTH)
         throw InvalidFileError.at(position + 1, `The id ${ID_RULE}.`);
       tokenizer.write(piece);
-      yield ids;
-      ids = [];
+      yield items;
+      items = [];
     }
     tokenizer.end();
   } catch (error) {

@@ -3,7 +3,7 @@ import { gzipSync } from 'node:zlib';
 import { LineErrors, readTable, readText } from '#tabular';
 import { presentImport } from '../../imports/index.js';
 import { CSV_SPECTRUM_FOLDER as SPECTRUM } from '../../../test/support/optional-inputs.ts';
-import { readList } from './list-reader.js';
+import { ListReader } from './list-reader.js';
 
 /** In blocks of a few bytes, so that every character and line break is split somewhere. */
 function textOf(content, { gzip = false, charset = 'utf-8', block = 7 } = {}) {
@@ -20,11 +20,20 @@ function asAnswered(errors) {
   return presentImport(job).errors.map(({ line, message }) => ({ line, message }));
 }
 
-async function read(content, options = {}) {
+const readerWith = (options) => new ListReader({ format: 'csv', mode: 'add', header: true, ...options });
+
+/** Rows stand for a workbook's sheet. A cell that is not text is a pair of its text and its kind. */
+async function* sheetOf(table) {
+  for (const [index, row] of table.entries()) {
+    const cells = row.map((cell) => [cell].flat());
+    yield [{ line: index + 1, cells: cells.map(([text]) => text), kinds: cells.map(([, kind]) => kind) }];
+  }
+}
+
+async function read(content, options = {}, reader = readerWith(options)) {
   try {
-    return (
-      await Array.fromAsync(readList(textOf(content, options), { format: 'csv', header: true, ...options }))
-    ).flat();
+    const opened = Array.isArray(content) ? { rows: sheetOf(content) } : textOf(content, options);
+    return (await Array.fromAsync(reader.read(opened))).flat();
   } catch (error) {
     return error.errors ? asAnswered(error.errors) : error;
   }
@@ -104,6 +113,25 @@ test.each(
     ['under another heading', `user_id,Household\n${rows((id) => `x,${id}`)}`, { column: 'household' }],
     ['without a header', rows((id) => `${id};x`), { header: false }],
     ['as plain text', `\ufeff${rows((id) => ` ${id}\r`)}\n\n`, { format: 'lines' }],
+    ['pasted from two files of one column', `${CLEAN.replace('123\n9', '123\nuser_id\n9')}`],
+    ['copied from a web page', `\u200buser_id\n${rows((id) => `\u202a\u200b ${id}\u202c\u200e`)}`],
+    ["from a database's console", ` user_id\n---------\n${rows((id) => ` ${id}`)}\n(4 rows)\n`],
+    [
+      "from another database's console",
+      `USER_ID\n=======\n${IDS.join('\n')}\n\n4 rows selected.`,
+      { format: 'lines' },
+    ],
+    [
+      'in a sheet with a title, and a note beside the table',
+      [
+        ['Spring sale'],
+        ['Name', 'User ID'],
+        ['Al', '00123'],
+        ['Bo', ['123', 'number'], 'new'],
+        ...IDS.slice(2).map((id) => ['', id]),
+      ],
+    ],
+    ['in a sheet without a header', IDS.map((id) => [id, 'x']), { header: false }],
     ['as JSON', '{ "userIds": ["00123", 123, "9007199254740993", "\\u30bb"] }', { format: 'json' }],
   ].map(([name, content, options]) => ({ name, content, options })),
 )('a list $name', async ({ content, options }) => {
@@ -145,6 +173,37 @@ test.each(
     ['a heading in the middle of plain text', 'u1\nuser_id\nu2', 2, /a title or ids/, { format: 'lines' }],
     ['a download that broke off', `user_id,name\n${'u123,Al\n'.repeat(30)}u1`, 32, /cut off/],
     ['a row without an id', 'user_id,name\n,Jo', 2, /no id/],
+    ['a placeholder', 'user_id,city\nu1,Leeds\nNULL,York', 3, /no id.*skipEmpty=true/],
+    ['an error among empty rows', 'user_id,x\n,1\n#NV,2', 3, /error value/, { skipEmpty: true }],
+    ['a float in plain text', '17001\n17002.0', 2, /decimal number/, { format: 'lines' }],
+    ['an invisible character in JSON', '{"userIds":["u1\\u200e"]}', 1, /U\+200E/, { format: 'json' }],
+    ['no value in JSON', '{"userIds":["u1","undefined"]}', 2, /no id/, { format: 'json' }],
+    ['null in JSON', '{"userIds":["u1",null]}', 2, /no id/, { format: 'json' }],
+    ['a total', 'user_id,spent\nu1,10\nTotal,10', 3, /label of a total/],
+    ['a total that counts the ids', 'name,user_id\nAl,u1\nBo,u2\nTotal,2', 4, /looks like a total/],
+    ['a footer of words', 'user_id\nu1\nu2\n\nExported on 2027-03-02', 5, /footer/],
+    ['the heading again, spelt another way', 'user_id\nu1\nUser ID\nu2', 3, /heading/],
+    ...['customer_id', 'Email', 'Kundennummer', 'loyaltyCardId', '会員ID', 'Spring sale'].map((text) => [
+      `the heading ${text} in plain text`,
+      `${text}\nu1\nu2`,
+      1,
+      /heading or a title.*column=/,
+      { format: 'lines' },
+    ]),
+    ['an unknown heading over numbers', 'Haushalt\n1\n2', 1, /heading/, { format: 'lines' }],
+    ['a heading where there should be none', 'customer_id,name\nu1,Al', 1, /heading/, { header: false }],
+    ['a table as plain text', 'customer_id,name\nu1,Al', 1, /several cells.*text\/csv/, { format: 'lines' }],
+    ['ids on one line', 'u1,u2,u3', 1, /several cells/, { format: 'lines' }],
+    [
+      'a rounded number in a sheet',
+      [['user_id'], [['1.23456789012345E+18', 'number']]],
+      2,
+      /digits are lost/,
+    ],
+    ['a fraction in a sheet', [['user_id'], [['123456789.123457', 'number']]], 2, /with decimals/],
+    ['a date in a sheet', [['user_id'], [['2027-01-02 00:00:00', 'date']]], 2, /into a date/],
+    ['an error in a sheet', [['user_id'], [['#UNKNOWN', 'error']]], 2, /error value/],
+    ['a sheet without the heading', [['Title'], ['Household', 'Name']], 2, /"Household", "Name"/],
     ['a long id', `user_id\n${'x'.repeat(129)}`, 2, /128 characters/],
     ['an open quote', 'user_id\nu1\n"u2\nu3', 3, /never closed/],
     [
@@ -174,12 +233,35 @@ test.each(
   expect(await read(content, options)).toEqual([{ line, message: expect.stringMatching(cause) }]);
 });
 
-test.each([[['UserID', 'b']], [['A1', 'User ID', 'b']]])(
-  'an id that is spelt like the heading stays in %j',
+test.each([[['alice', 'bob', 'u3']], [['david', 'nancy']], [['Ann Lee', 'Mary Jane Roe', 'a,b']]])(
+  'the lines %j are all ids',
   async (ids) => {
-    expect(await read(`user_id\n${ids.join('\n')}`)).toEqual(ids);
+    expect(await read(ids.join('\n'), { format: 'lines' })).toEqual(ids);
   },
 );
+
+test('JSON can take off a list what could no longer be put on it', async () => {
+  expect(await read('{"userIds":["NULL","u1\\u200b"]}', { format: 'json', mode: 'remove' })).toEqual([
+    'NULL',
+    'u1\u200b',
+  ]);
+});
+
+test('the preview has the first ids, the columns, and what was passed over', async () => {
+  const ids = Array.from({ length: 12 }, (_, index) => `u${index}`);
+  const reader = readerWith({ skipEmpty: true });
+  await read(
+    `order,User ID,city\n--,---,--\n1,,x\n2,NULL,x\n${ids.map((id) => `3,${id},x`).join('\n')}`,
+    {},
+    reader,
+  );
+  expect(reader.found()).toEqual({
+    rows: 12,
+    sample: ids.slice(0, 10),
+    columns: { read: ['User ID'], ignored: ['order', 'city'] },
+    skipped: { decoration: 1, empty: 2 },
+  });
+});
 
 test.each([
   ['a line break ends it', `${'u1,Al\n'.repeat(30)}u2\n`],

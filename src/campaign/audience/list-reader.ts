@@ -1,97 +1,190 @@
-import { ID_RULE, describeDamage, isId, isScientificNumber } from '#core';
+import { isId, isScientificNumber } from '#core';
 import {
+  type Content,
   type HeaderRule,
   InvalidFileError,
   LINE_BREAK,
   LineErrors,
-  cellText,
+  type TableRow,
+  describeCellDamage,
   headingKey,
+  isSheet,
   peek,
   quote,
+  quoteAll,
   readLines,
   readTable,
 } from '#tabular';
+import { type Columns, type ImportState, SAMPLE_SIZE, columnsOf } from '../../imports/index.js';
+import type { Mode } from './audience-diff.js';
 import { readJsonIds } from './json-list-reader.js';
+import { ListEnds } from './list-ends.js';
+import { type NoId, readExactId, readListedId } from './listed-id.js';
 
-/** How far down a text file a heading is looked for. Below that, `user_id` is an id like any other. */
+/** How far down a text file a heading is looked for. */
 const HEADING_LINES = 10;
 
 export interface ListOptions {
   readonly format: string;
+  readonly mode: Mode;
   readonly column?: string | undefined;
   readonly header: boolean;
+  readonly skipEmpty?: boolean;
 }
 
-/** The ids of an uploaded list in batches, repeats included. It throws at the end if any line was bad. */
-export async function* readList(
-  text: AsyncGenerator<string>,
-  options: ListOptions,
-): AsyncGenerator<string[]> {
-  const errors = new LineErrors();
-  if (options.format === 'json') yield* readJsonIds(text, errors);
-  else if (options.format === 'lines') yield* readTextIds(text, options, errors);
-  else yield* readCsvIds(text, options, errors);
-  errors.throwIfAny();
-}
+/** One pass over an uploaded list. */
+export class ListReader {
+  private rows = 0;
+  private sample: string[] = [];
+  private columns: Columns = { read: [], ignored: [] };
+  private readonly skipped: Record<string, number> = {};
+  private readonly errors = new LineErrors();
 
-/** One id a line, unless a header shows it to be a table, which is what Excel saves as "Text". */
-async function* readTextIds(
-  text: AsyncGenerator<string>,
-  options: ListOptions,
-  errors: LineErrors,
-): AsyncGenerator<string[]> {
-  const { sample, whole } = await peek(text);
-  const sampled = options.header ? sample.split(LINE_BREAK) : [];
-  const firstFilled = sampled.findIndex((line) => line.trim() !== '');
-  const opening = sampled.slice(0, firstFilled + HEADING_LINES);
-  const isHeading = (cell: string): boolean => headingKey(cell) === 'userid';
-  const heading = opening.findIndex((line) => line.split(/[,;\t"]/).some(isHeading));
-  if (options.column !== undefined || /[,;\t"]/.test(opening[heading] ?? '')) {
-    yield* readCsvIds(whole, options, errors);
-    return;
+  constructor(private readonly options: ListOptions) {}
+
+  /** The ids in batches, repeats included. It throws at the end if any line was bad. */
+  async *read(content: Content): AsyncGenerator<string[]> {
+    for await (const ids of this.batchesOf(content)) {
+      this.rows += ids.length;
+      if (this.sample.length < SAMPLE_SIZE) this.sample = this.sample.concat(ids).slice(0, SAMPLE_SIZE);
+      yield ids;
+    }
+    this.errors.throwIfAny();
   }
-  if (heading > firstFilled) {
-    throw InvalidFileError.at(
-      heading + 1,
-      'The lines above this heading could be a title or ids. Remove the title, or else the heading.',
+
+  /** What has been read so far. */
+  found(): Pick<ImportState, 'rows' | 'sample' | 'columns' | 'skipped'> {
+    return { rows: this.rows, sample: this.sample, columns: this.columns, skipped: this.skipped };
+  }
+
+  private batchesOf(content: Content): AsyncGenerator<string[]> {
+    const { format } = this.options;
+    if (isSheet(content) || format === 'csv') return this.readColumn(content);
+    return format === 'json' ? this.readJson(content) : this.readText(content);
+  }
+
+  private async *readJson(text: AsyncGenerator<string>): AsyncGenerator<string[]> {
+    for await (const items of readJsonIds(text, this.errors)) {
+      const ids: string[] = [];
+      for (const { position, id } of items) {
+        const reading = readExactId(id);
+        // Whatever is on a list can be taken off it, however it got there.
+        const isRemovable = this.options.mode === 'remove' && isId(id);
+        this.accept(isRemovable ? id : reading, position, ids);
+      }
+      yield ids;
+    }
+  }
+
+  /** One id a line, unless a header shows it to be a table, which is what Excel saves as "Text". */
+  private async *readText(text: AsyncGenerator<string>): AsyncGenerator<string[]> {
+    const { sample, whole } = await peek(text);
+    const sampled = sample.split(LINE_BREAK);
+    const firstFilled = sampled.findIndex((line) => line.trim() !== '');
+    const opening = sampled.slice(0, firstFilled + HEADING_LINES);
+    const isHeading = (cell: string): boolean => headingKey(cell) === 'userid';
+    const heading = this.options.header
+      ? opening.findIndex((line) => line.split(/[,;\t"]/).some(isHeading))
+      : -1;
+    if (this.options.column !== undefined || /[,;\t"]/.test(opening[heading] ?? '')) {
+      yield* this.readColumn(whole);
+      return;
+    }
+    if (heading > firstFilled) {
+      throw InvalidFileError.at(
+        heading + 1,
+        'The lines above this heading could be a title or ids. Remove the title, or else the heading.',
+      );
+    }
+    if (heading < 0) refuseTable(opening);
+    const headingText = opening[heading]?.trim();
+    if (headingText !== undefined) this.columns = columnsOf([headingText], [0]);
+    const ends = new ListEnds(heading < 0);
+    for await (const { firstLine, lines } of readLines(whole)) {
+      const ids: string[] = [];
+      for (const [index, line] of lines.entries()) {
+        const [number, written] = [firstLine + index, line.trim()];
+        if (written === '' || number === heading + 1) continue;
+        if (written === headingText) this.skip('heading');
+        else if (this.accept(readListedId(written), number, ids)) ends.see(number, written);
+      }
+      yield ids;
+    }
+    ends.report(this.errors);
+  }
+
+  private async *readColumn(content: Content): AsyncGenerator<string[]> {
+    const { header: hasHeader, column: named } = this.options;
+    const name = named ?? 'user_id';
+    const isIdHeading = (heading: string): boolean => headingKey(heading) === headingKey(name);
+    const rule: HeaderRule = {
+      matches: (cells) => cells.some(isIdHeading),
+      wanted: `a column headed ${quote(name)}`,
+      remedy: 'find_column',
+    };
+    const { header, delimiter, batches } = await readTable(
+      content,
+      hasHeader ? rule : undefined,
+      this.errors,
     );
-  }
-  for await (const { firstLine, lines } of readLines(whole)) {
-    const ids: string[] = [];
-    for (const [index, line] of lines.entries()) {
-      const id = line.trim();
-      const number = firstLine + index;
-      if (id !== '' && number !== heading + 1 && isValidId(id, id, number, errors)) ids.push(id);
+    this.columns = columnsOf(header, []);
+    const column = hasHeader ? chooseColumn(header, header.filter(isIdHeading), named) : 0;
+    this.columns = columnsOf(header, [column]);
+    const heading = header[column]?.trim();
+    const ends = new ListEnds(!hasHeader);
+    for await (const rows of batches) {
+      const ids: string[] = [];
+      for (const row of rows) {
+        const { line, cells } = row;
+        const written = cells[column]?.trim() ?? '';
+        if (written === heading) this.skip('heading');
+        else if (this.accept(readCell(row, column, !hasHeader && delimiter === ','), line, ids))
+          ends.see(line, written, column > 0 ? cells[0] : undefined);
+      }
+      yield ids;
     }
-    yield ids;
+    ends.report(this.errors);
+  }
+
+  /** Adds an id to `ids`, or else notes why there is none. */
+  private accept(reading: string | NoId, line: number, ids: string[]): boolean {
+    if (typeof reading === 'string') return ids.push(reading) > 0;
+    if (reading.cause === 'fault') this.errors.add(line, reading.message);
+    else if (reading.cause === 'decoration' || this.options.skipEmpty) this.skip(reading.cause);
+    else this.errors.add(line, reading.message, 'skip_empty');
+    return false;
+  }
+
+  private skip(cause: 'empty' | 'decoration' | 'heading'): void {
+    this.skipped[cause] = (this.skipped[cause] ?? 0) + 1;
   }
 }
 
-async function* readCsvIds(
-  text: AsyncGenerator<string>,
-  options: ListOptions,
-  errors: LineErrors,
-): AsyncGenerator<string[]> {
-  const name = options.column ?? 'user_id';
-  const isIdHeading = (heading: string): boolean => headingKey(heading) === headingKey(name);
-  const rule: HeaderRule = {
-    matches: (cells) => cells.some(isIdHeading),
-    wanted: `a column headed ${quote(name)}`,
-    remedy: 'find_column',
-  };
-  const { header, batches } = await readTable(text, options.header ? rule : undefined, errors);
-  const column = options.header ? chooseColumn(header, header.filter(isIdHeading), options.column) : 0;
-  for await (const rows of batches) {
-    const ids: string[] = [];
-    for (const { line, cells } of rows) {
-      const id = cellText(cells[column]);
-      // Without a header, a comma may be the decimal mark of a damaged id, which has split it in two.
-      const asWritten =
-        !options.header && isScientificNumber(`${id},${cells[1]}`) ? `${id},${cells[1]}` : cells[column];
-      if (isValidId(id, asWritten?.trim() ?? '', line, errors)) ids.push(id);
-    }
-    yield ids;
-  }
+/** `maySplit` where a comma could be the decimal mark of a damaged id, and no header shows that it has split the id. */
+function readCell(row: TableRow, column: number, maySplit: boolean): string | NoId {
+  const { cells, kinds } = row;
+  const cell = cells[column] ?? '';
+  if (maySplit && isScientificNumber(`${cell},${cells[1]}`)) return readListedId(`${cell},${cells[1]}`);
+  if (kinds?.[column] === undefined) return readListedId(cell);
+  const damage =
+    describeCellDamage(row, column) ??
+    (cell.includes('.')
+      ? 'it is a number with decimals. Format the column as text, and fill it again'
+      : undefined);
+  if (damage === undefined) return cell;
+  return { cause: 'fault', message: `A spreadsheet has damaged the id ${quote(cell)}: ${damage}.` };
+}
+
+/** Where most lines of a text have several cells, its lines are not ids. */
+function refuseTable(lines: readonly string[]): void {
+  const hasCells = (line: string): boolean => /[,;\t]/.test(line.trim()) && !line.trim().startsWith("'");
+  if (lines.filter(hasCells).length * 2 <= lines.filter((line) => line.trim() !== '').length) return;
+  const index = lines.findIndex(hasCells);
+  throw InvalidFileError.at(
+    index + 1,
+    `${quote(lines[index] ?? '')} looks like a row of several cells, and plain text has one id a line.`,
+    'declare_table',
+  );
 }
 
 function chooseColumn(
@@ -104,21 +197,7 @@ function chooseColumn(
   if (others.length === 0) return header.indexOf(heading);
   throw InvalidFileError.at(
     0,
-    `Several columns could hold the ids: ${candidates.map(quote).join(', ')}.`,
+    `Several columns could hold the ids: ${quoteAll(candidates)}.`,
     'choose_column',
   );
-}
-
-function isValidId(id: string, asWritten: string, line: number, errors: LineErrors): boolean {
-  const damage = describeDamage(asWritten);
-  if (damage !== undefined) {
-    errors.add(line, `A spreadsheet has damaged the id ${quote(asWritten)}: ${damage}.`);
-  } else if (id === '') {
-    errors.add(line, 'The row has no id.');
-  } else if (!isId(id)) {
-    errors.add(line, `The id ${quote(id)} ${ID_RULE}.`);
-  } else {
-    return true;
-  }
-  return false;
 }

@@ -6,8 +6,8 @@ const MANY_USERS = times(300, (number) => `many-${100 + number}`);
 const campaigns = {};
 const imports = {};
 
-async function members(api, id) {
-  const { text } = await api.get(`/v1/campaigns/${id}/audience`).expect(200);
+async function members(api, id, query = '') {
+  const { text } = await api.get(`/v1/campaigns/${id}/audience${query}`).expect(200);
   return text.trim().split(/\r?\n/).slice(1).sort();
 }
 
@@ -44,6 +44,8 @@ export async function fill({ main }) {
   await Promise.all([
     importVersions(main, 'versioned', history),
     importVersions(main, 'continued', history.slice(0, 3)),
+    importVersions(main, 'reverted', history),
+    importVersions(main, 'placeholders', [['replace', ['17001.0', 'NULL', 'u1']]]),
     importVersions(main, 'half-written', history.slice(0, 1)),
     importVersions(main, 'not-started', history.slice(0, 1)),
   ]);
@@ -90,6 +92,23 @@ export function check({ main }) {
   test('a new version is the difference from the stored one', async () => {
     expect(await main.importList('continued', ['a', 'c'])).toMatchObject({ added: 1, removed: 1, users: 2 });
     expect(await reached(main, 'continued', ['a', 'b', 'c', 'd'])).toEqual(['a', 'c']);
+  });
+
+  test('each earlier version can be downloaded, and its import reverted', async () => {
+    const versions = await Promise.all(
+      [1, 2, 3].map((version) => members(main, 'reverted', `?version=${version}`)),
+    );
+    expect(versions.map((ids) => ids.join(''))).toEqual(['abc', 'abcd', 'cd']);
+    const [, removal] = await main.readAll('/v1/campaigns/reverted/audience/imports', 100);
+    expect(removal).toMatchObject({ mode: 'remove', sample: [], baseVersion: null, revertedBy: null });
+    const { body } = await main.post(`/v1/imports/${removal.id}/revert`).expect(202);
+    expect(await main.ended(body)).toMatchObject({ status: 'done', added: 2, removed: 1, users: 4 });
+    expect(await reached(main, 'reverted', ['a', 'b', 'c', 'd', 'e'])).toEqual(['a', 'b', 'c', 'd']);
+  });
+
+  test('ids that a file can no longer bring stay on their list, and its download imports unchanged', async () => {
+    const { text } = await main.get('/v1/campaigns/placeholders/audience').expect(200);
+    expect(await main.importList('placeholders', text)).toMatchObject({ users: 3, added: 0, removed: 0 });
   });
 
   test('a half-written import finishes, and then the one that waited for it', async () => {

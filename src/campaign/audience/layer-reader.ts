@@ -1,0 +1,88 @@
+import { compareCodePoints } from '#core';
+import type { FileStore } from '#storage';
+import { type AudienceLine, chunkCount, readChunk } from './audience-files.js';
+import type { Layer } from './layers.js';
+
+/** What a merge holds of its layers at a time: of all together, and of each. */
+const MERGE_BYTES = { all: 4 * 2 ** 20, least: 8 * 1024, most: 512 * 1024 };
+
+type Lines = AsyncGenerator<readonly AudienceLine[], void>;
+
+/** Each user's newest line, in the order of their ids and in batches. */
+export function mergeLayers(files: FileStore, layers: readonly Layer[]): Lines {
+  const share = Math.floor(MERGE_BYTES.all / layers.length);
+  const chunkBytes = Math.max(MERGE_BYTES.least, Math.min(MERGE_BYTES.most, share));
+  async function* merged(stack: readonly Layer[]): Lines {
+    const [only] = stack;
+    const half = Math.floor(stack.length / 2);
+    if (half > 0) yield* overlay(merged(stack.slice(0, half)), merged(stack.slice(half)));
+    else if (only !== undefined) yield* readLayer(files, only, chunkBytes);
+  }
+  return merged(layers);
+}
+
+/** Whether looking for so many users reads less than the whole layer does. */
+export function isWorthSearching({ bytes }: Layer, users: number): boolean {
+  const chunks = chunkCount(bytes);
+  return users * Math.log2(chunks + 1) < chunks;
+}
+
+/** The lines of some users, by a binary search of the layer's chunks. */
+export function searchLayer(
+  files: FileStore,
+  layer: Layer,
+  userIds: readonly string[],
+): Promise<AudienceLine[]> {
+  async function search(ids: readonly string[], from: number, to: number): Promise<AudienceLine[]> {
+    if (ids.length === 0 || from >= to) return [];
+    const middle = Math.floor((from + to) / 2);
+    const lines = await readChunk(files, layer.key, middle);
+    const [first, last] = [lines[0], lines.at(-1)];
+    // Only the last chunk can hold nothing but the end of a line.
+    if (first === undefined || last === undefined) return search(ids, from, middle);
+    const [before, after] = await Promise.all([
+      search(
+        ids.filter((id) => compareCodePoints(id, first.userId) < 0),
+        from,
+        middle,
+      ),
+      search(
+        ids.filter((id) => compareCodePoints(id, last.userId) > 0),
+        middle + 1,
+        to,
+      ),
+    ]);
+    const wanted = new Set(ids);
+    return [...before, ...lines.filter(({ userId }) => wanted.has(userId)), ...after];
+  }
+  return search(userIds, 0, chunkCount(layer.bytes));
+}
+
+/** By ranges, so that a slow download holds no connection to the storage. */
+async function* readLayer(files: FileStore, { key, bytes, version }: Layer, chunkBytes: number): Lines {
+  for (let number = 0; number < chunkCount(bytes, chunkBytes); number++) {
+    const lines = await readChunk(files, key, number, chunkBytes);
+    yield version === undefined ? lines : lines.map(({ member, userId }) => ({ member, version, userId }));
+  }
+}
+
+async function* overlay(older: Lines, newer: Lines): Lines {
+  let below = (await older.next()).value;
+  let above = (await newer.next()).value;
+  let [belowAt, aboveAt] = [0, 0];
+  while (below && above) {
+    const batch: AudienceLine[] = [];
+    for (let old, recent; (old = below[belowAt]) && (recent = above[aboveAt]);) {
+      const order = compareCodePoints(old.userId, recent.userId);
+      batch.push(order < 0 ? old : recent);
+      if (order <= 0) belowAt++;
+      if (order >= 0) aboveAt++;
+    }
+    yield batch;
+    if (belowAt === below.length) [below, belowAt] = [(await older.next()).value, 0];
+    if (aboveAt === above.length) [above, aboveAt] = [(await newer.next()).value, 0];
+  }
+  if (below) yield below.slice(belowAt);
+  if (above) yield above.slice(aboveAt);
+  yield* below ? older : newer;
+}

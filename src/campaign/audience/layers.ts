@@ -1,0 +1,48 @@
+import { changesKey, snapshotKey } from './audience-files.js';
+import type { AudienceVersionRow } from './audience-rows.js';
+
+/** A snapshot is worth writing once it stands for so many layers. */
+const LAYERS_PER_SNAPSHOT = 8;
+/** A layer is merged into a snapshot only when those above it have grown to this share of its size. */
+const GROWTH_SHARE = 0.5;
+const NEGLIGIBLE_BYTES = 4096;
+const MAX_LAYERS = 32;
+
+/**
+ * A file that tells what has changed after the version `base`. A list is a stack of them, oldest first, in which a
+ * user's line in the newest layer that has one decides.
+ */
+export interface Layer {
+  readonly key: string;
+  readonly bytes: number;
+  readonly base: number;
+  /** The version of all its lines. In a snapshot each line has its own. */
+  readonly version?: number;
+}
+
+export type StoredChanges = Pick<AudienceVersionRow, 'importId' | 'version' | 'changesBytes'>;
+
+export function changesLayer({ importId, version, changesBytes }: StoredChanges): Layer {
+  return { key: changesKey(importId), bytes: changesBytes, base: version - 1, version };
+}
+
+export function topLayer(row: AudienceVersionRow): Layer {
+  const { importId, snapshotBase: base, snapshotBytes: bytes } = row;
+  return base === null || bytes === null ? changesLayer(row) : { key: snapshotKey(importId), bytes, base };
+}
+
+/**
+ * The newest layers, if it is time for one snapshot to stand for them. As in a log-structured merge tree, a line is
+ * copied only a logarithmic number of times, and a small change does not rewrite a large list.
+ */
+export function layersToMerge(layers: readonly Layer[]): readonly Layer[] {
+  let start = layers.length;
+  let bytes = 0;
+  for (const layer of layers.toReversed()) {
+    const isTooLarge = layer.bytes > NEGLIGIBLE_BYTES && bytes < layer.bytes * GROWTH_SHARE;
+    if (isTooLarge && start < layers.length && start < MAX_LAYERS - LAYERS_PER_SNAPSHOT) break;
+    bytes += layer.bytes;
+    start--;
+  }
+  return layers.length - start >= LAYERS_PER_SNAPSHOT ? layers.slice(start) : [];
+}
