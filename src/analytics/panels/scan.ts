@@ -73,7 +73,8 @@ export class Scan {
       liesIn(file, range) ? 'inside' : 'across',
     );
     const inRange = ` AND at_ms >= ${this.bind(range.fromMs)} AND at_ms < ${this.bind(range.toMs)}`;
-    return `(${await select(inside, '')} UNION ALL ${await select(across, inRange)})`;
+    // By name, since older files have fewer columns.
+    return `(${await select(inside, '')} UNION ALL BY NAME ${await select(across, inRange)})`;
   }
 
   /**
