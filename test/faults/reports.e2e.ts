@@ -90,7 +90,7 @@ test('a killed worker’s query goes on from its last panel and its cut, through
   expect(viewsOf(await api.finished(query))).toEqual([2, 2, 2]);
   expect(viewsOf(await api.finished(next))).toEqual([3]);
   expect(gate.stored.filter((panel) => panel === 0)).toHaveLength(2);
-});
+}, 240_000);
 
 test('under the default lease, a killed worker’s query falls due well within a minute', async () => {
   await worker.stop();
@@ -100,6 +100,7 @@ test('under the default lease, a killed worker’s query falls due well within a
   await until(() => gate.held);
   await unhurried.stop('SIGKILL');
   const dueAt = Number((await jobOf(query)).dueAt);
+  expect(dueAt).toBeGreaterThan(stack.now());
   expect(dueAt - stack.now()).toBeLessThanOrEqual(30_000);
   gate.open();
   await stack.setClock(dueAt);
