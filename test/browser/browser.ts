@@ -93,6 +93,7 @@ export function useConsole(env = {}) {
   const tabs = [];
   let browser;
   const site = {
+    stack,
     service: undefined,
     async newTab(options) {
       tabs.push(await Tab.open(browser, site.service.url, options));

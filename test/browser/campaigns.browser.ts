@@ -114,7 +114,7 @@ test('the list shows state, audience, stock and spend, and a reader can change n
   await tab.page.goBack();
   await tab.find('link', 'coupon').click();
   await expectText(tab.find('region', 'Audience'), '3 users on the list');
-  expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual(['Download list']);
+  expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual(['Download list', 'Find spend']);
 });
 
 test('a long list comes a page at a time', async () => {

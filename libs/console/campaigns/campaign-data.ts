@@ -39,6 +39,10 @@ export function useCampaigns(
   });
 }
 
+async function etagOf(request: Promise<{ response: Response }>): Promise<string | undefined> {
+  return (await request).response.headers.get('etag') ?? undefined;
+}
+
 export function campaignQuery(id: string): UseQueryOptions<VersionedCampaign> {
   return {
     queryKey: ['campaigns', 'one', id],
@@ -46,17 +50,22 @@ export function campaignQuery(id: string): UseQueryOptions<VersionedCampaign> {
       const request = api.GET('/v1/campaigns/{id}', { params: atCampaign(id) });
       return {
         campaign: await bodyOf(request),
-        etag: (await request).response.headers.get('etag') ?? undefined,
+        etag: await etagOf(request),
       };
     },
   };
 }
 
-export function useBudget(id: string): UseQueryResult<Budget> {
+export type VersionedBudget = Budget & { readonly etag: string | undefined };
+
+export function useBudget(id: string): UseQueryResult<VersionedBudget> {
   return useQuery({
     queryKey: ['campaigns', 'budget', id],
     queryFn: ({ signal }) =>
-      inTurn(() => bodyOf(api.GET('/v1/campaigns/{id}/budget', { params: atCampaign(id), signal }))),
+      inTurn(async () => {
+        const request = api.GET('/v1/campaigns/{id}/budget', { params: atCampaign(id), signal });
+        return { ...(await bodyOf(request)), etag: await etagOf(request) };
+      }),
     refetchInterval: LIVE_FIGURES_MS,
   });
 }

@@ -9,6 +9,7 @@ import { Card, PageHeader, Values } from '../ui/layout';
 import { Loaded } from '../ui/states';
 import { AudienceCard } from './audience/audience-card';
 import { BudgetCard } from './budget/budget-card';
+import { SpendsCard } from './budget/spends-card';
 import { type VersionedCampaign, campaignQuery } from './campaign-data';
 import { AudienceSize, STATES, StockLevel } from './campaign-facts';
 import { EditCampaignForm } from './editing/campaign-form';
@@ -82,6 +83,7 @@ function CampaignDetails({ campaign, etag }: VersionedCampaign): ReactNode {
         <BudgetCard id={campaign.id} isEditable={isEditable} />
       </div>
       <AudienceCard campaign={campaign} isEditable={isEditable} />
+      <SpendsCard id={campaign.id} />
     </>
   );
 }

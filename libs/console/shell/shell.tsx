@@ -8,6 +8,7 @@ import { CampaignPage } from '../campaigns/campaign-page';
 import { Dashboard } from '../dashboard/dashboard';
 import { Lookup } from '../lookup/lookup';
 import { CallerContext, allows } from '../session/caller';
+import { Statement } from '../statement/statement';
 import { Button } from '../ui/button';
 import { Empty, Note } from '../ui/states';
 import { Toasts } from '../ui/toasts';
@@ -27,6 +28,7 @@ const SCREENS: readonly Screen[] = [
     anyOf: ['read'],
     routes: { '': <CampaignList />, ':id': <CampaignPage /> },
   },
+  { path: '/statement', label: 'Statement', anyOf: ['read', 'report'], routes: { '': <Statement /> } },
   { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve'], routes: { '': <Lookup /> } },
 ];
 

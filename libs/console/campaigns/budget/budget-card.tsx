@@ -8,8 +8,9 @@ import { Card, Values } from '../../ui/layout';
 import { Loaded, Note } from '../../ui/states';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
-import { atCampaign, refreshCampaigns, useBudget } from '../campaign-data';
+import { type VersionedBudget, atCampaign, refreshCampaigns, useBudget } from '../campaign-data';
 import { Spend } from '../campaign-facts';
+import { SettleButton } from './settle-button';
 
 const PACINGS: Record<Budget['pacing'], string> = { asap: 'As fast as it comes', even: 'Spread evenly' };
 
@@ -51,7 +52,8 @@ export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean
             {unconfirmed !== '0' && (
               <Note tone="warning">
                 {formatMoney(unconfirmed)} is held by a server that stopped answering, and may have been
-                spent. It clears when that server returns or an operator settles it.
+                spent. It clears when that server returns, or when it is settled.
+                <SettleButton id={id} unconfirmed={unconfirmed} />
               </Note>
             )}
           </>
@@ -61,18 +63,21 @@ export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean
   );
 }
 
-function BudgetForm({ id, budget }: { id: string; budget: Budget }): ReactNode {
+function BudgetForm({ id, budget }: { id: string; budget: VersionedBudget }): ReactNode {
   const [initial] = useState({ total: budget.total ?? '', daily: budget.daily ?? '', pacing: budget.pacing });
+  // As of the opening: the page goes on reading the budget, and must not vouch for a colleague's change.
+  const [etag] = useState(budget.etag);
   const [draft, bind] = useDraft(initial);
   const cap = (name: 'total' | 'daily'): string | null | undefined =>
     draft[name] === initial[name] ? undefined : draft[name].trim() || null;
   const save = async (): Promise<void> => {
     const pacing = draft.pacing === initial.pacing ? undefined : draft.pacing;
-    await api.PATCH('/v1/campaigns/{id}/budget', {
-      params: atCampaign(id),
-      body: { total: cap('total'), daily: cap('daily'), pacing },
-    });
-    await refreshCampaigns();
+    await api
+      .PATCH('/v1/campaigns/{id}/budget', {
+        params: { ...atCampaign(id), header: { 'If-Match': etag } },
+        body: { total: cap('total'), daily: cap('daily'), pacing },
+      })
+      .finally(refreshCampaigns);
     announce('Budget saved.');
   };
   return (

@@ -1,0 +1,160 @@
+import { useInfiniteQuery, useMutation } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useState } from 'react';
+import { Link } from 'react-router';
+import { BY_CURSOR, POLL_MS, refresh } from '../../api/cache';
+import { api, bodyOf } from '../../api/client';
+import type { Schemas } from '../../api/types';
+import { useAllowed } from '../../session/caller';
+import { Button } from '../../ui/button';
+import { DialogButton, DialogForm } from '../../ui/dialog';
+import { Field, Form, TextField } from '../../ui/form';
+import { formatCount, formatCountOf, formatMoment, formatMoney } from '../../ui/format';
+import { Card } from '../../ui/layout';
+import { Failure, Loaded, Note, ShowMore } from '../../ui/states';
+import { type Column, Table } from '../../ui/table';
+import { announce } from '../../ui/toasts';
+import { useDraft } from '../../ui/use-draft';
+import { atCampaign } from '../campaign-data';
+
+type Reversal = Schemas['Reversal'];
+
+const OUTCOMES = { reversed: 'reversed', already_reversed: 'already reversed', unknown: 'unknown' } as const;
+const MOST_IDS_SHOWN = 5;
+
+const isUnfinished = ({ status }: Reversal): boolean => status === 'queued' || status === 'running';
+
+function describeOutcome(reversal: Reversal): string {
+  if (reversal.status !== 'done') return isUnfinished(reversal) ? 'Under way' : `Failed: ${reversal.error}`;
+  const parts = Object.entries(OUTCOMES).map(([outcome, label]) => {
+    const ids = reversal.results.filter(({ status }) => status === outcome).map(({ spendId }) => spendId);
+    const named =
+      outcome === 'unknown'
+        ? ` (${ids.slice(0, MOST_IDS_SHOWN).join(', ')}${ids.length > MOST_IDS_SHOWN ? ', …' : ''})`
+        : '';
+    return ids.length === 0 ? '' : `${formatCount(ids.length)} ${label}${named}`;
+  });
+  return parts.filter(Boolean).join(', ');
+}
+
+const COLUMNS: Column<Reversal>[] = [
+  { title: 'Made', cell: ({ createdAt }) => formatMoment(createdAt) },
+  { title: 'Reason', cell: ({ reason }) => reason ?? '–' },
+  { title: 'Spends', cell: describeOutcome },
+  { title: 'Given back', numeric: true, cell: ({ amount }) => formatMoney(amount) },
+];
+
+export function SpendsCard({ id }: { id: string }): ReactNode {
+  const reversals = useInfiniteQuery({
+    queryKey: ['campaigns', 'reversals', id],
+    queryFn: ({ pageParam: cursor }) =>
+      bodyOf(
+        api.GET('/v1/campaigns/{id}/reversals', {
+          params: { ...atCampaign(id), query: { cursor, limit: 5 } },
+        }),
+      ),
+    ...BY_CURSOR,
+    select: ({ pages }) => pages.flatMap(({ items }) => items),
+    refetchInterval: ({ state }) =>
+      state.data?.pages.some(({ items }) => items.some(isUnfinished)) && POLL_MS,
+  });
+  const lastDone = reversals.data?.find(({ status }) => status === 'done')?.id;
+  useEffect(() => {
+    if (lastDone !== undefined) void refresh('campaigns', 'budget', id);
+  }, [id, lastDone]);
+  return (
+    <Card
+      title="Spends"
+      actions={
+        <>
+          <Link to={`/statement?campaignId=${id}`}>Statement</Link>
+          {useAllowed('manage') && (
+            <DialogButton label="Reverse spends" title="Reverse spends">
+              <ReversalForm id={id} />
+            </DialogButton>
+          )}
+        </>
+      }
+    >
+      <SpendLookup id={id} />
+      <Loaded query={reversals} lines={1}>
+        {(rows) =>
+          rows.length > 0 && (
+            <Table label="Reversals" columns={COLUMNS} rows={rows} rowKey={(row) => row.id} />
+          )
+        }
+      </Loaded>
+      <ShowMore list={reversals} />
+    </Card>
+  );
+}
+
+function SpendLookup({ id }: { id: string }): ReactNode {
+  const [spendId, setSpendId] = useState('');
+  const lookup = useMutation({
+    mutationFn: () =>
+      bodyOf(
+        api.GET('/v1/campaigns/{id}/spends/{spendId}', { params: { path: { id, spendId: spendId.trim() } } }),
+      ),
+  });
+  const spend = lookup.data;
+  return (
+    <>
+      <Form className="toolbar" onSubmit={() => lookup.mutate()}>
+        <TextField label="Spend id" required value={spendId} onChange={setSpendId} />
+        <Button type="submit" busy={lookup.isPending}>
+          Find spend
+        </Button>
+      </Form>
+      <Failure error={lookup.error} />
+      {spend && (
+        <Note tone="info">
+          {spend.id} was charged {formatMoney(spend.amount)} on {formatMoment(spend.acceptedAt)}
+          {spend.status === 'reversed' && ', and has been reversed'}.
+          {spend.repeats > 0 && ` ${formatCountOf(spend.repeats, 'repeat')} credited back.`}
+        </Note>
+      )}
+    </>
+  );
+}
+
+function ReversalForm({ id }: { id: string }): ReactNode {
+  const [draft, bind] = useDraft({ spendIds: '', reason: '' });
+  // One id for the dialog, so that trying again after a lost reply makes no second reversal.
+  const [reversalId] = useState(() => `console-${crypto.getRandomValues(new BigUint64Array(1)).join('')}`);
+  const spendIds = draft.spendIds
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
+  const reverse = async (): Promise<void> => {
+    const body = { id: reversalId, spendIds, reason: draft.reason.trim() || undefined };
+    await api
+      .POST('/v1/campaigns/{id}/reversals', { params: atCampaign(id), body })
+      .finally(() => refresh('campaigns', 'reversals', id));
+    announce('Reversal sent.');
+  };
+  const ids = bind('spendIds');
+  return (
+    <DialogForm
+      submit={`Reverse ${formatCountOf(spendIds.length, 'spend')}`}
+      look="danger"
+      action={reverse}
+      fieldNames={{ spendIds: 'Spend ids', reason: 'Reason' }}
+    >
+      <Field
+        label="Spend ids"
+        hint="One a line, up to 1,000, from the last 35 days. A reversal cannot be undone."
+      >
+        {(control) => (
+          <textarea
+            {...control}
+            required
+            rows={6}
+            value={ids.value}
+            onChange={(event) => ids.onChange(event.target.value)}
+          />
+        )}
+      </Field>
+      <TextField label="Reason" maxLength={200} {...bind('reason')} />
+    </DialogForm>
+  );
+}

@@ -1,0 +1,55 @@
+import { until } from '../support/eventually.ts';
+import { agreeOn } from '../support/money.ts';
+import { HOSTILE, expectText, useConsole } from './browser.ts';
+
+const site = useConsole();
+
+test('a spend is found and reversed, and the statement shows and downloads both', async () => {
+  const { service } = site;
+  await service.campaign('billed', { advertiserId: 'acme' });
+  await service.spendBatch(['a', 'b'].map((id) => ({ id, campaignId: 'billed', amount: '12.5' })));
+  await agreeOn(service, 'billed', '25');
+  const tab = await site.open('/campaigns/billed');
+  await tab.fill({ 'Spend id': 'a' });
+  await tab.press('Find spend');
+  await expectText(tab.find('region', 'Spends'), 'a was charged 12.50');
+  await tab.press('Reverse spends');
+  await tab.fill({ 'Spend ids': 'a\n\n a ', Reason: HOSTILE });
+  await tab.submit('Reverse 2 spends');
+  await expectText(tab.find('table', 'Reversals'), `${HOSTILE} 1 reversed, 1 already reversed`);
+
+  await tab.find('region', 'Spends').getByRole('link', { name: 'Statement' }).click();
+  await expectText(tab.find('table', 'Statement'), 'billed acme 25.00 12.50 0.00 12.50');
+  await expectText(tab.find('region', 'Lines'), 'May still change');
+  expect(await tab.download('Download CSV')).toContain('billed,acme,25,12.5,0,12.5');
+  await tab.fill({ 'First day': '2020-01-01', 'Last day': '2020-01-31' });
+  await tab.press('Show');
+  await expectText(tab.find('region', 'Lines'), 'Final Nothing was charged');
+});
+
+test('a budget that a colleague has changed meanwhile is not overwritten', async () => {
+  await site.service.campaign('shared', { budget: { total: '100' } });
+  const tab = await site.open('/campaigns/shared');
+  await tab.press('Set budget');
+  await site.service.setBudget('shared', { total: '500' });
+  await tab.fill({ 'Total cap': '2000' });
+  await tab.pressInDialog('Save');
+  await expectText(tab.page.getByRole('dialog').getByRole('alert'), 'changed');
+  expect((await site.service.budget('shared')).total).toBe('500');
+});
+
+test('unconfirmed money is settled from the campaign’s page', async () => {
+  const { service, stack } = site;
+  await service.campaign('stranded', { budget: { total: '100' } });
+  const lost = await stack.serve({ role: 'api', env: { ENDCAP_FLUSH_SECONDS: '2' } });
+  await lost.spendUntilDecided('stranded', 'a', '1');
+  await lost.stop('SIGKILL');
+  const { unconfirmed } = await until(
+    () => service.budget('stranded'),
+    (budget) => budget.unconfirmed !== '0',
+  );
+  const tab = await site.open('/campaigns/stranded');
+  await tab.press('Settle');
+  await tab.submit('Settle');
+  await agreeOn(service, 'stranded', unconfirmed);
+});
