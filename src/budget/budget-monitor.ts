@@ -82,9 +82,12 @@ export class BudgetMonitor implements OnApplicationBootstrap {
     const { flushMs } = this.settings;
     const live = this.snapshot.live().campaigns.map(({ id }) => id);
     const isLive = new Set(live);
+    // One that was just read is kept for the request that asked for it.
     this.accounts.keepOnly(
-      ({ campaignId, budget }) =>
-        isLive.has(campaignId) || Object.values(budget?.entries ?? {}).some(({ lease }) => lease > 0n),
+      ({ campaignId, budget, readAt }) =>
+        isLive.has(campaignId) ||
+        this.clock.monotonic() - readAt < 10 * flushMs ||
+        Object.values(budget?.entries ?? {}).some(({ lease }) => lease > 0n),
     );
     // While SQL is down nothing is announced, so every live budget is read.
     const isCutOff = this.clock.monotonic() - this.followedAt > flushMs;

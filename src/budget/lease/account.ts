@@ -89,6 +89,11 @@ export class Account {
     return this.total === this.synced.total ? 0 : monotonicMs - this.synced.at;
   }
 
+  /** When its budget was last read, by the monotonic clock. */
+  get readAt(): number {
+    return this.view.readAt;
+  }
+
   get isInUse(): boolean {
     return this.view.isInUse;
   }
