@@ -6,6 +6,7 @@ const MIN_UNIFORM_ROWS = 20;
 
 /** Catches the rows that a CSV parser reads without complaint, and wrongly. */
 export class RowCheck {
+  repeatedHeaders = 0;
   /** The first row that ends in empty cells past the header's, until a narrower row shows that to be no habit of the file. */
   private padded: { readonly line: number; readonly cells: readonly string[] } | undefined;
   private sawUnpadded = false;
@@ -25,6 +26,7 @@ export class RowCheck {
   accepts(line: number, cells: readonly string[], hasLineBreaks: boolean): boolean {
     const { header } = this.layout;
     if (this.isHeader(cells)) {
+      this.repeatedHeaders++;
       if (!header.every((heading, index) => headingKey(heading) === headingKey(cells[index] ?? '')))
         this.errors.add(
           line,

@@ -28,6 +28,8 @@ export interface Table {
   readonly header: readonly string[];
   /** The rows below the header, without the blank ones, in batches. */
   readonly batches: AsyncIterable<readonly TableRow[]>;
+  /** How many rows have been left out so far for repeating the header. */
+  readonly repeatedHeaders: () => number;
 }
 
 /** A cell's value, without the spaces and the marks that a spreadsheet keeps text in. */
@@ -63,11 +65,8 @@ export async function readTable(
   if (isSheet(content)) return readSheetTable(content, rule, errors);
   const { sample, whole } = await peek(content);
   const layout = findLayout(sample, rule);
-  return {
-    delimiter: layout.delimiter,
-    header: layout.header,
-    batches: readRows(whole, layout, new RowCheck(layout, /^[^\n]*\r\n/.test(sample), errors)),
-  };
+  const check = new RowCheck(layout, /^[^\n]*\r\n/.test(sample), errors);
+  return tableOf(layout, check, readRows(whole, layout, check));
 }
 
 async function readSheetTable(
@@ -88,7 +87,11 @@ async function readSheetTable(
     yield opening.slice(layout.skipped).filter(isData);
     for await (const batch of rows) yield batch.filter(isData);
   }
-  return { delimiter: layout.delimiter, header: layout.header, batches: batches() };
+  return tableOf(layout, check, batches());
+}
+
+function tableOf({ delimiter, header }: Layout, check: RowCheck, batches: Table['batches']): Table {
+  return { delimiter, header, batches, repeatedHeaders: () => check.repeatedHeaders };
 }
 
 async function* readRows(

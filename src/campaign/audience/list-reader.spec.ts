@@ -251,7 +251,7 @@ test('the preview has the first ids, the columns, and what was passed over', asy
   const ids = Array.from({ length: 12 }, (_, index) => `u${index}`);
   const reader = readerWith({ skipEmpty: true });
   await read(
-    `order,User ID,city\n--,---,--\n1,,x\n2,NULL,x\n${ids.map((id) => `3,${id},x`).join('\n')}`,
+    `order,User ID,city\n--,---,--\n1,,x\n2,NULL,x\norder,user_id,city\n${ids.map((id) => `3,${id},x`).join('\n')}`,
     {},
     reader,
   );
@@ -259,7 +259,7 @@ test('the preview has the first ids, the columns, and what was passed over', asy
     rows: 12,
     sample: ids.slice(0, 10),
     columns: { read: ['User ID'], ignored: ['order', 'city'] },
-    skipped: { decoration: 1, empty: 2 },
+    skipped: { decoration: 1, empty: 2, heading: 1 },
   });
 });
 

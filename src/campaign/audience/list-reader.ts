@@ -122,7 +122,7 @@ export class ListReader {
       wanted: `a column headed ${quote(name)}`,
       remedy: 'find_column',
     };
-    const { header, delimiter, batches } = await readTable(
+    const { header, delimiter, batches, repeatedHeaders } = await readTable(
       content,
       hasHeader ? rule : undefined,
       this.errors,
@@ -143,6 +143,7 @@ export class ListReader {
       }
       yield ids;
     }
+    this.skip('heading', repeatedHeaders());
     ends.report(this.errors);
   }
 
@@ -155,8 +156,8 @@ export class ListReader {
     return false;
   }
 
-  private skip(cause: 'empty' | 'decoration' | 'heading'): void {
-    this.skipped[cause] = (this.skipped[cause] ?? 0) + 1;
+  private skip(cause: 'empty' | 'decoration' | 'heading', rows: number = 1): void {
+    if (rows > 0) this.skipped[cause] = (this.skipped[cause] ?? 0) + rows;
   }
 }
 

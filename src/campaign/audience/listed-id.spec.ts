@@ -25,10 +25,15 @@ test.each(
   expect(readListedId(cell)).toEqual({ cause: 'fault', message: expect.stringMatching(cause) });
 });
 
-test.each(['-----', '+----+', '(2 rows)', '(2 Zeilen)', '2 rows in set (0.01 sec)', '(2 rows affected)'])(
-  '%j only decorates a table',
-  (cell) => expect(readListedId(cell)).toEqual({ cause: 'decoration' }),
-);
+test.each([
+  '-----',
+  '+----+',
+  '```csv',
+  '(2 rows)',
+  '(2 Zeilen)',
+  '2 rows in set (0.01 sec)',
+  '(2 rows affected)',
+])('%j only decorates a table', (cell) => expect(readListedId(cell)).toEqual({ cause: 'decoration' }));
 
 test.each([
   'Nan',

@@ -17,9 +17,9 @@ const HIDDEN_CHARACTER = new RegExp(
   `[${INVISIBLE}\\u00a0\\u202f\\ufffd]|(?<=^|[ -~])[${JOINERS}]|[${JOINERS}]$`,
 );
 const DASH = /^[-–—]$/;
-/** What a database's console puts around a result: a rule, or a count such as `(2 rows)`. */
+/** What a database's console or a chat puts around a result: a rule, a code fence, or a count such as `(2 rows)`. */
 const DECORATION =
-  /^(?:[-=_*+|:~─━═┼ ]{3,}|\(\d[\d,.]* \p{L}[\p{L}() ]*\)|\d[\d,.]* (?:rows?|records?)(?:\(s\))?(?: (?:affected|selected|in set|returned)\b.*|\.)?)$/iu;
+  /^(?:[-=_*+|:~─━═┼ ]{3,}|```\w*|\(\d[\d,.]* \p{L}[\p{L}() ]*\)|\d[\d,.]* (?:rows?|records?)(?:\(s\))?(?: (?:affected|selected|in set|returned)\b.*|\.)?)$/iu;
 const TOTAL =
   /^(?:(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|totalt)(?: (?:général|general|geral|result|rows|users|customers|records))?|sum|summe|gesamt(?:summe|ergebnis)?|合計|総計|小計|合计|总计|합계|итого|всего)(?: ?[:：].*| [(\d].*)?$/iu;
 const FLOAT = /^-?\d+[.,]0{1,2}$|^\d+\.0+$/;
