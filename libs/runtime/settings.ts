@@ -37,6 +37,14 @@ const environmentSchema = z
       .regex(/^[\w-]{1,40}$/, 'must be 1 to 40 letters, digits, "_" or "-"')
       .default('endcap'),
     ENDCAP_TIME_ZONE: timeZoneSchema.default('UTC'),
+    ENDCAP_CURRENCY: z
+      .string()
+      .toUpperCase()
+      .refine(
+        (code) => Intl.supportedValuesOf('currency').includes(code),
+        'must be an ISO 4217 code, such as USD',
+      )
+      .optional(),
     ENDCAP_FLUSH_SECONDS: wholeNumber(1, 60).default(10),
     ENDCAP_DRAIN_SECONDS: wholeNumber(0, 300).optional(),
     ENDCAP_IMPORT_WRITES_PER_SECOND: wholeNumber(1, 1_000_000).default(20_000),
@@ -78,6 +86,7 @@ export class Settings {
   readonly externalStores: StoreAddresses | undefined;
   readonly resourcePrefix: string;
   readonly timeZone: string;
+  readonly currency: string | undefined;
   readonly flushMs: number;
   readonly drainMs: number;
   readonly importWritesPerSecond: number;
@@ -109,6 +118,7 @@ export class Settings {
     this.externalStores = databaseUrl && storageUrl ? new StoreAddresses(databaseUrl, storageUrl) : undefined;
     this.resourcePrefix = env.ENDCAP_RESOURCE_PREFIX;
     this.timeZone = env.ENDCAP_TIME_ZONE;
+    this.currency = env.ENDCAP_CURRENCY;
     this.flushMs = env.ENDCAP_FLUSH_SECONDS * 1000;
     this.drainMs = (env.ENDCAP_DRAIN_SECONDS ?? (databaseUrl?.startsWith('mysql:') ? 5 : 0)) * 1000;
     this.importWritesPerSecond = env.ENDCAP_IMPORT_WRITES_PER_SECOND;

@@ -12,9 +12,19 @@ import { Compactor } from './files/compactor.js';
 import { FileMaintenance } from './files/file-maintenance.js';
 import { FileRewriter } from './files/file-rewriter.js';
 import { EventDayRow, EventFileRow, PinnedVersionRow } from './files/file-rows.js';
-import { ImportFingerprintRow } from './history/earlier-imports.js';
-import { HISTORY_IMPORTS, HistoryImporter } from './history/history-importer.js';
+import { HistoryImporter } from './history/history-importer.js';
+import { HistoryLoader } from './history/history-loader.js';
+import { HistoryReverter } from './history/history-reverter.js';
+import {
+  HistoryImportRow,
+  ImportFingerprintRow,
+  UntracedBatchRow,
+  UntracedImportRow,
+} from './history/history-rows.js';
 import { HistoryController } from './history/history.controller.js';
+import { HISTORY_IMPORTS, HistoryService } from './history/history.service.js';
+import { LegacyImportTracer } from './history/legacy-tracer.js';
+import { SharedEventStore } from './history/shared-events.js';
 import { BatchIngestor } from './ingest/batch-ingestor.js';
 import { DeadLetterService } from './ingest/dead-letter.service.js';
 import { DeadLettersController } from './ingest/dead-letters.controller.js';
@@ -25,7 +35,16 @@ import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-p
 import { EventsController } from './intake/events.controller.js';
 
 export const EVENT_STORES: ModuleStores = {
-  entities: [EventFileRow, EventDayRow, PinnedVersionRow, IngestReservationRow, ImportFingerprintRow],
+  entities: [
+    EventFileRow,
+    EventDayRow,
+    PinnedVersionRow,
+    IngestReservationRow,
+    HistoryImportRow,
+    UntracedImportRow,
+    UntracedBatchRow,
+    ImportFingerprintRow,
+  ],
   dynamoTables: (nowMs) => activityTables(nowMs),
   queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE, HISTORY_IMPORTS],
 };
@@ -45,6 +64,11 @@ export const EVENT_STORES: ModuleStores = {
     FileMaintenance,
     FileRewriter,
     HistoryImporter,
+    HistoryLoader,
+    HistoryReverter,
+    HistoryService,
+    LegacyImportTracer,
+    SharedEventStore,
   ],
   exports: [IngestBacklog, EventPublisher],
 })

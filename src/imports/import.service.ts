@@ -29,6 +29,8 @@ import { UploadStore } from './upload-store.js';
 export interface Importer<Input extends ImportInput = ImportInput, State extends ImportState = ImportState> {
   readonly name: string;
   readonly slots: number;
+  /** As a job kind's. */
+  readonly formatVersion?: number;
   /** Throws InvalidFileError to fail the import with the file's faults, or `importFailure` to keep a preview too. */
   run(job: RunningJob<Input, State>): Promise<void>;
   /** Undoes the import `job.input.revertOf`. It ends, fails and resumes as `run` does. */
@@ -67,6 +69,7 @@ export class ImportService {
     const kind: JobKind<ImportInput | RevertInput, ImportState> = {
       name: importer.name,
       slots: importer.slots,
+      formatVersion: importer.formatVersion,
       laneLimit: 1,
       waitingLimit: MAX_WAITING_IMPORTS,
       adviceOnFailure:

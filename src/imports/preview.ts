@@ -32,6 +32,27 @@ export const previewSchema = z.object({
     })
     .nullable()
     .meta({ description: 'What a history holds, and the times of its first and last events.' }),
+  mapping: z
+    .object({
+      fields: z
+        .record(z.string(), z.string())
+        .meta({ description: 'The heading of each field that was found.', example: { at: 'event_time' } }),
+      types: z.array(
+        z.object({
+          value: z.string().meta({ example: 'purchase' }),
+          type: z.string().nullable().meta({
+            description: 'A type, `skip`, or null if it has yet to be mapped.',
+            example: 'conversion',
+          }),
+          rows: z.int().min(0),
+        }),
+      ),
+    })
+    .nullable()
+    .meta({
+      description:
+        "How a history's columns were matched, and the values in its type column, commonest first.",
+    }),
 });
 
 type PreviewAnswer = z.infer<typeof previewSchema>;
@@ -43,8 +64,8 @@ export type Preview = { readonly [Part in keyof PreviewAnswer]?: NonNullable<Pre
 
 export function presentPreview(preview: Preview): PreviewAnswer {
   const { sample = [], columns = { read: [], ignored: [] }, skipped = {} } = preview;
-  const { baseVersion = null, lookalikes = null, totals = null } = preview;
-  return { sample, columns, skipped, baseVersion, lookalikes, totals };
+  const { baseVersion = null, lookalikes = null, totals = null, mapping = null } = preview;
+  return { sample, columns, skipped, baseVersion, lookalikes, totals, mapping };
 }
 
 /** Sorts a header into the columns that are read and the others, cut to fit in the record. */

@@ -15,6 +15,18 @@ export const REMEDIES = {
   allow_shrink: 'If that is meant, send the list again with allowShrink=true.',
   name_date_order: 'Send dateOrder=dmy or dateOrder=mdy, or write the year first, as in 2027-03-02.',
   name_decimal_mark: 'Send decimal=point or decimal=comma.',
+  name_time_format: 'For another spelling, send its strptime pattern as timeFormat.',
+  map_columns: 'Name the column of a field with map=FIELD:HEADING, or say that it has none with map=FIELD:.',
+  map_fields:
+    'Read it with map=FIELD:PATH. With any mapping, the fields that it does not name are passed over.',
+  map_value: 'Name their column with map=value:HEADING, or say that there is none with map=value:.',
+  map_types: 'Send mapType=VALUE:TYPE, or mapType=VALUE:skip to pass over such rows.',
+  drop_values: 'To pass over such values, name their column with map=value:HEADING, or send any mapType.',
+  ignore_ids:
+    'If each row is an event of its own, as the items of an order may be, send map=id: to read no ids.',
+  revert_earlier: 'To replace that import, revert it first, with POST /v1/imports/{id}/revert.',
+  choose_overlap:
+    'Send overlap=skip to count rows equal to imported ones once, or overlap=keep if all are new. To replace that import, revert it first.',
 } as const;
 
 export type ImportRemedy = keyof typeof REMEDIES;

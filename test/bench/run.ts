@@ -8,6 +8,7 @@ const BENCHMARKS = [
   'idle',
   'feed',
   'import',
+  'history',
   'analytics',
   'ingest',
   'mariadb',

@@ -112,11 +112,11 @@ async function sendBatch() {
     url: domain ? `https://${domain.toUpperCase()}${random.pick(['', '.'])}${encodeURI(url)}?q=1#top` : url,
     value: micros && (Number(micros) / 1e6).toFixed(6),
   }));
-  if (random.chance(0.2))
-    await service.importEvents(items.map((item) => JSON.stringify(item)).join('\n'), '', {
-      'content-type': 'application/x-ndjson',
-    });
-  else await service.send(items);
+  const lines = items.map((item) => JSON.stringify(item)).join('\n');
+  const imported =
+    random.chance(0.2) && (await service.importEvents(lines, '', { 'content-type': 'application/x-ndjson' }));
+  // An import refuses an id that comes again a day later, which counts anew when it is sent live.
+  if (imported.status !== 'done') await service.send(items);
   const charged = (event) =>
     event.type === 'spend'
       ? { micros: String(event.micros), charge: `w:${event.id}`, budgetDay: '2017-10-01' }

@@ -60,6 +60,8 @@ export const ROUTE_SCOPES = {
   // Events
   'POST /v1/events': ['serve'],
   'POST /v1/events/imports': ['manage'],
+  'GET /v1/events/imports': ['manage', 'read'],
+  'GET /v1/currency': ['manage', 'read', 'report'],
   'GET /v1/events/dead-letters': ['admin'],
   'POST /v1/events/dead-letters/replay': ['admin'],
   'GET /v1/users/{userId}/activity': ['serve'],

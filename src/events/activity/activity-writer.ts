@@ -62,6 +62,28 @@ export class ActivityWriter implements OnApplicationBootstrap {
     });
   }
 
+  /**
+   * Writes or deletes the items of the events in a local file of one day. With `hasFormerKeys`, release 0.1.0 may
+   * have copied them, and what it wrote is deleted too.
+   */
+  async revise(
+    path: string,
+    change: 'write' | 'delete',
+    hasFormerKeys: boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
+    for (let from: number | null = 0; from !== null;) {
+      const rows = await this.readPage([path], from, signal);
+      if (rows[0] === undefined) return;
+      const writes = [
+        ...(change === 'write' ? rows.map(toWrite) : toDeletes(rows, activityPosition)),
+        ...(hasFormerKeys ? toDeletes(rows, formerActivityPosition) : []),
+      ];
+      await this.writer.write(activityTable(Number(rows[0].at)).name, writes, signal);
+      from = nextPage(rows);
+    }
+  }
+
   private async rotateTables(): Promise<void> {
     for (const table of activityTables(this.clock.now())) await ensureTable(this.dynamo, table);
     for (const { name } of expiredActivityTables(this.clock.now())) {
@@ -89,39 +111,42 @@ export class ActivityWriter implements OnApplicationBootstrap {
 
   private async copyPage(file: EventFile, signal: AbortSignal): Promise<void> {
     using pinned = this.cache.pin();
-    const parameters = {
-      paths: await pinned.paths([eventsKey(file)]),
-      from: file.activityFrom ?? 0,
-      activitySinceMs: activitySince(this.clock.now()),
-    };
-    const rows = await this.duckDb.run('activity', signal, (session) =>
+    const from = file.activityFrom ?? 0;
+    const rows = await this.readPage(await pinned.paths([eventsKey(file)]), from, signal);
+    // A page that was begun before may have been begun by release 0.1.0.
+    const leftovers = file.activityLeasedUntil === 0 ? [] : toDeletes(rows, formerActivityPosition);
+    await this.writer.write(activityTable(file.firstAt).name, [...rows.map(toWrite), ...leftovers], signal);
+    await this.sql.run((db) =>
+      db.update(
+        EventFileRow,
+        { id: file.id, activityFrom: from },
+        { activityFrom: nextPage(rows), activityLeasedUntil: 0 },
+      ),
+    );
+  }
+
+  private readPage(paths: readonly string[], from: number, signal: AbortSignal): Promise<ActivityRow[]> {
+    return this.duckDb.run('activity', signal, (session) =>
       session.query<ActivityRow>(
         `SELECT file_row_number AS row, id, at_ms AS "at", type, user_id AS userId, session_id AS sessionId, domain, url, category,
                 device, campaign_id AS campaignId, micros
          FROM ${scanParquet('$paths')} WHERE file_row_number >= $from AND ${ACTIVITY_CONDITION} ORDER BY row LIMIT ${PAGE}`,
-        parameters,
-      ),
-    );
-    // A page that was begun before may have been begun by release 0.1.0.
-    const leftovers = file.activityLeasedUntil === 0 ? [] : formerItemsOf(rows);
-    await this.writer.write(activityTable(file.firstAt).name, [...rows.map(toWrite), ...leftovers], signal);
-    const last = rows[PAGE - 1];
-    const activityFrom = last === undefined ? null : Number(last.row) + 1;
-    await this.sql.run((db) =>
-      db.update(
-        EventFileRow,
-        { id: file.id, activityFrom: parameters.from },
-        { activityFrom, activityLeasedUntil: 0 },
+        { paths, from, activitySinceMs: activitySince(this.clock.now()) },
       ),
     );
   }
 }
 
+function nextPage(rows: readonly ActivityRow[]): number | null {
+  const last = rows[PAGE - 1];
+  return last === undefined ? null : Number(last.row) + 1;
+}
+
 /** Each key once: DynamoDB refuses a batch that has one twice. */
-function formerItemsOf(rows: readonly ActivityRow[]): WriteRequest[] {
+function toDeletes(rows: readonly ActivityRow[], positionOf: (row: ActivityRow) => string): WriteRequest[] {
   const keys = rows.map((row) => ({
     userId: { S: row.userId },
-    position: { S: formerActivityPosition(row) },
+    position: { S: positionOf(row) },
   }));
   const distinct = new Map(keys.map((key) => [JSON.stringify(key), key]));
   return [...distinct.values()].map((Key) => ({ DeleteRequest: { Key } }));

@@ -34,6 +34,10 @@ export function filesAt(db: EntityManager, version: number, { first, last }: Day
   ]);
 }
 
+export async function liveFiles(db: EntityManager, days: DayRange): Promise<EventFile[]> {
+  return filesAt(db, await catalogVersion(db), days);
+}
+
 export async function addFiles(db: EntityManager, version: number, files: readonly NewFile[]): Promise<void> {
   const rows = files.map((file) => ({
     ...file,

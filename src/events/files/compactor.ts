@@ -4,7 +4,7 @@ import { Clock, MINUTE_MS, chunk } from '#core';
 import { DuckDb, isOutOfMemory } from '#duckdb';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
-import { CommitConflictError, catalogVersion, filesAt, replaceFiles } from './catalog.js';
+import { CommitConflictError, liveFiles, replaceFiles } from './catalog.js';
 import { needsRollup, planMerges } from './compaction-plan.js';
 import { FileRewriter } from './file-rewriter.js';
 import { EventDayRow, type EventFile, countEvents } from './file-rows.js';
@@ -54,9 +54,7 @@ export class Compactor implements OnApplicationBootstrap {
   private async compactDay({ day, changedIn, lastBatchAt }: EventDayRow, signal: AbortSignal): Promise<void> {
     const quiet = this.clock.now() - (lastBatchAt ?? 0) >= QUIET_AFTER_MS;
     if (!quiet && this.compactedAt.get(day) === changedIn) return;
-    const files = await this.sql.run(async (db) =>
-      filesAt(db, await catalogVersion(db), { first: day, last: day }),
-    );
+    const files = await this.sql.run((db) => liveFiles(db, { first: day, last: day }));
     const merges = planMerges(
       files.filter(({ id }) => !this.oversized.has(id)),
       quiet,

@@ -21,6 +21,18 @@ export interface Rewrite {
   readonly hasRollup: boolean;
 }
 
+/** A rewrite of one file, which keeps its number of events. */
+export function rewriteOf(file: EventFile, select: string, parameters: Parameters): Rewrite {
+  return {
+    day: file.day,
+    inputs: [file],
+    select,
+    parameters,
+    events: file.events,
+    hasRollup: file.hasRollup,
+  };
+}
+
 /** Changes the catalog in the caller's transaction, and answers the new version. */
 export type CatalogChange = (db: EntityManager) => Promise<number>;
 

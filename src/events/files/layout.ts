@@ -42,6 +42,7 @@ export const EVENT_COLUMNS = {
   charge: 'VARCHAR',
   budget_day: 'VARCHAR',
   accepted_ms: 'BIGINT',
+  import_id: 'VARCHAR',
 } as const;
 
 /** Version 0.1 stored a second charge under this type, which no panel counts. */
@@ -64,5 +65,5 @@ export const NO_EVENTS = `(SELECT ${Object.entries(EVENT_COLUMNS)
 
 /** As `scanParquet`, with the columns that none of these files has yet. */
 export function scanEvents(paths: string): string {
-  return `(FROM ${NO_EVENTS} UNION ALL BY NAME FROM ${scanParquet(paths)})`;
+  return `(FROM ${NO_EVENTS} UNION ALL BY NAME SELECT *, filename FROM ${scanParquet(paths)})`;
 }

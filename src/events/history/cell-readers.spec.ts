@@ -1,4 +1,5 @@
 import { AmountReader } from './amount-reader.js';
+import { findPatternFault } from './time-pattern.js';
 import { TimeReader } from './time-reader.js';
 
 describe('times', () => {
@@ -21,6 +22,7 @@ describe('times', () => {
     '1805979900',
     '1805979900000',
     '1805979900000000',
+    '1805979900000000000',
     '20270325T130500Z',
     '2027年3月25日 14時05分',
   ])('%s', (text) => expect(read(text)).toBe('2027-03-25T13:05:00.000Z'));
@@ -44,9 +46,51 @@ describe('times', () => {
   ])('%s is refused', (text, cause) => expect(() => read(text)).toThrow(cause));
 });
 
+describe('time patterns', () => {
+  const read = (text, pattern) =>
+    new Date(new TimeReader('Europe/Berlin', undefined, pattern).read(text)).toISOString();
+
+  test.each([
+    ['Mar  1 2024 11:00AM', '%b %e %Y %I:%M%p'],
+    ['01-MAR-24 11.00.00.000000 AM', '%d-%b-%y %I.%M.%S.%f %p'],
+    [
+      'Fri Mar 01 2024 10:00:00 GMT+0000 (Coordinated Universal Time)',
+      '%a %b %d %Y %T GMT%z (Coordinated Universal Time)',
+    ],
+    ['2024-03-01 05:00:00 EST', '%F %T %Z'],
+    ['2024-03-01 19:00:00.000 Asia/Tokyo', '%Y-%m-%d %H:%M:%S.%f %Z'],
+    ['2024-03-01T15:30:00+05:30', '%FT%T%z'],
+    ['2024-03-01T10:00:00Z', '%FT%T%z'],
+    ['20240301110000', '%Y%m%d%H%M%S'],
+    ["1 March '24, 11h00", "%-d %B '%y, %Hh%M"],
+    ['2024/061 11:00', '%Y/%j %R'],
+    ['1709287200', '%s'],
+  ])('%s is read by %s', (text, pattern) => {
+    expect([findPatternFault(pattern), read(text, pattern)]).toEqual([undefined, '2024-03-01T10:00:00.000Z']);
+  });
+
+  test.each([
+    ['13/01/2024', '%m/%d/%Y', /calendar/],
+    ['2024-02-30', '%F', /calendar/],
+    ['Mon 2024-03-01', '%a %F', /calendar/],
+    ['2024-03-01 10:00', '%F', /does not fit/],
+    ['2024311', '%Y%m%d', /does not fit/],
+    ['2024-03-01 10:00 IST', '%F %R %Z', /several meanings/],
+    ['2024-03-01 10:00 Mars/Base', '%F %R %Z', /unknown/],
+  ])('%s is refused by %s', (text, pattern, cause) => expect(() => read(text, pattern)).toThrow(cause));
+
+  test.each([
+    ['yyyy-MM-dd', /strptime pattern with a year/],
+    ['%m/%d %H:%M', /with a year/],
+    ['%Y-%M-%d %H:%M', /%m is the month/],
+    ['%F %I:%M', /%I and %p/],
+    ['%F %Q', /has %Q/],
+  ])('the pattern %s is refused', (pattern, cause) => expect(findPatternFault(pattern)).toMatch(cause));
+});
+
 describe('amounts', () => {
   const readAmount = (text, mark, delimiter) =>
-    Object.assign(new AmountReader(mark), { delimiter }).read(text);
+    Object.assign(new AmountReader(mark), { delimiter }).read(text).size;
 
   test.each([
     '1234.5',
@@ -80,11 +124,18 @@ describe('amounts', () => {
     expect(() => readAmount('1.23E+05', undefined, ',')).toThrow(/may have been rounded/);
   });
 
+  test.each(['-5', '−5', '(5)', '5-', '-$5', '$-5', '($5.00)', '$(5)', '-5 €', '▲5'])(
+    '%s is negative',
+    (text) => {
+      expect(new AmountReader(undefined).read(text)).toMatchObject({ size: '5', isNegative: true });
+    },
+  );
+
   test('a dash after a currency sign is an accountant’s zero', () => {
     expect(readAmount('$-', undefined, ',')).toBe('0');
   });
 
-  test.each(['-5', '(5)', '1,23,4', 'free', '€'])('%s is refused', (text) =>
-    expect(() => readAmount(text, undefined, ',')).toThrow(/negative|not an amount/),
+  test.each(['--5', '1,23,4', 'free', '€', '1.5 MIO', '-'])('%s is refused', (text) =>
+    expect(() => readAmount(text, undefined, ',')).toThrow(/not an amount/),
   );
 });

@@ -3,7 +3,14 @@ import { InvalidFileError, type LineError, type Remedy } from '#tabular';
 const MAX_AMBIGUITIES = 20;
 
 /** A cell that cannot be read, with the cause in words that follow the cell's text. */
-export class CellParseError extends Error {}
+export class CellParseError extends Error {
+  constructor(
+    message: string,
+    readonly remedy?: Remedy,
+  ) {
+    super(message);
+  }
+}
 
 /** A cell that reads two ways, unless the rest of the file shows which is meant. */
 export class AmbiguousCellError extends CellParseError {

@@ -1,30 +1,29 @@
-import { Controller, Post, Query } from '@nestjs/common';
+import { Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { timeZoneSchema } from '#core';
-import { type BodyStream, StreamedBody } from '#http';
+import { type BodyStream, type Page, StreamedBody, pageQuery, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
-import { Settings } from '#runtime';
-import { Operation } from '../../access/index.js';
+import { Operation, READERS } from '../../access/index.js';
 import { type ImportAnswer, UploadBody, importSchema } from '../../imports/index.js';
-import { HistoryImporter } from './history-importer.js';
+import { type HistoryQuery, historyQuerySchema } from './history-options.js';
+import { HistoryService } from './history.service.js';
 
-const historyQuerySchema = z.strictObject({
-  timeZone: timeZoneSchema.optional().meta({ description: 'The zone of times that have no offset.' }),
-  dateOrder: z.enum(['dmy', 'mdy']).optional().meta({ description: 'How to read dates such as 01/02/2027.' }),
-  decimal: z.enum(['point', 'comma']).optional().meta({ description: 'How to read amounts such as 1,234.' }),
+const listQuerySchema = z.strictObject(pageQuery(z.int()));
+type ListQuery = z.infer<typeof listQuerySchema>;
+
+const currencySchema = z.object({
+  currency: z
+    .string()
+    .nullable()
+    .meta({ description: 'An ISO 4217 code, or null if none is known.', example: 'USD' }),
 });
-type HistoryQuery = z.infer<typeof historyQuerySchema>;
 
 @ApiTags('Events')
-@Controller('v1/events/imports')
+@Controller('v1')
 export class HistoryController {
-  constructor(
-    private readonly importer: HistoryImporter,
-    private readonly settings: Settings,
-  ) {}
+  constructor(private readonly history: HistoryService) {}
 
-  @Post()
+  @Post('events/imports')
   @UploadBody({
     'text/csv': 'id,at,type,userId,value\norder-1,2026-03-02 10:00,conversion,u1,12.50',
     'application/x-ndjson':
@@ -33,7 +32,7 @@ export class HistoryController {
   @Operation({
     summary: 'Upload a history of events',
     description:
-      'It takes effect whole or not at all. Without ids each row is its own event, and the same file counts once.',
+      'CSV, an `.xlsx` workbook or JSON Lines. It takes effect whole or not at all, and the same file counts once. A dry run shows what would be read, and if it fails, the columns and types that it found.',
     scopes: ['manage'],
     body: 'streamed',
     statuses: [202],
@@ -44,6 +43,27 @@ export class HistoryController {
     @Query({ schema: historyQuerySchema }) query: HistoryQuery,
     @StreamedBody() body: BodyStream,
   ): Promise<ImportAnswer> {
-    return this.importer.upload({ ...query, timeZone: query.timeZone ?? this.settings.timeZone }, body);
+    return this.history.upload(query, body);
+  }
+
+  @Get('events/imports')
+  @Operation({
+    summary: 'List the imports of events and their reverts, newest first',
+    scopes: READERS,
+    answers: pageSchema(importSchema),
+  })
+  list(@Query({ schema: listQuerySchema }) query: ListQuery): Promise<Page<ImportAnswer>> {
+    return this.history.list(query.limit, query.cursor);
+  }
+
+  @Get('currency')
+  @Operation({
+    summary: "The deployment's currency",
+    description: 'It is `ENDCAP_CURRENCY`, or else the one that imported files have named.',
+    scopes: [...READERS, 'report'],
+    answers: currencySchema,
+  })
+  async currency(): Promise<z.infer<typeof currencySchema>> {
+    return { currency: await this.history.currency() };
   }
 }

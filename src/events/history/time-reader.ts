@@ -1,5 +1,6 @@
 import { DAY_MS, MINUTE_MS, isDate, parseInstant, parseTimeInZone } from '#core';
 import { AmbiguousCellError, CellParseError, Convention } from './convention.js';
+import { TimePattern, type WrittenTime } from './time-pattern.js';
 
 export type DateOrder = 'dmy' | 'mdy';
 
@@ -26,7 +27,7 @@ const DAY_THEN_NAME =
   /^(?<day>\d{1,2})(?:st|nd|rd|th|\.)?[-/ ]?(?<name>[a-z]{3,9})\.?,?[-/ ]?(?<year>\d{4}|\d{2})$/i;
 const NAME_THEN_DAY =
   /^(?<name>[a-z]{3,9})\.?[-/ ](?<day>\d{1,2})(?:st|nd|rd|th)?,?[-/ ](?<year>\d{4}|\d{2})$/i;
-const UNIX_TIME = /^(?:(\d{9,10})(?:\.(\d+))?|(\d{12,13})|(1\d{12})\d{3})$/;
+const UNIX_TIME = /^(?:(\d{9,10})(?:\.(\d+))?|(\d{12,13})|(1\d{12})(?:\d{3}){1,2})$/;
 const COMPACT_TIME = /T(\d{2})(\d{2})(\d{2})(?!\d)/;
 const JAPANESE_TIME = /\s*(\d{1,2})時(\d{2})分(?:(\d{2})秒)?$/;
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
@@ -35,21 +36,27 @@ const MAX_REMEMBERED_OFFSETS = 100_000;
 /** Reads times as exports and spreadsheets spell them. It never guesses between day and month. */
 export class TimeReader {
   readonly order: Convention<DateOrder>;
+  private readonly pattern: TimePattern | undefined;
   private readonly offsets = new Map<number, number>();
 
   constructor(
     private readonly timeZone: string,
     dateOrder: DateOrder | undefined,
+    format?: string,
   ) {
+    // Unix times are read without one.
+    this.pattern = format === undefined || format === '%s' ? undefined : new TimePattern(format);
     this.order = new Convention('order of day and month', dateOrder, 'name_date_order');
   }
 
-  read(cell: string): number {
-    const { ms, isLocal } = this.readAsWritten(cell);
+  /** A workbook's date cell has one spelling, whatever pattern its text cells follow. */
+  read(cell: string, isDateCell: boolean = false): number {
+    const { ms, isLocal } =
+      this.pattern === undefined || isDateCell ? this.readAsWritten(cell) : this.pattern.read(cell);
     return isLocal ? ms - this.offsetAt(ms) : ms;
   }
 
-  private readAsWritten(cell: string): { ms: number; isLocal?: true } {
+  private readAsWritten(cell: string): WrittenTime {
     const instant = parseInstant(cell);
     if (instant !== undefined) return { ms: instant };
     const text = cell
@@ -57,9 +64,9 @@ export class TimeReader {
       .replace(WEEKDAY, '')
       .replace(COMPACT_TIME, withColons)
       .replace(JAPANESE_TIME, withColons);
-    const [, seconds, fraction, milliseconds, ofMicroseconds] = UNIX_TIME.exec(text) ?? [];
+    const [, seconds, fraction, milliseconds, ofFinerUnits] = UNIX_TIME.exec(text) ?? [];
     if (seconds !== undefined) return { ms: Number(seconds) * 1000 + millisecondsOf(fraction) };
-    const wholeMs = milliseconds ?? ofMicroseconds;
+    const wholeMs = milliseconds ?? ofFinerUnits;
     if (wholeMs !== undefined) return { ms: Number(wholeMs) };
 
     const time = TIME_OF_DAY.exec(text);
@@ -90,6 +97,7 @@ export class TimeReader {
         isNumber
           ? 'is a number, not a time: in the spreadsheet, format the column as a date'
           : 'is not a time, such as 2027-03-02 10:00',
+        'name_time_format',
       );
     }
     const order = this.order.given ?? this.evidentOrder(Number(first), Number(second), separator, year);

@@ -15,6 +15,7 @@ import {
   addFiles,
   catalogVersion,
   filesAt,
+  liveFiles,
   markDays,
   nextCatalogVersion,
 } from '../files/catalog.js';
@@ -101,6 +102,18 @@ export class BatchIngestor {
         if (!(error instanceof CommitConflictError)) throw error;
       }
     }
+  }
+
+  /** How many events `admit` would store now. It stores none. */
+  async countNew(session: Session): Promise<number> {
+    const spans = await daySpans(session);
+    if (spans.length === 0) return 0;
+    const files = await this.sql.run((db) => liveFiles(db, daysAround(spans)));
+    using pinned = this.cache.pin();
+    await checkAgainst(session, await pinned.paths(overlappingFiles(spans, files, 0).map(eventsKey)));
+    await dropRepeats(session);
+    const [left] = await session.query<{ events: bigint }>('SELECT count(*) AS events FROM batch');
+    return Number(left?.events);
   }
 
   private async stage(session: Session): Promise<Staged> {

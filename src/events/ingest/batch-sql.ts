@@ -14,6 +14,9 @@ const MESSAGE_TYPE = `STRUCT(events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT
 /** DuckDB holds buffers for each day that one statement writes, and those cannot spill. */
 const DAYS_AT_ONCE = 64;
 
+/** An event's `ordinal` is its message's number times this, plus its position from 1. */
+export const ORDINALS_PER_MESSAGE = 1_000_000n;
+
 export interface DaySpan {
   readonly day: number;
   /** Null if the batch has only spends on that day. */
@@ -48,19 +51,23 @@ export function batchLine(number: number, body: string): string {
   return `{"number":${number},"message":${body}}\n`;
 }
 
-/** Loads the events as they came, repeats included. `idPrefix` goes before every id. */
-export async function loadBatch(session: Session, path: string, idPrefix: string = ''): Promise<void> {
+/** Loads the events as they came, repeats included. An import marks them as its own, and `idPrefix` goes before every id. */
+export async function loadBatch(
+  session: Session,
+  path: string,
+  { importId = '', idPrefix = '' }: { readonly importId?: string; readonly idPrefix?: string } = {},
+): Promise<void> {
   await session.query(
     `CREATE TEMP TABLE batch AS
-     SELECT number * 1000000 + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
+     SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
             $idPrefix || e.id AS id, e."at" AS at_ms, e.type, e.userId AS user_id, e.sessionId AS session_id, e.domain, e.url,
             e.category, coalesce(e.device, 'unknown') AS device, e.campaignId AS campaign_id, e.micros::BIGINT AS micros,
-            e.charge, e.budgetDay AS budget_day, e.acceptedAt AS accepted_ms
+            nullif($importId, '') AS import_id, e.charge, e.budgetDay AS budget_day, e.acceptedAt AS accepted_ms
      FROM (
        SELECT number, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
        FROM read_json($path, format = 'newline_delimited', columns = {number: 'BIGINT', message: '${MESSAGE_TYPE}'})
      )`,
-    { path, idPrefix },
+    { path, importId, idPrefix },
   );
 }
 

@@ -1,4 +1,5 @@
 import { eventually, until } from '../../support/eventually.ts';
+import { revert } from '../../support/history.ts';
 import { times } from '../../support/random.ts';
 
 const DAY_MS = 86_400_000;
@@ -16,6 +17,18 @@ const WITHOUT_IDS = [
   '2024-07-01 10:00,conversion,buyer-1,without-ids,3',
   '2024-07-02 10:00,conversion,buyer-2,without-ids,4',
 ].join('\n');
+/** Its events are alone in their days, and in users' activity. */
+const ALONE = (nowMs) =>
+  [
+    'id,at,type,userId,campaignId,value',
+    ...times(
+      7,
+      (day) => `a${day},${new Date(nowMs - (100 + day) * DAY_MS).toISOString()},conversion,returner,alone,1`,
+    ),
+  ].join('\n');
+/** Merged with the views of their day. */
+const MERGED_WITH_IDS = 'id,at,type,campaignId\nm1,2024-05-01 09:00,click,merged-with-ids';
+const MERGED_WITHOUT_IDS = `at,type,campaignId\n${'2024-05-02 09:00,click,merged-without-ids\n'.repeat(11)}`;
 const NOT_STARTED = 'id,at,type,campaignId,value\nq1,2024-08-01 10:00,conversion,import-queued,9';
 const VIEWS = times(40, (number) => ({
   id: `view-${number}`,
@@ -42,6 +55,14 @@ function expectSummary(api, id, figures) {
 export async function fill(deployment) {
   const { main } = deployment;
   yesterday = new Date(deployment.now() - DAY_MS).toISOString();
+  before.alone = ALONE(deployment.now());
+  before.imports.alone = await main.importEvents(before.alone);
+  before.imports.mergedWithIds = await main.importEvents(MERGED_WITH_IDS);
+  before.imports.mergedWithoutIds = await main.importEvents(MERGED_WITHOUT_IDS);
+  await until(
+    () => main.readAll('/v1/users/returner/activity', 100),
+    (items) => items.length === 7,
+  );
   // Two batches, so that each day has files to merge.
   for (const count of [20, 40]) {
     await main.send(VIEWS.slice(0, count));
@@ -65,6 +86,7 @@ export async function interrupt(deployment) {
     (files) => files.length === 2 && files.every(({ hasRollup }) => hasRollup),
   );
   for (const name of PANELS) before.panels[name] = await main.panel(name, ROLLED_UP);
+  before.imports.recent = await main.importEvents('id,at,type,campaignId\nn1,2024-09-01,click,recent');
   // This one stays in a file without a rollup.
   await main.send([click('c2', 'clicked')]);
   await expectSummary(main, 'clicked', { clicks: 2 });
@@ -120,6 +142,37 @@ export function check({ main }) {
 
   test('the history without ids is still refused under another time zone', async () => {
     expect(await main.importEvents(WITHOUT_IDS, 'timeZone=Asia/Tokyo')).toMatchObject({ status: 'failed' });
+  });
+
+  test('history with ids that is alone in its files is checked against, and can be reverted', async () => {
+    const { errors } = await main.importEvents(before.alone.replace(/1$/, '2'));
+    expect(errors[0].message).toContain(before.imports.alone.id);
+    expect(await revert(main, before.imports.alone)).toMatchObject({ status: 'done', removed: 7 });
+    expect(await summaryOf(main, 'alone')).toMatchObject({ conversions: 0 });
+    expect(await main.readAll('/v1/users/returner/activity', 100)).toEqual([]);
+  });
+
+  test('history with ids from the last minutes is told from a live batch of the same size', async () => {
+    expect(await revert(main, before.imports.recent)).toMatchObject({ status: 'done', removed: 1 });
+    expect(await summaryOf(main, 'recent')).toMatchObject({ clicks: 0 });
+  });
+
+  test('history without ids can be reverted from merged files, and imported afresh', async () => {
+    const summary = () => main.panel('summary', ROLLED_UP);
+    expect(await revert(main, before.imports.mergedWithoutIds)).toMatchObject({
+      status: 'done',
+      removed: 11,
+    });
+    expect(await summary()).toMatchObject({ views: 40, clicks: 1 });
+    expect(await main.importEvents(MERGED_WITHOUT_IDS)).toMatchObject({ added: 11 });
+    expect(await summary()).toMatchObject(before.panels.summary);
+  });
+
+  test('history with ids that was merged with other events says that it cannot be reverted', async () => {
+    await main.importEvents('at,type\n', 'dryRun=true');
+    const { body } = await main.post(`/v1/imports/${before.imports.mergedWithIds.id}/revert`).expect(409);
+    expect(body.detail).toMatch(/can no longer be told apart/);
+    expect(await summaryOf(main, 'merged-with-ids')).toMatchObject({ clicks: 1 });
   });
 
   test('a history import that had not started finishes', async () => {

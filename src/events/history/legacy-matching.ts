@@ -1,0 +1,92 @@
+import { DAY_MS } from '#core';
+import { type EventFile, countEvents } from '../files/file-rows.js';
+
+/** All that release 0.1.0 recorded of an import. */
+export interface LegacyJob {
+  readonly id: string;
+  readonly rows: number;
+  readonly users: number;
+  readonly added: number;
+  readonly finishedAt: number;
+}
+
+/** Stored events that may be those of one import. */
+export interface EventGroup {
+  readonly events: number;
+  readonly users: number;
+  readonly lastAt: number;
+  /** Set if their ids were made from a file's digest, which proves that they are an import's. */
+  readonly textDigest: string | undefined;
+  /** The catalog version that they entered in, where it is still known. */
+  readonly batch: number | undefined;
+  /** When they entered, which is known for the batches of the release's last ten minutes. */
+  readonly enteredAt?: number | undefined;
+  /** They could be live events with an import's counts by chance, while the import's own were merged elsewhere. */
+  readonly isDoubtful?: boolean;
+}
+
+/** A job's end and its batch were committed in one transaction, which cannot take longer. */
+const MAX_COMMIT_MS = 10_000;
+/** Live traffic enters in batches of a day, or of two at midnight. */
+const MAX_DAYS_OF_LIVE_BATCH = 2;
+
+/**
+ * Which job imported each group. `jobs` are in the order in which they ran. Jobs with the same counts are told apart
+ * by that order, and only if there is exactly one group for each: a wrong match would revert the wrong events.
+ */
+export function matchGroups<Group extends EventGroup>(
+  jobs: readonly LegacyJob[],
+  groups: readonly Group[],
+): Map<Group, LegacyJob> {
+  const matches = new Map<Group, LegacyJob>();
+  for (const job of jobs) {
+    const own = groups.filter((group) => fits(job, group));
+    const rivals = jobs.filter((other) => own.some((group) => fits(other, group)));
+    const fitting = groups.filter((group) => rivals.some((rival) => fits(rival, group)));
+    const proven = fitting.filter(({ textDigest, enteredAt }) => (textDigest ?? enteredAt) !== undefined);
+    const candidates = proven.length === rivals.length ? proven : fitting;
+    const isOrdered = candidates.length === 1 || candidates.every(({ batch }) => batch !== undefined);
+    if (candidates.length !== rivals.length || !isOrdered) continue;
+    const group = candidates.toSorted((first, second) => (first.batch ?? 0) - (second.batch ?? 0))[
+      rivals.indexOf(job)
+    ];
+    if (group !== undefined && own.includes(group)) matches.set(group, job);
+  }
+  return matches;
+}
+
+function fits(job: LegacyJob, group: EventGroup): boolean {
+  if (group.events !== job.added || group.lastAt > job.finishedAt + DAY_MS) return false;
+  const { enteredAt = job.finishedAt, isDoubtful } = group;
+  if (enteredAt < job.finishedAt || enteredAt > job.finishedAt + MAX_COMMIT_MS) return false;
+  if (isDoubtful && group.enteredAt === undefined) return false;
+  // A job counted the users of its whole file, and one without ids added all of it or nothing.
+  return job.added === job.rows
+    ? group.users === job.users
+    : group.textDigest === undefined && group.users <= job.users;
+}
+
+type Batched = Pick<EventFile, 'day' | 'events' | 'newestBatch' | 'addedIn'>;
+
+/**
+ * The sets of files that have one newest batch and as many events as some job added. Such a set is beyond doubt if it
+ * spans more days than live events do, or if the other merged files are too small to hold the job's events instead.
+ */
+export function findWholeBatches<File extends Batched>(
+  files: readonly File[],
+  sizes: ReadonlySet<number>,
+): { files: File[]; isDoubtful: boolean }[] {
+  const { wanted = [], others = [] } = Object.groupBy(
+    Map.groupBy(files, ({ newestBatch }) => newestBatch).values(),
+    (batch) => (sizes.has(countEvents(batch)) ? 'wanted' : 'others'),
+  );
+  const mergedElsewhere = countEvents(
+    others.flat().filter(({ addedIn, newestBatch }) => addedIn !== newestBatch),
+  );
+  return wanted.map((batch) => ({
+    files: batch,
+    isDoubtful:
+      mergedElsewhere >= countEvents(batch) &&
+      new Set(batch.map(({ day }) => day)).size <= MAX_DAYS_OF_LIVE_BATCH,
+  }));
+}
