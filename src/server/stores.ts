@@ -1,16 +1,19 @@
+import { writeSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { Dynamo, QueueClient, ensureTable } from '#aws';
-import { errorMessage } from '#core';
 import { startStandIns } from '#embedded';
-import { type DataFolder, Metrics, type Settings, StartupError, StoreAddresses } from '#runtime';
+import { DataFolder, type Settings, StoreAddresses, createLog } from '#runtime';
 import { Sql, type SqlSchema, assertMigrated, migrateSql } from '#sql';
-import { openFileStore } from '#storage';
 import { MIGRATIONS } from '../migrations/index.js';
 import { ALL_STORES } from './app.module.js';
-import { markStorage } from './deployment.js';
+import { markDataFolder } from './deployment/data-folder-mark.js';
+import { markStores } from './deployment/mark-stores.js';
+import { loadDeployment } from './deployment/records.js';
+import { DeploymentStoreRow } from './deployment/store-row.js';
+import { StoreSet } from './deployment/store-set.js';
+import { StoreVerifier } from './deployment/store-verifier.js';
 
 export const SQL_SCHEMA: SqlSchema = {
-  entities: ALL_STORES.flatMap(({ entities = [] }) => entities),
+  entities: [DeploymentStoreRow, ...ALL_STORES.flatMap(({ entities = [] }) => entities)],
   migrations: MIGRATIONS,
 };
 
@@ -34,6 +37,7 @@ export async function openEmbeddedStores(settings: Settings, dataFolder: DataFol
   );
   const sql = await Sql.connect(addresses.databaseUrl, SQL_SCHEMA);
   await migrateStores(settings, addresses, sql);
+  await markDataFolder(dataFolder, sql, await loadDeployment(sql));
   return {
     addresses,
     sql,
@@ -46,35 +50,28 @@ export async function openEmbeddedStores(settings: Settings, dataFolder: DataFol
 
 /** Only SQL must be there. The service starts through an outage of the others, as it runs through one. */
 export async function openExternalStores(settings: Settings, addresses: StoreAddresses): Promise<OpenStores> {
-  await assertRegion(new Dynamo(settings, addresses, new Metrics()));
-  const sql = await Sql.connect(addresses.databaseUrl, SQL_SCHEMA);
+  await using opened = new AsyncDisposableStack();
+  const stores = opened.use(new StoreSet(ALL_STORES, settings, addresses, Date.now()));
+  await stores.assertRegion();
+  const sql = opened.adopt(await Sql.connect(addresses.databaseUrl, SQL_SCHEMA), (open) => open.close());
   await assertMigrated(sql);
-  return { addresses, sql, [Symbol.asyncDispose]: () => sql.close() };
+  const deployment = await loadDeployment(sql);
+  await opened.use(new StoreVerifier(stores, deployment, createLog(settings.logLevel))).verify(exitAtOnce);
+  await markDataFolder(new DataFolder(settings.dataDir), sql, deployment);
+  const kept = opened.move();
+  return { addresses, sql, [Symbol.asyncDispose]: () => kept.disposeAsync() };
 }
 
-/** Safe to repeat and to race. SQL goes last, since `serve` takes it as the sign that all is there. */
+/** Safe to repeat, to race and to kill. */
 export async function migrateStores(settings: Settings, addresses: StoreAddresses, sql: Sql): Promise<void> {
-  const dynamo = new Dynamo(settings, addresses, new Metrics());
-  const queues = new QueueClient(settings, addresses);
-  await assertRegion(dynamo);
-  const tables = ALL_STORES.flatMap(({ dynamoTables }) => dynamoTables?.(Date.now()) ?? []);
-  await naming('DynamoDB', Promise.all(tables.map((table) => ensureTable(dynamo, table))));
-  await naming(
-    'SQS',
-    Promise.all(ALL_STORES.flatMap((stores) => stores.queues ?? []).map((queue) => queues.create(queue))),
-  );
+  using stores = new StoreSet(ALL_STORES, settings, addresses, Date.now());
+  await stores.assertRegion();
   await migrateSql(sql);
-  await naming('ENDCAP_STORAGE_URL', markStorage(sql, openFileStore(addresses.storageUrl)));
-  dynamo.onApplicationShutdown();
-  queues.onApplicationShutdown();
+  await markStores(stores, sql, await loadDeployment(sql));
 }
 
-function assertRegion(dynamo: Dynamo): Promise<void> {
-  return naming('AWS_REGION', dynamo.client.config.region());
-}
-
-async function naming(subject: string, step: Promise<unknown>): Promise<void> {
-  await step.catch((error: unknown) => {
-    throw new StartupError(`${subject}: ${errorMessage(error)}`);
-  });
+/** A clean shutdown would flush the journal into the stores that have just turned out to be the wrong ones. */
+function exitAtOnce(message: string): never {
+  writeSync(process.stderr.fd, `endcap: ${message}\n`);
+  process.exit(1);
 }

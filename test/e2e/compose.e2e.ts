@@ -4,7 +4,7 @@ import { parse } from 'yaml';
 import { Api } from '../support/api.ts';
 import { walkMainPath } from '../support/main-path.ts';
 import { ADMIN_KEY, ROOT, runEndcap, startEndcap } from '../support/processes.ts';
-import { useStack } from '../support/stack.ts';
+import { MYSQL_URL, useStack } from '../support/stack.ts';
 
 const { services, volumes } = parse(readFileSync(join(ROOT, 'docker-compose.yml'), 'utf8'), { merge: true });
 const stack = useStack({ s3: false });
@@ -39,6 +39,7 @@ function envOf(service) {
     ...Object.fromEntries(
       Object.entries(environment).map(([name, value]) => [name, stack.env[name] ?? value]),
     ),
+    ENDCAP_DATABASE_URL: `${stack.env.ENDCAP_DATABASE_URL}_compose`,
     ENDCAP_RESOURCE_PREFIX: stack.name('compose'),
     ENDCAP_ADMIN_KEY: ADMIN_KEY,
     ENDCAP_STORAGE_URL: `file:${stack.folder}/${volumeAt(service, new URL(environment.ENDCAP_STORAGE_URL).pathname)}`,
@@ -48,6 +49,8 @@ function envOf(service) {
 }
 
 test('its commands and settings, as plain processes, serve the main path', async () => {
+  if (MYSQL_URL)
+    await stack.sql(`CREATE DATABASE ${stack.env.ENDCAP_DATABASE_URL.split('/').at(-1)}_compose`);
   expect(await runEndcap(services.migrate.command, { env: envOf(services.migrate) })).toMatchObject({
     code: 0,
   });

@@ -98,6 +98,7 @@ test('migrate is safe to race, and serve waits for it and refuses a newer databa
   const env = {
     ENDCAP_DATABASE_URL: database,
     ENDCAP_RESOURCE_PREFIX: stack.name('fresh'),
+    ENDCAP_STORAGE_URL: `file:${stack.folder}/fresh-files`,
     ENDCAP_DATA_DIR: `${stack.folder}/fresh`,
     PORT: '0',
   };

@@ -201,8 +201,7 @@ describe('event files of different ages', () => {
     ]);
   });
 
-  // Fails while `Scan.events` joins its two selects by position.
-  test.failing('are read together by a panel', async () => {
+  test('are read together by a panel', async () => {
     const dates = ['2025-03-01', '2025-03-02'];
     await storeMixedFiles(dates);
     expect([await viewsIn(api, dates[0]), await viewsIn(api, dates[1])]).toEqual([2, 2]);

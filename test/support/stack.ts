@@ -45,22 +45,32 @@ export class Stack {
   async start({ faults = false, s3 = MYSQL_URL !== undefined, env = QUICK_SETTINGS } = {}) {
     writeFileSync(this.#clockFile, '0');
     writeFileSync(this.#callsFile, '');
+    // Stores cannot be mixed. To replace any of those of `local` is to make a second deployment beside it.
+    const isSeparate = s3 || MYSQL_URL || DYNAMODB_URL;
     this.#local = startEndcap(['local'], {
       root: this.#root,
-      env: { ENDCAP_DATA_DIR: join(this.folder, 'stores') },
+      env: {
+        ENDCAP_DATA_DIR: join(this.folder, 'stores'),
+        ENDCAP_RESOURCE_PREFIX: isSeparate ? 'unused' : 'endcap',
+      },
     });
     await this.#local.waitFor(/^ready$/m);
     const printed = Object.fromEntries(
       [...this.#local.stdout.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]),
     );
     this.env = { ...printed, AWS_ENDPOINT_URL_S3: printed.AWS_ENDPOINT_URL_SQS, ...env };
+    if (isSeparate) {
+      this.env.ENDCAP_RESOURCE_PREFIX = 'endcap';
+      this.env.ENDCAP_DATABASE_URL = `sqlite:${join(this.folder, 'sql.sqlite')}`;
+      this.env.ENDCAP_STORAGE_URL = pathToFileURL(join(this.folder, 'storage')).href;
+    }
     const name = `endcap_${randomBytes(6).toString('hex')}`;
     if (DYNAMODB_URL)
       Object.assign(this.env, { AWS_ENDPOINT_URL_DYNAMODB: DYNAMODB_URL, ENDCAP_RESOURCE_PREFIX: name });
     this.#connectClients();
     if (s3) await this.#useS3();
     if (MYSQL_URL) await this.#useMysql(name);
-    if (s3 || MYSQL_URL || DYNAMODB_URL) await this.#migrate();
+    if (isSeparate) await this.#migrate();
     if (faults) await this.#insertProxies();
     return this;
   }

@@ -6,7 +6,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
 import { Api } from '../support/api.ts';
-import { ADMIN_KEY, Child, ROOT, scratchFolder } from '../support/processes.ts';
+import { ADMIN_KEY, ROOT, scratchFolder, startEndcap } from '../support/processes.ts';
 import { releaseFolder } from '../support/release.ts';
 
 const MYSQL_URL = process.env.ENDCAP_TEST_MYSQL_URL;
@@ -139,7 +139,9 @@ export class Deployment {
     const holdsCalls = this.#program !== ROOT && env.TEST_HELD_CALLS_FILE !== undefined;
     const preloads = ['support/preload.js', ...(holdsCalls ? ['upgrade/hold-calls.js'] : [])];
     const nodeArgs = preloads.flatMap((file) => ['--import', pathToFileURL(join(ROOT, 'test', file)).href]);
-    return new Child(process.execPath, [...nodeArgs, join(this.#program, 'bin/endcap.js'), ...args], {
+    return startEndcap(args, {
+      root: this.#program,
+      nodeArgs,
       env: {
         ...SETTINGS,
         TEST_CLOCK_FILE: join(this.folder, 'clock'),

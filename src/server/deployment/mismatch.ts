@@ -1,0 +1,71 @@
+import type { DeploymentStoreRow } from './store-row.js';
+import type { Inspection, Store } from './store.js';
+
+/** What the database knows of its deployment. */
+export interface Deployment {
+  readonly id: string;
+  /** By name. Empty until the first migration has ended. */
+  readonly stores: ReadonlyMap<string, DeploymentStoreRow>;
+}
+
+export interface Mismatch {
+  readonly store: Store;
+  /** Another deployment's, by its mark or its contents; empty where it should not be; or yet to be created. */
+  readonly kind: 'foreign' | 'lost' | 'missing';
+}
+
+/** Whether an unmarked store's sample is empty, or names a campaign of this database. */
+export type Contents = 'empty' | 'known' | 'unknown';
+
+export const RUN_MIGRATE = 'Run `endcap migrate` first.';
+
+/** For `serve`, which creates nothing. */
+export function mismatchAtStart(
+  store: Store,
+  { exists, mark }: Inspection,
+  deployment: Deployment,
+): Mismatch | undefined {
+  if (mark !== undefined) return mark === deployment.id ? undefined : { store, kind: 'foreign' };
+  if (store.role === 'lasting') return { store, kind: 'lost' };
+  return exists ? undefined : { store, kind: 'missing' };
+}
+
+/** For `migrate`, which creates and marks every store that passes. */
+export function mismatchAtMigration(
+  store: Store,
+  { exists, mark }: Inspection,
+  contents: Contents,
+  deployment: Deployment,
+): Mismatch | undefined {
+  if (mark !== undefined) return mark === deployment.id ? undefined : { store, kind: 'foreign' };
+  if (store.role !== 'lasting')
+    return deployment.stores.size === 0 && contents !== 'empty' ? { store, kind: 'foreign' } : undefined;
+  if (contents === 'unknown') return { store, kind: 'foreign' };
+  const state = deployment.stores.get(store.name)?.state;
+  const isLost =
+    state === 'marked' ||
+    (state === 'unmarked' && !exists) ||
+    (state === 'unmarked-filled' && contents === 'empty');
+  return isLost ? { store, kind: 'lost' } : undefined;
+}
+
+/** Names each store, and the ways out. */
+export function describeMismatches(mismatches: readonly Mismatch[]): string {
+  const groups = Map.groupBy(mismatches, ({ kind, store }) => `${kind} ${store.setting}`);
+  return [...groups.values()].map(describeGroup).join('\n');
+}
+
+function describeGroup(group: readonly Mismatch[]): string {
+  const [{ kind, store }] = group as [Mismatch];
+  const labels = group.map((mismatch) => mismatch.store.label).join(', ');
+  const names = group.map((mismatch) => `'${mismatch.store.name}'`).join(', ');
+  const { setting } = store;
+  switch (kind) {
+    case 'foreign':
+      return `${setting}: a deployment with another database has used ${labels}. Set ENDCAP_DATABASE_URL to that deployment's database, or ${setting} to this one's own value. A new deployment needs a value that none has used.`;
+    case 'lost':
+      return `${setting}: this deployment's data is missing from ${labels}. Correct ${setting}, or restore a backup there. To give that data up for good, run the SQL statement "DELETE FROM deployment_stores WHERE name IN (${names})", and then \`endcap migrate\`.`;
+    case 'missing':
+      return `${setting}: cannot find ${labels}. ${RUN_MIGRATE}`;
+  }
+}

@@ -1,0 +1,57 @@
+import type { SQSClient } from '@aws-sdk/client-sqs';
+import { Dynamo, QueueClient, type TableDefinition } from '#aws';
+import { errorMessage } from '#core';
+import { Metrics, type Settings, StartupError, type StoreAddresses } from '#runtime';
+import { type ModuleStores, openFileStore } from '#storage';
+import { QueueStore, connectSqs } from './queue-store.js';
+import { StorageStore } from './storage-store.js';
+import type { Store } from './store.js';
+import { TableStore } from './table-store.js';
+
+/** Every store but SQL that the settings point at, on connections of their own. */
+export class StoreSet implements Disposable {
+  readonly all: readonly Store[];
+  readonly lasting: readonly Store[];
+  readonly prefix: string;
+  private readonly dynamo: Dynamo;
+  private readonly queues: QueueClient;
+  private readonly sqs: SQSClient;
+
+  constructor(
+    modules: readonly ModuleStores[],
+    settings: Settings,
+    addresses: StoreAddresses,
+    nowMs: number,
+  ) {
+    this.prefix = settings.resourcePrefix;
+    this.dynamo = new Dynamo(settings, addresses, new Metrics());
+    this.queues = new QueueClient(settings, addresses);
+    this.sqs = connectSqs(addresses);
+    const tablesAt = (instantMs: number): TableDefinition[] =>
+      modules.flatMap(({ dynamoTables }) => dynamoTables?.(instantMs) ?? []);
+    // A monthly table is among those of today, and not among those of 1970.
+    const permanent = new Set(tablesAt(0).map(({ name }) => name));
+    this.all = [
+      ...tablesAt(nowMs).map(
+        (table) => new TableStore(this.dynamo, table, permanent.has(table.name) ? 'lasting' : 'optional'),
+      ),
+      ...modules
+        .flatMap(({ queues = [] }) => queues)
+        .map((queue) => new QueueStore(this.sqs, this.queues, queue, this.prefix)),
+      new StorageStore(openFileStore(addresses.storageUrl)),
+    ];
+    this.lasting = this.all.filter(({ role }) => role === 'lasting');
+  }
+
+  async assertRegion(): Promise<void> {
+    await this.dynamo.client.config.region().catch((error: unknown) => {
+      throw new StartupError(`AWS_REGION: ${errorMessage(error)}`);
+    });
+  }
+
+  [Symbol.dispose](): void {
+    this.dynamo.onApplicationShutdown();
+    this.queues.onApplicationShutdown();
+    this.sqs.destroy();
+  }
+}

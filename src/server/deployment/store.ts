@@ -1,0 +1,29 @@
+/** What a store says of itself. */
+export interface Inspection {
+  readonly exists: boolean;
+  /** The id of the deployment that it belongs to. */
+  readonly mark?: string | undefined;
+}
+
+/** Some of what a store holds. */
+export interface Sample {
+  readonly isEmpty: boolean;
+  readonly campaignIds: readonly string[];
+}
+
+export const EMPTY: Sample = { isEmpty: true, campaignIds: [] };
+
+/** A table, a queue or the file storage, as far as its belonging to a deployment goes. */
+export interface Store {
+  /** The same in every deployment, such as `table:budgets`. */
+  readonly name: string;
+  /** As the operator knows it, such as `the DynamoDB table endcap-budgets`. */
+  readonly label: string;
+  readonly setting: 'ENDCAP_RESOURCE_PREFIX' | 'ENDCAP_STORAGE_URL';
+  /** Nothing can replace a `lasting` store. A `replaceable` one may be made afresh, and an `optional` one be absent. */
+  readonly role: 'lasting' | 'replaceable' | 'optional';
+  inspect(): Promise<Inspection>;
+  sample(): Promise<Sample>;
+  /** Creates the store if need be, and marks it unless it has a mark. */
+  createAndMark(deploymentId: string): Promise<void>;
+}
