@@ -111,9 +111,9 @@ export const FIRST_TABLES: readonly Migration[] = [
     day: primary(integer),
     changedIn: integer,
     manifestIn: integer,
-    lastBatchAt: nullable(integer),
+    unsettledAt: nullable(integer),
   }),
-  createTable(1798675200010, 'pinned_versions', { jobId: primary(text(36)), version: integer }),
+  createTable(1798675200010, 'held_cuts', { jobId: primary(text(36)), cut: integer }),
   createTable(1798675200011, 'repeated_charges', {
     number: primary(integer),
     campaignId: text(64),
