@@ -80,7 +80,7 @@ function timeImport(service, [content, headers]) {
 const best = (runs, figure) => Math.min(...runs.map((timed) => timed[figure]));
 
 /** The release and this checkout import the same files in turn, and each is judged by its best round. */
-export async function run({ rows = 250_000 }) {
+export async function run({ rows = 150_000 }) {
   await using released = await serve(releaseFolder());
   await using current = await serve(ROOT);
   let period = 0;

@@ -22,6 +22,7 @@ type Fields = SourceRecord['fields'];
 const HOST = /^(?:https?:\/\/)?([^\s/\\?#@]+)\/?$/i;
 /** Longer than any spelling of a time or an amount, and short enough for any pattern to be quick. */
 const MAX_SPELLING_LENGTH = 100;
+const UTC_INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/;
 const FIELD_IN_MESSAGE = /(?<=^|; )(\w+): /g;
 
 /** Makes events of a file's records: it respells what people and other programs write, and checks the rest as a live event is. */
@@ -90,6 +91,8 @@ export class EventReader {
   private readTime(cell: unknown, isDateCell: boolean = false): { at: unknown } {
     const text = typeof cell === 'number' ? String(cell) : cell;
     if (typeof text !== 'string' || text.length > MAX_SPELLING_LENGTH) return { at: text };
+    // Reading it here as well as in the check would be a tenth of a row's cost.
+    if (this.options.timeFormat === undefined && UTC_INSTANT.test(text)) return { at: text };
     return { at: new Date(this.times.read(text.trim(), isDateCell)).toISOString() };
   }
 
