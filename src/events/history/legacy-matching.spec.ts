@@ -2,8 +2,8 @@ import { findWholeBatches, matchGroups } from './legacy-matching.js';
 
 const job = (id, added, users, more) => ({ id, rows: added, added, users, finishedAt: 0, ...more });
 const group = (name, events, users, more) => ({ name, events, users, lastAt: 0, ...more });
-const match = (jobs, groups) =>
-  Object.fromEntries([...matchGroups(jobs, groups)].map(([{ name }, { id }]) => [name, id]));
+const match = (jobs, groups, timed = []) =>
+  Object.fromEntries([...matchGroups(jobs, groups, timed)].map(([{ name }, { id }]) => [name, id]));
 
 test('a group belongs to the one job that has its counts', () => {
   const jobs = [job('a', 5, 2), job('b', 5, 3), job('partly new', 4, 9, { rows: 10 }), job('gone', 7, 1)];
@@ -32,14 +32,18 @@ test('live events with the same counts leave a job unmatched, unless its ids pro
 });
 
 test('a group that could be live events is matched only by the time at which it entered', () => {
-  const jobs = [job('a', 1, 0, { finishedAt: 1000 }), job('b', 1, 0, { finishedAt: 1200 })];
-  const doubtful = (name, batch, enteredAt) => group(name, 1, 0, { batch, enteredAt, isDoubtful: true });
-  expect(match(jobs.slice(0, 1), [doubtful('live', 1)])).toEqual({});
-  expect(match(jobs.slice(0, 1), [doubtful('live', 1, 600_000)])).toEqual({});
-  expect(match(jobs, [doubtful('x', 1, 1005), doubtful('y', 2, 1205), doubtful('live', 3)])).toEqual({
-    x: 'a',
-    y: 'b',
-  });
+  const [a, b] = [job('a', 1, 0, { finishedAt: 1000 }), job('b', 1, 0, { finishedAt: 1200 })];
+  const [x, y, z] = ['x', 'y', 'z'].map((name, index) =>
+    group(name, 1, 0, { batch: index + 1, isDoubtful: true }),
+  );
+  const entered = (...times) =>
+    times.flatMap((enteredAt, index) => (enteredAt ? [{ batch: index + 1, enteredAt }] : []));
+  expect(match([a], [x])).toEqual({});
+  expect(match([a], [x], entered(600_000))).toEqual({});
+  expect(match([a], [x, y, z], entered(1005, 1050))).toEqual({ x: 'a' });
+  expect(match([a, b], [x, y, z], entered(1005, 1205, 1300))).toEqual({ x: 'a', y: 'b' });
+  // A live batch that follows on the same day takes the place of the import's time.
+  expect(match([a], [x, y], entered(undefined, 1050))).toEqual({});
 });
 
 test('a batch of a day or two is in doubt where an import’s events could be in other merged files', () => {

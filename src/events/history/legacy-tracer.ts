@@ -83,7 +83,8 @@ export class LegacyImportTracer {
     const files = await this.sql.run((db) => liveFiles(db, { first: 0, last: Number.MAX_SAFE_INTEGER }));
     const withoutIds = await this.groupsWithoutIds(session, files);
     const withIds = await this.groupsWithIds(session, files, jobs, withoutIds);
-    const matches = matchGroups(jobs, [...withoutIds, ...withIds]);
+    const timed = await this.sql.run((db) => db.find(UntracedBatchRow));
+    const matches = matchGroups(jobs, [...withoutIds, ...withIds], timed);
     // A group without ids is surely some import's, so later files are checked against it even if its job is unknown.
     const traced = [...withoutIds, ...withIds].flatMap((group) => {
       const id = matches.get(group)?.id ?? group.textDigest;
@@ -145,14 +146,12 @@ export class LegacyImportTracer {
     withoutIds: readonly StoredGroup[],
   ): Promise<StoredGroup[]> {
     const taken = new Set(withoutIds.flatMap((group) => group.files));
-    const recent = await this.sql.run((db) => db.find(UntracedBatchRow));
     const groups: StoredGroup[] = [];
     for (const found of findWholeBatches(files, new Set(jobs.map(({ added }) => added)))) {
       if (found.files.some((file) => taken.has(file))) continue;
       const batch = found.files[0]?.newestBatch;
-      const enteredAt = recent.find((row) => row.batch === batch)?.enteredAt;
       for (const group of await this.measure(session, found.files, undefined, batch))
-        groups.push({ ...group, enteredAt, isDoubtful: found.isDoubtful });
+        groups.push({ ...group, ...found });
     }
     return groups;
   }
