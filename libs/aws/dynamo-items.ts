@@ -8,7 +8,11 @@ export function decodeItem<Output>(item: Item, schema: z.ZodType<Output>): Outpu
   const result = schema.safeParse(attributes);
   if (result.success) return result.data;
   const names = new Set(result.error.issues.map(({ path }) => String(path[0])));
-  throw new Error(`A DynamoDB item has missing or invalid attributes: ${[...names].join(', ')}.`);
+  return missingAttributes(...names);
+}
+
+export function missingAttributes(...names: string[]): never {
+  throw new Error(`A DynamoDB item has missing or invalid attributes: ${names.join(', ')}.`);
 }
 
 /** A whole number of any size, such as micros. The SDK gives a `bigint` only past 2^53. */

@@ -1,12 +1,19 @@
-import { type AttributeValue, type ConsumedCapacity, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import {
+  type AttributeValue,
+  type ConsumedCapacity,
+  DynamoDBClient,
+  type QueryCommandInput,
+} from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { Metrics, Settings, StoreAddresses, isThrottling } from '#runtime';
 import { AROUND_EACH_ATTEMPT, type RetryPolicy, awsClientConfig } from './client-config.js';
+import { DirectQueryClient, type QueryPage } from './direct-query.js';
 import { attemptDeadline, dynamoHandler } from './dynamo-transport.js';
 
 export type Item = Record<string, AttributeValue>;
 
+const NO_RETRY: RetryPolicy = { maxAttempts: 1, requestTimeoutMs: 2000 };
 const READS = /^(GetItem|BatchGetItem|Query|Scan)Command$/;
 
 function isConditionFailure(error: unknown): boolean {
@@ -33,6 +40,7 @@ export class Dynamo implements OnApplicationShutdown {
   readonly client: DynamoDBClient;
   /** One quick attempt, on sockets of its own, for callers that keep a request waiting. */
   readonly noRetryClient: DynamoDBClient;
+  private readonly directQueries: DirectQueryClient;
   private readonly units: Counter;
   private readonly throttles: Counter;
 
@@ -46,7 +54,16 @@ export class Dynamo implements OnApplicationShutdown {
       'table',
     ]);
     this.client = this.connect({ maxAttempts: 3, requestTimeoutMs: 5000 });
-    this.noRetryClient = this.connect({ maxAttempts: 1, requestTimeoutMs: 2000 });
+    this.noRetryClient = this.connect(NO_RETRY);
+    this.directQueries = new DirectQueryClient(this.connect(NO_RETRY), NO_RETRY, {
+      onUnits: (tableName, units) => this.units.inc({ table: this.label(tableName), kind: 'read' }, units),
+      onThrottle: (tableName) => this.countThrottle(tableName),
+    });
+  }
+
+  /** One quick attempt that goes around most of the SDK, for the hottest path. No attribute may be binary. */
+  queryDirectly(input: QueryCommandInput): Promise<QueryPage> {
+    return this.directQueries.query(input);
   }
 
   table(name: string): string {
@@ -60,6 +77,7 @@ export class Dynamo implements OnApplicationShutdown {
   onApplicationShutdown(): void {
     this.client.destroy();
     this.noRetryClient.destroy();
+    this.directQueries.destroy();
   }
 
   private connect(policy: RetryPolicy): DynamoDBClient {

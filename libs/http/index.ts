@@ -2,6 +2,15 @@ export { createAdapter, createHttpApp } from './create-http-app.js';
 export { type CsvCell, csvDownload } from './csv-download.js';
 export { IfMatchHeader, PRECONDITION_FAILED, assertEtag, etagOf } from './etag.js';
 export { HttpModule } from './http.module.js';
+export {
+  IDEMPOTENCY_KEY,
+  IdempotencyHeader,
+  KEY_REUSED,
+  type Submitter,
+  assertRepeat,
+  hashRequest,
+  submitterOf,
+} from './idempotency.js';
 export { declareOperation } from './operation.js';
 export {
   type Page,

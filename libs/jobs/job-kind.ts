@@ -1,7 +1,15 @@
 import type { EntityManager } from 'typeorm';
+import type { Job } from './job-queries.js';
 
 /** Further writes for the transaction that changes the job's row. */
 export type TransactionHook = (db: EntityManager) => Promise<unknown>;
+
+/** How long the rows of a kind's finished jobs are kept. */
+export interface JobRetention<Input extends object = object, State extends object = object> {
+  readonly keepMs: number;
+  /** Keeps a job for longer. It is asked again at each sweep. */
+  isStillNeeded?(job: Job<Input, State>): boolean;
+}
 
 export interface JobKind<Input extends object = object, State extends object = object> {
   /** Also the name of its queue. */
@@ -19,6 +27,8 @@ export interface JobKind<Input extends object = object, State extends object = o
   readonly slots: number;
   /** What the person who submitted it can do, once it has failed three times without progress. */
   readonly adviceOnFailure: string;
+  /** Left out by a kind that deletes its jobs itself. */
+  readonly retention?: JobRetention<Input, State>;
   /** Ends with `finish` or `resumeIn`, or throws. It may run again from any checkpoint. */
   run(job: RunningJob<Input, State>): Promise<void>;
   /** Completes the state that a failed job is left with. */

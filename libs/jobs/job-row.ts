@@ -10,6 +10,7 @@ export const UNFINISHED: readonly JobStatus[] = ['waiting', ...UNDER_WAY];
 @Entity('jobs')
 @Index('jobs_by_lane', ['kind', 'lane', 'position'], { unique: true })
 @Index('jobs_by_status', ['kind', 'lane', 'status', 'position'])
+@Index('jobs_by_end', ['kind', 'finishedAt'])
 @Index('jobs_by_due', ['dueAt'])
 export class JobRow<Input extends object = object, State extends object = object> {
   @TextColumn(36, { primary: true }) id!: string;

@@ -9,6 +9,7 @@ import { Sql } from '#sql';
 import { JobFailure, type JobKind, formatVersionOf } from './job-kind.js';
 import { JobLease } from './job-lease.js';
 import { JobRow, UNDER_WAY } from './job-row.js';
+import { JobSweeper } from './job-sweeper.js';
 import { JobService, readableBy } from './job.service.js';
 
 const MAX_ATTEMPTS = 3;
@@ -25,6 +26,7 @@ export class JobRunner implements OnApplicationBootstrap {
 
   constructor(
     private readonly jobs: JobService,
+    private readonly sweeper: JobSweeper,
     private readonly sql: Sql,
     private readonly consumers: ConsumerRunner,
     private readonly tasks: TaskRunner,
@@ -48,6 +50,7 @@ export class JobRunner implements OnApplicationBootstrap {
   /** Makes this instance work on jobs of a kind, if it is a worker. */
   start(kind: JobKind): void {
     this.kinds.push(kind);
+    this.sweeper.start(kind);
     this.consumers.start({
       queue: kind.name,
       slots: kind.slots,

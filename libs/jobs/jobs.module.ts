@@ -4,13 +4,14 @@ import { RuntimeModule } from '#runtime';
 import type { ModuleStores } from '#storage';
 import { JobLaneRow, JobRow } from './job-row.js';
 import { JobRunner } from './job-runner.js';
+import { JobSweeper } from './job-sweeper.js';
 import { JobService } from './job.service.js';
 
 export const JOB_STORES: ModuleStores = { entities: [JobRow, JobLaneRow] };
 
 @Module({
   imports: [AwsModule, RuntimeModule],
-  providers: [JobService, JobRunner],
+  providers: [JobService, JobRunner, JobSweeper],
   exports: [JobService, JobRunner],
 })
 export class JobsModule {}

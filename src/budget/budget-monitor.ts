@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Clock, MICROS_PER_UNIT } from '#core';
 import { Metrics, Settings, TaskRunner, waitAtMost } from '#runtime';
-import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
+import { type Campaign, CampaignSnapshot, costPerEvent } from '../campaign/index.js';
 import { AccountBook } from '../ledger/index.js';
 import { BudgetChanges } from './budget-changes.js';
 import { Accounts } from './lease/accounts.js';
@@ -53,7 +53,8 @@ export class BudgetMonitor implements OnApplicationBootstrap {
   }
 
   shortages(campaign: Campaign, nowMs: number): Shortage[] {
-    return this.accounts.of(campaign.id).shortages(campaign, nowMs);
+    const price = campaign.price === null ? undefined : costPerEvent(campaign.price);
+    return this.accounts.of(campaign.id).shortages(campaign, nowMs, price);
   }
 
   refresh(campaigns: readonly Campaign[]): Promise<void> {

@@ -17,6 +17,7 @@ import { BudgetsController } from './manage/budgets.controller.js';
 import { Reconciler } from './reconciler.js';
 import { SpendController } from './spend/spend.controller.js';
 import { SPEND_PROVIDERS } from './spend/spend.providers.js';
+import { SpendService } from './spend/spend.service.js';
 
 export const BUDGET_STORES: ModuleStores = {
   entities: [BudgetChangeRow, JournalRecordRow],
@@ -36,7 +37,8 @@ export const BUDGET_STORES: ModuleStores = {
     DynamoBudgetStore,
     Flusher,
     SpendOutbox,
+    SpendService,
   ],
-  exports: [BudgetMonitor, Flusher],
+  exports: [BudgetMonitor, Flusher, SpendService],
 })
 export class BudgetModule {}

@@ -17,14 +17,16 @@ import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
 import { TARGETING_TABLE } from './audience/targeting.js';
 import { VersionStore } from './audience/version-store.js';
+import { CampaignCreator, CampaignRequestRow } from './catalog/campaign-creator.js';
 import { CampaignHooks } from './catalog/campaign-hooks.js';
+import { CampaignPresenter } from './catalog/campaign-presenter.js';
 import { CampaignRow } from './catalog/campaign-row.js';
 import { CampaignSnapshot } from './catalog/campaign-snapshot.js';
 import { CampaignService } from './catalog/campaign.service.js';
 import { CampaignsController } from './catalog/campaigns.controller.js';
 
 export const CAMPAIGN_STORES: ModuleStores = {
-  entities: [CampaignRow, AudienceVersionRow, AudienceChunkRow],
+  entities: [CampaignRow, CampaignRequestRow, AudienceVersionRow, AudienceChunkRow],
   dynamoTables: () => [TARGETING_TABLE],
   queues: [AUDIENCE_IMPORTS, AUDIENCE_CHUNKS, AUDIENCE_SWEEPS],
 };
@@ -33,7 +35,9 @@ export const CAMPAIGN_STORES: ModuleStores = {
   imports: [AwsModule, DuckDbModule, ImportsModule, JobsModule, RuntimeModule, StorageModule],
   controllers: [CampaignsController, AudiencesController],
   providers: [
+    CampaignCreator,
     CampaignHooks,
+    CampaignPresenter,
     CampaignService,
     CampaignSnapshot,
     AudienceService,
@@ -45,6 +49,6 @@ export const CAMPAIGN_STORES: ModuleStores = {
     PartitionMonitor,
     VersionStore,
   ],
-  exports: [CampaignHooks, CampaignService, CampaignSnapshot, MembershipReader],
+  exports: [CampaignHooks, CampaignPresenter, CampaignService, CampaignSnapshot, MembershipReader],
 })
 export class CampaignModule {}

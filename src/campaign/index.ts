@@ -1,9 +1,20 @@
-export { MembershipReader } from './audience/membership-reader.js';
+export { MembershipReader, type UserPartition } from './audience/membership-reader.js';
+export { TARGETING_TABLE, impressionsKey } from './audience/targeting.js';
 export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';
-export { type CampaignEdit, type CampaignHook, CampaignHooks } from './catalog/campaign-hooks.js';
+export {
+  type CampaignCopy,
+  type CampaignEdit,
+  type CampaignHook,
+  CampaignHooks,
+} from './catalog/campaign-hooks.js';
 export { CampaignId, campaignIdSchema } from './catalog/campaign-id.js';
+export { CampaignPresenter } from './catalog/campaign-presenter.js';
+export { type BillingTerms, allBillingTerms, findCampaign } from './catalog/campaign-queries.js';
 export type { Campaign } from './catalog/campaign-row.js';
 export { campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
 export { CampaignSnapshot } from './catalog/campaign-snapshot.js';
 export { ARCHIVED, CampaignService, refuseArchived } from './catalog/campaign.service.js';
+export { segmentListId } from './catalog/list-id.js';
+export { isPersonal } from './catalog/live-set.js';
 export { stateAt, takesSpend } from './catalog/schedule.js';
+export { type FrequencyCap, WEEKDAYS, costPerEvent, placementSchema } from './catalog/serving-fields.js';

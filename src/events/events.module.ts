@@ -32,7 +32,6 @@ import { EventConsumer } from './ingest/event-consumer.js';
 import { IngestBacklog } from './ingest/ingest-backlog.js';
 import { IngestReservationRow } from './ingest/ingest-reservation.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
-import { EventsController } from './intake/events.controller.js';
 
 export const EVENT_STORES: ModuleStores = {
   entities: [
@@ -51,7 +50,7 @@ export const EVENT_STORES: ModuleStores = {
 
 @Module({
   imports: [AwsModule, DuckDbModule, ImportsModule, RuntimeModule, StorageModule],
-  controllers: [EventsController, HistoryController, DeadLettersController, ActivityController],
+  controllers: [HistoryController, DeadLettersController, ActivityController],
   providers: [
     ActivityReader,
     ActivityWriter,

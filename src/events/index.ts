@@ -25,8 +25,9 @@ export {
   hasUnreadSpendsBefore,
   markSpendsRead,
 } from './files/unread-spends.js';
+export { MIDNIGHT_WINDOW_MS } from './ingest/event-identity.js';
 export { IngestBacklog } from './ingest/ingest-backlog.js';
 export { EventPublisher } from './intake/event-publisher.js';
 export { parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
-export { categorySchema, deviceSchema } from './intake/sent-event.js';
-export { EARLIEST_EVENT_MS, type StoredEvent } from './intake/stored-event.js';
+export { categorySchema, checkEvent, deviceSchema, sentEventSchema } from './intake/sent-event.js';
+export { EARLIEST_EVENT_MS, type EventDimensions, type StoredEvent } from './intake/stored-event.js';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { NOT_FOUND, Problem, UNAVAILABLE } from '#core';
+import { DAY_MS, NOT_FOUND, Problem, UNAVAILABLE } from '#core';
 import { type Page, toPage } from '#http';
 import {
   type Job,
@@ -31,6 +31,8 @@ export interface Importer<Input extends ImportInput = ImportInput, State extends
   readonly slots: number;
   /** As a job kind's. */
   readonly formatVersion?: number;
+  /** Whether an import can no longer be reverted after 90 days. Otherwise those that took effect are kept for good. */
+  readonly revertsExpire?: boolean;
   /** Throws InvalidFileError to fail the import with the file's faults, or `importFailure` to keep a preview too. */
   run(job: RunningJob<Input, State>): Promise<void>;
   /** Undoes the import `job.input.revertOf`. It ends, fails and resumes as `run` does. */
@@ -43,6 +45,7 @@ export interface Importer<Input extends ImportInput = ImportInput, State extends
 }
 
 const MAX_WAITING_IMPORTS = 100;
+const KEPT_MS = 100 * DAY_MS;
 
 /** Fails an import with its faults, and with what had been found by then. */
 export function importFailure(
@@ -74,6 +77,12 @@ export class ImportService {
       waitingLimit: MAX_WAITING_IMPORTS,
       adviceOnFailure:
         'Nothing was imported. Split the file, or raise ENDCAP_ANALYTICS_MEMORY_MB on the workers.',
+      retention: {
+        keepMs: KEPT_MS,
+        // A failed revert too, since the id of the next follows from it.
+        isStillNeeded: (job) =>
+          !importer.revertsExpire && (isRevert(job.input) || whyNothingToRevert(job) === undefined),
+      },
       run: (job) => this.run(importer, job),
       stateOnFailure: async (input, state) => ({
         ...state,

@@ -1,4 +1,15 @@
-import { type Migration, addColumn, integer, json, nullable, withDefault } from './steps.js';
+import {
+  type Migration,
+  addColumn,
+  addIndex,
+  createTable,
+  integer,
+  json,
+  nullable,
+  primary,
+  text,
+  withDefault,
+} from './steps.js';
 
 export const SERVING: readonly Migration[] = [
   addColumn(1798761606001, 'campaigns', 'placements', nullable(json)),
@@ -7,4 +18,18 @@ export const SERVING: readonly Migration[] = [
   addColumn(1798761606004, 'campaigns', 'segments', nullable(json)),
   addColumn(1798761606005, 'campaigns', 'frequencyCap', nullable(json)),
   addColumn(1798761606006, 'campaigns', 'price', nullable(json)),
+  addColumn(1798761606007, 'campaigns', 'copyingFrom', nullable(text(64))),
+  createTable(1798761606008, 'campaign_requests', {
+    user: primary(text(128)),
+    idempotencyKey: primary(text(255)),
+    requestHash: text(64),
+    campaignId: text(64),
+  }),
+  createTable(1798761606009, 'counted_periods', {
+    campaignId: primary(text(64)),
+    endMs: primary(integer),
+    countedAt: integer,
+  }),
+  addIndex(1798761606010, 'jobs', 'jobs_by_end', ['kind', 'finishedAt']),
+  addColumn(1798761606011, 'ledger_entries', 'dimensions', nullable(json)),
 ];

@@ -10,10 +10,18 @@ import {
   Query,
   type StreamableFile,
 } from '@nestjs/common';
-import { ApiHeader, ApiTags } from '@nestjs/swagger';
+import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { NOT_FOUND, validate } from '#core';
-import { type Page, csvDownload, pageSchema } from '#http';
+import { NOT_FOUND } from '#core';
+import {
+  IDEMPOTENCY_KEY,
+  IdempotencyHeader,
+  KEY_REUSED,
+  type Page,
+  csvDownload,
+  pageSchema,
+  submitterOf,
+} from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { type Caller, CurrentCaller, Operation } from '../access/index.js';
 import {
@@ -22,20 +30,13 @@ import {
   type QueryAnswer,
   type QueryChanges,
   historyQuerySchema,
-  idempotencyKeySchema,
   newQuerySchema,
   queryChangesSchema,
   querySchema,
 } from './query-schemas.js';
 import { ALREADY_ENDED, NOT_READY, QueryService } from './query.service.js';
-import { KEY_REUSED, SubmissionService, type Submitter } from './submission.service.js';
+import { SubmissionService } from './submission.service.js';
 
-const KEY_HEADER = 'Idempotency-Key';
-const IdempotencyHeader = ApiHeader({
-  name: KEY_HEADER,
-  required: false,
-  description: 'A repeat with the same key gets the same query.',
-});
 const QueryId = Param('queryId', { schema: z.string() });
 const ONE_QUERY = { scopes: ['report'], answers: querySchema, problems: [NOT_FOUND] } as const;
 
@@ -60,10 +61,10 @@ export class QueriesController {
   })
   submit(
     @CurrentCaller() caller: Caller,
-    @Headers(KEY_HEADER) key: string | undefined,
+    @Headers(IDEMPOTENCY_KEY) key: string | undefined,
     @Body({ schema: newQuerySchema }) request: NewQuery,
   ): Promise<StreamableFile> {
-    return this.submissions.submit(submitter(caller, key), request);
+    return this.submissions.submit(submitterOf(caller, key), request);
   }
 
   @Get()
@@ -126,10 +127,10 @@ export class QueriesController {
   })
   rerun(
     @CurrentCaller() caller: Caller,
-    @Headers(KEY_HEADER) key: string | undefined,
+    @Headers(IDEMPOTENCY_KEY) key: string | undefined,
     @QueryId id: string,
   ): Promise<StreamableFile> {
-    return this.submissions.rerun(submitter(caller, key), id);
+    return this.submissions.rerun(submitterOf(caller, key), id);
   }
 
   @Get(':queryId/endpoints/:index/csv')
@@ -147,8 +148,4 @@ export class QueriesController {
     const { panel, rows } = await this.queries.table(user, id, index);
     return csvDownload(`${panel}.csv`, rows);
   }
-}
-
-function submitter({ user }: Caller, key: string | undefined): Submitter {
-  return { user, idempotencyKey: validate(idempotencyKeySchema, key, KEY_HEADER) };
 }

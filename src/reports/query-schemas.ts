@@ -42,11 +42,6 @@ export type NewQuery = z.infer<typeof newQuerySchema>;
 export const queryChangesSchema = z.strictObject({ isFavorite: z.boolean(), name: nameSchema }).partial();
 export type QueryChanges = z.infer<typeof queryChangesSchema>;
 
-export const idempotencyKeySchema = z
-  .string()
-  .regex(/^[ -~]{1,255}$/, 'must be 1 to 255 ASCII characters')
-  .optional();
-
 export const historyQuerySchema = z.strictObject({
   favorite: flagSchema.optional(),
   status: statusSchema.optional(),

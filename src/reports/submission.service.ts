@@ -1,6 +1,7 @@
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { Injectable, type StreamableFile } from '@nestjs/common';
-import { ProblemType, TOO_LARGE } from '#core';
+import { TOO_LARGE } from '#core';
+import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { JobService } from '#jobs';
 import { Settings } from '#runtime';
 import { Sql, isDuplicateKey } from '#sql';
@@ -11,19 +12,8 @@ import { type NewQuery, presentQuery } from './query-schemas.js';
 import { QueryWorker } from './query-worker.js';
 import { QueryService } from './query.service.js';
 
-export const KEY_REUSED = new ProblemType(
-  422,
-  'idempotency_key_reused',
-  'The Idempotency-Key was used for another request',
-);
-
 /** What a MySQL TEXT column holds, less a margin. */
 const MAX_ENDPOINTS_BYTES = 60_000;
-
-export interface Submitter {
-  readonly user: string;
-  readonly idempotencyKey: string | undefined;
-}
 
 @Injectable()
 export class SubmissionService {
@@ -39,7 +29,7 @@ export class SubmissionService {
   async submit({ user, idempotencyKey }: Submitter, request: NewQuery): Promise<StreamableFile> {
     const endpoints = await this.resolve(request);
     const name = request.name ?? null;
-    const requestHash = hash('sha256', JSON.stringify([name, request.endpoints], sortKeys));
+    const requestHash = hashRequest([name, request.endpoints]);
     const id = randomUUID();
     const row = { id, user, name, isFavorite: false, idempotencyKey: idempotencyKey ?? null, requestHash };
     try {
@@ -52,7 +42,7 @@ export class SubmissionService {
     } catch (error) {
       if (idempotencyKey === undefined || !isDuplicateKey(error)) throw error;
       const first = await this.sql.run((db) => db.findOneBy(QueryRow, { user, idempotencyKey }));
-      if (first?.requestHash !== requestHash) throw KEY_REUSED.because('Send a new key with each new query.');
+      assertRepeat(first, requestHash);
       return this.queries.open(user, first.id);
     }
   }
@@ -78,10 +68,4 @@ export class SubmissionService {
     }
     return endpoints;
   }
-}
-
-/** A client that builds its retry anew may write the fields in another order. */
-function sortKeys(_key: string, value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
-  return Object.fromEntries(Object.entries(value).sort(([first], [second]) => (first < second ? -1 : 1)));
 }

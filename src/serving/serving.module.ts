@@ -1,19 +1,40 @@
 import { Module } from '@nestjs/common';
+import { AwsModule } from '#aws';
 import { RuntimeModule } from '#runtime';
 import type { ModuleStores } from '#storage';
 import { BudgetModule } from '../budget/index.js';
 import { CampaignModule } from '../campaign/index.js';
+import { EventsModule } from '../events/index.js';
 import { EligibilityService } from './eligibility/eligibility.service.js';
 import { SoldOutCache, SoldOutRow } from './eligibility/sold-out-cache.js';
+import { EventIntakeService } from './events/event-intake.service.js';
+import { EventsController } from './events/events.controller.js';
 import { FeedController } from './feed/feed.controller.js';
 import { FeedService } from './feed/feed.service.js';
+import { CountSweeper } from './frequency/count-sweeper.js';
+import { COUNTED_USERS_TABLE, CountedPeriodRow } from './frequency/counted-users.js';
+import { ImpressionCounter } from './frequency/impression-counter.js';
+import { ImpressionPublisher } from './frequency/impression-publisher.js';
+import { IMPRESSION_QUEUE } from './frequency/impressions.js';
 
-export const SERVING_STORES: ModuleStores = { entities: [SoldOutRow] };
+export const SERVING_STORES: ModuleStores = {
+  entities: [SoldOutRow, CountedPeriodRow],
+  dynamoTables: () => [COUNTED_USERS_TABLE],
+  queues: [IMPRESSION_QUEUE],
+};
 
 @Module({
-  imports: [BudgetModule, CampaignModule, RuntimeModule],
-  controllers: [FeedController],
-  providers: [EligibilityService, FeedService, SoldOutCache],
+  imports: [AwsModule, BudgetModule, CampaignModule, EventsModule, RuntimeModule],
+  controllers: [EventsController, FeedController],
+  providers: [
+    CountSweeper,
+    EligibilityService,
+    EventIntakeService,
+    FeedService,
+    ImpressionCounter,
+    ImpressionPublisher,
+    SoldOutCache,
+  ],
   exports: [EligibilityService, SoldOutCache],
 })
 export class ServingModule {}

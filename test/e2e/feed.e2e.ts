@@ -77,7 +77,12 @@ test('it pages past 1 MB, and names oversized and hot partitions', async () => {
   for (let number = 0; number < 6; number++) {
     await stack.dynamo.putItem({
       TableName: stack.name('targeting'),
-      Item: { u: { S: 'whale' }, c: { S: `gone${number}#1` }, padding: { S: 'x'.repeat(300_000) } },
+      Item: {
+        u: { S: 'whale' },
+        c: { S: `gone${number}#1` },
+        m: { BOOL: true },
+        padding: { S: 'x'.repeat(300_000) },
+      },
     });
   }
   const queries = await queriesDuring(() =>

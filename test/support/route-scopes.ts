@@ -21,6 +21,7 @@ export const ROUTE_SCOPES = {
   'GET /v1/campaigns/{id}': ['manage', 'read'],
   'PATCH /v1/campaigns/{id}': ['manage'],
   'DELETE /v1/campaigns/{id}': ['manage'],
+  'POST /v1/campaigns/{id}/copies': ['manage'],
 
   // Audiences and imports
   'POST /v1/campaigns/{id}/audience/imports': ['manage'],

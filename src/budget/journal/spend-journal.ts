@@ -1,4 +1,5 @@
 import type { Micros } from '#core';
+import type { EventDimensions } from '../../events/index.js';
 
 export interface Spend {
   readonly id: string;
@@ -7,6 +8,8 @@ export interface Spend {
   readonly userId?: string | null | undefined;
   /** When it happened, if not just now. */
   readonly at?: number | undefined;
+  /** Those of the event that it pays for. */
+  readonly dimensions?: EventDimensions;
 }
 
 export interface AcceptedSpend {

@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Clock } from '#core';
 import { Metrics, coalesce } from '#runtime';
-import { EventPublisher, type StoredEvent } from '../../events/index.js';
+import { type EventDimensions, EventPublisher, type StoredEvent } from '../../events/index.js';
 import { type JournalRow, SqliteJournal } from './sqlite-journal.js';
 
 /** Reading or deleting this many holds the event loop for a few milliseconds. */
@@ -58,6 +58,7 @@ export class SpendOutbox {
     budgetDay,
     userId,
     delayMs,
+    dimensions,
   ]: JournalRow): StoredEvent {
     const charge = `${this.journal.writer}:${sequence}`;
     // A spend from format 1 has no `acceptedAt`, by which the ledger knows that its id could be used again.
@@ -72,6 +73,7 @@ export class SpendOutbox {
       userId: userId ?? undefined,
       charge,
       budgetDay,
+      ...(dimensions !== null && (JSON.parse(dimensions) as EventDimensions)),
     };
   }
 }

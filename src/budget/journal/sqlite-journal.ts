@@ -17,7 +17,8 @@ const FORMATS = [
   ) STRICT;
   INSERT INTO journal VALUES (lower(hex(randomblob(9))), 0);`,
   `ALTER TABLE journal ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
-  ALTER TABLE spends ADD COLUMN delayMs INTEGER;`,
+  ALTER TABLE spends ADD COLUMN delayMs INTEGER;
+  ALTER TABLE spends ADD COLUMN dimensions TEXT;`,
 ];
 
 export type JournalRow = [
@@ -30,6 +31,8 @@ export type JournalRow = [
   userId: string | null,
   /** From when it happened until it was accepted. Null in format 1. */
   delayMs: number | null,
+  /** As JSON. */
+  dimensions: string | null,
 ];
 
 /** The journal as a SQLite file. It is also the memory of recent ids, and the outbox to the ledger and analytics. */
@@ -108,7 +111,7 @@ export class SqliteJournal implements SpendJournal {
     totals: readonly { campaignId: string; total: Micros }[],
     nowMs: number,
   ): void {
-    const insert = this.statement('INSERT INTO spends VALUES (?, ?, ?, ?, ?, ?, ?, ?)');
+    const insert = this.statement('INSERT INTO spends VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)');
     const register = this.statement('REPLACE INTO accounts VALUES (?, ?, 1)');
     this.inTransaction(() => {
       let sequence = this.lastSequence;
@@ -123,6 +126,7 @@ export class SqliteJournal implements SpendJournal {
           day,
           spend.userId ?? null,
           delayMs,
+          spend.dimensions === undefined ? null : JSON.stringify(spend.dimensions),
         );
       }
       for (const { campaignId, total } of totals) register.run(campaignId, total.toString());
@@ -149,7 +153,7 @@ export class SqliteJournal implements SpendJournal {
 
   spendsAfter(sequence: number, limit: number): JournalRow[] {
     const select =
-      'SELECT sequence, at, campaignId, id, CAST(micros AS TEXT), day, userId, delayMs FROM spends WHERE sequence > ? ORDER BY sequence LIMIT ?';
+      'SELECT sequence, at, campaignId, id, CAST(micros AS TEXT), day, userId, delayMs, dimensions FROM spends WHERE sequence > ? ORDER BY sequence LIMIT ?';
     return this.statement(select).raw().all(sequence, limit) as JournalRow[];
   }
 

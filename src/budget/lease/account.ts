@@ -149,9 +149,11 @@ export class Account {
   }
 
   /** What keeps the campaign out of the feed, by the last that was seen of its budget. */
-  shortages(campaign: BudgetedCampaign, nowMs: number): Shortage[] {
-    const smallest = updateSmallestSpend(this.budget?.smallestSpend ?? null, this.seen, nowMs);
-    return this.view.shortagesFor(expectedSpend(smallest, nowMs), this.total, campaign, nowMs);
+  shortages(campaign: BudgetedCampaign, nowMs: number, price?: Micros): Shortage[] {
+    const nextSpend =
+      price ??
+      expectedSpend(updateSmallestSpend(this.budget?.smallestSpend ?? null, this.seen, nowMs), nowMs);
+    return this.view.shortagesFor(nextSpend, this.total, campaign, nowMs);
   }
 
   /** Takes note of the item. A read never raises the lease, but a changed cap ends it. */

@@ -4,6 +4,7 @@ import { assertEtag } from '#http';
 import { Settings, TaskRunner, pause, waitAtMost } from '#runtime';
 import {
   type Campaign,
+  type CampaignCopy,
   type CampaignEdit,
   type CampaignHook,
   CampaignHooks,
@@ -84,6 +85,19 @@ export class BudgetService implements CampaignHook, OnModuleInit {
         'endAt',
         'is what even pacing spreads the total over: first set a daily cap, or pacing "asap"',
       );
+  }
+
+  /** Caps that the copy has by now, from an earlier run or from a person, stay. */
+  async fillCopy({ source, copy }: CampaignCopy): Promise<void> {
+    const { total, daily, pacing, capsVersion } = await this.store.read(source.id);
+    if (capsVersion === 0) return;
+    const caps = { total, daily, pacing, capsVersion: 1, pacedUntil: copy.endAt };
+    this.observe(
+      copy,
+      await this.store.update(copy.id, (budget) =>
+        budget.capsVersion === 0 ? { ...budget, ...caps } : undefined,
+      ),
+    );
   }
 
   /** Holders hear of the change and give up their leases within a moment. One that is dead or cut off is waited out. */

@@ -2,10 +2,8 @@ import { Body, Controller, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Clock, DAY_MS, invalidField } from '#core';
 import { Operation } from '../../access/index.js';
-import { CampaignSnapshot } from '../../campaign/index.js';
-import { JournalGuard } from '../journal/journal-guard.js';
 import type { Spend } from '../journal/spend-journal.js';
-import { type Outcome, SpendProcessor } from './spend-processor.js';
+import type { Outcome } from './spend-processor.js';
 import {
   type SpendBatch,
   type SpendResult,
@@ -16,14 +14,13 @@ import {
   spendResultsSchema,
   spendSchema,
 } from './spend-schemas.js';
+import { SpendService } from './spend.service.js';
 
 @ApiTags('Spend')
 @Controller('v1')
 export class SpendController {
   constructor(
-    private readonly processor: SpendProcessor,
-    private readonly snapshot: CampaignSnapshot,
-    private readonly guard: JournalGuard,
+    private readonly spends: SpendService,
     private readonly clock: Clock,
   ) {}
 
@@ -54,18 +51,9 @@ export class SpendController {
     return { results: (await this.charge(items)).map(presentOutcome) };
   }
 
-  /** A caller gives up on `unknown_campaign`, so it must not be said of one that another instance has just made. */
   private charge(spends: readonly Spend[]): Promise<Outcome[]> {
     const latest = this.clock.now() + DAY_MS;
     if (spends.some(({ at = 0 }) => at > latest)) throw invalidField('at', 'must be at most a day ahead');
-    const areKnown = spends.every(({ campaignId }) => this.snapshot.get(campaignId) !== undefined);
-    return areKnown && !this.guard.mayBeReplaced
-      ? this.processor.spend(spends)
-      : this.refreshAndCharge(spends);
-  }
-
-  private async refreshAndCharge(spends: readonly Spend[]): Promise<Outcome[]> {
-    await Promise.all([this.guard.mayBeReplaced && this.guard.assertOwner(), this.snapshot.refreshOnMiss()]);
-    return this.processor.spend(spends);
+    return this.spends.charge(spends);
   }
 }

@@ -34,6 +34,7 @@ const REPLICATION_MS = 1000;
 export class AudienceImporter implements Importer<AudienceImportInput, AudienceImportState>, OnModuleInit {
   readonly name = AUDIENCE_IMPORTS;
   readonly slots = 4;
+  readonly revertsExpire = true;
   kind!: JobKind;
 
   constructor(

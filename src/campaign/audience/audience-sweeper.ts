@@ -46,6 +46,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   readonly laneLimit = 1;
   readonly waitingLimit = Infinity;
   readonly slots = 1;
+  readonly retention = { keepMs: 7 * DAY_MS };
   readonly adviceOnFailure = 'The rows stay in the table, where they cost storage but change no feed.';
 
   constructor(

@@ -1,15 +1,22 @@
-import { QueryCommand, type QueryCommandOutput } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
 import type { Histogram } from 'prom-client';
-import { Dynamo, type Item } from '#aws';
+import { Dynamo, type Item, type QueryPage } from '#aws';
 import { Metrics } from '#runtime';
 import { CampaignSnapshot } from '../catalog/campaign-snapshot.js';
 import { PartitionMonitor } from './partition-monitor.js';
-import { TARGETING_TABLE, membershipsFrom } from './targeting.js';
+import { PARTITION_ATTRIBUTES, TARGETING_TABLE, impressionsFrom, membershipsFrom } from './targeting.js';
 
 const MIN_READ_UNITS = 0.5;
 
-/** Which audiences hold a user: one Query on their partition, whatever the number of campaigns. */
+/** What the targeting table holds on one user. */
+export interface UserPartition {
+  /** The ids of the lists that hold the user. */
+  readonly memberships: ReadonlySet<string>;
+  /** The counted impressions of capped campaigns, by campaign. */
+  readonly impressions: ReadonlyMap<string, readonly string[]>;
+}
+
+/** Which lists hold a user, and what they have seen: one Query on their partition, whatever the number of campaigns. */
 @Injectable()
 export class MembershipReader {
   private readonly tableName: string;
@@ -35,22 +42,24 @@ export class MembershipReader {
     );
   }
 
-  async of(userId: string): Promise<Set<string>> {
+  async of(userId: string): Promise<ReadonlySet<string>> {
+    return (await this.partitionOf(userId)).memberships;
+  }
+
+  async partitionOf(userId: string): Promise<UserPartition> {
     this.monitor.countRequest(userId);
     let rows: Item[] = [];
     let units = 0;
     let ExclusiveStartKey: Item | undefined;
     do {
-      const page: QueryCommandOutput = await this.dynamo.noRetryClient.send(
-        new QueryCommand({
-          TableName: this.tableName,
-          KeyConditionExpression: 'u = :user',
-          ExpressionAttributeValues: { ':user': { S: userId } },
-          // The units are the same, but the answer is smaller and quicker to parse.
-          ProjectionExpression: 'c, m',
-          ExclusiveStartKey,
-        }),
-      );
+      const page: QueryPage = await this.dynamo.queryDirectly({
+        TableName: this.tableName,
+        KeyConditionExpression: 'u = :user',
+        ExpressionAttributeValues: { ':user': { S: userId } },
+        // The units are the same, but the answer is smaller and quicker to parse.
+        ProjectionExpression: PARTITION_ATTRIBUTES,
+        ExclusiveStartKey,
+      });
       rows = rows.concat(page.Items ?? []);
       units += Math.max(MIN_READ_UNITS, page.ConsumedCapacity?.CapacityUnits ?? 0);
       ExclusiveStartKey = page.LastEvaluatedKey;
@@ -58,6 +67,7 @@ export class MembershipReader {
     this.readUnits.observe(units);
     this.rowCounts.observe(rows.length);
     this.monitor.countSize(userId, rows.length, units);
-    return membershipsFrom(rows, (campaignId) => this.snapshot.get(campaignId));
+    const memberships = membershipsFrom(rows, (campaignId) => this.snapshot.get(campaignId));
+    return { memberships, impressions: impressionsFrom(rows) };
   }
 }

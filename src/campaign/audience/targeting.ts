@@ -1,5 +1,5 @@
-import { z } from 'zod';
-import { type Item, type TableDefinition, decodeItem } from '#aws';
+import { type Item, type TableDefinition, missingAttributes } from '#aws';
+import { MINUTE_MS } from '#core';
 import type { Campaign } from '../catalog/campaign-row.js';
 
 /**
@@ -8,7 +8,32 @@ import type { Campaign } from '../catalog/campaign-row.js';
  */
 export const TARGETING_TABLE: TableDefinition = { name: 'targeting', key: ['u', 'c'] };
 
-const targetingRowSchema = z.object({ c: z.string(), m: z.boolean() });
+/**
+ * The user's partition also has a row for each capped campaign and period in which they saw it: `c` is
+ * `~campaign#end`, with the period's end in minutes, and `i` is the set of impressions.
+ */
+const IMPRESSIONS_PREFIX = '~';
+
+export const PARTITION_ATTRIBUTES = 'c, m, i';
+
+export function impressionsKey(userId: string, campaignId: string, periodEndMs: number): Item {
+  return targetingKey(userId, IMPRESSIONS_PREFIX + campaignId, periodEndMs / MINUTE_MS);
+}
+
+/** The impressions of all periods, by campaign. */
+export function impressionsFrom(rows: readonly Item[]): Map<string, readonly string[]> {
+  const impressions = new Map<string, readonly string[]>();
+  for (const row of rows) {
+    const sortKey = row.c?.S;
+    if (!sortKey?.startsWith(IMPRESSIONS_PREFIX)) continue;
+    const campaignId = sortKey.slice(IMPRESSIONS_PREFIX.length, sortKey.indexOf('#'));
+    impressions.set(
+      campaignId,
+      (row.i?.SS ?? missingAttributes('i')).concat(impressions.get(campaignId) ?? []),
+    );
+  }
+  return impressions;
+}
 
 export function targetingKey(userId: string, campaignId: string, version: number): Item {
   return { u: { S: userId }, c: { S: `${campaignId}#${version}` } };
@@ -28,7 +53,10 @@ export function membershipsFrom(rows: readonly Item[], committed: CommittedVersi
   const newest = new Map<string, number>();
   const memberships = new Set<string>();
   for (const row of rows) {
-    const { c: sortKey, m: isMember } = decodeItem(row, targetingRowSchema);
+    // Not through a schema, which would cost a feed more than all of its rules.
+    const sortKey = row.c?.S ?? missingAttributes('c');
+    if (sortKey.startsWith(IMPRESSIONS_PREFIX)) continue;
+    const isMember = row.m?.BOOL ?? missingAttributes('m');
     const separator = sortKey.indexOf('#');
     const campaignId = sortKey.slice(0, separator);
     const version = Number(sortKey.slice(separator + 1));

@@ -8,12 +8,19 @@ export interface CampaignEdit {
   readonly changes: CampaignChanges;
 }
 
-/** What another module does when a campaign is edited. */
+export interface CampaignCopy {
+  readonly source: Campaign;
+  readonly copy: Campaign;
+}
+
+/** What another module does when a campaign is made, edited or copied. */
 export interface CampaignHook {
-  /** Throws to refuse the edit. */
+  /** Throws to refuse the edit. A new campaign is an edit of a blank one, which is not stored yet. */
   beforeEdit?(edit: CampaignEdit): Promise<void>;
   /** Runs after the commit and before the answer, and must not reject. */
   afterEdit?(edit: CampaignEdit): Promise<void>;
+  /** Gives a stored copy the module's part of its source. It runs again until all hooks have succeeded. */
+  fillCopy?(copy: CampaignCopy): Promise<void>;
 }
 
 /** Lets the modules that depend on campaigns take part in an edit, without this module knowing them. */
@@ -25,7 +32,11 @@ export class CampaignHooks {
     this.hooks.push(hook);
   }
 
-  async run(stage: keyof CampaignHook, edit: CampaignEdit): Promise<void> {
+  async run(stage: 'beforeEdit' | 'afterEdit', edit: CampaignEdit): Promise<void> {
     for (const hook of this.hooks) await hook[stage]?.(edit);
+  }
+
+  async fillCopy(copy: CampaignCopy): Promise<void> {
+    for (const hook of this.hooks) await hook.fillCopy?.(copy);
   }
 }

@@ -8,6 +8,8 @@ export interface LiveRun {
   readonly toMs: number;
 }
 
+export const CAMPAIGN_REVISIONS = 'campaigns';
+
 @Entity('campaigns')
 @Index('campaigns_by_revision', ['revision'])
 export class CampaignRow {
@@ -41,6 +43,8 @@ export class CampaignRow {
   /** The newest committed audience version; 0 before the first. */
   @IntegerColumn() audienceVersion!: number;
   @IntegerColumn() audienceUsers!: number;
+  /** The source of a copy that has yet to get its caps and list. */
+  @TextColumn(64, { nullable: true }) copyingFrom!: string | null;
   @IntegerColumn({ nullable: true }) archivedAt!: number | null;
   /** Raised by each edit: the ETag. An import leaves it alone, so that it does not fail someone's edit. */
   @IntegerColumn() edition!: number;

@@ -4,7 +4,7 @@ import { pageQuery } from '#http';
 import { campaignIdSchema } from './campaign-id.js';
 import type { Campaign } from './campaign-row.js';
 import { CAMPAIGN_STATES, stateAt } from './schedule.js';
-import { SERVING_ANSWER_FIELDS, SERVING_FIELDS } from './serving-fields.js';
+import { SERVING_FIELDS, servingAnswerSchema, servingFieldsOf } from './serving-fields.js';
 
 const MAX_CONTENT_BYTES = 16 * 1024;
 const MAX_CONTENT_DEPTH = 16;
@@ -79,6 +79,11 @@ export const newCampaignSchema = editableSchema
   });
 export type NewCampaign = z.infer<typeof newCampaignSchema>;
 
+export const newCopySchema = z
+  .strictObject({ id: campaignIdSchema.optional(), name: editableSchema.shape.name })
+  .meta({ example: { id: 'autumn-sale', name: 'Autumn sale' } });
+export type NewCopy = z.infer<typeof newCopySchema>;
+
 export const campaignListSchema = z.strictObject({
   state: z
     .enum(CAMPAIGN_STATES)
@@ -109,8 +114,12 @@ export const campaignSchema = campaignCardSchema
     targeted: z.boolean(),
     timeZone: z.string().meta({ example: 'Asia/Tokyo' }),
     stock: z.int().min(0).nullable(),
-    ...SERVING_ANSWER_FIELDS,
+    ...servingAnswerSchema.shape,
     state: z.enum(CAMPAIGN_STATES),
+    delivery: z.string().meta({
+      description: '`serving`, or the first reason of an explanation that keeps it from everyone.',
+      example: 'serving',
+    }),
     audience: z.object({ version: z.int().min(0), users: z.int().min(0) }),
     createdAt: instantTextSchema,
   })
@@ -136,9 +145,8 @@ export function presentCard({
   };
 }
 
-export function presentCampaign(campaign: Campaign, nowMs: number): CampaignAnswer {
+export function presentCampaign(campaign: Campaign, nowMs: number): Omit<CampaignAnswer, 'delivery'> {
   const { published, targeted, timeZone, stock, audienceVersion, audienceUsers, createdAt } = campaign;
-  const { placements, weight, hours, segments, frequencyCap, price } = campaign;
   return {
     ...presentCard(campaign),
     advertiserId: campaign.advertiserId,
@@ -146,12 +154,7 @@ export function presentCampaign(campaign: Campaign, nowMs: number): CampaignAnsw
     targeted,
     timeZone,
     stock,
-    placements,
-    weight,
-    hours,
-    segments,
-    frequencyCap,
-    price,
+    ...servingFieldsOf(campaign),
     state: stateAt(campaign, nowMs),
     audience: { version: audienceVersion, users: audienceUsers },
     createdAt: formatInstant(createdAt),

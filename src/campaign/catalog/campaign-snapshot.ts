@@ -1,24 +1,40 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { MoreThan } from 'typeorm';
-import { Clock, NOT_FOUND, type Problem } from '#core';
-import { Metrics, TaskRunner, coalesce, refreshOnMiss } from '#runtime';
-import { ROWS_PER_STATEMENT, Sql } from '#sql';
-import { type Campaign, CampaignRow } from './campaign-row.js';
+import { type FindOptionsWhere, IsNull, MoreThan } from 'typeorm';
+import { Clock, HOUR_MS, MINUTE_MS, NOT_FOUND, type Problem } from '#core';
+import { Metrics, TaskRunner, coalesce, refreshOnMiss, withRequestDeadline } from '#runtime';
+import { ROWS_PER_STATEMENT, Sql, currentValue, findAllIn } from '#sql';
+import { findCampaign } from './campaign-queries.js';
+import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';
 import { type LiveSet, liveSetAt } from './live-set.js';
 
 const REFRESH_MS = 500;
+/** Spend is taken for an hour after a campaign stops. */
+const KEPT_AFTER_ARCHIVAL_MS = 2 * HOUR_MS;
+const KEPT_AFTER_LOAD_MS = MINUTE_MS;
 
 export function noSuchCampaign(id: string): Problem {
   return NOT_FOUND.because(`There is no campaign "${id}".`);
 }
 
-/** Every campaign, in memory, so that the feed and spend never ask SQL. With SQL down, the last one serves. */
+/** The ids that one read of SQL looks for, on behalf of all who ask meanwhile. */
+interface LookUp {
+  readonly ids: Set<string>;
+  isDone: boolean;
+}
+
+/**
+ * The campaigns in memory, so that the feed and spend never ask SQL. With SQL down, the last one serves. An archived
+ * campaign leaves it, and is loaded again for a while when a request names it.
+ */
 @Injectable()
 export class CampaignSnapshot implements OnModuleInit {
   private readonly campaigns = new Map<string, Campaign>();
+  /** When each archived campaign leaves. */
+  private readonly keptUntil = new Map<string, number>();
   private revision = 0;
   private refreshedAt = 0;
   private liveNow: LiveSet | undefined;
+  private nextLookUp: LookUp = { ids: new Set(), isDone: false };
 
   constructor(
     private readonly sql: Sql,
@@ -28,53 +44,75 @@ export class CampaignSnapshot implements OnModuleInit {
   ) {
     const age = (): number => (clock.monotonic() - this.refreshedAt) / 1000;
     metrics.observedGauge('snapshot_age_seconds', 'Time since the campaigns were last read from SQL.', age);
+    metrics.observedGauge('snapshot_campaigns', 'Campaigns in memory.', () => this.campaigns.size);
   }
 
   /** Reads what has changed. Revisions commit in order, so none is passed over. */
   readonly refresh = coalesce(async () => {
-    for (let more = true; more;) {
-      const changed = await this.sql.run((db) =>
-        db.find(CampaignRow, {
-          where: { revision: MoreThan(this.revision) },
-          order: { revision: 'ASC' },
-          take: ROWS_PER_STATEMENT,
-        }),
-      );
-      for (const campaign of changed) {
-        this.put(campaign);
-        this.revision = campaign.revision;
-      }
-      more = changed.length === ROWS_PER_STATEMENT;
-    }
+    await this.readChanges([{}]);
     this.refreshedAt = this.clock.monotonic();
+    this.dropArchived();
   });
 
-  readonly refreshOnMiss = refreshOnMiss(this.refresh);
+  private readonly lookUpMissing = refreshOnMiss(async () => {
+    const lookUp = this.nextLookUp;
+    this.nextLookUp = { ids: new Set(), isDone: false };
+    await this.refresh();
+    const ids = [...lookUp.ids].filter((id) => !this.campaigns.has(id));
+    for (const campaign of await this.sql.run((db) => findAllIn(db, CampaignRow, 'id', ids)))
+      this.put(campaign);
+    lookUp.isDone = true;
+  });
 
   async onModuleInit(): Promise<void> {
+    const revision = await this.sql.run((db) => currentValue(db, CAMPAIGN_REVISIONS));
+    const archivedLately = MoreThan(this.clock.now() - KEPT_AFTER_ARCHIVAL_MS);
+    await this.readChanges([{ archivedAt: IsNull() }, { archivedAt: archivedLately }]);
+    // Later changes are read without that filter, which a wrong clock could make hide an archival.
+    this.revision = revision;
     await this.refresh();
     this.tasks.every({ name: 'refresh-campaigns', intervalMs: REFRESH_MS }, this.refresh);
   }
 
   /** Shows a committed change at once, without a further read that might fail. */
   put(campaign: Campaign): void {
-    if (campaign.revision <= (this.campaigns.get(campaign.id)?.revision ?? 0)) return;
-    this.campaigns.set(campaign.id, campaign);
-    this.liveNow = undefined;
+    const { id, archivedAt, revision } = campaign;
+    const known = this.campaigns.get(id);
+    if (revision <= (known?.revision ?? 0)) return;
+    this.campaigns.set(id, campaign);
+    if (archivedAt !== null)
+      this.keptUntil.set(
+        id,
+        Math.max(archivedAt + KEPT_AFTER_ARCHIVAL_MS, this.clock.now() + KEPT_AFTER_LOAD_MS),
+      );
+    if (archivedAt === null || known !== undefined) this.liveNow = undefined;
   }
 
+  /** From memory alone, so it misses a campaign that was archived hours ago, unless that has just been loaded. */
   get(id: string): Campaign | undefined {
     return this.campaigns.get(id);
   }
 
-  all(): Campaign[] {
-    return [...this.campaigns.values()];
+  /**
+   * Lets `get` find those of these campaigns that exist. One that is not in memory may be archived, or have been made a
+   * moment ago on another instance. False if SQL did not answer in time.
+   */
+  async load(ids: readonly string[]): Promise<boolean> {
+    const missing = ids.filter((id) => !this.campaigns.has(id));
+    if (missing.length === 0) return true;
+    const lookUp = this.nextLookUp;
+    for (const id of missing) lookUp.ids.add(id);
+    await this.lookUpMissing();
+    return lookUp.isDone;
   }
 
-  /** The campaign or 404. One that is not here may have been made a moment ago on another instance. */
+  /** The campaign, 404, or 503 if only SQL could tell. */
   async require(id: string): Promise<Campaign> {
-    if (!this.campaigns.has(id)) await this.refreshOnMiss();
-    const campaign = this.campaigns.get(id);
+    const campaign =
+      this.campaigns.get(id) ??
+      ((await this.load([id]))
+        ? this.campaigns.get(id)
+        : await withRequestDeadline(this.sql.run((db) => findCampaign(db, id))));
     if (campaign === undefined) throw noSuchCampaign(id);
     return campaign;
   }
@@ -87,5 +125,31 @@ export class CampaignSnapshot implements OnModuleInit {
       this.liveNow = liveSetAt(this.campaigns.values(), now);
     }
     return this.liveNow;
+  }
+
+  private async readChanges(anyOf: readonly FindOptionsWhere<CampaignRow>[]): Promise<void> {
+    for (let more = true; more;) {
+      const changed = await this.sql.run((db) =>
+        db.find(CampaignRow, {
+          where: anyOf.map((where) => ({ ...where, revision: MoreThan(this.revision) })),
+          order: { revision: 'ASC' },
+          take: ROWS_PER_STATEMENT,
+        }),
+      );
+      for (const campaign of changed) {
+        this.put(campaign);
+        this.revision = campaign.revision;
+      }
+      more = changed.length === ROWS_PER_STATEMENT;
+    }
+  }
+
+  private dropArchived(): void {
+    const now = this.clock.now();
+    for (const [id, untilMs] of this.keptUntil) {
+      if (untilMs > now) continue;
+      this.campaigns.delete(id);
+      this.keptUntil.delete(id);
+    }
   }
 }

@@ -1,24 +1,17 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
 import { type Page, assertEtag, toPage } from '#http';
-import { Settings } from '#runtime';
 import { Sql, nextValue } from '#sql';
 import { CampaignHooks } from './campaign-hooks.js';
-import { type Campaign, CampaignRow } from './campaign-row.js';
-import {
-  type CampaignAnswer,
-  type CampaignChanges,
-  type CampaignListQuery,
-  type NewCampaign,
-  presentCampaign,
-} from './campaign-schemas.js';
+import { CampaignPresenter } from './campaign-presenter.js';
+import { findCampaign } from './campaign-queries.js';
+import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';
+import type { CampaignAnswer, CampaignChanges, CampaignListQuery } from './campaign-schemas.js';
 import { CampaignSnapshot, noSuchCampaign } from './campaign-snapshot.js';
-import { applyChanges, blankCampaign, carryDay, foldForSearch } from './edits.js';
+import { applyChanges, carryDay, foldForSearch } from './edits.js';
 import type { CampaignState } from './schedule.js';
 
-export const ALREADY_EXISTS = new ProblemType(409, 'already_exists', 'The id is taken');
 export const ARCHIVED = new ProblemType(409, 'archived', 'The campaign is archived');
 
 const PUBLISHED = 'c.archivedAt IS NULL AND c.published = 1';
@@ -41,8 +34,8 @@ export async function reviseCampaign(
   id: string,
   revise: (current: Campaign | undefined) => Campaign,
 ): Promise<Campaign> {
-  const revision = await nextValue(db, 'campaigns');
-  const current = (await db.findOneBy(CampaignRow, { id })) ?? undefined;
+  const revision = await nextValue(db, CAMPAIGN_REVISIONS);
+  const current = await findCampaign(db, id);
   const next = { ...revise(current), revision };
   await (current === undefined ? db.insert(CampaignRow, next) : db.update(CampaignRow, { id }, next));
   return next;
@@ -54,24 +47,14 @@ export class CampaignService {
     private readonly sql: Sql,
     private readonly snapshot: CampaignSnapshot,
     private readonly hooks: CampaignHooks,
-    private readonly settings: Settings,
+    private readonly presenter: CampaignPresenter,
     private readonly clock: Clock,
   ) {}
 
-  create({ id = randomUUID(), ...fields }: NewCampaign): Promise<Campaign> {
-    const now = this.clock.now();
-    const campaign = applyChanges(blankCampaign(id, this.settings.timeZone, now), fields, now);
-    return this.write(id, (current) => {
-      if (current !== undefined)
-        throw ALREADY_EXISTS.because(`There is or was a campaign "${id}". Ids are never reused.`);
-      return campaign;
-    });
-  }
-
   /** From SQL, so that it shows what any instance has just written. */
   async get(id: string): Promise<Campaign> {
-    const campaign = await this.sql.run((db) => db.findOneBy(CampaignRow, { id }));
-    if (campaign === null) throw noSuchCampaign(id);
+    const campaign = await this.sql.run((db) => findCampaign(db, id));
+    if (campaign === undefined) throw noSuchCampaign(id);
     this.snapshot.put(campaign);
     return campaign;
   }
@@ -95,12 +78,12 @@ export class CampaignService {
       rows,
       limit,
       ({ id }) => id,
-      (row) => presentCampaign(row, now),
+      (row) => this.presenter.present(row, now),
     );
   }
 
   async change(id: string, changes: CampaignChanges, ifMatch: string | undefined): Promise<Campaign> {
-    await this.hooks.run('beforeEdit', { campaign: await this.get(id), changes });
+    await this.hooks.run('beforeEdit', { campaign: await this.finishCopy(await this.get(id)), changes });
     const changed = await this.edit(id, ifMatch, (campaign) => {
       refuseArchived(campaign);
       const now = this.clock.now();
@@ -118,20 +101,25 @@ export class CampaignService {
     );
   }
 
-  private edit(
+  /** Every edit comes through here first, so that a copy cannot be published without its caps. */
+  async finishCopy(copy: Campaign): Promise<Campaign> {
+    if (copy.copyingFrom === null || copy.archivedAt !== null) return copy;
+    await this.hooks.fillCopy({ source: await this.get(copy.copyingFrom), copy });
+    return this.edit(copy.id, undefined, (current) => ({ ...current, copyingFrom: null }));
+  }
+
+  private async edit(
     id: string,
     ifMatch: string | undefined,
     revise: (current: Campaign) => Campaign,
   ): Promise<Campaign> {
-    return this.write(id, (current) => {
-      if (current === undefined) throw noSuchCampaign(id);
-      assertEtag(current.edition, ifMatch);
-      return revise(current);
-    });
-  }
-
-  private async write(id: string, revise: (current: Campaign | undefined) => Campaign): Promise<Campaign> {
-    const campaign = await this.sql.transaction((db) => reviseCampaign(db, id, revise));
+    const campaign = await this.sql.transaction((db) =>
+      reviseCampaign(db, id, (current) => {
+        if (current === undefined) throw noSuchCampaign(id);
+        assertEtag(current.edition, ifMatch);
+        return revise(current);
+      }),
+    );
     this.snapshot.put(campaign);
     return campaign;
   }

@@ -1,33 +1,48 @@
 import { Body, Controller, Delete, Get, Headers, Patch, Post, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { Clock, NOT_FOUND } from '#core';
-import { IfMatchHeader, PRECONDITION_FAILED, type Page, etagOf, pageSchema } from '#http';
-import { Operation, READERS } from '../../access/index.js';
+import { NOT_FOUND } from '#core';
+import {
+  IDEMPOTENCY_KEY,
+  IdempotencyHeader,
+  IfMatchHeader,
+  KEY_REUSED,
+  PRECONDITION_FAILED,
+  type Page,
+  etagOf,
+  pageSchema,
+  submitterOf,
+} from '#http';
+import { type Caller, CurrentCaller, Operation, READERS } from '../../access/index.js';
+import { ALREADY_EXISTS, CampaignCreator } from './campaign-creator.js';
 import { CampaignId } from './campaign-id.js';
+import { CampaignPresenter } from './campaign-presenter.js';
 import type { Campaign } from './campaign-row.js';
 import {
   type CampaignAnswer,
   type CampaignChanges,
   type CampaignListQuery,
   type NewCampaign,
+  type NewCopy,
   campaignChangesSchema,
   campaignListSchema,
   campaignSchema,
   newCampaignSchema,
-  presentCampaign,
+  newCopySchema,
 } from './campaign-schemas.js';
-import { ALREADY_EXISTS, ARCHIVED, CampaignService } from './campaign.service.js';
+import { ARCHIVED, CampaignService } from './campaign.service.js';
 
 @ApiTags('Campaigns')
 @Controller('v1/campaigns')
 export class CampaignsController {
   constructor(
     private readonly campaigns: CampaignService,
-    private readonly clock: Clock,
+    private readonly creator: CampaignCreator,
+    private readonly presenter: CampaignPresenter,
   ) {}
 
   @Post()
+  @IdempotencyHeader
   @Operation({
     summary: 'Create a campaign',
     description:
@@ -36,15 +51,15 @@ export class CampaignsController {
     body: 'ordinary',
     statuses: [201],
     answers: campaignSchema,
-    problems: [ALREADY_EXISTS],
+    problems: [ALREADY_EXISTS, KEY_REUSED],
   })
   async create(
+    @CurrentCaller() caller: Caller,
+    @Headers(IDEMPOTENCY_KEY) key: string | undefined,
     @Body({ schema: newCampaignSchema }) fields: NewCampaign,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<CampaignAnswer> {
-    const campaign = await this.campaigns.create(fields);
-    reply.header('location', `/v1/campaigns/${campaign.id}`);
-    return this.answer(campaign, reply);
+    return this.answerCreated(await this.creator.create(submitterOf(caller, key), fields), reply);
   }
 
   @Get()
@@ -92,8 +107,35 @@ export class CampaignsController {
     return this.campaigns.archive(id, ifMatch);
   }
 
+  @Post(':id/copies')
+  @IdempotencyHeader
+  @Operation({
+    summary: 'Copy a campaign',
+    description:
+      'The copy is unpublished. It has the fields, caps and list of its source, and no spend or claims.',
+    scopes: ['manage'],
+    body: 'ordinary',
+    statuses: [201],
+    answers: campaignSchema,
+    problems: [NOT_FOUND, ALREADY_EXISTS, KEY_REUSED],
+  })
+  async copy(
+    @CampaignId() id: string,
+    @CurrentCaller() caller: Caller,
+    @Headers(IDEMPOTENCY_KEY) key: string | undefined,
+    @Body({ schema: newCopySchema }) fields: NewCopy,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<CampaignAnswer> {
+    return this.answerCreated(await this.creator.copy(submitterOf(caller, key), id, fields), reply);
+  }
+
+  private answerCreated(campaign: Campaign, reply: FastifyReply): CampaignAnswer {
+    reply.header('location', `/v1/campaigns/${campaign.id}`);
+    return this.answer(campaign, reply);
+  }
+
   private answer(campaign: Campaign, reply: FastifyReply): CampaignAnswer {
     reply.header('etag', etagOf(campaign.edition));
-    return presentCampaign(campaign, this.clock.now());
+    return this.presenter.present(campaign);
   }
 }

@@ -2,6 +2,7 @@ import { calendarDay, invalidField, localDay } from '#core';
 import type { Campaign } from './campaign-row.js';
 import type { CampaignChanges } from './campaign-schemas.js';
 import { resolveBound, runsUntil } from './schedule.js';
+import { servingFieldsOf } from './serving-fields.js';
 
 const RUNS_KEPT = 20;
 
@@ -36,11 +37,18 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     stockRevision: 1,
     audienceVersion: 0,
     audienceUsers: 0,
+    copyingFrom: null,
     archivedAt: null,
     edition: 0,
     revision: 0,
     createdAt: nowMs,
   };
+}
+
+/** What a copy takes over from its source, besides its bounds. */
+export function copiedFields(source: Campaign): CampaignChanges {
+  const { advertiserId, targeted, timeZone, priority, content, stock } = source;
+  return { advertiserId, targeted, timeZone, priority, content, stock, ...servingFieldsOf(source) };
 }
 
 /** Applies only the fields sent. A new zone reads the bounds sent with it, and moves no others. */

@@ -5,7 +5,8 @@ import { stateAt } from './schedule.js';
 /** The campaigns that are live at every instant in `fromMs <= instant < untilMs`, in the feed's order. */
 export interface LiveSet {
   readonly campaigns: readonly Campaign[];
-  readonly anyTargeted: boolean;
+  /** Whether a feed has to read the user's rows. */
+  readonly anyPersonal: boolean;
   readonly fromMs: number;
   readonly untilMs: number;
 }
@@ -24,6 +25,11 @@ export function liveSetAt(all: Iterable<Campaign>, instantMs: number): LiveSet {
   campaigns.sort(
     (first, second) => second.priority - first.priority || compareCodePoints(first.id, second.id),
   );
-  const anyTargeted = campaigns.some(({ targeted, audienceUsers }) => targeted && audienceUsers > 0);
-  return { campaigns, anyTargeted, fromMs, untilMs };
+  return { campaigns, anyPersonal: campaigns.some(isPersonal), fromMs, untilMs };
+}
+
+/** Whether some users may see it and others not. */
+export function isPersonal({ targeted, audienceUsers, segments, frequencyCap }: Campaign): boolean {
+  const hasSegments = segments !== null && segments.include.length + segments.exclude.length > 0;
+  return (targeted && audienceUsers > 0) || hasSegments || frequencyCap !== null;
 }

@@ -10,7 +10,7 @@ const MAX_PLACEMENTS = 50;
 const MAX_WINDOWS = 50;
 const MAX_SEGMENTS = 50;
 const MAX_WEIGHT = 1_000_000;
-const MAX_CAPPED_IMPRESSIONS = 100;
+const MAX_CAPPED_IMPRESSIONS = 1000;
 const EVENTS_PER_PRICE = { click: 1n, thousandImpressions: 1000n } as const;
 
 export const placementSchema = z
@@ -88,16 +88,27 @@ export const SERVING_FIELDS = {
   price: priceSchema.nullable().meta({ description: 'What `POST /v1/events` charges to its budget.' }),
 };
 
-export const SERVING_ANSWER_FIELDS = {
+export const servingAnswerSchema = z.object({
   placements: z.array(placementSchema).nullable(),
   weight: SERVING_FIELDS.weight,
   hours: z.array(windowAnswerSchema).nullable(),
   segments: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }).nullable(),
   frequencyCap: frequencyCapSchema.nullable(),
   price: priceAnswerSchema.nullable(),
-};
+});
+type ServingFields = z.infer<typeof servingAnswerSchema>;
 
-/** What one click or one impression costs. */
-export function costPerEvent({ per, amount }: Price): Micros {
-  return (parseMoney(amount) ?? 0n) / EVENTS_PER_PRICE[per];
+export function servingFieldsOf(campaign: ServingFields): ServingFields {
+  const { placements, weight, hours, segments, frequencyCap, price } = campaign;
+  return { placements, weight, hours, segments, frequencyCap, price };
+}
+
+const costs = new WeakMap<Price, Micros>();
+
+/** What one click or one impression costs. Every feed and event asks, so each price is parsed once. */
+export function costPerEvent(price: Price): Micros {
+  let cost = costs.get(price);
+  if (cost === undefined)
+    costs.set(price, (cost = (parseMoney(price.amount) ?? 0n) / EVENTS_PER_PRICE[price.per]));
+  return cost;
 }

@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { QueueClient, toBody } from '#aws';
-import { pause } from '#runtime';
+import { QueueClient, gatherSmallLists, toBody } from '#aws';
 import { MESSAGE_VERSION, type StoredEvent } from './stored-event.js';
 
 export const EVENT_QUEUE = 'events';
@@ -8,36 +7,16 @@ export const DEAD_LETTER_QUEUE = 'events-dead-letters';
 
 /** A quarter of what SQS allows, which bounds a consumer's batch in bytes. */
 const MAX_MESSAGE_BYTES = 250_000;
-/** Smaller lists share a message, at most one in each gap: SQS bills, and ingestion works, by the message. */
-const MIN_EVENTS_ALONE = 100;
-const SHARING_GAP_MS = 20;
 
 /** The one way into analytics for live events. */
 @Injectable()
 export class EventPublisher {
-  private shared: { readonly events: StoredEvent[]; readonly sent: Promise<void> } | undefined;
-  private gap = Promise.resolve();
+  /** Resolves once all are in the queue. After a rejection, send them again: a repeat counts once. */
+  readonly publish = gatherSmallLists<StoredEvent>((events) =>
+    this.queues.sendBodies(EVENT_QUEUE, toMessages(events)),
+  );
 
   constructor(private readonly queues: QueueClient) {}
-
-  /** Resolves once all are in the queue. After a rejection, send them again: a repeat counts once. */
-  publish(events: readonly StoredEvent[]): Promise<void> {
-    if (events.length === 0 || events.length >= MIN_EVENTS_ALONE) return this.send(events);
-    this.shared ??= { events: [], sent: this.gap.then(() => this.sendShared()) };
-    this.shared.events.push(...events);
-    return this.shared.sent;
-  }
-
-  private sendShared(): Promise<void> {
-    const events = this.shared?.events ?? [];
-    this.shared = undefined;
-    this.gap = pause(SHARING_GAP_MS);
-    return this.send(events);
-  }
-
-  private send(events: readonly StoredEvent[]): Promise<void> {
-    return this.queues.sendBodies(EVENT_QUEUE, toMessages(events));
-  }
 }
 
 /** Splits by bytes. Nearly always one serialisation of the whole list is all it takes. */

@@ -35,6 +35,9 @@ const storedEventSchema = z.strictObject({
 });
 export type StoredEvent = z.infer<typeof storedEventSchema>;
 
+/** Where an event happened, in the fields that panels filter by. */
+export type EventDimensions = Pick<StoredEvent, 'device' | 'domain' | 'url' | 'category'>;
+
 /** A message of another version is not guessed at: it waits among the dead letters for a release that knows it. */
 export const eventMessageSchema = z.strictObject({
   version: z.literal([1, MESSAGE_VERSION]),

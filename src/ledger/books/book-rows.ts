@@ -1,6 +1,7 @@
 import { Entity, Index } from 'typeorm';
 import type { Micros } from '#core';
 import { IntegerColumn, JsonColumn, MicrosColumn, TextColumn } from '#sql';
+import type { EventDimensions } from '../../events/index.js';
 
 export type EntryKind = 'repeat' | 'reversal' | 'settlement';
 
@@ -21,6 +22,8 @@ export class EntryRow {
   /** The charge that it gives back. Null for a settlement. */
   @TextColumn(64, { nullable: true }) charge!: string | null;
   @TextColumn(128, { nullable: true }) spendId!: string | null;
+  /** Those of the charge, so that a filtered panel loses what it had gained. */
+  @JsonColumn({ nullable: true }) dimensions!: EventDimensions | null;
 }
 
 /** One line of the statement. */

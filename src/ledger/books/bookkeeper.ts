@@ -3,7 +3,7 @@ import { type EntityManager, In } from 'typeorm';
 import { Clock, type Micros, addDays, chunk } from '#core';
 import { Settings } from '#runtime';
 import { ROWS_PER_STATEMENT, findAllIn, upsertAll } from '#sql';
-import { CampaignSnapshot } from '../../campaign/index.js';
+import { findCampaign } from '../../campaign/index.js';
 import { type OpenDay, lockLedger, reconcileBy, reserveEntryNumbers } from './accounts.js';
 import { AccountRow, DayRow, EntryRow, WriterRow } from './book-rows.js';
 import { lastEndedDay } from './closing.js';
@@ -26,7 +26,6 @@ interface Posting extends OpenDay {
 @Injectable()
 export class Bookkeeper {
   constructor(
-    private readonly snapshot: CampaignSnapshot,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
@@ -48,7 +47,7 @@ export class Bookkeeper {
       const dayBefore =
         first > account.closedThrough
           ? addDays(first, -1)
-          : lastEndedDay(this.snapshot.get(campaignId) ?? this.settings, this.clock.now());
+          : lastEndedDay((await findCampaign(db, campaignId)) ?? this.settings, this.clock.now());
       opened.push({
         ...account,
         reconcileAt: 0,

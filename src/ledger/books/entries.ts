@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import type { Micros } from '#core';
 import { findAllIn } from '#sql';
+import type { EventDimensions } from '../../events/index.js';
 import { type Charge, spendKey } from '../charges/charge.js';
 import { type BookingTime, EntryRow } from './book-rows.js';
 
@@ -12,15 +13,24 @@ export function isCredit({ kind }: NewEntry): boolean {
 }
 
 export function correctionOf(
-  { campaignId, spendId, charge, micros }: Charge,
+  { campaignId, spendId, charge, micros, dimensions }: Charge,
   kind: 'repeat' | 'reversal',
   { day, at }: BookingTime,
 ): NewEntry {
-  return { kind, campaignId, spendId, charge, micros: -micros, day, at };
+  return {
+    kind,
+    campaignId,
+    spendId,
+    charge,
+    micros: -micros,
+    day,
+    at,
+    dimensions: JSON.parse(dimensions ?? 'null') as EventDimensions | null,
+  };
 }
 
 export function settlementOf(campaignId: string, micros: Micros, { day, at }: BookingTime): NewEntry {
-  return { kind: 'settlement', campaignId, spendId: null, charge: null, micros, day, at };
+  return { kind: 'settlement', campaignId, spendId: null, charge: null, micros, day, at, dimensions: null };
 }
 
 /** The charges, each with the entry that has given it back. To act on the answer, lock the ledger first. */

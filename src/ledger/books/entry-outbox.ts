@@ -49,7 +49,7 @@ export class EntryOutbox implements OnApplicationBootstrap {
 }
 
 /** Spend events with no `budgetDay`, which is what keeps them from entering the ledger again. */
-function toEvents({ number, kind, campaignId, at, micros }: LedgerEntry): StoredEvent[] {
+function toEvents({ number, kind, campaignId, at, micros, dimensions }: LedgerEntry): StoredEvent[] {
   const events: StoredEvent[] = [];
   for (let rest = micros; rest !== 0n;) {
     const part = maxMicros(-MAX_EVENT_MICROS, minMicros(rest, MAX_EVENT_MICROS));
@@ -60,6 +60,7 @@ function toEvents({ number, kind, campaignId, at, micros }: LedgerEntry): Stored
       campaignId,
       micros: part.toString(),
       charge: `ledger:${events.length}`,
+      ...dimensions,
     });
     rest -= part;
   }

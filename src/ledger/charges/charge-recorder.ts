@@ -24,6 +24,10 @@ import { ChargeStore } from './charge-store.js';
 /** Bounds one batch's memory, and the daily totals that its transaction changes. */
 const BATCH_LIMITS = { maxWeight: 1_000_000, maxItems: 20 };
 
+/** Merging a patch leaves its nulls out. */
+const DIMENSIONS_SQL = `CASE WHEN device <> 'unknown' OR url IS NOT NULL OR category IS NOT NULL THEN
+  json_merge_patch('{}', json_object('device', device, 'domain', domain, 'url', url, 'category', category))::VARCHAR END`;
+
 /**
  * Copies spends from committed event files into the ledger. Ingestion has removed redeliveries, so each charge is seen
  * once, and the files of earlier releases enter the same way as new ones.
@@ -71,7 +75,7 @@ export class ChargeRecorder implements OnApplicationBootstrap {
          SELECT ${HASH_SQL} AS hash, * FROM (
            SELECT campaign_id, id AS spend_id, charge, micros, budget_day AS day, at_ms, coalesce(e.accepted_ms, at_ms) AS accepted_ms,
                   if(e.accepted_ms IS NULL, ${RECENT_WINDOW_MS}, ${REPEAT_WINDOW_MS})::BIGINT AS window_ms,
-                  type = '${REPEATED_SPEND}' AS credited, $batch AS batch
+                  type = '${REPEATED_SPEND}' AS credited, ${DIMENSIONS_SQL} AS dimensions, $batch AS batch
            FROM ${scanEvents('$paths')} e WHERE ${ACCEPTED_SPEND_CONDITION})`,
         { paths, batch },
       );

@@ -13,7 +13,7 @@ const ROW_GROUP_SIZE = 32_768;
 
 /** The columns of a charge file, under the names of `Charge`. */
 export const CHARGE_FIELDS = `charge, campaign_id AS campaignId, spend_id AS spendId, micros, accepted_ms::DOUBLE AS acceptedAt,
-  at_ms::DOUBLE AS "at", day, window_ms::DOUBLE AS windowMs, if(credited, 'repeat', NULL) AS correction`;
+  at_ms::DOUBLE AS "at", day, dimensions, window_ms::DOUBLE AS windowMs, if(credited, 'repeat', NULL) AS correction`;
 
 /** Writes and searches the files of charges. */
 @Injectable()

@@ -18,6 +18,8 @@ export interface Charge {
   readonly at: number;
   /** The campaign's local day, whose cap it counted against. */
   readonly day: string;
+  /** `EventDimensions` as JSON, if it paid for an event. */
+  readonly dimensions?: string | null;
   /** It is a repeat if its id was charged this recently. Version 0.1 let an id be used again after 15 minutes. */
   readonly windowMs: number;
   /** The entry that has given its money back, if any has. A charge gets at most one. */

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { Clock, HOUR_MS, calendarDay } from '#core';
+import { Clock, DAY_MS, HOUR_MS, calendarDay } from '#core';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Sql, upsertAll } from '#sql';
 import { CampaignSnapshot } from '../../campaign/index.js';
@@ -25,6 +25,8 @@ export class ReversalWorker implements JobKind, OnApplicationBootstrap {
   readonly laneLimit = 10;
   readonly waitingLimit = 100;
   readonly slots = 1;
+  /** The reversal's own rows say how it ended. Only the cause of a failure goes with its job. */
+  readonly retention = { keepMs: 90 * DAY_MS };
   readonly adviceOnFailure = 'Nothing was reversed. Send it again under a new id.';
 
   constructor(

@@ -4,7 +4,7 @@ import { IsNull, LessThan, Not } from 'typeorm';
 import { type Calendar, Clock, type Micros, formatMoney } from '#core';
 import { Settings } from '#runtime';
 import { Sql } from '#sql';
-import { type Campaign, CampaignSnapshot } from '../../campaign/index.js';
+import { type BillingTerms, CampaignSnapshot, allBillingTerms } from '../../campaign/index.js';
 import { AccountRow } from '../books/book-rows.js';
 import { lastEndedDay } from '../books/closing.js';
 import type { StatementLine, StatementQuery } from './statement-schemas.js';
@@ -39,14 +39,16 @@ export class StatementService {
   async open(query: StatementQuery): Promise<Statement> {
     await this.snapshot.refresh();
     const campaigns =
-      query.campaignId === undefined ? this.snapshot.all() : [await this.snapshot.require(query.campaignId)];
+      query.campaignId === undefined
+        ? await this.sql.run(allBillingTerms)
+        : [await this.snapshot.require(query.campaignId)];
     // Judged before the lines are read, so that a line cannot change in between and still be called final.
-    return { final: await this.isFinal(query, campaigns), pages: this.readPages(query) };
+    return { final: await this.isFinal(query, campaigns), pages: this.readPages(query, campaigns) };
   }
 
   private async isFinal(
     { to = LAST_DAY, campaignId, advertiserId }: StatementQuery,
-    all: readonly Campaign[],
+    all: readonly BillingTerms[],
   ): Promise<boolean> {
     const campaigns = all.filter(
       (campaign) => advertiserId === undefined || campaign.advertiserId === advertiserId,
@@ -65,12 +67,11 @@ export class StatementService {
     );
   }
 
-  private async *readPages({
-    from = '',
-    to = LAST_DAY,
-    campaignId,
-    advertiserId,
-  }: StatementQuery): AsyncGenerator<StatementPage> {
+  private async *readPages(
+    { from = '', to = LAST_DAY, campaignId, advertiserId }: StatementQuery,
+    campaigns: readonly BillingTerms[],
+  ): AsyncGenerator<StatementPage> {
+    const advertisers = new Map(campaigns.map((campaign) => [campaign.id, campaign.advertiserId]));
     for (
       let after: Pick<StoredLine, 'day' | 'campaignId'> | undefined = { day: from, campaignId: '' };
       after !== undefined;
@@ -91,18 +92,22 @@ export class StatementService {
           values,
         ),
       );
-      yield this.toPage(stored, advertiserId);
+      yield this.toPage(stored, advertisers, advertiserId);
       after = stored[LINES_PER_PAGE - 1];
       await setImmediate();
     }
   }
 
-  private toPage(stored: readonly StoredLine[], wanted: string | undefined): StatementPage {
+  private toPage(
+    stored: readonly StoredLine[],
+    advertisers: ReadonlyMap<string, string | null>,
+    wanted: string | undefined,
+  ): StatementPage {
     const lines: StatementLine[] = [];
     let total = 0n;
     for (const line of stored) {
       const { day, campaignId } = line;
-      const advertiserId = line.advertiserId ?? this.snapshot.get(campaignId)?.advertiserId ?? null;
+      const advertiserId = line.advertiserId ?? advertisers.get(campaignId) ?? null;
       const [charged, reversed, settled] = [
         BigInt(line.charged),
         BigInt(line.reversed),

@@ -1,44 +1,78 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Clock } from '#core';
 import { BudgetMonitor } from '../../budget/index.js';
-import { type Campaign, MembershipReader } from '../../campaign/index.js';
-import { type Action, type Reason, reasonsAgainst } from './rules.js';
+import {
+  type Campaign,
+  CampaignPresenter,
+  MembershipReader,
+  type UserPartition,
+  isPersonal,
+} from '../../campaign/index.js';
+import {
+  type Action,
+  type EligibilityFacts,
+  type Reason,
+  firstReasonAgainst,
+  likeliestUser,
+  reasonsAgainst,
+} from './rules.js';
 import { SoldOutCache } from './sold-out-cache.js';
 
-export const NO_MEMBERSHIPS: ReadonlySet<string> = new Set();
+/** Stands for any user where no campaign is personal. */
+export const EMPTY_PARTITION: UserPartition = { memberships: new Set(), impressions: new Map() };
 
-/** Gathers the facts that the rules judge, for the feed, the explanation, claims and redemptions. */
+export interface Occasion {
+  /** Moves schedules, hours and the periods of frequency caps. Lists, budgets and stock stay today's. */
+  readonly at?: number | undefined;
+  readonly placement?: string | undefined;
+}
+
+/** Gathers the facts that the rules judge, for the feed, the explanation, claims, redemptions and `delivery`. */
 @Injectable()
-export class EligibilityService {
+export class EligibilityService implements OnModuleInit {
   constructor(
     private readonly memberships: MembershipReader,
     private readonly budgets: BudgetMonitor,
     private readonly soldOut: SoldOutCache,
+    private readonly presenter: CampaignPresenter,
     private readonly clock: Clock,
   ) {}
 
-  /** Reads what it needs from the stores. `atMs` moves only the schedule. */
-  async check(action: Action, campaign: Campaign, userId: string, atMs?: number): Promise<Reason[]> {
+  onModuleInit(): void {
+    this.presenter.judgeDeliveryWith(
+      (campaign, nowMs) =>
+        firstReasonAgainst('show', campaign, this.factsAbout(likeliestUser(campaign), {}, nowMs)) ??
+        'serving',
+    );
+  }
+
+  /** Reads what it needs from the stores. */
+  async check(
+    action: Action,
+    campaign: Campaign,
+    userId: string,
+    occasion: Occasion = {},
+  ): Promise<Reason[]> {
     // Only the schedule can block a redemption.
-    if (action === 'redeem') return this.judge(action, campaign, NO_MEMBERSHIPS, atMs);
+    if (action === 'redeem')
+      return reasonsAgainst(action, campaign, this.factsAbout(EMPTY_PARTITION, occasion));
     await this.budgets.refreshIfUnseen(campaign);
-    const memberships = campaign.targeted ? await this.memberships.of(userId) : NO_MEMBERSHIPS;
-    return this.judge(action, campaign, memberships, atMs);
+    const user = isPersonal(campaign) ? await this.memberships.partitionOf(userId) : EMPTY_PARTITION;
+    return reasonsAgainst(action, campaign, this.factsAbout(user, occasion));
   }
 
   /** From memory alone. */
-  judge(
-    action: Action,
-    campaign: Campaign,
-    memberships: ReadonlySet<string>,
-    atMs?: number,
+  factsAbout(
+    user: UserPartition | undefined,
+    { at, placement }: Occasion,
     nowMs: number = this.clock.now(),
-  ): Reason[] {
-    return reasonsAgainst(action, campaign, {
-      atMs: atMs ?? nowMs,
-      memberships,
-      shortages: this.budgets.shortages(campaign, nowMs),
-      soldOut: this.soldOut.has(campaign),
-    });
+  ): EligibilityFacts {
+    return {
+      atMs: at ?? nowMs,
+      placement,
+      user,
+      shortagesOf: (campaign) => this.budgets.shortages(campaign, nowMs),
+      isSoldOut: (campaign) => this.soldOut.has(campaign),
+    };
   }
 }

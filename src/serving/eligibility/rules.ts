@@ -1,21 +1,25 @@
 import type { Shortage } from '../../budget/index.js';
-import type { Campaign } from '../../campaign/index.js';
+import { type Campaign, type UserPartition, segmentListId } from '../../campaign/index.js';
+import { isCapReached } from '../frequency/impressions.js';
+import { isWithinHours } from './hours.js';
 
-/** What is known of one user and one campaign at one moment. */
+/** What is known at one moment of one user, and of any campaign. */
 export interface EligibilityFacts {
-  /** The time at which the schedule is judged. */
+  /** The time at which schedules, hours and the periods of frequency caps are judged. */
   readonly atMs: number;
-  /** The campaigns on whose lists the user is. */
-  readonly memberships: ReadonlySet<string>;
-  readonly shortages: readonly Shortage[];
-  readonly soldOut: boolean;
+  /** Where the campaign would be shown, if that was said. */
+  readonly placement: string | undefined;
+  /** Undefined if it could not be read. Every rule that needs it then applies. */
+  readonly user: UserPartition | undefined;
+  shortagesOf(campaign: Campaign): readonly Shortage[];
+  isSoldOut(campaign: Campaign): boolean;
 }
 
 /** Showing a campaign, claiming its coupon, or using a coupon that was claimed. */
 export type Action = 'show' | 'claim' | 'redeem';
 
-interface Rule {
-  readonly reason: string;
+interface Rule<Name extends string = string> {
+  readonly reason: Name;
   readonly blocks: readonly Action[];
   readonly applies: (campaign: Campaign, facts: EligibilityFacts) => boolean;
 }
@@ -31,30 +35,85 @@ const RULES = [
   {
     reason: 'not_in_audience',
     blocks: ['show', 'claim'],
-    applies: ({ id, targeted }, { memberships }) => targeted && !memberships.has(id),
+    applies: ({ id, targeted, segments }, { user }) =>
+      targeted && (user === undefined || !(user.memberships.has(id) || isInAny(segments?.include, user))),
+  },
+  {
+    reason: 'excluded',
+    blocks: ['show', 'claim'],
+    applies: ({ segments }, { user }) =>
+      segments !== null &&
+      segments.exclude.length > 0 &&
+      (user === undefined || isInAny(segments.exclude, user)),
+  },
+  {
+    reason: 'other_placement',
+    blocks: ['show'],
+    applies: ({ placements }, { placement }) =>
+      placement !== undefined &&
+      placements !== null &&
+      placements.length > 0 &&
+      !placements.includes(placement),
+  },
+  {
+    reason: 'outside_hours',
+    blocks: ['show', 'claim'],
+    applies: (campaign, { atMs }) => !isWithinHours(campaign, atMs),
+  },
+  {
+    reason: 'frequency_capped',
+    // The impression that reaches the cap may be the very one that the user claims from.
+    blocks: ['show'],
+    applies: (campaign, { user, atMs }) =>
+      campaign.frequencyCap !== null &&
+      (user === undefined || isCapReached(campaign, user.impressions.get(campaign.id), atMs)),
   },
   shortageRule('budget_exhausted', ['show', 'claim']),
   shortageRule('daily_budget_exhausted', ['show', 'claim']),
   // Pacing comes and goes by the second, and must not take back a coupon that the user has just been shown.
   shortageRule('paced', ['show']),
   // A claim is judged by the stock itself, which may hold a unit for this very user.
-  { reason: 'sold_out', blocks: ['show'], applies: (_campaign, { soldOut }) => soldOut },
+  { reason: 'sold_out', blocks: ['show'], applies: (campaign, facts) => facts.isSoldOut(campaign) },
 ] as const satisfies readonly Rule[];
 
 export type Reason = (typeof RULES)[number]['reason'];
 
 export const REASONS: readonly Reason[] = RULES.map(({ reason }) => reason);
 
+const RULES_BLOCKING = {
+  show: rulesBlocking('show'),
+  claim: rulesBlocking('claim'),
+  redeem: rulesBlocking('redeem'),
+};
+
 export function reasonsAgainst(action: Action, campaign: Campaign, facts: EligibilityFacts): Reason[] {
-  const reasons: Reason[] = [];
-  for (const { reason, blocks, applies } of RULES as readonly (Rule & { reason: Reason })[])
-    if (applies(campaign, facts) && blocks.includes(action)) reasons.push(reason);
-  return reasons;
+  return RULES_BLOCKING[action].filter(({ applies }) => applies(campaign, facts)).map(({ reason }) => reason);
 }
 
-function shortageRule<Name extends Shortage>(
-  reason: Name,
-  blocks: readonly Action[],
-): Rule & { reason: Name } {
-  return { reason, blocks, applies: (_campaign, { shortages }) => shortages.includes(reason) };
+export function firstReasonAgainst(
+  action: Action,
+  campaign: Campaign,
+  facts: EligibilityFacts,
+): Reason | undefined {
+  for (const { reason, applies } of RULES_BLOCKING[action]) if (applies(campaign, facts)) return reason;
+  return undefined;
+}
+
+/** A user whom the campaign reaches, if it can reach anyone, and who has never seen it. */
+export function likeliestUser({ id, audienceUsers, segments }: Campaign): UserPartition {
+  const included = segments?.include.filter((segmentId) => !segments.exclude.includes(segmentId)) ?? [];
+  const memberships = new Set([...(audienceUsers > 0 ? [id] : []), ...included.map(segmentListId)]);
+  return { memberships, impressions: new Map() };
+}
+
+function rulesBlocking(action: Action): readonly Rule<Reason>[] {
+  return RULES.filter(({ blocks }: Rule) => blocks.includes(action));
+}
+
+function isInAny(segmentIds: readonly string[] | undefined, { memberships }: UserPartition): boolean {
+  return segmentIds?.some((segmentId) => memberships.has(segmentListId(segmentId))) ?? false;
+}
+
+function shortageRule<Name extends Shortage>(reason: Name, blocks: readonly Action[]): Rule<Name> {
+  return { reason, blocks, applies: (campaign, facts) => facts.shortagesOf(campaign).includes(reason) };
 }

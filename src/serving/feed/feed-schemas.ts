@@ -1,19 +1,36 @@
 import { z } from 'zod';
 import { instantSchema } from '#core';
-import { campaignCardSchema } from '../../campaign/index.js';
+import { campaignCardSchema, placementSchema } from '../../campaign/index.js';
 import { REASONS } from '../eligibility/rules.js';
 
-export const feedQuerySchema = z.strictObject({
+const LIMIT_RULE = 'must be a whole number from 1 to 1000';
+
+export const occasionSchema = z.strictObject({
   at: instantSchema.optional().meta({
-    description: "Judge the schedules at this time, with today's audiences. Needs `manage` or `read`.",
+    description: "Judge schedules and hours at this time, with today's lists. Needs `manage` or `read`.",
   }),
+  placement: placementSchema.optional().meta({ description: 'Only campaigns that name it, or name none.' }),
+});
+
+export const feedQuerySchema = occasionSchema.extend({
+  limit: z.coerce
+    .number(LIMIT_RULE)
+    .int(LIMIT_RULE)
+    .min(1, LIMIT_RULE)
+    .max(1000, LIMIT_RULE)
+    .optional()
+    .meta({
+      description: 'At most this many. Campaigns of one priority are then drawn afresh, by `weight`.',
+      example: 3,
+    }),
 });
 export type FeedQuery = z.infer<typeof feedQuerySchema>;
 
 export const feedSchema = z.object({
   items: z.array(campaignCardSchema),
   degraded: z.boolean().meta({
-    description: 'DynamoDB failed or was slow, so the targeted campaigns are missing.',
+    description:
+      'DynamoDB failed or was slow, so campaigns with a list, an exclusion or a frequency cap are missing.',
     example: false,
   }),
 });

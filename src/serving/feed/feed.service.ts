@@ -1,11 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
-import { Clock } from '#core';
 import { Metrics, waitAtMost, withDeadline } from '#runtime';
 import { BudgetMonitor } from '../../budget/index.js';
-import { type Campaign, CampaignSnapshot, MembershipReader } from '../../campaign/index.js';
-import { EligibilityService, NO_MEMBERSHIPS } from '../eligibility/eligibility.service.js';
-import type { Reason } from '../eligibility/rules.js';
+import {
+  type Campaign,
+  CampaignSnapshot,
+  MembershipReader,
+  type UserPartition,
+} from '../../campaign/index.js';
+import { EMPTY_PARTITION, EligibilityService, type Occasion } from '../eligibility/eligibility.service.js';
+import { type Reason, firstReasonAgainst } from '../eligibility/rules.js';
+import type { FeedQuery } from './feed-schemas.js';
+import { drawCampaigns } from './rotation.js';
 
 /** An app is waiting to draw a screen, and the untargeted campaigns now are worth more than all of them later. */
 const DEADLINE_MS = 500;
@@ -28,38 +34,33 @@ export class FeedService {
     private readonly memberships: MembershipReader,
     private readonly budgets: BudgetMonitor,
     private readonly eligibility: EligibilityService,
-    private readonly clock: Clock,
     metrics: Metrics,
   ) {
-    this.degradedFeeds = metrics.counter(
-      'feed_degraded_total',
-      'Feeds answered without the targeted campaigns.',
-    );
+    this.degradedFeeds = metrics.counter('feed_degraded_total', "Feeds answered without the user's rows.");
   }
 
-  /** `atMs` moves only the schedules: audiences, budgets and stock are today's. */
-  async of(userId: string, atMs?: number): Promise<UserFeed> {
-    const { campaigns: live, anyTargeted } = this.snapshot.live(atMs);
-    const memberships = anyTargeted ? await this.membershipsInTime(userId) : undefined;
-    const degraded = anyTargeted && memberships === undefined;
+  async of(userId: string, query: FeedQuery): Promise<UserFeed> {
+    const { at, limit } = query;
+    const { campaigns: live, anyPersonal } = this.snapshot.live(at);
+    const user = anyPersonal ? await this.partitionInTime(userId) : EMPTY_PARTITION;
+    const degraded = user === undefined;
     if (degraded) this.degradedFeeds.inc();
     // Only the budgets of campaigns that are live now are monitored.
-    if (atMs !== undefined && !degraded) await waitAtMost(this.budgets.refresh(live), DEADLINE_MS);
-    const now = this.clock.now();
-    const isShown = (campaign: Campaign): boolean =>
-      this.eligibility.judge('show', campaign, memberships ?? NO_MEMBERSHIPS, atMs, now).length === 0;
-    return { campaigns: live.filter(isShown), degraded };
+    if (at !== undefined && !degraded) await waitAtMost(this.budgets.refresh(live), DEADLINE_MS);
+    const facts = this.eligibility.factsAbout(user, query);
+    const shown = live.filter((campaign) => firstReasonAgainst('show', campaign, facts) === undefined);
+    return { campaigns: limit === undefined ? shown : drawCampaigns(shown, limit, Math.random), degraded };
   }
 
-  async explain(campaignId: string, userId: string, atMs?: number): Promise<Reason[]> {
+  async explain(campaignId: string, userId: string, occasion: Occasion): Promise<Reason[]> {
     const campaign = await this.snapshot.require(campaignId);
     await this.budgets.refresh([campaign]);
-    return this.eligibility.check('show', campaign, userId, atMs);
+    return this.eligibility.check('show', campaign, userId, occasion);
   }
 
-  private async membershipsInTime(userId: string): Promise<Set<string> | undefined> {
+  private async partitionInTime(userId: string): Promise<UserPartition | undefined> {
     if (this.overdueQueries >= MAX_OVERDUE_QUERIES) return undefined;
-    const query = this.memberships.of(userId).catch(() => undefined);
+    const query = this.memberships.partitionOf(userId).catch(() => undefined);
     return withDeadline(query, DEADLINE_MS, () => {
       this.overdueQueries++;
       void query.then(() => this.overdueQueries--);

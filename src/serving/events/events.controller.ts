@@ -4,9 +4,9 @@ import { z } from 'zod';
 import { Clock, boundedList } from '#core';
 import { Settings } from '#runtime';
 import { Operation } from '../../access/index.js';
-import { EventPublisher } from './event-publisher.js';
-import { checkEvent, sentEventSchema } from './sent-event.js';
-import type { StoredEvent } from './stored-event.js';
+import { checkEvent, sentEventSchema } from '../../events/index.js';
+import { chargeResultSchema } from './event-charges.js';
+import { EventIntakeService, type IndexedEvent } from './event-intake.service.js';
 
 // Described but not checked here, so that one bad event does not refuse the others.
 const describedEvent = z
@@ -35,6 +35,9 @@ type EventBatch = z.infer<typeof eventBatchSchema>;
 const receiptSchema = z.object({
   accepted: z.int().min(0),
   rejected: z.array(z.object({ index: z.int().min(0), message: z.string() })),
+  charges: z
+    .array(chargeResultSchema)
+    .meta({ description: 'One for each event that its campaign has a price for.' }),
 });
 type Receipt = z.infer<typeof receiptSchema>;
 
@@ -42,7 +45,7 @@ type Receipt = z.infer<typeof receiptSchema>;
 @Controller('v1/events')
 export class EventsController {
   constructor(
-    private readonly publisher: EventPublisher,
+    private readonly intake: EventIntakeService,
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
@@ -50,7 +53,8 @@ export class EventsController {
   @Post()
   @Operation({
     summary: 'Send up to 1,000 events',
-    description: 'The answer comes once they are in the queue. After a 503, send the same batch again.',
+    description:
+      'The answer comes once they are in the queue, and the priced ones are charged. After a 503, send the same batch again.',
     scopes: ['serve'],
     body: 'batch',
     hot: true,
@@ -59,14 +63,13 @@ export class EventsController {
   })
   async send(@Body({ schema: eventBatchSchema }) { items }: EventBatch): Promise<Receipt> {
     const now = this.clock.now();
-    const events: StoredEvent[] = [];
+    const events: IndexedEvent[] = [];
     const rejected: Receipt['rejected'] = [];
     for (const [index, item] of items.entries()) {
       const checked = checkEvent(item, now, this.settings.pageQueryKeys);
       if (typeof checked === 'string') rejected.push({ index, message: checked.slice(0, 500) });
-      else events.push(checked);
+      else events.push({ index, event: checked });
     }
-    await this.publisher.publish(events);
-    return { accepted: events.length, rejected };
+    return { accepted: events.length, rejected, charges: await this.intake.accept(events) };
   }
 }

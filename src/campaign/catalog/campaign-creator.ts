@@ -1,0 +1,98 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Entity } from 'typeorm';
+import { Clock, ProblemType } from '#core';
+import { type Submitter, assertRepeat, hashRequest } from '#http';
+import { Settings } from '#runtime';
+import { Sql, TextColumn, isDuplicateKey } from '#sql';
+import { CampaignHooks } from './campaign-hooks.js';
+import type { Campaign } from './campaign-row.js';
+import type { CampaignChanges, NewCampaign, NewCopy } from './campaign-schemas.js';
+import { CampaignSnapshot } from './campaign-snapshot.js';
+import { CampaignService, reviseCampaign } from './campaign.service.js';
+import { applyChanges, blankCampaign, copiedFields } from './edits.js';
+
+export const ALREADY_EXISTS = new ProblemType(409, 'already_exists', 'The id is taken');
+
+/** Which campaign a request with an Idempotency-Key made. */
+@Entity('campaign_requests')
+export class CampaignRequestRow {
+  @TextColumn(128, { primary: true }) user!: string;
+  @TextColumn(255, { primary: true }) idempotencyKey!: string;
+  @TextColumn(64) requestHash!: string;
+  @TextColumn(64) campaignId!: string;
+}
+
+/** Makes campaigns, from fields or as copies, once for each Idempotency-Key. */
+@Injectable()
+export class CampaignCreator {
+  constructor(
+    private readonly campaigns: CampaignService,
+    private readonly snapshot: CampaignSnapshot,
+    private readonly hooks: CampaignHooks,
+    private readonly sql: Sql,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  create(submitter: Submitter, request: NewCampaign): Promise<Campaign> {
+    const { id = randomUUID(), ...fields } = request;
+    return this.insertOnce(submitter, request, () => this.draft(id, {}, fields));
+  }
+
+  async copy(submitter: Submitter, sourceId: string, request: NewCopy): Promise<Campaign> {
+    const { id = randomUUID(), name } = request;
+    const copy = await this.insertOnce(submitter, [sourceId, request], async () => {
+      const source = await this.campaigns.get(sourceId);
+      const { beginAt, endAt } = source;
+      return this.draft(id, { beginAt, endAt, copyingFrom: sourceId }, { ...copiedFields(source), name });
+    });
+    return this.campaigns.finishCopy(copy);
+  }
+
+  private async draft(id: string, preset: Partial<Campaign>, changes: CampaignChanges): Promise<Campaign> {
+    const now = this.clock.now();
+    const blank = { ...blankCampaign(id, this.settings.timeZone, now), ...preset };
+    const campaign = applyChanges(blank, changes, now);
+    await this.hooks.run('beforeEdit', { campaign: blank, changes });
+    return campaign;
+  }
+
+  private async insertOnce(
+    { user, idempotencyKey }: Submitter,
+    request: unknown,
+    draft: () => Promise<Campaign>,
+  ): Promise<Campaign> {
+    if (idempotencyKey === undefined) return this.insert(await draft());
+    const requestHash = hashRequest(request);
+    const findFirst = (): Promise<CampaignRequestRow | null> =>
+      this.sql.run((db) => db.findOneBy(CampaignRequestRow, { user, idempotencyKey }));
+    // Before the draft, which may no longer be valid: its end may have passed.
+    let first = await findFirst();
+    if (first === null) {
+      const campaign = await draft();
+      try {
+        return await this.insert(campaign, { user, idempotencyKey, requestHash, campaignId: campaign.id });
+      } catch (error) {
+        if (!isDuplicateKey(error)) throw error;
+        first = await findFirst();
+      }
+    }
+    assertRepeat(first, requestHash);
+    return this.campaigns.get(first.campaignId);
+  }
+
+  private async insert(campaign: Campaign, request?: CampaignRequestRow): Promise<Campaign> {
+    const stored = await this.sql.transaction(async (db) => {
+      if (request !== undefined) await db.insert(CampaignRequestRow, request);
+      return reviseCampaign(db, campaign.id, (current) => {
+        if (current === undefined) return campaign;
+        // The repeat of a copy that an outage has left unfinished.
+        if (current.copyingFrom !== null && current.copyingFrom === campaign.copyingFrom) return current;
+        throw ALREADY_EXISTS.because(`There is or was a campaign "${campaign.id}". Ids are never reused.`);
+      });
+    });
+    this.snapshot.put(stored);
+    return stored;
+  }
+}
