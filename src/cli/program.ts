@@ -23,10 +23,14 @@ function connected(command: Command): Command {
 }
 
 function uploading(command: Command): Command {
-  return connected(command).option(
-    '--charset <name>',
-    "the file's encoding, such as shift_jis, if it has no byte-order mark",
-  );
+  return connected(command)
+    .option('--charset <name>', "the file's encoding, such as shift_jis, if it has no byte-order mark")
+    .option('--sheet <name>', 'the sheet to read, where a workbook has several that are filled')
+    .option('--dry-run', 'show what is read, and change nothing');
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
 }
 
 /** Each command loads its own code, so that a small one does not wait for all of Nest. */
@@ -68,20 +72,36 @@ export function createProgram(): Command {
 
   const importing = program
     .command('import')
-    .description('upload a file to a running service, and follow the import');
+    .description('upload files to a running service, list its imports, and undo them');
   uploading(importing.command('audience <campaign> <file>'))
-    .description("import a campaign's list of users: .csv, .tsv, .txt or .json, gzipped or not")
+    .description("import a campaign's list of users: .csv, .tsv, .xlsx, .txt or .json, gzipped or not")
     .addOption(new Option('--mode <mode>').choices(['replace', 'add', 'remove']).makeOptionMandatory())
-    .option('--dry-run', 'count, and change nothing')
-    .option('--allow-shrink', 'let a replace leave under half of the audience')
+    .option('--allow-shrink', 'let a replace leave under half of the audience, or none of it')
+    .option('--allow-untargeted', 'store the list although the campaign is not targeted')
+    .option('--skip-empty', 'pass over rows without an id')
+    .option('--if-version <number>', 'fail if the list has changed since the dry run that printed this')
     .option('--column <name>', 'the heading over the ids, if not user_id')
     .option('--no-header', 'take the first column of a file that has no header')
     .action(async (campaign: string, file: string, options: AudienceOptions) =>
       (await import('./client/import-commands.js')).importAudience(settings(), campaign, file, options),
     );
   uploading(importing.command('events <file>'))
-    .description('import a history of events: .csv, .tsv or .jsonl, gzipped or not')
+    .description('import a history of events: .csv, .tsv, .xlsx or .jsonl, gzipped or not')
+    .option(
+      '--map <field:heading>',
+      'read a field from a column, or from none as in value: (repeatable)',
+      collect,
+    )
+    .option('--map-type <value:type>', 'read a value as a type, or skip its rows (repeatable)', collect)
+    .option('--type <type>', 'the type of every row')
+    .addOption(
+      new Option('--overlap <rule>', 'without ids: whether rows equal to imported ones are added').choices([
+        'skip',
+        'keep',
+      ]),
+    )
     .option('--time-zone <zone>', 'the zone of times without an offset')
+    .option('--time-format <pattern>', 'a strptime pattern, for times in an unusual spelling')
     .addOption(
       new Option('--date-order <order>', 'how to read dates such as 01/02/2027').choices(['dmy', 'mdy']),
     )
@@ -90,6 +110,16 @@ export function createProgram(): Command {
     )
     .action(async (file: string, options: EventOptions) =>
       (await import('./client/import-commands.js')).importEvents(settings(), file, options),
+    );
+  connected(importing.command('list [campaign]'))
+    .description("list a campaign's imports, or without one the imports of events, newest first")
+    .action(async (campaign: string | undefined, options: ConnectionOptions) =>
+      (await import('./client/import-commands.js')).listImports(settings(), campaign, options),
+    );
+  connected(importing.command('revert <id>'))
+    .description("undo an import: take a history's events out, or put a list back as it was before")
+    .action(async (id: string, options: ConnectionOptions) =>
+      (await import('./client/import-commands.js')).revertImport(settings(), id, options),
     );
 
   connected(program.command('demo'))

@@ -4,12 +4,14 @@ import { Api } from '../support/api.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
 import { runEndcap, scratchFolder } from '../support/processes.ts';
+import { workbook } from '../support/workbook.ts';
 
 const folder = scratchFolder();
 const env = { ENDCAP_DATA_DIR: join(folder, 'data'), ENDCAP_ADMIN_KEY: '' };
 const service = new Instance({ env });
 const run = (args, more = {}) =>
   runEndcap(args, { env: { ...env, PORT: new URL(service.url).port, ...more } });
+const file = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));
 
 beforeAll(async () => {
   await service.start();
@@ -52,7 +54,6 @@ test('keys create works beside the running service', async () => {
 
 test('import uploads a file, shows progress, and prints the counts or the faults', async () => {
   await service.campaign('listed', { targeted: true });
-  const file = (name, content) => (writeFileSync(join(folder, name), content), join(folder, name));
   const imported = await run([
     'import',
     'audience',
@@ -83,6 +84,51 @@ test('import uploads a file, shows progress, and prints the counts or the faults
     /^endcap: ENOENT.*missing.csv'\n$/,
   );
   expect((await service.read('/v1/keys')).items.map(({ user }) => user)).not.toContain('command-line');
+});
+
+test('a workbook is previewed, imported at the version that was seen, and reverted', async () => {
+  await service.campaign('later');
+  const rows = [
+    ['user_id', 'Name'],
+    ['00123', 'Al'],
+    [null, 'Guest'],
+  ];
+  const path = file('members.xlsx', await workbook({ Notes: [['draft']], Members: rows }));
+  const command = ['import', 'audience', 'later', path, '--mode', 'add', '--key', service.key];
+  expect((await run(command)).output).toContain('add --allow-untargeted');
+  command.push('--allow-untargeted', '--sheet', 'Members', '--skip-empty');
+  expect((await run([...command, '--dry-run'])).stdout).toMatch(
+    /^Read +"user_id"\nNot read +"Name"\nSample +"00123"\nSkipped +empty: 1\nDry run: .*\n.*--if-version 0\.\n$/,
+  );
+  command.push('--if-version', '0');
+  const [, id] = /endcap import revert (\S+)/.exec((await run(command)).stdout);
+  expect(await run(command)).toMatchObject({ code: 1, output: expect.stringContaining('--dry-run again') });
+  expect((await run(['import', 'revert', id, '--key', service.key])).stdout).toBe(
+    'Reverted: 0 added, 1 removed. The audience has 0 users.\n',
+  );
+});
+
+test('a history shows what was found, is read with a mapping, and is listed', async () => {
+  const rows = [
+    'When,Kind,Total,Section',
+    '2024|03|01,buy,12.5,\u009b2J',
+    '2024|03|02,cart,1,',
+    '2024|03|03,back,2,',
+  ];
+  const command = ['import', 'events', file('foreign.csv', rows.join('\n')), '--key', service.key];
+  command.push(
+    ...['at:When', 'type:Kind', 'value:Total', 'category:Section'].flatMap((pair) => ['--map', pair]),
+  );
+  expect((await run([...command, '--dry-run'])).output).toMatch(
+    /--map-type VALUE:TYPE.*Types +"buy":\? \(1\)/s,
+  );
+  command.push(...['buy:conversion', 'back:refund', 'cart:skip'].flatMap((pair) => ['--map-type', pair]));
+  const { stdout } = await run([...command, '--time-format', '%Y|%m|%d', '--overlap', 'skip']);
+  expect(stdout).toMatch(/"category":"\\u\{9b\}2J".*Revenue +10.5\nDone: 2 rows read, 2 new events/s);
+  const [, id] = /endcap import revert (\S+)/.exec(stdout);
+  expect((await run(['import', 'list', '--key', service.key])).stdout).toMatch(
+    new RegExp(`^${id} .* done +2024-03-01T00:00:00Z to 2024-03-03T00:00:00Z: 2 new events\n`),
+  );
 });
 
 test('a second serve on the same data folder is refused', async () => {

@@ -10,8 +10,8 @@ import { type Settings, StartupError, serviceUrl } from '#runtime';
 import type { Scope } from '../../access/index.js';
 
 export interface ConnectionOptions {
-  readonly url?: string;
-  readonly key?: string;
+  readonly url?: string | undefined;
+  readonly key?: string | undefined;
 }
 
 export interface RawBody {
@@ -26,6 +26,7 @@ export class ApiError extends StartupError {
   constructor(
     readonly status: number,
     message: string,
+    readonly code?: string,
   ) {
     super(message);
   }
@@ -68,6 +69,7 @@ export class Connection {
     throw new ApiError(
       statusCode,
       problem ? `${problem.detail} (${problem.code})` : `${this.url} answered ${statusCode}.`,
+      problem?.code,
     );
   }
 }

@@ -1,20 +1,11 @@
 import { StartupError, pause } from '#runtime';
-import type { ImportAnswer, ImportRemedy } from '../../imports/index.js';
+import type { ImportAnswer } from '../../imports/index.js';
 import { ApiError, type Connection } from './connection.js';
+import { describeFailure } from './import-report.js';
 
 const POLL_MS = 250;
 /** The import goes on through a restart or an outage, so following it does too, for about this many polls. */
 const MAX_MISSED_POLLS = 240;
-
-const ADVICE: Partial<Record<ImportRemedy, string>> = {
-  find_column: 'Name the column of ids with --column, or add --no-header if the file has no header.',
-  choose_column: 'Name one exactly with --column.',
-  name_charset: 'Save it as "CSV UTF-8", or name its encoding, as in --charset shift_jis.',
-  declare_gzip: 'End its name in .gz.',
-  allow_shrink: 'If that is meant, add --allow-shrink.',
-  name_date_order: 'Add --date-order dmy or --date-order mdy, or write the year first, as in 2027-03-02.',
-  name_decimal_mark: 'Add --decimal point or --decimal comma.',
-};
 
 /** Waits for an import to be done, and throws its errors if it fails. */
 export async function followImport(
@@ -35,10 +26,5 @@ export async function followImport(
     onProgress(latest);
   }
   if (latest.status === 'done') return latest;
-  const faults = latest.errors.map(({ line, message, fix }) => {
-    const advice = fix && ADVICE[fix.remedy];
-    const text = advice === undefined ? message : `${fix?.cause} ${advice}`;
-    return `\n  ${line === 0 ? '' : `line ${line}: `}${text}`;
-  });
-  throw new StartupError(`The import failed, and changed nothing.${faults.join('')}`);
+  throw new StartupError(describeFailure(latest).join('\n'));
 }

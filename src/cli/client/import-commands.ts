@@ -1,116 +1,108 @@
-import { open } from 'node:fs/promises';
-import { extname } from 'node:path';
-import { Readable } from 'node:stream';
+import type { Page } from '#http';
 import { type Settings, StartupError } from '#runtime';
 import type { ImportAnswer } from '../../imports/index.js';
-import { type Connection, type ConnectionOptions, withConnection } from './connection.js';
+import { ApiError, type ConnectionOptions, withConnection } from './connection.js';
 import { followImport } from './follow-import.js';
+import { describeImport, summarizeImport } from './import-report.js';
 import { ProgressBar } from './progress.js';
+import { upload } from './upload.js';
 
 interface UploadOptions extends ConnectionOptions {
   readonly charset?: string;
+  readonly sheet?: string;
+  readonly dryRun?: boolean;
 }
 
 export interface AudienceOptions extends UploadOptions {
   readonly mode: string;
-  readonly dryRun?: boolean;
   readonly allowShrink?: boolean;
+  readonly allowUntargeted?: boolean;
+  readonly skipEmpty?: boolean;
+  readonly ifVersion?: string;
   readonly column?: string;
   readonly header: boolean;
 }
 
 export interface EventOptions extends UploadOptions {
   readonly timeZone?: string;
+  readonly timeFormat?: string;
   readonly dateOrder?: string;
   readonly decimal?: string;
+  readonly map?: readonly string[];
+  readonly mapType?: readonly string[];
+  readonly type?: string;
+  readonly overlap?: string;
 }
 
-/** The share of the bar that the upload stands for. */
-const UPLOAD_SHARE = 0.1;
 const JSON_LINES = 'application/x-ndjson';
+const HISTORY_PATH = '/v1/events/imports';
 
 export function importAudience(
   settings: Settings,
   campaign: string,
   file: string,
-  options: AudienceOptions,
+  { url, key, charset, ...query }: AudienceOptions,
 ): Promise<void> {
-  const { mode, dryRun, allowShrink, column, header } = options;
-  const path = withQuery(`/v1/campaigns/${encodeURIComponent(campaign)}/audience/imports`, {
-    mode,
-    dryRun,
-    allowShrink,
-    column,
-    header,
-  });
   // The service knows a table by its header, so a .txt file that has none must be sent as one.
-  const types = { '.json': 'application/json', ...(header && { '.txt': 'text/plain' }) };
-  return withConnection(settings, options, ['manage'], async (connection) => {
-    const { rows, added, removed, users } = await upload(connection, path, file, types, options);
-    const counts = `${count(rows)} rows read, ${count(added)} added, ${count(removed)} removed`;
-    process.stdout.write(
-      dryRun
-        ? `Dry run: ${counts}. The audience would have ${count(users)} users.\n`
-        : `Done: ${counts}. The audience has ${count(users)} users.\n`,
-    );
+  const types = { '.json': 'application/json', ...(query.header && { '.txt': 'text/plain' }) };
+  return withConnection(settings, { url, key }, ['manage'], async (connection) => {
+    const request = { path: listPath(campaign), query, file, types, charset };
+    print(describeImport(await upload(connection, request).catch(adviseOnTargeting)));
   });
 }
 
-export function importEvents(settings: Settings, file: string, options: EventOptions): Promise<void> {
-  const { timeZone, dateOrder, decimal } = options;
-  const path = withQuery('/v1/events/imports', { timeZone, dateOrder, decimal });
-  return withConnection(settings, options, ['manage'], async (connection) => {
-    const { rows, added } = await upload(
-      connection,
-      path,
-      file,
-      { '.jsonl': JSON_LINES, '.ndjson': JSON_LINES, '.json': JSON_LINES },
-      options,
-    );
-    process.stdout.write(`Done: ${count(rows)} rows read, ${count(added)} new events.\n`);
-  });
-}
-
-async function upload(
-  connection: Connection,
-  path: string,
+export function importEvents(
+  settings: Settings,
   file: string,
-  types: Readonly<Record<string, string>>,
-  { charset }: UploadOptions,
-): Promise<ImportAnswer> {
-  await using handle = await open(file);
-  const details = await handle.stat();
-  if (details.isDirectory()) throw new StartupError(`${file} is a folder.`);
-  const name = file.toLowerCase();
-  const type = types[extname(name.replace(/\.gz$/, ''))] ?? 'text/csv';
-  const headers = {
-    'content-type': charset === undefined ? type : `${type}; charset=${charset}`,
-    ...(name.endsWith('.gz') && { 'content-encoding': 'gzip' }),
-  };
-  using bar = new ProgressBar('uploading');
-  async function* content(): AsyncGenerator<Buffer> {
-    let sent = 0;
-    for await (const block of handle.createReadStream({ autoClose: false }) as AsyncIterable<Buffer>) {
-      bar.show('uploading', UPLOAD_SHARE * Math.min(1, (sent += block.length) / details.size));
-      yield block;
-    }
-  }
-  const started = await connection.send<ImportAnswer>('POST', path, {
-    headers,
-    content: Readable.from(content()),
+  { url, key, charset, ...query }: EventOptions,
+): Promise<void> {
+  const types = { '.jsonl': JSON_LINES, '.ndjson': JSON_LINES, '.json': JSON_LINES };
+  return withConnection(settings, { url, key }, ['manage'], async (connection) =>
+    print(describeImport(await upload(connection, { path: HISTORY_PATH, query, file, types, charset }))),
+  );
+}
+
+export function revertImport(settings: Settings, id: string, options: ConnectionOptions): Promise<void> {
+  return withConnection(settings, options, ['manage'], async (connection) => {
+    const started = await connection.json<ImportAnswer>(
+      'POST',
+      `/v1/imports/${encodeURIComponent(id)}/revert`,
+    );
+    const follow = async (): Promise<ImportAnswer> => {
+      using bar = new ProgressBar(started.status);
+      return await followImport(connection, started, ({ status, progress }) => bar.show(status, progress));
+    };
+    print(describeImport(await follow()));
   });
-  return await followImport(connection, started, ({ status, progress }) =>
-    bar.show(status, UPLOAD_SHARE + (1 - UPLOAD_SHARE) * progress),
+}
+
+/** Without a campaign, the imports of events. */
+export function listImports(
+  settings: Settings,
+  campaign: string | undefined,
+  options: ConnectionOptions,
+): Promise<void> {
+  const path = campaign === undefined ? HISTORY_PATH : listPath(campaign);
+  return withConnection(settings, options, ['read'], async (connection) => {
+    for (let query: string | undefined = ''; query !== undefined;) {
+      const page: Page<ImportAnswer> = await connection.json('GET', path + query);
+      print(page.items.filter(({ dryRun }) => !dryRun).map(summarizeImport));
+      query = page.nextCursor === null ? undefined : `?cursor=${page.nextCursor}`;
+    }
+  });
+}
+
+function listPath(campaign: string): string {
+  return `/v1/campaigns/${encodeURIComponent(campaign)}/audience/imports`;
+}
+
+function adviseOnTargeting(error: unknown): never {
+  if (!(error instanceof ApiError) || error.code !== 'not_targeted') throw error;
+  throw new StartupError(
+    'The campaign is not targeted, so it would still reach everyone. Make it targeted, or add --allow-untargeted to store the list for later.',
   );
 }
 
-function withQuery(path: string, query: Readonly<Record<string, string | boolean | undefined>>): string {
-  const given = Object.entries(query).flatMap(([name, value]) =>
-    value === undefined ? [] : [[name, String(value)] as [string, string]],
-  );
-  return `${path}?${new URLSearchParams(given).toString()}`;
-}
-
-function count(value: number): string {
-  return value.toLocaleString('en-US');
+function print(lines: readonly string[]): void {
+  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
 }

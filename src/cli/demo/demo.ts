@@ -12,20 +12,29 @@ import { DEMO_DAYS, DEMO_USERS, type DemoCampaign, demoCampaigns, demoDay, demoU
 export function demo(settings: Settings, options: ConnectionOptions): Promise<void> {
   return withConnection(settings, options, ['admin'], async (connection) => {
     const nowMs = Date.now();
-    const campaigns = demoCampaigns(new Date(nowMs).toISOString().slice(0, 10));
-    const events = await fill(connection, campaigns, nowMs);
+    const campaigns = demoCampaigns(await dateOfFirstRun(connection, nowMs));
+    const { id, rows } = await fill(connection, campaigns, nowMs);
     process.stdout.write(
-      `The service has ${campaigns.length} demo campaigns and ${events.toLocaleString('en-US')} demo events.\n` +
-        `Open ${connection.url}/console/, and look up the user ${demoUser(0)}.\n`,
+      `The service has ${campaigns.length} demo campaigns and ${rows.toLocaleString('en-US')} demo events.\n` +
+        `Open ${connection.url}/console/, and look up the user ${demoUser(0)}.\n` +
+        `To take the events out again: endcap import revert ${id}\n`,
     );
   });
+}
+
+/** Campaigns are dated from it. A later run must not give the same events to other campaigns, where they would count again. */
+async function dateOfFirstRun(connection: Connection, nowMs: number): Promise<string> {
+  const today = new Date(nowMs).toISOString().slice(0, 10);
+  const path = `/v1/campaigns/${demoCampaigns(today)[0]?.fields.id}`;
+  const earlier = await connection.json<{ createdAt: string }>('GET', path).catch(ignoring(404));
+  return earlier === undefined ? today : new Date(earlier.createdAt).toISOString().slice(0, 10);
 }
 
 async function fill(
   connection: Connection,
   campaigns: readonly DemoCampaign[],
   nowMs: number,
-): Promise<number> {
+): Promise<ImportAnswer> {
   using bar = new ProgressBar('campaigns');
   let done = 0;
   await pLimit(4).map(campaigns, async (campaign) => {
@@ -37,12 +46,12 @@ async function fill(
     (day: number) => demoDay(day, nowMs, campaigns),
   );
   const started = await upload(connection, '/v1/events/imports', 'application/x-ndjson', days);
-  const { rows } = await followImport(connection, started, ({ progress }) =>
+  const imported = await followImport(connection, started, ({ progress }) =>
     bar.show('a year of events', 0.3 + 0.65 * progress),
   );
   await connection.json('POST', '/v1/flush');
   bar.show('done', 1);
-  return rows;
+  return imported;
 }
 
 async function addCampaign(
@@ -50,7 +59,8 @@ async function addCampaign(
   { fields, budget, listStep, spends, claims = 0 }: DemoCampaign,
 ): Promise<void> {
   const path = `/v1/campaigns/${fields.id}`;
-  if ((await connection.json('POST', '/v1/campaigns', fields).catch(ignoreConflict)) === undefined) return;
+  // An earlier run may have made it.
+  if ((await connection.json('POST', '/v1/campaigns', fields).catch(ignoring(409))) === undefined) return;
   if (budget !== undefined) await connection.json('PATCH', `${path}/budget`, budget);
   const users = Array.from({ length: DEMO_USERS / (listStep ?? 1) }, (_, index) =>
     demoUser(index * (listStep ?? 1)),
@@ -83,8 +93,9 @@ function upload(
   return connection.send('POST', path, { headers: { 'content-type': type }, content });
 }
 
-/** An earlier run has made the campaign. */
-function ignoreConflict(error: unknown): undefined {
-  if (error instanceof ApiError && error.status === 409) return undefined;
-  throw error;
+function ignoring(status: number): (error: unknown) => undefined {
+  return (error) => {
+    if (error instanceof ApiError && error.status === status) return undefined;
+    throw error;
+  };
 }
