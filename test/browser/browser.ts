@@ -67,6 +67,32 @@ class Tab {
     for (const [label, value] of Object.entries(values)) await this.field(label).fill(value);
   }
 
+  async select(values) {
+    for (const [label, option] of Object.entries(values))
+      await this.field(label).selectOption({ label: option });
+  }
+
+  /** Browsers on Windows give a CSV file this type. */
+  chooseFile(name, content) {
+    return this.field('File').setInputFiles({
+      name,
+      mimeType: 'application/vnd.ms-excel',
+      buffer: Buffer.from(content),
+    });
+  }
+
+  /** The next request to `pattern` is handed to `deliver`, and then fails as a lost connection does. */
+  loseNextAnswer(pattern, deliver) {
+    return this.page.route(
+      pattern,
+      async (route) => {
+        await deliver(route.request());
+        await route.abort();
+      },
+      { times: 1 },
+    );
+  }
+
   press(name) {
     return this.find('button', name).click();
   }
@@ -81,9 +107,9 @@ class Tab {
     await this.page.getByRole('dialog').waitFor({ state: 'detached' });
   }
 
-  async download(name) {
+  async download(name, encoding = 'utf8') {
     const [download] = await Promise.all([this.page.waitForEvent('download'), this.press(name)]);
-    return readFileSync(await download.path(), 'utf8');
+    return readFileSync(await download.path(), encoding);
   }
 }
 

@@ -15,7 +15,7 @@ describe('endcap demo', () => {
     first = await runDemo();
   });
 
-  test('fills all three screens', async () => {
+  test('fills the screens', async () => {
     expect(first).toMatchObject({ code: 0, stdout: expect.stringContaining(`${site.service.url}/console/`) });
     const tab = await site.open('/dashboard?period=year');
     await expectText(tab.find('table', 'Top articles'), '/recipes/weeknight-pasta');
@@ -42,6 +42,7 @@ describe('endcap demo', () => {
     ['/dashboard', 'weeknight-pasta'],
     ['/campaigns', '1,825.00 of 5,000.00'],
     ['/campaigns/demo-coffee-club', 'Replace the list'],
+    ['/imports', 'Done'],
     ['/lookup?user=u1', 'It has ended.'],
   ])('%s fits a phone', async (route, text) => {
     const tab = await site.open(route, site.service, { viewport: { width: 360, height: 740 } });

@@ -29,10 +29,10 @@ test('a key signs in, lasts as long as the tab, and goes on signing out', async 
 });
 
 test.each([
-  ['admin', ['Dashboard', 'Campaigns', 'Statement', 'User look-up'], 'Nothing to show'],
+  ['admin', ['Dashboard', 'Campaigns', 'Statement', 'Imports', 'User look-up'], 'Nothing to show'],
   ['report', ['Dashboard', 'Statement'], 'Nothing to show'],
-  ['manage', ['Campaigns', 'Statement', 'User look-up'], 'New campaign'],
-  ['read', ['Campaigns', 'Statement', 'User look-up'], 'No campaigns yet'],
+  ['manage', ['Campaigns', 'Statement', 'Imports', 'User look-up'], 'New campaign'],
+  ['read', ['Campaigns', 'Statement', 'Imports', 'User look-up'], 'No campaigns yet'],
   ['serve', ['User look-up'], 'Enter a user ID'],
   ['metrics', [], 'Nothing here for this key'],
 ])('the scope %s shows %j', async (scope, screens, firstSight) => {

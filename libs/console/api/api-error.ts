@@ -7,6 +7,8 @@ const PLAIN_WORDS: Record<string, string> = {
   unavailable: 'The service cannot reach its storage just now. Try again in a moment.',
   overloaded: 'The service is busy. Try again in a moment.',
   shutting_down: 'The service is restarting. Try again in a moment.',
+  not_targeted:
+    'This campaign is not targeted, so a list would not narrow who sees it. Edit the campaign first, or tick “Store the list for later”.',
   too_many_waiting: 'Too much work is waiting already. Let some finish or cancel it, then try again.',
 };
 

@@ -2,8 +2,10 @@ import { useQuery } from '@tanstack/react-query';
 import { type PropsWithChildren, type ReactNode, useSyncExternalStore } from 'react';
 import { api, bodyOf } from '../api/client';
 import { onKeyChange, readKeyState } from '../api/key-store';
+import type { Caller } from '../api/types';
+import { setCurrency } from '../ui/format';
 import { Loaded } from '../ui/states';
-import { CallerContext } from './caller';
+import { CallerContext, allows } from './caller';
 import { SignIn } from './sign-in';
 
 /** So that a console left open notices a revoked key. */
@@ -14,10 +16,19 @@ export function SessionGate({ children }: PropsWithChildren): ReactNode {
   return key === null ? <SignIn wasRevoked={wasRevoked} /> : <Session>{children}</Session>;
 }
 
+/** The currency goes with the caller, so that no amount is drawn before it is known, and a change draws them again. */
+async function readCaller(): Promise<Caller & { currency: string | null }> {
+  const caller = await bodyOf(api.GET('/v1/keys/current'));
+  const seesAmounts = allows(caller, 'read') || allows(caller, 'report');
+  const { currency } = seesAmounts ? await bodyOf(api.GET('/v1/currency')) : { currency: null };
+  setCurrency(currency);
+  return { ...caller, currency };
+}
+
 function Session({ children }: PropsWithChildren): ReactNode {
   const caller = useQuery({
     queryKey: ['caller'],
-    queryFn: () => bodyOf(api.GET('/v1/keys/current')),
+    queryFn: readCaller,
     refetchInterval: KEY_CHECK_MS,
   });
   if (caller.data !== undefined) return <CallerContext value={caller.data}>{children}</CallerContext>;

@@ -6,6 +6,7 @@ import type { Scope } from '../api/types';
 import { CampaignList } from '../campaigns/campaign-list';
 import { CampaignPage } from '../campaigns/campaign-page';
 import { Dashboard } from '../dashboard/dashboard';
+import { ImportsPage } from '../imports/history/imports-page';
 import { Lookup } from '../lookup/lookup';
 import { CallerContext, allows } from '../session/caller';
 import { Statement } from '../statement/statement';
@@ -29,6 +30,7 @@ const SCREENS: readonly Screen[] = [
     routes: { '': <CampaignList />, ':id': <CampaignPage /> },
   },
   { path: '/statement', label: 'Statement', anyOf: ['read', 'report'], routes: { '': <Statement /> } },
+  { path: '/imports', label: 'Imports', anyOf: ['read'], routes: { '': <ImportsPage /> } },
   { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve'], routes: { '': <Lookup /> } },
 ];
 

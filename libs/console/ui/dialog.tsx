@@ -1,4 +1,3 @@
-import { useMutation } from '@tanstack/react-query';
 import {
   type ComponentProps,
   type PropsWithChildren,
@@ -13,6 +12,7 @@ import {
 import { Button } from './button';
 import { Form } from './form';
 import { Failure } from './states';
+import { useSubmission } from './use-submission';
 
 const CloseContext = createContext<() => void>(() => undefined);
 
@@ -86,13 +86,18 @@ export function DialogForm({
   children,
 }: DialogFormProps): ReactNode {
   const close = useCloseDialog();
-  const submission = useMutation({ mutationFn: async () => action(), onSuccess: close });
+  const submission = useSubmission(async () => {
+    await action();
+    close();
+  });
   return (
-    <Form className="stack" onSubmit={() => submission.mutate()}>
+    <Form className="stack" onSubmit={() => submission.submit()}>
       {children}
       <Failure error={submission.error} fieldNames={fieldNames} />
       <footer className="actions">
-        <Button onClick={close}>Cancel</Button>
+        <Button onClick={close} disabled={submission.isPending}>
+          Cancel
+        </Button>
         <Button type="submit" look={look} busy={submission.isPending}>
           {submit}
         </Button>

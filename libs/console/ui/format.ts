@@ -1,10 +1,7 @@
 export const DAY_MS = 86_400_000;
 
 const counts = new Intl.NumberFormat();
-const money = new Intl.NumberFormat(undefined, {
-  minimumFractionDigits: 2,
-  maximumFractionDigits: 6,
-});
+let money = moneyFormat(null);
 const percents = new Intl.NumberFormat(undefined, { style: 'percent', minimumFractionDigits: 1 });
 
 export function formatCount(count: number): string {
@@ -13,6 +10,16 @@ export function formatCount(count: number): string {
 
 export function formatCountOf(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function moneyFormat(currency: string | null): Intl.NumberFormat {
+  const unit = currency === null ? { minimumFractionDigits: 2 } : ({ style: 'currency', currency } as const);
+  return new Intl.NumberFormat(undefined, { ...unit, maximumFractionDigits: 6 });
+}
+
+/** A deployment has one currency, so it is set once for every amount. */
+export function setCurrency(currency: string | null): void {
+  money = moneyFormat(currency);
 }
 
 /** Exact, because Intl reads a decimal string without making a float of it. */
@@ -27,6 +34,18 @@ export function formatPercent(share: number | null): string {
 /** An instant on the reader's own clock. */
 export function formatMoment(instant: string): string {
   return new Date(instant).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+/** An instant on the clock of a zone, which it names. */
+export function formatInZone(instant: string, timeZone: string): string {
+  const date = { year: 'numeric', month: 'short', day: 'numeric' } as const;
+  return new Date(instant).toLocaleString(undefined, {
+    ...date,
+    hour: 'numeric',
+    minute: '2-digit',
+    timeZone,
+    timeZoneName: 'short',
+  });
 }
 
 /** A date, or an instant as the clock of its own offset showed it, wherever the reader is. */

@@ -1,29 +1,19 @@
-import { useInfiniteQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect } from 'react';
-import { BY_CURSOR, POLL_MS, refresh } from '../../api/cache';
+import type { ReactNode } from 'react';
 import { api, bodyOf } from '../../api/client';
 import type { Campaign, Import } from '../../api/types';
-import { DialogButton, useCloseDialog } from '../../ui/dialog';
-import { Button } from '../../ui/button';
-import { formatCount, formatCountOf, formatMoment, formatPercent } from '../../ui/format';
-import { Badge, type BadgeLook } from '../../ui/indicators';
+import { useImports } from '../../imports/import-data';
+import { ImportStatus } from '../../imports/import-status';
+import { revertColumn } from '../../imports/revert-column';
+import { DialogButton } from '../../ui/dialog';
+import { formatCount, formatCountOf, formatMoment } from '../../ui/format';
 import { Card } from '../../ui/layout';
 import { saveFile } from '../../ui/save-file';
 import { Empty, Loaded, Note, ShowMore } from '../../ui/states';
 import { type Column, Table } from '../../ui/table';
 import { ActionButton } from '../../ui/toasts';
-import { atCampaign } from '../campaign-data';
-import { ImportOutcome } from './import-outcome';
-import { isUnfinished, wouldShrink } from './list-upload';
+import { atCampaign, refreshCampaigns } from '../campaign-data';
 import { MODES } from './upload-fields';
 import { UploadSteps } from './upload-steps';
-
-const STATUSES: Record<Import['status'], BadgeLook> = {
-  queued: ['Queued', 'info'],
-  running: ['Running', 'info'],
-  done: ['Done', 'good'],
-  failed: ['Failed', 'bad'],
-};
 
 const countColumn = (title: string, field: 'added' | 'removed' | 'users'): Column<Import> => ({
   title,
@@ -37,7 +27,7 @@ const COLUMNS: Column<Import>[] = [
     title: 'Action',
     cell: ({ mode, dryRun }) => (
       <>
-        {mode && MODES[mode]} {dryRun && <span className="muted">(check only)</span>}
+        {mode === null ? 'Revert' : MODES[mode]} {dryRun && <span className="muted">(check only)</span>}
       </>
     ),
   },
@@ -55,37 +45,37 @@ export function AudienceCard({
   isEditable: boolean;
 }): ReactNode {
   const { id, targeted, audience } = campaign;
-  const imports = useInfiniteQuery({
-    queryKey: ['campaigns', 'imports', id],
-    queryFn: ({ pageParam: cursor }) =>
+  const imports = useImports({
+    key: ['campaign', id],
+    readPage: (cursor) =>
       bodyOf(
         api.GET('/v1/campaigns/{id}/audience/imports', {
           params: { ...atCampaign(id), query: { cursor, limit: 10 } },
         }),
       ),
-    ...BY_CURSOR,
-    select: ({ pages }) => pages.flatMap(({ items }) => items),
-    refetchInterval: ({ state }) =>
-      state.data?.pages.some(({ items }) => items.some(isUnfinished)) && POLL_MS,
+    onApplied: refreshCampaigns,
   });
-  const lastApplied = imports.data?.find(({ status, dryRun }) => status === 'done' && !dryRun)?.id;
-  useEffect(() => {
-    if (lastApplied !== undefined) void refresh('campaigns', 'one', id);
-  }, [id, lastApplied]);
-  const download = async (): Promise<void> =>
+  const download = async (format: 'csv' | 'xlsx'): Promise<void> => {
+    const params = { ...atCampaign(id), query: { format } };
     saveFile(
-      `${id}-audience.csv`,
-      await bodyOf(api.GET('/v1/campaigns/{id}/audience', { params: atCampaign(id), parseAs: 'blob' })),
+      `${id}-audience.${format}`,
+      await bodyOf(api.GET('/v1/campaigns/{id}/audience', { params, parseAs: 'blob' })),
     );
+  };
   return (
     <Card
       title="Audience"
       actions={
         <>
-          {audience.users > 0 && <ActionButton action={download}>Download list</ActionButton>}
+          {audience.users > 0 && (
+            <>
+              <ActionButton action={() => download('xlsx')}>Download for Excel</ActionButton>
+              <ActionButton action={() => download('csv')}>Download CSV</ActionButton>
+            </>
+          )}
           {isEditable && (
             <DialogButton label="Upload a list" title="Upload a list">
-              <UploadSteps campaignId={id} />
+              <UploadSteps campaign={campaign} />
             </DialogButton>
           )}
         </>
@@ -107,7 +97,12 @@ export function AudienceCard({
               A targeted campaign is shown only to the users on its list.
             </Empty>
           ) : (
-            <Table label="Uploads" rows={records} rowKey={(record) => record.id} columns={COLUMNS} />
+            <Table
+              label="Uploads"
+              rows={records}
+              rowKey={(record) => record.id}
+              columns={isEditable ? [...COLUMNS, revertColumn(records, describeRevert)] : COLUMNS}
+            />
           )
         }
       </Loaded>
@@ -116,29 +111,7 @@ export function AudienceCard({
   );
 }
 
-function ImportStatus({ record }: { record: Import }): ReactNode {
-  return (
-    <>
-      <Badge
-        look={record.dryRun && wouldShrink(record) ? ['Under half', 'warning'] : STATUSES[record.status]}
-      />{' '}
-      {record.status === 'running' && formatPercent(record.progress)}
-      {record.status === 'failed' && (
-        <DialogButton label="See why" title="Why the upload stopped" look="quiet">
-          <FailedImport record={record} />
-        </DialogButton>
-      )}
-    </>
-  );
-}
-
-function FailedImport({ record }: { record: Import }): ReactNode {
-  return (
-    <div className="stack">
-      <ImportOutcome record={record} />
-      <footer className="actions">
-        <Button onClick={useCloseDialog()}>Close</Button>
-      </footer>
-    </div>
-  );
+function describeRevert({ createdAt, users, added, removed }: Import): ReactNode {
+  const before = formatCountOf(users - added + removed, 'user');
+  return `The list goes back to the ${before} that it had before this change of ${formatMoment(createdAt)}. Any later change to it is undone too.`;
 }

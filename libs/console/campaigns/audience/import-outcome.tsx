@@ -1,70 +1,87 @@
 import type { ReactNode } from 'react';
 import type { Import } from '../../api/types';
-import { formatCount, formatCountOf, sentence } from '../../ui/format';
+import { Faults } from '../../imports/faults';
+import { isUnfinished, needs } from '../../imports/import-data';
+import { Reading } from '../../imports/reading';
+import { formatCount, formatCountOf } from '../../ui/format';
 import { Progress } from '../../ui/indicators';
 import { Values } from '../../ui/layout';
 import { Note } from '../../ui/states';
-import { PagedTable } from '../../ui/table';
-import { isUnfinished, wouldShrink } from './list-upload';
 
-type Fault = Import['errors'][number];
+interface Doubt {
+  readonly warning: string;
+  readonly consent: string;
+}
 
-/** For the remedies that a list can need. */
-const ADVICE: Partial<Record<NonNullable<Fault['fix']>['remedy'], string>> = {
-  find_column: 'Name the column of IDs under “Column with the IDs”, or untick “Has a header row”.',
-  choose_column: 'Name one exactly under “Column with the IDs”.',
-  name_charset: 'Choose another “Encoding”, or save the file as “CSV UTF-8”.',
-  declare_gzip: 'End its name in .gz.',
-  allow_shrink: 'If that is meant, upload it again and confirm.',
-};
-
-function inConsoleTerms({ message, fix }: Fault): string {
-  const advice = fix && ADVICE[fix.remedy];
-  return sentence(advice === undefined ? message : `${fix?.cause} ${advice}`);
+/** Why a dry run's replacement needs a second yes, if it does. */
+export function doubtAbout(record: Import | undefined): Doubt | undefined {
+  if (!record?.dryRun || !needs(record, 'allow_shrink')) return undefined;
+  const { users, added, removed } = record;
+  const listed = `the ${formatCountOf(users, 'user')} on the list`;
+  return (users + added - removed) * 2 < users
+    ? {
+        warning: `This would leave under half of ${listed}. Is the file complete?`,
+        consent: 'Yes, shrink the list by more than half',
+      }
+    : {
+        warning: `None of ${listed} is in the file. Does it hold the same kind of ID?`,
+        consent: 'Yes, replace everyone on the list',
+      };
 }
 
 export function ImportOutcome({ record }: { record: Import }): ReactNode {
-  const { status, dryRun, progress, rows, added, removed, users, errors } = record;
+  const { status, dryRun, progress, rows, added, removed, users, lookalikes } = record;
   if (isUnfinished(record)) {
     const doing = dryRun ? 'Checking the file…' : 'Updating the list. It goes on if you close this.';
     return <Progress label={status === 'queued' ? 'Waiting for its turn…' : doing} value={progress} />;
   }
-  const shrinks = dryRun && wouldShrink(record);
-  if (status === 'failed' && !shrinks)
+  const doubt = doubtAbout(record);
+  if (status === 'failed' && doubt === undefined)
     return (
       <>
-        <Note tone="bad">The file was not accepted, and the list has not changed.</Note>
-        <PagedTable
-          label="Errors"
-          rows={errors}
-          columns={[
-            { title: 'Where', cell: ({ line }) => (line === 0 ? 'Whole file' : `Line ${formatCount(line)}`) },
-            { title: 'Problem', cell: inConsoleTerms },
-          ]}
-        />
+        <Note tone="bad">The file was not accepted, and has changed nothing.</Note>
+        <Faults record={record} />
       </>
     );
+  const verdict = dryRun
+    ? `Checked ${formatCountOf(rows, 'row')}. Nothing has changed yet.`
+    : 'The list is updated.';
   return (
     <>
-      {shrinks ? (
-        <Note tone="warning">
-          This would leave under half of the {formatCountOf(users, 'user')} on the list. Is the file complete?
-        </Note>
+      {doubt ? (
+        <Note tone="warning">{doubt.warning}</Note>
       ) : (
-        <Note tone={dryRun ? 'info' : 'good'}>
-          {dryRun
-            ? `Checked ${formatCountOf(rows, 'row')}. Nothing has changed yet.`
-            : 'The list is updated.'}
-        </Note>
+        <Note tone={dryRun ? 'info' : 'good'}>{verdict}</Note>
       )}
       <Values
         look="figures"
         values={{
           [dryRun ? 'To add' : 'Added']: formatCount(added),
           [dryRun ? 'To remove' : 'Removed']: formatCount(removed),
-          'Users afterwards': formatCount(shrinks ? users + added - removed : users),
+          'Users afterwards': formatCount(doubt ? users + added - removed : users),
         }}
       />
+      {dryRun && <ListReading record={record} />}
+      {dryRun && Boolean(lookalikes) && (
+        <Note tone="warning">
+          Differing from another only in letter case or Unicode form: {formatCountOf(lookalikes ?? 0, 'ID')}.
+          Each spelling counts as a user of its own.
+        </Note>
+      )}
     </>
   );
+}
+
+function ListReading({ record }: { record: Import }): ReactNode {
+  const ids = record.sample as string[];
+  const sample = ids.length > 0 && (
+    <ul className="tokens">
+      {ids.map((id, index) => (
+        <li key={index}>
+          <code>{id}</code>
+        </li>
+      ))}
+    </ul>
+  );
+  return <Reading record={record} facts={{ 'First IDs': sample, Column: record.columns.read.join(', ') }} />;
 }

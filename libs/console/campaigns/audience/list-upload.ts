@@ -1,53 +1,45 @@
 import { api, bodyOf } from '../../api/client';
 import type { Import } from '../../api/types';
+import { type ChosenFile, extensionOf, fileBody, sheetOf } from '../../imports/file-body';
+import { needs } from '../../imports/import-data';
 import { atCampaign } from '../campaign-data';
 
-export interface ListUpload {
-  readonly file: File | undefined;
+export interface ListUpload extends ChosenFile {
   readonly mode: NonNullable<Import['mode']>;
-  readonly charset: string;
   readonly column: string;
   readonly hasHeader: boolean;
+  readonly skipEmpty: boolean;
+  readonly allowUntargeted: boolean;
 }
 
-/** By the name, because Windows tells the browser that a CSV file is an Excel workbook. */
-export function mediaTypeOf(file: File | undefined): string {
-  const name = file?.name.toLowerCase().replace(/\.gz$/, '') ?? '';
-  if (name.endsWith('.json')) return 'application/json';
-  return name.endsWith('.txt') ? 'text/plain' : 'text/csv';
+export function isJson(file: File | undefined): boolean {
+  return extensionOf(file) === 'json';
 }
 
-export function startImport(
-  id: string,
-  { file, mode, charset, column, hasHeader }: ListUpload,
-  flag?: 'dryRun' | 'allowShrink',
-): Promise<Import> {
-  if (file === undefined) throw new Error('Choose a file.');
-  if (/\.xlsx?$/i.test(file.name))
-    throw new Error('That is an Excel workbook. Save it as CSV, and upload that.');
-  const type = mediaTypeOf(file);
+function textTypeOf({ file, hasHeader }: ListUpload): string {
+  if (isJson(file)) return 'application/json';
+  // The service knows a table by its header, so a .txt file that has none must be sent as one.
+  return extensionOf(file) === 'txt' && hasHeader ? 'text/plain' : 'text/csv';
+}
+
+const flag = (isSet: boolean): 'true' | undefined => (isSet ? 'true' : undefined);
+
+/** Without `checked`, a dry run. With it, an import that fails if the list has changed since that dry run. */
+export async function startListImport(id: string, upload: ListUpload, checked?: Import): Promise<Import> {
+  const { file, mode, column, hasHeader } = upload;
   const layout = hasHeader ? { column: column.trim() || undefined } : ({ header: 'false' } as const);
+  const query = {
+    mode,
+    sheet: sheetOf(upload),
+    ...(!isJson(file) && layout),
+    skipEmpty: flag(upload.skipEmpty),
+    allowUntargeted: flag(upload.allowUntargeted),
+    dryRun: flag(checked === undefined),
+    allowShrink: flag(needs(checked, 'allow_shrink')),
+    ifVersion: checked?.baseVersion?.toString(),
+  };
+  const body = await fileBody(upload, textTypeOf(upload));
   return bodyOf(
-    api.POST('/v1/campaigns/{id}/audience/imports', {
-      params: {
-        ...atCampaign(id),
-        query: { mode, ...(type === 'text/csv' && layout), ...(flag && { [flag]: 'true' }) },
-      },
-      headers: {
-        'content-type': `${type}; charset=${charset}`,
-        'content-encoding': /\.gz$/i.test(file.name) ? 'gzip' : undefined,
-      },
-      // The browser streams the file from disk, byte for byte.
-      body: file.name,
-      bodySerializer: () => file,
-    }),
+    api.POST('/v1/campaigns/{id}/audience/imports', { params: { ...atCampaign(id), query }, ...body }),
   );
-}
-
-export function isUnfinished(record: Import | undefined): boolean {
-  return record?.status === 'queued' || record?.status === 'running';
-}
-
-export function wouldShrink({ errors }: Import): boolean {
-  return errors.some(({ fix }) => fix?.remedy === 'allow_shrink');
 }

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
-import { Checkbox, Field, SelectField, TextField } from '../../ui/form';
+import { FileField, FormatField } from '../../imports/file-fields';
+import { Checkbox, SelectField, TextField } from '../../ui/form';
 import type { Bind } from '../../ui/use-draft';
-import { type ListUpload, mediaTypeOf } from './list-upload';
+import { type ListUpload, isJson } from './list-upload';
 
 export const MODES: Record<ListUpload['mode'], string> = {
   replace: 'Replace the list',
@@ -9,35 +10,29 @@ export const MODES: Record<ListUpload['mode'], string> = {
   remove: 'Remove from the list',
 };
 
-const CHARSETS: Record<string, string> = {
-  'utf-8': 'Unicode (UTF-8)',
-  shift_jis: 'Japanese Excel (Shift JIS)',
-  'windows-1252': 'Western Excel (Windows-1252)',
-};
-
-export function UploadFields({ upload, bind }: { upload: ListUpload; bind: Bind<ListUpload> }): ReactNode {
+export function UploadFields({
+  bind,
+  isTargeted,
+}: {
+  bind: Bind<ListUpload>;
+  isTargeted: boolean;
+}): ReactNode {
   return (
     <>
-      <Field label="File" hint="CSV, a .txt file with one user ID a line, or JSON. It may be gzipped.">
-        {(control) => (
-          <input
-            {...control}
-            type="file"
-            required
-            accept=".csv,.tsv,.txt,.json,.gz"
-            onChange={(event) => bind('file').onChange(event.target.files?.[0])}
-          />
-        )}
-      </Field>
+      <FileField
+        hint="CSV, an .xlsx workbook, a .txt file with one user ID a line, or JSON. It may be gzipped."
+        accept=".csv,.tsv,.txt,.xlsx,.json,.gz"
+        {...bind('file')}
+      />
       <div className="pair">
         <SelectField label="What to do" options={MODES} {...bind('mode')} />
-        <SelectField label="Encoding" options={CHARSETS} {...bind('charset')} />
-        {mediaTypeOf(upload.file) === 'text/csv' && (
+        <FormatField bind={bind} />
+        {!isJson(bind('file').value) && (
           <>
             <TextField
               label="Column with the IDs"
               placeholder="user_id"
-              disabled={!upload.hasHeader}
+              disabled={!bind('hasHeader').value}
               {...bind('column')}
             />
             <Checkbox
@@ -48,6 +43,14 @@ export function UploadFields({ upload, bind }: { upload: ListUpload; bind: Bind<
           </>
         )}
       </div>
+      <Checkbox label="Skip rows without an ID" {...bind('skipEmpty')} />
+      {!isTargeted && (
+        <Checkbox
+          label="Store the list for later"
+          hint="This campaign is not targeted, so it reaches everyone until you make it so."
+          {...bind('allowUntargeted')}
+        />
+      )}
       <small>Nothing changes until you have seen the counts and confirmed.</small>
     </>
   );

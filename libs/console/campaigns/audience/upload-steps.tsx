@@ -1,7 +1,7 @@
-import { skipToken, useMutation, useQuery } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { POLL_MS } from '../../api/cache';
-import { api, bodyOf } from '../../api/client';
+import { type ReactNode, useEffect, useState } from 'react';
+import type { Campaign } from '../../api/types';
+import { NO_FILE } from '../../imports/file-body';
+import { useUpload } from '../../imports/use-upload';
 import { Button } from '../../ui/button';
 import { useCloseDialog } from '../../ui/dialog';
 import { Checkbox, Form } from '../../ui/form';
@@ -9,70 +9,54 @@ import { Progress } from '../../ui/indicators';
 import { Failure } from '../../ui/states';
 import { useDraft } from '../../ui/use-draft';
 import { refreshCampaigns } from '../campaign-data';
-import { ImportOutcome } from './import-outcome';
-import { type ListUpload, isUnfinished, startImport, wouldShrink } from './list-upload';
+import { ImportOutcome, doubtAbout } from './import-outcome';
+import { type ListUpload, startListImport } from './list-upload';
 import { UploadFields } from './upload-fields';
 
 const FIRST_CHOICES: ListUpload = {
-  file: undefined,
+  ...NO_FILE,
   mode: 'replace',
-  charset: 'utf-8',
   column: '',
   hasHeader: true,
+  skipEmpty: false,
+  allowUntargeted: false,
 };
 
 /** Choose a file, see what a dry run makes of it, confirm, and watch the real import. */
-export function UploadSteps({ campaignId }: { campaignId: string }): ReactNode {
+export function UploadSteps({ campaign: { id, targeted } }: { campaign: Campaign }): ReactNode {
   const close = useCloseDialog();
-  const [upload, bind] = useDraft(FIRST_CHOICES);
-  const [allowShrink, setAllowShrink] = useState(false);
-  const sending = useMutation({
-    mutationFn: (flag?: 'dryRun' | 'allowShrink') => startImport(campaignId, upload, flag),
-    onSuccess: () => void refreshCampaigns(),
+  const [draft, bind] = useDraft(FIRST_CHOICES);
+  const [hasConsented, setConsented] = useState(false);
+  const upload = useUpload({
+    draft,
+    start: (sent, checked) => {
+      setConsented(false);
+      // A refusal may mean that the page is out of date.
+      return startListImport(id, sent, checked).finally(() => void refreshCampaigns());
+    },
+    forgetFile: () => bind('file').onChange(undefined),
   });
-  const id = sending.data?.id;
-  const { data: record, error } = useQuery({
-    queryKey: ['import', id],
-    queryFn:
-      id === undefined ? skipToken : () => bodyOf(api.GET('/v1/imports/{id}', { params: { path: { id } } })),
-    initialData: sending.data,
-    refetchInterval: ({ state }) => isUnfinished(state.data) && POLL_MS,
-  });
-  const isChoosing = record === undefined && !sending.isPending;
-  const isBusy = sending.isPending || isUnfinished(record);
-  const needsConsent = record?.dryRun === true && wouldShrink(record);
-  const mayConfirm = needsConsent || (record?.dryRun === true && record.status === 'done');
-
-  // Each step replaces the buttons of the one before, which would leave the focus nowhere.
-  const form = useRef<HTMLFormElement>(null);
+  const { record, form, isSending, isBusy, isChecked } = upload;
+  const isChoosing = !isBusy && (record === undefined || (record.dryRun && !isChecked));
+  const doubt = isChecked ? doubtAbout(record) : undefined;
+  const mayConfirm = isChecked && (doubt !== undefined || record?.status === 'done');
   useEffect(() => {
-    if (!isChoosing) form.current?.focus();
-    else form.current?.querySelector('input')?.focus();
-  }, [isChoosing, isBusy]);
+    if (isChoosing) form.current?.querySelector('input')?.focus();
+  }, [isChoosing, form]);
 
-  const check = (): void => {
-    setAllowShrink(false);
-    sending.mutate('dryRun');
-  };
   return (
-    <Form ref={form} tabIndex={-1} className="stack" onSubmit={check}>
+    <Form ref={form} tabIndex={-1} className="stack" onSubmit={upload.check}>
       <div className="stack" hidden={!isChoosing}>
-        <UploadFields upload={upload} bind={bind} />
+        <UploadFields bind={bind} isTargeted={targeted} />
       </div>
-      {sending.isPending && <Progress label={`Sending ${upload.file?.name}…`} />}
-      {record && <ImportOutcome record={record} />}
-      {needsConsent && (
-        <Checkbox
-          label="Yes, shrink the list by more than half"
-          value={allowShrink}
-          onChange={setAllowShrink}
-        />
-      )}
-      <Failure error={sending.error ?? error} />
+      {isSending && <Progress label={`Sending ${draft.file?.name}…`} />}
+      {record && !isChoosing && !isSending && <ImportOutcome record={record} />}
+      {doubt && <Checkbox label={doubt.consent} value={hasConsented} onChange={setConsented} />}
+      <Failure error={upload.error} />
       <footer className="actions">
-        <Button onClick={close}>{isChoosing || record?.dryRun ? 'Cancel' : 'Close'}</Button>
-        {!isBusy && (mayConfirm || record?.status === 'failed') && (
-          <Button onClick={() => sending.reset()}>Back</Button>
+        <Button onClick={close}>{isChoosing || (record?.dryRun && !isSending) ? 'Cancel' : 'Close'}</Button>
+        {!isBusy && !isChoosing && (mayConfirm || record?.status === 'failed') && (
+          <Button onClick={upload.reset}>Back</Button>
         )}
         {isChoosing && (
           <Button type="submit" look="primary">
@@ -81,9 +65,9 @@ export function UploadSteps({ campaignId }: { campaignId: string }): ReactNode {
         )}
         {mayConfirm && (
           <Button
-            look={needsConsent ? 'danger' : 'primary'}
-            disabled={needsConsent && !allowShrink}
-            onClick={() => sending.mutate(needsConsent ? 'allowShrink' : undefined)}
+            look={doubt ? 'danger' : 'primary'}
+            disabled={doubt && !hasConsented}
+            onClick={upload.confirm}
           >
             Confirm
           </Button>

@@ -9,14 +9,14 @@ export const METRICS: Record<Metric, string> = {
   views: 'Views',
   sessions: 'Sessions',
   users: 'Users',
-  revenue: 'Revenue',
-  refunds: 'Refunds',
-  spend: 'Spend',
   impressions: 'Impressions',
   clicks: 'Clicks',
   ctr: 'Click rate',
   conversions: 'Conversions',
   claims: 'Claims',
+  revenue: 'Revenue',
+  refunds: 'Refunds',
+  spend: 'Spend',
 };
 
 export function formatMetric(metric: Metric, value: Metrics[Metric]): string {

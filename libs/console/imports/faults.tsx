@@ -1,0 +1,58 @@
+import type { ReactNode } from 'react';
+import type { Import } from '../api/types';
+import { formatCount, sentence } from '../ui/format';
+import { PagedTable } from '../ui/table';
+import type { Fault, Remedy } from './import-data';
+
+const ADVICE: Partial<Record<Remedy, string>> = {
+  find_column: 'Name the column of IDs under “Column with the IDs”, or untick “Has a header row”.',
+  choose_column: 'Name one exactly under “Column with the IDs”.',
+  name_heading: 'If it is the heading, name it under “Column with the IDs”.',
+  declare_table: 'Name the column of IDs under “Column with the IDs”, or untick “Has a header row”.',
+  name_charset: 'Choose another “Encoding”, or save the file as “CSV UTF-8”.',
+  declare_gzip: 'End its name in .gz.',
+  declare_workbook: 'If it is a workbook, save it as .xlsx, and end its name so.',
+  choose_sheet: 'Name the one to read under “Sheet”.',
+  skip_empty: 'To pass over such rows, tick “Skip rows without an ID”.',
+  preview_again: 'It has changed since the file was checked. Check the file again.',
+  allow_shrink: 'If that is meant, upload it again and confirm.',
+  name_date_order: 'Choose the “Order in dates”.',
+  name_decimal_mark: 'Choose the “Decimal mark”.',
+  name_time_format: 'For another spelling, give its “Time pattern”.',
+  map_columns: 'Match the fields under “Columns”.',
+  map_fields: 'Match it under “Columns”, or tick “Pass over the other fields”.',
+  map_value: 'Choose the column for “Value”, or “None”.',
+  map_types: 'Say what it is under “Types”.',
+  drop_values: 'If it is no revenue, tick “Pass over values on other types”.',
+  ignore_ids:
+    'If each row is an event of its own, as the items of an order may be, set “Event ID” to “None”.',
+  revert_earlier: 'To replace that import, revert it under “Earlier imports”, and check again.',
+  choose_overlap: 'Say what to do with “Rows equal to imported ones”, or revert that import first.',
+};
+
+/** Enough of an import's id to tell it from the others. */
+export function shortId(id: string): string {
+  return id.slice(0, 8);
+}
+
+function inConsoleTerms({ message, fix }: Fault): string {
+  const advice = fix && ADVICE[fix.remedy];
+  const text = advice === undefined ? message : `${fix?.cause} ${advice}`;
+  return sentence(text.replace(/(?<=the import )[\da-f-]{36}/g, shortId));
+}
+
+export function Faults({ record: { errors } }: { record: Import }): ReactNode {
+  return (
+    <div className="faults">
+      <PagedTable
+        label="Errors"
+        rows={errors}
+        columns={[
+          { title: 'Where', cell: ({ line }) => (line === 0 ? 'Whole file' : `Line ${formatCount(line)}`) },
+          { title: 'Problem', cell: inConsoleTerms },
+        ]}
+      />
+      {errors.length > 10 && <small>These are the first that were found. There may be more.</small>}
+    </div>
+  );
+}
