@@ -6,7 +6,7 @@ export type { QueryPage } from './direct-query.js';
 export { readItems } from './dynamo-batches.js';
 export { bigintAttribute, decodeItem, missingAttributes } from './dynamo-items.js';
 export { type TableDefinition, ensureTable, ifTableMissing } from './dynamo-tables.js';
-export { readTimeline } from './dynamo-timelines.js';
+export { type TimeWindow, readTimeline } from './dynamo-timelines.js';
 export { Dynamo, type Item, numberValue, unlessConditionFails } from './dynamo.js';
 export { gatherSmallLists } from './gather.js';
 export { type Message, QueueClient, toBody } from './queue-client.js';

@@ -18,6 +18,7 @@ import { PartitionMonitor } from './audience/partition-monitor.js';
 import { TARGETING_TABLE } from './audience/targeting.js';
 import { VersionStore } from './audience/version-store.js';
 import { CampaignCreator, CampaignRequestRow } from './catalog/campaign-creator.js';
+import { CampaignEditionRow, CampaignHistory } from './catalog/campaign-history.js';
 import { CampaignHooks } from './catalog/campaign-hooks.js';
 import { CampaignPresenter } from './catalog/campaign-presenter.js';
 import { CampaignRow } from './catalog/campaign-row.js';
@@ -26,7 +27,7 @@ import { CampaignService } from './catalog/campaign.service.js';
 import { CampaignsController } from './catalog/campaigns.controller.js';
 
 export const CAMPAIGN_STORES: ModuleStores = {
-  entities: [CampaignRow, CampaignRequestRow, AudienceVersionRow, AudienceChunkRow],
+  entities: [CampaignEditionRow, CampaignRow, CampaignRequestRow, AudienceVersionRow, AudienceChunkRow],
   dynamoTables: () => [TARGETING_TABLE],
   queues: [AUDIENCE_IMPORTS, AUDIENCE_CHUNKS, AUDIENCE_SWEEPS],
 };
@@ -36,6 +37,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
   controllers: [CampaignsController, AudiencesController],
   providers: [
     CampaignCreator,
+    CampaignHistory,
     CampaignHooks,
     CampaignPresenter,
     CampaignService,
@@ -49,6 +51,6 @@ export const CAMPAIGN_STORES: ModuleStores = {
     PartitionMonitor,
     VersionStore,
   ],
-  exports: [CampaignHooks, CampaignPresenter, CampaignService, CampaignSnapshot, MembershipReader],
+  exports: [CampaignHistory, CampaignHooks, CampaignPresenter, CampaignService, CampaignSnapshot, MembershipReader],
 })
 export class CampaignModule {}

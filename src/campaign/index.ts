@@ -7,6 +7,7 @@ export {
   type CampaignHook,
   CampaignHooks,
 } from './catalog/campaign-hooks.js';
+export { CampaignHistory } from './catalog/campaign-history.js';
 export { CampaignId, campaignIdSchema } from './catalog/campaign-id.js';
 export { CampaignPresenter } from './catalog/campaign-presenter.js';
 export { type BillingTerms, allBillingTerms, findCampaign } from './catalog/campaign-queries.js';

@@ -12,11 +12,15 @@ import { CLAIM_TABLE } from './claims/claim-table.js';
 import { ClaimService } from './claims/claim.service.js';
 import { ClaimsController } from './claims/claims.controller.js';
 import { DynamoClaimStore } from './claims/dynamo-claim-store.js';
+import { RedemptionBackfill, RedemptionBackfillRow } from './claims/redemption-backfill.js';
 import { DynamoStockStore, STOCK_TABLE } from './stock/dynamo-stock-store.js';
 import { StockAllocator } from './stock/stock-allocator.js';
 import { StockService } from './stock/stock.service.js';
 
-export const COUPON_STORES: ModuleStores = { dynamoTables: () => [STOCK_TABLE, CLAIM_TABLE] };
+export const COUPON_STORES: ModuleStores = {
+  entities: [RedemptionBackfillRow],
+  dynamoTables: () => [STOCK_TABLE, CLAIM_TABLE],
+};
 
 @Module({
   imports: [AwsModule, CampaignModule, EventsModule, RuntimeModule, ServingModule],
@@ -27,6 +31,7 @@ export const COUPON_STORES: ModuleStores = { dynamoTables: () => [STOCK_TABLE, C
     ClaimService,
     DynamoClaimStore,
     DynamoStockStore,
+    RedemptionBackfill,
     StockService,
     {
       provide: StockAllocator,

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { changeRedemptions, giveBack, redeem, revisionOf } from '../../src/coupons/claims/redemptions.js';
 import { SHARD_NUMBERS } from '../../src/coupons/stock/shard.js';
 import { StockAllocator } from '../../src/coupons/stock/stock-allocator.js';
 import { Random, times } from '../support/random.ts';
@@ -7,6 +8,7 @@ import { World, callOver, forEachSeed } from './world.ts';
 /** The store's conditional writes, each atomic, over a bad network. A rejection stands for a crash at that step too. */
 class SimulatedStock {
   faultRate = 0;
+  calls = 0;
   claims = new Map();
   shards = SHARD_NUMBERS.map((number) => ({
     number,
@@ -20,7 +22,8 @@ class SimulatedStock {
   }));
 
   constructor(world, random) {
-    this.call = (apply) => callOver(world, random, this.faultRate, apply);
+    this.world = world;
+    this.call = (apply) => (this.calls++, callOver(world, random, this.faultRate, apply));
     this.callReliably = (apply) => callOver(world, random, 0, apply);
   }
 
@@ -77,6 +80,16 @@ class SimulatedStock {
     return this.call(() => this.claims.get(userId));
   }
 
+  setRedemptions(read, redemptions) {
+    return this.call(() => {
+      const claim = this.claims.get(read.userId);
+      return (
+        revisionOf(claim) === revisionOf(read) &&
+        Boolean(this.claims.set(read.userId, { ...claim, redemptions }))
+      );
+    });
+  }
+
   createClaim(claim) {
     return this.call(
       () => this.claims.get(claim.userId) ?? this.claims.set(claim.userId, claim).get(claim.userId),
@@ -88,13 +101,17 @@ async function simulate(seed, Store = SimulatedStock) {
   const random = new Random(seed);
   const world = new World(0);
   const store = new Store(world, random);
-  const keeper = new StockAllocator(store, store, { now: () => world.now }, () => random.next());
+  const fleet = times(
+    random.int(1, 3),
+    () => new StockAllocator(store, store, { now: () => world.now }, () => random.next()),
+  );
+  const [allocator] = fleet;
   const revisions = [{ id: 'sale', stock: random.int(0, 25), stockRevision: 1 }];
   const users = times(random.pick([5, 20, 60]), (index) => `u${index}`);
   const answers = [];
   const claim = async (campaign, userId) => {
     const hadClaim = store.claims.has(userId);
-    const answer = await keeper.claim(campaign, userId);
+    const answer = await random.pick(fleet).claim(campaign, userId, random.chance(0.1));
     answers.push({
       userId,
       answer,
@@ -117,7 +134,26 @@ async function simulate(seed, Store = SimulatedStock) {
   world.repeat(
     () => 400,
     () => selling,
-    () => void keeper.count(known()).catch(() => undefined),
+    () => void allocator.count(known()).catch(() => undefined),
+  );
+  const told = { redeemed: new Set(), givenBack: new Set() };
+  const useCoupon = async () => {
+    const [userId, id] = [random.pick(users.slice(0, 3)), `order-${random.int(1, 6)}`];
+    const wasGivenBack = told.givenBack.has(`${userId}/${id}`);
+    const [decide, note] = random.pick([
+      [redeem, told.redeemed],
+      [giveBack, told.givenBack],
+    ]);
+    const outcome = await changeRedemptions(store, { campaignId: 'sale', userId }, (read) =>
+      decide(read, id, world.now),
+    );
+    if (typeof outcome !== 'string') note.add(`${userId}/${id}`);
+    if (wasGivenBack && decide === redeem && outcome !== 'redemption_reversed') told.lateRepeat = id;
+  };
+  world.repeat(
+    () => 10,
+    () => selling,
+    () => void useCoupon().catch(() => undefined),
   );
   const changeStock = () =>
     revisions.push({ id: 'sale', stock: random.int(0, 40), stockRevision: revisions.length + 1 });
@@ -134,7 +170,7 @@ async function simulate(seed, Store = SimulatedStock) {
   store.faultRate = 0;
   const last = revisions.at(-1);
   assert.equal(
-    (await world.finish(keeper.count(last))).claimed,
+    (await world.finish(allocator.count(last))).claimed,
     store.claims.size,
     'the count is not the number of claims',
   );
@@ -144,13 +180,29 @@ async function simulate(seed, Store = SimulatedStock) {
   );
   for (const { userId, answer, hadClaim, campaign, units } of answers) {
     if (answer !== 'sold_out')
-      assert.equal(answer.claim, store.claims.get(userId), `${userId} was given a claim that does not stand`);
+      assert.deepEqual(
+        { ...answer.claim, redemptions: [] },
+        { ...store.claims.get(userId), redemptions: [] },
+        `${userId} was given a claim that does not stand`,
+      );
     else
       assert.ok(
         !hadClaim && revisions.slice(campaign.stockRevision - 1).some(({ stock }) => units >= stock),
         `${userId} was told sold_out too soon`,
       );
   }
+
+  assert.equal(told.lateRepeat, undefined, 'a redemption that was given back was taken again');
+  const stored = [...store.claims.values()].flatMap(({ userId, redemptions }) => {
+    assert.ok(
+      redemptions.filter(({ givenBackAt }) => givenBackAt === undefined).length <= 1,
+      'a coupon is in use twice',
+    );
+    return redemptions.map(({ id, givenBackAt }) => [`${userId}/${id}`, givenBackAt !== undefined]);
+  });
+  const isGivenBack = new Map(stored);
+  for (const key of told.redeemed) assert.ok(isGivenBack.has(key), `the redemption ${key} was lost`);
+  for (const key of told.givenBack) assert.ok(isGivenBack.get(key), `giving back ${key} was lost`);
 
   // No unit is lost, and none is made: new users get exactly what remains.
   const expected = Math.max(last.stock, store.claims.size);
@@ -176,3 +228,49 @@ test('the checks catch a store that clears a hold whatever its serial', async ()
     /SIMULATION_SEED=\d+ fails/,
   );
 });
+
+/** A shard takes 1,000 units a second. A write costs one for each started KB, whether or not its condition holds. */
+class ThrottledStock extends SimulatedStock {
+  #used = new Map();
+
+  take(id, number, ...rest) {
+    return this.#write(number, () => super.take(id, number, ...rest));
+  }
+
+  clearHold(id, hold, giveUnitBack) {
+    return this.#write(hold.shard, () => super.clearHold(id, hold, giveUnitBack));
+  }
+
+  #write(number, write) {
+    const second = `${number}/${Math.floor(this.world.now / 1000)}`;
+    this.#used.set(
+      second,
+      (this.#used.get(second) ?? 0) + Math.ceil((100 + 45 * this.shards[number].holds.size) / 1024),
+    );
+    return this.#used.get(second) > 1000 ? Promise.reject(new Error('throttled')) : write();
+  }
+}
+
+test.each([1, 4])(
+  '2,000 claims at once on %i instances take under 10 calls each, and 99% are decided in time',
+  async (instances) => {
+    const [random, world] = [new Random(instances), new World(0)];
+    const store = new ThrottledStock(world, random);
+    const fleet = times(
+      instances,
+      () => new StockAllocator(store, store, { now: () => world.now }, () => random.next()),
+    );
+    const campaign = { id: 'sale', stock: 1000, stockRevision: 1 };
+    const answers = [];
+    const claim = async (number) => {
+      await store.readClaim('sale', `u${number}`);
+      answers.push(await fleet[number % instances].claim(campaign, `u${number}`));
+    };
+    for (let number = 0; number < 2000; number++) claim(number).catch(() => undefined);
+    // The route answers 503 after five seconds.
+    await world.run(5000);
+    expect(answers.length).toBeGreaterThanOrEqual(1980);
+    expect(store.calls / 2000).toBeLessThan(10);
+    expect(store.claims.size).toBe(1000);
+  },
+);

@@ -28,6 +28,7 @@ function metrics(events) {
     ctr: impressions === 0 ? null : clicks / impressions,
     revenue: money(sum('conversion') - sum('refund')),
     refunds: money(sum('refund')),
+    redemptions: 0,
     spend: money(sum('spend')),
   };
 }

@@ -56,7 +56,8 @@ export const ROUTE_SCOPES = {
   'GET /v1/campaigns/{id}/claims': ['manage', 'read'],
   'POST /v1/campaigns/{id}/claims/{userId}/redemption': ['serve'],
   'GET /v1/campaigns/{id}/stock': ['manage', 'read'],
-  'GET /v1/users/{userId}/claims': ['serve'],
+  'DELETE /v1/campaigns/{id}/claims/{userId}/redemption/{redemptionId}': ['serve'],
+  'GET /v1/users/{userId}/claims': ['serve', 'manage', 'read'],
 
   // Events
   'POST /v1/events': ['serve'],
@@ -65,7 +66,7 @@ export const ROUTE_SCOPES = {
   'GET /v1/currency': ['manage', 'read', 'report'],
   'GET /v1/events/dead-letters': ['admin'],
   'POST /v1/events/dead-letters/replay': ['admin'],
-  'GET /v1/users/{userId}/activity': ['serve'],
+  'GET /v1/users/{userId}/activity': ['serve', 'manage', 'read'],
 
   // Analytics
   'POST /v1/analytics/summary': ['report'],

@@ -13,6 +13,8 @@ const SUMS = {
   clicks: ['n', 'click'],
   conversions: ['n', 'conversion'],
   claims: ['n', 'claim'],
+  redeemed: ['n', 'redemption'],
+  givenBack: ['n', 'redemption_reversed'],
   sales: ['micros', 'conversion'],
   refunds: ['micros', 'refund'],
   spend: ['micros', 'spend'],
@@ -26,6 +28,8 @@ const NO_SUMS: Sums = {
   clicks: 0n,
   conversions: 0n,
   claims: 0n,
+  redeemed: 0n,
+  givenBack: 0n,
   sales: 0n,
   refunds: 0n,
   spend: 0n,
@@ -90,5 +94,6 @@ export function toMetrics(sums: Sums = NO_SUMS, sessions: number = 0, users: num
     revenue: formatMoney(sums.sales - sums.refunds),
     spend: formatMoney(sums.spend),
     refunds: formatMoney(sums.refunds),
+    redemptions: Number(sums.redeemed - sums.givenBack),
   };
 }

@@ -37,6 +37,7 @@ export class CampaignRow {
   @JsonColumn({ nullable: true }) frequencyCap!: FrequencyCap | null;
   @JsonColumn({ nullable: true }) price!: Price | null;
   @JsonColumn({ nullable: true }) content!: object | null;
+  @IntegerColumn({ nullable: true }) contentChangedAt!: number | null;
   @IntegerColumn({ nullable: true }) stock!: number | null;
   /** Raised when `stock` changes. The stock's shards follow it. */
   @IntegerColumn() stockRevision!: number;

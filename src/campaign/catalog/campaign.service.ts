@@ -3,6 +3,7 @@ import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
 import { type Page, assertEtag, toPage } from '#http';
 import { Sql, nextValue } from '#sql';
+import { recordEdition } from './campaign-history.js';
 import { CampaignHooks } from './campaign-hooks.js';
 import { CampaignPresenter } from './campaign-presenter.js';
 import { findCampaign } from './campaign-queries.js';
@@ -113,13 +114,17 @@ export class CampaignService {
     ifMatch: string | undefined,
     revise: (current: Campaign) => Campaign,
   ): Promise<Campaign> {
-    const campaign = await this.sql.transaction((db) =>
-      reviseCampaign(db, id, (current) => {
+    const campaign = await this.sql.transaction(async (db) => {
+      let before!: Campaign;
+      const after = await reviseCampaign(db, id, (current) => {
         if (current === undefined) throw noSuchCampaign(id);
         assertEtag(current.edition, ifMatch);
+        before = current;
         return revise(current);
-      }),
-    );
+      });
+      if (before.edition !== after.edition) await recordEdition(db, before, this.clock.now());
+      return after;
+    });
     this.snapshot.put(campaign);
     return campaign;
   }

@@ -33,6 +33,7 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     frequencyCap: null,
     price: null,
     content: {},
+    contentChangedAt: null,
     stock: null,
     stockRevision: 1,
     audienceVersion: 0,
@@ -73,6 +74,7 @@ export function applyChanges(
       ? invalidField('targeted', 'must stay true while segments.include names a segment')
       : invalidField('segments.include', 'needs targeted: true, as an untargeted campaign reaches everyone');
   }
+  if (plain.content !== undefined && campaign.edition > 0) next.contentChangedAt = nowMs;
   if (next.stock !== campaign.stock) next.stockRevision++;
   next.searchText = foldForSearch(`${next.id}\n${next.name}`).slice(0, 1000).toWellFormed();
   return next;

@@ -1,11 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { Dynamo, readTimeline } from '#aws';
-import { compareCodePoints } from '#core';
+import pLimit from 'p-limit';
+import { Dynamo, type TimeWindow, readTimeline } from '#aws';
+import { Clock, compareCodePoints } from '#core';
 import { type Page, type TimelineQuery, toPage } from '#http';
-import { CampaignSnapshot, presentCard } from '../../campaign/index.js';
+import { CampaignHistory, CampaignSnapshot, presentCard } from '../../campaign/index.js';
+import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { type ClaimAnswer, type UserClaim, presentClaim } from './claim-schemas.js';
 import { CLAIM_TABLE, campaignOrder, campaignShard, fromClaimItem, userOrder } from './claim-table.js';
+
+/** A claim from before a change of content needs a query of SQL. */
+const PRESENTED_AT_ONCE = 4;
 
 /** Claims, newest first. */
 @Injectable()
@@ -15,8 +20,20 @@ export class ClaimListService {
   constructor(
     private readonly dynamo: Dynamo,
     private readonly snapshot: CampaignSnapshot,
+    private readonly history: CampaignHistory,
+    private readonly clock: Clock,
   ) {
     this.tableName = dynamo.table(CLAIM_TABLE.name);
+  }
+
+  async present(claim: Claim): Promise<ClaimAnswer> {
+    const campaign = await this.snapshot.require(claim.campaignId);
+    return presentClaim(
+      claim,
+      campaign,
+      await this.history.contentAt(campaign, claim.claimedAt),
+      this.clock.now(),
+    );
   }
 
   async ofUser(userId: string, query: TimelineQuery): Promise<Page<UserClaim>> {
@@ -28,17 +45,24 @@ export class ClaimListService {
       consistent: true,
     };
     const claims = (await readTimeline(this.dynamo, timeline, query, query.limit + 1)).map(fromClaimItem);
-    const { items, nextCursor } = toPage(claims, query.limit, userOrder, presentClaim);
-    const withCampaign = async (claim: ClaimAnswer): Promise<UserClaim> => ({
-      ...claim,
+    const { items, nextCursor } = toPage(claims, query.limit, userOrder, (claim) => claim);
+    const withCampaign = async (claim: Claim): Promise<UserClaim> => ({
+      ...(await this.present(claim)),
       campaign: presentCard(await this.snapshot.require(claim.campaignId)),
     });
-    return { items: await Promise.all(items.map(withCampaign)), nextCursor };
+    return { items: await pLimit(PRESENTED_AT_ONCE).map(items, withCampaign), nextCursor };
+  }
+
+  async ofCampaign(campaignId: string, query: TimelineQuery): Promise<Page<ClaimAnswer>> {
+    await this.snapshot.require(campaignId);
+
+    const claims = await this.readOfCampaign(campaignId, query, query.limit + 1);
+    const { items, nextCursor } = toPage(claims, query.limit, campaignOrder, (claim) => claim);
+    return { items: await pLimit(PRESENTED_AT_ONCE).map(items, (claim) => this.present(claim)), nextCursor };
   }
 
   /** The shards share one order, so one position serves as the cursor for all of them. */
-  async ofCampaign(campaignId: string, query: TimelineQuery): Promise<Page<ClaimAnswer>> {
-    await this.snapshot.require(campaignId);
+  async readOfCampaign(campaignId: string, window: TimeWindow, count: number): Promise<Claim[]> {
     const index = {
       tableName: this.tableName,
       indexName: 'byCampaign',
@@ -46,16 +70,12 @@ export class ClaimListService {
     };
     const shards = await Promise.all(
       SHARD_NUMBERS.map((shard) =>
-        readTimeline(
-          this.dynamo,
-          { ...index, partition: campaignShard(campaignId, shard) },
-          query,
-          query.limit + 1,
-        ),
+        readTimeline(this.dynamo, { ...index, partition: campaignShard(campaignId, shard) }, window, count),
       ),
     );
     const claims = shards.flat().map(fromClaimItem);
     claims.sort((first, second) => compareCodePoints(campaignOrder(second), campaignOrder(first)));
-    return toPage(claims, query.limit, campaignOrder, presentClaim);
+
+    return claims.slice(0, count);
   }
 }

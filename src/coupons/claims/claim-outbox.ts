@@ -7,13 +7,14 @@ import { EventPublisher } from '../../events/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { StockService } from '../stock/stock.service.js';
-import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem } from './claim-table.js';
+import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem, isUnchanged } from './claim-table.js';
 import { DynamoClaimStore } from './dynamo-claim-store.js';
+import { eventsOf } from './redemptions.js';
 
 const PAGE = 200;
 const MARKS_AT_ONCE = 8;
 
-/** Turns claims into events. A claim is created marked unsent, so no crash can lose its event. */
+/** Turns claims and redemptions into events. Each write marks its claim unsent, so no crash can lose an event. */
 @Injectable()
 export class ClaimOutbox implements OnApplicationBootstrap {
   private readonly tableName: string;
@@ -46,16 +47,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
       const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(fromClaimItem);
       // The instance that made a claim may have died before it counted the stock.
       for (const { campaignId } of claims) this.stock.markChanged(campaignId);
-      // The id and time are the same at each sending, so analytics counts a repeat once.
-      await this.publisher.publish(
-        claims.map(({ campaignId, userId, claimedAt }) => ({
-          type: 'claim',
-          id: `${campaignId}/${userId}`,
-          at: claimedAt,
-          campaignId,
-          userId,
-        })),
-      );
+      await this.publisher.publish(claims.flatMap(eventsOf));
       await pLimit(MARKS_AT_ONCE).map(claims, (claim) => this.markSent(claim));
       const last = claims[PAGE - 1];
       if (last === undefined) return;
@@ -67,7 +59,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
     const mark = new UpdateItemCommand({
       TableName: this.tableName,
       Key: claimKey(claim.campaignId, claim.userId),
-      ConditionExpression: 'attribute_exists(userId)',
+      ...isUnchanged(claim),
       UpdateExpression: 'REMOVE unsentShard',
     });
     // dynalite writes an item's index rows first, and a kill may come between. Its hold is then finished from here.

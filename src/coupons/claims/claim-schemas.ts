@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { formatInstant, idSchema, instantTextSchema, isNoValue } from '#core';
-import { campaignCardSchema } from '../../campaign/index.js';
+import { flagSchema, formatInstant, idSchema, instantTextSchema, isNoValue } from '#core';
+import { type Campaign, campaignCardSchema } from '../../campaign/index.js';
 import type { Claim } from '../stock/claim-store.js';
+import { standingRedemption } from './redemptions.js';
 
 export const newClaimSchema = z.strictObject({
   userId: idSchema
@@ -18,12 +20,25 @@ export const redemptionSchema = z.strictObject({
 });
 export type Redemption = z.infer<typeof redemptionSchema>;
 
+export const redemptionQuerySchema = z.strictObject({
+  dryRun: flagSchema
+    .prefault('false')
+    .meta({ description: 'Answer 200 where the real call would succeed, and change nothing.' }),
+});
+export type RedemptionQuery = z.infer<typeof redemptionQuerySchema>;
+
 export const claimSchema = z
   .object({
     campaignId: z.string(),
     userId: z.string(),
     claimedAt: instantTextSchema,
     redeemedAt: instantTextSchema.optional(),
+    status: z
+      .enum(['available', 'redeemed', 'expired'])
+      .meta({ description: '`expired` once the campaign has ended or is archived.' }),
+    contentWhenClaimed: campaignCardSchema.shape.content
+      .optional()
+      .meta({ description: "Only if the campaign's content has changed since." }),
   })
   .meta({ id: 'Claim' });
 export type ClaimAnswer = z.infer<typeof claimSchema>;
@@ -36,11 +51,21 @@ export const stockSchema = z
   .meta({ id: 'Stock' });
 export type Stock = z.infer<typeof stockSchema>;
 
-export function presentClaim({ campaignId, userId, claimedAt, redemption }: Claim): ClaimAnswer {
+/** `contentThen` is the campaign's content when it was claimed. */
+export function presentClaim(
+  claim: Claim,
+  campaign: Campaign,
+  contentThen: object | null,
+  nowMs: number,
+): ClaimAnswer {
+  const redemption = standingRedemption(claim);
+  const hasExpired = campaign.archivedAt !== null || nowMs >= (campaign.endAt ?? Infinity);
   return {
-    campaignId,
-    userId,
-    claimedAt: formatInstant(claimedAt),
+    campaignId: claim.campaignId,
+    userId: claim.userId,
+    claimedAt: formatInstant(claim.claimedAt),
     redeemedAt: redemption && formatInstant(redemption.at),
+    status: redemption ? 'redeemed' : hasExpired ? 'expired' : 'available',
+    ...(!isDeepStrictEqual(contentThen, campaign.content) && { contentWhenClaimed: contentThen }),
   };
 }

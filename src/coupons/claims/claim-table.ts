@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { type Item, type TableDefinition, decodeItem, numberValue } from '#aws';
 import { timeKey } from '#core';
 import type { Claim } from '../stock/claim-store.js';
+import { revisionOf } from './redemptions.js';
 
 /** Both global indexes are spread by the claim's stock shard, so that a flash sale has no hot key. */
 export const CLAIM_TABLE = {
@@ -10,7 +11,7 @@ export const CLAIM_TABLE = {
   localIndexes: { byTime: ['userId', 'userOrder'] },
   globalIndexes: {
     byCampaign: ['campaignShard', 'campaignOrder'],
-    // Sparse: the attribute goes once the claim's event is in the queue.
+    // Sparse: the attribute goes once the claim's events are in the queue.
     unsent: ['unsentShard', 'campaignOrder'],
   },
 } as const satisfies TableDefinition;
@@ -22,6 +23,10 @@ const claimItemSchema = z
     stockShard: z.int(),
     serial: z.int(),
     claimedAt: z.int(),
+    redemptions: z
+      .array(z.object({ id: z.string(), at: z.int(), givenBackAt: z.int().optional() }))
+      .optional(),
+    // Format 1 had one redemption, in these two.
     redemptionId: z.string().optional(),
     redeemedAt: z.int().optional(),
   })
@@ -60,10 +65,25 @@ export function toClaimItem(claim: Claim): Item {
 }
 
 export function fromClaimItem(item: Item): Claim {
-  const { stockShard, redemptionId: id, redeemedAt: at, ...claim } = decodeItem(item, claimItemSchema);
+  const {
+    stockShard,
+    redemptionId: id,
+    redeemedAt: at,
+    redemptions,
+    ...claim
+  } = decodeItem(item, claimItemSchema);
   return {
     ...claim,
     shard: stockShard,
-    redemption: id === undefined || at === undefined ? undefined : { id, at },
+    redemptions: redemptions ?? (id === undefined || at === undefined ? [] : [{ id, at }]),
+  };
+}
+
+/** The condition that a stored claim is still as it was read. Without `revision`, it is as it was made or as format 1 left it. */
+export function isUnchanged(claim: Claim): { ConditionExpression: string; ExpressionAttributeValues: Item } {
+  const revision = revisionOf(claim);
+  return {
+    ConditionExpression: 'serial = :serial AND (attribute_not_exists(revision) OR revision = :read)',
+    ExpressionAttributeValues: { ':serial': numberValue(claim.serial), ':read': numberValue(revision) },
   };
 }

@@ -1,4 +1,4 @@
-import { Body, Controller, Get, Post, Query, Res } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Post, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { NOT_FOUND } from '#core';
@@ -12,16 +12,24 @@ import {
   type ClaimAnswer,
   type NewClaim,
   type Redemption,
+  type RedemptionQuery,
   type Stock,
   type UserClaim,
   claimSchema,
   newClaimSchema,
-  presentClaim,
+  redemptionQuerySchema,
   redemptionSchema,
   stockSchema,
   userClaimSchema,
 } from './claim-schemas.js';
-import { ALREADY_REDEEMED, ClaimService, NOT_ELIGIBLE, SOLD_OUT } from './claim.service.js';
+import {
+  ALREADY_REDEEMED,
+  ClaimService,
+  NOT_ELIGIBLE,
+  REDEMPTION_REVERSED,
+  SOLD_OUT,
+  TOO_MANY_REDEMPTIONS,
+} from './claim.service.js';
 
 @ApiTags('Claims')
 @Controller('v1')
@@ -48,7 +56,7 @@ export class ClaimsController {
     @Body({ schema: newClaimSchema }) { userId }: NewClaim,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<ClaimAnswer> {
-    return answer(await withRequestDeadline(this.claims.claim(id, userId)), reply);
+    return this.answer(await withRequestDeadline(this.claims.claim(id, userId)), reply);
   }
 
   @Post('campaigns/:id/claims/:userId/redemption')
@@ -59,15 +67,34 @@ export class ClaimsController {
     body: 'ordinary',
     statuses: [201, 200],
     answers: claimSchema,
-    problems: [NOT_FOUND, ALREADY_REDEEMED, NOT_ELIGIBLE],
+    problems: [NOT_FOUND, ALREADY_REDEEMED, REDEMPTION_REVERSED, TOO_MANY_REDEMPTIONS, NOT_ELIGIBLE],
   })
   async redeem(
     @CampaignId() id: string,
     @IdParam('userId') userId: string,
     @Body({ schema: redemptionSchema }) redemption: Redemption,
+    @Query({ schema: redemptionQuerySchema }) { dryRun }: RedemptionQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<ClaimAnswer> {
-    return answer(await withRequestDeadline(this.claims.redeem(id, userId, redemption.id)), reply);
+    return this.answer(
+      await withRequestDeadline(this.claims.redeem(id, userId, redemption.id, dryRun)),
+      reply,
+    );
+  }
+
+  @Delete('campaigns/:id/claims/:userId/redemption/:redemptionId')
+  @Operation({
+    summary: 'Give a redeemed coupon back, as when an order is cancelled',
+    description: 'It is safe to repeat. The coupon can then be redeemed under another id.',
+    scopes: ['serve'],
+    problems: [NOT_FOUND],
+  })
+  giveBack(
+    @CampaignId() id: string,
+    @IdParam('userId') userId: string,
+    @IdParam('redemptionId', 'order-1042') redemptionId: string,
+  ): Promise<void> {
+    return withRequestDeadline(this.claims.giveBack(id, userId, redemptionId));
   }
 
   @Get('campaigns/:id/claims')
@@ -93,7 +120,7 @@ export class ClaimsController {
   @Get('users/:userId/claims')
   @Operation({
     summary: "List a user's claims, newest first",
-    scopes: ['serve'],
+    scopes: ['serve', ...READERS],
     answers: pageSchema(userClaimSchema),
   })
   ofUser(
@@ -102,9 +129,9 @@ export class ClaimsController {
   ): Promise<Page<UserClaim>> {
     return this.lists.ofUser(userId, query);
   }
-}
 
-function answer({ claim, isNew }: Claimed, reply: FastifyReply): ClaimAnswer {
-  reply.status(isNew ? 201 : 200);
-  return presentClaim(claim);
+  private answer({ claim, isNew }: Claimed, reply: FastifyReply): Promise<ClaimAnswer> {
+    reply.status(isNew ? 201 : 200);
+    return this.lists.present(claim);
+  }
 }

@@ -1,11 +1,13 @@
 import { GetItemCommand, PutItemCommand, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
+import { marshall } from '@aws-sdk/util-dynamodb';
 import { Injectable } from '@nestjs/common';
-import { Dynamo, numberValue, unlessConditionFails } from '#aws';
-import { type Claim, ClaimStore } from '../stock/claim-store.js';
-import { CLAIM_TABLE, claimKey, fromClaimItem, toClaimItem } from './claim-table.js';
+import { Dynamo, unlessConditionFails } from '#aws';
+import { type Claim, ClaimStore, type RedemptionRecord } from '../stock/claim-store.js';
+import { CLAIM_TABLE, claimKey, fromClaimItem, isUnchanged, toClaimItem } from './claim-table.js';
+import { type RedemptionStore, revisionOf } from './redemptions.js';
 
 @Injectable()
-export class DynamoClaimStore extends ClaimStore {
+export class DynamoClaimStore extends ClaimStore implements RedemptionStore {
   constructor(private readonly dynamo: Dynamo) {
     super();
   }
@@ -31,22 +33,24 @@ export class DynamoClaimStore extends ClaimStore {
     return standing;
   }
 
-  /** Undefined if there is no such claim, or it has been redeemed. */
-  async redeem(
-    campaignId: string,
-    userId: string,
-    redemptionId: string,
-    nowMs: number,
-  ): Promise<Claim | undefined> {
-    const redeem = new UpdateItemCommand({
+  async setRedemptions(claim: Claim, redemptions: readonly RedemptionRecord[]): Promise<boolean> {
+    const { ConditionExpression, ExpressionAttributeValues } = isUnchanged(claim);
+    const values = {
+      ':redemptions': redemptions,
+      ':next': revisionOf({ redemptions }),
+      ':shard': String(claim.shard),
+    };
+    const update = new UpdateItemCommand({
       TableName: this.dynamo.table(CLAIM_TABLE.name),
-      Key: claimKey(campaignId, userId),
-      ConditionExpression: 'attribute_exists(userId) AND attribute_not_exists(redemptionId)',
-      UpdateExpression: 'SET redemptionId = :id, redeemedAt = :now',
-      ExpressionAttributeValues: { ':id': { S: redemptionId }, ':now': numberValue(nowMs) },
-      ReturnValues: 'ALL_NEW',
+      Key: claimKey(claim.campaignId, claim.userId),
+      ConditionExpression,
+      UpdateExpression:
+        'SET redemptions = :redemptions, revision = :next, unsentShard = :shard REMOVE redemptionId, redeemedAt',
+      ExpressionAttributeValues: {
+        ...ExpressionAttributeValues,
+        ...marshall(values, { removeUndefinedValues: true }),
+      },
     });
-    const item = (await unlessConditionFails(this.dynamo.client.send(redeem)))?.Attributes;
-    return item && fromClaimItem(item);
+    return (await unlessConditionFails(this.dynamo.client.send(update))) !== undefined;
   }
 }

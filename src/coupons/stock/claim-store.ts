@@ -3,7 +3,14 @@ import type { Hold } from './shard.js';
 export interface Claim extends Hold {
   readonly campaignId: string;
   readonly claimedAt: number;
-  readonly redemption?: { readonly id: string; readonly at: number } | undefined;
+  /** Oldest first. All but the last have been given back. */
+  readonly redemptions: readonly RedemptionRecord[];
+}
+
+export interface RedemptionRecord {
+  readonly id: string;
+  readonly at: number;
+  readonly givenBackAt?: number | undefined;
 }
 
 /** Where a hold becomes a claim. A write may land and still reject, or land twice. Reads are strongly consistent. */

@@ -1,15 +1,8 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import { type Clock, UNAVAILABLE } from '#core';
+import { coalesce } from '#runtime';
 import type { Claim, ClaimStore } from './claim-store.js';
-import {
-  type Hold,
-  SHARDS,
-  SHARD_NUMBERS,
-  type Shard,
-  capacitiesFor,
-  hasRoom,
-  holdsOf,
-  isSoldOut,
-} from './shard.js';
+import { type Hold, SHARD_NUMBERS, type Shard, capacitiesFor, hasRoom, holdsOf, isSoldOut } from './shard.js';
 import type { StockStore } from './stock-store.js';
 
 export interface StockedCampaign {
@@ -30,13 +23,27 @@ export interface StockLevel {
   readonly soldOut: boolean;
 }
 
+/** What the requests for one campaign share on one instance, so that a flash sale costs a few calls a claim. */
+interface Rush {
+  requests: number;
+  /** The shards that are worth trying, by the last read and the takes since. */
+  withRoom: number[];
+  readonly slots: LimitFunction;
+  readonly readShards: () => Promise<Shard[]>;
+}
+
 const MAX_ROUNDS = 20;
+/** Each take leaves a hold in its shard for a moment, and a write is billed by the size of the shard. */
+const TAKES_AT_ONCE = 64;
+const FINISHES_AT_ONCE = 32;
 
 /**
  * The claim protocol: never more claims than stock, one a user, and no unit lost. A unit is taken under a hold,
  * the claim row is created if absent, and the hold is cleared. Anyone may finish a hold, and nobody cancels one.
  */
 export class StockAllocator {
+  private readonly rushes = new Map<string, Rush>();
+
   constructor(
     private readonly store: StockStore,
     private readonly claims: ClaimStore,
@@ -44,40 +51,78 @@ export class StockAllocator {
     private readonly random: () => number,
   ) {}
 
-  async claim(campaign: StockedCampaign, userId: string): Promise<Claimed | 'sold_out'> {
-    let shard: number | undefined = Math.floor(this.random() * SHARDS);
-    for (let round = 0; round < MAX_ROUNDS; round++) {
-      const hold =
-        shard === undefined
-          ? undefined
-          : await this.store.take(campaign.id, shard, userId, campaign.stockRevision);
-      if (hold !== undefined) return this.finish(campaign.id, hold);
+  /** `seemsSoldOut` only saves a write. The shards decide, since the stock may have been raised on another instance. */
+  async claim(
+    campaign: StockedCampaign,
+    userId: string,
+    seemsSoldOut: boolean = false,
+  ): Promise<Claimed | 'sold_out'> {
+    const key = `${campaign.id}#${campaign.stockRevision}`;
+    const rush = this.rushes.get(key) ?? this.startRush(campaign, seemsSoldOut);
+    this.rushes.set(key, rush);
+    rush.requests++;
+    try {
+      return await this.claimIn(rush, campaign, userId);
+    } finally {
+      if (--rush.requests === 0) this.rushes.delete(key);
+    }
+  }
 
-      const shards = await this.readCurrent(campaign);
-      const holds = holdsOf(shards);
-      const own = holds.find((held) => held.userId === userId);
+  private startRush(campaign: StockedCampaign, seemsSoldOut: boolean): Rush {
+    const rush: Rush = {
+      requests: 0,
+      withRoom: seemsSoldOut ? [] : [...SHARD_NUMBERS],
+      slots: pLimit(TAKES_AT_ONCE),
+      readShards: coalesce(async () => {
+        let shards = await this.readCurrent(campaign);
+        // With no room left, only a hold can give a unit back.
+        if (!shards.some(hasRoom)) shards = await this.withoutHolds(campaign.id, shards);
+        rush.withRoom = shards.filter(hasRoom).map(({ number }) => number);
+        return shards;
+      }),
+    };
+    return rush;
+  }
+
+  private async claimIn(
+    rush: Rush,
+    campaign: StockedCampaign,
+    userId: string,
+  ): Promise<Claimed | 'sold_out'> {
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const claimed = await rush.slots(() => this.takeAny(rush, campaign, userId));
+      if (claimed !== undefined) return claimed;
+      const shards = await rush.readShards();
+      const own = holdsOf(shards).find((held) => held.userId === userId);
       // Only the request that took the unit is told that the claim is new, so that a double tap is not told so twice.
       if (own !== undefined) return { ...(await this.finish(campaign.id, own)), isNew: false };
-      const withRoom = shards.filter(hasRoom);
-      shard = withRoom[Math.floor(this.random() * withRoom.length)]?.number;
-      if (shard !== undefined) continue;
-      if (isSoldOut(shards)) {
-        // Read after the shards: a unit that was taken for this user has become a row by now.
-        const claim = await this.claims.readClaim(campaign.id, userId);
-        return claim === undefined ? 'sold_out' : { claim, isNew: false };
-      }
-      await this.finishAll(campaign.id, holds);
+      if (!isSoldOut(shards)) continue;
+      // Read after the shards: a unit that was taken for this user has become a row by now.
+      const claim = await this.claims.readClaim(campaign.id, userId);
+      return claim === undefined ? 'sold_out' : { claim, isNew: false };
     }
     throw UNAVAILABLE.because('The stock is being changed. Repeat the request.');
   }
 
+  private async takeAny(
+    rush: Rush,
+    { id, stockRevision }: StockedCampaign,
+    userId: string,
+  ): Promise<Claimed | undefined> {
+    // Shards fill at about the same time, so two failures call for a fresh look at all of them.
+    for (let attempt = 0; attempt < 2; attempt++) {
+      const shard = rush.withRoom[Math.floor(this.random() * rush.withRoom.length)];
+      if (shard === undefined) break;
+      const hold = await this.store.take(id, shard, userId, stockRevision);
+      if (hold !== undefined) return this.finish(id, hold);
+      rush.withRoom = rush.withRoom.filter((number) => number !== shard);
+    }
+    return undefined;
+  }
+
   /** Sums the shards, after finishing whatever crashed requests and stock changes have left. */
   async count(campaign: StockedCampaign): Promise<StockLevel> {
-    let shards = await this.readCurrent(campaign);
-    if (holdsOf(shards).length > 0) {
-      await this.finishAll(campaign.id, holdsOf(shards));
-      shards = await this.store.readShards(campaign.id);
-    }
+    const shards = await this.withoutHolds(campaign.id, await this.readCurrent(campaign));
     return {
       revision: Math.min(...shards.map(({ revision }) => revision)),
       claimed: shards.reduce((sum, { count, holds }) => sum + count - holds.size, 0),
@@ -86,14 +131,25 @@ export class StockAllocator {
   }
 
   private async finish(campaignId: string, hold: Hold): Promise<Claimed> {
-    const claim = await this.claims.createClaim({ ...hold, campaignId, claimedAt: this.clock.now() });
+    const claim = await this.claims.createClaim({
+      ...hold,
+      campaignId,
+      claimedAt: this.clock.now(),
+      redemptions: [],
+    });
     const isNew = claim.shard === hold.shard && claim.serial === hold.serial;
     await this.store.clearHold(campaignId, hold, !isNew);
     return { claim, isNew };
   }
 
   private async finishAll(campaignId: string, holds: readonly Hold[]): Promise<void> {
-    await Promise.all(holds.map((hold) => this.finish(campaignId, hold)));
+    await pLimit(FINISHES_AT_ONCE).map(holds, (hold) => this.finish(campaignId, hold));
+  }
+
+  private async withoutHolds(campaignId: string, shards: Shard[]): Promise<Shard[]> {
+    if (holdsOf(shards).length === 0) return shards;
+    await this.finishAll(campaignId, holdsOf(shards));
+    return this.store.readShards(campaignId);
   }
 
   /** The shards, after bringing them to the campaign's revision. A later revision is left to those who know it. */

@@ -1,11 +1,20 @@
 import { z } from 'zod';
 import { instantTextSchema, moneyTextSchema } from '#core';
 
+export const ACTIVITY_TYPES = [
+  'click',
+  'conversion',
+  'refund',
+  'claim',
+  'redemption',
+  'redemption_reversed',
+] as const;
+
 export const activityEventSchema = z
   .object({
     id: z.string(),
     at: instantTextSchema,
-    type: z.enum(['click', 'conversion', 'refund', 'claim']),
+    type: z.enum(ACTIVITY_TYPES),
     userId: z.string(),
     sessionId: z.string().optional(),
     domain: z.string().optional(),

@@ -1,12 +1,12 @@
 import { Temporal } from 'temporal-polyfill';
 import type { TableDefinition } from '#aws';
 import { timeKey } from '#core';
+import { ACTIVITY_TYPES } from './activity-event.js';
 
 const MONTHS_KEPT = 13;
 
 /** Which events are a user's activity, in DuckDB's SQL. */
-export const ACTIVITY_CONDITION =
-  "type IN ('click', 'conversion', 'refund', 'claim') AND user_id IS NOT NULL AND at_ms >= $activitySinceMs";
+export const ACTIVITY_CONDITION = `type IN ('${ACTIVITY_TYPES.join("', '")}') AND user_id IS NOT NULL AND at_ms >= $activitySinceMs`;
 
 interface Identity {
   readonly at: bigint;

@@ -1,7 +1,7 @@
 import { Controller, Get, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { IdParam, type Page, type TimelineQuery, pageSchema, timelineQuerySchema } from '#http';
-import { Operation } from '../../access/index.js';
+import { Operation, READERS } from '../../access/index.js';
 import { type ActivityEvent, activityEventSchema } from './activity-event.js';
 import { ActivityReader } from './activity-reader.js';
 
@@ -12,8 +12,9 @@ export class ActivityController {
 
   @Get()
   @Operation({
-    summary: "A user's clicks, conversions, refunds and claims of the last 13 months, newest first",
-    scopes: ['serve'],
+    summary:
+      "A user's clicks, conversions, refunds, claims and redemptions of the last 13 months, newest first",
+    scopes: ['serve', ...READERS],
     answers: pageSchema(activityEventSchema),
   })
   list(

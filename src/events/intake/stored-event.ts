@@ -2,7 +2,7 @@ import { z } from 'zod';
 
 export const SENT_TYPES = ['view', 'impression', 'click', 'conversion', 'refund'] as const;
 
-/** Version 2 added the type `refund`, `acceptedAt`, and negative spends. */
+/** Version 2 added refunds and redemptions, `acceptedAt`, and negative spends. */
 export const MESSAGE_VERSION = 2;
 
 export const EARLIEST_EVENT_MS = Date.UTC(1990, 0);
@@ -11,7 +11,7 @@ const text = z.string().refine((value) => value.isWellFormed());
 
 /** An event as it travels through the queue: checked, and in its final spelling. */
 const storedEventSchema = z.strictObject({
-  type: z.enum([...SENT_TYPES, 'spend', 'claim']),
+  type: z.enum([...SENT_TYPES, 'spend', 'claim', 'redemption', 'redemption_reversed']),
   id: text,
   at: z.int().min(EARLIEST_EVENT_MS).max(Date.UTC(9999, 0)),
   userId: text.optional(),

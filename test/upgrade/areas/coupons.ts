@@ -22,6 +22,9 @@ export async function fill({ main }) {
     await main.campaign(id, { stock });
   await claimAll(main, 'coupon', ['holder', 'redeemer']);
   await redeem(main, 'coupon', 'redeemer', 'order-1').expect(201);
+  await main.campaign('returnable');
+  await claimAll(main, 'returnable', ['buyer']);
+  await redeem(main, 'returnable', 'buyer', 'order-4').expect(201);
   await claimAll(main, 'last-units', ['first']);
   await main.patch('/v1/campaigns/last-units', { stock: 3 }).expect(200);
   await claimAll(main, 'sold-out', ['first']);
@@ -62,6 +65,15 @@ export function check({ main }) {
     await claimAll(main, 'last-units', ['second', 'third']);
     await claim(main, 'last-units', 'fourth').expect(409, /sold_out/);
     await claim(main, 'sold-out', 'second').expect(409, /sold_out/);
+  });
+
+  test('an earlier redemption is counted, and can be given back', async () => {
+    const redemptions = async () =>
+      (await main.panel('summary', { filters: { campaignId: ['returnable'] } })).redemptions;
+    await until(redemptions, (count) => count === 1);
+    await main.delete('/v1/campaigns/returnable/claims/buyer/redemption/order-4').expect(204);
+    await redeem(main, 'returnable', 'buyer', 'order-4').expect(409, /redemption_reversed/);
+    await until(redemptions, (count) => count === 0);
   });
 
   test('analytics counts each claim once, the unsent one too', async () => {

@@ -14,6 +14,7 @@ export const METRICS: Record<Metric, string> = {
   ctr: 'Click rate',
   conversions: 'Conversions',
   claims: 'Claims',
+  redemptions: 'Redemptions',
   revenue: 'Revenue',
   refunds: 'Refunds',
   spend: 'Spend',
