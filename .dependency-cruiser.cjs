@@ -13,9 +13,10 @@ const arrows = {
   'libs/duckdb': ['libs/storage', 'libs/runtime', 'libs/core'],
 };
 const libraries = Object.keys(arrows).filter((part) => !/console|embedded/.test(part));
-/** Each module of the service may import the libraries, `access`, and these. */
+/** Each module of the service may import the libraries, `access`, `audit`, and these. */
 const modules = {
   access: [],
+audit: [],
   migrations: [],
   imports: [],
   campaign: ['imports'],
@@ -28,7 +29,7 @@ const modules = {
   reports: ['analytics'],
 };
 for (const [name, allowed] of Object.entries(modules))
-  arrows[`src/${name}`] = [...libraries, ...['access', ...allowed].map((other) => `src/${other}`)];
+  arrows[`src/${name}`] = [...libraries, ...['access', 'audit', ...allowed].map((other) => `src/${other}`)];
 arrows['src/server'] = [...libraries, 'libs/embedded', ...Object.keys(modules).map((name) => `src/${name}`)];
 
 module.exports = {

@@ -17,6 +17,7 @@ export {
   type TimelineQuery,
   pageQuery,
   pageSchema,
+  timelineQuery,
   timelineQuerySchema,
   toPage,
 } from './paging.js';

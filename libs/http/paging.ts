@@ -44,15 +44,27 @@ export function toPage<Row, Item>(
   };
 }
 
-/** The query of a list that goes back in time, from DynamoDB. */
-export const timelineQuerySchema = z
-  .strictObject({
-    from: instantSchema.optional().meta({ description: 'The earliest time, included.' }),
-    to: instantSchema.optional().meta({ description: 'The end, left out.' }),
-    ...pageQuery(timeKeySchema),
-  })
-  .refine(({ from = -Infinity, to = Infinity }) => from <= to, {
-    path: ['to'],
-    error: 'must not be before from',
-  });
+const periodSchema = z.strictObject({
+  from: instantSchema.optional().meta({ description: 'The earliest time, included.' }),
+  to: instantSchema.optional().meta({ description: 'The end, left out.' }),
+});
+
+/** The query of a list that goes back in time. */
+export function timelineQuery<Position, Filters extends z.ZodRawShape>(
+  position: z.ZodType<Position>,
+  filters: Filters,
+): z.ZodType<
+  z.infer<typeof periodSchema> &
+    z.infer<z.ZodObject<Filters>> & { limit: number; cursor?: Position | undefined }
+> {
+  return periodSchema
+    .extend({ ...(filters as object), ...pageQuery(position) })
+    .refine(({ from = -Infinity, to = Infinity }) => from <= to, {
+      path: ['to'],
+      error: 'must not be before from',
+    }) as never;
+}
+
+/** For a list in DynamoDB. */
+export const timelineQuerySchema = timelineQuery(timeKeySchema, {});
 export type TimelineQuery = z.infer<typeof timelineQuerySchema>;

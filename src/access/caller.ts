@@ -21,3 +21,8 @@ export const CurrentCaller = createParamDecorator(
 export function hasAnyScope(caller: Caller, scopes: readonly string[]): boolean {
   return caller.scopes.some((scope) => scope === 'admin' || scopes.includes(scope));
 }
+
+/** The user of the request's key, for the change log. */
+export const Actor = createParamDecorator(
+  (_: unknown, context: ExecutionContext) => context.switchToHttp().getRequest<FastifyRequest>().caller?.user,
+);

@@ -4,6 +4,7 @@ import { type EntityManager, IsNull, MoreThan } from 'typeorm';
 import { Clock, NOT_FOUND, formatInstant } from '#core';
 import { type Page, toPage } from '#http';
 import { Sql, nextValue } from '#sql';
+import { recordChange } from '../audit/index.js';
 import { KeyRow } from './key-row.js';
 import type { IssuedKey, Key, KeyListQuery, NewKey } from './key-schemas.js';
 
@@ -23,8 +24,8 @@ export class KeyStore {
     private readonly clock: Clock,
   ) {}
 
-  issue(request: NewKey): Promise<IssuedKey> {
-    return this.sql.transaction((db) => this.insert(db, randomUUID(), request));
+  issue(actor: string, request: NewKey): Promise<IssuedKey> {
+    return this.sql.transaction((db) => this.insert(db, actor, randomUUID(), request));
   }
 
   /** Undefined if it has been issued before, even if it was then revoked. */
@@ -32,7 +33,7 @@ export class KeyStore {
     return this.sql.transaction(async (db) =>
       (await db.existsBy(KeyRow, { id: FIRST_ADMIN_KEY_ID }))
         ? undefined
-        : this.insert(db, FIRST_ADMIN_KEY_ID, { user: 'admin', scopes: ['admin'] }),
+        : this.insert(db, 'first-start', FIRST_ADMIN_KEY_ID, { user: 'admin', scopes: ['admin'] }),
     );
   }
 
@@ -50,7 +51,7 @@ export class KeyStore {
     return toPage(rows, limit, (row) => [row.createdAt, row.id], present);
   }
 
-  revoke(id: string): Promise<void> {
+  revoke(actor: string, id: string): Promise<void> {
     return this.sql.transaction(async (db) => {
       await nextValue(db, KEYS_REVISION);
       const { affected } = await db.update(
@@ -59,10 +60,17 @@ export class KeyStore {
         { revokedAt: this.clock.now() },
       );
       if (affected !== 1) throw NOT_FOUND.because('There is no such key.');
+      const before = present(await db.findOneByOrFail(KeyRow, { id }));
+      await recordChange(db, { at: this.clock.now(), actor, action: 'key.revoke', before });
     });
   }
 
-  private async insert(db: EntityManager, id: string, { user, scopes }: NewKey): Promise<IssuedKey> {
+  private async insert(
+    db: EntityManager,
+    actor: string,
+    id: string,
+    { user, scopes }: NewKey,
+  ): Promise<IssuedKey> {
     const key = `ek_${randomBytes(24).toString('hex')}`;
     const row = {
       id,
@@ -74,6 +82,7 @@ export class KeyStore {
     };
     await nextValue(db, KEYS_REVISION);
     await db.insert(KeyRow, row);
+    await recordChange(db, { at: row.createdAt, actor, action: 'key.create', after: present(row) });
     return { ...present(row), key };
   }
 }

@@ -2,7 +2,7 @@ import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { NOT_FOUND } from '#core';
 import { IdParam, type Page, pageSchema } from '#http';
-import { type Caller, CurrentCaller } from './caller.js';
+import { Actor, type Caller, CurrentCaller } from './caller.js';
 import { KeyCache } from './key-cache.js';
 import {
   type IssuedKey,
@@ -34,8 +34,8 @@ export class KeysController {
     statuses: [201],
     answers: issuedKeySchema,
   })
-  async create(@Body({ schema: newKeySchema }) request: NewKey): Promise<IssuedKey> {
-    const issued = await this.keys.issue(request);
+  async create(@Actor() actor: string, @Body({ schema: newKeySchema }) request: NewKey): Promise<IssuedKey> {
+    const issued = await this.keys.issue(actor, request);
     // The key cannot be shown again, so a failed refresh must not lose the answer. The next one is a second away.
     await this.cache.refresh().catch(() => undefined);
     return issued;
@@ -55,8 +55,8 @@ export class KeysController {
 
   @Delete(':id')
   @Operation({ summary: 'Revoke a key', scopes: ['admin'], problems: [NOT_FOUND] })
-  async revoke(@IdParam('id') id: string): Promise<void> {
-    await this.keys.revoke(id);
+  async revoke(@Actor() actor: string, @IdParam('id') id: string): Promise<void> {
+    await this.keys.revoke(actor, id);
     await this.cache.refresh().catch(() => undefined);
   }
 }

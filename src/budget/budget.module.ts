@@ -6,6 +6,7 @@ import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
 import { LedgerModule } from '../ledger/index.js';
 import { BudgetChangeRow, BudgetChanges } from './budget-changes.js';
+import { BudgetEditor } from './budget-editor.js';
 import { BudgetMonitor } from './budget-monitor.js';
 import { Flusher } from './flusher.js';
 import { JournalGuard } from './journal/journal-guard.js';
@@ -31,6 +32,7 @@ export const BUDGET_STORES: ModuleStores = {
     ...SPEND_PROVIDERS,
     BudgetService,
     BudgetChanges,
+    BudgetEditor,
     BudgetMonitor,
     JournalGuard,
     Reconciler,

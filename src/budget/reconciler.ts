@@ -12,9 +12,8 @@ import {
   isCredit,
   lastEndedDay,
 } from '../ledger/index.js';
-import { BudgetChanges } from './budget-changes.js';
+import { BudgetEditor } from './budget-editor.js';
 import { type Budget, addSpend, applyCredits, isWrittenOff, settle } from './lease/budget.js';
-import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 
 const ACCOUNTS_PER_RUN = 100;
 const AT_ONCE = 4;
@@ -27,8 +26,7 @@ export class Reconciler implements OnApplicationBootstrap {
   constructor(
     private readonly ledger: AccountBook,
     private readonly entries: EntryOutbox,
-    private readonly store: DynamoBudgetStore,
-    private readonly changes: BudgetChanges,
+    private readonly editor: BudgetEditor,
     private readonly snapshot: CampaignSnapshot,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
@@ -41,12 +39,14 @@ export class Reconciler implements OnApplicationBootstrap {
     );
   }
 
-  /** Writes off the silent leases if there is an `action`, and books in the ledger whatever is written off. Safe to repeat. */
-  async settle(campaignId: string, action?: 'charge' | 'release'): Promise<Budget> {
-    const holds = await this.ledger.acceptedByWriter(campaignId);
-    const budget = await this.change(campaignId, (current) =>
-      settle(current, action, holds, this.clock.now()),
-    );
+  /** Writes off the silent leases if a person has ordered that, and books in the ledger whatever is written off. Safe to repeat. */
+  async settle(campaign: Campaign, order?: { actor: string; action: 'charge' | 'release' }): Promise<Budget> {
+    const holds = await this.ledger.acceptedByWriter(campaign.id);
+    const change = (current: Budget): Budget | undefined =>
+      settle(current, order?.action, holds, this.clock.now());
+    const budget = await (order
+      ? this.editor.editAs({ actor: order.actor, action: 'budget.settle' }, campaign, change)
+      : this.editor.edit(campaign.id, change));
     const writtenOff = Object.entries(budget.entries)
       .filter(([, entry]) => isWrittenOff(entry, this.clock.now()))
       .map(([writer, { reported, charged, day, reportedAt }]) => ({
@@ -55,7 +55,7 @@ export class Reconciler implements OnApplicationBootstrap {
         day,
         at: reportedAt,
       }));
-    await this.ledger.settle(campaignId, budget.version, writtenOff);
+    await this.ledger.settle(campaign.id, budget.version, writtenOff);
     return budget;
   }
 
@@ -68,14 +68,14 @@ export class Reconciler implements OnApplicationBootstrap {
           micros: -micros,
           day: kind === 'reversal' ? null : day,
         }));
-        return this.change(campaignId, (budget) => applyCredits(budget, credits));
+        return this.editor.edit(campaignId, (budget) => applyCredits(budget, credits));
       },
     );
   }
 
   private async reconcile(account: LedgerAccount): Promise<void> {
     const campaign = await this.snapshot.require(account.campaignId);
-    const budget = await this.settle(campaign.id);
+    const budget = await this.settle(campaign);
     const now = this.clock.now();
     const through = lastEndedDay(campaign, now);
     const open = Object.values(budget.entries).filter((entry) => !isWrittenOff(entry, now));
@@ -101,22 +101,9 @@ export class Reconciler implements OnApplicationBootstrap {
       creditedThrough: budget.creditedThrough,
     });
     if (closing.outcome === 'budget_short')
-      await this.change(campaign.id, (current) =>
+      await this.editor.edit(campaign.id, (current) =>
         current.version === budget.version ? addSpend(current, null, closing.micros) : undefined,
       );
     return closing.outcome === 'close' ? undefined : RETRY_MS[closing.outcome];
-  }
-
-  private change(campaignId: string, change: (budget: Budget) => Budget | undefined): Promise<Budget> {
-    let isChanged = false;
-    const noting = (budget: Budget): Budget | undefined => {
-      const changed = change(budget);
-      isChanged ||= changed !== undefined;
-      return changed;
-    };
-    // Also after a failure, since the write may have landed.
-    return this.store
-      .update(campaignId, noting)
-      .finally(() => isChanged && this.changes.announce(campaignId));
   }
 }

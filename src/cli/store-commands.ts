@@ -46,7 +46,9 @@ export async function createKey(
   const faults = findInvalidFields(newKeySchema, request);
   if (faults.length > 0)
     throw new StartupError(faults.map((fault) => `--${describeField(fault)}`).join('\n'));
-  const { key } = await withKeyStore(settings, (keys) => keys.issue(newKeySchema.parse(request)));
+  const { key } = await withKeyStore(settings, (keys) =>
+    keys.issue('command-line', newKeySchema.parse(request)),
+  );
   process.stdout.write(`${key}\n`);
 }
 

@@ -95,10 +95,10 @@ export class ImportService {
     return kind;
   }
 
-  async submit(kind: JobKind, lane: string, input: ImportInput): Promise<ImportAnswer> {
+  async submit(actor: string, kind: JobKind, lane: string, input: ImportInput): Promise<ImportAnswer> {
     try {
       return presentImport(
-        await this.jobs.submit(kind, { id: input.upload.id, lane, input, state: NOTHING_IMPORTED }),
+        await this.jobs.submit(kind, { id: input.upload.id, lane, input, state: NOTHING_IMPORTED }, logAs(actor)),
       );
     } catch (error) {
       // After an outage the row may be there all the same, and it would need its upload.
@@ -136,7 +136,7 @@ export class ImportService {
     );
   }
 
-  async revert(id: string): Promise<ImportAnswer> {
+  async revert(actor: string, id: string): Promise<ImportAnswer> {
     const { job: original, importer, kind } = await this.find(id);
     const latest = await this.latestRevert(id);
     if (latest.job !== undefined) return this.get(latest.id);
@@ -148,7 +148,7 @@ export class ImportService {
     const input: RevertInput = { revertOf: id, campaignId: original.input.campaignId };
     try {
       return presentImport(
-        await this.jobs.submit(kind, { id: latest.id, lane: original.lane, input, state: NOTHING_IMPORTED }),
+        await this.jobs.submit(kind, { id: latest.id, lane: original.lane, input, state: NOTHING_IMPORTED }, logAs(actor)),
       );
     } catch (error) {
       // A request at the same moment may have taken the id.
@@ -181,6 +181,17 @@ export class ImportService {
       throw error instanceof InvalidFileError ? importFailure(error) : error;
     }
   }
+}
+
+/** An import is logged when it is asked for. Its id leads to how it ended. */
+function logAs(actor: string): (db: EntityManager, job: Job) => Promise<void> {
+  return async (db, job) => {
+    const { id, campaignId, mode, dryRun, revertOf } = presentImport(job);
+    if (dryRun) return;
+    const action = revertOf ? 'import.revert' : mode === null ? 'events.import' : 'list.import';
+    const after = { importId: id, mode: mode ?? undefined, revertOf: revertOf ?? undefined };
+    await recordChange(db, { at: job.createdAt, actor, action, campaignId: campaignId ?? undefined, after });
+  };
 }
 
 function idIfDone(revert: LatestRevert | undefined): string | null {

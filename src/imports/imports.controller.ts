@@ -29,7 +29,7 @@ export class ImportsController {
     answers: importSchema,
     problems: [NOT_FOUND, NOT_REVERTIBLE, TOO_MANY_WAITING],
   })
-  revert(@Param('id', { schema: z.string() }) id: string): Promise<ImportAnswer> {
-    return this.imports.revert(id);
+  revert(@Actor() actor: string, @Param('id', { schema: z.string() }) id: string): Promise<ImportAnswer> {
+    return this.imports.revert(actor, id);
   }
 }

@@ -6,6 +6,7 @@ import { LIST_VERSIONS } from './0005-list-versions.js';
 import { HISTORY_IMPORT_TABLES } from './0006-history-imports.js';
 import { SERVING } from './0008-serving.js';
 import { COUPONS } from './0009-coupons.js';
+import { CHANGE_LOG } from './0010-change-log.js';
 import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
@@ -18,4 +19,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...HISTORY_IMPORT_TABLES,
   ...SERVING,
   ...COUPONS,
+  ...CHANGE_LOG,
 ];

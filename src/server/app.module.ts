@@ -6,6 +6,7 @@ import { CounterRow, DeploymentRow, TaskScheduleRow } from '#sql';
 import type { ModuleStores } from '#storage';
 import { ACCESS_STORES, AccessModule } from '../access/index.js';
 import { AnalyticsModule } from '../analytics/index.js';
+import { AUDIT_STORES, AuditModule } from '../audit/index.js';
 import { BUDGET_STORES, BudgetModule } from '../budget/index.js';
 import { CAMPAIGN_STORES, CampaignModule } from '../campaign/index.js';
 import { COUPON_STORES, CouponsModule } from '../coupons/index.js';
@@ -13,6 +14,7 @@ import { EVENT_STORES, EventsModule } from '../events/index.js';
 import { LEDGER_STORES, LedgerModule } from '../ledger/index.js';
 import { REPORT_STORES, ReportsModule } from '../reports/index.js';
 import { SERVING_STORES, ServingModule } from '../serving/index.js';
+import { ChangesController } from './changes.controller.js';
 import { type Environment, EnvironmentModule } from './environment.module.js';
 import { FlushController } from './flush.controller.js';
 import { HealthController } from './health.controller.js';
@@ -21,6 +23,7 @@ export const ALL_STORES: readonly ModuleStores[] = [
   { entities: [CounterRow, DeploymentRow, TaskScheduleRow] },
   JOB_STORES,
   ACCESS_STORES,
+  AUDIT_STORES,
   CAMPAIGN_STORES,
   BUDGET_STORES,
   LEDGER_STORES,
@@ -41,6 +44,7 @@ export class AppModule {
         RuntimeModule,
         HttpModule,
         AccessModule,
+        AuditModule,
         CampaignModule,
         BudgetModule,
         LedgerModule,
@@ -50,7 +54,7 @@ export class AppModule {
         AnalyticsModule,
         ReportsModule,
       ],
-      controllers: [HealthController, FlushController],
+      controllers: [HealthController, FlushController, ChangesController],
     };
   }
 }

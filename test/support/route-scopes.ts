@@ -15,7 +15,10 @@ export const ROUTE_SCOPES = {
   'GET /v1/keys/current': SCOPES,
   'DELETE /v1/keys/{id}': ['admin'],
 
-  // Campaigns
+  // Changes
+'GET /v1/changes': ['manage', 'read'],
+
+// Campaigns
   'POST /v1/campaigns': ['manage'],
   'GET /v1/campaigns': ['manage', 'read'],
   'GET /v1/campaigns/{id}': ['manage', 'read'],

@@ -29,6 +29,18 @@ const itemSchema: z.ZodType<Budget> = z.object({
     .object({ micros: bigintAttribute, at: z.int(), refused: z.boolean() })
     .nullable()
     .default(null),
+  unlogged: z
+    .array(
+      z.object({
+        id: z.string(),
+        at: z.int(),
+        actor: z.string(),
+        action: z.enum(['budget.change', 'budget.settle']),
+        before: z.looseObject({}),
+        after: z.looseObject({}),
+      }),
+    )
+    .default([]),
   spent: bigintAttribute,
   spentByDay: z.record(z.string(), bigintAttribute),
   creditedThrough: z.int(),

@@ -36,11 +36,22 @@ export interface Budget extends Caps {
   /** The campaign's end when the caps were set. Even pacing goes on by it, should a racing edit remove the end. */
   readonly pacedUntil: number | null;
   readonly smallestSpend: SmallestSpend | null;
+  /** What people have changed, stored with the change itself until the change log in SQL has it. */
+  readonly unlogged: readonly UnloggedChange[];
   readonly spent: Micros;
   readonly spentByDay: Readonly<Record<string, Micros>>;
   /** The number of the last credit applied. */
   readonly creditedThrough: number;
   readonly entries: Readonly<Record<string, Entry>>;
+}
+
+export interface UnloggedChange {
+  readonly id: string;
+  readonly at: number;
+  readonly actor: string;
+  readonly action: 'budget.change' | 'budget.settle';
+  readonly before: object;
+  readonly after: object;
 }
 
 export interface Credit {
@@ -55,6 +66,7 @@ export const NO_BUDGET: Budget = {
   capsVersion: 0,
   pacedUntil: null,
   smallestSpend: null,
+  unlogged: [],
   total: null,
   daily: null,
   pacing: 'asap',

@@ -13,6 +13,7 @@ import {
   refuseArchived,
 } from '../../campaign/index.js';
 import { BudgetChanges } from '../budget-changes.js';
+import { BudgetEditor } from '../budget-editor.js';
 import { Accounts } from '../lease/accounts.js';
 import type { Budget } from '../lease/budget.js';
 import { changeCaps, hasLeasePastCaps, isPaced } from '../lease/caps.js';
@@ -38,6 +39,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
     private readonly store: DynamoBudgetStore,
     private readonly accounts: Accounts,
     private readonly changes: BudgetChanges,
+    private readonly editor: BudgetEditor,
     private readonly reconciler: Reconciler,
     private readonly tasks: TaskRunner,
     private readonly settings: Settings,
@@ -53,6 +55,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
   }
 
   async changeCaps(
+    actor: string,
     campaignId: string,
     changes: CapChanges,
     ifMatch: string | undefined,
@@ -63,18 +66,15 @@ export class BudgetService implements CampaignHook, OnModuleInit {
       assertEtag(budget.capsVersion, ifMatch);
       return changeCaps(budget, changes, campaign.endAt);
     };
-    // Also after a failure, since the write may have landed.
-    const changed = await this.store
-      .update(campaignId, change)
-      .finally(() => this.changes.announce(campaignId));
-    return this.awaitOldLeases(campaign, changed);
+    return this.awaitOldLeases(
+      campaign,
+      await this.editor.editAs({ actor, action: 'budget.change' }, campaign, change),
+    );
   }
 
-  async settle(campaignId: string, { action }: Settlement): Promise<CampaignBudget> {
-    return this.observe(
-      await this.snapshot.require(campaignId),
-      await this.reconciler.settle(campaignId, action),
-    );
+  async settle(actor: string, campaignId: string, { action }: Settlement): Promise<CampaignBudget> {
+    const campaign = await this.snapshot.require(campaignId);
+    return this.observe(campaign, await this.reconciler.settle(campaign, { actor, action }));
   }
 
   async beforeEdit({ campaign: { id, endAt }, changes }: CampaignEdit): Promise<void> {

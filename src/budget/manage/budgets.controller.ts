@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Clock, NOT_FOUND } from '#core';
 import { IfMatchHeader, PRECONDITION_FAILED, etagOf } from '#http';
-import { Operation, READERS } from '../../access/index.js';
+import { Actor, Operation, READERS } from '../../access/index.js';
 import { ARCHIVED, CampaignId } from '../../campaign/index.js';
 import {
   type BudgetAnswer,
@@ -49,12 +49,13 @@ export class BudgetsController {
     problems: [NOT_FOUND, ARCHIVED, PRECONDITION_FAILED],
   })
   async change(
+    @Actor() actor: string,
     @CampaignId() id: string,
     @Body({ schema: capChangesSchema }) changes: CapChanges,
     @Headers('If-Match') ifMatch: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<BudgetAnswer> {
-    return this.answer(await this.budgets.changeCaps(id, changes, ifMatch), reply);
+    return this.answer(await this.budgets.changeCaps(actor, id, changes, ifMatch), reply);
   }
 
   @Post('settlements')
@@ -68,11 +69,12 @@ export class BudgetsController {
     problems: [NOT_FOUND],
   })
   async settle(
+    @Actor() actor: string,
     @CampaignId() id: string,
     @Body({ schema: settlementSchema }) settlement: Settlement,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<BudgetAnswer> {
-    return this.answer(await this.budgets.settle(id, settlement), reply);
+    return this.answer(await this.budgets.settle(actor, id, settlement), reply);
   }
 
   private answer({ budget, campaign }: CampaignBudget, reply: FastifyReply): BudgetAnswer {

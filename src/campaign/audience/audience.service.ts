@@ -31,7 +31,7 @@ export class AudienceService {
     private readonly versions: VersionStore,
   ) {}
 
-  async upload(
+  async upload(actor: string, 
     campaignId: string,
     { sheet, allowUntargeted, ...options }: ImportOptions,
     body: BodyStream,
@@ -45,7 +45,7 @@ export class AudienceService {
     }
     const upload = await this.uploads.receive(body, LIST_FORMATS, sheet);
     const input: AudienceImportInput = { ...options, campaignId, upload };
-    return this.imports.submit(this.importer.kind, campaignId, input);
+    return this.imports.submit(actor, this.importer.kind, campaignId, input);
   }
 
   async listImports(

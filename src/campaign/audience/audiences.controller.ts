@@ -90,12 +90,11 @@ export class AudiencesController {
     answers: importSchema,
     problems: [NOT_FOUND, ARCHIVED, NOT_TARGETED, TOO_MANY_WAITING],
   })
-  upload(
-    @CampaignId() id: string,
+  upload(@Actor() actor: string, @CampaignId() id: string,
     @Query({ schema: importOptionsSchema }) options: ImportOptions,
     @StreamedBody() body: BodyStream,
   ): Promise<ImportAnswer> {
-    return this.audiences.upload(id, options, body);
+    return this.audiences.upload(actor, id, options, body);
   }
 
   @Get('campaigns/:id/audience/imports')

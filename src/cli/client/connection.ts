@@ -93,7 +93,7 @@ export async function withConnection(
   }
   const { withKeyStore } = await import('../store-commands.js');
   await withKeyStore(settings, async (keys) => {
-    const issued = await keys.issue({ user: 'command-line', scopes });
-    await work(new Connection(url, issued.key)).finally(() => keys.revoke(issued.id));
+    const issued = await keys.issue('command-line', { user: 'command-line', scopes });
+    await work(new Connection(url, issued.key)).finally(() => keys.revoke('command-line', issued.id));
   });
 }

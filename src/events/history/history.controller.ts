@@ -39,11 +39,10 @@ export class HistoryController {
     answers: importSchema,
     problems: [TOO_MANY_WAITING],
   })
-  upload(
-    @Query({ schema: historyQuerySchema }) query: HistoryQuery,
+  upload(@Actor() actor: string, @Query({ schema: historyQuerySchema }) query: HistoryQuery,
     @StreamedBody() body: BodyStream,
   ): Promise<ImportAnswer> {
-    return this.history.upload(query, body);
+    return this.history.upload(actor, query, body);
   }
 
   @Get('events/imports')

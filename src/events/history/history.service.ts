@@ -63,7 +63,7 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
     this.kind = this.imports.start(this);
   }
 
-  async upload(
+  async upload(actor: string, 
     { sheet, timeZone = this.settings.timeZone, ...options }: HistoryQuery,
     body: BodyStream,
   ): Promise<ImportAnswer> {
@@ -72,7 +72,7 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
       timeZone,
       upload: await this.uploads.receive(body, HISTORY_FORMATS, sheet),
     };
-    return this.imports.submit(this.kind, LANE, input);
+    return this.imports.submit(actor, this.kind, LANE, input);
   }
 
   list(limit: number, before: number | undefined): Promise<Page<ImportAnswer>> {

@@ -1,8 +1,10 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { z } from 'zod';
 import { ConsumerRunner, type Message, QueueClient } from '#aws';
-import { errorMessage } from '#core';
+import { Clock, errorMessage } from '#core';
 import { Log } from '#runtime';
+import { Sql } from '#sql';
+import { recordChange } from '../../audit/index.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE } from '../intake/event-publisher.js';
 
 const PREVIEW_LENGTH = 2000;
@@ -23,6 +25,8 @@ export class DeadLetterService implements OnApplicationBootstrap {
   constructor(
     private readonly queues: QueueClient,
     private readonly consumers: ConsumerRunner,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
     private readonly log: Log,
   ) {}
 
@@ -58,8 +62,16 @@ export class DeadLetterService implements OnApplicationBootstrap {
   }
 
   /** At most as many as there were, since one that is still poison comes straight back. */
-  async replay(): Promise<number> {
+  async replay(actor: string): Promise<number> {
     const count = Math.min(MAX_REPLAYED, await this.queues.depth(DEAD_LETTER_QUEUE));
+    // Beforehand, since SQS is in no transaction.
+    const change = {
+      at: this.clock.now(),
+      actor,
+      action: 'dead_letters.replay',
+      after: { messages: count },
+    } as const;
+    await this.sql.transaction((db) => recordChange(db, change));
     let replayed = 0;
     while (replayed < count) {
       const messages = await this.queues.receive(DEAD_LETTER_QUEUE, {

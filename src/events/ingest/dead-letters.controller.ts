@@ -1,7 +1,7 @@
 import { Controller, Get, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { Operation } from '../../access/index.js';
+import { Actor, Operation } from '../../access/index.js';
 import { DeadLetterService, type DeadLetterView, deadLettersSchema } from './dead-letter.service.js';
 
 const replaySchema = z.object({ replayed: z.int().min(0) });
@@ -27,7 +27,7 @@ export class DeadLettersController {
     scopes: ['admin'],
     answers: replaySchema,
   })
-  async replay(): Promise<z.infer<typeof replaySchema>> {
-    return { replayed: await this.deadLetters.replay() };
+  async replay(@Actor() actor: string): Promise<z.infer<typeof replaySchema>> {
+    return { replayed: await this.deadLetters.replay(actor) };
   }
 }

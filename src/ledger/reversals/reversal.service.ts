@@ -7,6 +7,7 @@ import { NOT_FOUND, ProblemType } from '#core';
 import { type Page, toPage } from '#http';
 import { JobService, findJobs } from '#jobs';
 import { Sql, insertIfAbsent, isDuplicateKey } from '#sql';
+import { recordChange } from '../../audit/index.js';
 import { CampaignSnapshot } from '../../campaign/index.js';
 import { ReversalItemRow, ReversalRow, itemsOf } from './reversal-rows.js';
 import {
@@ -28,7 +29,11 @@ export class ReversalService {
     private readonly sql: Sql,
   ) {}
 
-  async submit(campaignId: string, { id, spendIds, reason = null }: NewReversal): Promise<ReversalAnswer> {
+  async submit(
+    actor: string,
+    campaignId: string,
+    { id, spendIds, reason = null }: NewReversal,
+  ): Promise<ReversalAnswer> {
     await this.snapshot.require(campaignId);
     const jobId = randomUUID();
     try {
@@ -51,6 +56,14 @@ export class ReversalService {
             ReversalItemRow,
             spendIds.map((spendId, index) => ({ jobId, position: index, spendId, outcome: null })),
           );
+          // Without the reason, which is free text and may name a customer.
+          await recordChange(db, {
+            at: createdAt,
+            actor,
+            action: 'reversal.create',
+            campaignId,
+            after: { id, spends: spendIds.length },
+          });
         },
       );
     } catch (error) {

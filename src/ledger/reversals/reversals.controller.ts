@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { NOT_FOUND } from '#core';
 import { IdParam, type Page, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
-import { Operation, READERS } from '../../access/index.js';
+import { Actor, Operation, READERS } from '../../access/index.js';
 import { CampaignId } from '../../campaign/index.js';
 import {
   type NewReversal,
@@ -32,10 +32,11 @@ export class ReversalsController {
     problems: [NOT_FOUND, ID_CONFLICT, TOO_MANY_WAITING],
   })
   submit(
+    @Actor() actor: string,
     @CampaignId() id: string,
     @Body({ schema: newReversalSchema }) reversal: NewReversal,
   ): Promise<ReversalAnswer> {
-    return this.reversals.submit(id, reversal);
+    return this.reversals.submit(actor, id, reversal);
   }
 
   @Get()

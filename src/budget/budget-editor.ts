@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { Clock, calendarDay } from '#core';
+import { Sql } from '#sql';
+import { differences, recordChange } from '../audit/index.js';
+import type { Campaign } from '../campaign/index.js';
+import { BudgetChanges } from './budget-changes.js';
+import type { Budget, UnloggedChange } from './lease/budget.js';
+import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
+import { presentBudget } from './manage/budget-schemas.js';
+
+/** Who asks for a change, and under which name the change log has it. */
+export type Authorship = Pick<UnloggedChange, 'actor' | 'action'>;
+
+/** Makes the changes to a budget that are not an instance's own lease, and tells other instances and the change log. */
+@Injectable()
+export class BudgetEditor {
+  constructor(
+    private readonly store: DynamoBudgetStore,
+    private readonly changes: BudgetChanges,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  /** An undefined change writes nothing. */
+  async edit(campaignId: string, change: (budget: Budget) => Budget | undefined): Promise<Budget> {
+    let isChanged = false;
+    const noting = (budget: Budget): Budget | undefined => {
+      const changed = change(budget);
+      isChanged ||= changed !== undefined;
+      return changed;
+    };
+    // Also after a failure, since the write may have landed.
+    const budget = await this.store
+      .update(campaignId, noting)
+      .finally(() => isChanged && this.changes.announce(campaignId));
+    await this.log(campaignId, budget.unlogged);
+    return budget;
+  }
+
+  /** A person's change. Its record is written with it, so whoever edits the budget next logs it if this instance dies. */
+  async editAs(
+    authorship: Authorship,
+    campaign: Campaign,
+    change: (budget: Budget) => Budget | undefined,
+  ): Promise<Budget> {
+    // Has the budget reconciled soon, which is such an edit.
+    this.changes.announce(campaign.id, calendarDay(campaign, this.clock.now()).date);
+    await this.changes.send();
+    return this.edit(campaign.id, (budget) => {
+      const changed = change(budget);
+      if (changed === undefined) return undefined;
+      const at = this.clock.now();
+      const figures = differences(presentBudget(budget, campaign, at), presentBudget(changed, campaign, at));
+      return {
+        ...changed,
+        unlogged: [...changed.unlogged, { id: randomUUID(), at, ...authorship, ...figures }],
+      };
+    });
+  }
+
+  private async log(campaignId: string, unlogged: readonly UnloggedChange[]): Promise<void> {
+    if (unlogged.length === 0) return;
+    await this.sql.transaction(async (db) => {
+      for (const change of unlogged) await recordChange(db, { ...change, campaignId });
+    });
+    const logged = new Set(unlogged.map(({ id }) => id));
+    await this.store.update(campaignId, (budget) => ({
+      ...budget,
+      unlogged: budget.unlogged.filter(({ id }) => !logged.has(id)),
+    }));
+  }
+}
