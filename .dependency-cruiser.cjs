@@ -13,10 +13,11 @@ const arrows = {
   'libs/duckdb': ['libs/storage', 'libs/runtime', 'libs/core'],
 };
 const libraries = Object.keys(arrows).filter((part) => !/console|embedded/.test(part));
-/** Each module of the service may import the libraries, `access`, `audit`, and these. */
+/** Each module of the service may import the libraries, `access`, `audit`, `privacy`, and these. */
 const modules = {
   access: [],
 audit: [],
+privacy: [],
   migrations: [],
   imports: [],
   campaign: ['imports'],
@@ -29,7 +30,7 @@ audit: [],
   reports: ['analytics'],
 };
 for (const [name, allowed] of Object.entries(modules))
-  arrows[`src/${name}`] = [...libraries, ...['access', 'audit', ...allowed].map((other) => `src/${other}`)];
+  arrows[`src/${name}`] = [...libraries, ...['access', 'audit', 'privacy', ...allowed].map((other) => `src/${other}`)];
 arrows['src/server'] = [...libraries, 'libs/embedded', ...Object.keys(modules).map((name) => `src/${name}`)];
 
 module.exports = {

@@ -1,7 +1,13 @@
-import { BatchGetItemCommand, BatchWriteItemCommand, type WriteRequest } from '@aws-sdk/client-dynamodb';
+import {
+  BatchGetItemCommand,
+  BatchWriteItemCommand,
+  type WriteRequest,
+  paginateQuery,
+} from '@aws-sdk/client-dynamodb';
 import { UNAVAILABLE, chunk } from '#core';
 import { backoffMs, isThrottling, pause } from '#runtime';
 import type { Dynamo, Item } from './dynamo.js';
+import type { TableDefinition } from './dynamo-tables.js';
 
 export const WRITES_PER_BATCH = 25;
 const KEYS_PER_BATCH = 100;
@@ -58,4 +64,29 @@ export async function readItems(
     }
   }
   return items;
+}
+
+/** Every item of one partition, strongly consistent. */
+export async function readPartition(
+  dynamo: Dynamo,
+  table: TableDefinition,
+  partition: string,
+): Promise<Item[]> {
+  const query = {
+    TableName: dynamo.table(table.name),
+    KeyConditionExpression: '#key = :partition',
+    ExpressionAttributeNames: { '#key': table.key[0] },
+    ExpressionAttributeValues: { ':partition': { S: partition } },
+    ConsistentRead: true,
+  };
+  return (await Array.fromAsync(paginateQuery({ client: dynamo.client }, query))).flatMap(
+    ({ Items = [] }) => Items,
+  );
+}
+
+/** The request that deletes an item that was read. */
+export function deletionOf({ key }: TableDefinition, item: Item): WriteRequest {
+  return {
+    DeleteRequest: { Key: Object.fromEntries(Object.entries(item).filter(([name]) => key.includes(name))) },
+  };
 }

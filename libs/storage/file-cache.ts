@@ -1,18 +1,22 @@
 import { randomUUID } from 'node:crypto';
 import { rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { DataFolder, Metrics, Settings } from '#runtime';
+import { Clock, HOUR_MS } from '#core';
+import { DataFolder, Metrics, Settings, TaskRunner } from '#runtime';
 import { FileStore } from './file-store.js';
 
 const DOWNLOADS_AT_ONCE = 8;
+/** A file that was deleted from storage, as by an erasure, is not used again, and must not stay here for good. */
+const MAX_UNUSED_MS = 23 * HOUR_MS;
 
 interface CachedFile {
   readonly path: string;
   readonly ready: Promise<void>;
   bytes: number;
   readers: number;
+  usedAt: number;
 }
 
 /** Local paths of stored files. They stay on disk until this is disposed. */
@@ -25,7 +29,7 @@ export interface PinnedFiles extends Disposable {
  * go when the cache is over its size, but never those that a running query has pinned.
  */
 @Injectable()
-export class FileCache {
+export class FileCache implements OnApplicationBootstrap {
   /** In order of last use. */
   private readonly cached = new Map<string, CachedFile>();
   private readonly folder: string;
@@ -34,11 +38,19 @@ export class FileCache {
   constructor(
     private readonly files: FileStore,
     private readonly settings: Settings,
+    private readonly clock: Clock,
+    private readonly tasks: TaskRunner,
     dataFolder: DataFolder,
     metrics: Metrics,
   ) {
     this.folder = dataFolder.emptied('cache');
     metrics.observedGauge('file_cache_bytes', 'Size of the local copies of event files.', () => this.bytes);
+  }
+
+  onApplicationBootstrap(): void {
+    this.tasks.every({ name: 'expire-cached-files', intervalMs: HOUR_MS }, () =>
+      Promise.resolve(this.evict()),
+    );
   }
 
   pin(): PinnedFiles {
@@ -70,6 +82,7 @@ export class FileCache {
   private use(key: string, fill: (path: string) => Promise<void>): CachedFile {
     const file = this.cached.get(key) ?? this.add(key, fill);
     file.readers++;
+    file.usedAt = this.clock.monotonic();
     this.cached.delete(key);
     this.cached.set(key, file);
     return file;
@@ -88,7 +101,7 @@ export class FileCache {
         throw error;
       }
     };
-    const file: CachedFile = { path, ready: load(), bytes: 0, readers: 0 };
+    const file: CachedFile = { path, ready: load(), bytes: 0, readers: 0, usedAt: 0 };
     return file;
   }
 
@@ -99,7 +112,8 @@ export class FileCache {
 
   private evict(): void {
     for (const [key, file] of this.cached) {
-      if (this.bytes <= this.settings.cacheBytes) return;
+      if (this.bytes <= this.settings.cacheBytes && this.clock.monotonic() - file.usedAt < MAX_UNUSED_MS)
+        return;
       if (file.readers === 0 && file.bytes > 0) this.remove(key, file);
     }
   }

@@ -1,6 +1,6 @@
 import { declareOperation } from '#http';
 
-export const SCOPES = ['serve', 'manage', 'read', 'report', 'metrics', 'admin'] as const;
+export const SCOPES = ['serve', 'manage', 'read', 'report', 'privacy', 'metrics', 'admin'] as const;
 export type Scope = (typeof SCOPES)[number];
 
 /** Who may call the GET routes of campaign management. */

@@ -51,6 +51,13 @@ export const CAMPAIGN_STORES: ModuleStores = {
     PartitionMonitor,
     VersionStore,
   ],
-  exports: [CampaignHistory, CampaignHooks, CampaignPresenter, CampaignService, CampaignSnapshot, MembershipReader],
+  exports: [
+    CampaignHistory,
+    CampaignHooks,
+    CampaignPresenter,
+    CampaignService,
+    CampaignSnapshot,
+    MembershipReader,
+  ],
 })
 export class CampaignModule {}

@@ -1,13 +1,13 @@
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';
 export { TARGETING_TABLE, impressionsKey } from './audience/targeting.js';
 export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';
+export { CampaignHistory } from './catalog/campaign-history.js';
 export {
   type CampaignCopy,
   type CampaignEdit,
   type CampaignHook,
   CampaignHooks,
 } from './catalog/campaign-hooks.js';
-export { CampaignHistory } from './catalog/campaign-history.js';
 export { CampaignId, campaignIdSchema } from './catalog/campaign-id.js';
 export { CampaignPresenter } from './catalog/campaign-presenter.js';
 export { type BillingTerms, allBillingTerms, findCampaign } from './catalog/campaign-queries.js';

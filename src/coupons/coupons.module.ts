@@ -5,7 +5,9 @@ import { RuntimeModule } from '#runtime';
 import type { ModuleStores } from '#storage';
 import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
+import { PrivacyModule } from '../privacy/index.js';
 import { ServingModule } from '../serving/index.js';
+import { ClaimEraser } from './claims/claim-eraser.js';
 import { ClaimListService } from './claims/claim-list.service.js';
 import { ClaimOutbox } from './claims/claim-outbox.js';
 import { CLAIM_TABLE } from './claims/claim-table.js';
@@ -23,9 +25,10 @@ export const COUPON_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, CampaignModule, EventsModule, RuntimeModule, ServingModule],
+  imports: [AwsModule, CampaignModule, EventsModule, PrivacyModule, RuntimeModule, ServingModule],
   controllers: [ClaimsController],
   providers: [
+    ClaimEraser,
     ClaimListService,
     ClaimOutbox,
     ClaimService,

@@ -4,6 +4,7 @@ import { DuckDbModule } from '#duckdb';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
 import { ImportsModule } from '../imports/index.js';
+import { PrivacyModule } from '../privacy/index.js';
 import { ActivityReader } from './activity/activity-reader.js';
 import { activityTables } from './activity/activity-table.js';
 import { ActivityWriter } from './activity/activity-writer.js';
@@ -32,6 +33,8 @@ import { EventConsumer } from './ingest/event-consumer.js';
 import { IngestBacklog } from './ingest/ingest-backlog.js';
 import { IngestReservationRow } from './ingest/ingest-reservation.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
+import { EventEraser } from './privacy/event-eraser.js';
+import { EventExporter } from './privacy/event-exporter.js';
 
 export const EVENT_STORES: ModuleStores = {
   entities: [
@@ -49,9 +52,11 @@ export const EVENT_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, DuckDbModule, ImportsModule, RuntimeModule, StorageModule],
+  imports: [AwsModule, DuckDbModule, ImportsModule, PrivacyModule, RuntimeModule, StorageModule],
   controllers: [HistoryController, DeadLettersController, ActivityController],
   providers: [
+    EventEraser,
+    EventExporter,
     ActivityReader,
     ActivityWriter,
     BatchIngestor,

@@ -25,6 +25,7 @@ export {
   hasUnreadSpendsBefore,
   markSpendsRead,
 } from './files/unread-spends.js';
+export type { Field } from './history/history-columns.js';
 export { MIDNIGHT_WINDOW_MS } from './ingest/event-identity.js';
 export { IngestBacklog } from './ingest/ingest-backlog.js';
 export { EventPublisher } from './intake/event-publisher.js';

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
 import { DAY_MS, NOT_FOUND, Problem, UNAVAILABLE } from '#core';
 import { type Page, toPage } from '#http';
 import {
@@ -13,6 +14,7 @@ import {
 } from '#jobs';
 import { Sql } from '#sql';
 import { InvalidFileError } from '#tabular';
+import { recordChange } from '../audit/index.js';
 import {
   type ImportAnswer,
   type ImportInput,
@@ -98,7 +100,11 @@ export class ImportService {
   async submit(actor: string, kind: JobKind, lane: string, input: ImportInput): Promise<ImportAnswer> {
     try {
       return presentImport(
-        await this.jobs.submit(kind, { id: input.upload.id, lane, input, state: NOTHING_IMPORTED }, logAs(actor)),
+        await this.jobs.submit(
+          kind,
+          { id: input.upload.id, lane, input, state: NOTHING_IMPORTED },
+          logAs(actor),
+        ),
       );
     } catch (error) {
       // After an outage the row may be there all the same, and it would need its upload.
@@ -148,7 +154,11 @@ export class ImportService {
     const input: RevertInput = { revertOf: id, campaignId: original.input.campaignId };
     try {
       return presentImport(
-        await this.jobs.submit(kind, { id: latest.id, lane: original.lane, input, state: NOTHING_IMPORTED }, logAs(actor)),
+        await this.jobs.submit(
+          kind,
+          { id: latest.id, lane: original.lane, input, state: NOTHING_IMPORTED },
+          logAs(actor),
+        ),
       );
     } catch (error) {
       // A request at the same moment may have taken the id.

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { NOT_FOUND } from '#core';
 import { TOO_MANY_WAITING } from '#jobs';
-import { Operation, READERS } from '../access/index.js';
+import { Actor, Operation, READERS } from '../access/index.js';
 import { type ImportAnswer, importSchema } from './import-record.js';
 import { ImportService } from './import.service.js';
 import { NOT_REVERTIBLE } from './reverts.js';

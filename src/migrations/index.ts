@@ -7,6 +7,7 @@ import { HISTORY_IMPORT_TABLES } from './0006-history-imports.js';
 import { SERVING } from './0008-serving.js';
 import { COUPONS } from './0009-coupons.js';
 import { CHANGE_LOG } from './0010-change-log.js';
+import { PRIVACY } from './0012-privacy.js';
 import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
@@ -20,4 +21,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...SERVING,
   ...COUPONS,
   ...CHANGE_LOG,
+  ...PRIVACY,
 ];

@@ -12,6 +12,7 @@ import { CAMPAIGN_STORES, CampaignModule } from '../campaign/index.js';
 import { COUPON_STORES, CouponsModule } from '../coupons/index.js';
 import { EVENT_STORES, EventsModule } from '../events/index.js';
 import { LEDGER_STORES, LedgerModule } from '../ledger/index.js';
+import { PRIVACY_STORES, PrivacyModule } from '../privacy/index.js';
 import { REPORT_STORES, ReportsModule } from '../reports/index.js';
 import { SERVING_STORES, ServingModule } from '../serving/index.js';
 import { ChangesController } from './changes.controller.js';
@@ -24,6 +25,7 @@ export const ALL_STORES: readonly ModuleStores[] = [
   JOB_STORES,
   ACCESS_STORES,
   AUDIT_STORES,
+  PRIVACY_STORES,
   CAMPAIGN_STORES,
   BUDGET_STORES,
   LEDGER_STORES,
@@ -45,6 +47,7 @@ export class AppModule {
         HttpModule,
         AccessModule,
         AuditModule,
+        PrivacyModule,
         CampaignModule,
         BudgetModule,
         LedgerModule,

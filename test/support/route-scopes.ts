@@ -1,7 +1,7 @@
 // Who may call each route, as docs/api.md promises it. This is written by hand, so that a wrong scope on a
 // controller fails a test. `admin` may call every route, and so is named only where no other scope may.
 export const NO_KEY = 'no key';
-export const SCOPES = ['serve', 'manage', 'read', 'report', 'metrics', 'admin'];
+export const SCOPES = ['serve', 'manage', 'read', 'report', 'privacy', 'metrics', 'admin'];
 
 export const ROUTE_SCOPES = {
   // Operations
@@ -15,7 +15,12 @@ export const ROUTE_SCOPES = {
   'GET /v1/keys/current': SCOPES,
   'DELETE /v1/keys/{id}': ['admin'],
 
-  // Changes
+  // Privacy
+'GET /v1/users/{userId}/export': ['privacy'],
+'DELETE /v1/users/{userId}': ['privacy'],
+'GET /v1/erasures/{id}': ['privacy'],
+
+// Changes
 'GET /v1/changes': ['manage', 'read'],
 
 // Campaigns

@@ -18,13 +18,10 @@ const metricsSchema = z.object({
   revenue: moneyTextSchema.meta({ description: 'Conversions less refunds. It can be negative.' }),
   spend: moneyTextSchema,
   refunds: moneyTextSchema,
-  redemptions: z
-    .int()
-    .nullable()
-    .meta({
-      description:
-        'Less those given back in the period. Null in a result saved by 0.1.0, which did not count them.',
-    }),
+  redemptions: z.int().nullable().meta({
+    description:
+      'Less those given back in the period. Null in a result saved by 0.1.0, which did not count them.',
+  }),
 });
 export type PanelMetrics = z.infer<typeof metricsSchema>;
 

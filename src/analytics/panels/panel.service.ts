@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Clock, ProblemType, UNAVAILABLE, formatInstant, invalidFields } from '#core';
+import { Clock, ProblemType, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
 import { DuckDb, EngineExitError, type Workload, isOutOfMemory } from '#duckdb';
 import { OVERLOADED } from '#http';
 import { Settings, packageVersion } from '#runtime';
@@ -100,7 +100,10 @@ export class PanelService implements OnApplicationBootstrap {
     try {
       return await this.compute('direct', query, files, deadline, () => undefined);
     } catch (error) {
-      if (!(error instanceof EngineExitError) && !deadline.aborted && !isOutOfMemory(error)) throw error;
+      // An erasure deletes files at once, without waiting for direct queries.
+      const lostFile = isMissingFile(error) || errorMessage(error).startsWith('IO Error');
+      if (!lostFile && !(error instanceof EngineExitError) && !deadline.aborted && !isOutOfMemory(error))
+        throw error;
       throw UNAVAILABLE.because(
         'The analytics process stopped or is too busy. Repeat the request, or defer it.',
       );

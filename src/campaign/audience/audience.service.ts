@@ -31,7 +31,8 @@ export class AudienceService {
     private readonly versions: VersionStore,
   ) {}
 
-  async upload(actor: string, 
+  async upload(
+    actor: string,
     campaignId: string,
     { sheet, allowUntargeted, ...options }: ImportOptions,
     body: BodyStream,

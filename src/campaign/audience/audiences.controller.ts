@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { NOT_FOUND, flagSchema } from '#core';
 import { type BodyStream, type Page, StreamedBody, pageQuery, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
-import { Operation, READERS } from '../../access/index.js';
+import { Actor, Operation, READERS } from '../../access/index.js';
 import {
   type ImportAnswer,
   UPLOAD_OPTIONS,
@@ -90,7 +90,9 @@ export class AudiencesController {
     answers: importSchema,
     problems: [NOT_FOUND, ARCHIVED, NOT_TARGETED, TOO_MANY_WAITING],
   })
-  upload(@Actor() actor: string, @CampaignId() id: string,
+  upload(
+    @Actor() actor: string,
+    @CampaignId() id: string,
     @Query({ schema: importOptionsSchema }) options: ImportOptions,
     @StreamedBody() body: BodyStream,
   ): Promise<ImportAnswer> {

@@ -8,7 +8,6 @@ import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { StockService } from '../stock/stock.service.js';
 import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem, isUnchanged } from './claim-table.js';
-import { DynamoClaimStore } from './dynamo-claim-store.js';
 import { eventsOf } from './redemptions.js';
 
 const PAGE = 200;
@@ -21,7 +20,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
 
   constructor(
     private readonly dynamo: Dynamo,
-    private readonly store: DynamoClaimStore,
+
     private readonly stock: StockService,
     private readonly publisher: EventPublisher,
     private readonly tasks: TaskRunner,
@@ -62,8 +61,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
       ...isUnchanged(claim),
       UpdateExpression: 'REMOVE unsentShard',
     });
-    // dynalite writes an item's index rows first, and a kill may come between. Its hold is then finished from here.
-    if ((await unlessConditionFails(this.dynamo.client.send(mark))) === undefined)
-      await this.store.createClaim(claim);
+    // The claim has changed or was erased. Or dynalite was killed between its index rows and the item, which the next count makes from its hold.
+    await unlessConditionFails(this.dynamo.client.send(mark));
   }
 }

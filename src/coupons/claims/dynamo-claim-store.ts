@@ -2,6 +2,7 @@ import { GetItemCommand, PutItemCommand, UpdateItemCommand } from '@aws-sdk/clie
 import { marshall } from '@aws-sdk/util-dynamodb';
 import { Injectable } from '@nestjs/common';
 import { Dynamo, unlessConditionFails } from '#aws';
+import { UNAVAILABLE } from '#core';
 import { type Claim, ClaimStore, type RedemptionRecord } from '../stock/claim-store.js';
 import { CLAIM_TABLE, claimKey, fromClaimItem, isUnchanged, toClaimItem } from './claim-table.js';
 import { type RedemptionStore, revisionOf } from './redemptions.js';
@@ -29,7 +30,7 @@ export class DynamoClaimStore extends ClaimStore implements RedemptionStore {
     });
     if ((await unlessConditionFails(this.dynamo.client.send(put))) !== undefined) return claim;
     const standing = await this.readClaim(claim.campaignId, claim.userId);
-    if (standing === undefined) throw new Error('A claim row has been deleted, which Endcap never does.');
+    if (standing === undefined) throw UNAVAILABLE.because('The user is being erased. Repeat the request.');
     return standing;
   }
 

@@ -1,4 +1,4 @@
-import { UpdateItemCommand, type UpdateItemCommandInput } from '@aws-sdk/client-dynamodb';
+import { UpdateItemCommand, type UpdateItemCommandInput, paginateScan } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import {
@@ -61,6 +61,18 @@ export class DynamoStockStore extends StockStore {
         items.find((item) => item.shardId?.S === shardId?.S),
       ),
     );
+  }
+
+  /** The campaigns in whose shards any of these users has a hold. It reads the whole table, ten small items a campaign. */
+  async campaignsHolding(userIds: ReadonlySet<string>): Promise<Set<string>> {
+    const campaignIds = new Set<string>();
+    const scan = { TableName: this.dynamo.table(STOCK_TABLE.name), ConsistentRead: true };
+    for await (const { Items = [] } of paginateScan({ client: this.dynamo.client }, scan)) {
+      for (const item of Items)
+        if (!userIds.isDisjointFrom(toShard(0, item).holds))
+          campaignIds.add(item.shardId?.S?.split('#')[0] ?? '');
+    }
+    return campaignIds;
   }
 
   async take(campaignId: string, shard: number, userId: string, revision: number): Promise<Hold | undefined> {

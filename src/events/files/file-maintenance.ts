@@ -7,7 +7,7 @@ import { Settings, TaskRunner } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
 import { catalogVersion, filesAt, nextCatalogVersion, retireFiles } from './catalog.js';
-import { EventDayRow, EventFileRow, PinnedVersionRow } from './file-rows.js';
+import { EventDayRow, type EventFile, EventFileRow, PinnedVersionRow } from './file-rows.js';
 import { EVENT_FOLDER, ROLLUP_FOLDER, dayOf, eventsKey, manifestKey, rollupKey } from './layout.js';
 
 /** For readers that pin no version: direct queries, ingestion, and engines that have read a manifest. */
@@ -34,6 +34,25 @@ export class FileMaintenance implements OnApplicationBootstrap {
     if (retentionDays !== undefined)
       every('retire-old-events', HOUR_MS, () => this.retireOlderThan(retentionDays));
     for (const folder of [EVENT_FOLDER, ROLLUP_FOLDER]) this.orphans.sweep(folder, listedFiles);
+  }
+
+  /** Ends the grace of retired files. Reports that have pinned them, activity and the ledger are still waited for. */
+  async makeDue(files: readonly EventFile[]): Promise<void> {
+    for (const some of chunk(files, ROWS_PER_STATEMENT))
+      await this.sql.run((db) =>
+        db.update(
+          EventFileRow,
+          some.map(({ id }) => id),
+          { retiredAt: 0 },
+        ),
+      );
+  }
+
+  /** Answers whether all the files that were made due are gone. */
+  async deleteDue(): Promise<boolean> {
+    await this.writeManifests();
+    await this.deleteRetired();
+    return !(await this.sql.run((db) => db.existsBy(EventFileRow, { retiredAt: 0 })));
   }
 
   private async writeManifests(): Promise<void> {
@@ -101,7 +120,7 @@ async function unpinEndedJobs(db: EntityManager): Promise<void> {
   }
 }
 
-async function listedFiles(db: EntityManager, keys: string[]): Promise<string[]> {
+export async function listedFiles(db: EntityManager, keys: string[]): Promise<string[]> {
   const listed = await db.findBy(EventFileRow, { id: In(keys.map((key) => basename(key, '.parquet'))) });
   return listed.flatMap((file) => [eventsKey(file), rollupKey(file)]);
 }

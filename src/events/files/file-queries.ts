@@ -5,7 +5,7 @@ import type { EventFile } from './file-rows.js';
 import { eventsKey } from './layout.js';
 
 /** So that years of files on S3 need not be on the disk together. */
-const FILES_AT_ONCE = 64;
+export const FILES_AT_ONCE = 64;
 
 /** Runs a query over a few files at a time. It has them in `$paths`, and gives each row the `filename` that it is about. */
 export async function queryFiles<Row extends object>(

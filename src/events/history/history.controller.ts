@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { type BodyStream, type Page, StreamedBody, pageQuery, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
-import { Operation, READERS } from '../../access/index.js';
+import { Actor, Operation, READERS } from '../../access/index.js';
 import { type ImportAnswer, UploadBody, importSchema } from '../../imports/index.js';
 import { type HistoryQuery, historyQuerySchema } from './history-options.js';
 import { HistoryService } from './history.service.js';
@@ -39,7 +39,9 @@ export class HistoryController {
     answers: importSchema,
     problems: [TOO_MANY_WAITING],
   })
-  upload(@Actor() actor: string, @Query({ schema: historyQuerySchema }) query: HistoryQuery,
+  upload(
+    @Actor() actor: string,
+    @Query({ schema: historyQuerySchema }) query: HistoryQuery,
     @StreamedBody() body: BodyStream,
   ): Promise<ImportAnswer> {
     return this.history.upload(actor, query, body);

@@ -63,7 +63,8 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
     this.kind = this.imports.start(this);
   }
 
-  async upload(actor: string, 
+  async upload(
+    actor: string,
     { sheet, timeZone = this.settings.timeZone, ...options }: HistoryQuery,
     body: BodyStream,
   ): Promise<ImportAnswer> {

@@ -8,6 +8,7 @@ import type { TransactionHook } from '#jobs';
 import { Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { FileCache, FileStore, ScratchSpace } from '#storage';
+import { erasurePasses } from '../../privacy/index.js';
 import { activitySince } from '../activity/activity-table.js';
 import {
   CommitConflictError,
@@ -19,9 +20,10 @@ import {
   markDays,
   nextCatalogVersion,
 } from '../files/catalog.js';
-import { countEvents } from '../files/file-rows.js';
+import { type EventFile, countEvents } from '../files/file-rows.js';
 import { eventsKey } from '../files/layout.js';
-import { checkAgainst, daySpans, dropRepeats, writeBatch } from './batch-sql.js';
+import { anonymiseBatch } from '../privacy/anonymise.js';
+import { type DaySpan, checkAgainst, daySpans, dropRepeats, writeBatch } from './batch-sql.js';
 import { IngestReservation } from './ingest-reservation.js';
 import { daysAround, overlappingFiles } from './overlapping-files.js';
 
@@ -66,26 +68,28 @@ export class BatchIngestor {
     await using reservation = new IngestReservation(this.sql, this.clock);
     for (let checkedThrough = 0; ;) {
       await reservation.beginRound();
+      const erasures = await this.sql.run(erasurePasses);
       const version = await this.sql.run(catalogVersion);
-      const overlapping = overlappingFiles(
-        spans,
-        await this.sql.run((db) => filesAt(db, version, days)),
-        checkedThrough,
-      );
+      const stored = await this.sql.run((db) => filesAt(db, version, days));
+      const overlapping = overlappingFiles(spans, stored, checkedThrough);
       using pinned = this.cache.pin();
       const dropped = await checkAgainst(session, await pinned.paths(overlapping.map(eventsKey)));
       differing += dropped?.differing ?? 0;
+      const anonymised = erasures > 0 && (await this.anonymise(session, spans, stored));
       // After the files, so that a repeat of a stored event hides no new one.
       if (staged === undefined) differing += await dropRepeats(session);
-      else if (dropped) await this.files.delete(staged.files.map(eventsKey));
-      if (dropped || staged === undefined) staged = await this.stage(session);
+      else if (dropped || anonymised) await this.files.delete(staged.files.map(eventsKey));
+      if (dropped || anonymised || staged === undefined) staged = await this.stage(session);
       checkedThrough = version;
 
       const { files } = staged;
       const changes: TransactionHook = async (db) => {
         if (files.length === 0) return;
         const batch = await nextCatalogVersion(db);
-        if (overlappingFiles(spans, await filesAt(db, batch, days), version).length > 0)
+        if (
+          overlappingFiles(spans, await filesAt(db, batch, days), version).length > 0 ||
+          (await erasurePasses(db)) !== erasures
+        )
           throw new CommitConflictError();
         await addFiles(
           db,
@@ -114,6 +118,18 @@ export class BatchIngestor {
     await dropRepeats(session);
     const [left] = await session.query<{ events: bigint }>('SELECT count(*) AS events FROM batch');
     return Number(left?.events);
+  }
+
+  /** An erased user's stored events may have new ids by now, so the batch is checked under those too. */
+  private async anonymise(
+    session: Session,
+    spans: readonly DaySpan[],
+    stored: readonly EventFile[],
+  ): Promise<boolean> {
+    if (!(await anonymiseBatch(session, this.sql))) return false;
+    using pinned = this.cache.pin();
+    await checkAgainst(session, await pinned.paths(overlappingFiles(spans, stored, 0).map(eventsKey)));
+    return true;
   }
 
   private async stage(session: Session): Promise<Staged> {

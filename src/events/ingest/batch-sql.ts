@@ -7,7 +7,7 @@ import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from 
 
 // A batch is the session's temporary table `batch`. These steps reduce it to the events that are new.
 
-const MESSAGE_TYPE = `STRUCT(events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT, userId VARCHAR, sessionId VARCHAR, domain VARCHAR,
+const MESSAGE_TYPE = `STRUCT(sentAt BIGINT, events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT, userId VARCHAR, sessionId VARCHAR, domain VARCHAR,
   url VARCHAR, category VARCHAR, device VARCHAR, campaignId VARCHAR, micros VARCHAR, charge VARCHAR, budgetDay VARCHAR,
   acceptedAt BIGINT)[])`;
 
@@ -62,9 +62,9 @@ export async function loadBatch(
      SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
             $idPrefix || e.id AS id, e."at" AS at_ms, e.type, e.userId AS user_id, e.sessionId AS session_id, e.domain, e.url,
             e.category, coalesce(e.device, 'unknown') AS device, e.campaignId AS campaign_id, e.micros::BIGINT AS micros,
-            nullif($importId, '') AS import_id, e.charge, e.budgetDay AS budget_day, e.acceptedAt AS accepted_ms
+            nullif($importId, '') AS import_id, e.charge, e.budgetDay AS budget_day, e.acceptedAt AS accepted_ms, sent_ms
      FROM (
-       SELECT number, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
+       SELECT number, message.sentAt AS sent_ms, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
        FROM read_json($path, format = 'newline_delimited', columns = {number: 'BIGINT', message: '${MESSAGE_TYPE}'})
      )`,
     { path, importId, idPrefix },

@@ -41,5 +41,7 @@ export type EventDimensions = Pick<StoredEvent, 'device' | 'domain' | 'url' | 'c
 /** A message of another version is not guessed at: it waits among the dead letters for a release that knows it. */
 export const eventMessageSchema = z.strictObject({
   version: z.literal([1, MESSAGE_VERSION]),
+  /** Tells events that were on their way at an erasure from new ones, whatever their own times. */
+  sentAt: z.int().optional(),
   events: z.array(storedEventSchema),
 });

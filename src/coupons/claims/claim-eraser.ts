@@ -1,0 +1,68 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { BulkWriter, Dynamo, deletionOf, readPartition } from '#aws';
+import { formatInstant } from '#core';
+import { CampaignSnapshot } from '../../campaign/index.js';
+import { EventPublisher } from '../../events/index.js';
+import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../../privacy/index.js';
+import { DynamoStockStore } from '../stock/dynamo-stock-store.js';
+import { StockService } from '../stock/stock.service.js';
+import { ClaimListService } from './claim-list.service.js';
+import { CLAIM_TABLE, fromClaimItem } from './claim-table.js';
+import { eventsOf } from './redemptions.js';
+
+const READS_AT_ONCE = 16;
+
+/** Erases and exports users' claims. The stock keeps the units that they took. */
+@Injectable()
+export class ClaimEraser implements PersonalDataPart, OnModuleInit {
+  readonly name = 'claims';
+
+  constructor(
+    private readonly registry: PersonalDataRegistry,
+    private readonly stockStore: DynamoStockStore,
+    private readonly stock: StockService,
+    private readonly lists: ClaimListService,
+    private readonly snapshot: CampaignSnapshot,
+    private readonly publisher: EventPublisher,
+    private readonly dynamo: Dynamo,
+    private readonly writer: BulkWriter,
+  ) {}
+
+  onModuleInit(): void {
+    this.registry.register(this);
+  }
+
+  async erase({ userIds, signal }: Erasure): Promise<boolean> {
+    // A hold names its user, and would become a claim again if it outlived the row.
+    for (const campaignId of await this.stockStore.campaignsHolding(new Set(userIds)))
+      await this.stock.count(await this.snapshot.require(campaignId));
+    const items = (
+      await pLimit(READS_AT_ONCE).map(userIds, (userId) => readPartition(this.dynamo, CLAIM_TABLE, userId))
+    ).flat();
+    // The row is the only record of events that are yet to be sent. Ingestion takes the user out of these.
+    await this.publisher.publish(
+      items
+        .filter(({ unsentShard }) => unsentShard !== undefined)
+        .map(fromClaimItem)
+        .flatMap(eventsOf),
+    );
+    await this.writer.write(
+      CLAIM_TABLE.name,
+      items.map((item) => deletionOf(CLAIM_TABLE, item)),
+      signal,
+    );
+    return true;
+  }
+
+  async *export(userId: string): AsyncGenerator<object> {
+    for (const claim of (await readPartition(this.dynamo, CLAIM_TABLE, userId)).map(fromClaimItem)) {
+      const redemptions = claim.redemptions.map(({ id, at, givenBackAt }) => ({
+        id,
+        at: formatInstant(at),
+        givenBackAt: givenBackAt === undefined ? undefined : formatInstant(givenBackAt),
+      }));
+      yield { ...(await this.lists.present(claim)), redemptions };
+    }
+  }
+}

@@ -1,0 +1,135 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import pLimit from 'p-limit';
+import { IsNull, Not } from 'typeorm';
+import { BulkWriter, Dynamo, deletionOf, ifTableMissing, readPartition } from '#aws';
+import { Clock, chunk } from '#core';
+import { DuckDb, type Session } from '#duckdb';
+import { ROWS_PER_STATEMENT, Sql } from '#sql';
+import { FileCache, FileStore } from '#storage';
+import { type Erasure, PersonalDataRegistry, tombstoneSalt } from '../../privacy/index.js';
+import { activityTables, expiredActivityTables } from '../activity/activity-table.js';
+import { nextCatalogVersion } from '../files/catalog.js';
+import { FileMaintenance, listedFiles } from '../files/file-maintenance.js';
+import { queryFiles } from '../files/file-queries.js';
+import { FileRewriter, rewriteOf } from '../files/file-rewriter.js';
+import { type EventFile, EventFileRow } from '../files/file-rows.js';
+import { EVENT_FOLDER, ROLLUP_FOLDER, scanParquet } from '../files/layout.js';
+import { ANONYMISED } from './anonymise.js';
+import { EventExporter } from './event-exporter.js';
+
+const HOLDS_USER = 'user_id IN (FROM erased)';
+const READS_AT_ONCE = 16;
+/** S3 gives a file's time to the second, by its own clock. */
+const CLOCK_MARGIN_MS = 5000;
+
+/** Takes users out of the event files, their rollups and their activity. The events stay. */
+@Injectable()
+export class EventEraser implements OnModuleInit {
+  constructor(
+    private readonly registry: PersonalDataRegistry,
+    private readonly exporter: EventExporter,
+    private readonly rewriter: FileRewriter,
+    private readonly maintenance: FileMaintenance,
+    private readonly duckDb: DuckDb,
+    private readonly cache: FileCache,
+    private readonly files: FileStore,
+    private readonly dynamo: Dynamo,
+    private readonly writer: BulkWriter,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  onModuleInit(): void {
+    this.registry.register({
+      name: 'events',
+      erase: (erasure) => this.rewriteFiles(erasure),
+      export: (userId, signal) => this.exporter.read(userId, signal),
+    });
+    this.registry.register({ name: 'retired-events', erase: () => this.maintenance.deleteDue() });
+    // Last, since activity is copied from files until they are deleted.
+    this.registry.register({ name: 'activity', erase: (erasure) => this.deleteActivity(erasure) });
+  }
+
+  private async rewriteFiles({ userIds, startedAt, signal }: Erasure): Promise<boolean> {
+    // Waits for a batch that is committing, and had not heard of this pass. Later ones have.
+    await this.sql.transaction(nextCatalogVersion);
+    const salt = await this.sql.run(tombstoneSalt);
+    const replaced = Object.entries(ANONYMISED).map(
+      ([column, value]) => `if(${HOLDS_USER}, ${value}, ${column}) AS ${column}`,
+    );
+    const select = `SELECT * REPLACE (${replaced.join(', ')}) FROM ${scanParquet('$inputs')}`;
+    await this.duckDb.run('import', signal, async (session) => {
+      await session.query('CREATE TEMP TABLE erased AS SELECT unnest($userIds) AS user_id', { userIds });
+      const holdsUser = new Map<string, boolean>();
+      const holding = async (files: readonly EventFile[]): Promise<EventFile[]> => {
+        const unread = files.filter(({ id }) => !holdsUser.has(id));
+        for (const { id } of unread) holdsUser.set(id, false);
+        const found = await queryFiles(
+          session,
+          this.cache,
+          unread,
+          `SELECT DISTINCT filename FROM ${scanParquet('$paths')} WHERE ${HOLDS_USER}`,
+          {},
+        );
+        for (const { file } of found) holdsUser.set(file.id, true);
+        return files.filter(({ id }) => holdsUser.get(id));
+      };
+      await this.rewriter.replace(
+        session,
+        async () => ({
+          rewrites: (
+            await holding(await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: IsNull() })))
+          ).map((file) => rewriteOf(file, select, { salt })),
+        }),
+        async (change) => void (await this.sql.transaction(change)),
+      );
+      const retired = await holding(
+        await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: Not(IsNull()) })),
+      );
+      await this.maintenance.makeDue(retired);
+      await this.deleteUnlisted(session, startedAt);
+    });
+    return true;
+  }
+
+  /**
+   * Files that a crash left before the pass began. One that is still waiting for its commit will meet a conflict, if it
+   * holds the user. A newer file may hold the user's new events, and is left alone.
+   */
+  private async deleteUnlisted(session: Session, startedAt: number): Promise<void> {
+    for (const folder of [EVENT_FOLDER, ROLLUP_FOLDER]) {
+      const keys = (await Array.fromAsync(this.files.list(`${folder}/`)))
+        .filter(({ key, modifiedAt }) => key.endsWith('.parquet') && modifiedAt < startedAt - CLOCK_MARGIN_MS)
+        .map(({ key }) => key);
+      for (const some of chunk(keys, ROWS_PER_STATEMENT)) {
+        const listed = new Set(await this.sql.run((db) => listedFiles(db, some)));
+        for (const key of some.filter((candidate) => !listed.has(candidate))) {
+          using pinned = this.cache.pin();
+          const [found] = await session.query(
+            `SELECT 1 FROM ${scanParquet('$paths')} WHERE ${HOLDS_USER} LIMIT 1`,
+            { paths: await pinned.paths([key]) },
+          );
+          if (found !== undefined) await this.files.delete([key]);
+        }
+      }
+    }
+  }
+
+  private async deleteActivity({ userIds, signal }: Erasure): Promise<boolean> {
+    // One month more than is read, since a table is dropped some hours after it expires.
+    for (const table of [
+      ...activityTables(this.clock.now()),
+      ...expiredActivityTables(this.clock.now()).slice(0, 1),
+    ]) {
+      const items = await pLimit(READS_AT_ONCE).map(userIds, (userId) =>
+        readPartition(this.dynamo, table, userId).catch(ifTableMissing([])),
+      );
+      await this.writer.write(
+        table.name,
+        items.flat().map((item) => deletionOf(table, item)),
+        signal,
+      );
+    }
+    return true;
+  }
+}

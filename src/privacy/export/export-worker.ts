@@ -1,0 +1,71 @@
+import { Readable } from 'node:stream';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Entity, Index } from 'typeorm';
+import { type JobKind, JobRunner, type RunningJob } from '#jobs';
+import { IntegerColumn, Sql, TextColumn } from '#sql';
+import { FileStore, OrphanSweeper } from '#storage';
+import { EXPORT_SECTIONS, PersonalDataRegistry } from '../personal-data.js';
+
+export const EXPORTS = 'user-exports';
+const FOLDER = 'exports';
+
+/** An export that is being made, or waits to be fetched. Its job has the same id, and holds no user id. */
+@Entity('user_exports')
+@Index('user_exports_by_user', ['userId'], { unique: true })
+export class ExportRow {
+  @TextColumn(36, { primary: true }) id!: string;
+  @TextColumn(128) userId!: string;
+  @IntegerColumn() createdAt!: number;
+}
+
+export function exportKey(id: string): string {
+  return `${FOLDER}/${id}.json`;
+}
+
+/** Writes all that is held on a user to one file. */
+@Injectable()
+export class ExportWorker implements JobKind, OnApplicationBootstrap {
+  readonly name = EXPORTS;
+  readonly laneLimit = 4;
+  readonly waitingLimit = 100;
+  readonly slots = 1;
+  readonly adviceOnFailure = 'Repeat the request.';
+
+  constructor(
+    private readonly registry: PersonalDataRegistry,
+    private readonly runner: JobRunner,
+    private readonly files: FileStore,
+    private readonly orphans: OrphanSweeper,
+    private readonly sql: Sql,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.runner.start(this);
+    this.orphans.sweep(FOLDER, () => Promise.resolve([]));
+  }
+
+  async run(job: RunningJob<object, object>): Promise<void> {
+    const row = await this.sql.run((db) => db.findOneBy(ExportRow, { id: job.id }));
+    if (row !== null)
+      await this.files.write(
+        exportKey(job.id),
+        Readable.from(this.toJson(row.userId, job.signal), { objectMode: false }),
+      );
+    await job.finish({});
+  }
+
+  private async *toJson(userId: string, signal: AbortSignal): AsyncGenerator<string> {
+    for (const [index, section] of EXPORT_SECTIONS.entries()) {
+      yield `${index === 0 ? '{' : ','}"${section}":[`;
+      let separator = '';
+      for await (const item of this.registry.parts
+        .find(({ name }) => name === section)
+        ?.export?.(userId, signal) ?? []) {
+        yield separator + JSON.stringify(item);
+        separator = ',';
+      }
+      yield ']';
+    }
+    yield '}';
+  }
+}

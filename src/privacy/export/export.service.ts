@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import type { Readable } from 'node:stream';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { LessThan } from 'typeorm';
+import { Clock, HOUR_MS, MINUTE_MS, UNAVAILABLE } from '#core';
+import { JobService, findJobs, unfinishedJobIds } from '#jobs';
+import { TaskRunner, pause } from '#runtime';
+import { Sql, findAllIn, isDuplicateKey } from '#sql';
+import { FileStore, isMissingFile } from '#storage';
+import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../personal-data.js';
+import { ExportRow, ExportWorker, exportKey } from './export-worker.js';
+
+const WAIT_MS = 10_000;
+const POLL_MS = 100;
+/** An export that was not fetched in this time is made afresh. */
+const KEPT_MS = HOUR_MS;
+
+/** Gives each export once, so that the next request gets what is held then. */
+@Injectable()
+export class ExportService implements PersonalDataPart, OnApplicationBootstrap {
+  readonly name = 'exports';
+
+  constructor(
+    private readonly registry: PersonalDataRegistry,
+    private readonly worker: ExportWorker,
+    private readonly jobs: JobService,
+    private readonly files: FileStore,
+    private readonly sql: Sql,
+    private readonly tasks: TaskRunner,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    // After every module's own part, so that an export made during the pass goes too.
+    this.registry.register(this);
+    this.tasks.onWorkers({ name: 'expire-exports', intervalMs: MINUTE_MS, oncePerFleet: true }, async () =>
+      this.discardEnded(
+        await this.sql.run((db) => db.findBy(ExportRow, { createdAt: LessThan(this.clock.now() - KEPT_MS) })),
+      ),
+    );
+  }
+
+  /** The export's JSON, or undefined while it is still being made. */
+  async fetch(userId: string): Promise<Readable | undefined> {
+    const givesUpAt = this.clock.monotonic() + WAIT_MS;
+    while (this.clock.monotonic() < givesUpAt) {
+      const row = await this.sql.run((db) => db.findOneBy(ExportRow, { userId }));
+      const content = await (row === null ? this.submit(userId) : this.take(row));
+      if (content !== undefined) return content;
+      await pause(POLL_MS);
+    }
+    return undefined;
+  }
+
+  async erase({ userIds }: Erasure): Promise<boolean> {
+    return this.discardEnded(await this.sql.run((db) => findAllIn(db, ExportRow, 'userId', userIds)));
+  }
+
+  private async submit(userId: string): Promise<undefined> {
+    const id = randomUUID();
+    await this.jobs
+      .submit(this.worker, { id, lane: 'all', input: {}, state: {} }, (db, { createdAt }) =>
+        db.insert(ExportRow, { id, userId, createdAt }),
+      )
+      .catch((error: unknown) => {
+        if (!isDuplicateKey(error)) throw error;
+      });
+    return undefined;
+  }
+
+  private async take(row: ExportRow): Promise<Readable | undefined> {
+    const [job] = await this.sql.run((db) => findJobs(db, [row.id]));
+    if (job?.finishedAt === null) return undefined;
+    const content = await this.files.read(exportKey(row.id)).catch((error: unknown) => {
+      // Another request has taken it, or its job has failed.
+      if (!isMissingFile(error)) throw error;
+      return undefined;
+    });
+    // A file that is open can be read to its end, in a folder and on S3.
+    await this.discardEnded([row]);
+    if (job?.status === 'failed') throw UNAVAILABLE.because(job.error ?? '');
+    return content;
+  }
+
+  /** Answers whether all of them had ended. A job that has not would write its file afterwards. */
+  private async discardEnded(rows: readonly ExportRow[]): Promise<boolean> {
+    const running = await this.sql.run((db) =>
+      unfinishedJobIds(
+        db,
+        rows.map(({ id }) => id),
+      ),
+    );
+    const ended = rows.map(({ id }) => id).filter((id) => !running.includes(id));
+    if (ended.length > 0) {
+      await this.files.delete(ended.map(exportKey));
+      await this.sql.run((db) => db.delete(ExportRow, ended));
+    }
+    return running.length === 0;
+  }
+}

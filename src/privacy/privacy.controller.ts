@@ -1,0 +1,73 @@
+import { Controller, Delete, Get, Param, Res, StreamableFile } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import { NOT_FOUND } from '#core';
+import { IdParam } from '#http';
+import { TOO_MANY_WAITING } from '#jobs';
+import { Actor, Operation } from '../access/index.js';
+import { type ErasureAnswer, ErasureService, erasureSchema } from './erasure/erasure.service.js';
+import { ExportService } from './export/export.service.js';
+
+const itemsSchema = z.array(z.unknown().meta({ type: 'object', additionalProperties: true }));
+const exportSchema = z
+  .object({
+    lists: itemsSchema,
+    claims: itemsSchema,
+    events: itemsSchema,
+    status: z.literal('running').meta({ description: 'Alone, with 202.' }),
+  })
+  .partial()
+  .meta({ id: 'UserExport' });
+
+@ApiTags('Privacy')
+@Controller('v1')
+export class PrivacyController {
+  constructor(
+    private readonly erasures: ErasureService,
+    private readonly exports: ExportService,
+  ) {}
+
+  @Get('users/:userId/export')
+  @Operation({
+    summary: 'All that is held on a user',
+    description: 'Where that takes over 10 s it answers 202, and the same request later gives it.',
+    scopes: ['privacy'],
+    statuses: [200, 202],
+    answers: exportSchema,
+    problems: [TOO_MANY_WAITING],
+  })
+  async export(
+    @IdParam('userId') userId: string,
+    @Res({ passthrough: true }) reply: FastifyReply,
+  ): Promise<StreamableFile | { status: 'running' }> {
+    const content = await this.exports.fetch(userId);
+    if (content !== undefined)
+      return new StreamableFile(content, { type: 'application/json; charset=utf-8' });
+    reply.status(202).header('retry-after', '5');
+    return { status: 'running' };
+  }
+
+  @Delete('users/:userId')
+  @Operation({
+    summary: 'Erase a user',
+    description: 'Their events stay, without the user and session ids. It cannot be undone.',
+    scopes: ['privacy'],
+    statuses: [202],
+    answers: erasureSchema,
+  })
+  erase(@Actor() actor: string, @IdParam('userId', 'u2') userId: string): Promise<ErasureAnswer> {
+    return this.erasures.request(actor, userId);
+  }
+
+  @Get('erasures/:id')
+  @Operation({
+    summary: 'Follow an erasure',
+    scopes: ['privacy'],
+    answers: erasureSchema,
+    problems: [NOT_FOUND],
+  })
+  follow(@Param('id', { schema: z.string() }) id: string): Promise<ErasureAnswer> {
+    return this.erasures.get(id);
+  }
+}
