@@ -16,21 +16,24 @@ const libraries = Object.keys(arrows).filter((part) => !/console|embedded/.test(
 /** Each module of the service may import the libraries, `access`, `audit`, `privacy`, and these. */
 const modules = {
   access: [],
-audit: [],
-privacy: [],
+  audit: [],
+  privacy: [],
   migrations: [],
   imports: [],
   campaign: ['imports'],
   events: ['campaign', 'imports'],
   ledger: ['events', 'campaign'],
   budget: ['ledger', 'events', 'campaign'],
-  serving: ['budget', 'events', 'campaign'],
+  serving: ['budget', 'ledger', 'events', 'campaign'],
   coupons: ['serving', 'events', 'campaign'],
   analytics: ['events', 'campaign'],
   reports: ['analytics'],
 };
 for (const [name, allowed] of Object.entries(modules))
-  arrows[`src/${name}`] = [...libraries, ...['access', 'audit', 'privacy', ...allowed].map((other) => `src/${other}`)];
+  arrows[`src/${name}`] = [
+    ...libraries,
+    ...['access', 'audit', 'privacy', ...allowed].map((other) => `src/${other}`),
+  ];
 arrows['src/server'] = [...libraries, 'libs/embedded', ...Object.keys(modules).map((name) => `src/${name}`)];
 
 module.exports = {

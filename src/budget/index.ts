@@ -1,4 +1,3 @@
-export { REPEAT_WINDOW_MS } from '../ledger/index.js';
 export { BudgetMonitor } from './budget-monitor.js';
 export { BUDGET_STORES, BudgetModule } from './budget.module.js';
 export { Flusher } from './flusher.js';

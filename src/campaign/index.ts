@@ -1,5 +1,5 @@
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';
-export { TARGETING_TABLE, impressionsKey } from './audience/targeting.js';
+export { TARGETING_TABLE, countedPeriodsFrom, impressionsKey } from './audience/targeting.js';
 export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';
 export { CampaignHistory } from './catalog/campaign-history.js';
 export {

@@ -5,12 +5,14 @@ import type { ModuleStores } from '#storage';
 import { BudgetModule } from '../budget/index.js';
 import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
+import { PrivacyModule } from '../privacy/index.js';
 import { EligibilityService } from './eligibility/eligibility.service.js';
 import { SoldOutCache, SoldOutRow } from './eligibility/sold-out-cache.js';
 import { EventIntakeService } from './events/event-intake.service.js';
 import { EventsController } from './events/events.controller.js';
 import { FeedController } from './feed/feed.controller.js';
 import { FeedService } from './feed/feed.service.js';
+import { CountEraser } from './frequency/count-eraser.js';
 import { CountSweeper } from './frequency/count-sweeper.js';
 import { COUNTED_USERS_TABLE, CountedPeriodRow } from './frequency/counted-users.js';
 import { ImpressionCounter } from './frequency/impression-counter.js';
@@ -24,9 +26,10 @@ export const SERVING_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, BudgetModule, CampaignModule, EventsModule, RuntimeModule],
+  imports: [AwsModule, BudgetModule, CampaignModule, EventsModule, PrivacyModule, RuntimeModule],
   controllers: [EventsController, FeedController],
   providers: [
+    CountEraser,
     CountSweeper,
     EligibilityService,
     EventIntakeService,

@@ -201,8 +201,8 @@ async function simulate(seed, Store = SimulatedStock) {
     return redemptions.map(({ id, givenBackAt }) => [`${userId}/${id}`, givenBackAt !== undefined]);
   });
   const isGivenBack = new Map(stored);
-  for (const key of told.redeemed) assert.ok(isGivenBack.has(key), `the redemption ${key} was lost`);
-  for (const key of told.givenBack) assert.ok(isGivenBack.get(key), `giving back ${key} was lost`);
+  for (const key of told.redeemed) assert.ok(isGivenBack.has(key), `the redemption ${String(key)} was lost`);
+  for (const key of told.givenBack) assert.ok(isGivenBack.get(key), `giving back ${String(key)} was lost`);
 
   // No unit is lost, and none is made: new users get exactly what remains.
   const expected = Math.max(last.stock, store.claims.size);

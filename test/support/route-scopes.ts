@@ -16,14 +16,14 @@ export const ROUTE_SCOPES = {
   'DELETE /v1/keys/{id}': ['admin'],
 
   // Privacy
-'GET /v1/users/{userId}/export': ['privacy'],
-'DELETE /v1/users/{userId}': ['privacy'],
-'GET /v1/erasures/{id}': ['privacy'],
+  'GET /v1/users/{userId}/export': ['privacy'],
+  'DELETE /v1/users/{userId}': ['privacy'],
+  'GET /v1/erasures/{id}': ['privacy'],
 
-// Changes
-'GET /v1/changes': ['manage', 'read'],
+  // Changes
+  'GET /v1/changes': ['manage', 'read'],
 
-// Campaigns
+  // Campaigns
   'POST /v1/campaigns': ['manage'],
   'GET /v1/campaigns': ['manage', 'read'],
   'GET /v1/campaigns/{id}': ['manage', 'read'],

@@ -35,6 +35,15 @@ export function impressionsFrom(rows: readonly Item[]): Map<string, readonly str
   return impressions;
 }
 
+/** The campaigns and periods for which the rows hold impressions. */
+export function countedPeriodsFrom(rows: readonly Item[]): { campaignId: string; endMs: number }[] {
+  return rows.flatMap(({ c }) => {
+    if (!c?.S?.startsWith(IMPRESSIONS_PREFIX)) return [];
+    const [campaignId = '', endMinutes] = c.S.slice(IMPRESSIONS_PREFIX.length).split('#');
+    return { campaignId, endMs: Number(endMinutes) * MINUTE_MS };
+  });
+}
+
 export function targetingKey(userId: string, campaignId: string, version: number): Item {
   return { u: { S: userId }, c: { S: `${campaignId}#${version}` } };
 }

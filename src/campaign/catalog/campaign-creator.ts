@@ -1,13 +1,14 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Entity } from 'typeorm';
 import { Clock, ProblemType } from '#core';
 import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { Settings } from '#runtime';
 import { Sql, TextColumn, isDuplicateKey } from '#sql';
+import { recordChange } from '../../audit/index.js';
 import { CampaignHooks } from './campaign-hooks.js';
 import type { Campaign } from './campaign-row.js';
-import type { CampaignChanges, NewCampaign, NewCopy } from './campaign-schemas.js';
+import { type CampaignChanges, type NewCampaign, type NewCopy, presentCampaign } from './campaign-schemas.js';
 import { CampaignSnapshot } from './campaign-snapshot.js';
 import { CampaignService, reviseCampaign } from './campaign.service.js';
 import { applyChanges, blankCampaign, copiedFields } from './edits.js';
@@ -63,7 +64,7 @@ export class CampaignCreator {
     request: unknown,
     draft: () => Promise<Campaign>,
   ): Promise<Campaign> {
-    if (idempotencyKey === undefined) return this.insert(await draft());
+    if (idempotencyKey === undefined) return this.insert(user, await draft());
     const requestHash = hashRequest(request);
     const findFirst = (): Promise<CampaignRequestRow | null> =>
       this.sql.run((db) => db.findOneBy(CampaignRequestRow, { user, idempotencyKey }));
@@ -72,7 +73,12 @@ export class CampaignCreator {
     if (first === null) {
       const campaign = await draft();
       try {
-        return await this.insert(campaign, { user, idempotencyKey, requestHash, campaignId: campaign.id });
+        return await this.insert(user, campaign, {
+          user,
+          idempotencyKey,
+          requestHash,
+          campaignId: campaign.id,
+        });
       } catch (error) {
         if (!isDuplicateKey(error)) throw error;
         first = await findFirst();
@@ -82,15 +88,30 @@ export class CampaignCreator {
     return this.campaigns.get(first.campaignId);
   }
 
-  private async insert(campaign: Campaign, request?: CampaignRequestRow): Promise<Campaign> {
+  private async insert(actor: string, campaign: Campaign, request?: CampaignRequestRow): Promise<Campaign> {
     const stored = await this.sql.transaction(async (db) => {
       if (request !== undefined) await db.insert(CampaignRequestRow, request);
-      return reviseCampaign(db, campaign.id, (current) => {
+      const inserted = await reviseCampaign(db, campaign.id, (current) => {
         if (current === undefined) return campaign;
         // The repeat of a copy that an outage has left unfinished.
         if (current.copyingFrom !== null && current.copyingFrom === campaign.copyingFrom) return current;
         throw ALREADY_EXISTS.because(`There is or was a campaign "${campaign.id}". Ids are never reused.`);
       });
+      const { id: campaignId, createdAt: at, copyingFrom } = inserted;
+      const after = {
+        ...presentCampaign(inserted, at),
+        ...(copyingFrom !== null && { copyOf: copyingFrom }),
+      };
+      // The id makes the repeat of a copy count once.
+      await recordChange(db, {
+        id: hash('md5', campaignId),
+        at,
+        actor,
+        campaignId,
+        action: 'campaign.create',
+        after,
+      });
+      return inserted;
     });
     this.snapshot.put(stored);
     return stored;

@@ -3,12 +3,18 @@ import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
 import { type Page, assertEtag, toPage } from '#http';
 import { Sql, nextValue } from '#sql';
+import { differences, recordChange } from '../../audit/index.js';
 import { recordEdition } from './campaign-history.js';
 import { CampaignHooks } from './campaign-hooks.js';
 import { CampaignPresenter } from './campaign-presenter.js';
 import { findCampaign } from './campaign-queries.js';
 import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';
-import type { CampaignAnswer, CampaignChanges, CampaignListQuery } from './campaign-schemas.js';
+import {
+  type CampaignAnswer,
+  type CampaignChanges,
+  type CampaignListQuery,
+  presentCampaign,
+} from './campaign-schemas.js';
 import { CampaignSnapshot, noSuchCampaign } from './campaign-snapshot.js';
 import { applyChanges, carryDay, foldForSearch } from './edits.js';
 import type { CampaignState } from './schedule.js';
@@ -83,9 +89,14 @@ export class CampaignService {
     );
   }
 
-  async change(id: string, changes: CampaignChanges, ifMatch: string | undefined): Promise<Campaign> {
+  async change(
+    actor: string,
+    id: string,
+    changes: CampaignChanges,
+    ifMatch: string | undefined,
+  ): Promise<Campaign> {
     await this.hooks.run('beforeEdit', { campaign: await this.finishCopy(await this.get(id)), changes });
-    const changed = await this.edit(id, ifMatch, (campaign) => {
+    const changed = await this.edit(actor, id, ifMatch, (campaign) => {
       refuseArchived(campaign);
       const now = this.clock.now();
       return carryDay(campaign, applyChanges(campaign, changes, now), now);
@@ -94,8 +105,8 @@ export class CampaignService {
     return changed;
   }
 
-  async archive(id: string, ifMatch: string | undefined): Promise<void> {
-    await this.edit(id, ifMatch, (campaign) =>
+  async archive(actor: string, id: string, ifMatch: string | undefined): Promise<void> {
+    await this.edit(actor, id, ifMatch, (campaign) =>
       campaign.archivedAt === null
         ? { ...applyChanges(campaign, {}, this.clock.now()), archivedAt: this.clock.now() }
         : campaign,
@@ -106,10 +117,15 @@ export class CampaignService {
   async finishCopy(copy: Campaign): Promise<Campaign> {
     if (copy.copyingFrom === null || copy.archivedAt !== null) return copy;
     await this.hooks.fillCopy({ source: await this.get(copy.copyingFrom), copy });
-    return this.edit(copy.id, undefined, (current) => ({ ...current, copyingFrom: null }));
+    const finished = await this.sql.transaction((db) =>
+      reviseCampaign(db, copy.id, (current = copy) => ({ ...current, copyingFrom: null })),
+    );
+    this.snapshot.put(finished);
+    return finished;
   }
 
   private async edit(
+    actor: string,
     id: string,
     ifMatch: string | undefined,
     revise: (current: Campaign) => Campaign,
@@ -122,7 +138,16 @@ export class CampaignService {
         before = current;
         return revise(current);
       });
-      if (before.edition !== after.edition) await recordEdition(db, before, this.clock.now());
+      if (before.edition === after.edition) return after;
+      const at = this.clock.now();
+      await recordEdition(db, before, at);
+      await recordChange(db, {
+        at,
+        actor,
+        campaignId: id,
+        action: after.archivedAt === null ? 'campaign.change' : 'campaign.archive',
+        ...differences(presentCampaign(before, at), presentCampaign(after, at)),
+      });
       return after;
     });
     this.snapshot.put(campaign);

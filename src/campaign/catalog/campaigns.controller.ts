@@ -13,7 +13,7 @@ import {
   pageSchema,
   submitterOf,
 } from '#http';
-import { type Caller, CurrentCaller, Operation, READERS } from '../../access/index.js';
+import { Actor, type Caller, CurrentCaller, Operation, READERS } from '../../access/index.js';
 import { ALREADY_EXISTS, CampaignCreator } from './campaign-creator.js';
 import { CampaignId } from './campaign-id.js';
 import { CampaignPresenter } from './campaign-presenter.js';
@@ -87,12 +87,13 @@ export class CampaignsController {
     problems: [NOT_FOUND, ARCHIVED, PRECONDITION_FAILED],
   })
   async change(
+    @Actor() actor: string,
     @CampaignId() id: string,
     @Body({ schema: campaignChangesSchema }) changes: CampaignChanges,
     @Headers('If-Match') ifMatch: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<CampaignAnswer> {
-    return this.answer(await this.campaigns.change(id, changes, ifMatch), reply);
+    return this.answer(await this.campaigns.change(actor, id, changes, ifMatch), reply);
   }
 
   @Delete(':id')
@@ -103,8 +104,12 @@ export class CampaignsController {
     scopes: ['manage'],
     problems: [NOT_FOUND, PRECONDITION_FAILED],
   })
-  archive(@CampaignId() id: string, @Headers('If-Match') ifMatch: string | undefined): Promise<void> {
-    return this.campaigns.archive(id, ifMatch);
+  archive(
+    @Actor() actor: string,
+    @CampaignId() id: string,
+    @Headers('If-Match') ifMatch: string | undefined,
+  ): Promise<void> {
+    return this.campaigns.archive(actor, id, ifMatch);
   }
 
   @Post(':id/copies')

@@ -81,7 +81,7 @@ export class EventEraser implements OnModuleInit {
             await holding(await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: IsNull() })))
           ).map((file) => rewriteOf(file, select, { salt })),
         }),
-        async (change) => void (await this.sql.transaction(change)),
+        (change) => this.sql.transaction(change),
       );
       const retired = await holding(
         await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: Not(IsNull()) })),

@@ -40,3 +40,11 @@ export async function tombstonesSince(db: EntityManager, sinceMs: number): Promi
   const rows = await db.findBy(ErasureRow, { startedAt: MoreThanOrEqual(sinceMs), userHash: Not(IsNull()) });
   return rows.map(({ userHash, startedAt }) => ({ userHash: userHash ?? '', erasedAt: startedAt ?? 0 }));
 }
+
+/** Tells whether a user has been erased since that instant. */
+export async function erasedSince(db: EntityManager, sinceMs: number): Promise<(userId: string) => boolean> {
+  const hashes = new Set((await tombstonesSince(db, sinceMs)).map(({ userHash }) => userHash));
+  if (hashes.size === 0) return () => false;
+  const salt = await tombstoneSalt(db);
+  return (userId) => hashes.has(hashUserId(salt, userId));
+}

@@ -1,15 +1,10 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { DAY_MS, isId } from '#core';
-import {
-  type Outcome,
-  REFUSAL_REASONS,
-  REPEAT_WINDOW_MS,
-  type Spend,
-  spendResultSchema,
-} from '../../budget/index.js';
+import { type Outcome, REFUSAL_REASONS, type Spend, spendResultSchema } from '../../budget/index.js';
 import { type Campaign, costPerEvent } from '../../campaign/index.js';
 import type { StoredEvent } from '../../events/index.js';
+import { REPEAT_WINDOW_MS } from '../../ledger/index.js';
 
 const PRICED_TYPES = { click: 'click', thousandImpressions: 'impression' } as const;
 

@@ -13,6 +13,8 @@ import {
 import { Clock, compareCodePoints } from '#core';
 import { Sql, upsertAll } from '#sql';
 import { TARGETING_TABLE, impressionsKey } from '../../campaign/index.js';
+import { erasedSince } from '../../privacy/index.js';
+import { CountEraser } from './count-eraser.js';
 import {
   COUNTED_USERS_TABLE,
   type CountedPeriod,
@@ -39,6 +41,7 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
 
   constructor(
     private readonly consumers: ConsumerRunner,
+    private readonly eraser: CountEraser,
     private readonly dynamo: Dynamo,
     private readonly sql: Sql,
     private readonly clock: Clock,
@@ -49,9 +52,8 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
   }
 
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {
-    const counts = toCounts(
-      messages.flatMap((message) => parseNotification(message, impressionMessageSchema)?.impressions ?? []),
-    );
+    const received = messages.flatMap((message) => parseNotification(message, impressionMessageSchema) ?? []);
+    const counts = toCounts(received.flatMap(({ impressions }) => impressions));
     const failed = new AbortController();
     await pLimit(WRITES_AT_ONCE).map(counts, async (count) => {
       if (!signal.aborted && !failed.signal.aborted)
@@ -59,7 +61,13 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
     });
     failed.signal.throwIfAborted();
     signal.throwIfAborted();
-    // Last, so that caps go on biting while SQL is down.
+    // SQL comes last, so that caps go on biting while it is down. An erasure that begins after this check finds the rows.
+    const oldest = Math.min(...received.map(({ sentAt }) => sentAt), this.clock.now());
+    const isErased = await this.sql.run((db) => erasedSince(db, oldest));
+    await this.eraser.deleteCounts(
+      counts.filter(({ userId }) => isErased(userId)),
+      signal,
+    );
     const countedAt = this.clock.now();
     const periods = new Map(
       counts.map(({ campaignId, endMs }) => [`${campaignId}#${endMs}`, { campaignId, endMs, countedAt }]),

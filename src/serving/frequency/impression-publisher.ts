@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { QueueClient, gatherSmallLists } from '#aws';
-import { chunk } from '#core';
+import { Clock, chunk } from '#core';
 import { type CappedImpression, IMPRESSION_QUEUE } from './impressions.js';
 
 /** With the longest ids, a message is then under 200 KB. */
@@ -12,9 +12,12 @@ export class ImpressionPublisher {
   readonly publish = gatherSmallLists<CappedImpression>((all) =>
     this.queues.send(
       IMPRESSION_QUEUE,
-      chunk(all, IMPRESSIONS_PER_MESSAGE).map((impressions) => ({ impressions })),
+      chunk(all, IMPRESSIONS_PER_MESSAGE).map((impressions) => ({ sentAt: this.clock.now(), impressions })),
     ),
   );
 
-  constructor(private readonly queues: QueueClient) {}
+  constructor(
+    private readonly queues: QueueClient,
+    private readonly clock: Clock,
+  ) {}
 }

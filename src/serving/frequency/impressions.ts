@@ -58,7 +58,10 @@ const cappedImpressionSchema = z.object({
 });
 export type CappedImpression = z.infer<typeof cappedImpressionSchema>;
 
-export const impressionMessageSchema = z.object({ impressions: z.array(cappedImpressionSchema) });
+export const impressionMessageSchema = z.object({
+  sentAt: z.int(),
+  impressions: z.array(cappedImpressionSchema),
+});
 
 /** Undefined for an event that no cap can count, such as one of a period that is over. */
 export function toCappedImpression(
