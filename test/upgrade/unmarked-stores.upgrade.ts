@@ -74,11 +74,11 @@ test("a new deployment is refused the release's data folder, even with a campaig
 });
 
 test("the release's database is refused with any stores but its own, and then upgrades with those", async () => {
-  await run(releaseFolder(), 'migrate', await settingsOf('unused'));
+  await run(releaseFolder(), 'migrate', await settingsOf('idle'));
   const refuses = (wrong, message) => expectRefusal('migrate', { ...shop, ...wrong }, message);
   await refuses({ ENDCAP_RESOURCE_PREFIX: 'other' }, /another database has used .*other-budgets/);
   await refuses({ ENDCAP_RESOURCE_PREFIX: 'absent' }, /data is missing from .*absent-budgets/);
-  await refuses({ ENDCAP_RESOURCE_PREFIX: 'unused' }, /data is missing from .*unused-targeting/);
+  await refuses({ ENDCAP_RESOURCE_PREFIX: 'idle' }, /data is missing from .*idle-targeting/);
   await refuses(
     { ENDCAP_STORAGE_URL: other.ENDCAP_STORAGE_URL },
     /another database has used the file storage/,

@@ -1,7 +1,7 @@
 import { Api } from '../../support/api.ts';
 import { eventually, until } from '../../support/eventually.ts';
 
-const PARAMS = { period: { from: '2024-09-01', to: '2024-09-02' } };
+const PARAMS = { period: { from: '2023-09-01', to: '2023-09-02' } };
 const REQUEST = { endpoints: ['/summary', '/campaigns'].map((path) => ({ path, params: PARAMS })) };
 const queries = {};
 let key;
@@ -13,7 +13,7 @@ const click = (id, day) => ({ id, at: `${day}T10:00:00Z`, type: 'click', campaig
 
 export async function fill({ main }) {
   ({ key } = await main.as('analyst', 'report'));
-  await main.send([click('a', '2024-09-01'), click('b', '2024-09-02')]);
+  await main.send([click('a', '2023-09-01'), click('b', '2023-09-02')]);
   await eventually(async () => expect(await main.panel('summary', PARAMS)).toMatchObject({ clicks: 2 }));
   const api = analyst(main);
   const query = await api.finished((await submitOnce(api).expect(202)).body);
@@ -31,11 +31,11 @@ export async function interrupt(deployment) {
     () => deployment.select(`SELECT state FROM jobs WHERE id = '${queries.running.queryId}'`),
     ([{ state }]) => JSON.stringify(state).includes('cut'),
   );
-  await main.send([click('late', '2024-09-02')]);
+  await main.send([click('late', '2023-09-02')]);
 }
 
 export async function enqueue({ main }) {
-  const firstDay = { period: { from: '2024-09-01', to: '2024-09-01' } };
+  const firstDay = { period: { from: '2023-09-01', to: '2023-09-01' } };
   queries.waiting = await analyst(main).submit(['summary', firstDay]);
 }
 
