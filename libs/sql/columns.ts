@@ -2,7 +2,7 @@ import { Column, type ColumnOptions } from 'typeorm';
 
 // Only types that mean the same on SQLite and MySQL. Times are epoch milliseconds, which no server zone can shift.
 
-type Options = Pick<ColumnOptions, 'primary' | 'nullable' | 'default'>;
+type Options = Pick<ColumnOptions, 'name' | 'primary' | 'nullable' | 'default'>;
 
 export function TextColumn(length: number, options: Options = {}): PropertyDecorator {
   return Column('varchar', { length, ...options });

@@ -1,4 +1,3 @@
-export { REPEAT_WINDOW_MS } from '../ledger/index.js';
 export { BudgetMonitor } from './budget-monitor.js';
 export { BUDGET_STORES, BudgetModule } from './budget.module.js';
 export { Flusher } from './flusher.js';
@@ -7,3 +6,4 @@ export type { Shortage } from './lease/limits.js';
 export { type Outcome, REFUSAL_REASONS } from './spend/spend-processor.js';
 export { spendResultSchema } from './spend/spend-schemas.js';
 export { SpendService } from './spend/spend.service.js';
+export { REPEAT_WINDOW_MS } from '../ledger/index.js';

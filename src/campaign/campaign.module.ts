@@ -5,14 +5,22 @@ import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
 import { ImportsModule } from '../imports/index.js';
-import { AUDIENCE_CHUNKS, AUDIENCE_IMPORTS, AUDIENCE_SWEEPS } from './audience/audience-import.js';
+import {
+  AUDIENCE_CHUNKS,
+  AUDIENCE_CLEARINGS,
+  AUDIENCE_IMPORTS,
+  AUDIENCE_SWEEPS,
+} from './audience/audience-import.js';
 import { AudienceImporter } from './audience/audience-importer.js';
-import { AudienceChunkRow, AudienceVersionRow } from './audience/audience-rows.js';
+import { AudienceChunkRow, AudienceLockRow, AudienceVersionRow } from './audience/audience-rows.js';
 import { AudienceSweeper } from './audience/audience-sweeper.js';
 import { AudienceService } from './audience/audience.service.js';
 import { AudiencesController } from './audience/audiences.controller.js';
 import { ChunkWorker } from './audience/chunk-worker.js';
 import { ImportPlanner } from './audience/import-planner.js';
+import { ListClearer } from './audience/list-clearer.js';
+import { ListCopier } from './audience/list-copier.js';
+import { ListHistory } from './audience/list-history.js';
 import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
 import { TARGETING_TABLE } from './audience/targeting.js';
@@ -24,16 +32,28 @@ import { CampaignRow } from './catalog/campaign-row.js';
 import { CampaignSnapshot } from './catalog/campaign-snapshot.js';
 import { CampaignService } from './catalog/campaign.service.js';
 import { CampaignsController } from './catalog/campaigns.controller.js';
+import { SegmentListsController } from './segments/segment-lists.controller.js';
+import { SegmentRow } from './segments/segment-row.js';
+import { SegmentSnapshot } from './segments/segment-snapshot.js';
+import { SegmentService } from './segments/segment.service.js';
+import { SegmentsController } from './segments/segments.controller.js';
 
 export const CAMPAIGN_STORES: ModuleStores = {
-  entities: [CampaignRow, CampaignRequestRow, AudienceVersionRow, AudienceChunkRow],
+  entities: [
+    CampaignRow,
+    CampaignRequestRow,
+    AudienceVersionRow,
+    AudienceChunkRow,
+    AudienceLockRow,
+    SegmentRow,
+  ],
   dynamoTables: () => [TARGETING_TABLE],
-  queues: [AUDIENCE_IMPORTS, AUDIENCE_CHUNKS, AUDIENCE_SWEEPS],
+  queues: [AUDIENCE_IMPORTS, AUDIENCE_CHUNKS, AUDIENCE_SWEEPS, AUDIENCE_CLEARINGS],
 };
 
 @Module({
   imports: [AwsModule, DuckDbModule, ImportsModule, JobsModule, RuntimeModule, StorageModule],
-  controllers: [CampaignsController, AudiencesController],
+  controllers: [CampaignsController, AudiencesController, SegmentsController, SegmentListsController],
   providers: [
     CampaignCreator,
     CampaignHooks,
@@ -45,10 +65,22 @@ export const CAMPAIGN_STORES: ModuleStores = {
     AudienceSweeper,
     ChunkWorker,
     ImportPlanner,
+    ListClearer,
+    ListCopier,
+    ListHistory,
     MembershipReader,
     PartitionMonitor,
+    SegmentService,
+    SegmentSnapshot,
     VersionStore,
   ],
-  exports: [CampaignHooks, CampaignPresenter, CampaignService, CampaignSnapshot, MembershipReader],
+  exports: [
+    CampaignHooks,
+    CampaignPresenter,
+    CampaignService,
+    CampaignSnapshot,
+    ListHistory,
+    MembershipReader,
+  ],
 })
 export class CampaignModule {}

@@ -73,17 +73,16 @@ export function createProgram(): Command {
   const importing = program
     .command('import')
     .description('upload files to a running service, list its imports, and undo them');
-  uploading(importing.command('audience <campaign> <file>'))
+  uploadingList(importing.command('audience <campaign> <file>'))
     .description("import a campaign's list of users: .csv, .tsv, .xlsx, .txt or .json, gzipped or not")
-    .addOption(new Option('--mode <mode>').choices(['replace', 'add', 'remove']).makeOptionMandatory())
-    .option('--allow-shrink', 'let a replace leave under half of the audience, or none of it')
     .option('--allow-untargeted', 'store the list although the campaign is not targeted')
-    .option('--skip-empty', 'pass over rows without an id')
-    .option('--if-version <number>', 'fail if the list has changed since the dry run that printed this')
-    .option('--column <name>', 'the heading over the ids, if not user_id')
-    .option('--no-header', 'take the first column of a file that has no header')
     .action(async (campaign: string, file: string, options: AudienceOptions) =>
-      (await import('./client/import-commands.js')).importAudience(settings(), campaign, file, options),
+      (await import('./client/import-commands.js')).importList(settings(), { campaign }, file, options),
+    );
+  uploadingList(importing.command('segment <segment> <file>'))
+    .description("import a segment's users, from the same kinds of file")
+    .action(async (segment: string, file: string, options: AudienceOptions) =>
+      (await import('./client/import-commands.js')).importList(settings(), { segment }, file, options),
     );
   uploading(importing.command('events <file>'))
     .description('import a history of events: .csv, .tsv, .xlsx or .jsonl, gzipped or not')
@@ -113,6 +112,7 @@ export function createProgram(): Command {
     );
   connected(importing.command('list [campaign]'))
     .description("list a campaign's imports, or without one the imports of events, newest first")
+    .option('--segment <id>', "list a segment's imports")
     .action(async (campaign: string | undefined, options: ConnectionOptions) =>
       (await import('./client/import-commands.js')).listImports(settings(), campaign, options),
     );
@@ -132,4 +132,14 @@ export function createProgram(): Command {
     .action(async () => (await import('../server/index.js')).printOpenApi());
 
   return program;
+}
+
+function uploadingList(command: Command): Command {
+  return uploading(command)
+    .addOption(new Option('--mode <mode>').choices(['replace', 'add', 'remove']).makeOptionMandatory())
+    .option('--allow-shrink', 'let a replace leave under half of the audience, or none of it')
+    .option('--skip-empty', 'pass over rows without an id')
+    .option('--if-version <number>', 'fail if the list has changed since the dry run that printed this')
+    .option('--column <name>', 'the heading over the ids, if not user_id')
+    .option('--no-header', 'take the first column of a file that has no header');
 }

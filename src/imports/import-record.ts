@@ -6,21 +6,39 @@ import { type Preview, presentPreview, previewSchema } from './preview.js';
 import { type ImportRemedy, REMEDIES } from './remedies.js';
 import type { Upload } from './upload-store.js';
 
-export interface ImportInput {
+/** The list that an import changes. A history has none. */
+export interface ImportTarget {
+  readonly campaignId?: string | undefined;
+  readonly segmentId?: string | undefined;
+  /** What a segment's list is stored under. */
+  readonly listKey?: string | undefined;
+}
+
+export interface ImportInput extends ImportTarget {
   readonly upload: Upload;
-  readonly campaignId?: string;
   readonly mode?: 'replace' | 'add' | 'remove';
   readonly dryRun?: boolean;
 }
 
 /** A revert is an import without a file. It runs in the lane of the import that it undoes. */
-export interface RevertInput {
+export interface RevertInput extends ImportTarget {
   readonly revertOf: string;
-  readonly campaignId?: string | undefined;
 }
 
-export function isRevert(input: ImportInput | RevertInput): input is RevertInput {
+/** So is the copy of a version of another campaign's list. */
+export interface CopyInput extends ImportTarget {
+  readonly copyOf: string;
+  readonly version: number;
+}
+
+export type AnyImportInput = ImportInput | RevertInput | CopyInput;
+
+export function isRevert(input: AnyImportInput): input is RevertInput {
   return 'revertOf' in input;
+}
+
+export function isCopy(input: AnyImportInput): input is CopyInput {
+  return 'copyOf' in input;
 }
 
 /** The job's row holds it, within 64 KB. */
@@ -45,9 +63,14 @@ export const NOTHING_IMPORTED: ImportState = {
 export const importSchema = z
   .object({
     id: z.uuid(),
-    campaignId: z.string().nullable().meta({ description: 'Null for events.', example: 'spring-sale' }),
+    campaignId: z
+      .string()
+      .nullable()
+      .meta({ description: 'Null for segments and events.', example: 'spring-sale' }),
+    segmentId: z.string().nullable().meta({ example: null }),
     mode: z.enum(['replace', 'add', 'remove']).nullable(),
     dryRun: z.boolean(),
+    copyOf: z.string().nullable().meta({ description: 'The campaign whose list it copies.', example: null }),
     revertOf: z.uuid().nullable().meta({ description: 'The import that this one undoes.', example: null }),
     revertedBy: z
       .uuid()
@@ -97,15 +120,17 @@ const STATUSES: Record<JobStatus, ImportAnswer['status']> = {
 
 export function presentImport(job: Job, revertedBy: string | null = null): ImportAnswer {
   const { id, input, state, status, progress, error, createdAt } = job as Job<
-    Partial<ImportInput & RevertInput>,
+    Partial<ImportInput & RevertInput & CopyInput>,
     ImportState
   >;
   const { rows, users, added, removed, writeUnits, errors } = state;
   return {
     id,
     campaignId: input.campaignId ?? null,
+    segmentId: input.segmentId ?? null,
     mode: input.mode ?? null,
     dryRun: input.dryRun ?? false,
+    copyOf: input.copyOf ?? null,
     revertOf: input.revertOf ?? null,
     revertedBy,
     status: STATUSES[status],

@@ -11,19 +11,29 @@ import {
   findJobs,
   listLane,
 } from '#jobs';
-import { Sql } from '#sql';
+import { Sql, isDuplicateKey } from '#sql';
 import { InvalidFileError } from '#tabular';
 import {
+  type AnyImportInput,
+  type CopyInput,
   type ImportAnswer,
   type ImportInput,
   type ImportState,
+  type ImportTarget,
   NOTHING_IMPORTED,
   type RevertInput,
+  isCopy,
   isRevert,
   presentImport,
 } from './import-record.js';
 import { columnsOf } from './preview.js';
-import { type LatestRevert, NOT_REVERTIBLE, latestReverts, whyNothingToRevert } from './reverts.js';
+import {
+  type LatestRevert,
+  NOT_REVERTIBLE,
+  importIdFor,
+  latestReverts,
+  whyNothingToRevert,
+} from './reverts.js';
 import { UploadStore } from './upload-store.js';
 
 export interface Importer<Input extends ImportInput = ImportInput, State extends ImportState = ImportState> {
@@ -37,9 +47,11 @@ export interface Importer<Input extends ImportInput = ImportInput, State extends
   run(job: RunningJob<Input, State>): Promise<void>;
   /** Undoes the import `job.input.revertOf`. It ends, fails and resumes as `run` does. */
   revert?(job: RunningJob<RevertInput, State>): Promise<void>;
+  /** Makes a copy of a list, likewise. */
+  copy?(job: RunningJob<CopyInput, State>): Promise<void>;
   /** Why a done import, which may itself be a revert, cannot be undone. The caller gets it with a 409. */
-  whyNotRevertible?(original: Job<Input | RevertInput, State>): Promise<string | undefined>;
-  usersAfterFailure?(input: Input | RevertInput): Promise<number>;
+  whyNotRevertible?(original: Job<Input | RevertInput | CopyInput, State>): Promise<string | undefined>;
+  usersAfterFailure?(input: ImportTarget): Promise<number>;
   /** Runs before this instance says that an import is done, to make its own answers show it. */
   catchUp?(): Promise<void>;
 }
@@ -69,7 +81,7 @@ export class ImportService {
   ) {}
 
   start(importer: Importer): JobKind {
-    const kind: JobKind<ImportInput | RevertInput, ImportState> = {
+    const kind: JobKind<AnyImportInput, ImportState> = {
       name: importer.name,
       slots: importer.slots,
       formatVersion: importer.formatVersion,
@@ -88,7 +100,7 @@ export class ImportService {
         ...state,
         users: (await importer.usersAfterFailure?.(input)) ?? 0,
       }),
-      cleanUp: async (input) => (isRevert(input) ? undefined : this.uploads.discard(input.upload)),
+      cleanUp: async (input) => ('upload' in input ? this.uploads.discard(input.upload) : undefined),
     };
     this.importers.set(importer.name, { importer, kind });
     this.runner.start(kind);
@@ -105,6 +117,15 @@ export class ImportService {
       if (error instanceof Problem && error.type !== UNAVAILABLE) await this.uploads.discard(input.upload);
       throw error;
     }
+  }
+
+  /** A lane gets one copy, however often it is asked for. Answers the import's id. */
+  async submitCopy(kind: JobKind, lane: string, input: CopyInput): Promise<string> {
+    const id = importIdFor(`copy:${lane}`);
+    await this.jobs.submit(kind, { id, lane, input, state: NOTHING_IMPORTED }).catch((error: unknown) => {
+      if (!isDuplicateKey(error)) throw error;
+    });
+    return id;
   }
 
   async get(id: string): Promise<ImportAnswer> {
@@ -145,7 +166,8 @@ export class ImportService {
         ? 'Imports of this kind cannot be reverted.'
         : (whyNothingToRevert(original) ?? (await importer.whyNotRevertible?.(original)));
     if (refusal !== undefined) throw NOT_REVERTIBLE.because(refusal);
-    const input: RevertInput = { revertOf: id, campaignId: original.input.campaignId };
+    const { campaignId, segmentId, listKey } = original.input;
+    const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey };
     try {
       return presentImport(
         await this.jobs.submit(kind, { id: latest.id, lane: original.lane, input, state: NOTHING_IMPORTED }),
@@ -159,23 +181,21 @@ export class ImportService {
 
   private async find(
     id: string,
-  ): Promise<{ job: Job<ImportInput | RevertInput, ImportState>; importer: Importer; kind: JobKind }> {
+  ): Promise<{ job: Job<AnyImportInput, ImportState>; importer: Importer; kind: JobKind }> {
     const [job] = await this.sql.run((db) => findJobs(db, [id]));
     const registered = job && this.importers.get(job.kind);
     if (registered === undefined) throw NOT_FOUND.because('There is no such import.');
-    return { job: job as Job<ImportInput | RevertInput, ImportState>, ...registered };
+    return { job: job as Job<AnyImportInput, ImportState>, ...registered };
   }
 
   private async latestRevert(id: string): Promise<LatestRevert> {
     return (await this.sql.run((db) => latestReverts(db, [id]))).get(id) as LatestRevert;
   }
 
-  private async run(
-    importer: Importer,
-    job: RunningJob<ImportInput | RevertInput, ImportState>,
-  ): Promise<void> {
+  private async run(importer: Importer, job: RunningJob<AnyImportInput, ImportState>): Promise<void> {
     try {
       if (isRevert(job.input)) await importer.revert?.(job as RunningJob<RevertInput, ImportState>);
+      else if (isCopy(job.input)) await importer.copy?.(job as RunningJob<CopyInput, ImportState>);
       else await importer.run(job as RunningJob<ImportInput, ImportState>);
     } catch (error) {
       throw error instanceof InvalidFileError ? importFailure(error) : error;

@@ -1,7 +1,9 @@
 export {
+  type CopyInput,
   type ImportAnswer,
   type ImportInput,
   type ImportState,
+  type ImportTarget,
   NOTHING_IMPORTED,
   type RevertInput,
   importSchema,

@@ -19,7 +19,7 @@ export async function latestReverts(
 ): Promise<Map<string, LatestRevert>> {
   const latest = new Map<string, LatestRevert>();
   for (let attempt = 0, open = importIds; open.length > 0; attempt++) {
-    const ids = new Map(open.map((importId) => [importId, revertId(importId, attempt)]));
+    const ids = new Map(open.map((importId) => [importId, importIdFor(`revert:${importId}:${attempt}`)]));
     const jobs = new Map((await findJobs(db, [...ids.values()])).map((job) => [job.id, job]));
     for (const [importId, id] of ids) latest.set(importId, { id, job: jobs.get(id) });
     open = open.filter((importId) => latest.get(importId)?.job?.status === 'failed');
@@ -34,8 +34,8 @@ export function whyNothingToRevert({ status, input }: Job<Partial<ImportInput>>)
   return status === 'done' ? undefined : 'It has not ended yet. Ask again once it is done.';
 }
 
-/** A version 8 UUID that follows from the import's, so that two requests cannot start two reverts. */
-function revertId(importId: string, attempt: number): string {
-  const hex = hash('sha256', `revert:${importId}:${attempt}`);
+/** A version 8 UUID that follows from a name, so that two requests cannot start the same work twice. */
+export function importIdFor(name: string): string {
+  const hex = hash('sha256', name);
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
 }

@@ -5,6 +5,7 @@ import { LEDGER } from './0004-ledger.js';
 import { LIST_VERSIONS } from './0005-list-versions.js';
 import { HISTORY_IMPORT_TABLES } from './0006-history-imports.js';
 import { SERVING } from './0008-serving.js';
+import { SEGMENTS } from './0011-segments.js';
 import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
@@ -16,4 +17,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...LIST_VERSIONS,
   ...HISTORY_IMPORT_TABLES,
   ...SERVING,
+  ...SEGMENTS,
 ];

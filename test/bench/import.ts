@@ -1,30 +1,11 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
-import { times } from '../support/random.ts';
 import { RELEASED_COMMIT, releaseFolder } from '../support/release.ts';
-import { Stack } from '../support/stack.ts';
 import { AS_WORKBOOK, workbook } from '../support/workbook.ts';
 import { baselineServer, defaultService, memoryMb, secondsOf, show } from './harness.ts';
+import { list, serviceOnASink, timeImport } from './list-imports.ts';
 
-const HOUR_MS = 3_600_000;
 const MAX_STORED_ROWS = 200_000;
 const MAX_SHEET_ROWS = 1_000_000;
-
-/** Ids that are neither sorted nor alike in length. */
-function list(first, count) {
-  return `user_id\n${times(count, (index) => `user-${((first + index) * 48_271) % 2_147_483_647}`).join('\n')}\n`;
-}
-
-async function timeImport(service, campaignId, content, query = 'mode=replace', headers = {}) {
-  let result;
-  const seconds = await secondsOf(
-    async () =>
-      (result = await service.ended(await service.startList(campaignId, content, query, headers), HOUR_MS)),
-  );
-  if (result.status !== 'done') throw new Error(JSON.stringify(result));
-  return { ...result, seconds };
-}
 
 async function onTheStandIn(rows) {
   await using service = await defaultService();
@@ -47,20 +28,6 @@ async function onTheStandIn(rows) {
     'Writes of a replace with 1% added and 1% removed, % of a load',
     (100 * change.writeUnits) / full.writeUnits,
   );
-}
-
-/** The stand-in cannot take such numbers, so DynamoDB is a server that only acknowledges. */
-async function serviceOnASink(root) {
-  const sink = createServer((request, response) => request.resume().on('end', () => response.end('{}')));
-  await once(sink.listen(0, '127.0.0.1'), 'listening');
-  const stack = await new Stack(root).start({ env: {} });
-  const env = {
-    AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${sink.address().port}`,
-    ENDCAP_IMPORT_WRITES_PER_SECOND: '1000000',
-  };
-  return Object.assign(await stack.serve({ env }), {
-    [Symbol.asyncDispose]: () => stack.stop().finally(() => sink.close()),
-  });
 }
 
 function peakMemoryMb({ child }) {

@@ -8,6 +8,7 @@ const BENCHMARKS = [
   'idle',
   'feed',
   'import',
+  'list-costs',
   'history',
   'analytics',
   'ingest',

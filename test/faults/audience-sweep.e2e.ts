@@ -1,42 +1,109 @@
 import { until } from '../support/eventually.ts';
+import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
+const HOUR_MS = 3_600_000;
 const stack = useStack();
+let service;
 
-test('a day later, superseded rows and those of archived campaigns are swept', async () => {
-  const service = await stack.serve();
-  const rowsOf = async (campaignId) => {
-    const { Items } = await stack.dynamo.scan({ TableName: stack.name('targeting') });
-    return Items.filter(({ c }) => c.S.startsWith(`${campaignId}#`))
-      .map(({ u, c, m }) => `${u.S} ${c.S} ${m.BOOL}`)
-      .sort();
-  };
+beforeAll(async () => {
+  service = await stack.serve();
+});
+
+async function rowsOf(listKey) {
+  const { Items } = await stack.dynamo.scan({ TableName: stack.name('targeting') });
+  return Items.filter(({ c }) => c.S.startsWith(listKey))
+    .map(({ u, c, m }) => `${u.S} ${c.S} ${m.BOOL}`)
+    .sort();
+}
+
+function rowsAtLast(listKey, count) {
+  return until(
+    () => rowsOf(listKey),
+    (rows) => rows.length === count,
+  );
+}
+
+async function passHours(hours, env) {
+  await service.stop();
+  await stack.setClock(stack.now() + hours * HOUR_MS);
+  await service.start(env);
+}
+
+function inHours(hours) {
+  return new Date(stack.now() + hours * HOUR_MS).toISOString();
+}
+
+function settled() {
+  return until(
+    () => stack.sql("SELECT id FROM jobs WHERE kind LIKE 'audience-%' AND status <> 'done'"),
+    ({ length }) => length === 0,
+  );
+}
+
+test('a day later, only the rows of members are left, and none of archived campaigns or deleted segments', async () => {
   for (const id of ['swept', 'archived']) await service.campaign(id, { targeted: true });
-  const archivedImport = await service.startList('archived', ['a', 'b']);
-  for (const list of [
-    ['a', 'b', 'c'],
-    ['a', 'd'],
-    ['a', 'b', 'd'],
-  ])
-    await service.importList('swept', list);
-  await service.ended(archivedImport);
+  const [dropped] = await Promise.all([
+    service.segment('deleted', ['a']),
+    service.importList('archived', ['a', 'b']),
+  ]);
+  for (const list of ['abc', 'ad', 'abd']) await service.importList('swept', list.split(''));
   await service.delete('/v1/campaigns/archived').expect(204);
+  await service.delete('/v1/segments/deleted').expect(204);
   expect(await rowsOf('archived')).toHaveLength(2);
+  expect(await rowsOf('@')).toHaveLength(1);
   expect(await rowsOf('swept')).toHaveLength(7);
 
-  await service.stop();
-  await stack.setClock(stack.now() + 25 * 3_600_000);
-  await service.start();
+  await passHours(25);
+  await rowsAtLast('archived', 0);
+  await rowsAtLast('@', 0);
   await until(
-    () => rowsOf('archived'),
-    (rows) => rows.length === 0,
+    () => stack.files(`audiences/${dropped.id}`),
+    ({ length }) => length === 0,
   );
   await service.get('/v1/campaigns/archived/audience').expect(409, /no longer kept/);
-  expect(
-    await until(
-      () => rowsOf('swept'),
-      (rows) => rows.length === 4,
-    ),
-  ).toEqual(['a swept#1 true', 'b swept#3 true', 'c swept#2 false', 'd swept#2 true']);
+  expect(await rowsAtLast('swept', 3)).toEqual(['a swept#1 true', 'b swept#3 true', 'd swept#2 true']);
   expect(await service.importList('swept', ['c'], 'mode=add')).toMatchObject({ users: 4, added: 1 });
+  expect(await service.feed('c')).toContain('swept');
+});
+
+test("an ended campaign's rows go, and come back when it is extended, while a paused one's stay", async () => {
+  await service.campaign('ended', { targeted: true, endAt: inHours(1) });
+  await service.campaign('paused', { targeted: true, published: false, endAt: inHours(500) });
+  await Promise.all(['ended', 'paused'].map((id) => service.importList(id, ['a', 'b', 'c'])));
+  await service.importList('ended', ['a', 'c', 'd']);
+  const whileLive = `?at=${inHours(0.5)}`;
+
+  await passHours(26);
+  await rowsAtLast('ended', 0);
+  await settled();
+  expect(await rowsOf('paused')).toHaveLength(3);
+  expect(await service.members('ended')).toEqual(['a', 'c', 'd']);
+  expect(await service.reasons('a', 'ended')).toEqual(['ended']);
+  expect(await service.reasons('b', 'ended')).toEqual(['ended', 'not_in_audience']);
+  expect(await service.feed('d', whileLive)).toContain('ended');
+
+  await service.importList('ended', ['c'], 'mode=remove');
+  await service.patch('/v1/campaigns/ended', { endAt: inHours(1) }).expect(200);
+  await service.importList('ended', ['e'], 'mode=add');
+  const feeds = await Promise.all(['a', 'b', 'c', 'd', 'e'].map((userId) => service.feed(userId)));
+  expect(feeds.map((feed) => feed.includes('ended'))).toEqual([true, false, false, true, true]);
+
+  await passHours(26);
+  await rowsAtLast('ended', 0);
+});
+
+test('a campaign that is extended while its rows go gets all of them back, through a kill', async () => {
+  const users = times(4500, (number) => `user-${number}`);
+  await service.campaign('large', { targeted: true, endAt: inHours(1) });
+  await service.importList('large', users);
+  await passHours(26, { ENDCAP_IMPORT_WRITES_PER_SECOND: '500' });
+  await until(
+    () => rowsOf('large'),
+    ({ length }) => length < users.length,
+  );
+  await service.patch('/v1/campaigns/large', { endAt: null }).expect(200);
+  await service.restart('SIGKILL');
+  await settled();
+  expect(await rowsOf('large')).toHaveLength(users.length);
 });

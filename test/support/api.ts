@@ -86,9 +86,26 @@ export class Api {
       .send(content);
   }
 
+  /** An `id` that begins with `@` is a segment's. */
   startList(id, content, query = 'mode=replace', headers = {}) {
     const body = Array.isArray(content) ? ['user_id', ...content].join('\n') : content;
-    return bodyOf(this.upload(`/v1/campaigns/${id}/audience/imports?${query}`, body, headers), 202);
+    const list = id.startsWith('@') ? `segments/${id.slice(1)}` : `campaigns/${id}/audience`;
+    return bodyOf(this.upload(`/v1/${list}/imports?${query}`, body, headers), 202);
+  }
+
+  async members(id, query = '') {
+    const list = id.startsWith('@') ? `segments/${id.slice(1)}/members` : `campaigns/${id}/audience`;
+    const { text } = await this.get(`/v1/${list}${query}`).expect(200);
+    return text.trim().split(/\r?\n/).slice(1);
+  }
+
+  async segment(id, userIds) {
+    await bodyOf(this.post('/v1/segments', { id, name: id }), 201);
+    return userIds && this.importList(`@${id}`, userIds);
+  }
+
+  async revert({ id }) {
+    return this.ended(await bodyOf(this.post(`/v1/imports/${id}/revert`), 202));
   }
 
   async importList(...args) {

@@ -44,12 +44,14 @@ export function exampleRequests() {
   );
 }
 
-/** Sends every example but the archiving of the campaign that the others need. Answers each with its status. */
+/** Sends every example but the removal of the campaign and the segment that the others need. Answers each with its status. */
 export async function sendExamples(api) {
-  const isArchiving = ({ method, template }) => method === 'delete' && template === '/v1/campaigns/{id}';
+  const needed = ['/v1/campaigns', '/v1/segments'];
+  const isRemoval = ({ method, template }) =>
+    method === 'delete' && needed.some((path) => template === `${path}/{id}`);
   const requests = exampleRequests()
-    .filter((request) => !isArchiving(request))
-    .toSorted((a, b) => Number(b.path === '/v1/campaigns') - Number(a.path === '/v1/campaigns'));
+    .filter((request) => !isRemoval(request))
+    .toSorted((a, b) => Number(needed.includes(b.path)) - Number(needed.includes(a.path)));
   const answered = [];
   for (const request of requests) {
     const { method, path, type, body } = request;

@@ -23,6 +23,16 @@ export const ROUTE_SCOPES = {
   'DELETE /v1/campaigns/{id}': ['manage'],
   'POST /v1/campaigns/{id}/copies': ['manage'],
 
+  // Segments
+  'POST /v1/segments': ['manage'],
+  'GET /v1/segments': ['manage', 'read'],
+  'GET /v1/segments/{id}': ['manage', 'read'],
+  'PATCH /v1/segments/{id}': ['manage'],
+  'DELETE /v1/segments/{id}': ['manage'],
+  'POST /v1/segments/{id}/imports': ['manage'],
+  'GET /v1/segments/{id}/imports': ['manage', 'read'],
+  'GET /v1/segments/{id}/members': ['manage', 'read'],
+
   // Audiences and imports
   'POST /v1/campaigns/{id}/audience/imports': ['manage'],
   'GET /v1/campaigns/{id}/audience/imports': ['manage', 'read'],

@@ -1,13 +1,13 @@
 import type { RunningJob } from '#jobs';
-import type { ImportInput, ImportState, RevertInput } from '../../imports/index.js';
+import type { CopyInput, ImportInput, ImportState, RevertInput } from '../../imports/index.js';
 import type { Mode } from './audience-diff.js';
 
 export const AUDIENCE_IMPORTS = 'audience-imports';
 export const AUDIENCE_CHUNKS = 'audience-chunks';
 export const AUDIENCE_SWEEPS = 'audience-sweeps';
+export const AUDIENCE_CLEARINGS = 'audience-clearings';
 
 export interface AudienceImportInput extends ImportInput {
-  readonly campaignId: string;
   readonly mode: Mode;
   readonly dryRun: boolean;
   readonly allowShrink: boolean;
@@ -15,10 +15,6 @@ export interface AudienceImportInput extends ImportInput {
   readonly column?: string | undefined;
   readonly skipEmpty?: boolean;
   readonly ifVersion?: number | undefined;
-}
-
-export interface AudienceRevertInput extends RevertInput {
-  readonly campaignId: string;
 }
 
 export interface StoredSnapshot {
@@ -40,8 +36,9 @@ export interface AudienceImportState extends ImportState {
 }
 
 export type AudienceImport = RunningJob<AudienceImportInput, AudienceImportState>;
-export type AudienceRevert = RunningJob<AudienceRevertInput, AudienceImportState>;
-export type AudienceJob = AudienceImport | AudienceRevert;
+export type AudienceRevert = RunningJob<RevertInput, AudienceImportState>;
+export type AudienceCopy = RunningJob<CopyInput, AudienceImportState>;
+export type AudienceJob = AudienceImport | AudienceRevert | AudienceCopy;
 
 /** The share of an import's progress that reading and diffing stand for. */
 export const PLANNING_SHARE = 0.2;

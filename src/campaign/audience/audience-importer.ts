@@ -4,13 +4,14 @@ import { Clock, DAY_MS, MINUTE_MS } from '#core';
 import type { Job, JobKind } from '#jobs';
 import { Settings, pause } from '#runtime';
 import { Sql, insertIfAbsent } from '#sql';
-import { ImportService, type Importer } from '../../imports/index.js';
-import { CampaignSnapshot, noSuchCampaign } from '../catalog/campaign-snapshot.js';
-import { CampaignService, reviseCampaign } from '../catalog/campaign.service.js';
+import { ImportService, type ImportTarget, type Importer } from '../../imports/index.js';
+import { findCampaign } from '../catalog/campaign-queries.js';
+import { CampaignSnapshot } from '../catalog/campaign-snapshot.js';
 import { chunkCount } from './audience-files.js';
 import {
   AUDIENCE_CHUNKS,
   AUDIENCE_IMPORTS,
+  type AudienceCopy,
   type AudienceImport,
   type AudienceImportInput,
   type AudienceImportState,
@@ -20,7 +21,10 @@ import {
   type WritePlan,
 } from './audience-import.js';
 import { AudienceChunkRow, AudienceVersionRow } from './audience-rows.js';
+import { needsRestoring } from './clearing.js';
 import { ImportPlanner } from './import-planner.js';
+import { LOCK_RETRY_MS, lockForJob } from './list-locks.js';
+import { listKeyOf, readList, reviseList } from './stored-list.js';
 import { VersionStore } from './version-store.js';
 
 const REVERTIBLE_DAYS = 90;
@@ -34,6 +38,8 @@ const REPLICATION_MS = 1000;
 export class AudienceImporter implements Importer<AudienceImportInput, AudienceImportState>, OnModuleInit {
   readonly name = AUDIENCE_IMPORTS;
   readonly slots = 4;
+  /** The second has segments and copies. */
+  readonly formatVersion = 2;
   readonly revertsExpire = true;
   kind!: JobKind;
 
@@ -41,7 +47,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     private readonly imports: ImportService,
     private readonly planner: ImportPlanner,
     private readonly versions: VersionStore,
-    private readonly campaigns: CampaignService,
+
     private readonly snapshot: CampaignSnapshot,
     private readonly queues: QueueClient,
     private readonly sql: Sql,
@@ -57,30 +63,47 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     return this.snapshot.refresh();
   }
 
-  async usersAfterFailure({ campaignId }: AudienceJob['input']): Promise<number> {
-    await this.catchUp();
-    return this.snapshot.get(campaignId)?.audienceUsers ?? 0;
+  async usersAfterFailure(target: ImportTarget): Promise<number> {
+    return (await this.sql.run((db) => readList(db, listKeyOf(target)))).users;
   }
 
   async run(job: AudienceImport): Promise<void> {
-    return this.write(job, job.state.plan === undefined ? await this.planner.planUpload(job) : job.state);
+    if (job.input.dryRun) return job.finish(await this.planner.planUpload(job));
+    return this.apply(job, () => this.planner.planUpload(job));
   }
 
-  async revert(job: AudienceRevert): Promise<void> {
-    return this.write(job, job.state.plan === undefined ? await this.planner.planRevert(job) : job.state);
+  revert(job: AudienceRevert): Promise<void> {
+    return this.apply(job, () => this.planner.planRevert(job));
   }
 
-  async whyNotRevertible({ id, lane: campaignId }: Job): Promise<string | undefined> {
-    const { archivedAt } = await this.campaigns.get(campaignId);
-    const made = await this.versions.madeBy(campaignId, id);
-    if (archivedAt !== null || made === null)
-      return `"${campaignId}" is archived, and can no longer be changed.`;
+  copy(job: AudienceCopy): Promise<void> {
+    return this.apply(job, () => this.planner.planCopy(job));
+  }
+
+  async whyNotRevertible({ id, lane: listKey }: Job): Promise<string | undefined> {
+    const { whyClosed } = await this.sql.run((db) => readList(db, listKey));
+    const made = await this.versions.madeBy(listKey, id);
+    if (whyClosed !== undefined || made === null)
+      return `${whyClosed ?? 'The list is gone'}, and can no longer be changed.`;
     if (this.clock.now() - made.committedAt <= REVERTIBLE_DAYS * DAY_MS) return undefined;
     return `It is over ${REVERTIBLE_DAYS} days old. Download the list with ?version=${made.version - 1}, and import that.`;
   }
 
+  private async apply(job: AudienceJob, plan: () => Promise<AudienceImportState>): Promise<void> {
+    if (job.state.plan !== undefined) return this.write(job, job.state);
+    const listKey = listKeyOf(job.input);
+    const isLocked = await this.sql.transaction((db) =>
+      // Cleared rows come back first, so that the feed shows the whole list once the import is done.
+      lockForJob(db, listKey, job.id, async () => {
+        const campaign = await findCampaign(db, listKey);
+        return campaign === undefined || !needsRestoring(campaign, this.clock.now());
+      }),
+    );
+    return isLocked ? this.write(job, await plan()) : job.resumeIn(LOCK_RETRY_MS, job.state);
+  }
+
   private async write(job: AudienceJob, state: AudienceImportState): Promise<void> {
-    if (state.plan === undefined) return job.finish(state);
+    if (state.plan === undefined) throw new Error('Only a dry run has no plan.');
     if (job.state.plan === undefined) await this.createChunks(job, state, state.plan);
 
     const chunks = await this.sql.run((db) => db.findBy(AudienceChunkRow, { importId: job.id }));
@@ -133,15 +156,12 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     state: AudienceImportState,
     { version, changesBytes, snapshot }: WritePlan,
   ): Promise<void> {
-    const { campaignId } = job.input;
+    const listKey = listKeyOf(job.input);
     await job.finish(state, async (db) => {
-      await reviseCampaign(db, campaignId, (campaign) => {
-        if (campaign === undefined) throw noSuchCampaign(campaignId);
-        return { ...campaign, audienceVersion: version, audienceUsers: state.users };
-      });
+      await reviseList(db, listKey, { audienceVersion: version, audienceUsers: state.users });
       const committedAt = this.clock.now();
       await db.insert(AudienceVersionRow, {
-        campaignId,
+        listKey,
         version,
         importId: job.id,
         changesBytes,

@@ -1,10 +1,10 @@
 import { Column, Entity } from 'typeorm';
 import { FlagColumn, IntegerColumn, TextColumn } from '#sql';
 
-/** A committed version of a campaign's audience. Its files are named after its import. */
+/** A committed version of a list. Its files are named after its import. */
 @Entity('audience_versions')
 export class AudienceVersionRow {
-  @TextColumn(64, { primary: true }) campaignId!: string;
+  @TextColumn(64, { primary: true, name: 'campaignId' }) listKey!: string;
   @IntegerColumn({ primary: true }) version!: number;
   @TextColumn(36) importId!: string;
   @IntegerColumn() changesBytes!: number;
@@ -12,7 +12,7 @@ export class AudienceVersionRow {
   @IntegerColumn({ nullable: true }) snapshotBase!: number | null;
   @IntegerColumn({ nullable: true }) snapshotBytes!: number | null;
   @IntegerColumn() committedAt!: number;
-  /** Whether a job has been submitted to delete the rows that this version superseded. */
+  /** Whether a job has been submitted to delete the rows that this version made obsolete. */
   @FlagColumn() swept!: boolean;
 }
 
@@ -27,4 +27,14 @@ export class AudienceChunkRow {
   @FlagColumn() done!: boolean;
   /** When a worker last reported on it; 0 if none has. */
   @IntegerColumn() touchedAt!: number;
+}
+
+/** Lets one party at a time write what follows from a list's files. */
+@Entity('audience_locks')
+export class AudienceLockRow {
+  @TextColumn(64, { primary: true }) listKey!: string;
+  /** The last job to take it, which holds it until it ends. */
+  @TextColumn(36, { nullable: true }) jobId!: string | null;
+  /** An erasure holds it, or is next. */
+  @FlagColumn() erasing!: boolean;
 }

@@ -14,9 +14,12 @@ import {
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
+import { findCampaign } from '../catalog/campaign-queries.js';
 import { CampaignRow } from '../catalog/campaign-row.js';
+import { SegmentRow } from '../segments/segment-row.js';
 import {
   AUDIENCE_FOLDER,
+  type AudienceLine,
   changesKey,
   chunkCount,
   folderOf,
@@ -25,14 +28,18 @@ import {
 } from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
+import { listsBeingCleared } from './list-clearer.js';
+import { GRACE_MS } from './stored-list.js';
 import { TARGETING_TABLE, targetingKey } from './targeting.js';
 
-/** Long enough for an instance that has been cut off from SQL, and still serves the version before. */
-const GRACE_MS = DAY_MS;
-
-interface Sweep extends Pick<AudienceVersionRow, 'campaignId' | 'version' | 'importId' | 'changesBytes'> {
-  /** `superseded` deletes the rows that this version replaced, and `own` the rows that it wrote. */
-  readonly rows: 'superseded' | 'own';
+interface Sweep extends Pick<AudienceVersionRow, 'version' | 'importId' | 'changesBytes'> {
+  /** The list's key, also where that is a segment's. */
+  readonly campaignId: string;
+  /**
+   * `superseded` deletes the rows that this version replaced, and those of the users that it removed. `own` deletes
+   * the rows that it wrote and its files, and `none` its files alone.
+   */
+  readonly rows: 'superseded' | 'own' | 'none';
 }
 
 interface SweepState {
@@ -46,8 +53,10 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   readonly laneLimit = 1;
   readonly waitingLimit = Infinity;
   readonly slots = 1;
+  /** The second has `none`. */
+  readonly formatVersion = 2;
   readonly retention = { keepMs: 7 * DAY_MS };
-  readonly adviceOnFailure = 'The rows stay in the table, where they cost storage but change no feed.';
+  readonly adviceOnFailure = 'The rows stay in the table, where they cost storage.';
 
   constructor(
     private readonly jobs: JobService,
@@ -69,34 +78,49 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   }
 
   async run(job: RunningJob<Sweep, SweepState>): Promise<void> {
-    const { campaignId, version, importId, changesBytes, rows } = job.input;
-    for (let number = job.state.nextChunk; number < chunkCount(changesBytes); number++) {
-      const deletes = (await readChunk(this.files, changesKey(importId), number))
-        .map(({ userId, version: superseded }) => ({
-          userId,
-          obsolete: rows === 'own' ? version : superseded,
-        }))
-        .filter(({ obsolete }) => obsolete > 0)
-        .map(({ userId, obsolete }) => ({
-          DeleteRequest: { Key: targetingKey(userId, campaignId, obsolete) },
-        }));
-      await this.writer.write(TARGETING_TABLE.name, deletes, job.signal);
+    const { campaignId: listKey, version, importId, changesBytes, rows } = job.input;
+    // Later sweeps count on it: a row that it left could decide again once the removal above it has gone.
+    await job.checkpoint(job.state, { mustFinish: true });
+    for (let number = job.state.nextChunk; rows !== 'none' && number < chunkCount(changesBytes); number++) {
+      const lines = await readChunk(this.files, changesKey(importId), number);
+      if (rows === 'superseded')
+        await this.delete(
+          listKey,
+          lines.filter((line) => line.version > 0),
+          job.signal,
+        );
+      // Second, so that a removed user is at no moment back on the list.
+      const own = lines.filter(({ member }) => rows === 'own' || !member);
+      await this.delete(
+        listKey,
+        own.map((line) => ({ ...line, version })),
+        job.signal,
+      );
       await job.checkpoint({ nextChunk: number + 1 });
     }
     await job.finish(job.state);
-    if (rows === 'own') await this.files.deleteFolder(folderOf(importId));
+    if (rows !== 'superseded') await this.files.deleteFolder(folderOf(importId));
+  }
+
+  private delete(listKey: string, lines: readonly AudienceLine[], signal: AbortSignal): Promise<void> {
+    const deletes = lines.map(({ userId, version }) => ({
+      DeleteRequest: { Key: targetingKey(userId, listKey, version) },
+    }));
+    return this.writer.write(TARGETING_TABLE.name, deletes, signal);
   }
 
   private async submitDue(): Promise<void> {
     const before = this.clock.now() - GRACE_MS;
-    const archived = await this.sql.run((db) =>
-      db
-        .createQueryBuilder(AudienceVersionRow, 'v')
-        .innerJoin(CampaignRow, 'c', 'c.id = v.campaignId AND c.archivedAt < :before', { before })
-        .orderBy('v.version')
-        .getMany(),
-    );
-    for (const version of archived) await this.submit(version, 'own');
+    const busy = await this.sql.run(listsBeingCleared);
+    const closed = await this.sql.run((db) => versionsOfClosedLists(db, before));
+    for (const [listKey, versions] of Map.groupBy(closed, (version) => version.listKey)) {
+      if (busy.has(listKey)) continue;
+      const campaign = await this.sql.run((db) => findCampaign(db, listKey));
+      const isCleared = versions.every(
+        ({ swept, version }) => swept && version <= (campaign?.clearedVersion ?? 0),
+      );
+      for (const version of versions) await this.submit(version, isCleared ? 'none' : 'own');
+    }
     const due = await this.sql.run((db) =>
       db.find(AudienceVersionRow, {
         where: { swept: false, committedAt: LessThan(before) },
@@ -107,21 +131,32 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   }
 
   private async submit(
-    { campaignId, version, importId, changesBytes }: AudienceVersionRow,
+    { listKey, version, importId, changesBytes }: AudienceVersionRow,
     rows: Sweep['rows'],
   ): Promise<void> {
-    const input = { campaignId, version, importId, changesBytes, rows };
+    const input = { campaignId: listKey, version, importId, changesBytes, rows };
     await this.jobs.submit(
       this,
-      { id: randomUUID(), lane: campaignId, input, state: { nextChunk: 0 } },
+      { id: randomUUID(), lane: listKey, input, state: { nextChunk: 0 } },
       async (db) => {
-        const { affected } = await (rows === 'own'
-          ? db.delete(AudienceVersionRow, { campaignId, version })
-          : db.update(AudienceVersionRow, { campaignId, version, swept: false }, { swept: true }));
+        const { affected } = await (rows === 'superseded'
+          ? db.update(AudienceVersionRow, { listKey, version, swept: false }, { swept: true })
+          : db.delete(AudienceVersionRow, { listKey, version }));
         if (affected !== 1) throw new Error('Another worker has planned this sweep.');
       },
     );
   }
+}
+
+/** Those of campaigns that were archived before a time, and of segments that were deleted before it. */
+function versionsOfClosedLists(db: EntityManager, before: number): Promise<AudienceVersionRow[]> {
+  return db
+    .createQueryBuilder(AudienceVersionRow, 'v')
+    .leftJoin(CampaignRow, 'c', 'c.id = v.listKey')
+    .leftJoin(SegmentRow, 's', 's.listKey = v.listKey')
+    .where('c.archivedAt < :before OR s.deletedAt < :before', { before })
+    .orderBy('v.version')
+    .getMany();
 }
 
 /** Jobs are read before versions, since an import becomes a version, and again after, since a version becomes a sweep. */

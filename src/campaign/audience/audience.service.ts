@@ -2,9 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { NOT_FOUND, ProblemType } from '#core';
 import type { BodyStream, Page } from '#http';
 import { type ImportAnswer, ImportService, TABLE_TYPES, UploadStore } from '../../imports/index.js';
-import { ARCHIVED, CampaignService, refuseArchived } from '../catalog/campaign.service.js';
+import type { Campaign } from '../catalog/campaign-row.js';
+import { ARCHIVED, refuseArchived } from '../catalog/campaign.service.js';
 import { AUDIENCE_IMPORTS, type AudienceImportInput } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
+import type { ImportListQuery, ListUploadOptions } from './list-schemas.js';
+import { type StoredList, listOfCampaign } from './stored-list.js';
 import { VersionStore } from './version-store.js';
 
 export const NOT_TARGETED = new ProblemType(
@@ -13,9 +16,13 @@ export const NOT_TARGETED = new ProblemType(
   'The campaign reaches everyone, whatever its list',
 );
 
-export interface ImportOptions extends Omit<AudienceImportInput, 'upload' | 'campaignId'> {
-  readonly sheet?: string | undefined;
-  readonly allowUntargeted: boolean;
+/** A campaign's own list, if the campaign can take one. */
+export function listToUpload(campaign: Campaign, allowUntargeted: boolean): StoredList {
+  refuseArchived(campaign);
+  if (campaign.targeted || allowUntargeted) return listOfCampaign(campaign);
+  throw NOT_TARGETED.because(
+    `"${campaign.id}" is not targeted, so it would still reach everyone. Set targeted to true, or add allowUntargeted=true to store the list for later.`,
+  );
 }
 
 const LIST_FORMATS = { ...TABLE_TYPES, 'text/plain': 'lines', 'application/json': 'json' };
@@ -24,7 +31,6 @@ const LIST_FORMATS = { ...TABLE_TYPES, 'text/plain': 'lines', 'application/json'
 @Injectable()
 export class AudienceService {
   constructor(
-    private readonly campaigns: CampaignService,
     private readonly imports: ImportService,
     private readonly importer: AudienceImporter,
     private readonly uploads: UploadStore,
@@ -32,41 +38,28 @@ export class AudienceService {
   ) {}
 
   async upload(
-    campaignId: string,
-    { sheet, allowUntargeted, ...options }: ImportOptions,
+    { key, target }: StoredList,
+    { sheet, ...options }: ListUploadOptions,
     body: BodyStream,
   ): Promise<ImportAnswer> {
-    const campaign = await this.campaigns.get(campaignId);
-    refuseArchived(campaign);
-    if (!campaign.targeted && !allowUntargeted) {
-      throw NOT_TARGETED.because(
-        `"${campaignId}" is not targeted, so it would still reach everyone. Set targeted to true, or add allowUntargeted=true to store the list for later.`,
-      );
-    }
     const upload = await this.uploads.receive(body, LIST_FORMATS, sheet);
-    const input: AudienceImportInput = { ...options, campaignId, upload };
-    return this.imports.submit(this.importer.kind, campaignId, input);
+    const input: AudienceImportInput = { ...options, ...target, upload };
+    return this.imports.submit(this.importer.kind, key, input);
   }
 
-  async listImports(
-    campaignId: string,
-    limit: number,
-    before: number | undefined,
-  ): Promise<Page<ImportAnswer>> {
-    const page = await this.imports.list(AUDIENCE_IMPORTS, campaignId, limit, before);
+  async listImports({ key }: StoredList, { limit, cursor }: ImportListQuery): Promise<Page<ImportAnswer>> {
+    const page = await this.imports.list(AUDIENCE_IMPORTS, key, limit, cursor);
     // Read second, so that this instance's feed shows every import that the list calls done.
-    await this.campaigns.get(campaignId);
+    await this.importer.catchUp();
     return page;
   }
 
   /** The ids on the list at a version, by default the newest, in batches. */
-  async members(campaignId: string, version: number | undefined): Promise<AsyncIterable<string[]>> {
-    const { audienceVersion } = await this.campaigns.get(campaignId);
-    if (version !== undefined && version > audienceVersion)
-      throw NOT_FOUND.because(`The list has no version ${version}. Its newest is ${audienceVersion}.`);
-    const layers = await this.versions.layers(campaignId, version ?? audienceVersion);
-    if (layers === undefined)
-      throw ARCHIVED.because(`"${campaignId}" is archived, and its list is no longer kept.`);
+  async members(list: StoredList, version: number = list.version): Promise<AsyncIterable<string[]>> {
+    if (version > list.version)
+      throw NOT_FOUND.because(`The list has no version ${version}. Its newest is ${list.version}.`);
+    const layers = await this.versions.layers(list.key, version);
+    if (layers === undefined) throw ARCHIVED.because(`${list.whyClosed}, and its list is no longer kept.`);
     const batches = this.versions.members(layers);
     // Read before the answer starts, so that a failure can still be told as one.
     const first = await batches.next();

@@ -10,6 +10,7 @@ import { changesKey, readChunk } from './audience-files.js';
 import { AUDIENCE_CHUNKS, type AudienceImportInput, type AudienceImportState } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
 import { AudienceChunkRow } from './audience-rows.js';
+import { listKeyOf } from './stored-list.js';
 import { TARGETING_TABLE, targetingRow } from './targeting.js';
 
 const notificationSchema = z.object({ importId: z.uuid(), number: z.int() });
@@ -47,7 +48,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
   private async work(key: ChunkKey, signal: AbortSignal): Promise<void> {
     const acquired = await this.acquire(key);
     if (acquired === undefined) return;
-    const { campaignId, version, progress } = acquired;
+    const { listKey, version, progress } = acquired;
     const report = (done: boolean): Promise<unknown> =>
       this.sql.run((db) =>
         db.update(
@@ -61,7 +62,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
     try {
       const writes = (await readChunk(this.files, changesKey(key.importId), key.number)).map(
         ({ userId, member }) => ({
-          PutRequest: { Item: targetingRow(userId, campaignId, version, member) },
+          PutRequest: { Item: targetingRow(userId, listKey, version, member) },
         }),
       );
       await this.writer.write(TARGETING_TABLE.name, writes, signal, progress);
@@ -79,7 +80,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
   /** Undefined if the chunk is finished, or another worker is at it. */
   private acquire(
     key: ChunkKey,
-  ): Promise<{ campaignId: string; version: number; progress: WriteProgress } | undefined> {
+  ): Promise<{ listKey: string; version: number; progress: WriteProgress } | undefined> {
     return this.sql.transaction(async (db) => {
       const now = this.clock.now();
       const free = { ...key, done: false, touchedAt: LessThan(now - ABANDONED_AFTER_MS) };
@@ -88,7 +89,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
       const [job] = (await findJobs(db, [key.importId])) as Job<AudienceImportInput, AudienceImportState>[];
       return (
         job?.state.plan && {
-          campaignId: job.input.campaignId,
+          listKey: listKeyOf(job.input),
           version: job.state.plan.version,
           progress: { written, writeUnits },
         }

@@ -3,11 +3,10 @@ import { stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import { DuckDb } from '#duckdb';
+import { Sql } from '#sql';
 import { FileStore, ScratchSpace } from '#storage';
 import { InvalidFileError } from '#tabular';
 import { NOTHING_IMPORTED, UploadStore, importFailure } from '../../imports/index.js';
-import type { Campaign } from '../catalog/campaign-row.js';
-import { CampaignService } from '../catalog/campaign.service.js';
 import {
   type DiffCounts,
   countLookalikes,
@@ -17,6 +16,7 @@ import {
   writeChanges,
 } from './audience-diff.js';
 import {
+  type AudienceCopy,
   type AudienceImport,
   type AudienceImportState,
   type AudienceJob,
@@ -26,6 +26,7 @@ import {
 } from './audience-import.js';
 import { type Layer, changesLayer } from './layers.js';
 import { ListReader } from './list-reader.js';
+import { type StoredList, listKeyOf, readList } from './stored-list.js';
 import { VersionStore } from './version-store.js';
 
 /** Up to so many ids are looked for in the stored list, which for more is read whole. */
@@ -33,7 +34,7 @@ const MAX_SEARCHED_IDS = 1000;
 
 /** The version that an import starts from. */
 interface Base {
-  readonly campaign: Campaign;
+  readonly list: StoredList;
   readonly layers: readonly Layer[];
 }
 
@@ -41,19 +42,19 @@ interface Base {
 @Injectable()
 export class ImportPlanner {
   constructor(
-    private readonly campaigns: CampaignService,
     private readonly versions: VersionStore,
     private readonly uploads: UploadStore,
     private readonly duckDb: DuckDb,
     private readonly files: FileStore,
     private readonly scratch: ScratchSpace,
+    private readonly sql: Sql,
   ) {}
 
   /** Answers the counts and the preview, and a `plan` unless it is a dry run. */
   async planUpload(job: AudienceImport): Promise<AudienceImportState> {
-    const { campaignId, mode, dryRun, allowShrink, ifVersion } = job.input;
-    const base = await this.baseOf(campaignId);
-    const { audienceVersion: baseVersion, audienceUsers } = base.campaign;
+    const { mode, dryRun, allowShrink, ifVersion } = job.input;
+    const base = await this.baseOf(job);
+    const { version: baseVersion, users } = base.list;
     if (ifVersion !== undefined && ifVersion !== baseVersion) {
       const message = `The list is at version ${baseVersion}, and not at ${ifVersion}.`;
       throw importFailure(InvalidFileError.at(0, message, 'preview_again'), { baseVersion });
@@ -66,8 +67,7 @@ export class ImportPlanner {
     const state = await this.duckDb.run('import', job.signal, async (session) => {
       const counts = await diffUpload(session, listed, layers, mode);
       const counted = { ...stateAfter(base, counts), ...found, lookalikes: await countLookalikes(session) };
-      const doubt =
-        mode === 'replace' && !allowShrink ? describeDrasticReplace(audienceUsers, counts) : undefined;
+      const doubt = mode === 'replace' && !allowShrink ? describeDrasticReplace(users, counts) : undefined;
       if (doubt !== undefined) throw importFailure(InvalidFileError.at(0, doubt, 'allow_shrink'), counted);
       if (!dryRun) await writeChanges(session, changes);
       return counted;
@@ -76,15 +76,14 @@ export class ImportPlanner {
   }
 
   async planRevert(job: AudienceRevert): Promise<AudienceImportState> {
-    const { campaignId, revertOf } = job.input;
-    const base = await this.baseOf(campaignId);
-    const undone = await this.versions.madeBy(campaignId, revertOf);
+    const base = await this.baseOf(job);
+    const undone = await this.versions.madeBy(base.list.key, job.input.revertOf);
     if (undone === null) throw InvalidFileError.at(0, 'The version that the import made is no longer kept.');
 
     await using folder = await this.scratch.folder();
     const changes = folder.path('changes');
     const layers = await this.versions.fetch(
-      await this.versions.changesFrom(campaignId, undone.version),
+      await this.versions.changesFrom(base.list.key, undone.version),
       folder,
     );
     const counts = await this.duckDb.run('import', job.signal, async (session) => {
@@ -95,11 +94,24 @@ export class ImportPlanner {
     return { ...stateAfter(base, counts), plan: await this.store(job, base, changes) };
   }
 
-  private async baseOf(campaignId: string): Promise<Base> {
-    const campaign = await this.campaigns.get(campaignId);
-    const layers = await this.versions.layers(campaignId, campaign.audienceVersion);
-    if (campaign.archivedAt === null && layers !== undefined) return { campaign, layers };
-    throw InvalidFileError.at(0, 'The campaign was archived before this import could start.');
+  async planCopy(job: AudienceCopy): Promise<AudienceImportState> {
+    const { copyOf, version } = job.input;
+    const base = await this.baseOf(job);
+    if (base.list.version > 0) throw InvalidFileError.at(0, 'The copy was given a list of its own first.');
+    const layers = await this.versions.layers(copyOf, version);
+    if (layers === undefined)
+      throw InvalidFileError.at(0, `"${copyOf}" is archived, and its list is no longer kept.`);
+    const { users, bytes } = await this.versions.storeCopy(job.id, layers, job.signal);
+    return { ...stateAfter(base, { added: users, removed: 0 }), plan: { version: 1, changesBytes: bytes } };
+  }
+
+  private async baseOf({ input }: AudienceJob): Promise<Base> {
+    const list = await this.sql.run((db) => readList(db, listKeyOf(input)));
+    if (list.whyClosed !== undefined)
+      throw InvalidFileError.at(0, `${list.whyClosed}, so this import could not start.`);
+    const layers = await this.versions.layers(list.key, list.version);
+    if (layers === undefined) throw new Error(`A version of the list ${list.key} is missing.`);
+    return { list, layers };
   }
 
   private async saveListedIds(
@@ -127,15 +139,20 @@ export class ImportPlanner {
     return { found: reader.found(), fewIds: firstIds.length <= MAX_SEARCHED_IDS ? firstIds : undefined };
   }
 
-  private async store(job: AudienceJob, { campaign, layers }: Base, changes: string): Promise<WritePlan> {
-    const plan = { version: campaign.audienceVersion + 1, changesBytes: (await stat(changes)).size };
+  private async store(job: AudienceJob, { list, layers }: Base, changes: string): Promise<WritePlan> {
+    const plan = { version: list.version + 1, changesBytes: (await stat(changes)).size };
     const top = changesLayer({ ...plan, importId: job.id });
     await this.files.upload(top.key, changes);
     return { ...plan, snapshot: await this.versions.snapshotIfDue(job.id, [...layers, top], job.signal) };
   }
 }
 
-function stateAfter({ campaign }: Base, { added, removed }: DiffCounts): AudienceImportState {
-  const { audienceUsers, audienceVersion: baseVersion } = campaign;
-  return { ...NOTHING_IMPORTED, added, removed, users: audienceUsers + added - removed, baseVersion };
+function stateAfter({ list }: Base, { added, removed }: DiffCounts): AudienceImportState {
+  return {
+    ...NOTHING_IMPORTED,
+    added,
+    removed,
+    users: list.users + added - removed,
+    baseVersion: list.version,
+  };
 }

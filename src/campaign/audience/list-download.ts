@@ -2,16 +2,18 @@ import { StreamableFile } from '@nestjs/common';
 import { type CsvCell, csvDownload } from '#http';
 import { writeColumn } from '#tabular';
 import { WORKBOOK_TYPE } from '../../imports/index.js';
+import type { ListDownloadQuery } from './list-schemas.js';
 import { markForCsv, markForWorkbook } from './listed-id.js';
 
 const HEADING = 'user_id';
 
-/** A file that imports again unchanged. `name` is Endcap's own, never a user's. */
+/** A file that imports again unchanged. `listName` is Endcap's own, never a user's. */
 export function listDownload(
-  name: string,
-  format: 'csv' | 'xlsx',
+  listName: string,
+  { format, version }: ListDownloadQuery,
   batches: AsyncIterable<string[]>,
 ): StreamableFile {
+  const name = version === undefined ? listName : `${listName}-v${version}`;
   if (format === 'csv') return csvDownload(`${name}.csv`, csvRows(batches));
   return new StreamableFile(writeColumn(HEADING, workbookCells(batches)), {
     type: WORKBOOK_TYPE,

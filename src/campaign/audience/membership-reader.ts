@@ -3,6 +3,7 @@ import type { Histogram } from 'prom-client';
 import { Dynamo, type Item, type QueryPage } from '#aws';
 import { Metrics } from '#runtime';
 import { CampaignSnapshot } from '../catalog/campaign-snapshot.js';
+import { SegmentSnapshot } from '../segments/segment-snapshot.js';
 import { PartitionMonitor } from './partition-monitor.js';
 import { PARTITION_ATTRIBUTES, TARGETING_TABLE, impressionsFrom, membershipsFrom } from './targeting.js';
 
@@ -26,6 +27,7 @@ export class MembershipReader {
   constructor(
     private readonly dynamo: Dynamo,
     private readonly snapshot: CampaignSnapshot,
+    private readonly segments: SegmentSnapshot,
     private readonly monitor: PartitionMonitor,
     metrics: Metrics,
   ) {
@@ -67,7 +69,10 @@ export class MembershipReader {
     this.readUnits.observe(units);
     this.rowCounts.observe(rows.length);
     this.monitor.countSize(userId, rows.length, units);
-    const memberships = membershipsFrom(rows, (campaignId) => this.snapshot.get(campaignId));
+    const memberships = membershipsFrom(
+      rows,
+      (listKey) => this.snapshot.get(listKey) ?? this.segments.get(listKey),
+    );
     return { memberships, impressions: impressionsFrom(rows) };
   }
 }

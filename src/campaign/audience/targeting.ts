@@ -3,7 +3,7 @@ import { MINUTE_MS } from '#core';
 import type { Campaign } from '../catalog/campaign-row.js';
 
 /**
- * One row for each change to a user's membership: `u` is the user, `c` is `campaign#version`, and `m` says
+ * One row for each change to a user's membership: `u` is the user, `c` is `listKey#version`, and `m` says
  * whether that version added or removed them. Attribute names are billed in each of hundreds of millions of rows.
  */
 export const TARGETING_TABLE: TableDefinition = { name: 'targeting', key: ['u', 'c'] };
@@ -35,21 +35,25 @@ export function impressionsFrom(rows: readonly Item[]): Map<string, readonly str
   return impressions;
 }
 
-export function targetingKey(userId: string, campaignId: string, version: number): Item {
-  return { u: { S: userId }, c: { S: `${campaignId}#${version}` } };
+export function targetingKey(userId: string, listKey: string, version: number): Item {
+  return { u: { S: userId }, c: { S: `${listKey}#${version}` } };
 }
 
-export function targetingRow(userId: string, campaignId: string, version: number, member: boolean): Item {
-  return { ...targetingKey(userId, campaignId, version), m: { BOOL: member } };
+export function targetingRow(userId: string, listKey: string, version: number, member: boolean): Item {
+  return { ...targetingKey(userId, listKey, version), m: { BOOL: member } };
 }
 
-export type CommittedVersions = (campaignId: string) => Pick<Campaign, 'audienceVersion'> | undefined;
+/** A list by the id that the rules know it under. */
+export type CommittedList = Pick<Campaign, 'id' | 'audienceVersion'>;
 
 /**
- * The campaigns whose audience holds the user. Their newest row among the committed versions decides, so the
+ * The ids of the lists that hold the user. Their newest row among the committed versions decides, so the
  * rows of an import that is still being written change nothing.
  */
-export function membershipsFrom(rows: readonly Item[], committed: CommittedVersions): Set<string> {
+export function membershipsFrom(
+  rows: readonly Item[],
+  committed: (listKey: string) => CommittedList | undefined,
+): Set<string> {
   const newest = new Map<string, number>();
   const memberships = new Set<string>();
   for (const row of rows) {
@@ -58,13 +62,13 @@ export function membershipsFrom(rows: readonly Item[], committed: CommittedVersi
     if (sortKey.startsWith(IMPRESSIONS_PREFIX)) continue;
     const isMember = row.m?.BOOL ?? missingAttributes('m');
     const separator = sortKey.indexOf('#');
-    const campaignId = sortKey.slice(0, separator);
+    const list = committed(sortKey.slice(0, separator));
     const version = Number(sortKey.slice(separator + 1));
-    if (version > (committed(campaignId)?.audienceVersion ?? 0) || version < (newest.get(campaignId) ?? 0))
+    if (list === undefined || version > list.audienceVersion || version < (newest.get(list.id) ?? 0))
       continue;
-    newest.set(campaignId, version);
-    if (isMember) memberships.add(campaignId);
-    else memberships.delete(campaignId);
+    newest.set(list.id, version);
+    if (isMember) memberships.add(list.id);
+    else memberships.delete(list.id);
   }
   return memberships;
 }

@@ -6,7 +6,7 @@ import { LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { Sql } from '#sql';
 import { FileStore, type ScratchFolder } from '#storage';
 import type { LayerFile } from './audience-diff.js';
-import { formatLines, snapshotKey } from './audience-files.js';
+import { type AudienceLine, changesKey, formatLines, snapshotKey } from './audience-files.js';
 import type { StoredSnapshot } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { isWorthSearching, mergeLayers, searchLayer } from './layer-reader.js';
@@ -23,16 +23,27 @@ export class VersionStore {
     private readonly sql: Sql,
   ) {}
 
-  madeBy(campaignId: string, importId: string): Promise<AudienceVersionRow | null> {
-    return this.sql.run((db) => db.findOneBy(AudienceVersionRow, { campaignId, importId }));
+  madeBy(listKey: string, importId: string): Promise<AudienceVersionRow | null> {
+    return this.sql.run((db) => db.findOneBy(AudienceVersionRow, { listKey, importId }));
+  }
+
+  /** The version that a list which has any was at. Undefined once its first, which goes first, is no longer kept. */
+  versionAt(listKey: string, instantMs: number): Promise<number | undefined> {
+    return this.sql.run(async (db) => {
+      const where = { listKey, committedAt: LessThanOrEqual(instantMs) };
+      const newest = await db.findOne(AudienceVersionRow, { where, order: { version: 'DESC' } });
+      return (await db.existsBy(AudienceVersionRow, { listKey, version: 1 }))
+        ? (newest?.version ?? 0)
+        : undefined;
+    });
   }
 
   /** What the list is made of at a version. Undefined once it is no longer kept. */
-  async layers(campaignId: string, version: number): Promise<Layer[] | undefined> {
+  async layers(listKey: string, version: number): Promise<Layer[] | undefined> {
     const layers: Layer[] = [];
     let wanted = version;
     while (wanted > 0) {
-      const where = { campaignId, version: LessThanOrEqual(wanted) };
+      const where = { listKey, version: LessThanOrEqual(wanted) };
       const rows = await this.sql.run((db) =>
         db.find(AudienceVersionRow, { where, order: { version: 'DESC' }, take: VERSIONS_PER_QUERY }),
       );
@@ -48,9 +59,9 @@ export class VersionStore {
   }
 
   /** The changes of a version and of each one after it. */
-  async changesFrom(campaignId: string, version: number): Promise<Layer[]> {
+  async changesFrom(listKey: string, version: number): Promise<Layer[]> {
     const rows = await this.sql.run((db) =>
-      db.findBy(AudienceVersionRow, { campaignId, version: MoreThanOrEqual(version) }),
+      db.findBy(AudienceVersionRow, { listKey, version: MoreThanOrEqual(version) }),
     );
     return rows.map(changesLayer);
   }
@@ -59,6 +70,17 @@ export class VersionStore {
   async *members(layers: readonly Layer[]): AsyncGenerator<string[]> {
     for await (const lines of mergeLayers(this.files, layers))
       yield lines.filter(({ member }) => member).map(({ userId }) => userId);
+  }
+
+  /** The newest line of each of these users who is or has been on the list. */
+  async linesOf(layers: readonly Layer[], userIds: readonly string[]): Promise<AudienceLine[]> {
+    const found = await pLimit(FETCHES_AT_ONCE).map(layers, async (layer) =>
+      (await searchLayer(this.files, layer, userIds)).map((line) => ({
+        ...line,
+        version: layer.version ?? line.version,
+      })),
+    );
+    return [...new Map(found.flat().map((line) => [line.userId, line])).values()];
   }
 
   /** Brings layers to this disk. Given `userIds`, it may leave out the lines of everyone else. */
@@ -81,7 +103,33 @@ export class VersionStore {
   ): Promise<StoredSnapshot | undefined> {
     const merged = layersToMerge(layers);
     if (merged[0] === undefined) return undefined;
-    const batches = mergeLayers(this.files, merged);
+    const bytes = await this.write(snapshotKey(importId), mergeLayers(this.files, merged), signal);
+    return { base: merged[0].base, bytes };
+  }
+
+  /** Stores the changes that lead from an empty list to the one of these layers. */
+  async storeCopy(
+    importId: string,
+    layers: readonly Layer[],
+    signal: AbortSignal,
+  ): Promise<{ users: number; bytes: number }> {
+    const members = this.members(layers);
+    let users = 0;
+    async function* additions(): AsyncGenerator<AudienceLine[]> {
+      for await (const userIds of members) {
+        users += userIds.length;
+        yield userIds.map((userId) => ({ member: true, version: 0, userId }));
+      }
+    }
+    const bytes = await this.write(changesKey(importId), additions(), signal);
+    return { users, bytes };
+  }
+
+  private async write(
+    key: string,
+    batches: AsyncIterable<readonly AudienceLine[]>,
+    signal: AbortSignal,
+  ): Promise<number> {
     let bytes = 0;
     async function* content(): AsyncGenerator<Buffer> {
       for await (const lines of batches) {
@@ -91,7 +139,7 @@ export class VersionStore {
         yield block;
       }
     }
-    await this.files.write(snapshotKey(importId), Readable.from(content(), { objectMode: false }));
-    return { base: merged[0].base, bytes };
+    await this.files.write(key, Readable.from(content(), { objectMode: false }));
+    return bytes;
   }
 }

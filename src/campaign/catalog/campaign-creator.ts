@@ -92,7 +92,7 @@ export class CampaignCreator {
         throw ALREADY_EXISTS.because(`There is or was a campaign "${campaign.id}". Ids are never reused.`);
       });
     });
-    this.snapshot.put(stored);
+    await this.snapshot.put(stored);
     return stored;
   }
 }

@@ -8,9 +8,9 @@ const META = { example: 'spring-sale' };
 
 export const campaignIdSchema = textOrDigits((text) => CAMPAIGN_ID.test(text), RULE).meta(META);
 
-const paramSchema = z.string().regex(CAMPAIGN_ID, RULE).meta(META);
+export const idParamSchema = z.string().regex(CAMPAIGN_ID, RULE).meta(META);
 
 /** The `:id` of a route, where it names a campaign. */
 export function CampaignId(): ParameterDecorator {
-  return Param('id', { schema: paramSchema });
+  return Param('id', { schema: idParamSchema });
 }

@@ -43,6 +43,8 @@ export class CampaignRow {
   /** The newest committed audience version; 0 before the first. */
   @IntegerColumn() audienceVersion!: number;
   @IntegerColumn() audienceUsers!: number;
+  /** The targeting rows of the versions up to this one were cleared after its end, and may be missing. 0 if none are. */
+  @IntegerColumn({ default: 0 }) clearedVersion!: number;
   /** The source of a copy that has yet to get its caps and list. */
   @TextColumn(64, { nullable: true }) copyingFrom!: string | null;
   @IntegerColumn({ nullable: true }) archivedAt!: number | null;

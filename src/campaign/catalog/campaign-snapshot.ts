@@ -3,6 +3,7 @@ import { type FindOptionsWhere, IsNull, MoreThan } from 'typeorm';
 import { Clock, HOUR_MS, MINUTE_MS, NOT_FOUND, type Problem } from '#core';
 import { Metrics, TaskRunner, coalesce, refreshOnMiss, withRequestDeadline } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql, currentValue, findAllIn } from '#sql';
+import { SegmentSnapshot } from '../segments/segment-snapshot.js';
 import { findCampaign } from './campaign-queries.js';
 import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';
 import { type LiveSet, liveSetAt } from './live-set.js';
@@ -37,6 +38,7 @@ export class CampaignSnapshot implements OnModuleInit {
   private nextLookUp: LookUp = { ids: new Set(), isDone: false };
 
   constructor(
+    private readonly segments: SegmentSnapshot,
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
@@ -60,7 +62,7 @@ export class CampaignSnapshot implements OnModuleInit {
     await this.refresh();
     const ids = [...lookUp.ids].filter((id) => !this.campaigns.has(id));
     for (const campaign of await this.sql.run((db) => findAllIn(db, CampaignRow, 'id', ids)))
-      this.put(campaign);
+      this.set(campaign);
     lookUp.isDone = true;
   });
 
@@ -74,18 +76,14 @@ export class CampaignSnapshot implements OnModuleInit {
     this.tasks.every({ name: 'refresh-campaigns', intervalMs: REFRESH_MS }, this.refresh);
   }
 
-  /** Shows a committed change at once, without a further read that might fail. */
-  put(campaign: Campaign): void {
-    const { id, archivedAt, revision } = campaign;
-    const known = this.campaigns.get(id);
-    if (revision <= (known?.revision ?? 0)) return;
-    this.campaigns.set(id, campaign);
-    if (archivedAt !== null)
-      this.keptUntil.set(
-        id,
-        Math.max(archivedAt + KEPT_AFTER_ARCHIVAL_MS, this.clock.now() + KEPT_AFTER_LOAD_MS),
-      );
-    if (archivedAt === null || known !== undefined) this.liveNow = undefined;
+  /** Shows a committed change at once. It never fails: without its segments, a campaign waits for the next refresh. */
+  async put(campaign: Campaign): Promise<void> {
+    const isNew = campaign.revision > (this.campaigns.get(campaign.id)?.revision ?? 0);
+    if (!isNew || campaign.segments === null) return this.set(campaign);
+    await this.segments.refresh().then(
+      () => this.set(campaign),
+      () => undefined,
+    );
   }
 
   /** From memory alone, so it misses a campaign that was archived hours ago, unless that has just been loaded. */
@@ -127,6 +125,19 @@ export class CampaignSnapshot implements OnModuleInit {
     return this.liveNow;
   }
 
+  private set(campaign: Campaign): void {
+    const { id, archivedAt, revision } = campaign;
+    const known = this.campaigns.get(id);
+    if (revision <= (known?.revision ?? 0)) return;
+    this.campaigns.set(id, campaign);
+    if (archivedAt !== null)
+      this.keptUntil.set(
+        id,
+        Math.max(archivedAt + KEPT_AFTER_ARCHIVAL_MS, this.clock.now() + KEPT_AFTER_LOAD_MS),
+      );
+    if (archivedAt === null || known !== undefined) this.liveNow = undefined;
+  }
+
   private async readChanges(anyOf: readonly FindOptionsWhere<CampaignRow>[]): Promise<void> {
     for (let more = true; more;) {
       const changed = await this.sql.run((db) =>
@@ -136,8 +147,10 @@ export class CampaignSnapshot implements OnModuleInit {
           take: ROWS_PER_STATEMENT,
         }),
       );
+      // Second, so that no campaign is served before the segments that it excludes are known.
+      await this.segments.refresh();
       for (const campaign of changed) {
-        this.put(campaign);
+        this.set(campaign);
         this.revision = campaign.revision;
       }
       more = changed.length === ROWS_PER_STATEMENT;

@@ -3,6 +3,7 @@ import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
 import { type Page, assertEtag, toPage } from '#http';
 import { Sql, nextValue } from '#sql';
+import { refuseUnknownSegments } from '../segments/segment-queries.js';
 import { CampaignHooks } from './campaign-hooks.js';
 import { CampaignPresenter } from './campaign-presenter.js';
 import { findCampaign } from './campaign-queries.js';
@@ -37,6 +38,8 @@ export async function reviseCampaign(
   const revision = await nextValue(db, CAMPAIGN_REVISIONS);
   const current = await findCampaign(db, id);
   const next = { ...revise(current), revision };
+  if (next.segments !== null && next.segments !== current?.segments)
+    await refuseUnknownSegments(db, next.segments);
   await (current === undefined ? db.insert(CampaignRow, next) : db.update(CampaignRow, { id }, next));
   return next;
 }
@@ -55,7 +58,7 @@ export class CampaignService {
   async get(id: string): Promise<Campaign> {
     const campaign = await this.sql.run((db) => findCampaign(db, id));
     if (campaign === undefined) throw noSuchCampaign(id);
-    this.snapshot.put(campaign);
+    await this.snapshot.put(campaign);
     return campaign;
   }
 
@@ -120,7 +123,7 @@ export class CampaignService {
         return revise(current);
       }),
     );
-    this.snapshot.put(campaign);
+    await this.snapshot.put(campaign);
     return campaign;
   }
 }

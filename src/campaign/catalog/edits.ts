@@ -37,6 +37,7 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     stockRevision: 1,
     audienceVersion: 0,
     audienceUsers: 0,
+    clearedVersion: 0,
     copyingFrom: null,
     archivedAt: null,
     edition: 0,

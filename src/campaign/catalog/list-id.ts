@@ -2,3 +2,8 @@
 export function segmentListId(segmentId: string): string {
   return `@${segmentId}`;
 }
+
+/** Undefined for a campaign's own list. */
+export function segmentIdOf(listId: string): string | undefined {
+  return listId.startsWith('@') ? listId.slice(1) : undefined;
+}

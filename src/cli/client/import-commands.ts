@@ -34,19 +34,21 @@ export interface EventOptions extends UploadOptions {
   readonly overlap?: string;
 }
 
+type ListOwner = { readonly campaign: string } | { readonly segment: string };
+
 const JSON_LINES = 'application/x-ndjson';
 const HISTORY_PATH = '/v1/events/imports';
 
-export function importAudience(
+export function importList(
   settings: Settings,
-  campaign: string,
+  owner: ListOwner,
   file: string,
   { url, key, charset, ...query }: AudienceOptions,
 ): Promise<void> {
   // The service knows a table by its header, so a .txt file that has none must be sent as one.
   const types = { '.json': 'application/json', ...(query.header && { '.txt': 'text/plain' }) };
   return withConnection(settings, { url, key }, ['manage'], async (connection) => {
-    const request = { path: listPath(campaign), query, file, types, charset };
+    const request = { path: listPath(owner), query, file, types, charset };
     print(describeImport(await upload(connection, request).catch(adviseOnTargeting)));
   });
 }
@@ -76,13 +78,16 @@ export function revertImport(settings: Settings, id: string, options: Connection
   });
 }
 
-/** Without a campaign, the imports of events. */
+/** Without a campaign or a segment, the imports of events. */
 export function listImports(
   settings: Settings,
   campaign: string | undefined,
-  options: ConnectionOptions,
+  { segment, ...options }: ConnectionOptions & { readonly segment?: string },
 ): Promise<void> {
-  const path = campaign === undefined ? HISTORY_PATH : listPath(campaign);
+  if (campaign !== undefined && segment !== undefined)
+    throw new StartupError('Name a campaign or a segment, not both.');
+  const owner = segment === undefined ? campaign && { campaign } : { segment };
+  const path = owner ? listPath(owner) : HISTORY_PATH;
   return withConnection(settings, options, ['read'], async (connection) => {
     for (let query: string | undefined = ''; query !== undefined;) {
       const page: Page<ImportAnswer> = await connection.json('GET', path + query);
@@ -92,8 +97,10 @@ export function listImports(
   });
 }
 
-function listPath(campaign: string): string {
-  return `/v1/campaigns/${encodeURIComponent(campaign)}/audience/imports`;
+function listPath(owner: ListOwner): string {
+  return 'segment' in owner
+    ? `/v1/segments/${encodeURIComponent(owner.segment)}/imports`
+    : `/v1/campaigns/${encodeURIComponent(owner.campaign)}/audience/imports`;
 }
 
 function adviseOnTargeting(error: unknown): never {

@@ -65,8 +65,9 @@ export function summarizeImport(record: ImportAnswer): string {
   return [id, createdAt, state.padEnd('reverted'.length), details].join('  ').trimEnd();
 }
 
-function describeChange({ campaignId, dryRun, revertOf, added, removed, users }: ImportAnswer): string {
-  if (campaignId === null)
+function describeChange(record: ImportAnswer): string {
+  const { campaignId, segmentId, dryRun, revertOf, added, removed, users } = record;
+  if (campaignId === null && segmentId === null)
     return revertOf === null ? `${count(added)} new events` : `${count(removed)} events taken out`;
   return `${count(added)} added, ${count(removed)} removed. The audience ${dryRun ? 'would have' : 'has'} ${count(users)} users`;
 }

@@ -4,9 +4,11 @@ import { BudgetMonitor } from '../../budget/index.js';
 import {
   type Campaign,
   CampaignPresenter,
+  ListHistory,
   MembershipReader,
   type UserPartition,
   isPersonal,
+  stateAt,
 } from '../../campaign/index.js';
 import {
   type Action,
@@ -32,6 +34,7 @@ export interface Occasion {
 export class EligibilityService implements OnModuleInit {
   constructor(
     private readonly memberships: MembershipReader,
+    private readonly lists: ListHistory,
     private readonly budgets: BudgetMonitor,
     private readonly soldOut: SoldOutCache,
     private readonly presenter: CampaignPresenter,
@@ -57,7 +60,10 @@ export class EligibilityService implements OnModuleInit {
     if (action === 'redeem')
       return reasonsAgainst(action, campaign, this.factsAbout(EMPTY_PARTITION, occasion));
     await this.budgets.refreshIfUnseen(campaign);
-    const user = isPersonal(campaign) ? await this.memberships.partitionOf(userId) : EMPTY_PARTITION;
+    let user = isPersonal(campaign) ? await this.memberships.partitionOf(userId) : EMPTY_PARTITION;
+    // A claim after the end fails whatever the list says, and must stay cheap.
+    if (action === 'show' || stateAt(campaign, this.clock.now()) === 'live')
+      user = await this.lists.withClearedLists(user, userId, [campaign]);
     return reasonsAgainst(action, campaign, this.factsAbout(user, occasion));
   }
 

@@ -5,6 +5,7 @@ import { BudgetMonitor } from '../../budget/index.js';
 import {
   type Campaign,
   CampaignSnapshot,
+  ListHistory,
   MembershipReader,
   type UserPartition,
 } from '../../campaign/index.js';
@@ -32,6 +33,7 @@ export class FeedService {
   constructor(
     private readonly snapshot: CampaignSnapshot,
     private readonly memberships: MembershipReader,
+    private readonly lists: ListHistory,
     private readonly budgets: BudgetMonitor,
     private readonly eligibility: EligibilityService,
     metrics: Metrics,
@@ -42,7 +44,9 @@ export class FeedService {
   async of(userId: string, query: FeedQuery): Promise<UserFeed> {
     const { at, limit } = query;
     const { campaigns: live, anyPersonal } = this.snapshot.live(at);
-    const user = anyPersonal ? await this.partitionInTime(userId) : EMPTY_PARTITION;
+    let user = anyPersonal ? await this.partitionInTime(userId) : EMPTY_PARTITION;
+    if (at !== undefined && user !== undefined)
+      user = await this.lists.withClearedLists(user, userId, live).catch(() => undefined);
     const degraded = user === undefined;
     if (degraded) this.degradedFeeds.inc();
     // Only the budgets of campaigns that are live now are monitored.

@@ -1,0 +1,184 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { BulkWriter } from '#aws';
+import { Clock, DAY_MS, MINUTE_MS, chunk } from '#core';
+import {
+  type JobKind,
+  JobRunner,
+  JobService,
+  type RunningJob,
+  type TransactionHook,
+  unfinishedJobsOfKind,
+} from '#jobs';
+import { TaskRunner } from '#runtime';
+import { Sql } from '#sql';
+import { FileStore } from '#storage';
+import { type CampaignEdit, type CampaignHook, CampaignHooks } from '../catalog/campaign-hooks.js';
+import { type Campaign, CampaignRow } from '../catalog/campaign-row.js';
+import { CampaignService } from '../catalog/campaign.service.js';
+import type { AudienceLine } from './audience-files.js';
+import { AUDIENCE_CLEARINGS } from './audience-import.js';
+import { AudienceVersionRow } from './audience-rows.js';
+import { needsClearing, needsRestoring } from './clearing.js';
+import { mergeLayers } from './layer-reader.js';
+import { LOCK_RETRY_MS, lockForJob } from './list-locks.js';
+import { GRACE_MS, reviseStoredCampaign } from './stored-list.js';
+import { TARGETING_TABLE, targetingKey, targetingRow } from './targeting.js';
+import { VersionStore } from './version-store.js';
+
+const ROWS_PER_CHECKPOINT = 2000;
+/** All clearings share a lane, so that a restoring never queues behind them. No campaign has this id. */
+const CLEARING_LANE = '*';
+
+export interface Clearing {
+  readonly campaignId: string;
+  readonly action: 'clear' | 'restore';
+}
+
+interface ClearingState {
+  /** The job deletes or writes the members' rows whose version is above `after`, and at most `upTo`. */
+  readonly versions?: { readonly after: number; readonly upTo: number };
+  /** How many of those rows are done. The list cannot change meanwhile, as the job holds its lock. */
+  readonly done: number;
+}
+
+type ClearingJob = RunningJob<Clearing, ClearingState>;
+
+/** Takes an ended campaign's rows out of its users' partitions, and puts them back if the campaign is extended. */
+@Injectable()
+export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHook, OnApplicationBootstrap {
+  readonly name = AUDIENCE_CLEARINGS;
+  readonly laneLimit = 1;
+  readonly waitingLimit = Infinity;
+  readonly slots = 4;
+  readonly retention = { keepMs: 7 * DAY_MS };
+  readonly adviceOnFailure = 'It is planned again within a minute.';
+
+  constructor(
+    private readonly jobs: JobService,
+    private readonly runner: JobRunner,
+    private readonly hooks: CampaignHooks,
+    private readonly campaigns: CampaignService,
+    private readonly versions: VersionStore,
+    private readonly writer: BulkWriter,
+    private readonly files: FileStore,
+    private readonly tasks: TaskRunner,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.runner.start(this);
+    this.hooks.register(this);
+    this.tasks.onWorkers({ name: 'plan-audience-clearings', intervalMs: MINUTE_MS, oncePerFleet: true }, () =>
+      this.submitDue(),
+    );
+  }
+
+  /** What fails here is planned within a minute. */
+  async afterEdit({ campaign, changes }: CampaignEdit): Promise<void> {
+    if (changes.endAt !== undefined && needsRestoring(campaign, this.clock.now()))
+      await this.submit({ campaignId: campaign.id, action: 'restore' }).catch(() => undefined);
+  }
+
+  async run(job: ClearingJob): Promise<void> {
+    const { campaignId, action } = job.input;
+    if (!(await this.sql.transaction((db) => lockForJob(db, campaignId, job.id))))
+      return action === 'clear' ? job.finish(job.state) : job.resumeIn(LOCK_RETRY_MS, job.state);
+    const campaign = await this.campaigns.get(campaignId);
+    return action === 'clear' ? this.clear(job, campaign) : this.restore(job, campaign);
+  }
+
+  private async clear(job: ClearingJob, campaign: Campaign): Promise<void> {
+    const { id, clearedVersion: after, audienceVersion: upTo } = campaign;
+    if (job.state.versions === undefined) {
+      if (!needsClearing(campaign, this.clock.now())) return job.finish(job.state);
+      const hook: TransactionHook = (db) =>
+        reviseStoredCampaign(db, id, (current) =>
+          needsClearing(current, this.clock.now()) ? { clearedVersion: upTo } : {},
+        );
+      await job.checkpoint({ versions: { after, upTo }, done: 0 }, { mustFinish: true, hook });
+    }
+    for await (const lines of this.remainingLines(job, campaign)) {
+      const current = await this.campaigns.get(id);
+      if (current.clearedVersion !== upTo || needsRestoring(current, this.clock.now())) {
+        await this.submit({ campaignId: id, action: 'restore' });
+        break;
+      }
+      const deletes = lines.map(({ userId, version }) => ({
+        DeleteRequest: { Key: targetingKey(userId, id, version) },
+      }));
+      await this.writer.write(TARGETING_TABLE.name, deletes, job.signal);
+    }
+    await job.finish(job.state);
+  }
+
+  private async restore(job: ClearingJob, campaign: Campaign): Promise<void> {
+    const { id, clearedVersion: upTo } = campaign;
+    if (upTo === 0) return job.finish(job.state);
+    await job.checkpoint({ ...job.state, versions: { after: 0, upTo } }, { mustFinish: true });
+    for await (const lines of this.remainingLines(job, campaign)) {
+      const puts = lines.map(({ userId, version }) => ({
+        PutRequest: { Item: targetingRow(userId, id, version, true) },
+      }));
+      await this.writer.write(TARGETING_TABLE.name, puts, job.signal);
+    }
+    await job.finish(job.state, (db) => reviseStoredCampaign(db, id, () => ({ clearedVersion: 0 })));
+  }
+
+  /** A batch counts as done once the next is asked for. */
+  private async *remainingLines(
+    job: ClearingJob,
+    { id, audienceVersion }: Campaign,
+  ): AsyncGenerator<AudienceLine[]> {
+    const { after = 0, upTo = 0 } = job.state.versions ?? {};
+    let passed = 0;
+    for await (const merged of mergeLayers(
+      this.files,
+      (await this.versions.layers(id, audienceVersion)) ?? [],
+    )) {
+      const lines = merged.filter(({ member, version }) => member && version > after && version <= upTo);
+      for (const batch of chunk(lines.slice(Math.max(0, job.state.done - passed)), ROWS_PER_CHECKPOINT)) {
+        yield batch;
+        await job.checkpoint({ ...job.state, done: job.state.done + batch.length });
+      }
+      passed += lines.length;
+    }
+  }
+
+  private async submitDue(): Promise<void> {
+    const now = this.clock.now();
+    const planned = await this.sql.run(listsBeingCleared);
+    const due = await this.sql.run((db) =>
+      db
+        .createQueryBuilder(CampaignRow, 'c')
+        .select(['c.id', 'c.endAt', 'c.archivedAt', 'c.audienceVersion', 'c.clearedVersion'])
+        .innerJoin(AudienceVersionRow, 'v', 'v.listKey = c.id AND v.version = c.audienceVersion')
+        .where(
+          // Whoever has just given an ended campaign a list is about to extend it.
+          `c.archivedAt IS NULL AND (
+             (c.clearedVersion < c.audienceVersion AND c.endAt < :before AND v.committedAt < :before)
+             OR (c.clearedVersion > 0 AND (c.endAt IS NULL OR c.endAt > :now)))`,
+          { before: now - GRACE_MS, now },
+        )
+        .getMany(),
+    );
+    for (const campaign of due.filter(({ id }) => !planned.has(id)))
+      await this.submit({
+        campaignId: campaign.id,
+        action: needsRestoring(campaign, now) ? 'restore' : 'clear',
+      });
+  }
+
+  private async submit(input: Clearing): Promise<void> {
+    const lane = input.action === 'clear' ? CLEARING_LANE : input.campaignId;
+    await this.jobs.submit(this, { id: randomUUID(), lane, input, state: { done: 0 } });
+  }
+}
+
+/** The campaigns whose rows a job has yet to clear or restore. */
+export async function listsBeingCleared(db: EntityManager): Promise<Set<string>> {
+  const jobs = await unfinishedJobsOfKind(db, AUDIENCE_CLEARINGS);
+  return new Set(jobs.map(({ input }) => (input as Clearing).campaignId));
+}

@@ -1,0 +1,82 @@
+import { Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
+import type { EntityManager } from 'typeorm';
+import { Sql } from '#sql';
+import { findCampaign } from '../catalog/campaign-queries.js';
+import type { Campaign } from '../catalog/campaign-row.js';
+import { segmentIdOf } from '../catalog/list-id.js';
+import { SegmentRow } from '../segments/segment-row.js';
+import type { UserPartition } from './membership-reader.js';
+import { type StoredList, listOfCampaign, listOfSegment } from './stored-list.js';
+import { VersionStore } from './version-store.js';
+
+const LISTS_AT_ONCE = 8;
+
+export interface PastMemberships {
+  /** The ids of the lists that held the user. */
+  readonly memberships: ReadonlySet<string>;
+  /** The ids of those whose versions are no longer kept. */
+  readonly unknown: ReadonlySet<string>;
+}
+
+/** Answers from the stored versions what the targeting table does not hold. It reads SQL and files. */
+@Injectable()
+export class ListHistory {
+  constructor(
+    private readonly versions: VersionStore,
+    private readonly sql: Sql,
+  ) {}
+
+  /** `listIds` are campaigns' ids and `segmentListId`s. A list that did not exist yet held nobody. */
+  async membershipsAt(
+    userId: string,
+    listIds: readonly string[],
+    instantMs: number,
+  ): Promise<PastMemberships> {
+    const held = await pLimit(LISTS_AT_ONCE).map(listIds, async (listId) => {
+      const list = await this.sql.run((db) => findListAt(db, listId, instantMs));
+      if (list === undefined || list.version === 0) return false;
+      const version = await this.versions.versionAt(list.key, instantMs);
+      return version === undefined ? undefined : this.holds(list.key, version, userId);
+    });
+    return {
+      memberships: new Set(listIds.filter((_, index) => held[index])),
+      unknown: new Set(listIds.filter((_, index) => held[index] === undefined)),
+    };
+  }
+
+  /** Adds today's lists of those of the campaigns whose rows have been cleared. */
+  async withClearedLists(
+    user: UserPartition,
+    userId: string,
+    campaigns: readonly Campaign[],
+  ): Promise<UserPartition> {
+    const cleared = campaigns.filter(({ targeted, clearedVersion }) => targeted && clearedVersion > 0);
+    const holding = await pLimit(LISTS_AT_ONCE).map(cleared, async ({ id, audienceVersion }) =>
+      (await this.holds(id, audienceVersion, userId)) ? [id] : [],
+    );
+    return { ...user, memberships: new Set([...user.memberships, ...holding.flat()]) };
+  }
+
+  private async holds(listKey: string, version: number, userId: string): Promise<boolean | undefined> {
+    const layers = await this.versions.layers(listKey, version);
+    return layers && (await this.versions.linesOf(layers, [userId])).some(({ member }) => member);
+  }
+}
+
+/** A segment's id may since have gone to another segment. */
+async function findListAt(
+  db: EntityManager,
+  listId: string,
+  instantMs: number,
+): Promise<StoredList | undefined> {
+  const id = segmentIdOf(listId);
+  if (id === undefined) {
+    const campaign = await findCampaign(db, listId);
+    return campaign && listOfCampaign(campaign);
+  }
+  const segment = (await db.findBy(SegmentRow, { id })).find(
+    ({ createdAt, deletedAt }) => createdAt <= instantMs && instantMs < (deletedAt ?? Infinity),
+  );
+  return segment && listOfSegment(segment);
+}

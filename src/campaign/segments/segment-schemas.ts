@@ -1,0 +1,48 @@
+import { Param } from '@nestjs/common';
+import { z } from 'zod';
+import { formatInstant, instantTextSchema, labelSchema } from '#core';
+import { pageQuery } from '#http';
+import { campaignIdSchema, idParamSchema } from '../catalog/campaign-id.js';
+import type { Segment } from './segment-row.js';
+
+const META = { example: 'gold' };
+const nameSchema = labelSchema(200);
+
+/** The `:id` of a route, where it names a segment. */
+export function SegmentId(): ParameterDecorator {
+  return Param('id', { schema: idParamSchema.meta(META) });
+}
+
+export const newSegmentSchema = z
+  .strictObject({ id: campaignIdSchema.meta(META), name: nameSchema })
+  .meta({ example: { id: 'gold', name: 'Gold members' } });
+export type NewSegment = z.infer<typeof newSegmentSchema>;
+
+export const segmentChangesSchema = z
+  .strictObject({ name: nameSchema.exactOptional() })
+  .meta({ example: { name: 'Gold and platinum members' } });
+export type SegmentChanges = z.infer<typeof segmentChangesSchema>;
+
+export const segmentListSchema = z.strictObject(pageQuery(z.string()));
+export type SegmentListQuery = z.infer<typeof segmentListSchema>;
+
+export const segmentSchema = z
+  .object({
+    id: z.string().meta(META),
+    name: z.string().meta({ example: 'Gold members' }),
+    version: z.int().min(0).meta({ description: 'Of its list; 0 before the first import.' }),
+    users: z.int().min(0),
+    createdAt: instantTextSchema,
+  })
+  .meta({ id: 'Segment' });
+export type SegmentAnswer = z.infer<typeof segmentSchema>;
+
+export function presentSegment({
+  id,
+  name,
+  audienceVersion,
+  audienceUsers,
+  createdAt,
+}: Segment): SegmentAnswer {
+  return { id, name, version: audienceVersion, users: audienceUsers, createdAt: formatInstant(createdAt) };
+}

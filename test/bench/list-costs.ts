@@ -1,0 +1,48 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import { times } from '../support/random.ts';
+import { defaultService, show } from './harness.ts';
+import { list, serviceOnASink, timeImport } from './list-imports.ts';
+
+/** Enough to include a snapshot. */
+const ADDITIONS = 10;
+const CAMPAIGNS = 20;
+const MAX_SEGMENT_ROWS = 10_000;
+
+async function storedBytes(stack) {
+  const keys = await stack.files('audiences/');
+  return keys.reduce((sum, key) => sum + statSync(join(stack.filesFolder, key)).size, 0);
+}
+
+async function addingOneUser(rows) {
+  await using service = await serviceOnASink();
+  await service.campaign('large', { targeted: true });
+  show(`Load of ${rows} ids, s`, (await timeImport(service, 'large', list(0, rows))).seconds);
+  show('  stored, MB', (await storedBytes(service.stack)) / 1e6);
+  let [seconds, bytes] = [0, 0];
+  for (let number = 0; number < ADDITIONS; number++) {
+    const before = await storedBytes(service.stack);
+    seconds = Math.max(seconds, (await timeImport(service, 'large', [`new${number}`], 'mode=add')).seconds);
+    bytes = Math.max(bytes, (await storedBytes(service.stack)) - before);
+  }
+  show(`Adding one user, the slowest of ${ADDITIONS}, s`, seconds);
+  show('  the most new bytes of files', bytes);
+}
+
+async function sharingASegment(rows) {
+  await using service = await defaultService();
+  await service.campaign('alone', { targeted: true });
+  const alone = await timeImport(service, 'alone', list(0, rows));
+  await service.segment('shared');
+  for (const id of times(CAMPAIGNS, (number) => `c${number}`))
+    await service.campaign(id, { targeted: true, segments: { include: ['shared'] } });
+  const { writeUnits, sample } = await timeImport(service, '@shared', list(rows, rows));
+  show(`Write units for a segment of ${rows}`, writeUnits);
+  show("  as a multiple of one campaign's own list", writeUnits / alone.writeUnits);
+  show('  campaigns that reach a member', (await service.feed(sample[0])).length);
+}
+
+export async function run({ rows = 10_000_000 }) {
+  await addingOneUser(rows);
+  await sharingASegment(Math.min(MAX_SEGMENT_ROWS, rows));
+}
