@@ -113,7 +113,7 @@ export class CampaignCreator {
       });
       return inserted;
     });
-    this.snapshot.put(stored);
+    await this.snapshot.put(stored);
     return stored;
   }
 }

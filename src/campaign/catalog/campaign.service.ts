@@ -4,6 +4,7 @@ import { Clock, ProblemType } from '#core';
 import { type Page, assertEtag, toPage } from '#http';
 import { Sql, nextValue } from '#sql';
 import { differences, recordChange } from '../../audit/index.js';
+import { refuseUnknownSegments } from '../segments/segment-queries.js';
 import { recordEdition } from './campaign-history.js';
 import { CampaignHooks } from './campaign-hooks.js';
 import { CampaignPresenter } from './campaign-presenter.js';
@@ -44,6 +45,8 @@ export async function reviseCampaign(
   const revision = await nextValue(db, CAMPAIGN_REVISIONS);
   const current = await findCampaign(db, id);
   const next = { ...revise(current), revision };
+  if (next.segments !== null && next.segments !== current?.segments)
+    await refuseUnknownSegments(db, next.segments);
   await (current === undefined ? db.insert(CampaignRow, next) : db.update(CampaignRow, { id }, next));
   return next;
 }
@@ -62,7 +65,7 @@ export class CampaignService {
   async get(id: string): Promise<Campaign> {
     const campaign = await this.sql.run((db) => findCampaign(db, id));
     if (campaign === undefined) throw noSuchCampaign(id);
-    this.snapshot.put(campaign);
+    await this.snapshot.put(campaign);
     return campaign;
   }
 
@@ -120,7 +123,7 @@ export class CampaignService {
     const finished = await this.sql.transaction((db) =>
       reviseCampaign(db, copy.id, (current = copy) => ({ ...current, copyingFrom: null })),
     );
-    this.snapshot.put(finished);
+    await this.snapshot.put(finished);
     return finished;
   }
 
@@ -150,7 +153,7 @@ export class CampaignService {
       });
       return after;
     });
-    this.snapshot.put(campaign);
+    await this.snapshot.put(campaign);
     return campaign;
   }
 }

@@ -81,7 +81,9 @@ export class EventEraser implements OnModuleInit {
             await holding(await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: IsNull() })))
           ).map((file) => rewriteOf(file, select, { salt })),
         }),
-        (change) => this.sql.transaction(change),
+        async (change) => {
+          await this.sql.transaction(change);
+        },
       );
       const retired = await holding(
         await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: Not(IsNull()) })),
