@@ -47,7 +47,7 @@ export async function dropRepeatsInFile(session: Session): Promise<number> {
             lag(at_ms) OVER ids AS otherAt, lag(${detailsOf('batch')}) OVER ids AS otherDetails
      FROM batch WHERE id IN (SELECT id FROM batch GROUP BY id HAVING count(*) > 1)
      WINDOW ids AS (PARTITION BY id, type, campaign_id ORDER BY at_ms, ordinal)
-     QUALIFY at_ms - otherAt <= ${DAY_MS}`,
+     QUALIFY at_ms - otherAt < ${DAY_MS}`,
   );
   if (repeats?.Count === 0n) return 0;
   const conflicts = await session.query<Conflict & { otherOrdinal: bigint }>(
