@@ -27,7 +27,7 @@ app.get('/query/:userId', async ({ params }) => {
     TableName: TARGETING,
     KeyConditionExpression: 'u = :user',
     ExpressionAttributeValues: { ':user': { S: params.userId } },
-    ProjectionExpression: 'c, m',
+    ProjectionExpression: 'c, m, i',
     ReturnConsumedCapacity: 'TOTAL',
   });
   return { items: Items.map(({ c }) => c.S) };

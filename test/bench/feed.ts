@@ -1,12 +1,9 @@
-import { Random, times } from '../support/random.ts';
+import { Random } from '../support/random.ts';
+import { CAMPAIGNS, PER_USER, content, loadCampaigns } from './feed-data.ts';
 import { baselineServer, defaultService, secondsOf, show } from './harness.ts';
 import { alternate, httpRequest, warmLoad } from './load.ts';
 
-const CAMPAIGNS = 300;
-const PER_USER = 30;
-const content = { banner: 'https://example.com/banners/spring.png' };
-
-export async function run({ rows = 1_020_000, seconds = 15 }) {
+export async function run({ rows = 60_000, seconds = 7 }) {
   const users = Math.ceil(rows / PER_USER);
   const random = new Random(1);
   const asking = (path, isGood) => ({
@@ -15,32 +12,18 @@ export async function run({ rows = 1_020_000, seconds = 15 }) {
     seconds,
   });
   const feeds = asking(
-    (user) => `/v1/users/${user}/campaigns`,
+    (user) => `/v1/users/${user}/campaigns?placement=home&limit=3`,
     (answer) => answer.endsWith('}}],"degraded":false}'),
   );
-  const isListed = (answer) => answer.includes('#1"]');
+  const isListed = (answer) => answer.includes('#1"');
 
   await using service = await defaultService();
   for (let number = 0; number < PER_USER; number++) await service.campaign(`open${number}`, { content });
   show('Feeds a second, with 30 untargeted campaigns', (await warmLoad(service.url, feeds)).perSecond);
   for (let number = 0; number < PER_USER; number++) await service.delete(`/v1/campaigns/open${number}`);
 
-  const loading = await secondsOf(async () => {
-    const imports = [];
-    const step = CAMPAIGNS / PER_USER;
-    for (let number = 0; number < CAMPAIGNS; number++) {
-      await service.campaign(`c${number}`, { targeted: true, content });
-      imports.push(
-        await service.startList(
-          `c${number}`,
-          times(Math.ceil(users / step), (index) => `user-${index * step + (number % step)}`),
-        ),
-      );
-    }
-    for (const started of imports) await service.ended(started, 3_600_000);
-  });
-  show(`Loading ${CAMPAIGNS} lists of ${rows} rows in all, s`, loading);
-  if ((await service.feed('user-7')).length !== PER_USER) throw new Error('The feed is not what was loaded.');
+  const loading = await secondsOf(() => loadCampaigns(service, users));
+  show(`Loading ${CAMPAIGNS} lists of ${rows} rows in all, and counts, s`, loading);
 
   await using bare = await baselineServer(service.dynamoEnv);
   const against = (routes, connections) =>
@@ -56,7 +39,7 @@ export async function run({ rows = 1_020_000, seconds = 15 }) {
       seconds,
     );
   const [product, query] = await against(['query'], 32);
-  show('Feeds a second', product.perSecond);
+  show('Feeds a second, with every rule and limit=3', product.perSecond);
   show('  a bare handler with the same Query', query.perSecond);
   show('  as a share of that', product.perSecond / query.perSecond);
   show(

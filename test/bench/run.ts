@@ -7,6 +7,8 @@ const BENCHMARKS = [
   'ledger',
   'idle',
   'feed',
+  'feed-units',
+  'priced-events',
   'import',
   'list-costs',
   'history',

@@ -44,10 +44,6 @@ export class MembershipReader {
     );
   }
 
-  async of(userId: string): Promise<ReadonlySet<string>> {
-    return (await this.partitionOf(userId)).memberships;
-  }
-
   async partitionOf(userId: string): Promise<UserPartition> {
     this.monitor.countRequest(userId);
     let rows: Item[] = [];

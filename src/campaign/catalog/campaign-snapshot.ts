@@ -130,11 +130,11 @@ export class CampaignSnapshot implements OnModuleInit {
     const known = this.campaigns.get(id);
     if (revision <= (known?.revision ?? 0)) return;
     this.campaigns.set(id, campaign);
-    if (archivedAt !== null)
-      this.keptUntil.set(
-        id,
-        Math.max(archivedAt + KEPT_AFTER_ARCHIVAL_MS, this.clock.now() + KEPT_AFTER_LOAD_MS),
-      );
+    if (archivedAt !== null) {
+      const neededUntil =
+        known === undefined ? this.clock.now() + KEPT_AFTER_LOAD_MS : this.keptUntil.get(id);
+      this.keptUntil.set(id, Math.max(archivedAt + KEPT_AFTER_ARCHIVAL_MS, neededUntil ?? 0));
+    }
     if (archivedAt === null || known !== undefined) this.liveNow = undefined;
   }
 

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import pLimit from 'p-limit';
-import { DAY_MS, chunk } from '#core';
+import { DAY_MS, chunk, formatInstant } from '#core';
 import type { Settings } from '#runtime';
 import type { ImportAnswer } from '../../imports/index.js';
 import { ApiError, type Connection, type ConnectionOptions, withConnection } from '../client/connection.js';
@@ -56,7 +56,7 @@ async function fill(
 
 async function addCampaign(
   connection: Connection,
-  { fields, budget, listStep, spends, claims = 0 }: DemoCampaign,
+  { fields, budget, listStep, spends, claims = 0, impressions = 0 }: DemoCampaign,
 ): Promise<void> {
   const path = `/v1/campaigns/${fields.id}`;
   // An earlier run may have made it.
@@ -82,6 +82,14 @@ async function addCampaign(
     amount: '0.25',
   }));
   for (const batch of chunk(items, 1000)) await connection.json('POST', '/v1/spend/batch', { items: batch });
+  const events = Array.from({ length: impressions }, (_, index) => ({
+    id: `demo-live-${index}`,
+    type: 'impression',
+    at: formatInstant(Date.now()),
+    campaignId: fields.id,
+    userId: demoUser(Math.floor(index / 10)),
+  }));
+  for (const batch of chunk(events, 1000)) await connection.json('POST', '/v1/events', { items: batch });
 }
 
 function upload(

@@ -11,6 +11,8 @@ export interface DemoCampaign {
   /** Spends of 0.25 to make. */
   readonly spends: number;
   readonly claims?: number;
+  /** Live impressions to send, ten for each user, which its price charges and its frequency cap counts. */
+  readonly impressions?: number;
 }
 
 export function demoCampaigns(today: string): DemoCampaign[] {
@@ -33,12 +35,19 @@ export function demoCampaigns(today: string): DemoCampaign[] {
   });
   return [
     {
-      fields: fields('free-delivery', 'Free delivery over 40', 10, -365, 90),
+      fields: fields('free-delivery', 'Free delivery over 40', 10, -365, 90, {
+        placements: ['home', 'cart'],
+      }),
       budget: { total: '5000' },
       spends: 7300,
     },
     {
-      fields: fields('coffee-club', 'Coffee club: second bag half price', 30, -200, 30, { targeted: true }),
+      fields: fields('coffee-club', 'Coffee club: second bag half price', 30, -200, 30, {
+        targeted: true,
+        advertiserId: 'demo-roastery',
+        frequencyCap: { impressions: 3, per: 'day' },
+        price: { per: 'click', amount: '0.25' },
+      }),
       budget: { total: '1200', daily: '900' },
       listStep: 3,
       spends: 2900,
@@ -60,6 +69,25 @@ export function demoCampaigns(today: string): DemoCampaign[] {
       budget: { total: '250' },
       spends: 1000,
     },
+    {
+      fields: fields('lunch-deal', 'Lunch deal: sandwich and a drink', 60, -30, 60, {
+        placements: ['home'],
+        hours: [{ days: ['mon', 'tue', 'wed', 'thu', 'fri'], from: '11:30', to: '14:00' }],
+      }),
+      spends: 0,
+    },
+    ...Object.entries({ Porridge: 3, Granola: 2, Muesli: 1 }).map(([brand, weight]) => ({
+      fields: fields(`breakfast-${brand.toLowerCase()}`, `Breakfast aisle: ${brand}`, 5, -45, 45, {
+        advertiserId: `demo-${brand.toLowerCase()}`,
+        placements: ['search'],
+        weight,
+        frequencyCap: { impressions: 10, per: 'week' },
+        price: { per: 'thousandImpressions', amount: '8' },
+      }),
+      budget: { total: '300' },
+      spends: 0,
+      impressions: 200 * weight,
+    })),
     { fields: fields('summer-grill', 'Grill season', 40, -220, -130), spends: 0 },
     {
       fields: fields('spring-garden', 'Spring garden preview', 25, 21, 60, { targeted: true }),

@@ -76,6 +76,26 @@ export function check({ main }) {
     expect(headers.etag).toBe(campaigns[id].headers.etag);
   });
 
+  test('a campaign has none of the serving rules, until it is given one', async () => {
+    const none = {
+      weight: 1,
+      placements: null,
+      hours: null,
+      segments: null,
+      frequencyCap: null,
+      price: null,
+    };
+    expect(await main.read('/v1/campaigns/detailed')).toMatchObject({ ...none, delivery: 'serving' });
+    await main.post('/v1/campaigns/detailed/copies', { id: 'capped-copy', name: 'Copy' }).expect(201);
+    const frequencyCap = { impressions: 1, per: 'campaign' };
+    await main.patch('/v1/campaigns/capped-copy', { published: true, frequencyCap }).expect(200);
+    await main.send([
+      { id: 'seen', type: 'impression', at: '2020-06-01T00:00:00Z', campaignId: 'capped-copy', userId: 'b' },
+    ]);
+    await until(async () => (await main.reasons('b', 'capped-copy')).includes('frequency_capped'));
+    expect(await main.feed('b')).toContain('versioned');
+  });
+
   test('only the live campaigns are in the feed', async () => {
     expect((await main.feed('nobody')).filter((id) => CAMPAIGNS.includes(id))).toEqual(['detailed']);
   });

@@ -1,6 +1,7 @@
 import { eventually, until } from '../../support/eventually.ts';
 
 import { agreeOn, lookUp, reverse } from '../../support/money.ts';
+import { chargesOf } from '../../support/serving.ts';
 
 const CAPS = { total: '100', daily: '80' };
 const CAMPAIGNS = [
@@ -114,6 +115,19 @@ export function check(deployment) {
     await newcomer.stop();
     await lookUp(main, 'reused', 'a', ({ repeats }) => repeats === 1);
     await agreeOn(main, 'reused', '0');
+  });
+
+  test("the release's journal and budget take priced events", async () => {
+    await main.campaign('priced', { price: { per: 'click', amount: '0.4' } });
+    const click = {
+      id: 'a',
+      type: 'click',
+      at: new Date().toISOString(),
+      campaignId: 'priced',
+      device: 'tablet',
+    };
+    expect(await chargesOf(main, [click])).toEqual(['accepted']);
+    await agreeOn(main, 'priced', '0.4');
   });
 
   test('the journal still knows its ids', async () => {
