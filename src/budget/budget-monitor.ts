@@ -5,7 +5,7 @@ import { type Campaign, CampaignSnapshot, costPerEvent } from '../campaign/index
 import { AccountBook } from '../ledger/index.js';
 import { BudgetChanges } from './budget-changes.js';
 import { Accounts } from './lease/accounts.js';
-import { leasesOf } from './lease/budget.js';
+import { type Budget, leasesOf } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Shortage } from './lease/limits.js';
 
@@ -55,6 +55,11 @@ export class BudgetMonitor implements OnApplicationBootstrap {
   shortages(campaign: Campaign, nowMs: number): Shortage[] {
     const price = campaign.price === null ? undefined : costPerEvent(campaign.price);
     return this.accounts.of(campaign.id).shortages(campaign, nowMs, price);
+  }
+
+  /** Undefined until the budget has been read. */
+  pacingOf(campaignId: string): Budget['pacing'] | undefined {
+    return this.accounts.of(campaignId).budget?.pacing;
   }
 
   refresh(campaigns: readonly Campaign[]): Promise<void> {

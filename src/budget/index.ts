@@ -6,4 +6,3 @@ export type { Shortage } from './lease/limits.js';
 export { type Outcome, REFUSAL_REASONS } from './spend/spend-processor.js';
 export { spendResultSchema } from './spend/spend-schemas.js';
 export { SpendService } from './spend/spend.service.js';
-export { REPEAT_WINDOW_MS } from '../ledger/index.js';

@@ -1,4 +1,4 @@
-export { ListHistory } from './audience/list-history.js';
+export { ListHistory, type PastMemberships } from './audience/list-history.js';
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';
 export { TARGETING_TABLE, countedPeriodsFrom, impressionsKey } from './audience/targeting.js';
 export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';

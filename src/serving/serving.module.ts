@@ -18,9 +18,11 @@ import { COUNTED_USERS_TABLE, CountedPeriodRow } from './frequency/counted-users
 import { ImpressionCounter } from './frequency/impression-counter.js';
 import { ImpressionPublisher } from './frequency/impression-publisher.js';
 import { IMPRESSION_QUEUE } from './frequency/impressions.js';
+import { PastExplanationService } from './past/past-explanation.service.js';
+import { ShortageLog, ShortageStateRow } from './past/shortage-log.js';
 
 export const SERVING_STORES: ModuleStores = {
-  entities: [SoldOutRow, CountedPeriodRow],
+  entities: [SoldOutRow, CountedPeriodRow, ShortageStateRow],
   dynamoTables: () => [COUNTED_USERS_TABLE],
   queues: [IMPRESSION_QUEUE],
 };
@@ -36,6 +38,8 @@ export const SERVING_STORES: ModuleStores = {
     FeedService,
     ImpressionCounter,
     ImpressionPublisher,
+    PastExplanationService,
+    ShortageLog,
     SoldOutCache,
   ],
   exports: [EligibilityService, SoldOutCache],

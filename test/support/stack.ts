@@ -178,9 +178,14 @@ export class Stack {
     return keys.filter((key) => key.startsWith(prefix)).sort();
   }
 
+  async readBytes(key) {
+    if (this.filesFolder) return readFileSync(join(this.filesFolder, key));
+    const { Body } = await this.s3.getObject({ Bucket: 'endcap', Key: `data/${key}` });
+    return Buffer.from(await Body.transformToByteArray());
+  }
+
   async readFile(key) {
-    if (this.filesFolder) return readFileSync(join(this.filesFolder, key), 'utf8');
-    return (await this.s3.getObject({ Bucket: 'endcap', Key: `data/${key}` })).Body.transformToString();
+    return (await this.readBytes(key)).toString();
   }
 
   /** Also fails if the service made an AWS call that the published IAM policy does not allow. */

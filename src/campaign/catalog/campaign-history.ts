@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Entity, type EntityManager, MoreThan } from 'typeorm';
+import { Entity, type EntityManager, IsNull, MoreThan, Not } from 'typeorm';
 import { IntegerColumn, JsonColumn, Sql, TextColumn } from '#sql';
 import type { Campaign } from './campaign-row.js';
 
@@ -9,7 +9,8 @@ export class CampaignEditionRow {
   @TextColumn(64, { primary: true }) campaignId!: string;
   @IntegerColumn({ primary: true }) edition!: number;
   @IntegerColumn() replacedAt!: number;
-  @JsonColumn() campaign!: Campaign;
+  /** Null for the editions from before they were recorded. */
+  @JsonColumn({ nullable: true }) campaign!: Campaign | null;
 }
 
 /** Called in the transaction of each edit. */
@@ -26,20 +27,26 @@ export async function recordEdition(db: EntityManager, replaced: Campaign, nowMs
 export class CampaignHistory {
   constructor(private readonly sql: Sql) {}
 
-  /** The fields that edits set, as they were at that instant. Those that imports set may be newer. */
-  async at(campaign: Campaign, instantMs: number): Promise<Campaign> {
+  /** The fields that edits set, as they were at that instant. Those that imports set may be newer. Undefined if there is no record. */
+  async at(campaign: Campaign, instantMs: number): Promise<Campaign | undefined> {
     const replaced = await this.sql.run((db) =>
       db.findOne(CampaignEditionRow, {
         where: { campaignId: campaign.id, replacedAt: MoreThan(instantMs) },
         order: { edition: 'ASC' },
       }),
     );
-    return replaced?.campaign ?? campaign;
+    return replaced === null ? campaign : (replaced.campaign ?? undefined);
   }
 
   /** Asks SQL only if the content has changed since. */
   async contentAt(campaign: Campaign, instantMs: number): Promise<object | null> {
-    return ((campaign.contentChangedAt ?? 0) > instantMs ? await this.at(campaign, instantMs) : campaign)
-      .content;
+    if ((campaign.contentChangedAt ?? 0) <= instantMs) return campaign.content;
+    const replaced = await this.sql.run((db) =>
+      db.findOne(CampaignEditionRow, {
+        where: { campaignId: campaign.id, replacedAt: MoreThan(instantMs), campaign: Not(IsNull()) },
+        order: { edition: 'ASC' },
+      }),
+    );
+    return (replaced?.campaign ?? campaign).content;
   }
 }

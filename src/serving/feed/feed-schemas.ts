@@ -2,15 +2,28 @@ import { z } from 'zod';
 import { instantSchema } from '#core';
 import { campaignCardSchema, placementSchema } from '../../campaign/index.js';
 import { REASONS } from '../eligibility/rules.js';
+import { PAST_KEPT_DAYS } from '../past/shortage-log.js';
 
 const LIMIT_RULE = 'must be a whole number from 1 to 1000';
 
-export const occasionSchema = z.strictObject({
+const occasionSchema = z.strictObject({
   at: instantSchema.optional().meta({
     description: "Judge schedules and hours at this time, with today's lists. Needs `manage` or `read`.",
   }),
   placement: placementSchema.optional().meta({ description: 'Only campaigns that name it, or name none.' }),
 });
+
+export const explanationQuerySchema = occasionSchema
+  .extend({
+    asOf: instantSchema.optional().meta({
+      description: `Judge by the campaign, lists, budget and stock as they were at this time, within the last ${PAST_KEPT_DAYS} days. Needs \`manage\` or \`read\`.`,
+    }),
+  })
+  .refine(({ at, asOf }) => at === undefined || asOf === undefined, {
+    path: ['asOf'],
+    error: 'cannot go with at',
+  });
+export type ExplanationQuery = z.infer<typeof explanationQuerySchema>;
 
 export const feedQuerySchema = occasionSchema.extend({
   limit: z.coerce
@@ -36,6 +49,20 @@ export const feedSchema = z.object({
 });
 
 export const explanationSchema = z
-  .object({ visible: z.boolean(), reasons: z.array(z.enum(REASONS)) })
+  .object({
+    visible: z
+      .boolean()
+      .nullable()
+      .meta({
+        description:
+          'Whether no known reason applies. Null if `asOf` is from before the campaign’s edits were recorded.',
+        example: false,
+      }),
+    reasons: z.array(z.enum([...REASONS, 'not_created'])),
+    unknown: z
+      .array(z.enum(REASONS))
+      .optional()
+      .meta({ description: 'With `asOf`, the reasons that there is no record to judge.' }),
+  })
   .meta({ id: 'Explanation' });
 export type Explanation = z.infer<typeof explanationSchema>;

@@ -6,22 +6,26 @@ import { IdParam } from '#http';
 import { withRequestDeadline } from '#runtime';
 import { Operation, READERS, hasAnyScope } from '../../access/index.js';
 import { CampaignId } from '../../campaign/index.js';
-import type { Occasion } from '../eligibility/eligibility.service.js';
+import { PastExplanationService } from '../past/past-explanation.service.js';
 import { feedBody } from './feed-body.js';
 import {
   type Explanation,
+  type ExplanationQuery,
   type FeedQuery,
+  explanationQuerySchema,
   explanationSchema,
   feedQuerySchema,
   feedSchema,
-  occasionSchema,
 } from './feed-schemas.js';
 import { FeedService } from './feed.service.js';
 
 @ApiTags('Feed')
 @Controller('v1/users/:userId/campaigns')
 export class FeedController {
-  constructor(private readonly feed: FeedService) {}
+  constructor(
+    private readonly feed: FeedService,
+    private readonly past: PastExplanationService,
+  ) {}
 
   @Get()
   @Operation({
@@ -37,7 +41,7 @@ export class FeedController {
     @Query({ schema: feedQuerySchema }) query: FeedQuery,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    guardTimeTravel(query, reply);
+    guardTimeTravel('at', query.at, reply);
     const { bytes, content } = feedBody(await this.feed.of(userId, query));
     reply.type('application/json; charset=utf-8').header('content-length', bytes).send(content);
   }
@@ -52,17 +56,23 @@ export class FeedController {
   async explain(
     @IdParam('userId') userId: string,
     @CampaignId() id: string,
-    @Query({ schema: occasionSchema }) occasion: Occasion,
+    @Query({ schema: explanationQuerySchema }) { asOf, ...occasion }: ExplanationQuery,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<Explanation> {
-    guardTimeTravel(occasion, reply);
+    guardTimeTravel('at', occasion.at, reply);
+    guardTimeTravel('asOf', asOf, reply);
+    if (asOf !== undefined) return this.past.explain(id, userId, asOf, occasion.placement);
     const reasons = await withRequestDeadline(this.feed.explain(id, userId, occasion));
     return { visible: reasons.length === 0, reasons };
   }
 }
 
 /** A `serve` key must not show what is still to be announced. */
-function guardTimeTravel({ at }: Occasion, { request: { caller } }: FastifyReply): void {
-  if (at !== undefined && !(caller && hasAnyScope(caller, READERS)))
-    throw FORBIDDEN.because('?at= needs the scope manage or read.');
+function guardTimeTravel(
+  name: string,
+  instant: number | undefined,
+  { request: { caller } }: FastifyReply,
+): void {
+  if (instant !== undefined && !(caller && hasAnyScope(caller, READERS)))
+    throw FORBIDDEN.because(`?${name}= needs the scope manage or read.`);
 }

@@ -1,0 +1,140 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Entity, type EntityManager, LessThan, LessThanOrEqual, MoreThan } from 'typeorm';
+import { Clock, DAY_MS, calendarDay, chunk } from '#core';
+import { Settings, TaskRunner, coalesce } from '#runtime';
+import { IntegerColumn, JsonColumn, ROWS_PER_STATEMENT, Sql, TextColumn, insertIfAbsent } from '#sql';
+import { BudgetMonitor } from '../../budget/index.js';
+import { CampaignSnapshot } from '../../campaign/index.js';
+import { SoldOutCache } from '../eligibility/sold-out-cache.js';
+
+/** How far back an explanation can look. */
+export const PAST_KEPT_DAYS = 90;
+
+const SAMPLE_MS = 250;
+
+/** What a live campaign was short of, from an instant until its next row. */
+export interface ShortageState {
+  readonly isExhausted: boolean;
+  /** The local day whose cap was used up. */
+  readonly exhaustedDay: string | null;
+  /** Pacing comes and goes too quickly to be recorded. */
+  readonly isPacedEvenly: boolean;
+  readonly isSoldOut: boolean;
+}
+
+@Entity('shortage_states')
+export class ShortageStateRow {
+  @TextColumn(64, { primary: true }) campaignId!: string;
+  @IntegerColumn({ primary: true }) since!: number;
+  @JsonColumn() state!: ShortageState;
+}
+
+/** Records when budgets and stock run out and come back, as the feed sees it. */
+@Injectable()
+export class ShortageLog implements OnApplicationBootstrap {
+  private states = new Map<string, ShortageState>();
+  /** Kept through an outage of SQL. */
+  private readonly unwritten: ShortageStateRow[] = [];
+
+  constructor(
+    private readonly snapshot: CampaignSnapshot,
+    private readonly budgets: BudgetMonitor,
+    private readonly soldOut: SoldOutCache,
+    private readonly sql: Sql,
+    private readonly tasks: TaskRunner,
+    private readonly settings: Settings,
+    private readonly clock: Clock,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (!this.settings.servesApi) return;
+    this.tasks.every({ name: 'sample-shortages', intervalMs: SAMPLE_MS }, () =>
+      Promise.resolve(this.sample()),
+    );
+    this.tasks.every({ name: 'record-shortages', intervalMs: 1000 }, this.write);
+    this.tasks.every({ name: 'expire-shortages', intervalMs: DAY_MS, oncePerFleet: true }, () =>
+      this.deleteExpired(),
+    );
+  }
+
+  /** For an instant at which the campaign was live. Undefined if there is no record. */
+  async stateAt(campaignId: string, instantMs: number): Promise<ShortageState | undefined> {
+    this.sample();
+    await this.write();
+    return this.sql.run(async (db) => {
+      const latest = await latestRow(db, campaignId, instantMs);
+      if (latest !== null) return latest.state;
+      // A campaign's first row follows its start by the time that it takes to read its budget.
+      const first = await db.findOne(ShortageStateRow, {
+        where: { campaignId, since: MoreThan(instantMs) },
+        order: { since: 'ASC' },
+      });
+      if (first === null || first.since - instantMs > this.settings.flushMs) return undefined;
+      const { isExhausted, exhaustedDay, isSoldOut } = first.state;
+      return isExhausted || exhaustedDay !== null || isSoldOut ? undefined : first.state;
+    });
+  }
+
+  private sample(): void {
+    const since = this.clock.now();
+    const before = this.states;
+    this.states = new Map();
+    for (const campaign of this.snapshot.live().campaigns) {
+      const pacing = this.budgets.pacingOf(campaign.id);
+      if (pacing === undefined) continue;
+      const shortages = this.budgets.shortages(campaign, since);
+      const state = {
+        isExhausted: shortages.includes('budget_exhausted'),
+        exhaustedDay: shortages.includes('daily_budget_exhausted') ? calendarDay(campaign, since).date : null,
+        isPacedEvenly: pacing === 'even',
+        isSoldOut: this.soldOut.has(campaign),
+      };
+      this.states.set(campaign.id, state);
+      if (!isSame(state, before.get(campaign.id)))
+        this.unwritten.push({ campaignId: campaign.id, since, state });
+    }
+  }
+
+  /** Keeps each campaign's newest row from before the limit, which still holds after it. */
+  private async deleteExpired(): Promise<void> {
+    const oldest = await this.sql.run((db) =>
+      db
+        .createQueryBuilder(ShortageStateRow, 's')
+        .select('s.campaignId', 'campaignId')
+        .addSelect('MAX(s.since)', 'since')
+        .where('s.since < :limit', { limit: this.clock.now() - PAST_KEPT_DAYS * DAY_MS })
+        .groupBy('s.campaignId')
+        .having('COUNT(*) > 1')
+        .getRawMany<{ campaignId: string; since: number | string }>(),
+    );
+    for (const { campaignId, since } of oldest)
+      await this.sql.run((db) => db.delete(ShortageStateRow, { campaignId, since: LessThan(Number(since)) }));
+  }
+
+  private readonly write = coalesce(async () => {
+    for (const rows of chunk([...this.unwritten], ROWS_PER_STATEMENT)) {
+      await this.sql.run((db) => insertIfAbsent(db, ShortageStateRow, rows));
+      this.unwritten.splice(0, rows.length);
+    }
+  });
+}
+
+function isSame(state: ShortageState, other: ShortageState | undefined): boolean {
+  return (
+    state.isExhausted === other?.isExhausted &&
+    state.exhaustedDay === other.exhaustedDay &&
+    state.isPacedEvenly === other.isPacedEvenly &&
+    state.isSoldOut === other.isSoldOut
+  );
+}
+
+function latestRow(
+  db: EntityManager,
+  campaignId: string,
+  instantMs: number,
+): Promise<ShortageStateRow | null> {
+  return db.findOne(ShortageStateRow, {
+    where: { campaignId, since: LessThanOrEqual(instantMs) },
+    order: { since: 'DESC' },
+  });
+}
