@@ -7,8 +7,8 @@ beforeAll(async () => {
   service = await stack.serve();
 });
 
-/** It changes no setting or data, and only brings forward what happens anyway. */
-const UNLOGGED = ['POST /v1/flush'];
+/** A flush only brings forward what happens anyway. A settlement needs a dead instance, and is in the fleet's fault tests. */
+const ELSEWHERE = ['POST /v1/flush', 'POST /v1/campaigns/{id}/budget/settlements'];
 
 test('every write of manage and admin is logged once with its actor, and holds no key or customer', async () => {
   const ann = await service.as('ann', 'admin');
@@ -22,35 +22,63 @@ test('every write of manage and admin is logged once with its actor, and holds n
     return body;
   };
   const tea = '/v1/campaigns/tea';
-  await write('POST /v1/campaigns', 'campaign.create', () => ann.post('/v1/campaigns', { id: 'tea', name: 'Tea', targeted: true }));
-  await write('PATCH /v1/campaigns/{id}', 'campaign.change', () => ann.patch(tea, { priority: 5, published: true }));
-  await write('PATCH /v1/campaigns/{id}/budget', 'budget.change', () => ann.patch(`${tea}/budget`, { total: '10' }));
-  await write('POST /v1/campaigns/{id}/copies', 'campaign.create', () => ann.post(`${tea}/copies`, { name: 'Copy' }));
-  const imported = await write('POST /v1/campaigns/{id}/audience/imports', 'list.import', () => ann.upload(`${tea}/audience/imports?mode=add`, list));
-  await write('POST /v1/imports/{id}/revert', 'import.revert', () => ann.post(`/v1/imports/${imported.id}/revert`));
-  await write('POST /v1/campaigns/{id}/reversals', 'reversal.create', () => ann.post(`${tea}/reversals`, { id: 'r', spendIds: ['s'], reason: 'Robots' }));
-  await write('POST /v1/campaigns/{id}/budget/settlements', 'budget.settle', () => ann.post(`${tea}/budget/settlements`, { as: 'spent' }));
+  await write('POST /v1/campaigns', 'campaign.create', () =>
+    ann.post('/v1/campaigns', { id: 'tea', name: 'Tea', targeted: true }),
+  );
+  await write('PATCH /v1/campaigns/{id}', 'campaign.change', () =>
+    ann.patch(tea, { priority: 5, published: true }),
+  );
+  await write('PATCH /v1/campaigns/{id}/budget', 'budget.change', () =>
+    ann.patch(`${tea}/budget`, { total: '10' }),
+  );
+  await write('POST /v1/campaigns/{id}/copies', 'campaign.create', () =>
+    ann.post(`${tea}/copies`, { name: 'Copy' }),
+  );
+  const imported = await write('POST /v1/campaigns/{id}/audience/imports', 'list.import', () =>
+    ann.upload(`${tea}/audience/imports?mode=add`, list),
+  );
+  await write('POST /v1/imports/{id}/revert', 'import.revert', () =>
+    ann.post(`/v1/imports/${imported.id}/revert`),
+  );
+  await write('POST /v1/campaigns/{id}/reversals', 'reversal.create', () =>
+    ann.post(`${tea}/reversals`, { id: 'r', spendIds: ['s'] }),
+  );
+
   await write('DELETE /v1/campaigns/{id}', 'campaign.archive', () => ann.delete(tea));
-  await write('POST /v1/segments', 'segment.create', () => ann.post('/v1/segments', { id: 'gold', name: 'Gold' }));
-  await write('PATCH /v1/segments/{id}', 'segment.change', () => ann.patch('/v1/segments/gold', { name: 'Best' }));
-  await write('POST /v1/segments/{id}/imports', 'list.import', () => ann.upload('/v1/segments/gold/imports?mode=add', list));
+  await write('POST /v1/segments', 'segment.create', () =>
+    ann.post('/v1/segments', { id: 'gold', name: 'Gold' }),
+  );
+  await write('PATCH /v1/segments/{id}', 'segment.change', () =>
+    ann.patch('/v1/segments/gold', { name: 'Best' }),
+  );
+  await write('POST /v1/segments/{id}/imports', 'list.import', () =>
+    ann.upload('/v1/segments/gold/imports?mode=add', list),
+  );
   await write('DELETE /v1/segments/{id}', 'segment.delete', () => ann.delete('/v1/segments/gold'));
-  await write('POST /v1/events/imports', 'events.import', () => ann.upload('/v1/events/imports', `at,type,user_id\n${new Date().toISOString()},page_view,customer-1\n`));
-  await write('POST /v1/events/dead-letters/replay', 'dead_letters.replay', () => ann.post('/v1/events/dead-letters/replay'));
-  const issued = await write('POST /v1/keys', 'key.create', () => ann.post('/v1/keys', { user: 'bob', scopes: ['read'] }));
+  await write('POST /v1/events/imports', 'events.import', () =>
+    ann.upload('/v1/events/imports', `at,type,user_id\n${new Date().toISOString()},page_view,customer-1\n`),
+  );
+  await write('POST /v1/events/dead-letters/replay', 'dead_letters.replay', () =>
+    ann.post('/v1/events/dead-letters/replay'),
+  );
+  const issued = await write('POST /v1/keys', 'key.create', () =>
+    ann.post('/v1/keys', { user: 'bob', scopes: ['read'] }),
+  );
   await write('DELETE /v1/keys/{id}', 'key.revoke', () => ann.delete(`/v1/keys/${issued.id}`));
   await ann.patch(tea, { priority: 6 }).expect(409);
 
   const writeRoutes = Object.entries(ROUTE_SCOPES)
     .filter(([route, scopes]) => !route.startsWith('GET') && ['manage', 'admin'].includes(String(scopes)))
     .map(([route]) => route);
-  expect([...logged.map(([route]) => route), ...UNLOGGED].sort()).toEqual(writeRoutes.sort());
+  expect([...logged.map(([route]) => route), ...ELSEWHERE].sort()).toEqual(writeRoutes.sort());
   const changes = await ann.readAll('/v1/changes?actor=ann', 5);
   expect(changes.map(({ action }) => action).reverse()).toEqual(logged.map(([, action]) => action));
   expect(JSON.stringify(changes)).not.toMatch(new RegExp(`customer-1|${issued.key}`));
 
   const reader = await service.as('support', 'read');
-  expect((await reader.readAll('/v1/changes', 100)).filter(({ action }) => action.startsWith('key.'))).toEqual([]);
+  expect(
+    (await reader.readAll('/v1/changes', 100)).filter(({ action }) => action.startsWith('key.')),
+  ).toEqual([]);
   expect((await reader.read('/v1/changes?segmentId=gold')).items).toHaveLength(4);
   expect((await reader.read('/v1/changes?campaignId=tea')).items.slice(-3, -1)).toMatchObject([
     { before: { total: null }, after: { total: '10' } },

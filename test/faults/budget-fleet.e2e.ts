@@ -23,6 +23,10 @@ test.each(['charge', 'release'])(
       .expect(200);
     const charged = action === 'charge' ? Number(silent.unconfirmed) : 0;
     expect(body).toMatchObject({ unconfirmed: '0', spent: String(Number(silent.spent) + charged) });
+    expect((await fleet[0].read(`/v1/changes?campaignId=${action}`)).items[0]).toMatchObject({
+      action: 'budget.settle',
+      after: { unconfirmed: '0' },
+    });
     await fleet[1].start();
     await settled(action, '1');
   },

@@ -10,13 +10,30 @@ beforeAll(async () => {
 });
 
 const requestErasure = async (userId) => (await api.delete(`/v1/users/${userId}`).expect(202)).body;
-const erased = ({ id }) => until(() => api.read(`/v1/erasures/${id}`), ({ status }) => status === 'done', 100_000);
-const exportOf = async (userId) => (await until(() => api.get(`/v1/users/${userId}/export`), ({ status }) => status === 200)).body;
+const erased = ({ id }) =>
+  until(
+    () => api.read(`/v1/erasures/${id}`),
+    ({ status }) => status === 'done',
+    100_000,
+  );
+const exportOf = async (userId) =>
+  (
+    await until(
+      () => api.get(`/v1/users/${userId}/export`),
+      ({ status }) => status === 200,
+    )
+  ).body;
 const summaryOf = (campaignId) => api.panel('summary', { filters: { campaignId: [campaignId] } });
 
 test('a user who went through every route is exported, then is in no store, and no total moves', async () => {
   const userId = 'household-7731';
-  await api.campaign('soap', { targeted: true, stock: 10, frequencyCap: { impressions: 5, per: 'campaign' }, price: { per: 'click', amount: '0.25' }, budget: { total: '100' } });
+  await api.campaign('soap', {
+    targeted: true,
+    stock: 10,
+    frequencyCap: { impressions: 5, per: 'campaign' },
+    price: { per: 'click', amount: '0.25' },
+    budget: { total: '100' },
+  });
   await api.importList('soap', [userId, 'neighbour']);
   await api.importList('soap', [userId, 'neighbour', 'third'], 'mode=replace&dryRun=true');
   await api.importList('soap', `user_id,note\n${userId},a\n,${userId}\n`);
@@ -37,24 +54,51 @@ test('a user who went through every route is exported, then is in no store, and 
   await api.importEvents(history, 'dryRun=true');
   expect(await api.importEvents(history)).toMatchObject({ status: 'done' });
   await api.flush();
-  await until(() => api.read(`/v1/users/${userId}/activity`), ({ items }) => items.length === 7);
+  await until(
+    () => api.read(`/v1/users/${userId}/activity`),
+    ({ items }) => items.length === 7,
+  );
   await stack.drained('impressions');
 
   const exported = await exportOf(userId);
-  expect(exported.lists.map(({ campaignId }) => campaignId)).toEqual(expect.arrayContaining(['soap', 'soap-again']));
+  expect(exported.lists.map(({ campaignId }) => campaignId)).toEqual(
+    expect.arrayContaining(['soap', 'soap-again']),
+  );
   expect(exported.claims).toMatchObject([{ campaignId: 'soap', redemptions: [{ id: 'order-1' }] }]);
-  expect(exported.events.map(({ type }) => type).sort()).toEqual(['claim', 'click', 'conversion', 'impression', 'redemption', 'spend', 'spend']);
+  expect(exported.events.map(({ type }) => type).sort()).toEqual([
+    'claim',
+    'click',
+    'conversion',
+    'impression',
+    'redemption',
+    'spend',
+    'spend',
+  ]);
   const totals = async () => {
     const { users: _, sessions: __, ...summary } = await summaryOf('soap');
-    return [summary, (await api.budget('soap')).spent, (await api.read('/v1/campaigns/soap/stock')).remaining];
+    return [
+      summary,
+      (await api.budget('soap')).spent,
+      (await api.read('/v1/campaigns/soap/stock')).remaining,
+    ];
   };
   const before = await totals();
   expect(await placesHolding(stack, userId)).toEqual(
-    expect.arrayContaining(['dynamodb:targeting', 'dynamodb:claims', 'dynamodb:counted-users', 'sql:jobs', expect.stringMatching(/^file:events/), expect.stringMatching(/^file:audiences/)]),
+    expect.arrayContaining([
+      'dynamodb:targeting',
+      'dynamodb:claims',
+      'dynamodb:counted-users',
+      'sql:jobs',
+      expect.stringMatching(/^file:events/),
+      expect.stringMatching(/^file:audiences/),
+    ]),
   );
 
   const erasure = await requestErasure(userId);
-  await until(() => api.read(`/v1/erasures/${erasure.id}`), ({ status }) => status !== 'queued');
+  await until(
+    () => api.read(`/v1/erasures/${erasure.id}`),
+    ({ status }) => status !== 'queued',
+  );
   await worker.restart('SIGKILL');
   await erased(erasure);
 
@@ -80,9 +124,15 @@ test('events in a queue or a journal do not bring a user back, and later ones ar
   await erased(erasure);
   await stranded.start();
 
-  await until(() => summaryOf('rice'), ({ spend, impressions }) => Number(spend) === 3 && impressions === 1);
+  await until(
+    () => summaryOf('rice'),
+    ({ spend, impressions }) => Number(spend) === 3 && impressions === 1,
+  );
   await stack.drained('impressions');
   expect(await placesHolding(stack, userId)).toEqual([]);
   await api.send([{ id: 'came-back', type: 'impression', campaignId: 'rice', userId }]);
-  await until(() => api.read(`/v1/users/${userId}/activity`), ({ items }) => items.length === 1);
+  await until(
+    () => api.read(`/v1/users/${userId}/activity`),
+    ({ items }) => items.length === 1,
+  );
 }, 240_000);

@@ -18,7 +18,9 @@ async function* storedContents(stack) {
     for await (const { Items } of paginateScan({ client: stack.dynamo }, { TableName, ConsistentRead: true }))
       yield [`dynamodb:${TableName.slice(stack.name('').length)}`, JSON.stringify(Items)];
   }
-  const tables = await stack.sql(MYSQL_URL ? 'SHOW TABLES' : "SELECT name FROM sqlite_master WHERE type = 'table'");
+  const tables = await stack.sql(
+    MYSQL_URL ? 'SHOW TABLES' : "SELECT name FROM sqlite_master WHERE type = 'table'",
+  );
   for (const [table] of tables.map(Object.values))
     yield [`sql:${table}`, JSON.stringify(await stack.sql(`SELECT * FROM \`${table}\``))];
 
@@ -34,7 +36,10 @@ async function* storedContents(stack) {
       writeFileSync(path, bytes);
       // Its statistics hold the least and greatest ids, uncompressed.
       yield [`file:${key}`, bytes.toString('latin1')];
-      yield [`file:${key}`, JSON.stringify((await connection.runAndReadAll('FROM read_parquet($path)', { path })).getRowsJson())];
+      yield [
+        `file:${key}`,
+        JSON.stringify((await connection.runAndReadAll('FROM read_parquet($path)', { path })).getRowsJson()),
+      ];
     } else {
       yield [`file:${key}`, (bytes[0] === 0x1f && bytes[1] === 0x8b ? gunzipSync(bytes) : bytes).toString()];
     }
