@@ -18,7 +18,7 @@ const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 const shellBlocks = (page) => [...read(page).matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
 
 test('the README’s curl lines, and those of the manual, work as pasted', async () => {
-  const blocks = ['README.md', 'docs/budgets.md', 'docs/ledger.md', 'docs/analytics.md']
+  const blocks = ['README.md', 'docs/budgets.md', 'docs/ledger.md', 'docs/analytics.md', 'docs/privacy.md']
     .flatMap(shellBlocks)
     .filter((block) => block.includes('curl '));
   const [variables, ...lines] = blocks.join('').replace('http://127.0.0.1:3000', service.url).split('\n');
@@ -61,6 +61,7 @@ test('the manual names every setting, metric and event column', async () => {
 test('links between the pages lead somewhere', () => {
   const pages = [
     'README.md',
+    'CHANGELOG.md',
     'CONTRIBUTING.md',
     ...readdirSync(join(ROOT, 'docs'))
       .filter((name) => name.endsWith('.md'))
