@@ -12,6 +12,7 @@ const BENCHMARKS = [
   'import',
   'list-costs',
   'history',
+  'erasure',
   'analytics',
   'ingest',
   'mariadb',

@@ -66,7 +66,11 @@ export class DynamoStockStore extends StockStore {
   /** The campaigns in whose shards any of these users has a hold. It reads the whole table, ten small items a campaign. */
   async campaignsHolding(userIds: ReadonlySet<string>): Promise<Set<string>> {
     const campaignIds = new Set<string>();
-    const scan = { TableName: this.dynamo.table(STOCK_TABLE.name), ConsistentRead: true };
+    const scan = {
+      TableName: this.dynamo.table(STOCK_TABLE.name),
+      FilterExpression: 'attribute_exists(holds)',
+      ConsistentRead: true,
+    };
     for await (const { Items = [] } of paginateScan({ client: this.dynamo.client }, scan)) {
       for (const item of Items)
         if (!userIds.isDisjointFrom(toShard(0, item).holds))
