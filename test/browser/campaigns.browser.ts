@@ -46,7 +46,10 @@ test('a campaign is created, published, paused and archived', async () => {
   await tab.press('Archive');
   await tab.submit('Archive');
   await expectText(tab.find('main'), 'Archived spring');
-  expect(await tab.find('main').getByRole('button').count()).toBe(0);
+  expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual([
+    'Reverse spends',
+    'Find spend',
+  ]);
 });
 
 test('editing moves no date that was left alone', async () => {
@@ -114,7 +117,11 @@ test('the list shows state, audience, stock and spend, and a reader can change n
   await tab.page.goBack();
   await tab.find('link', 'coupon').click();
   await expectText(tab.find('region', 'Audience'), '3 users on the list');
-  expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual(['Download list', 'Find spend']);
+  expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual([
+    'Download for Excel',
+    'Download CSV',
+    'Find spend',
+  ]);
 });
 
 test('a long list comes a page at a time', async () => {
