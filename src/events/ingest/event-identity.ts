@@ -29,11 +29,6 @@ export function repeatsAcrossMidnight(first: string, second: string): string {
           AND ${first}.at_ms // ${DAY_MS} <> ${second}.at_ms // ${DAY_MS} AND abs(${first}.at_ms - ${second}.at_ms) <= ${MIDNIGHT_WINDOW_MS}`;
 }
 
-/** Where one id may recur on many days, two joins, one on each half of this, are quicker than one. */
-export function sameEvent(first: string, second: string): string {
-  return `${sameId(first, second)} AND ((${repeatsInDay(first, second)}) OR (${repeatsAcrossMidnight(first, second)}))`;
-}
-
 /** Whether two rows with the same id say different things, their time included. A page's spelling is no difference. */
 export function differentContents(first: string, second: string): string {
   const contentsOf = (row: string): string =>
