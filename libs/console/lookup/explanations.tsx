@@ -24,6 +24,11 @@ const REASONS: Record<Schemas['Explanation']['reasons'][number], string> = {
   daily_budget_exhausted: 'Today’s budget is used up.',
   paced: 'It is held back for now, to spread its budget evenly.',
   sold_out: 'All its coupons have been claimed.',
+  excluded: 'This user is in a segment that it excludes.',
+  other_placement: 'It is for other placements.',
+  outside_hours: 'It is outside its hours.',
+  frequency_capped: 'This user has seen it as often as its frequency cap allows.',
+  not_created: 'It had not been created yet.',
 };
 
 function Reasons({ subject, id }: { subject: Subject; id: string }): ReactNode {
