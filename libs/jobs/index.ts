@@ -1,8 +1,10 @@
 export { JobFailure, type JobKind, type RunningJob, type TransactionHook } from './job-kind.js';
 export {
   type Job,
+  amendJob,
   deleteJob,
   findJobs,
+  finishedJobsOfKind,
   listLane,
   unfinishedJobIds,
   unfinishedJobsOfKind,

@@ -1,4 +1,4 @@
-import { type EntityManager, In, LessThan } from 'typeorm';
+import { type EntityManager, In, LessThan, MoreThan, Not } from 'typeorm';
 import { JobRow, type JobStatus, UNFINISHED } from './job-row.js';
 
 /** What other modules may know of a job. */
@@ -55,6 +55,28 @@ export async function unfinishedJobIds(db: EntityManager, ids: readonly string[]
 
 export function unfinishedJobsOfKind(db: EntityManager, kind: string): Promise<Job[]> {
   return db.findBy(JobRow, { kind, status: In(UNFINISHED) });
+}
+
+/** In the order of their ids, after the last one seen. */
+export function finishedJobsOfKind(
+  db: EntityManager,
+  kind: string,
+  afterId: string,
+  count: number,
+): Promise<Job[]> {
+  return db.find(JobRow, {
+    where: { kind, id: MoreThan(afterId), status: Not(In(UNFINISHED)) },
+    order: { id: 'ASC' },
+    take: count,
+  });
+}
+
+/** Rewrites what a finished job has left on record. */
+export async function amendJob(
+  db: EntityManager,
+  { id, state, error }: Pick<Job, 'id' | 'state' | 'error'>,
+): Promise<void> {
+  await db.update(JobRow, { id, status: Not(In(UNFINISHED)) }, { state, error });
 }
 
 export async function deleteJob(db: EntityManager, id: string): Promise<void> {

@@ -5,6 +5,7 @@ import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
 import { ImportsModule } from '../imports/index.js';
+import { PrivacyModule } from '../privacy/index.js';
 import {
   AUDIENCE_CHUNKS,
   AUDIENCE_CLEARINGS,
@@ -20,6 +21,7 @@ import { ChunkWorker } from './audience/chunk-worker.js';
 import { ImportPlanner } from './audience/import-planner.js';
 import { ListClearer } from './audience/list-clearer.js';
 import { ListCopier } from './audience/list-copier.js';
+import { ListEraser } from './audience/list-eraser.js';
 import { ListHistory } from './audience/list-history.js';
 import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
@@ -54,7 +56,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, DuckDbModule, ImportsModule, JobsModule, RuntimeModule, StorageModule],
+  imports: [AwsModule, DuckDbModule, ImportsModule, JobsModule, PrivacyModule, RuntimeModule, StorageModule],
   controllers: [CampaignsController, AudiencesController, SegmentsController, SegmentListsController],
   providers: [
     CampaignCreator,
@@ -70,6 +72,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     ImportPlanner,
     ListClearer,
     ListCopier,
+    ListEraser,
     ListHistory,
     MembershipReader,
     PartitionMonitor,

@@ -82,6 +82,10 @@ export class ImportService {
     private readonly sql: Sql,
   ) {}
 
+  get kindNames(): string[] {
+    return [...this.importers.keys()];
+  }
+
   start(importer: Importer): JobKind {
     const kind: JobKind<AnyImportInput, ImportState> = {
       name: importer.name,
@@ -216,11 +220,18 @@ export class ImportService {
 /** An import is logged when it is asked for. Its id leads to how it ended. */
 function logAs(actor: string): (db: EntityManager, job: Job) => Promise<void> {
   return async (db, job) => {
-    const { id, campaignId, mode, dryRun, revertOf } = presentImport(job);
+    const { id, campaignId, segmentId, mode, dryRun, revertOf } = presentImport(job);
     if (dryRun) return;
     const action = revertOf ? 'import.revert' : mode === null ? 'events.import' : 'list.import';
     const after = { importId: id, mode: mode ?? undefined, revertOf: revertOf ?? undefined };
-    await recordChange(db, { at: job.createdAt, actor, action, campaignId: campaignId ?? undefined, after });
+    await recordChange(db, {
+      at: job.createdAt,
+      actor,
+      action,
+      campaignId: campaignId ?? undefined,
+      segmentId: segmentId ?? undefined,
+      after,
+    });
   };
 }
 

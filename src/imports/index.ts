@@ -1,4 +1,5 @@
 export {
+  type AnyImportInput,
   type CopyInput,
   type ImportAnswer,
   type ImportInput,
@@ -7,6 +8,7 @@ export {
   NOTHING_IMPORTED,
   type RevertInput,
   importSchema,
+  isCopy,
   isRevert,
   presentImport,
 } from './import-record.js';

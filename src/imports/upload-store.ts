@@ -4,9 +4,10 @@ import { setImmediate } from 'node:timers/promises';
 import { MIMEType } from 'node:util';
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } from '#core';
+import { Clock, MINUTE_MS, TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } from '#core';
 import { type BodyStream, OVERLOADED } from '#http';
-import { unfinishedJobIds } from '#jobs';
+import { findJobs, unfinishedJobIds } from '#jobs';
+import { Sql } from '#sql';
 import { FileStore, OrphanSweeper, ScratchSpace } from '#storage';
 import {
   type Content,
@@ -21,6 +22,8 @@ import {
 const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
 /** On its way to S3, each holds about 25 MB. */
 const MAX_UPLOADS_AT_ONCE = 32;
+/** Longer than a request takes from storing its upload to submitting its import. */
+const SUBMISSION_MS = MINUTE_MS;
 const FOLDER = 'uploads';
 
 export interface Upload extends TextFormat {
@@ -57,6 +60,8 @@ export class UploadStore implements OnApplicationBootstrap {
     private readonly files: FileStore,
     private readonly orphans: OrphanSweeper,
     private readonly scratch: ScratchSpace,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -122,6 +127,19 @@ export class UploadStore implements OnApplicationBootstrap {
   /** Never fails: the sweep deletes what this could not. */
   async discard(upload: Upload): Promise<void> {
     await this.files.delete([keyOf(upload.id)]).catch(() => undefined);
+  }
+
+  /** Deletes the uploads that a crash has left behind. False while one from before that time may yet get its import. */
+  async discardLeftovers(beforeMs: number): Promise<boolean> {
+    let isSettled = true;
+    for await (const { key, modifiedAt } of this.files.list(`${FOLDER}/`)) {
+      const [job] = await this.sql.run((db) => findJobs(db, [key.slice(FOLDER.length + 1)]));
+      const isLeftover =
+        job === undefined ? modifiedAt < this.clock.now() - SUBMISSION_MS : job.finishedAt !== null;
+      if (isLeftover) await this.files.delete([key]);
+      else if (job === undefined && modifiedAt < beforeMs) isSettled = false;
+    }
+    return isSettled;
   }
 
   private async *readRows(

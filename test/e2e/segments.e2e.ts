@@ -144,3 +144,16 @@ test("a campaign's copy has its list, which then goes its own way", async () => 
   expect(await reached('copy', ['a', 'b', 'c'])).toEqual(['c']);
   expect(await reached('source', ['a', 'b', 'c'])).toEqual(['a', 'c']);
 });
+
+test('every write to a segment is in the change log', async () => {
+  const manager = await service.as('mia', 'manage');
+  await manager.segment('logged', ['a']);
+  await manager.patch('/v1/segments/logged', { name: 'Renamed' }).expect(200);
+  await manager.delete('/v1/segments/logged').expect(204);
+  expect(await service.readAll('/v1/changes?segmentId=logged&actor=mia', 10)).toMatchObject([
+    { action: 'segment.delete', before: { name: 'Renamed', users: 1 }, after: null },
+    { action: 'segment.change', before: { name: 'logged' }, after: { name: 'Renamed' } },
+    { action: 'list.import' },
+    { action: 'segment.create', before: null, after: { name: 'logged' } },
+  ]);
+});

@@ -1,7 +1,8 @@
 import { buffer } from 'node:stream/consumers';
 import type { FileStore } from '#storage';
 
-// A version's files are lines of `member<TAB>version<TAB>id`, sorted by id, and never change.
+// A version's files are lines of `member<TAB>version<TAB>id`, sorted by id. Only an erasure changes them: it
+// puts line breaks in place of a line's bytes, so that every size and offset holds for whoever is reading.
 //  - changes: those whom this version adds or removes, with the version of the row it supersedes, or 0.
 //  - snapshot, which only some versions have: those who have changed since an earlier version, or since the
 //    beginning, with the version of their newest row.
@@ -21,6 +22,10 @@ export interface AudienceLine {
 
 export function folderOf(importId: string): string {
   return `${AUDIENCE_FOLDER}/${importId}/`;
+}
+
+export function importIdOf(key: string): string {
+  return key.split('/')[1] ?? '';
 }
 
 export function snapshotKey(importId: string): string {
@@ -56,7 +61,7 @@ export async function readChunk(
   return lines.filter((line) => line !== '').map(parseLine);
 }
 
-function parseLine(line: string): AudienceLine {
+export function parseLine(line: string): AudienceLine {
   const idStart = line.indexOf('\t', 2) + 1;
   return { member: line[0] === '1', version: Number(line.slice(2, idStart)), userId: line.slice(idStart) };
 }

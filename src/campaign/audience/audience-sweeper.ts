@@ -23,6 +23,7 @@ import {
   changesKey,
   chunkCount,
   folderOf,
+  importIdOf,
   readChunk,
   snapshotKey,
 } from './audience-files.js';
@@ -161,7 +162,7 @@ function versionsOfClosedLists(db: EntityManager, before: number): Promise<Audie
 
 /** Jobs are read before versions, since an import becomes a version, and again after, since a version becomes a sweep. */
 async function filesInUse(db: EntityManager, keys: string[]): Promise<string[]> {
-  const importIds = keys.map((key) => key.split('/')[1] ?? '');
+  const importIds = keys.map(importIdOf);
   const running = await unfinishedJobIds(db, importIds);
   const committed = await db.findBy(AudienceVersionRow, { importId: In(importIds) });
   const sweeping = await unfinishedJobsOfKind(db, AUDIENCE_SWEEPS);

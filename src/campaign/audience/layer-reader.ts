@@ -6,6 +6,8 @@ import type { Layer } from './layers.js';
 /** What a merge holds of its layers at a time: of all together, and of each. */
 const MERGE_BYTES = { all: 4 * 2 ** 20, least: 8 * 1024, most: 512 * 1024 };
 
+const MAX_READS_AT_ONCE = 32;
+
 type Lines = AsyncGenerator<readonly AudienceLine[], void>;
 
 /** Each user's newest line, in the order of their ids and in batches. */
@@ -38,20 +40,12 @@ export function searchLayer(
     const middle = Math.floor((from + to) / 2);
     const lines = await readChunk(files, layer.key, middle);
     const [first, last] = [lines[0], lines.at(-1)];
-    // Only the last chunk can hold nothing but the end of a line.
-    if (first === undefined || last === undefined) return search(ids, from, middle);
-    const [before, after] = await Promise.all([
-      search(
-        ids.filter((id) => compareCodePoints(id, first.userId) < 0),
-        from,
-        middle,
-      ),
-      search(
-        ids.filter((id) => compareCodePoints(id, last.userId) > 0),
-        middle + 1,
-        to,
-      ),
-    ]);
+    // A chunk may hold nothing but the end of a line, or erased ones, and then rules out neither side.
+    const lower = ids.filter((id) => first === undefined || compareCodePoints(id, first.userId) < 0);
+    const higher = ids.filter((id) => last === undefined || compareCodePoints(id, last.userId) > 0);
+    const searchingLower = search(lower, from, middle);
+    if (ids.length > MAX_READS_AT_ONCE) await searchingLower;
+    const [before, after] = await Promise.all([searchingLower, search(higher, middle + 1, to)]);
     const wanted = new Set(ids);
     return [...before, ...lines.filter(({ userId }) => wanted.has(userId)), ...after];
   }

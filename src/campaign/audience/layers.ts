@@ -31,6 +31,11 @@ export function topLayer(row: AudienceVersionRow): Layer {
   return base === null || bytes === null ? changesLayer(row) : { key: snapshotKey(importId), bytes, base };
 }
 
+/** The one or two files of a version. */
+export function layersOf(row: AudienceVersionRow): Layer[] {
+  return row.snapshotBase === null ? [changesLayer(row)] : [changesLayer(row), topLayer(row)];
+}
+
 /**
  * The newest layers, if it is time for one snapshot to stand for them. As in a log-structured merge tree, a line is
  * copied only a logarithmic number of times, and a small change does not rewrite a large list.

@@ -1,13 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
 import type { EntityManager } from 'typeorm';
+import { chunk, formatInstant } from '#core';
 import { Sql } from '#sql';
 import { findCampaign } from '../catalog/campaign-queries.js';
 import type { Campaign } from '../catalog/campaign-row.js';
 import { segmentIdOf } from '../catalog/list-id.js';
 import { SegmentRow } from '../segments/segment-row.js';
+import type { AudienceLine } from './audience-files.js';
+import { AudienceVersionRow } from './audience-rows.js';
 import type { UserPartition } from './membership-reader.js';
-import { type StoredList, listOfCampaign, listOfSegment } from './stored-list.js';
+import { type StoredList, listOfCampaign, listOfSegment, readList } from './stored-list.js';
 import { VersionStore } from './version-store.js';
 
 const LISTS_AT_ONCE = 8;
@@ -43,6 +46,37 @@ export class ListHistory {
       memberships: new Set(listIds.filter((_, index) => held[index])),
       unknown: new Set(listIds.filter((_, index) => held[index] === undefined)),
     };
+  }
+
+  /** Each list that is kept and that holds or has held any of the users, with their newest lines in it. */
+  async *listsNaming(
+    userIds: readonly string[],
+    signal: AbortSignal,
+  ): AsyncGenerator<{ listKey: string; lines: AudienceLine[] }> {
+    for (const lists of chunk(await this.versions.newestVersions(), LISTS_AT_ONCE)) {
+      signal.throwIfAborted();
+      const searched = await Promise.all(
+        lists.map(async ({ listKey, version }) => {
+          // A list that is being deleted has only some of its files left.
+          const layers =
+            (await this.versions.layers(listKey, version)) ?? (await this.versions.allLayers(listKey));
+          return { listKey, lines: await this.versions.linesOf(layers, userIds) };
+        }),
+      );
+      yield* searched.filter(({ lines }) => lines.length > 0);
+    }
+  }
+
+  /** For an export. `since` is when the user last joined or left. */
+  async *listsOf(userId: string, signal: AbortSignal): AsyncGenerator<object> {
+    for await (const { listKey, lines } of this.listsNaming([userId], signal)) {
+      const { campaignId = null, segmentId = null } = (await this.sql.run((db) => readList(db, listKey)))
+        .target;
+      for (const { member, version } of lines) {
+        const made = await this.sql.run((db) => db.findOneBy(AudienceVersionRow, { listKey, version }));
+        yield { campaignId, segmentId, member, since: made && formatInstant(made.committedAt) };
+      }
+    }
   }
 
   /** Adds today's lists of those of the campaigns whose rows have been cleared. */

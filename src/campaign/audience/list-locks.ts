@@ -20,6 +20,25 @@ export async function lockForJob(
   return true;
 }
 
+/** Keeps further jobs from the list until `unlockAfterErasure`. False while one still holds it. */
+export async function lockForErasure(db: EntityManager, listKey: string): Promise<boolean> {
+  const lock = await readLock(db, listKey);
+  await db.update(AudienceLockRow, { listKey }, { erasing: true });
+  return !(await isHeld(db, lock));
+}
+
+export async function unlockAfterErasure(db: EntityManager, listKey: string): Promise<void> {
+  await db.update(AudienceLockRow, { listKey }, { erasing: false });
+}
+
+/** The lists that an erasure waits for, or was cut off in. */
+export async function listsBeingErased(db: EntityManager): Promise<{ listKey: string; isHeld: boolean }[]> {
+  const lists = [];
+  for (const lock of await db.findBy(AudienceLockRow, { erasing: true }))
+    lists.push({ listKey: lock.listKey, isHeld: await isHeld(db, lock) });
+  return lists;
+}
+
 /** The insert keeps the row locked until the transaction ends. */
 async function readLock(db: EntityManager, listKey: string): Promise<AudienceLockRow> {
   await insertIfAbsent(db, AudienceLockRow, [{ listKey, jobId: null, erasing: false }]);

@@ -1,14 +1,16 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { z } from 'zod';
-import { Clock, formatInstant, instantTextSchema } from '#core';
-import { Metrics } from '#runtime';
+import { Clock, MINUTE_MS, formatInstant, instantTextSchema } from '#core';
+import { Metrics, TaskRunner } from '#runtime';
 
 /** Four times the usual cost of a feed: 16 KB of rows. */
 const OVERSIZED_READ_UNITS = 2;
 /** No person asks this often. Thirty instances at this rate would use half of a DynamoDB partition's reads. */
 const HOT_REQUESTS_PER_SECOND = 100;
 const REMEMBERED_USERS = 100;
+/** So that an erased user leaves every instance within a quarter of an hour. */
+const REMEMBERED_MS = 14 * MINUTE_MS;
 
 export const partitionReportSchema = z.object({
   oversized: z.array(
@@ -20,7 +22,7 @@ export type PartitionReport = z.infer<typeof partitionReportSchema>;
 
 /** Counts costly user partitions, and remembers the latest in memory, since logs and labels hold no user ids. */
 @Injectable()
-export class PartitionMonitor {
+export class PartitionMonitor implements OnApplicationBootstrap {
   private readonly oversized = new Map<string, PartitionReport['oversized'][number]>();
   private readonly hot = new Map<string, PartitionReport['hot'][number]>();
   private readonly requestsThisSecond = new Map<string, number>();
@@ -29,12 +31,19 @@ export class PartitionMonitor {
 
   constructor(
     private readonly clock: Clock,
+    private readonly tasks: TaskRunner,
     metrics: Metrics,
   ) {
     this.sightings = metrics.counter(
       'feed_costly_partitions_total',
       'Reads of oversized partitions, and seconds of hot ones.',
       ['kind'],
+    );
+  }
+
+  onApplicationBootstrap(): void {
+    this.tasks.every({ name: 'forget-costly-partitions', intervalMs: MINUTE_MS }, () =>
+      Promise.resolve(this.forgetOld()),
     );
   }
 
@@ -57,6 +66,13 @@ export class PartitionMonitor {
 
   report(): PartitionReport {
     return { oversized: [...this.oversized.values()].reverse(), hot: [...this.hot.values()].reverse() };
+  }
+
+  private forgetOld(): void {
+    if (this.clock.monotonic() >= (this.second + 1) * 1000) this.requestsThisSecond.clear();
+    for (const latest of [this.oversized, this.hot])
+      for (const { userId, seenAt } of latest.values())
+        if (Date.parse(seenAt) < this.clock.now() - REMEMBERED_MS) latest.delete(userId);
   }
 }
 

@@ -81,3 +81,9 @@ export function membershipsFrom(
   }
   return memberships;
 }
+
+/** Undefined for a row of impressions. */
+export function listKeyOfRow({ c }: Item): string | undefined {
+  const sortKey = c?.S ?? missingAttributes('c');
+  return sortKey.startsWith(IMPRESSIONS_PREFIX) ? undefined : sortKey.slice(0, sortKey.indexOf('#'));
+}

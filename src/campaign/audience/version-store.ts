@@ -10,7 +10,7 @@ import { type AudienceLine, changesKey, formatLines, snapshotKey } from './audie
 import type { StoredSnapshot } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { isWorthSearching, mergeLayers, searchLayer } from './layer-reader.js';
-import { type Layer, changesLayer, layersToMerge, topLayer } from './layers.js';
+import { type Layer, changesLayer, layersOf, layersToMerge, topLayer } from './layers.js';
 
 const VERSIONS_PER_QUERY = 32;
 const FETCHES_AT_ONCE = 8;
@@ -56,6 +56,28 @@ export class VersionStore {
       }
     }
     return layers.reverse();
+  }
+
+  /** The newest version of every list that has one. */
+  async newestVersions(): Promise<{ listKey: string; version: number }[]> {
+    const rows = await this.sql.run((db) =>
+      db
+        .createQueryBuilder(AudienceVersionRow, 'v')
+        .select('v.listKey', 'listKey')
+        .addSelect('MAX(v.version)', 'newest')
+        .groupBy('v.listKey')
+        .orderBy('v.listKey')
+        .getRawMany<{ listKey: string; newest: string | number }>(),
+    );
+    return rows.map(({ listKey, newest }) => ({ listKey, version: Number(newest) }));
+  }
+
+  /** Every file of a list, oldest first. */
+  async allLayers(listKey: string): Promise<Layer[]> {
+    const rows = await this.sql.run((db) =>
+      db.find(AudienceVersionRow, { where: { listKey }, order: { version: 'ASC' } }),
+    );
+    return rows.flatMap(layersOf);
   }
 
   /** The changes of a version and of each one after it. */

@@ -4,6 +4,7 @@ import { Clock, ProblemType } from '#core';
 import { type Page, assertEtag, toPage } from '#http';
 import { Sql } from '#sql';
 import { quoteAll } from '#tabular';
+import { differences, recordChange } from '../../audit/index.js';
 import { ALREADY_EXISTS } from '../catalog/campaign-creator.js';
 import { campaignsNaming, findSegment, requireSegment, writeSegment } from './segment-queries.js';
 import { type Segment, SegmentRow, segmentListKey } from './segment-row.js';
@@ -24,13 +25,29 @@ export class SegmentService {
     private readonly clock: Clock,
   ) {}
 
-  create({ id, name }: NewSegment): Promise<Segment> {
+  create(actor: string, { id, name }: NewSegment): Promise<Segment> {
     return this.sql.transaction((db) =>
       writeSegment(db, async (revision) => {
         if ((await findSegment(db, id)) !== undefined)
           throw ALREADY_EXISTS.because(`There is a segment "${id}".`);
         const emptyList = { listKey: segmentListKey(revision), audienceVersion: 0, audienceUsers: 0 };
-        return { ...emptyList, id, name, edition: 1, createdAt: this.clock.now(), deletedAt: null };
+        const segment = {
+          ...emptyList,
+          id,
+          name,
+          edition: 1,
+          revision,
+          createdAt: this.clock.now(),
+          deletedAt: null,
+        };
+        await recordChange(db, {
+          at: segment.createdAt,
+          actor,
+          action: 'segment.create',
+          segmentId: id,
+          after: presentSegment(segment),
+        });
+        return segment;
       }),
     );
   }
@@ -50,13 +67,24 @@ export class SegmentService {
     return toPage(rows, limit, ({ id }) => id, presentSegment);
   }
 
-  change(id: string, changes: SegmentChanges, ifMatch: string | undefined): Promise<Segment> {
+  change(actor: string, id: string, changes: SegmentChanges, ifMatch: string | undefined): Promise<Segment> {
     return this.sql.transaction((db) =>
-      writeSegment(db, async () => ({ ...(await nextEdition(db, id, ifMatch)), ...changes })),
+      writeSegment(db, async () => {
+        const before = await nextEdition(db, id, ifMatch);
+        const after = { ...before, ...changes };
+        await recordChange(db, {
+          at: this.clock.now(),
+          actor,
+          action: 'segment.change',
+          segmentId: id,
+          ...differences(presentSegment(before), presentSegment(after)),
+        });
+        return after;
+      }),
     );
   }
 
-  async delete(id: string, ifMatch: string | undefined): Promise<void> {
+  async delete(actor: string, id: string, ifMatch: string | undefined): Promise<void> {
     await this.sql.transaction((db) =>
       writeSegment(db, async () => {
         const segment = await nextEdition(db, id, ifMatch);
@@ -65,7 +93,15 @@ export class SegmentService {
           throw IN_USE.because(
             `Take "${id}" out of the campaigns that name it (${campaignIds.length}), or archive them: ${quoteAll(campaignIds)}.`,
           );
-        return { ...segment, deletedAt: this.clock.now() };
+        const at = this.clock.now();
+        await recordChange(db, {
+          at,
+          actor,
+          action: 'segment.delete',
+          segmentId: id,
+          before: presentSegment(segment),
+        });
+        return { ...segment, deletedAt: at };
       }),
     );
   }

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { NOT_FOUND } from '#core';
 import { IfMatchHeader, PRECONDITION_FAILED, type Page, etagOf, pageSchema } from '#http';
-import { Operation, READERS } from '../../access/index.js';
+import { Actor, Operation, READERS } from '../../access/index.js';
 import { ALREADY_EXISTS } from '../catalog/campaign-creator.js';
 import type { Segment } from './segment-row.js';
 import {
@@ -36,10 +36,11 @@ export class SegmentsController {
     problems: [ALREADY_EXISTS],
   })
   async create(
+    @Actor() actor: string,
     @Body({ schema: newSegmentSchema }) fields: NewSegment,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<SegmentAnswer> {
-    const segment = await this.segments.create(fields);
+    const segment = await this.segments.create(actor, fields);
     reply.header('location', `/v1/segments/${segment.id}`);
     return answer(segment, reply);
   }
@@ -69,12 +70,13 @@ export class SegmentsController {
     problems: [NOT_FOUND, PRECONDITION_FAILED],
   })
   async change(
+    @Actor() actor: string,
     @SegmentId() id: string,
     @Body({ schema: segmentChangesSchema }) changes: SegmentChanges,
     @Headers('If-Match') ifMatch: string | undefined,
     @Res({ passthrough: true }) reply: FastifyReply,
   ): Promise<SegmentAnswer> {
-    return answer(await this.segments.change(id, changes, ifMatch), reply);
+    return answer(await this.segments.change(actor, id, changes, ifMatch), reply);
   }
 
   @Delete(':id')
@@ -86,8 +88,12 @@ export class SegmentsController {
     scopes: ['manage'],
     problems: [NOT_FOUND, IN_USE, PRECONDITION_FAILED],
   })
-  delete(@SegmentId() id: string, @Headers('If-Match') ifMatch: string | undefined): Promise<void> {
-    return this.segments.delete(id, ifMatch);
+  delete(
+    @Actor() actor: string,
+    @SegmentId() id: string,
+    @Headers('If-Match') ifMatch: string | undefined,
+  ): Promise<void> {
+    return this.segments.delete(actor, id, ifMatch);
   }
 }
 

@@ -1,3 +1,6 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { until } from '../../support/eventually.ts';
 import { times } from '../../support/random.ts';
 
@@ -45,6 +48,10 @@ export async function fill({ main }) {
     importVersions(main, 'versioned', history),
     importVersions(main, 'continued', history.slice(0, 3)),
     importVersions(main, 'reverted', history),
+    importVersions(main, 'erased', [
+      ['replace', ['a', 'forget-me']],
+      ['add', ['b']],
+    ]),
     importVersions(main, 'placeholders', [['replace', ['17001.0', 'NULL', 'u1']]]),
     importVersions(main, 'half-written', history.slice(0, 1)),
     importVersions(main, 'not-started', history.slice(0, 1)),
@@ -69,7 +76,9 @@ export async function enqueue({ main }) {
   imports.notStarted = await main.startList('not-started', ['b', 'c', 'd']);
 }
 
-export function check({ main }) {
+export function check(deployment) {
+  const { main } = deployment;
+
   test.each(CAMPAIGNS)('the campaign "%s" keeps its fields and ETag', async (id) => {
     const { body, headers } = await main.get(`/v1/campaigns/${id}`).expect(200);
     expect(body).toMatchObject(campaigns[id].body);
@@ -129,6 +138,29 @@ export function check({ main }) {
   test('ids that a file can no longer bring stay on their list, and its download imports unchanged', async () => {
     const { text } = await main.get('/v1/campaigns/placeholders/audience').expect(200);
     expect(await main.importList('placeholders', text)).toMatchObject({ users: 3, added: 0, removed: 0 });
+  });
+
+  test("a user is erased from the release's files, its whole lists included", async () => {
+    const { body } = await main.delete('/v1/users/forget-me').expect(202);
+    await until(
+      () => main.read(`/v1/erasures/${body.id}`),
+      ({ status }) => status === 'done',
+      180_000,
+    );
+    expect(await members(main, 'erased', '?version=1')).toEqual(['a']);
+    expect(await main.importList('erased', ['c'], 'mode=add')).toMatchObject({ added: 1, users: 3 });
+    const storage = deployment.storeSettings().ENDCAP_STORAGE_URL;
+    if (!storage.startsWith('file:')) return;
+    const folder = join(fileURLToPath(storage), 'audiences');
+    const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.tsv'));
+    expect(names).toContainEqual(expect.stringContaining('members.tsv'));
+    expect(names.filter((name) => readFileSync(join(folder, name)).includes('forget-me'))).toEqual([]);
+  }, 240_000);
+
+  test('a list that the release stored can be copied', async () => {
+    await main.post('/v1/campaigns/versioned/copies', { id: 'versioned-copy', name: 'Copy' }).expect(201);
+    await main.ended((await main.readAll('/v1/campaigns/versioned-copy/audience/imports', 1))[0]);
+    expect(await members(main, 'versioned-copy')).toEqual(['b', 'c', 'e']);
   });
 
   test('a half-written import finishes, and then the one that waited for it', async () => {
