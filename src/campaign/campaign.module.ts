@@ -88,6 +88,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     CampaignSnapshot,
     ListHistory,
     MembershipReader,
+    SegmentSnapshot,
   ],
 })
 export class CampaignModule {}

@@ -20,3 +20,4 @@ export { segmentListId } from './catalog/list-id.js';
 export { isPersonal } from './catalog/live-set.js';
 export { stateAt, takesSpend } from './catalog/schedule.js';
 export { type FrequencyCap, WEEKDAYS, costPerEvent, placementSchema } from './catalog/serving-fields.js';
+export { SegmentSnapshot } from './segments/segment-snapshot.js';

@@ -44,6 +44,8 @@ test('one import serves every campaign that names the segment, on every instance
   for (const id of times(20, (number) => `shared${number}`))
     await service.campaign(id, { targeted: true, segments });
   await service.campaign('open', { segments: { exclude: ['opt-outs'] } });
+  const delivery = async () => (await service.read('/v1/campaigns/shared1')).delivery;
+  expect(await delivery()).toBe('not_in_audience');
   await service.importList('shared0', ['own1', 'own2']);
   const other = await stack.serve();
   expect(await service.importList('@gold', ['g1', 'g2', 'g3'])).toMatchObject({
@@ -52,6 +54,7 @@ test('one import serves every campaign that names the segment, on every instance
     users: 3,
     writeUnits: 3,
   });
+  expect(await delivery()).toBe('serving');
   const users = ['g1', 'g2', 'own1', 'own2', 'nobody'];
   expect(await reached('shared0', users)).toEqual(['g1', 'own1']);
   expect(await reached('open', users)).toEqual(['g1', 'own1', 'nobody']);

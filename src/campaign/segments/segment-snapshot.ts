@@ -10,6 +10,7 @@ import { SegmentRow } from './segment-row.js';
 @Injectable()
 export class SegmentSnapshot {
   private readonly lists = new Map<string, CommittedList>();
+  private readonly idsWithMembers = new Set<string>();
   private revision = 0;
 
   constructor(private readonly sql: Sql) {}
@@ -18,12 +19,16 @@ export class SegmentSnapshot {
     const changed = await this.sql.run((db) =>
       db.find(SegmentRow, { where: { revision: MoreThan(this.revision) }, order: { revision: 'ASC' } }),
     );
-    for (const { listKey, id, audienceVersion, deletedAt, revision } of changed) {
+    for (const { listKey, id, audienceVersion, audienceUsers, deletedAt, revision } of changed) {
       if (deletedAt === null) this.lists.set(listKey, { id: segmentListId(id), audienceVersion });
       else this.lists.delete(listKey);
+      if (deletedAt === null && audienceUsers > 0) this.idsWithMembers.add(id);
+      else this.idsWithMembers.delete(id);
       this.revision = revision;
     }
   });
+
+  readonly hasMembers = (segmentId: string): boolean => this.idsWithMembers.has(segmentId);
 
   get(listKey: string): CommittedList | undefined {
     return this.lists.get(listKey);

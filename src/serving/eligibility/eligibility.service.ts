@@ -6,6 +6,7 @@ import {
   CampaignPresenter,
   ListHistory,
   MembershipReader,
+  SegmentSnapshot,
   type UserPartition,
   isPersonal,
   stateAt,
@@ -35,6 +36,7 @@ export class EligibilityService implements OnModuleInit {
   constructor(
     private readonly memberships: MembershipReader,
     private readonly lists: ListHistory,
+    private readonly segments: SegmentSnapshot,
     private readonly budgets: BudgetMonitor,
     private readonly soldOut: SoldOutCache,
     private readonly presenter: CampaignPresenter,
@@ -44,8 +46,11 @@ export class EligibilityService implements OnModuleInit {
   onModuleInit(): void {
     this.presenter.judgeDeliveryWith(
       (campaign, nowMs) =>
-        firstReasonAgainst('show', campaign, this.factsAbout(likeliestUser(campaign), {}, nowMs)) ??
-        'serving',
+        firstReasonAgainst(
+          'show',
+          campaign,
+          this.factsAbout(likeliestUser(campaign, this.segments.hasMembers), {}, nowMs),
+        ) ?? 'serving',
     );
   }
 

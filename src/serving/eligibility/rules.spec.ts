@@ -187,7 +187,10 @@ test('without the user’s rows, nothing is shown that those rows could have hid
 test('a campaign that someone sees is never said to be kept from everyone', () => {
   const seen = CASES.filter((one) => modelReasons(one).length === 0);
   const deliveries = seen.map((one) =>
-    firstReasonAgainst('show', one.campaign, { ...factsOf(one), user: likeliestUser(one.campaign) }),
+    firstReasonAgainst('show', one.campaign, {
+      ...factsOf(one),
+      user: likeliestUser(one.campaign, () => true),
+    }),
   );
   expect(new Set(deliveries)).toEqual(new Set([undefined]));
 });

@@ -100,8 +100,13 @@ export function firstReasonAgainst(
 }
 
 /** A user whom the campaign reaches, if it can reach anyone, and who has never seen it. */
-export function likeliestUser({ id, audienceUsers, segments }: Campaign): UserPartition {
-  const included = segments?.include.filter((segmentId) => !segments.exclude.includes(segmentId)) ?? [];
+export function likeliestUser(
+  { id, audienceUsers, segments }: Campaign,
+  hasMembers: (segmentId: string) => boolean,
+): UserPartition {
+  const included =
+    segments?.include.filter((segmentId) => hasMembers(segmentId) && !segments.exclude.includes(segmentId)) ??
+    [];
   const memberships = new Set([...(audienceUsers > 0 ? [id] : []), ...included.map(segmentListId)]);
   return { memberships, impressions: new Map() };
 }
