@@ -17,7 +17,7 @@ export { campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
 export { CampaignSnapshot } from './catalog/campaign-snapshot.js';
 export { ARCHIVED, CampaignService, refuseArchived } from './catalog/campaign.service.js';
 export { segmentListId } from './catalog/list-id.js';
-export { isPersonal } from './catalog/live-set.js';
+export { type LiveSet, isPersonal } from './catalog/live-set.js';
 export { stateAt, takesSpend } from './catalog/schedule.js';
 export { type FrequencyCap, WEEKDAYS, costPerEvent, placementSchema } from './catalog/serving-fields.js';
 export { SegmentSnapshot } from './segments/segment-snapshot.js';

@@ -50,14 +50,11 @@ export const feedSchema = z.object({
 
 export const explanationSchema = z
   .object({
-    visible: z
-      .boolean()
-      .nullable()
-      .meta({
-        description:
-          'Whether no known reason applies. Null if `asOf` is from before the campaign’s edits were recorded.',
-        example: false,
-      }),
+    visible: z.boolean().nullable().meta({
+      description:
+        'Whether no known reason applies. Null if `asOf` is from before the campaign’s edits were recorded.',
+      example: false,
+    }),
     reasons: z.array(z.enum([...REASONS, 'not_created'])),
     unknown: z
       .array(z.enum(REASONS))

@@ -11,6 +11,7 @@ import {
 } from '../../campaign/index.js';
 import { EMPTY_PARTITION, EligibilityService, type Occasion } from '../eligibility/eligibility.service.js';
 import { type Reason, firstReasonAgainst } from '../eligibility/rules.js';
+import { candidatesFor } from './candidates.js';
 import type { FeedQuery } from './feed-schemas.js';
 import { drawCampaigns } from './rotation.js';
 
@@ -43,17 +44,23 @@ export class FeedService {
 
   async of(userId: string, query: FeedQuery): Promise<UserFeed> {
     const { at, limit } = query;
-    const { campaigns: live, anyPersonal } = this.snapshot.live(at);
-    let user = anyPersonal ? await this.partitionInTime(userId) : EMPTY_PARTITION;
+    const live = this.snapshot.live(at);
+    let user = live.anyPersonal ? await this.partitionInTime(userId) : EMPTY_PARTITION;
     if (at !== undefined && user !== undefined)
-      user = await this.lists.withClearedLists(user, userId, live).catch(() => undefined);
+      user = await this.lists.withClearedLists(user, userId, live.campaigns).catch(() => undefined);
     const degraded = user === undefined;
     if (degraded) this.degradedFeeds.inc();
     // Only the budgets of campaigns that are live now are monitored.
-    if (at !== undefined && !degraded) await waitAtMost(this.budgets.refresh(live), DEADLINE_MS);
+    if (at !== undefined && !degraded) await waitAtMost(this.budgets.refresh(live.campaigns), DEADLINE_MS);
     const facts = this.eligibility.factsAbout(user, query);
-    const shown = live.filter((campaign) => firstReasonAgainst('show', campaign, facts) === undefined);
-    return { campaigns: limit === undefined ? shown : drawCampaigns(shown, limit, Math.random), degraded };
+    const candidates = candidatesFor(live, user?.memberships ?? []);
+    const isShown = (campaign: Campaign): boolean =>
+      firstReasonAgainst('show', campaign, facts) === undefined;
+    const campaigns =
+      limit === undefined
+        ? candidates.filter(isShown)
+        : drawCampaigns(candidates, Math.random).filter(isShown).take(limit).toArray();
+    return { campaigns, degraded };
   }
 
   async explain(campaignId: string, userId: string, occasion: Occasion): Promise<Reason[]> {

@@ -6,13 +6,17 @@ const CAMPAIGNS = [
   { id: 'a', priority: 5, weight: 1 },
   { id: 'b', priority: 5, weight: 3 },
   { id: 'c', priority: 5, weight: 6 },
+  { id: 'hidden', priority: 5, weight: 20 },
   { id: 'low', priority: 0, weight: 1_000_000 },
 ];
 
 test('priority comes first, and each place among equals goes in proportion to the weights that are left', () => {
   const random = new Random(1);
   const draws = times(20_000, () =>
-    drawCampaigns(CAMPAIGNS, 3, () => random.next())
+    drawCampaigns(CAMPAIGNS, () => random.next())
+      .filter(({ id }) => id !== 'hidden')
+      .take(3)
+      .toArray()
       .map(({ id }) => id)
       .join(),
   );
@@ -29,8 +33,4 @@ test('priority comes first, and each place among equals goes in proportion to th
     'top,c,a': near(0.6 * (1 / 4)),
     'top,c,b': near(0.6 * (3 / 4)),
   });
-});
-
-test('a limit above their number takes them all', () => {
-  expect(drawCampaigns(CAMPAIGNS, 10, () => 0.5).map(({ id }) => id)).toEqual(['top', 'c', 'b', 'a', 'low']);
 });
