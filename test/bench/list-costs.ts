@@ -1,11 +1,13 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
+import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
 import { defaultService, show } from './harness.ts';
 import { list, serviceOnASink, timeImport } from './list-imports.ts';
 
 /** Enough to include a snapshot. */
 const ADDITIONS = 10;
+const LOAD_MS = 600_000;
 const CAMPAIGNS = 20;
 const MAX_SEGMENT_ROWS = 10_000;
 
@@ -14,11 +16,24 @@ async function storedBytes(stack) {
   return keys.reduce((sum, key) => sum + statSync(join(stack.filesFolder, key)).size, 0);
 }
 
+/** Its files are real. Its rows, which would take minutes and which a later import does not read, are passed over. */
+async function load(service, id, rows) {
+  const started = await service.startList(id, list(0, rows));
+  await until(
+    async () => {
+      await service.stack.sql('UPDATE audience_chunks SET done = 1');
+      return service.read(`/v1/imports/${started.id}`);
+    },
+    ({ status, users }) => status === 'done' && users === rows,
+    LOAD_MS,
+  );
+}
+
 async function addingOneUser(rows) {
   await using service = await serviceOnASink();
   await service.campaign('large', { targeted: true });
-  show(`Load of ${rows} ids, s`, (await timeImport(service, 'large', list(0, rows))).seconds);
-  show('  stored, MB', (await storedBytes(service.stack)) / 1e6);
+  await load(service, 'large', rows);
+  show(`Files of a list of ${rows} ids, MB`, (await storedBytes(service.stack)) / 1e6);
   let [seconds, bytes] = [0, 0];
   for (let number = 0; number < ADDITIONS; number++) {
     const before = await storedBytes(service.stack);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, request as send } from 'node:http';
 import { times } from '../support/random.ts';
 import { Stack } from '../support/stack.ts';
 import { secondsOf } from './harness.ts';
@@ -21,11 +21,23 @@ export async function timeImport(service, listId, content, query = 'mode=replace
   return { ...result, seconds };
 }
 
-/** The stand-in cannot take such numbers, so DynamoDB is a server that only acknowledges. */
+/** The stand-in cannot take such numbers, so a server before it only acknowledges the batches of writes. */
 export async function serviceOnASink(root) {
-  const sink = createServer((request, response) => request.resume().on('end', () => response.end('{}')));
-  await once(sink.listen(0, '127.0.0.1'), 'listening');
   const stack = await new Stack(root).start({ env: {} });
+  const sink = createServer((request, response) => {
+    const { method, headers } = request;
+    if (headers['x-amz-target'].endsWith('.BatchWriteItem'))
+      request.resume().on('end', () => response.end('{}'));
+    else {
+      const relay = (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+      request.pipe(
+        send(stack.env.AWS_ENDPOINT_URL_DYNAMODB, { method, headers }, relay).on('error', () =>
+          response.destroy(),
+        ),
+      );
+    }
+  });
+  await once(sink.listen(0, '127.0.0.1'), 'listening');
   const env = {
     AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${sink.address().port}`,
     ENDCAP_IMPORT_WRITES_PER_SECOND: '1000000',
