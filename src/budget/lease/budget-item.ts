@@ -26,7 +26,12 @@ const itemSchema: z.ZodType<Budget> = z.object({
   pacing: z.enum(['asap', 'even']),
   pacedUntil: z.int().nullable().default(null),
   smallestSpend: z
-    .object({ micros: bigintAttribute, at: z.int(), refused: z.boolean() })
+    .object({
+      micros: bigintAttribute,
+      at: z.int(),
+      refused: z.boolean(),
+      later: z.object({ micros: bigintAttribute, lastAt: z.int() }).nullable().default(null),
+    })
     .nullable()
     .default(null),
   unlogged: z

@@ -1,4 +1,4 @@
-import { HOUR_MS, type Micros } from '#core';
+import { HOUR_MS, type Micros, minMicros } from '#core';
 
 /** What a campaign's next spend is taken to cost. With less than that left, it leaves the feed. */
 export interface SmallestSpend {
@@ -6,6 +6,8 @@ export interface SmallestSpend {
   readonly at: number;
   /** Whether it comes from refused spends, for want of accepted ones. */
   readonly refused: boolean;
+  /** The smallest of the larger spends accepted since, and when the last came. It takes over when this one is old. */
+  readonly later: { readonly micros: Micros; readonly lastAt: number } | null;
 }
 
 /** The amounts that one instance has seen since it last wrote the budget. */
@@ -30,17 +32,20 @@ export function updateSmallestSpend(
   nowMs: number,
 ): SmallestSpend | null {
   const isOld = known === null || nowMs - known.at >= LATELY_MS;
-  if (accepted !== null)
+  const later = known?.later && nowMs - known.later.lastAt < LATELY_MS ? known.later.micros : null;
+  if (accepted !== null) {
+    const micros = minMicros(accepted, later ?? accepted);
     return isOld || known.refused || accepted <= known.micros
-      ? { micros: accepted, at: nowMs, refused: false }
-      : known;
+      ? { micros, at: nowMs, refused: false, later: null }
+      : { ...known, later: { micros, lastAt: nowMs } };
+  }
   if (refused === null) return known;
   const replaces =
     known === null ||
     (known.refused
       ? isOld || refused < known.micros
-      : isOld && refused > known.micros && refusals >= REFUSALS_THAT_OUTWEIGH);
-  return replaces ? { micros: refused, at: nowMs, refused: true } : known;
+      : isOld && later === null && refused > known.micros && refusals >= REFUSALS_THAT_OUTWEIGH);
+  return replaces ? { micros: refused, at: nowMs, refused: true, later: null } : known;
 }
 
 /** A refusal is forgotten in time, since a hidden campaign gets no spend that could correct it. */
