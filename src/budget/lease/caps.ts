@@ -19,7 +19,8 @@ export function changeCaps(budget: Budget, changes: Partial<Caps>, endAt: number
     if (budget.daily !== null && next.daily === null)
       throw invalidField('daily', 'is what even pacing spreads: to remove it, also send "pacing": "asap"');
     // Pacing that is in place never stands in the way of lowering a cap.
-    if (next.total !== null && (changes.pacing === 'even' || (budget.total === null && next.total > 0n)))
+    const isFunded = (budget.total ?? 0n) === 0n && (next.total ?? 0n) > 0n;
+    if (next.total !== null && (changes.pacing === 'even' || isFunded))
       throw invalidField(
         'pacing',
         'even cannot spread a total over a campaign without an end: set a daily cap or endAt, or send "asap"',

@@ -89,8 +89,8 @@ export class BudgetService implements CampaignHook, OnModuleInit {
 
   /** Caps that the copy has by now, from an earlier run or from a person, stay. */
   async fillCopy({ source, copy }: CampaignCopy): Promise<void> {
-    const { total, daily, pacing, capsVersion } = await this.store.read(source.id);
-    if (capsVersion === 0) return;
+    const { total, daily, pacing } = await this.store.read(source.id);
+    if (total === null && daily === null && pacing === 'asap') return;
     const caps = { total, daily, pacing, capsVersion: 1, pacedUntil: copy.endAt };
     this.observe(
       copy,
