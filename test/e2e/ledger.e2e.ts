@@ -138,6 +138,40 @@ test('a day is the campaign’s own, and is final once it is over', async () => 
   await service.get('/v1/statement?campaignId=none').expect(404);
 });
 
+test('a final day that had no advertiser does not take the campaign’s next one', async () => {
+  const day = await nextNoon();
+  await service.campaign('unbilled');
+  await charge('unbilled', 'a', '1');
+  await agreeOn(service, 'unbilled', '1');
+  await nextNoon();
+  const statement = () => service.read(`/v1/statement?campaignId=unbilled&to=${day}`);
+  const closed = await until(statement, ({ final }) => final);
+  expect(closed.lines).toMatchObject([{ advertiserId: null, net: '1' }]);
+  await service.patch('/v1/campaigns/unbilled', { advertiserId: 'newcomer' }).expect(200);
+  expect(await statement()).toEqual(closed);
+  expect((await service.read('/v1/statement?advertiserId=newcomer')).lines).toEqual([]);
+});
+
+test('a statement of all campaigns is not final while its last day goes on in some zone', async () => {
+  const day = await nextNoon();
+  const statement = (query = '') => service.read(`/v1/statement?from=${day}&to=${day}${query}`);
+  await later(14 * 3_600_000);
+  await until(
+    () => stack.sql('SELECT campaignId FROM ledger_accounts WHERE reconcileAt IS NOT NULL'),
+    (open) => open.length === 0,
+  );
+  expect((await statement()).final).toBe(false);
+  await service.campaign('honolulu', { timeZone: 'Pacific/Honolulu' });
+  await charge('honolulu', 'a', '1');
+  await agreeOn(service, 'honolulu', '1');
+  expect((await statement('&advertiserId=islands')).final).toBe(false);
+  await service.patch('/v1/campaigns/honolulu', { advertiserId: 'islands' }).expect(200);
+  await later(11 * 3_600_000);
+  expect(await until(statement, ({ final }) => final)).toMatchObject({
+    lines: [{ day, advertiserId: 'islands' }],
+  });
+});
+
 test('spend is accepted by its time for an hour after the campaign has ended or was paused', async () => {
   const endAt = stack.now() + 60_000;
   await service.campaign('ending', { endAt: new Date(endAt).toISOString() });

@@ -5,7 +5,7 @@ import { Sql, upsertAll } from '#sql';
 import type { Campaign } from '../../campaign/index.js';
 import { hasUnreadSpendsBefore } from '../../events/index.js';
 import { lockLedger } from './accounts.js';
-import { AccountRow, type BookingTime, DayRow, WriterRow } from './book-rows.js';
+import { AccountRow, type BookingTime, DayRow, NO_ADVERTISER, WriterRow } from './book-rows.js';
 import { Bookkeeper, newWriter } from './bookkeeper.js';
 import { type BudgetFigures, CLOSING_DELAY_MS, type Closing, decideClosing } from './closing.js';
 import { cursorPosition } from './cursors.js';
@@ -133,7 +133,7 @@ export class AccountBook {
       await db.update(
         DayRow,
         { campaignId, day: LessThanOrEqual(through), advertiserId: IsNull() },
-        { advertiserId },
+        { advertiserId: advertiserId ?? NO_ADVERTISER },
       );
       await db.update(
         AccountRow,

@@ -1,5 +1,5 @@
 import { type EntityManager, In, MoreThan } from 'typeorm';
-import { chunk } from '#core';
+import { DAY_MS, chunk, localDay } from '#core';
 import { ROWS_PER_STATEMENT, currentValue, nextValue } from '#sql';
 import { AccountRow } from './book-rows.js';
 
@@ -11,6 +11,8 @@ export interface OpenDay {
 
 const ENTRY_SEQUENCE = 'ledger-entries';
 const BATCH_SEQUENCE = 'ledger-batches';
+/** In days since 1970. */
+const FINAL_DAY_COUNTER = 'ledger-final-day';
 
 /** Makes the ledger's other writers wait until this transaction ends. Whatever books takes it first. */
 export async function lockLedger(db: EntityManager): Promise<void> {
@@ -28,6 +30,17 @@ export function lastBatch(db: EntityManager): Promise<number> {
 
 export function nextBatch(db: EntityManager): Promise<number> {
   return nextValue(db, BATCH_SEQUENCE);
+}
+
+/** The last day that any statement may have called final. */
+export async function lastFinalDay(db: EntityManager): Promise<string> {
+  return localDay((await currentValue(db, FINAL_DAY_COUNTER)) * DAY_MS, 'UTC').date;
+}
+
+export async function raiseLastFinalDay(db: EntityManager, day: string): Promise<void> {
+  await lockLedger(db);
+  const days = Date.parse(day) / DAY_MS - (await currentValue(db, FINAL_DAY_COUNTER));
+  if (days > 0) await nextValue(db, FINAL_DAY_COUNTER, days);
 }
 
 /** Brings the next reconciling of open accounts forward. */

@@ -26,6 +26,9 @@ export class EntryRow {
   @JsonColumn({ nullable: true }) dimensions!: EventDimensions | null;
 }
 
+/** The `advertiserId` of a day that was closed without one. No id is empty. */
+export const NO_ADVERTISER = '';
+
 /** One line of the statement. */
 @Entity('ledger_days')
 @Index('ledger_days_by_campaign', ['campaignId', 'day'])

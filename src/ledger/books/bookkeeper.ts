@@ -4,9 +4,9 @@ import { Clock, type Micros, addDays, chunk } from '#core';
 import { Settings } from '#runtime';
 import { ROWS_PER_STATEMENT, findAllIn, upsertAll } from '#sql';
 import { findCampaign } from '../../campaign/index.js';
-import { type OpenDay, lockLedger, reconcileBy, reserveEntryNumbers } from './accounts.js';
+import { type OpenDay, lastFinalDay, lockLedger, reconcileBy, reserveEntryNumbers } from './accounts.js';
 import { AccountRow, DayRow, EntryRow, WriterRow } from './book-rows.js';
-import { lastEndedDay } from './closing.js';
+import { closedOnOpening, lastEndedDay } from './closing.js';
 import { type NewEntry, isCredit } from './entries.js';
 
 /** The charges of one campaign, day and journal in one batch. */
@@ -40,18 +40,17 @@ export class Bookkeeper {
     const stored = await findAllIn(db, AccountRow, 'campaignId', [...byCampaign.keys()]);
     const accounts = new Map(stored.map((account) => [account.campaignId, account]));
     const opened: AccountRow[] = [];
+    let finalDay: string | undefined;
     for (const [campaignId, open] of byCampaign) {
       const account: Readonly<AccountRow> = accounts.get(campaignId) ?? newAccount(campaignId);
       if (account.reconcileAt !== null) continue;
       const first = open.map(({ day }) => day).sort()[0] ?? '';
-      const dayBefore =
-        first > account.closedThrough
-          ? addDays(first, -1)
-          : lastEndedDay((await findCampaign(db, campaignId)) ?? this.settings, this.clock.now());
+      const ended = lastEndedDay((await findCampaign(db, campaignId)) ?? this.settings, this.clock.now());
+      finalDay ??= await lastFinalDay(db);
       opened.push({
         ...account,
         reconcileAt: 0,
-        closedThrough: dayBefore > account.closedThrough ? dayBefore : account.closedThrough,
+        closedThrough: closedOnOpening(account.closedThrough, first, ended, finalDay),
       });
     }
     await upsertAll(db, AccountRow, opened);

@@ -12,6 +12,24 @@ export function lastEndedDay(calendar: Calendar, nowMs: number): string {
   return addDays(calendarDay(calendar, nowMs - CLOSING_DELAY_MS).date, -1);
 }
 
+/**
+ * The last closed day of an account that opens with money for `firstDay`. While it had nothing open, statements called
+ * its ended days final, up to `lastFinalDay`. They may have missed a lease whose holder died before it could say so.
+ */
+export function closedOnOpening(
+  closedThrough: string,
+  firstDay: string,
+  lastEnded: string,
+  lastFinalDay: string,
+): string {
+  if (firstDay <= closedThrough) return laterOf(closedThrough, lastEnded);
+  return laterOf(addDays(firstDay, -1), lastFinalDay < lastEnded ? lastFinalDay : lastEnded);
+}
+
+function laterOf(first: string, second: string): string {
+  return first > second ? first : second;
+}
+
 /** What a budget says of the days up to one that is due to close. */
 export interface BudgetFigures {
   readonly through: string;

@@ -12,15 +12,20 @@ import { ChargeStore } from '../charges/charge-store.js';
 import { type ReversalPlan, planReversal } from './reversal-plan.js';
 import { REVERSALS, ReversalItemRow, ReversalRow, itemsOf } from './reversal-rows.js';
 
-/** A charge reaches the ledger within this long, so an id is not called unknown sooner. */
+/** A charge reaches the ledger within this long of the queue and the workers running, so an id is not called unknown sooner. */
 const ARRIVAL_MS = 10_000;
 /** While the ledger is known to be behind, it waits longer. */
 const MAX_WAIT_MS = HOUR_MS;
 const RETRY_MS = 1000;
 
+interface ReversalState {
+  /** When a worker first took it up. An outage that held the job back has held charges back too. */
+  readonly startedAt?: number;
+}
+
 /** Books a reversal in the transaction that ends its job, so it happens whole and once. */
 @Injectable()
-export class ReversalWorker implements JobKind, OnApplicationBootstrap {
+export class ReversalWorker implements JobKind<object, ReversalState>, OnApplicationBootstrap {
   readonly name = REVERSALS;
   readonly laneLimit = 10;
   readonly waitingLimit = 100;
@@ -42,19 +47,20 @@ export class ReversalWorker implements JobKind, OnApplicationBootstrap {
     this.runner.start(this);
   }
 
-  async run(job: RunningJob<object, object>): Promise<void> {
+  async run(job: RunningJob<object, ReversalState>): Promise<void> {
     const { id: jobId } = job;
+    const { startedAt = this.clock.now() } = job.state;
     const { campaignId, createdAt } = await this.sql.run((db) => db.findOneByOrFail(ReversalRow, { jobId }));
     const campaign = await this.snapshot.require(campaignId);
     const items = await this.sql.run((db) => itemsOf(db, jobId));
     const spendIds = items.map(({ spendId }) => spendId);
     // Asked before the search, so that charges which enter during it are not missed.
-    const mayArrive = await this.mayChargesArrive(createdAt);
+    const mayArrive = await this.mayChargesArrive(createdAt, startedAt);
     const found = await this.store.find(campaignId, spendIds, job.signal);
     const plan = async (db: EntityManager): Promise<ReversalPlan> =>
       planReversal(spendIds, await withCorrections(db, found), createdAt);
     if (mayArrive && (await this.sql.run(plan)).outcomes.includes('unknown'))
-      return job.resumeIn(RETRY_MS, {});
+      return job.resumeIn(RETRY_MS, { startedAt });
 
     await job.finish({}, async (db) => {
       await lockLedger(db);
@@ -78,8 +84,8 @@ export class ReversalWorker implements JobKind, OnApplicationBootstrap {
     });
   }
 
-  private async mayChargesArrive(createdAt: number): Promise<boolean> {
-    const waitedMs = this.clock.now() - createdAt;
+  private async mayChargesArrive(createdAt: number, startedAt: number): Promise<boolean> {
+    const waitedMs = this.clock.now() - startedAt;
     return (
       waitedMs < ARRIVAL_MS ||
       (waitedMs < MAX_WAIT_MS && this.sql.run((db) => hasUnreadSpendsBefore(db, createdAt)))

@@ -2,16 +2,18 @@ import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { IsNull, LessThan, Not } from 'typeorm';
 import { type Calendar, Clock, type Micros, formatMoney } from '#core';
-import { Settings } from '#runtime';
 import { Sql } from '#sql';
 import { type BillingTerms, CampaignSnapshot, allBillingTerms } from '../../campaign/index.js';
-import { AccountRow } from '../books/book-rows.js';
+import { lastFinalDay, raiseLastFinalDay } from '../books/accounts.js';
+import { AccountRow, NO_ADVERTISER } from '../books/book-rows.js';
 import { lastEndedDay } from '../books/closing.js';
 import type { StatementLine, StatementQuery } from './statement-schemas.js';
 
 /** Formatting this many holds the event loop for a few milliseconds. */
 const LINES_PER_PAGE = 2000;
 const LAST_DAY = '9999-12-31';
+/** Twelve hours behind UTC: the last zone in which a day ends. */
+const LAST_ZONE: Calendar = { timeZone: 'Etc/GMT+12' };
 
 /** As SQL has it, with amounts as digits of micros. */
 type StoredLine = Omit<StatementLine, 'net'>;
@@ -32,7 +34,6 @@ export class StatementService {
   constructor(
     private readonly snapshot: CampaignSnapshot,
     private readonly sql: Sql,
-    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
@@ -46,25 +47,24 @@ export class StatementService {
     return { final: await this.isFinal(query, campaigns), pages: this.readPages(query, campaigns) };
   }
 
+  /** `advertiserId` plays no part, since any campaign's open days can still be given to that advertiser. */
   private async isFinal(
-    { to = LAST_DAY, campaignId, advertiserId }: StatementQuery,
-    all: readonly BillingTerms[],
+    { to = LAST_DAY, campaignId }: StatementQuery,
+    campaigns: readonly BillingTerms[],
   ): Promise<boolean> {
-    const campaigns = all.filter(
-      (campaign) => advertiserId === undefined || campaign.advertiserId === advertiserId,
-    );
-    const calendars = new Map<string, Calendar>(
-      campaigns.map((campaign) => [`${campaign.timeZone}/${campaign.carriedDay?.untilMs}`, campaign]),
-    );
-    // A campaign that is yet to be made would have this zone.
-    if (campaignId === undefined) calendars.set('', { timeZone: this.settings.timeZone });
-    if (calendars.values().some((calendar) => lastEndedDay(calendar, this.clock.now()) < to)) return false;
-    const open = await this.sql.run((db) =>
-      db.findBy(AccountRow, { reconcileAt: Not(IsNull()), closedThrough: LessThan(to) }),
-    );
-    return new Set(open.map((account) => account.campaignId)).isDisjointFrom(
-      new Set(campaigns.map(({ id }) => id)),
-    );
+    // A campaign that is yet to be made may have any zone.
+    const calendars =
+      campaignId === undefined ? [LAST_ZONE, ...campaigns.filter(({ carriedDay }) => carriedDay)] : campaigns;
+    if (calendars.some((calendar) => lastEndedDay(calendar, this.clock.now()) < to)) return false;
+    // First, so that an account which opens after the check below has these days closed.
+    if ((await this.sql.run(lastFinalDay)) < to)
+      await this.sql.transaction((db) => raiseLastFinalDay(db, to));
+    const open = {
+      reconcileAt: Not(IsNull()),
+      closedThrough: LessThan(to),
+      ...(campaignId !== undefined && { campaignId }),
+    };
+    return !(await this.sql.run((db) => db.existsBy(AccountRow, open)));
   }
 
   private async *readPages(
@@ -107,7 +107,10 @@ export class StatementService {
     let total = 0n;
     for (const line of stored) {
       const { day, campaignId } = line;
-      const advertiserId = line.advertiserId ?? advertisers.get(campaignId) ?? null;
+      const advertiserId =
+        line.advertiserId === NO_ADVERTISER
+          ? null
+          : (line.advertiserId ?? advertisers.get(campaignId) ?? null);
       const [charged, reversed, settled] = [
         BigInt(line.charged),
         BigInt(line.reversed),
