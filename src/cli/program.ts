@@ -70,6 +70,19 @@ export function createProgram(): Command {
       (await import('./store-commands.js')).createKey(settings(), options),
     );
 
+  const segments = program.command('segments').description('manage the lists that campaigns share');
+  connected(segments.command('create <id>'))
+    .description('make an empty segment, for "import segment" to fill')
+    .option('--name <name>', 'what the console calls it (default: its id)')
+    .action(async (id: string, options: ConnectionOptions) =>
+      (await import('./client/segment-commands.js')).createSegment(settings(), id, options),
+    );
+  connected(segments.command('list'))
+    .description('list the segments, each with its name and size')
+    .action(async (options: ConnectionOptions) =>
+      (await import('./client/segment-commands.js')).listSegments(settings(), options),
+    );
+
   const importing = program
     .command('import')
     .description('upload files to a running service, list its imports, and undo them');

@@ -81,14 +81,18 @@ test("a segment's list has previews, workbooks, versions and reverts", async () 
   expect(await service.readAll('/v1/segments/versioned/imports', 2)).toHaveLength(4);
 });
 
-test('the command line imports a segment, and lists its imports', async () => {
-  await service.segment('typed');
+test('the command line makes a segment, fills it, lists it and reverts its import', async () => {
   const path = join(stack.folder, 'typed.csv');
   writeFileSync(path, 'user_id\nt1\nt2\n');
-  const run = (...args) => stack.run(['import', ...args, '--url', service.url, '--key', service.key]);
-  expect((await run('segment', 'typed', path, '--mode', 'add')).stdout).toContain('2 added');
+  const run = (...args) => stack.run([...args, '--url', service.url, '--key', service.key]);
+  const fill = () => run('import', 'segment', 'typed', path, '--mode', 'add');
+  expect(await fill()).toMatchObject({ code: 1, stderr: expect.stringContaining('endcap segments create') });
+  expect(await run('segments', 'create', 'typed', '--name', 'Typed in')).toMatchObject({ code: 0 });
+  expect((await fill()).stdout).toContain('2 added, 0 removed. The segment has 2 users');
+  expect((await run('segments', 'list')).stdout).toContain('typed  "Typed in"  2 users');
   const [{ id }] = await service.readAll('/v1/segments/typed/imports', 10);
-  expect((await run('list', '--segment', 'typed')).stdout).toContain(id);
+  expect((await run('import', 'list', '--segment', 'typed')).stdout).toContain(id);
+  expect((await run('import', 'revert', id)).stdout).toContain('The segment has 0 users');
 });
 
 test('a campaign cannot name an unknown segment, nor can a named one be deleted', async () => {

@@ -6,6 +6,7 @@ import { Readable, pipeline } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { errorMessage, readJson } from '#core';
+import type { Page } from '#http';
 import { type Settings, StartupError, serviceUrl } from '#runtime';
 import type { Scope } from '../../access/index.js';
 
@@ -45,6 +46,15 @@ export class Connection {
       headers: body === undefined ? {} : { 'content-type': 'application/json' },
       content,
     });
+  }
+
+  /** The items of a list, a page at a time. */
+  async *pages<Item>(path: string): AsyncGenerator<readonly Item[]> {
+    for (let query: string | undefined = ''; query !== undefined;) {
+      const page: Page<Item> = await this.json('GET', path + query);
+      yield page.items;
+      query = page.nextCursor === null ? undefined : `?cursor=${page.nextCursor}`;
+    }
   }
 
   async send<Answer>(method: string, path: string, { headers, content }: RawBody): Promise<Answer> {

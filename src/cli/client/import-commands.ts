@@ -1,9 +1,9 @@
-import type { Page } from '#http';
 import { type Settings, StartupError } from '#runtime';
 import type { ImportAnswer } from '../../imports/index.js';
 import { ApiError, type ConnectionOptions, withConnection } from './connection.js';
 import { followImport } from './follow-import.js';
 import { describeImport, summarizeImport } from './import-report.js';
+import { print } from './output.js';
 import { ProgressBar } from './progress.js';
 import { upload } from './upload.js';
 
@@ -49,7 +49,11 @@ export function importList(
   const types = { '.json': 'application/json', ...(query.header && { '.txt': 'text/plain' }) };
   return withConnection(settings, { url, key }, ['manage'], async (connection) => {
     const request = { path: listPath(owner), query, file, types, charset };
-    print(describeImport(await upload(connection, request).catch(adviseOnTargeting)));
+    print(
+      describeImport(
+        await upload(connection, request).catch((error: unknown) => adviseOnOwner(owner, error)),
+      ),
+    );
   });
 }
 
@@ -89,11 +93,8 @@ export function listImports(
   const owner = segment === undefined ? campaign && { campaign } : { segment };
   const path = owner ? listPath(owner) : HISTORY_PATH;
   return withConnection(settings, options, ['read'], async (connection) => {
-    for (let query: string | undefined = ''; query !== undefined;) {
-      const page: Page<ImportAnswer> = await connection.json('GET', path + query);
-      print(page.items.filter(({ dryRun }) => !dryRun).map(summarizeImport));
-      query = page.nextCursor === null ? undefined : `?cursor=${page.nextCursor}`;
-    }
+    for await (const imports of connection.pages<ImportAnswer>(path))
+      print(imports.filter(({ dryRun }) => !dryRun).map(summarizeImport));
   });
 }
 
@@ -103,13 +104,14 @@ function listPath(owner: ListOwner): string {
     : `/v1/campaigns/${encodeURIComponent(owner.campaign)}/audience/imports`;
 }
 
-function adviseOnTargeting(error: unknown): never {
-  if (!(error instanceof ApiError) || error.code !== 'not_targeted') throw error;
+function adviseOnOwner(owner: ListOwner, error: unknown): never {
+  if (!(error instanceof ApiError)) throw error;
+  if ('segment' in owner && error.code === 'not_found')
+    throw new StartupError(
+      `${error.message} See "endcap segments list", or make it with "endcap segments create".`,
+    );
+  if (error.code !== 'not_targeted') throw error;
   throw new StartupError(
     'The campaign is not targeted, so it would still reach everyone. Make it targeted, or add --allow-untargeted to store the list for later.',
   );
-}
-
-function print(lines: readonly string[]): void {
-  process.stdout.write(lines.map((line) => `${line}\n`).join(''));
 }

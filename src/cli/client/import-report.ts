@@ -1,4 +1,5 @@
 import type { ImportAnswer, ImportRemedy } from '../../imports/index.js';
+import { count, printable, quote } from './output.js';
 
 // An import as lines of text, with advice in the command line's own options.
 
@@ -69,7 +70,7 @@ function describeChange(record: ImportAnswer): string {
   const { campaignId, segmentId, dryRun, revertOf, added, removed, users } = record;
   if (campaignId === null && segmentId === null)
     return revertOf === null ? `${count(added)} new events` : `${count(removed)} events taken out`;
-  return `${count(added)} added, ${count(removed)} removed. The audience ${dryRun ? 'would have' : 'has'} ${count(users)} users`;
+  return `${count(added)} added, ${count(removed)} removed. The ${segmentId === null ? 'audience' : 'segment'} ${dryRun ? 'would have' : 'has'} ${count(users)} users`;
 }
 
 function describePreview({ columns, mapping, sample, skipped, lookalikes, totals }: ImportAnswer): string[] {
@@ -105,17 +106,4 @@ function describeCounts(counts: Readonly<Record<string, number>>): string {
   return Object.entries(counts)
     .map(([name, value]) => `${name}: ${count(value)}`)
     .join(', ');
-}
-
-function quote(value: unknown): string {
-  return printable(JSON.stringify(value));
-}
-
-/** A file's text must not steer the terminal, nor hide in it. */
-function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-}
-
-function count(value: number): string {
-  return value.toLocaleString('en-US');
 }
