@@ -25,7 +25,7 @@ test('it shows what a user sees, and why not the rest', async () => {
 
   await tab.fill({ 'User ID': 'stranger' });
   await tab.press('Look up');
-  await expectText(reasonFor(tab, 'Club'), 'This user is not on its list.');
+  await expectText(reasonFor(tab, 'Club'), 'This user is not on its list');
   await tab.page.goBack();
   await expectText(tab.find('region', 'In the feed'), `${MEMBER} sees 2 campaigns`);
   expect(await tab.field('User ID').inputValue()).toBe(MEMBER);
@@ -44,7 +44,7 @@ test('a key that only serves asks about one campaign at a time', async () => {
   const tab = await site.open('/lookup?user=stranger', await site.service.as('app', 'serve'));
   await tab.fill({ 'Campaign ID': 'club' });
   await tab.press('Explain');
-  await expectText(tab.find('region', 'Not shown'), 'This user is not on its list.');
+  await expectText(tab.find('region', 'Not shown'), 'This user is not on its list');
   expect(await tab.field('At another time (optional)').count()).toBe(0);
   expect(await tab.find('main').getByRole('link').count()).toBe(0);
 });

@@ -29,11 +29,16 @@ test('a key signs in, lasts as long as the tab, and goes on signing out', async 
 });
 
 test.each([
-  ['admin', ['Dashboard', 'Campaigns', 'Statement', 'Imports', 'User look-up'], 'Nothing to show'],
+  [
+    'admin',
+    ['Dashboard', 'Campaigns', 'Segments', 'Statement', 'Imports', 'User look-up', 'Keys'],
+    'Nothing to show',
+  ],
   ['report', ['Dashboard', 'Statement'], 'Nothing to show'],
-  ['manage', ['Campaigns', 'Statement', 'Imports', 'User look-up'], 'New campaign'],
-  ['read', ['Campaigns', 'Statement', 'Imports', 'User look-up'], 'No campaigns yet'],
+  ['manage', ['Campaigns', 'Segments', 'Statement', 'Imports', 'User look-up'], 'New campaign'],
+  ['read', ['Campaigns', 'Segments', 'Statement', 'Imports', 'User look-up'], 'No campaigns yet'],
   ['serve', ['User look-up'], 'Enter a user ID'],
+  ['privacy', ['User look-up'], 'Export or erase'],
   ['metrics', [], 'Nothing here for this key'],
 ])('the scope %s shows %j', async (scope, screens, firstSight) => {
   const tab = await site.open('/', await site.service.as('ann', scope));

@@ -39,6 +39,11 @@ export function fieldFaults(error: unknown): NonNullable<Schemas['Problem']['err
   return (error instanceof ApiError && error.problem?.errors) || [];
 }
 
+/** Whether a fault's path is that field's, or that of a part of it. */
+export function isWithin(path: string, field: string): boolean {
+  return `${path}.`.startsWith(`${field}.`);
+}
+
 /** Whether the same request could succeed a moment later. */
 export function isPassing(error: unknown): boolean {
   return error instanceof ApiError && (error.status === 0 || error.status >= 500);

@@ -29,5 +29,10 @@ export async function bodyOf<Body>(request: Promise<{ data?: Body }>): Promise<B
   return (await request).data as Body;
 }
 
+/** One for the life of a dialog, so that trying again after a lost reply does nothing twice. */
+export function newRequestId(): string {
+  return `console-${crypto.getRandomValues(new BigUint64Array(1)).join('')}`;
+}
+
 /** For requests made once per row, so that a long list leaves the browser's other connections free. */
 export const inTurn = pLimit(4);

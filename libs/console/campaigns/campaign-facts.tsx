@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'react-router';
 import type { Campaign } from '../api/types';
+import { useAllowed } from '../session/caller';
 import {
   formatCount,
   formatCountOf,
@@ -22,7 +23,7 @@ export const STATES: Record<Campaign['state'], BadgeLook> = {
 };
 
 export function CampaignLink({ campaign }: { campaign: Pick<Campaign, 'id' | 'name'> }): ReactNode {
-  return <Link to={`/campaigns/${campaign.id}`}>{campaign.name}</Link>;
+  return useAllowed('read') ? <Link to={`/campaigns/${campaign.id}`}>{campaign.name}</Link> : campaign.name;
 }
 
 export function describeDays({ beginAt, endAt }: Pick<Campaign, 'beginAt' | 'endAt'>): string {
@@ -31,12 +32,26 @@ export function describeDays({ beginAt, endAt }: Pick<Campaign, 'beginAt' | 'end
     : formatDays(beginAt.slice(0, 10), lastDayBefore(endAt));
 }
 
-export function AudienceSize({ campaign: { targeted, audience } }: { campaign: Campaign }): ReactNode {
-  if (!targeted) return <span className="muted">Everyone</span>;
-  return audience.users === 0 ? (
-    <Badge look={['No one yet', 'warning']} />
-  ) : (
-    formatCountOf(audience.users, 'user')
+export function AudienceSize({
+  campaign: {
+    targeted,
+    audience: { users },
+    segments,
+  },
+}: {
+  campaign: Campaign;
+}): ReactNode {
+  const { include = [], exclude = [] } = segments ?? {};
+  const groups = [
+    users > 0 && formatCountOf(users, 'user'),
+    include.length > 0 && formatCountOf(include.length, 'segment'),
+  ].filter(Boolean);
+  if (targeted && groups.length === 0) return <Badge look={['No one yet', 'warning']} />;
+  return (
+    <>
+      {targeted ? groups.join(' and ') : <span className="muted">Everyone</span>}
+      {exclude.length > 0 && <small>except {formatCountOf(exclude.length, 'segment')}</small>}
+    </>
   );
 }
 

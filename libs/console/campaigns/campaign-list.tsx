@@ -10,6 +10,7 @@ import { Empty, Loaded, ShowMore } from '../ui/states';
 import { type Column, Table } from '../ui/table';
 import { useCampaigns } from './campaign-data';
 import { AudienceSize, CampaignLink, STATES, Spend, StockLevel, describeDays } from './campaign-facts';
+import { Delivery } from './delivery';
 import { NewCampaignForm } from './editing/campaign-form';
 import { PublishToggle } from './editing/lifecycle';
 
@@ -28,7 +29,15 @@ const COLUMNS: Column<Campaign>[] = [
       </>
     ),
   },
-  { title: 'State', cell: ({ state }) => <Badge look={STATES[state]} /> },
+  {
+    title: 'State',
+    cell: (campaign) => (
+      <>
+        <Badge look={STATES[campaign.state]} />{' '}
+        {campaign.state === 'live' && campaign.delivery !== 'serving' && <Delivery campaign={campaign} />}
+      </>
+    ),
+  },
   { title: 'Audience', cell: (campaign) => <AudienceSize campaign={campaign} /> },
   { title: 'Stock', cell: (campaign) => <StockLevel campaign={campaign} /> },
   { title: 'Spent in all', cell: ({ id }) => <Spend id={id} cap="total" /> },

@@ -1,18 +1,21 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
+import { ChangesCard } from '../changes/changes-card';
 import { useAllowed } from '../session/caller';
 import { DialogButton } from '../ui/dialog';
-import { formatWallClock, isMidnight, lastDayBefore } from '../ui/format';
 import { Badge } from '../ui/indicators';
 import { Card, PageHeader, Values } from '../ui/layout';
 import { Loaded } from '../ui/states';
-import { AudienceCard } from './audience/audience-card';
+import { AudienceCard } from './audience-card';
 import { BudgetCard } from './budget/budget-card';
 import { SpendsCard } from './budget/spends-card';
 import { type VersionedCampaign, campaignQuery } from './campaign-data';
 import { AudienceSize, STATES, StockLevel } from './campaign-facts';
+import { describeSettings } from './campaign-terms';
+import { Delivery } from './delivery';
 import { EditCampaignForm } from './editing/campaign-form';
+import { CopyButton } from './editing/copy-button';
 import { ArchiveButton, PublishToggle } from './editing/lifecycle';
 
 export function CampaignPage(): ReactNode {
@@ -30,20 +33,6 @@ export function CampaignPage(): ReactNode {
   );
 }
 
-function formatBound(instant: string): string {
-  return formatWallClock(instant, {
-    dateStyle: 'medium',
-    timeStyle: isMidnight(instant) ? undefined : 'short',
-  });
-}
-
-function formatEnd(endAt: string | null): string {
-  if (endAt === null) return 'Never';
-  return isMidnight(endAt)
-    ? `${formatWallClock(lastDayBefore(endAt))}, at the end of the day`
-    : formatBound(endAt);
-}
-
 function CampaignDetails({ campaign, etag }: VersionedCampaign): ReactNode {
   const isEditable = useAllowed('manage') && campaign.state !== 'archived';
   return (
@@ -54,6 +43,7 @@ function CampaignDetails({ campaign, etag }: VersionedCampaign): ReactNode {
           isEditable && (
             <>
               <ArchiveButton campaign={campaign} />
+              <CopyButton campaign={campaign} />
               <DialogButton label="Edit" title="Edit the campaign">
                 <EditCampaignForm campaign={campaign} etag={etag} />
               </DialogButton>
@@ -70,20 +60,37 @@ function CampaignDetails({ campaign, etag }: VersionedCampaign): ReactNode {
           <Values
             look="facts"
             values={{
-              Begins: formatBound(campaign.beginAt),
-              Ends: formatEnd(campaign.endAt),
-              'Time zone': campaign.timeZone,
-              Priority: campaign.priority,
+              ...describeSettings(campaign, 'beginAt', 'endAt', 'timeZone', 'priority'),
               'Shown to': <AudienceSize campaign={campaign} />,
               Stock: <StockLevel campaign={campaign} />,
-              Content: campaign.content ? <pre>{JSON.stringify(campaign.content, null, 2)}</pre> : 'None',
+              ...describeSettings(campaign, 'advertiserId', 'content'),
             }}
           />
         </Card>
+        <Card title="Serving">
+          <Values
+            look="facts"
+            values={{
+              'Right now': <Delivery campaign={campaign} />,
+              ...describeSettings(
+                campaign,
+                'segments',
+                'placements',
+                'hours',
+                'weight',
+                'frequencyCap',
+                'price',
+              ),
+            }}
+          />
+        </Card>
+      </div>
+      <div className="pair">
         <BudgetCard id={campaign.id} isEditable={isEditable} />
+        <SpendsCard id={campaign.id} />
       </div>
       <AudienceCard campaign={campaign} isEditable={isEditable} />
-      <SpendsCard id={campaign.id} />
+      <ChangesCard of={{ campaignId: campaign.id }} />
     </>
   );
 }

@@ -1,63 +1,25 @@
-import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
-import { api, bodyOf, inTurn } from '../api/client';
-import type { Schemas } from '../api/types';
 import { useCampaigns } from '../campaigns/campaign-data';
 import { CampaignLink, describeDays } from '../campaigns/campaign-facts';
 import { Button } from '../ui/button';
-import { Form, TextField } from '../ui/form';
+import { Checkbox, Form, TextField } from '../ui/form';
 import { Empty, Loaded, ShowMore } from '../ui/states';
 import { Table } from '../ui/table';
+import type { Subject } from './subject';
+import { Verdict } from './verdict';
 
-export interface Subject {
-  readonly userId: string;
-  readonly at: string | undefined;
+interface ExplainedProps {
+  readonly subject: Subject;
+  /** The table's name, and the title of the column of verdicts. */
+  readonly labels: readonly [table: string, verdict: string];
+  readonly except?: ReadonlySet<string>;
 }
 
-const REASONS: Record<Schemas['Explanation']['reasons'][number], string> = {
-  unpublished: 'It is not published.',
-  not_started: 'It has not begun yet.',
-  ended: 'It has ended.',
-  archived: 'It is archived.',
-  not_in_audience: 'This user is not on its list.',
-  budget_exhausted: 'Its budget is used up.',
-  daily_budget_exhausted: 'Today’s budget is used up.',
-  paced: 'It is held back for now, to spread its budget evenly.',
-  sold_out: 'All its coupons have been claimed.',
-  excluded: 'This user is in a segment that it excludes.',
-  other_placement: 'It is for other placements.',
-  outside_hours: 'It is outside its hours.',
-  frequency_capped: 'This user has seen it as often as its frequency cap allows.',
-  not_created: 'It had not been created yet.',
-};
-
-function Reasons({ subject, id }: { subject: Subject; id: string }): ReactNode {
-  const params = { path: { userId: subject.userId, id }, query: { at: subject.at } };
-  const explanation = useQuery({
-    queryKey: ['lookup', subject, id],
-    queryFn: ({ signal }) =>
-      inTurn(() => bodyOf(api.GET('/v1/users/{userId}/campaigns/{id}/explanation', { params, signal }))),
-  });
-  return (
-    <Loaded query={explanation} lines={1}>
-      {({ visible, reasons }) =>
-        visible
-          ? 'Nothing hides it from this user now.'
-          : reasons.map((reason) => <p key={reason}>{REASONS[reason]}</p>)
-      }
-    </Loaded>
-  );
-}
-
-export function HiddenCampaigns({
-  subject,
-  shown,
-}: {
-  subject: Subject;
-  shown: ReadonlySet<string>;
-}): ReactNode {
+/** The campaigns, each with why the user does or does not see it. */
+export function ExplainedCampaigns({ subject, labels: [label, verdict], except }: ExplainedProps): ReactNode {
+  const [isArchive, setArchive] = useState(false);
   const [search, setSearch] = useState('');
-  const list = useCampaigns({ q: search.trim() || undefined });
+  const list = useCampaigns({ q: search.trim() || undefined, state: isArchive ? 'archived' : undefined });
   return (
     <>
       <TextField
@@ -68,23 +30,26 @@ export function HiddenCampaigns({
         value={search}
         onChange={setSearch}
       />
+      {subject.asOf !== undefined && (
+        <Checkbox label="Look among archived campaigns" value={isArchive} onChange={setArchive} />
+      )}
       <Loaded query={list}>
         {(campaigns) => {
-          const hidden = campaigns.filter(({ id }) => !shown.has(id));
-          if (hidden.length === 0)
+          const rows = campaigns.filter(({ id }) => !except?.has(id));
+          if (rows.length === 0)
             return (
               <Empty
                 title={
                   list.hasNextPage
                     ? `None among the first ${campaigns.length} campaigns`
-                    : 'No hidden campaign found'
+                    : 'No campaign found'
                 }
               />
             );
           return (
             <Table
-              label="Not shown"
-              rows={hidden}
+              label={label}
+              rows={rows}
               rowKey={({ id }) => id}
               columns={[
                 {
@@ -96,7 +61,7 @@ export function HiddenCampaigns({
                     </>
                   ),
                 },
-                { title: 'Why not', cell: ({ id }) => <Reasons subject={subject} id={id} /> },
+                { title: verdict, cell: ({ id }) => <Verdict subject={subject} id={id} /> },
               ]}
             />
           );
@@ -118,7 +83,7 @@ export function OneCampaign({ subject }: { subject: Subject }): ReactNode {
         <TextField label="Campaign ID" required value={typed} onChange={setTyped} />
         <Button type="submit">Explain</Button>
       </Form>
-      <div role="status">{id && <Reasons subject={subject} id={id} />}</div>
+      <div role="status">{id && <Verdict subject={subject} id={id} />}</div>
     </>
   );
 }

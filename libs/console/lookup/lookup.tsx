@@ -1,85 +1,79 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
-import { cache } from '../api/cache';
 import { api, bodyOf } from '../api/client';
 import { CampaignLink, describeDays } from '../campaigns/campaign-facts';
 import { useAllowed } from '../session/caller';
-import { Button } from '../ui/button';
-import { Form, TextField } from '../ui/form';
 import { formatCountOf, formatMoment } from '../ui/format';
 import { Card, PageHeader } from '../ui/layout';
 import { Empty, Loaded, Note } from '../ui/states';
 import { Table } from '../ui/table';
-import { HiddenCampaigns, OneCampaign, type Subject } from './explanations';
-
-/** An instant as a datetime-local field wants it: on the reader's clock. */
-function toLocalInput(instant: string | undefined): string {
-  const date = new Date(instant ?? NaN);
-  if (Number.isNaN(date.getTime())) return '';
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
+import { ExplainedCampaigns, OneCampaign } from './explanations';
+import { PrivacyCard } from './privacy-card';
+import type { Subject } from './subject';
+import { SubjectForm } from './subject-form';
+import { ActivityCard, CouponsCard } from './user-records';
 
 export function Lookup(): ReactNode {
-  const mayRead = useAllowed('read');
+  const [mayRead, mayServe, mayErase] = [useAllowed('read'), useAllowed('serve'), useAllowed('privacy')];
+  const seesFeeds = mayRead || mayServe;
   const [search] = useSearchParams();
-  const subject = { userId: search.get('user') ?? '', at: (mayRead && search.get('at')) || undefined };
+  const timeIn = (name: string): string | undefined => (mayRead && search.get(name)) || undefined;
+  const [userId, asOf] = [search.get('user') ?? '', timeIn('asOf')];
+  const subject = {
+    userId,
+    asOf,
+    at: asOf ? undefined : timeIn('at'),
+    placement: search.get('placement') || undefined,
+  };
   return (
     <div className="stack">
-      <PageHeader title="User look-up">What a user sees in the app, and why not the rest.</PageHeader>
-      <SubjectForm {...subject} />
-      {subject.userId === '' ? (
+      <PageHeader title="User look-up">
+        {seesFeeds
+          ? 'What a user sees or saw in the app, and why not the rest.'
+          : 'Export or erase what is held on a user.'}
+      </PageHeader>
+      <SubjectForm subject={subject} seesFeeds={seesFeeds} />
+      {userId === '' && (
         <Empty title="Enter a user ID">
           IDs are exact: 00123 and 123 are different users, and so are Ab and ab.
         </Empty>
-      ) : (
-        <Findings {...subject} />
       )}
+      {userId !== '' && seesFeeds && (
+        <>
+          {asOf ? <Past subject={subject} asOf={asOf} /> : <Feed {...subject} />}
+          <div className="pair">
+            <CouponsCard userId={userId} />
+            <ActivityCard userId={userId} />
+          </div>
+        </>
+      )}
+      {userId !== '' && mayErase && <PrivacyCard key={userId} userId={userId} />}
     </div>
   );
 }
 
-function SubjectForm({ userId, at }: Subject): ReactNode {
-  const [search, setSearch] = useSearchParams();
-  const linked = { search, user: userId, time: toLocalInput(at) };
-  const [draft, setDraft] = useState(linked);
-  // Back and Forward change the link, and the fields follow.
-  if (draft.search !== search) setDraft(linked);
-  const lookUp = (): void => {
-    setSearch({ user: draft.user.trim(), ...(draft.time && { at: new Date(draft.time).toISOString() }) });
-    void cache.invalidateQueries({ queryKey: ['lookup'] });
-  };
+function Past({ subject, asOf }: { subject: Subject; asOf: string }): ReactNode {
   return (
-    <Form className="card toolbar" role="search" onSubmit={lookUp}>
-      <TextField
-        label="User ID"
-        required
-        maxLength={128}
-        value={draft.user}
-        onChange={(user) => setDraft({ ...draft, user })}
-      />
-      {useAllowed('read') && (
-        <TextField
-          label="At another time (optional)"
-          type="datetime-local"
-          value={draft.time}
-          onChange={(time) => setDraft({ ...draft, time })}
-        />
-      )}
-      <Button type="submit" look="primary">
-        Look up
-      </Button>
-    </Form>
+    <Card title="In the past">
+      <p className="muted">
+        What {subject.userId} could see on {formatMoment(asOf)}, your time, by the settings, lists, budgets
+        and stock of that moment.
+      </p>
+      <ExplainedCampaigns subject={subject} labels={['In the past', 'At that time']} />
+    </Card>
   );
 }
 
-function Findings(subject: Subject): ReactNode {
-  const { userId, at } = subject;
+function Feed(subject: Subject): ReactNode {
+  const { userId, at, placement } = subject;
   const mayRead = useAllowed('read');
   const feed = useQuery({
     queryKey: ['lookup', subject],
     queryFn: () =>
-      bodyOf(api.GET('/v1/users/{userId}/campaigns', { params: { path: { userId }, query: { at } } })),
+      bodyOf(
+        api.GET('/v1/users/{userId}/campaigns', { params: { path: { userId }, query: { at, placement } } }),
+      ),
   });
   return (
     <Loaded query={feed} lines={6}>
@@ -87,13 +81,13 @@ function Findings(subject: Subject): ReactNode {
         <>
           {degraded && (
             <Note tone="warning">
-              The lists cannot be read just now, so targeted campaigns are missing here, as they are in the
-              app.
+              The lists cannot be read just now, so campaigns with a list, an excluded segment or a frequency
+              cap are missing here, as they are in the app.
             </Note>
           )}
           {at && (
             <Note tone="info">
-              Schedules are judged at {formatMoment(at)}, your time. The lists are today’s.
+              Schedules and hours are judged at {formatMoment(at)}, your time. The lists are today’s.
             </Note>
           )}
           <div className="pair">
@@ -111,7 +105,7 @@ function Findings(subject: Subject): ReactNode {
                       title: 'Campaign',
                       cell: (card) => (
                         <>
-                          {mayRead ? <CampaignLink campaign={card} /> : card.name}
+                          <CampaignLink campaign={card} />
                           <small>{describeDays(card)}</small>
                         </>
                       ),
@@ -123,7 +117,11 @@ function Findings(subject: Subject): ReactNode {
             </Card>
             <Card title="Not shown">
               {mayRead ? (
-                <HiddenCampaigns subject={subject} shown={new Set(items.map(({ id }) => id))} />
+                <ExplainedCampaigns
+                  subject={subject}
+                  labels={['Not shown', 'Why not']}
+                  except={new Set(items.map(({ id }) => id))}
+                />
               ) : (
                 <OneCampaign subject={subject} />
               )}

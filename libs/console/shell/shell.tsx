@@ -7,7 +7,10 @@ import { CampaignList } from '../campaigns/campaign-list';
 import { CampaignPage } from '../campaigns/campaign-page';
 import { Dashboard } from '../dashboard/dashboard';
 import { ImportsPage } from '../imports/history/imports-page';
+import { KeysPage } from '../keys/keys-page';
 import { Lookup } from '../lookup/lookup';
+import { SegmentList } from '../segments/segment-list';
+import { SegmentPage } from '../segments/segment-page';
 import { CallerContext, allows } from '../session/caller';
 import { Statement } from '../statement/statement';
 import { Button } from '../ui/button';
@@ -29,9 +32,16 @@ const SCREENS: readonly Screen[] = [
     anyOf: ['read'],
     routes: { '': <CampaignList />, ':id': <CampaignPage /> },
   },
+  {
+    path: '/segments',
+    label: 'Segments',
+    anyOf: ['read'],
+    routes: { '': <SegmentList />, ':id': <SegmentPage /> },
+  },
   { path: '/statement', label: 'Statement', anyOf: ['read', 'report'], routes: { '': <Statement /> } },
   { path: '/imports', label: 'Imports', anyOf: ['read'], routes: { '': <ImportsPage /> } },
-  { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve'], routes: { '': <Lookup /> } },
+  { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve', 'privacy'], routes: { '': <Lookup /> } },
+  { path: '/keys', label: 'Keys', anyOf: ['admin'], routes: { '': <KeysPage /> } },
 ];
 
 export function Shell(): ReactNode {

@@ -4,13 +4,14 @@ import {
   type ReactNode,
   createContext,
   use,
+  useEffect,
   useId,
   useLayoutEffect,
   useRef,
   useState,
 } from 'react';
 import { Button } from './button';
-import { Form } from './form';
+import { Form, RefusalContext } from './form';
 import { Failure } from './states';
 import { useSubmission } from './use-submission';
 
@@ -90,9 +91,13 @@ export function DialogForm({
     await action();
     close();
   });
+  const form = useRef<HTMLFormElement>(null);
+  useEffect(() => {
+    if (submission.error !== null) form.current?.querySelector<HTMLElement>('[aria-invalid="true"]')?.focus();
+  }, [submission.error]);
   return (
-    <Form className="stack" onSubmit={() => submission.submit()}>
-      {children}
+    <Form ref={form} className="stack" onSubmit={() => submission.submit()}>
+      <RefusalContext value={submission.error}>{children}</RefusalContext>
       <Failure error={submission.error} fieldNames={fieldNames} />
       <footer className="actions">
         <Button onClick={close} disabled={submission.isPending}>

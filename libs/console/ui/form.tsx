@@ -1,4 +1,13 @@
-import { type ComponentProps, type ReactNode, useId } from 'react';
+import {
+  type ComponentProps,
+  type PropsWithChildren,
+  type ReactNode,
+  createContext,
+  use,
+  useId,
+} from 'react';
+import { fieldFaults, isWithin } from '../api/api-error';
+import { sentence } from './format';
 
 type FormProps = Omit<ComponentProps<'form'>, 'onSubmit'> & { readonly onSubmit: () => void };
 
@@ -14,9 +23,14 @@ export function Form({ onSubmit, ...rest }: FormProps): ReactNode {
   );
 }
 
+/** Why the form was last refused, for its fields to show. */
+export const RefusalContext = createContext<Error | null>(null);
+
 interface Labelled {
   readonly label: string;
   readonly hint?: string;
+  /** The API's name for the field, by which the service's objections find it. */
+  readonly path?: string;
 }
 
 interface Editable<Value> extends Labelled {
@@ -24,26 +38,57 @@ interface Editable<Value> extends Labelled {
   readonly onChange: (value: Value) => void;
 }
 
-type FieldProps = Labelled & {
-  readonly children: (control: { id: string; 'aria-describedby'?: string }) => ReactNode;
-};
+interface Described {
+  readonly 'aria-describedby'?: string;
+  readonly 'aria-invalid'?: boolean;
+}
 
-export function Field({ label, hint, children }: FieldProps): ReactNode {
+/** The hint and the fault under a control, and the attributes that tie them to it. */
+function useRemarks({ hint, path }: Omit<Labelled, 'label'>): [ReactNode, Described] {
   const id = useId();
+  const fault = fieldFaults(use(RefusalContext)).find(
+    (each) => path !== undefined && isWithin(each.path, path),
+  );
+  if (!hint && !fault) return [null, {}];
+  const remarks = (
+    <div id={id}>
+      {fault && <small className="fault">{sentence(fault.message)}</small>}
+      {hint && <small>{hint}</small>}
+    </div>
+  );
+  return [remarks, { 'aria-describedby': id, 'aria-invalid': fault && true }];
+}
+
+type FieldProps = Labelled & { readonly children: (control: Described & { id: string }) => ReactNode };
+
+export function Field({ label, children, ...field }: FieldProps): ReactNode {
+  const id = useId();
+  const [remarks, described] = useRemarks(field);
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      {children({ id, 'aria-describedby': hint && `${id}-hint` })}
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
+      {children({ id, ...described })}
+      {remarks}
     </div>
+  );
+}
+
+export function FieldGroup({ label, children, ...field }: PropsWithChildren<Labelled>): ReactNode {
+  const [remarks, described] = useRemarks(field);
+  return (
+    <fieldset className="field-group" tabIndex={-1} {...described}>
+      <legend>{label}</legend>
+      {children}
+      {remarks}
+    </fieldset>
   );
 }
 
 type TextFieldProps = Editable<string> & Omit<ComponentProps<'input'>, 'value' | 'onChange'>;
 
-export function TextField({ label, hint, onChange, ...input }: TextFieldProps): ReactNode {
+export function TextField({ label, hint, path, onChange, ...input }: TextFieldProps): ReactNode {
   return (
-    <Field label={label} hint={hint}>
+    <Field label={label} hint={hint} path={path}>
       {(control) => (
         <input
           autoComplete="off"
@@ -53,6 +98,26 @@ export function TextField({ label, hint, onChange, ...input }: TextFieldProps): 
         />
       )}
     </Field>
+  );
+}
+
+/** Text, since a number field would put the amount through a float. */
+export const AMOUNT_INPUT = {
+  inputMode: 'decimal',
+  pattern: String.raw`\s*\d{1,12}(\.\d{1,6})?\s*`,
+  title: 'An amount such as 1500 or 12.50, without separators',
+} as const;
+
+/** The id of a new campaign or segment. */
+export function IdField(props: Omit<TextFieldProps, 'label'>): ReactNode {
+  return (
+    <TextField
+      label="ID"
+      path="id"
+      hint="Letters, digits, - and _. It cannot change."
+      pattern="[\w\-]{1,64}"
+      {...props}
+    />
   );
 }
 
@@ -80,15 +145,60 @@ export function SelectField<Value extends string>({
   );
 }
 
-export function Checkbox({ label, hint, value, onChange }: Editable<boolean>): ReactNode {
+export function Checkbox({
+  label,
+  hint,
+  value,
+  onChange,
+  required,
+}: Editable<boolean> & { required?: boolean }): ReactNode {
   return (
     <label className="checkbox">
-      <input type="checkbox" checked={value} onChange={(event) => onChange(event.target.checked)} />
+      <input
+        type="checkbox"
+        required={required}
+        checked={value}
+        onChange={(event) => onChange(event.target.checked)}
+      />
       <span>
         {label}
         {hint && <small>{hint}</small>}
       </span>
     </label>
+  );
+}
+
+interface CheckboxGroupProps<Value> extends Editable<Value[]> {
+  readonly options: readonly (readonly [value: Value, label: string])[];
+  /** At least one must be ticked. */
+  readonly required?: boolean;
+  readonly look?: 'row' | 'column';
+}
+
+export function CheckboxGroup<Value extends string>({
+  options,
+  value,
+  onChange,
+  required,
+  look = 'row',
+  ...field
+}: CheckboxGroupProps<Value>): ReactNode {
+  return (
+    <FieldGroup {...field}>
+      <div className={`checkboxes ${look}`}>
+        {options.map(([option, label]) => (
+          <Checkbox
+            key={option}
+            label={label}
+            required={required && value.length === 0}
+            value={value.includes(option)}
+            onChange={(isTicked) =>
+              onChange(isTicked ? [...value, option] : value.filter((other) => other !== option))
+            }
+          />
+        ))}
+      </div>
+    </FieldGroup>
   );
 }
 

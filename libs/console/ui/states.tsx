@@ -1,5 +1,5 @@
 import type { PropsWithChildren, ReactNode } from 'react';
-import { fieldFaults } from '../api/api-error';
+import { fieldFaults, isWithin } from '../api/api-error';
 import { Button } from './button';
 import { sentence } from './format';
 
@@ -41,13 +41,13 @@ interface FailureProps {
 
 export function Failure({ error, retry, fieldNames }: FailureProps): ReactNode {
   if (error === null) return null;
-  const faults = fieldFaults(error).map(({ path, message }) =>
-    sentence(`${fieldNames?.[path] ?? path} ${message}`),
-  );
+  const nameOf = (path: string): string =>
+    Object.entries(fieldNames ?? {}).find(([field]) => isWithin(path, field))?.[1] ?? path;
+  const faults = fieldFaults(error).map(({ path, message }) => sentence(`${nameOf(path)} ${message}`));
   return (
     <Note tone="bad">
       <div>
-        {(faults.length > 0 ? faults : [error.message]).map((text) => (
+        {(faults.length > 0 ? [...new Set(faults)] : [error.message]).map((text) => (
           <p key={text}>{text}</p>
         ))}
       </div>

@@ -2,7 +2,7 @@ import { type ReactNode, useState } from 'react';
 import { api } from '../../api/client';
 import type { Budget } from '../../api/types';
 import { DialogButton, DialogForm } from '../../ui/dialog';
-import { SelectField, TextField } from '../../ui/form';
+import { AMOUNT_INPUT, SelectField, TextField } from '../../ui/form';
 import { formatMoment, formatMoney } from '../../ui/format';
 import { Card, Values } from '../../ui/layout';
 import { Loaded, Note } from '../../ui/states';
@@ -12,15 +12,12 @@ import { type VersionedBudget, atCampaign, refreshCampaigns, useBudget } from '.
 import { Spend } from '../campaign-facts';
 import { SettleButton } from './settle-button';
 
-const PACINGS: Record<Budget['pacing'], string> = { asap: 'As fast as it comes', even: 'Spread evenly' };
+export const PACINGS: Record<Budget['pacing'], string> = {
+  asap: 'As fast as it comes',
+  even: 'Spread evenly',
+};
 
-// Text, since a number field would put the amount through a float.
-const AMOUNT_FIELD = {
-  inputMode: 'decimal',
-  placeholder: 'No cap',
-  pattern: String.raw`\s*\d{1,12}(\.\d{1,6})?\s*`,
-  title: 'An amount such as 1500 or 12.50, without separators',
-} as const;
+const AMOUNT_FIELD = { ...AMOUNT_INPUT, placeholder: 'No cap' };
 
 export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean }): ReactNode {
   const query = useBudget(id);
@@ -85,12 +82,14 @@ function BudgetForm({ id, budget }: { id: string; budget: VersionedBudget }): Re
       <div className="pair">
         <TextField
           label="Total cap"
+          path="total"
           hint={`${formatMoney(budget.spent)} spent so far.`}
           {...AMOUNT_FIELD}
           {...bind('total')}
         />
         <TextField
           label="Daily cap"
+          path="daily"
           hint={`${formatMoney(budget.spentToday)} spent today.`}
           {...AMOUNT_FIELD}
           {...bind('daily')}

@@ -2,7 +2,7 @@ import { useInfiniteQuery, useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'react-router';
 import { BY_CURSOR, POLL_MS, refresh } from '../../api/cache';
-import { api, bodyOf } from '../../api/client';
+import { api, bodyOf, newRequestId } from '../../api/client';
 import type { Schemas } from '../../api/types';
 import { useAllowed } from '../../session/caller';
 import { Button } from '../../ui/button';
@@ -14,7 +14,7 @@ import { Failure, Loaded, Note, ShowMore } from '../../ui/states';
 import { type Column, Table } from '../../ui/table';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
-import { atCampaign } from '../campaign-data';
+import { atCampaign, refreshCampaigns } from '../campaign-data';
 
 type Reversal = Schemas['Reversal'];
 
@@ -119,8 +119,7 @@ function SpendLookup({ id }: { id: string }): ReactNode {
 
 function ReversalForm({ id }: { id: string }): ReactNode {
   const [draft, bind] = useDraft({ spendIds: '', reason: '' });
-  // One id for the dialog, so that trying again after a lost reply makes no second reversal.
-  const [reversalId] = useState(() => `console-${crypto.getRandomValues(new BigUint64Array(1)).join('')}`);
+  const [reversalId] = useState(newRequestId);
   const spendIds = draft.spendIds
     .split('\n')
     .map((line) => line.trim())
@@ -129,7 +128,7 @@ function ReversalForm({ id }: { id: string }): ReactNode {
     const body = { id: reversalId, spendIds, reason: draft.reason.trim() || undefined };
     await api
       .POST('/v1/campaigns/{id}/reversals', { params: atCampaign(id), body })
-      .finally(() => refresh('campaigns', 'reversals', id));
+      .finally(refreshCampaigns);
     announce('Reversal sent.');
   };
   const ids = bind('spendIds');

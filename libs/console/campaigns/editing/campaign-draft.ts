@@ -1,5 +1,6 @@
 import type { BodyOf, Campaign } from '../../api/types';
 import { isMidnight, lastDayBefore } from '../../ui/format';
+import { BLANK_SERVING, servingDraftOf, servingFieldsOf } from './serving-draft';
 
 type Changes = BodyOf<'Campaigns_change'>;
 
@@ -15,23 +16,16 @@ export const BLANK_DRAFT = {
   stock: '',
   targeted: false,
   content: '',
+  advertiserId: '',
+  ...BLANK_SERVING,
 };
 export type CampaignDraft = typeof BLANK_DRAFT;
 
 const timeOf = (instant: string | null): string =>
   instant === null || isMidnight(instant) ? '' : instant.slice(11, 16);
 
-export function draftOf({
-  id,
-  name,
-  beginAt,
-  endAt,
-  timeZone,
-  priority,
-  stock,
-  targeted,
-  content,
-}: Campaign): CampaignDraft {
+export function draftOf(campaign: Campaign): CampaignDraft {
+  const { id, name, beginAt, endAt, timeZone, priority, stock, targeted, content, advertiserId } = campaign;
   return {
     id,
     name,
@@ -44,6 +38,8 @@ export function draftOf({
     stock: String(stock ?? ''),
     targeted,
     content: content === null ? '' : JSON.stringify(content, null, 2),
+    advertiserId: advertiserId ?? '',
+    ...servingDraftOf(campaign),
   };
 }
 
@@ -63,7 +59,14 @@ export function changesBetween(before: CampaignDraft, after: CampaignDraft): Cha
   if (edited('stock')) changes.stock = after.stock === '' ? null : Number(after.stock);
   if (edited('targeted')) changes.targeted = after.targeted;
   if (edited('content')) changes.content = parseContent(after.content);
-  return changes;
+  if (edited('advertiserId')) changes.advertiserId = after.advertiserId.trim() || null;
+  return { ...changes, ...differingFields(servingFieldsOf(before), servingFieldsOf(after)) };
+}
+
+function differingFields(before: Changes, after: Changes): Changes {
+  const differs = ([name, value]: [string, unknown]): boolean =>
+    JSON.stringify(value) !== JSON.stringify(before[name as keyof Changes]);
+  return Object.fromEntries(Object.entries(after).filter(differs));
 }
 
 function parseContent(text: string): Changes['content'] {

@@ -1,24 +1,34 @@
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
-import { api, bodyOf } from '../../api/client';
+import { api, bodyOf, newRequestId } from '../../api/client';
 import { DialogForm } from '../../ui/dialog';
-import { Checkbox, Field, TextField, TimeZoneField } from '../../ui/form';
+import { Field, IdField, TextField, TimeZoneField } from '../../ui/form';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
 import { type VersionedCampaign, changeCampaign } from '../campaign-data';
+import { CAMPAIGN_TERMS } from '../campaign-terms';
 import { BLANK_DRAFT, type CampaignDraft, changesBetween, draftOf } from './campaign-draft';
+import { ServingFields } from './serving-fields';
 
-const FIELD_NAMES = { id: 'ID', beginAt: 'The beginning', endAt: 'The end', timeZone: 'Time zone' };
+const FIELD_NAMES = {
+  ...Object.fromEntries(Object.entries(CAMPAIGN_TERMS).map(([name, [label]]) => [name, label])),
+  id: 'ID',
+  beginAt: 'The beginning',
+  endAt: 'The end',
+};
 
 export function NewCampaignForm(): ReactNode {
   const navigate = useNavigate();
+  const [requestId] = useState(newRequestId);
   const create = async (draft: CampaignDraft): Promise<void> => {
     const body = {
       ...changesBetween(BLANK_DRAFT, draft),
       name: draft.name.trim(),
       id: draft.id || undefined,
     };
-    const { id } = await bodyOf(api.POST('/v1/campaigns', { body }));
+    const { id } = await bodyOf(
+      api.POST('/v1/campaigns', { body, params: { header: { 'Idempotency-Key': requestId } } }),
+    );
     announce('Campaign created. Publish it when it is ready.');
     await navigate(`/campaigns/${id}`);
   };
@@ -48,20 +58,13 @@ function CampaignForm({
   return (
     <DialogForm submit={isNew ? 'Create' : 'Save'} action={() => save(draft)} fieldNames={FIELD_NAMES}>
       <div className="pair">
-        <TextField label="Name" required maxLength={200} {...bind('name')} />
-        {isNew && (
-          <TextField
-            label="ID"
-            placeholder="Made for you"
-            hint="Letters, digits, - and _. It cannot change."
-            pattern="[\w\-]{1,64}"
-            {...bind('id')}
-          />
-        )}
+        <TextField label="Name" path="name" required maxLength={200} {...bind('name')} />
+        {isNew && <IdField placeholder="Made for you" {...bind('id')} />}
       </div>
       <div className="pair">
         <TextField
           label="First day"
+          path="beginAt"
           type="date"
           hint={isNew ? 'Leave empty to begin now.' : undefined}
           required={!isNew || draft.beginTime !== ''}
@@ -75,6 +78,7 @@ function CampaignForm({
         />
         <TextField
           label="Last day"
+          path="endAt"
           type="date"
           hint="Leave empty for no end."
           min={draft.beginDate}
@@ -87,9 +91,14 @@ function CampaignForm({
           hint="Leave empty to include the whole day."
           {...bind('endTime')}
         />
-        <TimeZoneField hint="For these dates and the daily cap." {...bind('timeZone')} />
+        <TimeZoneField
+          path="timeZone"
+          hint="For these dates, its hours and its caps."
+          {...bind('timeZone')}
+        />
         <TextField
           label="Priority"
+          path="priority"
           type="number"
           required
           hint="Higher comes first in the feed."
@@ -97,15 +106,15 @@ function CampaignForm({
         />
         <TextField
           label="Stock"
+          path="stock"
           type="number"
           min={0}
           placeholder="Unlimited"
           hint="Coupons that can be claimed."
           {...bind('stock')}
         />
-        <Checkbox label="Targeted" hint="Shown only to the users on its list." {...bind('targeted')} />
       </div>
-      <Field label="Content" hint="JSON that the app receives with the campaign.">
+      <Field label="Content" path="content" hint="JSON that the app receives with the campaign.">
         {(control) => (
           <textarea
             {...control}
@@ -116,6 +125,7 @@ function CampaignForm({
           />
         )}
       </Field>
+      <ServingFields bind={bind} />
     </DialogForm>
   );
 }

@@ -7,11 +7,16 @@ import { announce } from '../../ui/toasts';
 import { atCampaign, changeCampaign, refreshCampaigns } from '../campaign-data';
 import { describeDays } from '../campaign-facts';
 
-function describeReach({ targeted, audience }: Campaign): string {
-  if (!targeted) return 'everyone';
-  return audience.users === 0
-    ? 'no one until you upload a list'
-    : `the ${formatCountOf(audience.users, 'user')} on its list`;
+function describeReach({ targeted, audience: { users }, segments }: Campaign): string {
+  const { include = [], exclude = [] } = segments ?? {};
+  const groups = [
+    users > 0 && `the ${formatCountOf(users, 'user')} on its list`,
+    include.length > 0 && `the users of ${formatCountOf(include.length, 'included segment')}`,
+  ].filter(Boolean);
+  if (targeted && groups.length === 0) return 'no one until you upload a list or include a segment';
+  const exception =
+    exclude.length > 0 ? `, except the users of ${formatCountOf(exclude.length, 'excluded segment')}` : '';
+  return (targeted ? groups.join(' and ') : 'everyone') + exception;
 }
 
 export function PublishToggle({

@@ -1,19 +1,19 @@
-import type { ReactNode } from 'react';
-import { api, bodyOf } from '../../api/client';
-import type { Campaign, Import } from '../../api/types';
-import { useImports } from '../../imports/import-data';
-import { ImportStatus } from '../../imports/import-status';
-import { revertColumn } from '../../imports/revert-column';
-import { DialogButton } from '../../ui/dialog';
-import { formatCount, formatCountOf, formatMoment } from '../../ui/format';
-import { Card } from '../../ui/layout';
-import { saveFile } from '../../ui/save-file';
-import { Empty, Loaded, Note, ShowMore } from '../../ui/states';
-import { type Column, Table } from '../../ui/table';
-import { ActionButton } from '../../ui/toasts';
-import { atCampaign, refreshCampaigns } from '../campaign-data';
+import type { PropsWithChildren, ReactNode } from 'react';
+import { api, bodyOf } from '../api/client';
+import type { Import } from '../api/types';
+import { useImports } from '../imports/import-data';
+import { ImportStatus } from '../imports/import-status';
+import { revertColumn } from '../imports/revert-column';
+import { DialogButton } from '../ui/dialog';
+import { formatCount, formatCountOf, formatMoment } from '../ui/format';
+import { Card } from '../ui/layout';
+import { saveFile } from '../ui/save-file';
+import { Empty, Loaded, ShowMore } from '../ui/states';
+import { type Column, Table } from '../ui/table';
+import { ActionButton } from '../ui/toasts';
 import { MODES } from './upload-fields';
 import { UploadSteps } from './upload-steps';
+import { OWNERS, type UserList } from './user-list';
 
 const countColumn = (title: string, field: 'added' | 'removed' | 'users'): Column<Import> => ({
   title,
@@ -37,37 +37,37 @@ const COLUMNS: Column<Import>[] = [
   countColumn('Users afterwards', 'users'),
 ];
 
-export function AudienceCard({
-  campaign,
-  isEditable,
-}: {
-  campaign: Campaign;
-  isEditable: boolean;
-}): ReactNode {
-  const { id, targeted, audience } = campaign;
+interface ListCardProps extends PropsWithChildren {
+  readonly title: string;
+  readonly list: UserList;
+  readonly isEditable: boolean;
+  /** Said while nothing has been uploaded. */
+  readonly purpose: string;
+}
+
+/** A list's size and uploads, with the means to download, change and revert it. */
+export function ListCard({ title, list, isEditable, purpose, children }: ListCardProps): ReactNode {
+  const { id, users } = list;
+  const owner = OWNERS[list.owner];
   const imports = useImports({
-    key: ['campaign', id],
+    key: [list.owner, id],
     readPage: (cursor) =>
-      bodyOf(
-        api.GET('/v1/campaigns/{id}/audience/imports', {
-          params: { ...atCampaign(id), query: { cursor, limit: 10 } },
-        }),
-      ),
-    onApplied: refreshCampaigns,
+      bodyOf(api.GET(owner.imports, { params: { path: { id }, query: { cursor, limit: 10 } } })),
+    onApplied: owner.refresh,
   });
   const download = async (format: 'csv' | 'xlsx'): Promise<void> => {
-    const params = { ...atCampaign(id), query: { format } };
+    const params = { path: { id }, query: { format } };
     saveFile(
-      `${id}-audience.${format}`,
-      await bodyOf(api.GET('/v1/campaigns/{id}/audience', { params, parseAs: 'blob' })),
+      `${id}-${owner.fileName}.${format}`,
+      await bodyOf(api.GET(owner.members, { params, parseAs: 'blob' })),
     );
   };
   return (
     <Card
-      title="Audience"
+      title={title}
       actions={
         <>
-          {audience.users > 0 && (
+          {users > 0 && (
             <>
               <ActionButton action={() => download('xlsx')}>Download for Excel</ActionButton>
               <ActionButton action={() => download('csv')}>Download CSV</ActionButton>
@@ -75,27 +75,18 @@ export function AudienceCard({
           )}
           {isEditable && (
             <DialogButton label="Upload a list" title="Upload a list">
-              <UploadSteps campaign={campaign} />
+              <UploadSteps list={list} />
             </DialogButton>
           )}
         </>
       }
     >
-      {audience.users > 0 && <p>{formatCountOf(audience.users, 'user')} on the list.</p>}
-      {targeted && audience.users === 0 && (
-        <Note tone="warning">This campaign is targeted and its list is empty, so it reaches no one.</Note>
-      )}
-      {!targeted && audience.users > 0 && (
-        <Note tone="warning">
-          This campaign is not targeted, so everyone sees it, whatever its list says.
-        </Note>
-      )}
+      {users > 0 && <p>{formatCountOf(users, 'user')} on the list.</p>}
+      {children}
       <Loaded query={imports}>
         {(records) =>
           records.length === 0 ? (
-            <Empty title="No list uploaded">
-              A targeted campaign is shown only to the users on its list.
-            </Empty>
+            <Empty title="No list uploaded">{purpose}</Empty>
           ) : (
             <Table
               label="Uploads"

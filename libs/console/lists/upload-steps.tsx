@@ -1,17 +1,16 @@
 import { type ReactNode, useEffect, useState } from 'react';
-import type { Campaign } from '../../api/types';
-import { NO_FILE } from '../../imports/file-body';
-import { useUpload } from '../../imports/use-upload';
-import { Button } from '../../ui/button';
-import { useCloseDialog } from '../../ui/dialog';
-import { Checkbox, Form } from '../../ui/form';
-import { Progress } from '../../ui/indicators';
-import { Failure } from '../../ui/states';
-import { useDraft } from '../../ui/use-draft';
-import { refreshCampaigns } from '../campaign-data';
+import { NO_FILE } from '../imports/file-body';
+import { useUpload } from '../imports/use-upload';
+import { Button } from '../ui/button';
+import { useCloseDialog } from '../ui/dialog';
+import { Checkbox, Form } from '../ui/form';
+import { Progress } from '../ui/indicators';
+import { Failure } from '../ui/states';
+import { useDraft } from '../ui/use-draft';
 import { ImportOutcome, doubtAbout } from './import-outcome';
 import { type ListUpload, startListImport } from './list-upload';
 import { UploadFields } from './upload-fields';
+import { OWNERS, type UserList } from './user-list';
 
 const FIRST_CHOICES: ListUpload = {
   ...NO_FILE,
@@ -23,7 +22,7 @@ const FIRST_CHOICES: ListUpload = {
 };
 
 /** Choose a file, see what a dry run makes of it, confirm, and watch the real import. */
-export function UploadSteps({ campaign: { id, targeted } }: { campaign: Campaign }): ReactNode {
+export function UploadSteps({ list }: { list: UserList }): ReactNode {
   const close = useCloseDialog();
   const [draft, bind] = useDraft(FIRST_CHOICES);
   const [hasConsented, setConsented] = useState(false);
@@ -32,7 +31,7 @@ export function UploadSteps({ campaign: { id, targeted } }: { campaign: Campaign
     start: (sent, checked) => {
       setConsented(false);
       // A refusal may mean that the page is out of date.
-      return startListImport(id, sent, checked).finally(() => void refreshCampaigns());
+      return startListImport(list, sent, checked).finally(() => void OWNERS[list.owner].refresh());
     },
     forgetFile: () => bind('file').onChange(undefined),
   });
@@ -47,7 +46,7 @@ export function UploadSteps({ campaign: { id, targeted } }: { campaign: Campaign
   return (
     <Form ref={form} tabIndex={-1} className="stack" onSubmit={upload.check}>
       <div className="stack" hidden={!isChoosing}>
-        <UploadFields bind={bind} isTargeted={targeted} />
+        <UploadFields bind={bind} isIgnored={list.isIgnored} />
       </div>
       {isSending && <Progress label={`Sending ${draft.file?.name}…`} />}
       {record && !isChoosing && !isSending && <ImportOutcome record={record} />}

@@ -1,8 +1,8 @@
-import { api, bodyOf } from '../../api/client';
-import type { Import } from '../../api/types';
-import { type ChosenFile, extensionOf, fileBody, sheetOf } from '../../imports/file-body';
-import { needs } from '../../imports/import-data';
-import { atCampaign } from '../campaign-data';
+import { api, bodyOf } from '../api/client';
+import type { Import } from '../api/types';
+import { type ChosenFile, extensionOf, fileBody, sheetOf } from '../imports/file-body';
+import { needs } from '../imports/import-data';
+import { OWNERS, type UserList } from './user-list';
 
 export interface ListUpload extends ChosenFile {
   readonly mode: NonNullable<Import['mode']>;
@@ -25,7 +25,11 @@ function textTypeOf({ file, hasHeader }: ListUpload): string {
 const flag = (isSet: boolean): 'true' | undefined => (isSet ? 'true' : undefined);
 
 /** Without `checked`, a dry run. With it, an import that fails if the list has changed since that dry run. */
-export async function startListImport(id: string, upload: ListUpload, checked?: Import): Promise<Import> {
+export async function startListImport(
+  { owner, id }: UserList,
+  upload: ListUpload,
+  checked?: Import,
+): Promise<Import> {
   const { file, mode, column, hasHeader } = upload;
   const layout = hasHeader ? { column: column.trim() || undefined } : ({ header: 'false' } as const);
   const query = {
@@ -39,7 +43,5 @@ export async function startListImport(id: string, upload: ListUpload, checked?: 
     ifVersion: checked?.baseVersion?.toString(),
   };
   const body = await fileBody(upload, textTypeOf(upload));
-  return bodyOf(
-    api.POST('/v1/campaigns/{id}/audience/imports', { params: { ...atCampaign(id), query }, ...body }),
-  );
+  return bodyOf(api.POST(OWNERS[owner].imports, { params: { path: { id }, query }, ...body }));
 }

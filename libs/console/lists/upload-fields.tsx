@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { FileField, FormatField } from '../../imports/file-fields';
-import { Checkbox, SelectField, TextField } from '../../ui/form';
-import type { Bind } from '../../ui/use-draft';
+import { FileField, FormatField } from '../imports/file-fields';
+import { Checkbox, SelectField, TextField } from '../ui/form';
+import type { Bind } from '../ui/use-draft';
 import { type ListUpload, isJson } from './list-upload';
 
 export const MODES: Record<ListUpload['mode'], string> = {
@@ -12,10 +12,10 @@ export const MODES: Record<ListUpload['mode'], string> = {
 
 export function UploadFields({
   bind,
-  isTargeted,
+  isIgnored,
 }: {
   bind: Bind<ListUpload>;
-  isTargeted: boolean;
+  isIgnored?: boolean;
 }): ReactNode {
   return (
     <>
@@ -44,7 +44,7 @@ export function UploadFields({
         )}
       </div>
       <Checkbox label="Skip rows without an ID" {...bind('skipEmpty')} />
-      {!isTargeted && (
+      {isIgnored && (
         <Checkbox
           label="Store the list for later"
           hint="This campaign is not targeted, so it reaches everyone until you make it so."

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import type { Import } from '../../api/types';
-import { Faults } from '../../imports/faults';
-import { isUnfinished, needs } from '../../imports/import-data';
-import { Reading } from '../../imports/reading';
-import { formatCount, formatCountOf } from '../../ui/format';
-import { Progress } from '../../ui/indicators';
-import { Values } from '../../ui/layout';
-import { Note } from '../../ui/states';
+import type { Import } from '../api/types';
+import { Faults } from '../imports/faults';
+import { isUnfinished, needs } from '../imports/import-data';
+import { Reading } from '../imports/reading';
+import { formatCount, formatCountOf } from '../ui/format';
+import { Progress } from '../ui/indicators';
+import { Values } from '../ui/layout';
+import { Note } from '../ui/states';
 
 interface Doubt {
   readonly warning: string;

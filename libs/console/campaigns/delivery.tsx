@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import type { Campaign, Reason } from '../api/types';
+import { Badge, type BadgeLook } from '../ui/indicators';
+
+/** Only the reasons that can keep a campaign from everyone. */
+const DELIVERIES: Partial<Record<string, BadgeLook>> = {
+  serving: ['Being shown', 'good'],
+  unpublished: ['Not published', 'neutral'],
+  not_started: ['Not begun', 'neutral'],
+  ended: ['Over', 'neutral'],
+  archived: ['Over', 'neutral'],
+  not_in_audience: ['No one to show it to', 'warning'],
+  excluded: ['Everyone is excluded', 'warning'],
+  outside_hours: ['Outside its hours', 'info'],
+  budget_exhausted: ['Budget used up', 'warning'],
+  daily_budget_exhausted: ['Today’s budget used up', 'warning'],
+  paced: ['Held back by pacing', 'info'],
+  sold_out: ['Sold out', 'warning'],
+} satisfies Partial<Record<Reason | 'serving', BadgeLook>>;
+
+export function Delivery({ campaign: { delivery } }: { campaign: Campaign }): ReactNode {
+  return <Badge look={DELIVERIES[delivery] ?? [delivery, 'neutral']} />;
+}

@@ -1,0 +1,107 @@
+import type { ReactNode } from 'react';
+import { useSegments } from '../../segments/segment-data';
+import { AMOUNT_INPUT, Checkbox, CheckboxGroup, SelectField, TextField } from '../../ui/form';
+import { Loaded } from '../../ui/states';
+import type { Bind } from '../../ui/use-draft';
+import { CAP_PERIODS, PRICE_UNITS } from '../campaign-terms';
+import type { CampaignDraft } from './campaign-draft';
+import { HoursField } from './hours-field';
+
+export function ServingFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNode {
+  return (
+    <>
+      <h3>Who sees it</h3>
+      <Checkbox
+        label="Targeted"
+        hint="Shown only to the users on its list and in its included segments."
+        {...bind('targeted')}
+      />
+      <SegmentFields bind={bind} />
+      <h3>Where, when and how often</h3>
+      <div className="pair">
+        <TextField
+          label="Placements"
+          path="placements"
+          placeholder="Everywhere"
+          hint="As the app names them, such as home, search."
+          {...bind('placements')}
+        />
+        <TextField
+          label="Weight"
+          path="weight"
+          type="number"
+          min={1}
+          required
+          hint="Among equal priorities, 2 is picked twice as often as 1."
+          {...bind('weight')}
+        />
+        <TextField
+          label="Frequency cap"
+          path="frequencyCap"
+          type="number"
+          min={1}
+          placeholder="No cap"
+          hint="The most times that one user sees it."
+          {...bind('capImpressions')}
+        />
+        <SelectField label="Cap period" options={CAP_PERIODS} {...bind('capPer')} />
+      </div>
+      <HoursField {...bind('hours')} />
+      <h3>Billing</h3>
+      <div className="pair">
+        <TextField
+          label="Price"
+          path="price"
+          placeholder="No price"
+          hint="Charged to its budget as events come in."
+          {...AMOUNT_INPUT}
+          {...bind('priceAmount')}
+        />
+        <SelectField label="Charged for" options={PRICE_UNITS} {...bind('pricePer')} />
+        <TextField
+          label="Advertiser"
+          path="advertiserId"
+          placeholder="None"
+          hint="The ID that the statement bills."
+          {...bind('advertiserId')}
+        />
+      </div>
+    </>
+  );
+}
+
+function SegmentFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNode {
+  return (
+    <Loaded query={useSegments()} lines={1}>
+      {(segments) => {
+        if (segments.length === 0)
+          return (
+            <small>
+              There are no segments yet. Make one under Segments, to include or exclude its users.
+            </small>
+          );
+        const options = segments.map(({ id, name }): [string, string] => [id, name]);
+        return (
+          <>
+            {bind('targeted').value && (
+              <CheckboxGroup
+                label="Included segments"
+                path="segments.include"
+                hint="Their users see it too."
+                options={options}
+                {...bind('include')}
+              />
+            )}
+            <CheckboxGroup
+              label="Excluded segments"
+              path="segments.exclude"
+              hint="Their users never see it, whatever other list they are on."
+              options={options}
+              {...bind('exclude')}
+            />
+          </>
+        );
+      }}
+    </Loaded>
+  );
+}

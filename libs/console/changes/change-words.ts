@@ -1,0 +1,67 @@
+import type { ReactNode } from 'react';
+import type { Budget, Import, Schemas } from '../api/types';
+import { PACINGS } from '../campaigns/budget/budget-card';
+import { CAMPAIGN_TERMS, type Terms } from '../campaigns/campaign-terms';
+import { MODES } from '../lists/upload-fields';
+import { formatCount, formatMoney } from '../ui/format';
+
+export type Change = Schemas['Change'];
+
+export const ACTIONS: Record<Change['action'], string> = {
+  'campaign.create': 'Created the campaign',
+  'campaign.change': 'Edited the campaign',
+  'campaign.archive': 'Archived the campaign',
+  'budget.change': 'Changed the budget',
+  'budget.settle': 'Settled unconfirmed money',
+  'reversal.create': 'Asked to reverse spends',
+  'list.import': 'Uploaded a list',
+  'events.import': 'Uploaded a history of events',
+  'import.revert': 'Reverted an upload',
+  'segment.create': 'Created the segment',
+  'segment.change': 'Renamed the segment',
+  'segment.delete': 'Deleted the segment',
+  'key.create': 'Issued a key',
+  'key.revoke': 'Revoked a key',
+  'dead_letters.replay': 'Sent failed events again',
+  'user.erase': 'Erased a user',
+};
+
+const formatCap = (cap: string | null): string => (cap === null ? 'No cap' : formatMoney(cap));
+
+type OtherFields = Pick<Budget, 'total' | 'daily' | 'pacing' | 'spent' | 'unconfirmed'> & {
+  mode: NonNullable<Import['mode']>;
+  spends: number;
+  copyOf: string;
+};
+
+const OTHER_TERMS: Terms<OtherFields> = {
+  copyOf: ['Copy of', String],
+  total: ['Total cap', formatCap],
+  daily: ['Daily cap', formatCap],
+  pacing: ['Pacing', (pacing) => PACINGS[pacing]],
+  spent: ['Spent in all', formatMoney],
+  unconfirmed: ['Unconfirmed', formatMoney],
+  mode: ['Action', (mode) => MODES[mode]],
+  spends: ['Spends', formatCount],
+};
+
+/** The log also holds internal ids, and fields that follow from these, such as a campaign's state. */
+const TERMS = Object.entries({ ...OTHER_TERMS, ...CAMPAIGN_TERMS } as Terms<Record<string, unknown>>);
+
+export interface FieldChange {
+  readonly label: string;
+  /** Undefined where the thing did not exist. */
+  readonly before: ReactNode;
+  readonly after: ReactNode;
+}
+
+/** Of something new or deleted, only the fields that are set. */
+export function fieldChanges({ before, after }: Change): FieldChange[] {
+  return TERMS.filter(([name]) => (before?.[name] ?? after?.[name] ?? null) !== null).map(
+    ([name, [label, describe]]) => {
+      const wordsIn = (fields: Change['after']): ReactNode =>
+        fields?.[name] === undefined ? undefined : describe(fields[name]);
+      return { label, before: wordsIn(before), after: wordsIn(after) };
+    },
+  );
+}

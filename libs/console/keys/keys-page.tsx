@@ -1,0 +1,126 @@
+import { type ReactNode, useState } from 'react';
+import { refresh } from '../api/cache';
+import { api, bodyOf } from '../api/client';
+import { usePages } from '../api/pages';
+import type { Caller, Scope } from '../api/types';
+import { Button } from '../ui/button';
+import { DialogButton, DialogForm } from '../ui/dialog';
+import { CheckboxGroup, TextField } from '../ui/form';
+import { formatMoment } from '../ui/format';
+import { PageHeader } from '../ui/layout';
+import { PagedList } from '../ui/paged-list';
+import { Note } from '../ui/states';
+import type { Column } from '../ui/table';
+import { announce } from '../ui/toasts';
+import { useDraft } from '../ui/use-draft';
+
+type Key = Caller & { readonly id: string; readonly createdAt: string };
+type IssuedKey = Key & { readonly key: string };
+
+const SCOPES: Record<Scope, string> = {
+  read: 'see campaigns, segments and users',
+  manage: 'see and change campaigns and segments',
+  report: 'use the dashboard and the statement',
+  privacy: 'export and erase a user’s data',
+  serve: 'feeds, spend, coupons and events, for the app',
+  metrics: 'read the metrics, for monitoring',
+  admin: 'everything, and issue keys',
+};
+const SCOPE_OPTIONS = Object.entries(SCOPES).map(([scope, use]): [Scope, string] => [
+  scope as Scope,
+  `${scope}: ${use}`,
+]);
+
+const COLUMNS: Column<Key>[] = [
+  { title: 'User', cell: ({ user }) => user },
+  { title: 'Scopes', cell: ({ scopes }) => scopes.join(', ') },
+  { title: 'Issued', cell: ({ createdAt }) => formatMoment(createdAt) },
+  { title: 'Action', numeric: true, cell: (record) => <RevokeButton record={record} /> },
+];
+
+const refreshKeys = (): Promise<void> => refresh('keys');
+
+export function KeysPage(): ReactNode {
+  const keys = usePages(['keys'], (query) => bodyOf(api.GET('/v1/keys', { params: { query } })));
+  const [issued, setIssued] = useState<IssuedKey>();
+  return (
+    <div className="stack">
+      <PageHeader
+        title="Keys"
+        actions={
+          <DialogButton label="New key" title="New key" look="primary">
+            <NewKeyForm onIssued={setIssued} />
+          </DialogButton>
+        }
+      >
+        Who may sign in and call the API. Changes are logged under the key’s user.
+      </PageHeader>
+      {issued && (
+        <Note tone="good">
+          <div>
+            <p>Copy the key for {issued.user} now. It is not shown again.</p>
+            <code>{issued.key}</code>
+          </div>
+          <Button onClick={() => setIssued(undefined)}>Hide</Button>
+        </Note>
+      )}
+      <div className="card stack">
+        <PagedList
+          label="Keys"
+          list={keys}
+          columns={COLUMNS}
+          rowKey={({ id }) => id}
+          empty="No keys issued"
+        />
+      </div>
+    </div>
+  );
+}
+
+function NewKeyForm({ onIssued }: { onIssued: (key: IssuedKey) => void }): ReactNode {
+  const [draft, bind] = useDraft({ user: '', scopes: [] as Scope[] });
+  const issue = async (): Promise<void> => {
+    onIssued(
+      await bodyOf(api.POST('/v1/keys', { body: { ...draft, user: draft.user.trim() } })).finally(
+        refreshKeys,
+      ),
+    );
+  };
+  return (
+    <DialogForm submit="Issue" action={issue}>
+      <TextField
+        label="User"
+        path="user"
+        required
+        hint="The person or program whose key it is."
+        {...bind('user')}
+      />
+      <CheckboxGroup
+        label="Scopes"
+        path="scopes"
+        required
+        look="column"
+        options={SCOPE_OPTIONS}
+        {...bind('scopes')}
+      />
+    </DialogForm>
+  );
+}
+
+function RevokeButton({ record: { id, user } }: { record: Key }): ReactNode {
+  const revoke = async (): Promise<void> => {
+    await api.DELETE('/v1/keys/{id}', { params: { path: { id } } }).finally(refreshKeys);
+    announce('Key revoked.');
+  };
+  return (
+    <DialogButton
+      label="Revoke"
+      aria-label={`Revoke the key of ${user}`}
+      title={`Revoke the key of ${user}?`}
+    >
+      <DialogForm submit="Revoke" look="danger" action={revoke}>
+        <p>Whoever uses it is refused within a second or two. This cannot be undone.</p>
+      </DialogForm>
+    </DialogButton>
+  );
+}

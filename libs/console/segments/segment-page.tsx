@@ -1,0 +1,94 @@
+import { type ReactNode, useState } from 'react';
+import { Link, useNavigate, useParams } from 'react-router';
+import { cache } from '../api/cache';
+import { api } from '../api/client';
+import type { Segment } from '../api/types';
+import { ChangesCard } from '../changes/changes-card';
+import { ListCard } from '../lists/list-card';
+import { useAllowed } from '../session/caller';
+import { DialogButton, DialogForm } from '../ui/dialog';
+import { TextField } from '../ui/form';
+import { formatCountOf } from '../ui/format';
+import { PageHeader } from '../ui/layout';
+import { Loaded } from '../ui/states';
+import { announce } from '../ui/toasts';
+import { refreshSegments, useSegment } from './segment-data';
+
+export function SegmentPage(): ReactNode {
+  const { id = '' } = useParams();
+  return (
+    <div className="stack">
+      <Link to="/segments" className="back">
+        ← All segments
+      </Link>
+      <Loaded query={useSegment(id)} lines={6}>
+        {(segment) => <SegmentDetails key={id} segment={segment} />}
+      </Loaded>
+    </div>
+  );
+}
+
+function SegmentDetails({ segment }: { segment: Segment }): ReactNode {
+  const { id, name, users } = segment;
+  const isEditable = useAllowed('manage');
+  return (
+    <>
+      <PageHeader
+        title={name}
+        actions={
+          isEditable && (
+            <>
+              <DeleteButton segment={segment} />
+              <DialogButton label="Rename" title="Rename the segment">
+                <RenameForm segment={segment} />
+              </DialogButton>
+            </>
+          )
+        }
+      >
+        <code>{id}</code>
+      </PageHeader>
+      <ListCard
+        title="Members"
+        list={{ owner: 'segment', id, users }}
+        isEditable={isEditable}
+        purpose="An upload reaches every campaign that includes or excludes this segment."
+      />
+      <ChangesCard of={{ segmentId: id }} />
+    </>
+  );
+}
+
+function RenameForm({ segment }: { segment: Segment }): ReactNode {
+  const [name, setName] = useState(segment.name);
+  const rename = async (): Promise<void> => {
+    await api
+      .PATCH('/v1/segments/{id}', { params: { path: { id: segment.id } }, body: { name: name.trim() } })
+      .finally(refreshSegments);
+    announce('Segment renamed.');
+  };
+  return (
+    <DialogForm submit="Save" action={rename}>
+      <TextField label="Name" path="name" required maxLength={200} value={name} onChange={setName} />
+    </DialogForm>
+  );
+}
+
+function DeleteButton({ segment: { id, name, users } }: { segment: Segment }): ReactNode {
+  const navigate = useNavigate();
+  const remove = async (): Promise<void> => {
+    await api.DELETE('/v1/segments/{id}', { params: { path: { id } } });
+    announce(`“${name}” is deleted.`);
+    // The id can be used again, and the next segment must not show this one's list.
+    cache.removeQueries({ queryKey: ['segments'] });
+    cache.removeQueries({ queryKey: ['imports', 'segment', id] });
+    await navigate('/segments');
+  };
+  return (
+    <DialogButton label="Delete" title={`Delete “${name}”?`}>
+      <DialogForm submit="Delete" look="danger" action={remove}>
+        <p>Its list of {formatCountOf(users, 'user')} goes with it. This cannot be undone.</p>
+      </DialogForm>
+    </DialogButton>
+  );
+}
