@@ -23,6 +23,8 @@ const exportOf = async (userId) =>
       ({ status }) => status === 200,
     )
   ).body;
+const sendNow = (events) =>
+  api.send(events.map((event) => ({ ...event, at: new Date(stack.now()).toISOString() })));
 const summaryOf = (campaignId) => api.panel('summary', { filters: { campaignId: [campaignId] } });
 
 test('a user who went through every route is exported, then is in no store, and no total moves', async () => {
@@ -44,7 +46,7 @@ test('a user who went through every route is exported, then is in no store, and 
   await api.post(`/v1/campaigns/soap/claims/${userId}/redemption`, { id: 'order-1' }).expect(201);
   await api.spendUntilDecided('soap', 'spend-1', '2', userId);
   const sessionId = `session-of-${userId}`;
-  await api.send([
+  await sendNow([
     { id: 'seen', type: 'impression', campaignId: 'soap', userId, sessionId },
     { id: 'clicked', type: 'click', campaignId: 'soap', userId, sessionId },
     { id: 'other', type: 'impression', campaignId: 'soap', userId: 'neighbour' },
@@ -118,7 +120,7 @@ test('events in a queue or a journal do not bring a user back, and later ones ar
   await stranded.spendUntilDecided('rice', 'in-journal', '3', userId);
   await stranded.stop('SIGKILL');
   await worker.stop();
-  await api.send([{ id: 'in-queue', type: 'impression', campaignId: 'rice', userId }]);
+  await sendNow([{ id: 'in-queue', type: 'impression', campaignId: 'rice', userId }]);
   const erasure = await requestErasure(userId);
   await worker.start();
   await erased(erasure);
@@ -130,7 +132,7 @@ test('events in a queue or a journal do not bring a user back, and later ones ar
   );
   await stack.drained('impressions');
   expect(await placesHolding(stack, userId)).toEqual([]);
-  await api.send([{ id: 'came-back', type: 'impression', campaignId: 'rice', userId }]);
+  await sendNow([{ id: 'came-back', type: 'impression', campaignId: 'rice', userId }]);
   await until(
     () => api.read(`/v1/users/${userId}/activity`),
     ({ items }) => items.length === 1,
