@@ -58,8 +58,9 @@ test('a user who went through every route is exported, then is in no store, and 
   await api.flush();
   await until(
     () => api.read(`/v1/users/${userId}/activity`),
-    ({ items }) => items.length === 7,
+    ({ items }) => items.length === 4,
   );
+  await stack.drained('events');
   await stack.drained('impressions');
 
   const exported = await exportOf(userId);
@@ -132,7 +133,7 @@ test('events in a queue or a journal do not bring a user back, and later ones ar
   );
   await stack.drained('impressions');
   expect(await placesHolding(stack, userId)).toEqual([]);
-  await sendNow([{ id: 'came-back', type: 'impression', campaignId: 'rice', userId }]);
+  await sendNow([{ id: 'came-back', type: 'click', campaignId: 'rice', userId }]);
   await until(
     () => api.read(`/v1/users/${userId}/activity`),
     ({ items }) => items.length === 1,

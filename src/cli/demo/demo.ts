@@ -6,7 +6,15 @@ import type { ImportAnswer } from '../../imports/index.js';
 import { ApiError, type Connection, type ConnectionOptions, withConnection } from '../client/connection.js';
 import { followImport } from '../client/follow-import.js';
 import { ProgressBar } from '../client/progress.js';
-import { DEMO_DAYS, DEMO_USERS, type DemoCampaign, demoCampaigns, demoDay, demoUser } from './generate.js';
+import {
+  DEMO_DAYS,
+  DEMO_SEGMENTS,
+  DEMO_USERS,
+  type DemoCampaign,
+  demoCampaigns,
+  demoDay,
+  demoUser,
+} from './generate.js';
 
 /** Fills a service through its public routes alone. Every id starts with `demo-`, and it is safe to run again. */
 export function demo(settings: Settings, options: ConnectionOptions): Promise<void> {
@@ -36,6 +44,10 @@ async function fill(
   nowMs: number,
 ): Promise<ImportAnswer> {
   using bar = new ProgressBar('campaigns');
+  for (const { listStep, ...segment } of DEMO_SEGMENTS) {
+    if ((await connection.json('POST', '/v1/segments', segment).catch(ignoring(409))) !== undefined)
+      await importList(connection, `/v1/segments/${segment.id}`, everyNthUser(listStep));
+  }
   let done = 0;
   await pLimit(4).map(campaigns, async (campaign) => {
     await addCampaign(connection, campaign);
@@ -62,18 +74,8 @@ async function addCampaign(
   // An earlier run may have made it.
   if ((await connection.json('POST', '/v1/campaigns', fields).catch(ignoring(409))) === undefined) return;
   if (budget !== undefined) await connection.json('PATCH', `${path}/budget`, budget);
-  const users = Array.from({ length: DEMO_USERS / (listStep ?? 1) }, (_, index) =>
-    demoUser(index * (listStep ?? 1)),
-  );
-  if (listStep !== undefined) {
-    const started = await upload(
-      connection,
-      `${path}/audience/imports?mode=replace`,
-      'text/plain',
-      Readable.from([users.join('\n')]),
-    );
-    await followImport(connection, started, () => undefined);
-  }
+  const users = everyNthUser(listStep ?? 1);
+  if (listStep !== undefined) await importList(connection, `${path}/audience`, users);
   for (const userId of users.slice(1, claims + 1))
     await connection.json('POST', `${path}/claims`, { userId });
   const items = Array.from({ length: spends }, (_, index) => ({
@@ -90,6 +92,20 @@ async function addCampaign(
     userId: demoUser(Math.floor(index / 10)),
   }));
   for (const batch of chunk(events, 1000)) await connection.json('POST', '/v1/events', { items: batch });
+}
+
+function everyNthUser(step: number): string[] {
+  return Array.from({ length: DEMO_USERS / step }, (_, index) => demoUser(index * step));
+}
+
+async function importList(connection: Connection, path: string, userIds: readonly string[]): Promise<void> {
+  const started = await upload(
+    connection,
+    `${path}/imports?mode=replace`,
+    'text/plain',
+    Readable.from([userIds.join('\n')]),
+  );
+  await followImport(connection, started, () => undefined);
 }
 
 function upload(

@@ -15,6 +15,12 @@ export interface DemoCampaign {
   readonly impressions?: number;
 }
 
+/** Each holds every `listStep`th user. */
+export const DEMO_SEGMENTS = [
+  { id: 'demo-loyalty', name: 'Loyalty card holders', listStep: 2 },
+  { id: 'demo-no-alcohol', name: 'Opted out of alcohol offers', listStep: 7 },
+] as const;
+
 export function demoCampaigns(today: string): DemoCampaign[] {
   const fields = (
     id: string,
@@ -65,12 +71,16 @@ export function demoCampaigns(today: string): DemoCampaign[] {
       claims: 40,
     },
     {
-      fields: fields('weekend-wine', 'Weekend wine picks', 20, -120, 20),
+      fields: fields('weekend-wine', 'Weekend wine picks', 20, -120, 20, {
+        segments: { exclude: ['demo-no-alcohol'] },
+      }),
       budget: { total: '250' },
       spends: 1000,
     },
     {
       fields: fields('lunch-deal', 'Lunch deal: sandwich and a drink', 60, -30, 60, {
+        targeted: true,
+        segments: { include: ['demo-loyalty'] },
         placements: ['home'],
         hours: [{ days: ['mon', 'tue', 'wed', 'thu', 'fri'], from: '11:30', to: '14:00' }],
       }),

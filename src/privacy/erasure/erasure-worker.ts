@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type EntityManager, IsNull, LessThan, Not } from 'typeorm';
-import { Clock, HOUR_MS, chunk } from '#core';
+import { Clock, DAY_MS, HOUR_MS, chunk } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob, unfinishedJobsOfKind } from '#jobs';
 import { TaskRunner } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
@@ -24,6 +24,7 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
   readonly laneLimit = 1;
   readonly waitingLimit = 10;
   readonly slots = 1;
+  readonly retention = { keepMs: DAY_MS };
   readonly adviceOnFailure = 'The next pass takes its users.';
 
   constructor(

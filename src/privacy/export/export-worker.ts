@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Entity, Index } from 'typeorm';
+import { DAY_MS } from '#core';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { IntegerColumn, Sql, TextColumn } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
@@ -29,6 +30,7 @@ export class ExportWorker implements JobKind, OnApplicationBootstrap {
   readonly laneLimit = 4;
   readonly waitingLimit = 100;
   readonly slots = 1;
+  readonly retention = { keepMs: DAY_MS };
   readonly adviceOnFailure = 'Repeat the request.';
 
   constructor(
