@@ -4,11 +4,11 @@ import { RECORD_FORMATS } from './0003-record-formats.js';
 import { LEDGER } from './0004-ledger.js';
 import { LIST_VERSIONS } from './0005-list-versions.js';
 import { HISTORY_IMPORT_TABLES } from './0006-history-imports.js';
-import { SERVING } from './0008-serving.js';
-import { COUPONS } from './0009-coupons.js';
-import { CHANGE_LOG } from './0010-change-log.js';
-import { SEGMENTS } from './0011-segments.js';
-import { PRIVACY } from './0012-privacy.js';
+import { SERVING } from './0007-serving.js';
+import { COUPONS } from './0008-coupons.js';
+import { CHANGE_LOG } from './0009-change-log.js';
+import { SEGMENTS } from './0010-segments.js';
+import { PRIVACY } from './0011-privacy.js';
 import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */

@@ -56,7 +56,7 @@ test('with SQS down, a query is accepted, and ends when it is back', async () =>
   expect((await api.finished(query)).status).toBe('processed');
 });
 
-test('a killed worker’s query goes on from its last panel and its cut, through compaction, and frees its slot', async () => {
+test('a killed worker’s query goes on from its last panel and its catalog version, through compaction, and frees its slot', async () => {
   await addView();
   const limited = await stack.serve({ role: 'api', env: { ENDCAP_REPORTS_PER_USER: '1' } });
   const gate = holdAtPanel(1);

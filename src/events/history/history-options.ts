@@ -76,21 +76,20 @@ export const historyQuerySchema = z
       })
       .optional()
       .meta({
-        description: 'A strptime pattern, for times in any other spelling. In a URL, write % as %25.',
-        example: '%d.%m.%Y %H:%M',
+        description:
+          'A strptime pattern, such as `%d.%m.%Y %H:%M`, for times in any other spelling. In a URL, write % as %25.',
       }),
     map: pairsSchema(readColumnPair, `must be FIELD:HEADING, where FIELD is one of ${FIELDS.join(', ')}`)
       .optional()
       .meta({
         description:
-          'FIELD:HEADING reads a field from that column, or dotted path in JSON Lines. `value:` says that there is none.',
-        example: ['at:event_time', 'value:price'],
+          'FIELD:HEADING, such as `at:event_time`, reads a field from that column, or dotted path in JSON Lines. `value:` says that there is none.',
       }),
     mapType: pairsSchema(readTypePair, `must be VALUE:TYPE, where TYPE is one of ${ROW_TYPES.join(', ')}`)
       .optional()
       .meta({
-        description: 'VALUE:TYPE reads that value as a type, or with `skip` passes over its rows.',
-        example: ['purchase:conversion', 'cart:skip'],
+        description:
+          'VALUE:TYPE, such as `purchase:conversion`, reads that value as a type, or with `skip` passes over its rows.',
       }),
     type: z.enum(SENT_TYPES).optional().meta({ description: 'The type of every row.' }),
     overlap: z.enum(['skip', 'keep']).optional().meta({

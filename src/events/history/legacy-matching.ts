@@ -63,14 +63,14 @@ export function matchGroups<Group extends EventGroup>(
   const matches = new Map<Group, LegacyJob>();
   for (const job of jobs) {
     const own = groups.filter((group) => fits(job, group));
-    const rivals = jobs.filter((other) => own.some((group) => fits(other, group)));
-    const fitting = groups.filter((group) => rivals.some((rival) => fits(rival, group)));
+    const candidateJobs = jobs.filter((other) => own.some((group) => fits(other, group)));
+    const fitting = groups.filter((group) => candidateJobs.some((candidate) => fits(candidate, group)));
     const proven = fitting.filter(({ textDigest }) => textDigest !== undefined);
-    const candidates = proven.length === rivals.length ? proven : fitting;
+    const candidates = proven.length === candidateJobs.length ? proven : fitting;
     const isOrdered = candidates.length === 1 || candidates.every(({ batch }) => batch !== undefined);
-    if (candidates.length !== rivals.length || !isOrdered) continue;
+    if (candidates.length !== candidateJobs.length || !isOrdered) continue;
     const group = candidates.toSorted((first, second) => (first.batch ?? 0) - (second.batch ?? 0))[
-      rivals.indexOf(job)
+      candidateJobs.indexOf(job)
     ];
     if (group !== undefined && own.includes(group) && (!group.isDoubtful || isTimed(group)))
       matches.set(group, job);
