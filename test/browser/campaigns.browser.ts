@@ -118,9 +118,9 @@ test('the list shows state, audience, stock and spend, and a reader can change n
   await tab.find('link', 'coupon').click();
   await expectText(tab.find('region', 'Audience'), '3 users on the list');
   expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual([
+    'Find spend',
     'Download for Excel',
     'Download CSV',
-    'Find spend',
   ]);
 });
 

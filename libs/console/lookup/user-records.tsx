@@ -21,9 +21,10 @@ const STATUSES: Record<Coupon['status'], BadgeLook> = {
 const COUPON_COLUMNS: Column<Coupon>[] = [
   {
     title: 'Campaign',
-    cell: ({ campaign, contentWhenClaimed }) => (
+    cell: ({ campaign, claimedAt, contentWhenClaimed }) => (
       <>
         <CampaignLink campaign={campaign} />
+        <small>Claimed {formatMoment(claimedAt)}</small>
         {contentWhenClaimed !== undefined && (
           <details>
             <summary>Its content was different when claimed</summary>
@@ -33,7 +34,6 @@ const COUPON_COLUMNS: Column<Coupon>[] = [
       </>
     ),
   },
-  { title: 'Claimed', cell: ({ claimedAt }) => formatMoment(claimedAt) },
   {
     title: 'Status',
     cell: ({ status, redeemedAt }) => (
@@ -58,7 +58,7 @@ export function CouponsCard({ userId }: { userId: string }): ReactNode {
 
 const TYPES: Record<Activity['type'], string> = {
   click: 'Clicked',
-  conversion: 'Made a purchase',
+  conversion: 'Converted',
   refund: 'Got a refund',
   claim: 'Claimed a coupon',
   redemption: 'Redeemed a coupon',
