@@ -86,7 +86,7 @@ test('the command line makes a segment, fills it, lists it and reverts its impor
   writeFileSync(path, 'user_id\nt1\nt2\n');
   const run = (...args) => stack.run([...args, '--url', service.url, '--key', service.key]);
   const fill = () => run('import', 'segment', 'typed', path, '--mode', 'add');
-  expect(await fill()).toMatchObject({ code: 1, stderr: expect.stringContaining('endcap segments create') });
+  expect(await fill()).toMatchObject({ code: 1, output: expect.stringContaining('endcap segments create') });
   expect(await run('segments', 'create', 'typed', '--name', 'Typed in')).toMatchObject({ code: 0 });
   expect((await fill()).stdout).toContain('2 added, 0 removed. The segment has 2 users');
   expect((await run('segments', 'list')).stdout).toContain('typed  "Typed in"  2 users');
