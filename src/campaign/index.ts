@@ -20,5 +20,5 @@ export { segmentListId } from './catalog/list-id.js';
 export { type LiveSet, isPersonal } from './catalog/live-set.js';
 export { stateAt, takesSpend } from './catalog/schedule.js';
 export { type FrequencyCap, WEEKDAYS, costPerEvent, placementSchema } from './catalog/serving-fields.js';
-export { SegmentSnapshot } from './segments/segment-snapshot.js';
 export type { SegmentAnswer } from './segments/segment-schemas.js';
+export { SegmentSnapshot } from './segments/segment-snapshot.js';

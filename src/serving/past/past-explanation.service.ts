@@ -53,7 +53,7 @@ export class PastExplanationService {
     ];
     const [lists, state] = await Promise.all([
       this.lists.membershipsAt(userId, listIds, atMs),
-      stateAt(campaign, atMs) === 'live' ? this.shortages.stateAt(campaignId, atMs) : undefined,
+      stateAt(campaign, atMs) === 'live' ? this.shortages.stateAt(campaign, atMs) : undefined,
     ]);
     const { reasons, unknown } = judgePast(campaign, { ...lists, atMs, placement, state });
     return { visible: reasons.length === 0, reasons, unknown };

@@ -4,7 +4,7 @@ import { Clock, DAY_MS, calendarDay, chunk } from '#core';
 import { Settings, TaskRunner, coalesce } from '#runtime';
 import { IntegerColumn, JsonColumn, ROWS_PER_STATEMENT, Sql, TextColumn, insertIfAbsent } from '#sql';
 import { BudgetMonitor } from '../../budget/index.js';
-import { CampaignSnapshot } from '../../campaign/index.js';
+import { type Campaign, CampaignSnapshot } from '../../campaign/index.js';
 import { SoldOutCache } from '../eligibility/sold-out-cache.js';
 
 /** How far back an explanation can look. */
@@ -58,7 +58,9 @@ export class ShortageLog implements OnApplicationBootstrap {
   }
 
   /** For an instant at which the campaign was live. Undefined if there is no record. */
-  async stateAt(campaignId: string, instantMs: number): Promise<ShortageState | undefined> {
+  async stateAt(campaign: Campaign, instantMs: number): Promise<ShortageState | undefined> {
+    const campaignId = campaign.id;
+    await this.budgets.refreshIfUnseen(campaign);
     this.sample();
     await this.write();
     return this.sql.run(async (db) => {
