@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
+import { placesHolding } from '../support/stored-text.ts';
 
 const stack = useStack();
 let service;
@@ -23,15 +24,7 @@ function erased({ id }) {
   );
 }
 
-/** The files, job rows and targeting rows that hold a text. */
-async function traces(text) {
-  const found = [];
-  for (const key of [...(await stack.files('audiences/')), ...(await stack.files('uploads/'))])
-    if ((await stack.readFile(key)).includes(text)) found.push(key);
-  const { Items } = await stack.dynamo.scan({ TableName: stack.name('targeting') });
-  const rows = [...Items, ...(await stack.sql('SELECT input, state, error FROM jobs'))];
-  return [...found, ...rows.map((row) => JSON.stringify(row)).filter((row) => row.includes(text))];
-}
+const traces = (text) => placesHolding(stack, text);
 
 async function sizeOf(campaignId) {
   return (await service.read(`/v1/campaigns/${campaignId}`)).audience.users;

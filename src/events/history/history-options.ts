@@ -32,7 +32,7 @@ function pairsSchema<Key extends string, Value extends string>(
   return z.preprocess(
     (given) => (typeof given === 'string' ? [given] : given),
     z
-      .array(z.string().max(200).transform(readWith(read, rule)))
+      .array(z.string().max(200, { abort: true }).transform(readWith(read, rule)))
       .max(MAX_PAIRS)
       .superRefine((pairs, context) => {
         const last = new Map(pairs);

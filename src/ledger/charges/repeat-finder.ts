@@ -26,6 +26,8 @@ import { CHARGE_FIELDS } from './charge-store.js';
 
 /** A search rests this many times as long as it ran, so it is frequent while it is cheap. */
 const REST_FACTOR = 10;
+/** A search of few charges was slow only because it waited for the processor, and has earned no long rest. */
+const MIN_CHARGES_PER_REST_MS = 100;
 /** Leaves time for a search of some hours to end within a day of the last. */
 const MAX_REST_MS = 12 * HOUR_MS;
 /** One statement hashes at most about this many new charges, and reads at most about that many of all. */
@@ -78,7 +80,7 @@ export class RepeatFinder implements OnApplicationBootstrap {
     const startedAt = this.clock.monotonic();
     const charges = await this.creditRepeats(search, after, signal);
     const ms = Math.round(this.clock.monotonic() - startedAt);
-    const restMs = Math.min(MAX_REST_MS, REST_FACTOR * ms);
+    const restMs = Math.min(MAX_REST_MS, REST_FACTOR * ms, Math.ceil(charges / MIN_CHARGES_PER_REST_MS));
     await this.sql.run((db) =>
       advanceCursor(db, search.cursor, through, { fromMs: this.clock.now(), restMs }),
     );
