@@ -9,7 +9,8 @@ import { Accounts } from './lease/accounts.js';
 
 /** Each budget has its own interval, counted from its last write. This is how often they are looked over. */
 const CHECK_MS = 200;
-const OUTBOX_MS = 1000;
+/** A whole second of spends at once would hold up the requests that come meanwhile. */
+const OUTBOX_MS = 200;
 const SHUTDOWN_MS = 8000;
 const RETRY_MS = 200;
 
