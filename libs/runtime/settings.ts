@@ -13,9 +13,7 @@ function wholeNumber(min: number, max: number): z.ZodType<number, string> {
 }
 
 function address(pattern: RegExp, example: string): z.ZodType<string, string> {
-  return z
-    .string()
-    .refine((text) => pattern.test(text) && URL.canParse(text), `must refresh like ${example}`);
+  return z.string().refine((text) => pattern.test(text) && URL.canParse(text), `must look like ${example}`);
 }
 
 const environmentSchema = z
@@ -54,6 +52,10 @@ const environmentSchema = z
     ENDCAP_ANALYTICS_MEMORY_MB: wholeNumber(1024, 1_000_000).default(4096),
     ENDCAP_ANALYTICS_THREADS: wholeNumber(1, 256).optional(),
     ENDCAP_DIRECT_QUERY_ROWS: wholeNumber(1, 10_000_000_000).default(5_000_000),
+    ENDCAP_QUERY_ENGINE_URL: address(
+      /^(trino|athena):\/\/[^/]/,
+      'trino://host:8080/catalog/schema',
+    ).optional(),
     ENDCAP_CACHE_MB: wholeNumber(1, 100_000_000).default(10_240),
     ENDCAP_PAGE_QUERY_KEYS: z
       .string()
@@ -96,6 +98,7 @@ export class Settings {
   readonly analyticsMemoryMb: number;
   readonly analyticsThreads: number | undefined;
   readonly directQueryRows: number;
+  readonly queryEngineUrl: string | undefined;
   readonly cacheBytes: number;
   readonly pageQueryKeys: readonly string[];
   readonly retentionDays: number | undefined;
@@ -128,6 +131,7 @@ export class Settings {
     this.analyticsMemoryMb = env.ENDCAP_ANALYTICS_MEMORY_MB;
     this.analyticsThreads = env.ENDCAP_ANALYTICS_THREADS;
     this.directQueryRows = env.ENDCAP_DIRECT_QUERY_ROWS;
+    this.queryEngineUrl = env.ENDCAP_QUERY_ENGINE_URL;
     this.cacheBytes = env.ENDCAP_CACHE_MB * 2 ** 20;
     this.pageQueryKeys = env.ENDCAP_PAGE_QUERY_KEYS;
     this.retentionDays = env.ENDCAP_RETENTION_DAYS;
