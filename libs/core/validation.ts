@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { describeIssue } from './issue-words.js';
 import { type InvalidField, invalidFields } from './problem.js';
 
 const MAX_REPORTED_FIELDS = 20;
@@ -17,7 +18,7 @@ export function findInvalidFields(
   value: unknown,
   pathPrefix: string = '',
 ): InvalidField[] {
-  const issues = schema.safeParse(value, { reportInput: true }).error?.issues ?? [];
+  const issues = schema.safeParse(value, { reportInput: true, error: describeIssue }).error?.issues ?? [];
   const pathOf = (segments: readonly PropertyKey[]): string =>
     [pathPrefix, ...segments.map(String)].filter(Boolean).join('.').slice(0, MAX_ECHOED_LENGTH);
   return issues

@@ -1,11 +1,11 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { hasCode } from '../api/api-error';
 import { NO_FILE } from '../imports/file-body';
 import { useUpload } from '../imports/use-upload';
 import { Button } from '../ui/button';
-import { useCloseDialog } from '../ui/dialog';
+import { DialogFoot, useCloseDialog } from '../ui/dialog';
 import { Checkbox, Form } from '../ui/form';
 import { Progress } from '../ui/indicators';
-import { Failure } from '../ui/states';
 import { useDraft } from '../ui/use-draft';
 import { ImportOutcome, doubtAbout } from './import-outcome';
 import { type ListUpload, startListImport } from './list-upload';
@@ -26,6 +26,7 @@ export function UploadSteps({ list }: { list: UserList }): ReactNode {
   const close = useCloseDialog();
   const [draft, bind] = useDraft(FIRST_CHOICES);
   const [hasConsented, setConsented] = useState(false);
+  const [isIgnored, setIgnored] = useState(list.isIgnored);
   const upload = useUpload({
     draft,
     start: (sent, checked) => {
@@ -39,6 +40,7 @@ export function UploadSteps({ list }: { list: UserList }): ReactNode {
   const isChoosing = !isBusy && (record === undefined || (record.dryRun && !isChecked));
   const doubt = isChecked ? doubtAbout(record) : undefined;
   const mayConfirm = isChecked && (doubt !== undefined || record?.status === 'done');
+  if (!isIgnored && hasCode(upload.error, 'not_targeted')) setIgnored(true);
   useEffect(() => {
     if (isChoosing) form.current?.querySelector('input')?.focus();
   }, [isChoosing, form]);
@@ -46,13 +48,12 @@ export function UploadSteps({ list }: { list: UserList }): ReactNode {
   return (
     <Form ref={form} tabIndex={-1} className="stack" onSubmit={upload.check}>
       <div className="stack" hidden={!isChoosing}>
-        <UploadFields bind={bind} isIgnored={list.isIgnored} />
+        <UploadFields bind={bind} isIgnored={isIgnored} />
       </div>
       {isSending && <Progress label={`Sending ${draft.file?.name}…`} />}
       {record && !isChoosing && !isSending && <ImportOutcome record={record} />}
       {doubt && <Checkbox label={doubt.consent} value={hasConsented} onChange={setConsented} />}
-      <Failure error={upload.error} />
-      <footer className="actions">
+      <DialogFoot error={upload.error} fieldNames={{ column: 'The column with the IDs' }}>
         <Button onClick={close}>{isChoosing || (record?.dryRun && !isSending) ? 'Cancel' : 'Close'}</Button>
         {!isBusy && !isChoosing && (mayConfirm || record?.status === 'failed') && (
           <Button onClick={upload.reset}>Back</Button>
@@ -71,7 +72,7 @@ export function UploadSteps({ list }: { list: UserList }): ReactNode {
             Confirm
           </Button>
         )}
-      </footer>
+      </DialogFoot>
     </Form>
   );
 }

@@ -14,6 +14,7 @@ import { SegmentPage } from '../segments/segment-page';
 import { CallerContext, allows } from '../session/caller';
 import { Statement } from '../statement/statement';
 import { Button } from '../ui/button';
+import { DialogHost } from '../ui/dialog';
 import { Empty, Note } from '../ui/states';
 import { Toasts } from '../ui/toasts';
 
@@ -80,23 +81,25 @@ export function Shell(): ReactNode {
       </header>
       <main ref={main} tabIndex={-1} className="page">
         <ErrorBoundary fallback={<Broken />} resetKeys={[pathname]}>
-          <Routes>
-            {screens[0] && <Route index element={<Navigate to={screens[0].path} replace />} />}
-            {screens.flatMap(({ path, routes }) =>
-              Object.entries(routes).map(([rest, element]) => (
-                <Route key={path + rest} path={`${path}/${rest}`} element={element} />
-              )),
-            )}
-            <Route
-              path="*"
-              element={
-                <Empty title="Nothing here for this key">
-                  The page does not exist, or needs a scope that your key lacks. It has:{' '}
-                  {caller.scopes.join(', ')}.
-                </Empty>
-              }
-            />
-          </Routes>
+          <DialogHost>
+            <Routes>
+              {screens[0] && <Route index element={<Navigate to={screens[0].path} replace />} />}
+              {screens.flatMap(({ path, routes }) =>
+                Object.entries(routes).map(([rest, element]) => (
+                  <Route key={path + rest} path={`${path}/${rest}`} element={element} />
+                )),
+              )}
+              <Route
+                path="*"
+                element={
+                  <Empty title="Nothing here for this key">
+                    The page does not exist, or needs a scope that your key lacks. It has:{' '}
+                    {caller.scopes.join(', ')}.
+                  </Empty>
+                }
+              />
+            </Routes>
+          </DialogHost>
         </ErrorBoundary>
       </main>
       <Toasts />

@@ -5,7 +5,10 @@ interface ButtonProps extends ComponentProps<'button'> {
   readonly busy?: boolean;
 }
 
-/** While busy or disabled it ignores clicks but keeps the focus, which a natively disabled button would drop. */
+/**
+ * While busy or disabled it ignores clicks but keeps the focus, which a natively disabled button would drop.
+ * One that can be busy also ignores the second half of a double click, by when quick work may be over.
+ */
 export function Button({
   look = 'plain',
   busy,
@@ -21,7 +24,10 @@ export function Button({
       className={`button ${look} ${className}`}
       aria-disabled={inactive}
       aria-busy={busy}
-      onClick={inactive ? (event) => event.preventDefault() : onClick}
+      onClick={(event) => {
+        if (inactive || (busy !== undefined && event.detail > 1)) event.preventDefault();
+        else onClick?.(event);
+      }}
       {...rest}
     />
   );

@@ -7,6 +7,7 @@ import {
   useId,
 } from 'react';
 import { fieldFaults, isWithin } from '../api/api-error';
+import { type FieldNames, inUsersWords } from './failure-words';
 import { sentence } from './format';
 
 type FormProps = Omit<ComponentProps<'form'>, 'onSubmit'> & { readonly onSubmit: () => void };
@@ -24,7 +25,9 @@ export function Form({ onSubmit, ...rest }: FormProps): ReactNode {
 }
 
 /** Why the form was last refused, for its fields to show. */
-export const RefusalContext = createContext<Error | null>(null);
+export const RefusalContext = createContext<{ error: Error | null; fieldNames?: FieldNames }>({
+  error: null,
+});
 
 interface Labelled {
   readonly label: string;
@@ -46,13 +49,12 @@ interface Described {
 /** The hint and the fault under a control, and the attributes that tie them to it. */
 function useRemarks({ hint, path }: Omit<Labelled, 'label'>): [ReactNode, Described] {
   const id = useId();
-  const fault = fieldFaults(use(RefusalContext)).find(
-    (each) => path !== undefined && isWithin(each.path, path),
-  );
+  const { error, fieldNames } = use(RefusalContext);
+  const fault = fieldFaults(error).find((each) => path !== undefined && isWithin(each.path, path));
   if (!hint && !fault) return [null, {}];
   const remarks = (
     <div id={id}>
-      {fault && <small className="fault">{sentence(fault.message)}</small>}
+      {fault && <small className="fault">{sentence(inUsersWords(fault.message, fieldNames))}</small>}
       {hint && <small>{hint}</small>}
     </div>
   );

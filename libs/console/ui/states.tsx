@@ -1,16 +1,11 @@
-import type { PropsWithChildren, ReactNode } from 'react';
-import { fieldFaults, isWithin } from '../api/api-error';
+import { type ComponentProps, type PropsWithChildren, type ReactNode, useEffect, useRef } from 'react';
 import { Button } from './button';
-import { sentence } from './format';
+import { type FieldNames, describeFailure } from './failure-words';
 
 export type Tone = 'neutral' | 'good' | 'info' | 'warning' | 'bad';
 
-export function Note({ tone, children }: PropsWithChildren<{ tone: Tone }>): ReactNode {
-  return (
-    <div className={`note ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
-      {children}
-    </div>
-  );
+export function Note({ tone, ...rest }: ComponentProps<'div'> & { tone: Tone }): ReactNode {
+  return <div className={`note ${tone}`} role={tone === 'bad' ? 'alert' : 'status'} {...rest} />;
 }
 
 export function Empty({ title, children }: PropsWithChildren<{ title: string }>): ReactNode {
@@ -36,18 +31,21 @@ export function Loading({ lines = 3 }: { lines?: number }): ReactNode {
 interface FailureProps {
   readonly error: Error | null;
   readonly retry?: () => unknown;
-  readonly fieldNames?: Record<string, string>;
+  readonly fieldNames?: FieldNames;
 }
 
+/** Without `retry` it answers something that the user has just done, and so brings itself into view. */
 export function Failure({ error, retry, fieldNames }: FailureProps): ReactNode {
+  const note = useRef<HTMLDivElement>(null);
+  const isAnswer = retry === undefined;
+  useEffect(() => {
+    if (error !== null && isAnswer) note.current?.scrollIntoView({ block: 'nearest' });
+  }, [error, isAnswer]);
   if (error === null) return null;
-  const nameOf = (path: string): string =>
-    Object.entries(fieldNames ?? {}).find(([field]) => isWithin(path, field))?.[1] ?? path;
-  const faults = fieldFaults(error).map(({ path, message }) => sentence(`${nameOf(path)} ${message}`));
   return (
-    <Note tone="bad">
+    <Note ref={note} tone="bad">
       <div>
-        {(faults.length > 0 ? [...new Set(faults)] : [error.message]).map((text) => (
+        {describeFailure(error, fieldNames).map((text) => (
           <p key={text}>{text}</p>
         ))}
       </div>
@@ -59,6 +57,7 @@ export function Failure({ error, retry, fieldNames }: FailureProps): ReactNode {
 interface LoadedProps<Data> {
   readonly query: { data: Data | undefined; error: Error | null; refetch: () => unknown };
   readonly lines?: number;
+  readonly fieldNames?: FieldNames;
   readonly children: (data: Data) => ReactNode;
 }
 
@@ -66,11 +65,12 @@ interface LoadedProps<Data> {
 export function Loaded<Data>({
   query: { data, error, refetch },
   lines,
+  fieldNames,
   children,
 }: LoadedProps<Data>): ReactNode {
   return (
     <>
-      <Failure error={error} retry={refetch} />
+      <Failure error={error} retry={refetch} fieldNames={fieldNames} />
       {data === undefined ? error === null && <Loading lines={lines} /> : children(data)}
     </>
   );

@@ -1,48 +1,46 @@
-import { useMutation } from '@tanstack/react-query';
 import { type ComponentProps, type ReactNode, useEffect, useState } from 'react';
+import { type Announcement, announceFailure, onAnnouncement } from './announcements';
 import { Button } from './button';
+import { type Attempt, useSubmission } from './use-submission';
 
-interface Toast {
-  readonly text: string;
-  readonly isFailure: boolean;
-}
+export { announce } from './announcements';
 
 const SHOWN_MS = 5000;
-let show: ((toast: Toast) => void) | undefined;
 
-export function announce(text: string, { isFailure = false } = {}): void {
-  show?.({ text, isFailure });
-}
-
-/** The latest announcement. A failure stays until it is dismissed. */
+/** The latest success for a moment, and each failure until it is dismissed. */
 export function Toasts(): ReactNode {
-  const [toast, setToast] = useState<Toast>();
+  const [toasts, setToasts] = useState<Announcement[]>([]);
+  const dismiss = (toast: Announcement): void => setToasts((all) => all.filter((other) => other !== toast));
   useEffect(() => {
-    show = setToast;
-    const timer = toast?.isFailure === false ? setTimeout(() => setToast(undefined), SHOWN_MS) : undefined;
-    return () => clearTimeout(timer);
-  }, [toast]);
+    onAnnouncement((toast) => {
+      setToasts((all) => [...all.filter(({ isFailure, text }) => isFailure && text !== toast.text), toast]);
+      if (!toast.isFailure) setTimeout(() => dismiss(toast), SHOWN_MS);
+    });
+    return () => onAnnouncement(undefined);
+  }, []);
   return (
     <div className="toasts" role="status">
-      {toast && (
-        <div className={`note ${toast.isFailure ? 'bad' : 'good'}`}>
+      {toasts.map((toast) => (
+        <div key={toast.text} className={`note ${toast.isFailure ? 'bad' : 'good'}`}>
           <p>{toast.text}</p>
-          <Button look="quiet" onClick={() => setToast(undefined)}>
+          <Button look="quiet" onClick={() => dismiss(toast)}>
             Dismiss
           </Button>
         </div>
-      )}
+      ))}
     </div>
   );
 }
 
-type ActionButtonProps = ComponentProps<typeof Button> & { readonly action: () => Promise<unknown> };
+type ActionButtonProps = ComponentProps<typeof Button> & {
+  readonly action: (attempt: Attempt) => Promise<unknown>;
+};
 
 /** A button that is busy while its action runs, and announces a failure. */
 export function ActionButton({ action, ...button }: ActionButtonProps): ReactNode {
-  const run = useMutation({
-    mutationFn: action,
-    onError: ({ message }) => announce(message, { isFailure: true }),
-  });
-  return <Button busy={run.isPending} onClick={() => run.mutate()} {...button} />;
+  const { submit, isPending, error } = useSubmission((_: void, attempt) => action(attempt));
+  useEffect(() => {
+    if (error !== null) announceFailure(error);
+  }, [error]);
+  return <Button busy={isPending} onClick={() => submit()} {...button} />;
 }
