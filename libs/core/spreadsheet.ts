@@ -30,3 +30,21 @@ export function protectCell(text: string): string {
 export function unprotectCell(cell: string): string {
   return cell.startsWith("'") && protectCell(cell.slice(1)) === cell ? cell.slice(1) : cell;
 }
+
+/** `marked` is text that the caller has already made safe, by {@link protectCell} and by rules of its own. */
+export type CsvCell = string | number | null | { readonly decimal: string } | { readonly marked: string };
+
+/**
+ * csv-stringify's options for CSV that Excel opens correctly: a byte-order mark says that it is UTF-8, and text that
+ * would run as a formula is marked as text.
+ */
+export const SPREADSHEET_CSV = {
+  bom: true,
+  record_delimiter: 'windows',
+  // Some locales split cells at semicolons and tabs, and what follows one could then start a formula.
+  quoted_match: /[;\t\r\n]/,
+  cast: {
+    string: protectCell,
+    object: (cell: { decimal?: string; marked?: string }): string => cell.decimal ?? cell.marked ?? '',
+  },
+} as const;
