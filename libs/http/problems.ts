@@ -14,6 +14,7 @@ import { Log, isOutage } from '#runtime';
 
 export const UNAUTHORIZED = new ProblemType(401, 'unauthorized', 'The key is missing, unknown or revoked');
 export const OVERLOADED = new ProblemType(503, 'overloaded', 'This instance has too much to do');
+export const BODY_TIMEOUT = new ProblemType(408, 'body_timeout', 'The body stopped arriving');
 const INTERNAL_ERROR = new ProblemType(500, 'internal_error', 'Something went wrong in Endcap');
 
 const PROBLEM_JSON = 'application/problem+json';
@@ -52,6 +53,7 @@ export function sendProblem(reply: FastifyReply, { type, message, extensions }: 
   const { status, code, title } = type;
   if (status === 429 || status === 503) reply.header('retry-after', status === 429 ? '10' : '1');
   if (status === 401) reply.header('www-authenticate', 'Bearer');
+  if (status === 408) reply.header('connection', 'close');
   const requestId = reply.request.id;
   reply
     .status(status)

@@ -15,7 +15,7 @@ export class RequestTracker {
   draining = false;
   private inFlight = 0;
   private lastFailureLoggedAt = -Infinity;
-  private readonly bodies = new BodyReader();
+  private readonly bodies: BodyReader;
   private readonly seconds: Histogram;
   private readonly shed: Counter;
 
@@ -24,6 +24,7 @@ export class RequestTracker {
     private readonly log: Log,
     metrics: Metrics,
   ) {
+    this.bodies = new BodyReader(settings.maxRequests);
     this.seconds = metrics.histogram('http_request_seconds', 'Time to answer.', LATENCY_BUCKETS, [
       'route',
       'status',
@@ -32,7 +33,7 @@ export class RequestTracker {
   }
 
   install(server: FastifyInstance): void {
-    server.decorateRequest('bodyBytes', 0);
+    server.decorateRequest('releaseBody', null);
     server.removeAllContentTypeParsers();
     server.addContentTypeParser('*', (request, payload, done) => this.bodies.read(request, payload, done));
     server.addHook('onRequest', (request, reply, next) => {
@@ -47,7 +48,7 @@ export class RequestTracker {
     // Unlike Fastify's onResponse, `close` also comes when the client has gone away.
     reply.raw.on('close', () => {
       this.inFlight--;
-      this.bodies.release(request);
+      request.releaseBody?.();
       // The pattern, never the URL, which may hold a user id.
       const route = url === undefined ? 'unknown' : `${request.method} ${url}`;
       this.record(

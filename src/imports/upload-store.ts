@@ -5,7 +5,7 @@ import { MIMEType } from 'node:util';
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Clock, MINUTE_MS, TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } from '#core';
-import { type BodyStream, OVERLOADED } from '#http';
+import type { BodyStream } from '#http';
 import { findJobs, unfinishedJobIds } from '#jobs';
 import { Sql } from '#sql';
 import { FileStore, OrphanSweeper, ScratchSpace } from '#storage';
@@ -20,8 +20,6 @@ import {
 } from '#tabular';
 
 const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
-/** On its way to S3, each holds about 25 MB. */
-const MAX_UPLOADS_AT_ONCE = 32;
 /** Longer than a request takes from storing its upload to submitting its import. */
 const SUBMISSION_MS = MINUTE_MS;
 const FOLDER = 'uploads';
@@ -54,8 +52,6 @@ export const TABLE_TYPES: UploadFormats = { ...CSV_TYPES, [WORKBOOK_TYPE]: 'xlsx
 /** Request bodies, kept as they came until a worker has read them. */
 @Injectable()
 export class UploadStore implements OnApplicationBootstrap {
-  private receiving = 0;
-
   constructor(
     private readonly files: FileStore,
     private readonly orphans: OrphanSweeper,
@@ -77,7 +73,6 @@ export class UploadStore implements OnApplicationBootstrap {
       throw invalidField('sheet', `is for a workbook, sent as ${WORKBOOK_TYPE}`);
     const tooLarge = (): Error => TOO_LARGE.because('An upload may be at most 4 GiB. Gzip it, or split it.');
     if ((body.declaredBytes ?? 0) > MAX_UPLOAD_BYTES) throw tooLarge();
-    if (this.receiving >= MAX_UPLOADS_AT_ONCE) throw OVERLOADED.because('Too many uploads at once.');
     const id = randomUUID();
     let bytes = 0;
     async function* measured(): AsyncGenerator<Buffer> {
@@ -91,8 +86,7 @@ export class UploadStore implements OnApplicationBootstrap {
           'The body is empty. Send the file as the body, as curl --data-binary @FILE does.',
         );
     }
-    this.receiving++;
-    await this.files.write(keyOf(id), Readable.from(measured())).finally(() => this.receiving--);
+    await this.files.write(keyOf(id), Readable.from(measured()));
     return { id, bytes, sheet, ...described };
   }
 

@@ -19,7 +19,7 @@ import { serveConsole } from './console.js';
 import { serveSwaggerUi } from './openapi.js';
 import { openEmbeddedStores, openExternalStores } from './stores.js';
 
-/** After the drain. With the default drain, a shutdown ends within 25 s, before an orchestrator's 30. */
+/** After the drain. With the default drain, a shutdown ends within 29 s, before an orchestrator's 30. */
 const SHUTDOWN_LIMIT_MS = 19_000;
 /** For requests under way, such as a slow upload. The flush needs the rest of the limit. */
 const REQUEST_GRACE_MS = 8000;
