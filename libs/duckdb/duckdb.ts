@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Injectable, Module, type OnApplicationShutdown } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { Settings } from '#runtime';
+import { Settings, runInTurn } from '#runtime';
 import { ScratchSpace, StorageModule } from '#storage';
 import { Engine, type Session } from './engine.js';
 
@@ -45,21 +45,13 @@ export class DuckDb implements OnApplicationShutdown {
   }
 
   /** When `signal` aborts, work that still waits for its turn rejects at once. */
-  async run<Result>(
+  run<Result>(
     workload: Workload,
     signal: AbortSignal,
     work: (session: Session) => Promise<Result>,
   ): Promise<Result> {
-    signal.throwIfAborted();
     const { engine, slots } = this.workloads[workload];
-    const { promise: givenUp, reject } = Promise.withResolvers<never>();
-    const giveUp = (): void => reject(signal.reason);
-    signal.addEventListener('abort', giveUp);
-    const done = slots(() => {
-      signal.removeEventListener('abort', giveUp);
-      return engine.withSession(signal, work);
-    });
-    return Promise.race([done, givenUp]);
+    return runInTurn(slots, signal, () => engine.withSession(signal, work));
   }
 
   onApplicationShutdown(): void {

@@ -16,6 +16,7 @@ export {
   coalesce,
   pause,
   refreshOnMiss,
+  runInTurn,
   waitAtMost,
   withDeadline,
   withRequestDeadline,

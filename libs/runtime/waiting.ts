@@ -1,3 +1,4 @@
+import type { LimitFunction } from 'p-limit';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UNAVAILABLE } from '#core';
 
@@ -70,4 +71,22 @@ export function withRequestDeadline<Result>(work: Promise<Result>): Promise<Resu
   return withDeadline(work, REQUEST_DEADLINE_MS, () => {
     throw UNAVAILABLE.because('A store is not answering. Repeat the request.');
   });
+}
+
+/** Runs the work when the limit lets it. If `signal` aborts before that, it rejects at once and the work never starts. */
+export async function runInTurn<Result>(
+  limit: LimitFunction,
+  signal: AbortSignal,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  signal.throwIfAborted();
+  const { promise: givenUp, reject } = Promise.withResolvers<never>();
+  const giveUp = (): void => reject(signal.reason);
+  signal.addEventListener('abort', giveUp);
+  const done = limit(() => {
+    signal.removeEventListener('abort', giveUp);
+    signal.throwIfAborted();
+    return work();
+  });
+  return Promise.race([done, givenUp]);
 }

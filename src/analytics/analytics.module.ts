@@ -1,13 +1,14 @@
 import { Module } from '@nestjs/common';
 import { DuckDbModule } from '#duckdb';
 import { StorageModule } from '#storage';
+import { SqlEngine } from './engines/sql/sql-engine.js';
 import { PanelService } from './panels/panel.service.js';
 import { PanelsController } from './panels/panels.controller.js';
 
 @Module({
   imports: [DuckDbModule, StorageModule],
   controllers: [PanelsController],
-  providers: [PanelService],
+  providers: [PanelService, SqlEngine],
   exports: [PanelService],
 })
 export class AnalyticsModule {}

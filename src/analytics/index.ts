@@ -1,8 +1,7 @@
+export { VERSION_GONE } from '../events/index.js';
 export { AnalyticsModule } from './analytics.module.js';
-export { filters } from './panels/overview-panels.js';
+export { ENGINE_NAMES, type EngineName } from './engines/panel-engine.js';
 export { PANEL_NAMES, type PanelName, parsePanelParams, toPanelQuery } from './panels/panel-query.js';
 export { toTable } from './panels/panel-results.js';
 export { PanelService } from './panels/panel.service.js';
 export type { Span } from './panels/period.js';
-export { articles, categories } from './panels/ranked-panels.js';
-export { timeseries } from './panels/timeseries-panel.js';

@@ -11,7 +11,12 @@ export {
 } from './catalog/campaign-hooks.js';
 export { CampaignId, campaignIdSchema } from './catalog/campaign-id.js';
 export { CampaignPresenter } from './catalog/campaign-presenter.js';
-export { type BillingTerms, allBillingTerms, findCampaign } from './catalog/campaign-queries.js';
+export {
+  type BillingTerms,
+  allBillingTerms,
+  campaignIdsOf,
+  findCampaign,
+} from './catalog/campaign-queries.js';
 export type { Campaign } from './catalog/campaign-row.js';
 export { campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
 export { CampaignSnapshot } from './catalog/campaign-snapshot.js';

@@ -6,7 +6,7 @@ export {
   filesAt,
   ignoreCommitConflict,
 } from './files/catalog.js';
-export { type EventFile, PinnedVersionRow, countEvents } from './files/file-rows.js';
+export { type EventFile, EventFileRow, countEvents } from './files/file-rows.js';
 export {
   EVENT_COLUMNS,
   NO_EVENTS,
@@ -14,11 +14,10 @@ export {
   REPEATED_SPEND,
   dayOf,
   eventsKey,
-  rollupKey,
   scanEvents,
   scanParquet,
 } from './files/layout.js';
-export { type Dimension, type PartName, ROLLUP_PARTS, type RollupPart } from './files/rollup.js';
+export { VERSION_GONE, assertReadable, pinVersion } from './files/pinned-versions.js';
 export {
   ACCEPTED_SPEND_CONDITION,
   filesWithUnreadSpends,

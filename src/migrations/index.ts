@@ -9,6 +9,7 @@ import { COUPONS } from './0008-coupons.js';
 import { CHANGE_LOG } from './0009-change-log.js';
 import { SEGMENTS } from './0010-segments.js';
 import { PRIVACY } from './0011-privacy.js';
+import { EVENT_INDEX } from './0012-event-index.js';
 import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
@@ -24,4 +25,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...CHANGE_LOG,
   ...SEGMENTS,
   ...PRIVACY,
+  ...EVENT_INDEX,
 ];

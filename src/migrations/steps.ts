@@ -83,6 +83,12 @@ export function addColumn(order: number, table: string, name: string, column: Co
   });
 }
 
+export function dropColumn(order: number, table: string, name: string): Migration {
+  return step(order, `drop_${table}_${name}`, async (runner) => {
+    if (await runner.hasColumn(table, name)) await runner.query(`ALTER TABLE ${table} DROP COLUMN ${name}`);
+  });
+}
+
 export function renameColumn(order: number, table: string, from: string, to: string): Migration {
   return step(order, `rename_${table}_${from}`, async (runner) => {
     // TypeORM's own would restate the column from what it reads of it, which it misreads on MariaDB.

@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Settings } from '#runtime';
+import { Sql } from '#sql';
 import { PanelService, parsePanelParams, toPanelQuery } from '../analytics/index.js';
 import { type QueryInput, type QueryState, REPORT_QUERIES } from './query-row.js';
 import { ResultStore } from './result-store.js';
@@ -20,6 +21,7 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
     private readonly analytics: PanelService,
     private readonly results: ResultStore,
     private readonly runner: JobRunner,
+    private readonly sql: Sql,
     settings: Settings,
   ) {
     this.laneLimit = settings.reportsPerUser;
@@ -32,12 +34,12 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
 
   async run(job: RunningJob<QueryInput, QueryState>): Promise<void> {
     const { endpoints, pageQueryKeys = [] } = job.input;
-    const version = await this.analytics.pinVersion(job.id);
+    const version = await this.sql.transaction((db) => this.analytics.pinVersion(db, job.id));
     for (const [index, { panel, params, span }] of endpoints.entries()) {
       if (index < job.state.finished) continue;
       const onProgress = (share: number): void => job.show((index + share * 0.99) / endpoints.length);
       const query = toPanelQuery(panel, parsePanelParams(panel, params), span, pageQueryKeys);
-      const result = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
+      const { result } = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
       await this.results.save(job.id, index, result);
       onProgress(1);
       const state = { finished: index + 1 };

@@ -31,10 +31,7 @@ async function baseline(files) {
 export async function run({ rows = 30_000_000 }) {
   const files = await generateEvents(rows, 365);
   const gigabytes = (field) => files.reduce((sum, file) => sum + statSync(file[field]).size, 0) / 1e9;
-  show(
-    `${rows} events: GB of events, and of rollups`,
-    `${gigabytes('path').toFixed(2)}, ${gigabytes('rollupPath').toFixed(2)}`,
-  );
+  show(`${rows} events: GB of events, and of rollups`, `${gigabytes('path').toFixed(2)}`);
   const plain = await baseline(files);
   const plainSeconds = Object.values(plain).reduce((sum, { seconds }) => sum + seconds, 0);
   show(

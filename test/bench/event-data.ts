@@ -6,8 +6,8 @@ import { DataFolder } from '../../dist/libs/runtime/index.js';
 import { Sql, migrateSql } from '../../dist/libs/sql/index.js';
 import { addFiles, nextCatalogVersion } from '../../dist/src/events/files/catalog.js';
 import { MAX_FILE_EVENTS } from '../../dist/src/events/files/compaction-plan.js';
-import { PARQUET_OPTIONS, eventsKey, rollupKey } from '../../dist/src/events/files/layout.js';
-import { writeRollup } from '../../dist/src/events/files/rollup.js';
+import { PARQUET_OPTIONS, eventsKey } from '../../dist/src/events/files/layout.js';
+
 import { SQL_SCHEMA, embeddedDatabaseUrl } from '../../dist/src/server/stores.js';
 import { ROOT } from '../support/processes.ts';
 
@@ -33,25 +33,32 @@ export async function plainDuckDb(options = {}) {
   };
 }
 
-/** Three events a session, sixty a user, and 100,000 URLs whose popularity follows Zipf's law. */
-function eventsSql({ first, events, fromMs, lengthMs }, users) {
+/**
+ * Three events a session, sixty a user, and 100,000 URLs whose popularity follows Zipf's law. One session in fifty
+ * goes on with one from up to 90 days before, on any device. One event in a hundred is late.
+ */
+export function eventsSql({ first, events, fromMs, lengthMs }, rows, days) {
+  const sessionsIn90Days = Math.ceil((rows / 3 / days) * 90);
   return `
-    WITH numbered AS (SELECT range AS i, range + ${first} AS n, (range + ${first}) // 3 AS s FROM range(${events})),
-    drawn AS (SELECT *, floor(pow(100001, (hash(n, 1) % 1000000007) / 1000000007))::INTEGER AS page, hash(n, 2) % 100 AS percent FROM numbered)
+    WITH numbered AS (SELECT range AS i, range + ${first} AS n, (range + ${first}) // 3 AS visit FROM range(${events})),
+    drawn AS (
+      SELECT *, floor(pow(100001, (hash(n, 1) % 1000000007) / 1000000007))::INTEGER AS page, hash(n, 2) % 100 AS percent,
+             if(hash(visit, 8) % 50 = 0, abs(visit - (hash(visit, 9) % ${sessionsIn90Days})::BIGINT), visit) AS s
+      FROM numbered)
     SELECT 'e' || n AS id, (${fromMs} + i * ${lengthMs - 300_000} // ${events} + hash(n, 3) % 300000)::BIGINT AS at_ms,
            CASE WHEN percent < 80 THEN 'view' WHEN percent < 95 THEN 'impression' WHEN percent < 99 THEN 'click' ELSE 'conversion' END AS type,
-           'u' || hash(s, 4) % ${users} AS user_id, 's' || s * 2654435761 % 4294967296 AS session_id,
+           'u' || hash(s, 4) % ${Math.ceil(rows / 60)} AS user_id, 's' || s * 2654435761 % 4294967296 AS session_id,
            'www' || page % 5 || '.example.com' AS domain, '/articles/' || page || '.html' AS url, 'Category ' || page % 40 AS category,
-           ['desktop', 'smart', 'smart', 'tablet'][(hash(s, 5) % 4 + 1)::INTEGER] AS device,
+           ['desktop', 'smart', 'smart', 'tablet'][(hash(visit, 5) % 4 + 1)::INTEGER] AS device,
            if(percent >= 80, 'c' || hash(n, 6) % 300, NULL) AS campaign_id, if(percent = 99, (hash(n, 7) % 100000000)::BIGINT, NULL) AS micros,
-           NULL::VARCHAR AS charge, NULL::VARCHAR AS budget_day
-    FROM drawn ORDER BY at_ms`;
+           NULL::VARCHAR AS charge, NULL::VARCHAR AS budget_day, hash(n, 10) % 100 = 0 AS is_late
+    FROM drawn`;
 }
 
-/** `rows` events over the `days` days up to today, in the files that compaction would leave. */
+/** `rows` events over the `days` days up to today, in the files that compaction would leave, with the late ones beside them. */
 export async function generateEvents(rows, days) {
   const today = Math.floor(Date.now() / DAY_MS);
-  const folder = join(BENCH_FOLDER, `events-${rows}-${days}-${today}`);
+  const folder = join(BENCH_FOLDER, `year-${rows}-${days}-${today}`);
   mkdirSync(folder, { recursive: true });
   const filesPerDay = Math.ceil(rows / days / MAX_FILE_EVENTS);
   const count = days * filesPerDay;
@@ -62,14 +69,17 @@ export async function generateEvents(rows, days) {
     const lengthMs = Math.floor(DAY_MS / filesPerDay);
     const day = today - days + 1 + Math.floor(number / filesPerDay);
     const fromMs = day * DAY_MS + (number % filesPerDay) * lengthMs;
-    const file = { first, day, fromMs, lengthMs, events: Math.floor((rows * (number + 1)) / count) - first };
-    const [path, rollupPath] = ['events', 'rollup'].map((kind) => join(folder, `${number}.${kind}.parquet`));
-    if (!existsSync(rollupPath)) {
-      await duck.query(`COPY (${eventsSql(file, Math.ceil(rows / 60))}) TO '${path}' (${PARQUET_OPTIONS})`);
-      await writeRollup(duck, path, `${rollupPath}.new`);
-      renameSync(`${rollupPath}.new`, rollupPath);
+    const slice = { first, day, fromMs, lengthMs, events: Math.floor((rows * (number + 1)) / count) - first };
+    for (const isLate of [false, true]) {
+      const path = join(folder, `${number}${isLate ? '-late' : ''}.parquet`);
+      if (!existsSync(path)) {
+        const select = `SELECT * EXCLUDE is_late FROM (${eventsSql(slice, rows, days)}) WHERE is_late = ${isLate} ORDER BY at_ms`;
+        await duck.query(`COPY (${select}) TO '${path}.new' (${PARQUET_OPTIONS})`);
+        renameSync(`${path}.new`, path);
+      }
+      const [{ events }] = await duck.query(`SELECT count(*)::INTEGER AS events FROM '${path}'`);
+      if (events > 0) files.push({ ...slice, events, path });
     }
-    files.push({ ...file, path, rollupPath });
   }
   return files;
 }
@@ -77,26 +87,21 @@ export async function generateEvents(rows, days) {
 /** Makes a data folder whose embedded stores hold the files. */
 export async function dataFolderWith(files) {
   const dataFolder = new DataFolder(join(BENCH_FOLDER, `service-${randomUUID()}`));
-  const rows = files.map(({ day, events, fromMs, lengthMs, path, rollupPath, hasSpends }) => {
+  const rows = files.map(({ day, events, fromMs, lengthMs, path, hasSpends }) => {
     const row = {
       id: randomUUID(),
       day,
       events,
       firstAt: fromMs,
       lastAt: fromMs + lengthMs - 1,
-      hasRollup: true,
+
       newestBatch: 1,
       activityFrom: null,
       spendsFrom: hasSpends ? fromMs : null,
     };
-    for (const [source, key] of [
-      [path, eventsKey(row)],
-      [rollupPath, rollupKey(row)],
-    ]) {
-      const target = dataFolder.path('stores', 'files', key);
-      mkdirSync(dirname(target), { recursive: true });
-      linkSync(source, target);
-    }
+    const target = dataFolder.path('stores', 'files', eventsKey(row));
+    mkdirSync(dirname(target), { recursive: true });
+    linkSync(path, target);
     return row;
   });
   const sql = await Sql.connect(embeddedDatabaseUrl(dataFolder), SQL_SCHEMA);

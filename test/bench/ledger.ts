@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { PARQUET_OPTIONS } from '../../dist/src/events/files/layout.js';
-import { writeRollup } from '../../dist/src/events/files/rollup.js';
+
 import { until } from '../support/eventually.ts';
 import { Random, times } from '../support/random.ts';
 import { BENCH_FOLDER, dataFolderWith, plainDuckDb } from './event-data.ts';
@@ -22,7 +22,7 @@ async function generateSpends(rows, folder) {
   const events = Math.floor(rows / DAYS);
   for (let number = 0; number < DAYS; number++) {
     const day = Math.floor(Date.now() / DAY_MS) - DAYS + number;
-    const [path, rollupPath] = ['events', 'rollup'].map((kind) => join(folder, `${number}.${kind}.parquet`));
+    const path = join(folder, `${number}.parquet`);
     await duck.query(
       `COPY (SELECT md5(n::VARCHAR)::UUID::VARCHAR AS id, ${day * DAY_MS} + i * ${DAY_MS} // ${events} AS at_ms, 'spend' AS type, 'u' || n % 5000000 AS user_id,
                     NULL::VARCHAR AS session_id, NULL::VARCHAR AS domain, NULL::VARCHAR AS url, NULL::VARCHAR AS category, 'unknown' AS device,
@@ -30,8 +30,8 @@ async function generateSpends(rows, folder) {
                     '${new Date(day * DAY_MS).toISOString().slice(0, 10)}' AS budget_day, at_ms AS accepted_ms
              FROM (SELECT range AS i, range + ${number * events} AS n FROM range(${events}))) TO '${path}' (${PARQUET_OPTIONS})`,
     );
-    await writeRollup(duck, path, rollupPath);
-    files.push({ day, events, fromMs: day * DAY_MS, lengthMs: DAY_MS, path, rollupPath, hasSpends: true });
+
+    files.push({ day, events, fromMs: day * DAY_MS, lengthMs: DAY_MS, path, hasSpends: true });
   }
   const random = new Random(1);
   const numbers = times(21, () => random.int(0, events * DAYS - 1));

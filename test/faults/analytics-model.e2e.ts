@@ -1,180 +1,28 @@
-import { AnalyticsModel } from '../support/analytics-model.ts';
+import { DATES, analyticsScenario } from '../support/analytics-scenario.ts';
 import { until } from '../support/eventually.ts';
-import { Random, times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack();
-const random = new Random(11);
-const model = new AnalyticsModel();
+const { model, sendBatch, compareEveryPanel } = analyticsScenario(stack, 11);
 let service;
 beforeAll(async () => {
   [service] = await Promise.all([stack.serve(), stack.serve({ role: 'worker' })]);
 });
 
-const DAY_MS = 86_400_000;
-// Around the days on which Lord Howe moves by half an hour, São Paulo skips midnight, and Berlin repeats an hour.
-const DATES = [
-  '2017-09-30',
-  '2017-10-01',
-  '2017-10-14',
-  '2017-10-15',
-  '2017-10-16',
-  '2017-10-28',
-  '2017-10-29',
-];
-const ZONES = [
-  'UTC',
-  'Asia/Kolkata',
-  'Asia/Kathmandu',
-  'America/Sao_Paulo',
-  'Europe/Berlin',
-  'Australia/Lord_Howe',
-  'America/St_Johns',
-];
-const VALUES = {
-  device: ['desktop', 'smart', 'tablet', 'unknown'],
-  domain: ['a.example', 'b.example'],
-  category: ['News', 'news', "it's; --", '～', '😀', '__proto__', '$p0'],
-  url: ['/a', '/b.html', '/セール', '/c/', '/a[1]', '/#/cart'],
-  campaignId: ['c1', 'C1', 'c2'],
-};
-const maybe = (values) => (random.chance(0.8) ? random.pick(values) : undefined);
-const sent = [];
-
-/** Events as the model keeps them. Spend and claims are put straight in the queue, as their outboxes would. */
-function randomEvent() {
-  const type = random.pick([
-    'view',
-    'view',
-    'view',
-    'impression',
-    'impression',
-    'click',
-    'conversion',
-    'refund',
-    'spend',
-    'claim',
-  ]);
-  const atMs =
-    Date.parse(random.pick(DATES)) +
-    (random.chance(0.3) ? random.int(0, 95) * 900_000 - random.int(0, 1) : random.int(0, DAY_MS - 1));
-  const common = {
-    id: `e${sent.length}-${random.int(0, 1e9)}`,
-    type,
-    atMs,
-    userId: maybe(times(40, (n) => `u${n}`)),
-    device: 'unknown',
-  };
-  const micros = BigInt(random.int(1, 5e6));
-  if (type === 'spend' || type === 'claim')
-    return {
-      ...common,
-      campaignId: random.pick(VALUES.campaignId),
-      micros: type === 'spend' ? micros : undefined,
-    };
-  const url = maybe(VALUES.url);
-  const details = {
-    url,
-    domain: url && maybe(VALUES.domain),
-    category: maybe(VALUES.category),
-    campaignId: maybe(VALUES.campaignId),
-  };
-  return {
-    ...common,
-    ...details,
-    device: random.pick(VALUES.device),
-    sessionId: maybe(times(90, (n) => `s${n}`)),
-    micros: type === 'conversion' || type === 'refund' ? micros : undefined,
-  };
-}
-
-/** An earlier event again: the same, or its id under another type or campaign or on another day, where it counts anew. */
-function repeatOf(event) {
-  if (event.type === 'spend' || random.chance(0.7)) return event;
-  if (event.type !== 'claim' && random.chance(0.3)) return { ...event, campaignId: maybe(VALUES.campaignId) };
-  return random.chance(0.5) || event.type !== 'view'
-    ? { ...event, atMs: event.atMs + DAY_MS }
-    : { ...event, type: 'click' };
-}
-
-async function sendBatch() {
-  const events = times(random.int(5, 60), () =>
-    sent.length > 0 && random.chance(0.25) ? repeatOf(random.pick(sent)) : randomEvent(),
-  );
-  sent.push(...events);
-  for (const event of events) model.add(event);
-  const { own = [], outside = [] } = Object.groupBy(events, ({ type }) =>
-    type === 'spend' || type === 'claim' ? 'own' : 'outside',
-  );
-  const items = outside.map(({ atMs, micros, domain, url, ...fields }) => ({
-    ...fields,
-    at: new Date(atMs).toISOString(),
-    url: domain ? `https://${domain.toUpperCase()}${random.pick(['', '.'])}${encodeURI(url)}?q=1#top` : url,
-    value: micros && (Number(micros) / 1e6).toFixed(6),
-  }));
-  const lines = items.map((item) => JSON.stringify(item)).join('\n');
-  const imported =
-    random.chance(0.2) && (await service.importEvents(lines, '', { 'content-type': 'application/x-ndjson' }));
-  // An import refuses an id that comes again a day later, which counts anew when it is sent live.
-  if (imported.status !== 'done') await service.send(items);
-  const charged = (event) =>
-    event.type === 'spend'
-      ? { micros: String(event.micros), charge: `w:${event.id}`, budgetDay: '2017-10-01' }
-      : {};
-  const queued = own.map((event) => ({
-    type: event.type,
-    id: event.id,
-    at: event.atMs,
-    userId: event.userId,
-    campaignId: event.campaignId,
-    ...charged(event),
-  }));
-  await stack.sendMessage('events', JSON.stringify({ version: 1, events: queued }));
-}
-
-async function compareEveryPanel(rounds) {
-  await stack.drained('events');
-  for (let round = 0; round < rounds; round++) {
-    for (const panel of ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries']) {
-      const interval = random.pick(['hour', 'hour', 'day', 'month']);
-      const from = random.int(0, DATES.length - 1);
-      const to = panel === 'timeseries' && interval === 'hour' ? from : random.int(from, DATES.length - 1);
-      const filtered = Object.entries(VALUES).filter(() => random.chance(0.15));
-      const params = {
-        period: { from: DATES[from], to: DATES[to] },
-        timeZone: random.pick(ZONES),
-        filters: Object.fromEntries(
-          filtered.map(([field, values]) => [field, times(2, () => random.pick(values))]),
-        ),
-        ...(panel === 'timeseries' && { interval }),
-        ...(['articles', 'categories', 'campaigns'].includes(panel) &&
-          random.chance(0.5) && { offset: random.int(0, 3), limit: random.int(1, 4) }),
-      };
-      const { period, ...figures } = await service.panel(panel, params);
-      expect({ panel, params, figures }).toEqual({ panel, params, figures: model.answer(panel, params) });
-      expect(period.from.slice(0, 10)).toBe(DATES[from]);
-    }
-  }
-}
-
-const liveFiles = () => stack.sql('SELECT day, hasRollup, events FROM event_files WHERE retiredIn IS NULL');
+const direct = (panel, params) => service.panel(panel, params);
+const liveFiles = () => stack.sql('SELECT day, events FROM event_files WHERE retiredIn IS NULL');
 
 test('every panel equals the model, with repeats and late arrivals on two workers, before and after compaction', async () => {
-  for (let batch = 0; batch < 30; batch++) await sendBatch();
-  await compareEveryPanel(8);
+  for (let batch = 0; batch < 30; batch++) await sendBatch(service);
+  await compareEveryPanel(8, direct);
 
-  // After compaction, the answers come from rollups.
   await stack.setClock(stack.now() + 11 * 60_000);
-  await until(
-    liveFiles,
-    (files) =>
-      new Set(files.map(({ day }) => day)).size === files.length && files.every(({ hasRollup }) => hasRollup),
-  );
+  await until(liveFiles, (files) => new Set(files.map(({ day }) => day)).size === files.length);
   expect((await liveFiles()).length).toBeGreaterThanOrEqual(DATES.length);
-  await compareEveryPanel(14);
+  await compareEveryPanel(14, direct);
 
   // Late events then lie beside the compacted ones.
-  for (let batch = 0; batch < 6; batch++) await sendBatch();
-  await compareEveryPanel(8);
+  for (let batch = 0; batch < 6; batch++) await sendBatch(service);
+  await compareEveryPanel(8, direct);
   expect((await liveFiles()).reduce((sum, { events }) => sum + Number(events), 0)).toBe(model.size);
 }, 240_000);

@@ -22,7 +22,7 @@ const filesOn = (date) =>
   stack.sql('SELECT * FROM event_files WHERE day = ? AND retiredIn IS NULL', [Date.parse(date) / DAY_MS]);
 const activityOf = (userId) => api.readAll(`/v1/users/${userId}/activity`, 500);
 
-/** Days on which imported and live views share one file, with a rollup. */
+/** Days on which imported and live views share one file. */
 async function mergedDays(...dates) {
   const imported = await importViews(...dates);
   await api.send(dates.flatMap((date) => views(date, 0, 3)));
@@ -31,7 +31,7 @@ async function mergedDays(...dates) {
   for (const date of dates)
     await until(
       () => filesOn(date),
-      (files) => files.length === 1 && files[0].hasRollup,
+      (files) => files.length === 1,
     );
   return imported;
 }
@@ -68,7 +68,7 @@ test('killed between two days’ files, a revert has changed nothing, and then t
   await worker.start();
   expect(await api.ended(started)).toMatchObject({ status: 'done', removed: 10 });
   expect(await viewsIn(api, '2025-01-01', '2025-01-03')).toBe(6);
-  expect(await filesOn('2025-01-01')).toMatchObject([{ events: 3, hasRollup: 1 }]);
+  expect(await filesOn('2025-01-01')).toMatchObject([{ events: 3 }]);
 });
 
 test('a merge that commits first, with a live batch in it, loses nothing and keeps nothing of the import', async () => {

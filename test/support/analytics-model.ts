@@ -59,7 +59,7 @@ export class AnalyticsModel {
     return this.#events.length;
   }
 
-  answer(panel, { period, timeZone, filters = {}, offset = 0, limit = 100, interval = 'day' }) {
+  answer(panel, { period, timeZone, filters = {}, offset = 0, limit = 100, interval }) {
     const localTime = localTimeIn(timeZone);
     const inPeriod = (instantMs) =>
       localTime(instantMs).slice(0, 10) >= period.from && localTime(instantMs).slice(0, 10) <= period.to;
@@ -101,39 +101,44 @@ export class AnalyticsModel {
       }));
       return page(rows, (a, b) => b.views - a.views || byCodePoint(a.category, b.category));
     }
-    if (panel === 'campaigns') {
-      const rows = groups(events, ({ campaignId }) => campaignId).map(([campaignId, group]) => ({
-        campaignId,
-        ...metrics(group),
-      }));
-      return page(
-        rows,
-        (a, b) => Number(b.spend) - Number(a.spend) || byCodePoint(a.campaignId, b.campaignId),
-      );
-    }
-    // Walks the quarter hours, and starts a bucket wherever the local clock shows another one.
-    const labelOf = (instantMs) =>
-      interval === 'hour'
-        ? localTime(instantMs).replace(/:\d\d:\d\d/, '')
-        : localTime(instantMs).slice(0, interval === 'day' ? 10 : 7);
-    const starts = new Map();
-    const included = new Set();
-    const firstDay = interval === 'month' ? `${period.from.slice(0, 7)}-01` : period.from;
-    for (
-      let atMs = Date.parse(firstDay) - 86_400_000;
-      atMs < Date.parse(period.to) + 2 * 86_400_000;
-      atMs += 900_000
-    ) {
-      if (!starts.has(labelOf(atMs))) starts.set(labelOf(atMs), localTime(atMs));
-      if (inPeriod(atMs)) included.add(labelOf(atMs));
-    }
-    const buckets = Map.groupBy(events, ({ atMs }) => labelOf(atMs));
-    return {
-      interval,
-      list: [...included].map((label) => ({
-        start: starts.get(label),
-        ...metrics(buckets.get(label) ?? []),
-      })),
-    };
+    const buckets = bucketsOf(events, period, interval ?? 'day', localTime, inPeriod);
+    if (panel === 'timeseries')
+      return {
+        interval: interval ?? 'day',
+        list: buckets.map(([start, group]) => ({ start, ...metrics(group) })),
+      };
+    const rows = (interval ? buckets : [[undefined, events]]).flatMap(([start, some]) =>
+      groups(some, ({ campaignId }) => campaignId)
+        .map(([campaignId, group]) => ({ start, campaignId, ...metrics(group) }))
+        .sort((a, b) => Number(b.spend) - Number(a.spend) || byCodePoint(a.campaignId, b.campaignId)),
+    );
+    return { interval, ...page(rows, () => 0) };
   }
+}
+
+/** Each bucket's start and events. It walks the quarter hours, and starts one wherever the local clock shows another. */
+function bucketsOf(events, period, interval, localTime, inPeriod) {
+  const mondayOf = (date) =>
+    new Date(Date.parse(date) - ((new Date(date).getUTCDay() + 6) % 7) * 86_400_000)
+      .toISOString()
+      .slice(0, 10);
+  const firstDayOf = (date) => ({ week: mondayOf(date), month: `${date.slice(0, 7)}-01` })[interval] ?? date;
+
+  const labelOf = (instantMs) =>
+    interval === 'hour'
+      ? localTime(instantMs).replace(/:\d\d:\d\d/, '')
+      : firstDayOf(localTime(instantMs).slice(0, 10));
+  const starts = new Map();
+  const included = new Set();
+
+  for (
+    let atMs = Date.parse(firstDayOf(period.from)) - 86_400_000;
+    atMs < Date.parse(period.to) + 2 * 86_400_000;
+    atMs += 900_000
+  ) {
+    if (!starts.has(labelOf(atMs))) starts.set(labelOf(atMs), localTime(atMs));
+    if (inPeriod(atMs)) included.add(labelOf(atMs));
+  }
+  const buckets = Map.groupBy(events, ({ atMs }) => labelOf(atMs));
+  return [...included].map((label) => [starts.get(label), buckets.get(label) ?? []]);
 }

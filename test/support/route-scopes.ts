@@ -87,6 +87,7 @@ export const ROUTE_SCOPES = {
   'GET /v1/users/{userId}/activity': ['serve', 'manage', 'read'],
 
   // Analytics
+  'GET /v1/analytics/version': ['report'],
   'POST /v1/analytics/summary': ['report'],
   'POST /v1/analytics/filters': ['report'],
   'POST /v1/analytics/articles': ['report'],

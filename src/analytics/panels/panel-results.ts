@@ -4,6 +4,8 @@ import type { CsvCell } from '#http';
 import type { PanelName } from './panel-query.js';
 import { INTERVALS } from './period.js';
 
+export const TOP_FILTER_VALUES = 100;
+
 const count = z.int().min(0);
 
 const metricsSchema = z.object({
@@ -31,7 +33,11 @@ const ROWS = {
   summary: metricsSchema,
   articles: z.object({ url: z.string(), domain: z.string().nullable(), views: count, sessions: count }),
   categories: z.object({ category: z.string(), views: count, sessions: count }),
-  campaigns: z.object({ campaignId: z.string(), ...metricsSchema.shape }),
+  campaigns: z.object({
+    start: instantTextSchema.optional().meta({ description: 'Only with an `interval`.' }),
+    campaignId: z.string(),
+    ...metricsSchema.shape,
+  }),
   timeseries: z.object({ start: instantTextSchema, ...metricsSchema.shape }),
 };
 
@@ -40,8 +46,11 @@ const period = z
   .meta({ description: '`to` is left out of it.' });
 const viewsByValue = z.record(z.string(), count).meta({ example: { smart: 5000 } });
 
+const summarySchema = metricsSchema.extend({ period });
+const timeseriesSchema = z.object({ list: z.array(ROWS.timeseries), interval: z.enum(INTERVALS), period });
+
 export const RESULT_SCHEMAS = {
-  summary: metricsSchema.extend({ period }).meta({ id: 'SummaryResult' }),
+  summary: summarySchema.extend({ comparison: summarySchema.optional() }).meta({ id: 'SummaryResult' }),
   filters: z
     .object({ devices: viewsByValue, domains: viewsByValue, categories: viewsByValue, period })
     .meta({ id: 'FiltersResult' }),
@@ -50,15 +59,19 @@ export const RESULT_SCHEMAS = {
     .object({ list: z.array(ROWS.categories), total: count, period })
     .meta({ id: 'CategoriesResult' }),
   campaigns: z
-    .object({ list: z.array(ROWS.campaigns), total: count, period })
+    .object({ list: z.array(ROWS.campaigns), total: count, interval: z.enum(INTERVALS).optional(), period })
     .meta({ id: 'CampaignsResult' }),
-  timeseries: z
-    .object({ list: z.array(ROWS.timeseries), interval: z.enum(INTERVALS), period })
+  timeseries: timeseriesSchema
+    .extend({ comparison: timeseriesSchema.optional() })
     .meta({ id: 'TimeseriesResult' }),
 } satisfies Record<PanelName, z.ZodType>;
 
-/** A panel's result, before its period is added. */
-export type Figures<Panel extends PanelName> = Omit<z.infer<(typeof RESULT_SCHEMAS)[Panel]>, 'period'>;
+/** A panel's result, before its period and comparison are added. */
+export type Figures<Panel extends PanelName> = Panel extends PanelName
+  ? Omit<z.infer<(typeof RESULT_SCHEMAS)[Panel]>, 'period' | 'comparison'>
+  : never;
+
+type Row = Record<string, string | number | null>;
 
 /** A result as a header and rows. Money is marked, so that a spreadsheet gets it as a number. */
 export function toTable(panel: PanelName, result: object): CsvCell[][] {
@@ -72,12 +85,28 @@ export function toTable(panel: PanelName, result: object): CsvCell[][] {
     );
     return [['filter', 'value', 'views'], ...rows];
   }
-  const columns = Object.keys(ROWS[panel].shape);
-  const rows = (panel === 'summary' ? [result] : (result as { list: object[] }).list) as Record<
-    string,
-    string | number | null
-  >[];
-  const toCell = (row: (typeof rows)[number], column: string): CsvCell =>
+  const columns = Object.keys(ROWS[panel].shape).filter(
+    (column) => panel !== 'campaigns' || column !== 'start' || 'interval' in result,
+  );
+  const toCell = (row: Row, column: string): CsvCell =>
     MONEY_METRICS.has(column) ? { decimal: String(row[column]) } : (row[column] ?? null);
-  return [columns, ...rows.map((row) => columns.map((column) => toCell(row, column)))];
+  const rowsOf = (figures: object): CsvCell[][] =>
+    ((panel === 'summary' ? [figures] : (figures as { list: object[] }).list) as Row[]).map((row) =>
+      columns.map((column) => toCell(row, column)),
+    );
+  const { comparison } = result as { comparison?: object };
+  if (comparison === undefined) return [columns, ...rowsOf(result)];
+  return [
+    ['period', ...columns],
+    ...rowsOf(result).map((row) => ['current', ...row]),
+    ...rowsOf(comparison).map((row) => ['comparison', ...row]),
+  ];
 }
+
+export const dataVersionSchema = z
+  .object({ version: count.meta({ example: 42 }), asOf: instantTextSchema })
+  .meta({
+    id: 'DataVersion',
+    description: 'Panels that are given both agree with each other, whatever arrives meanwhile.',
+  });
+export type DataVersion = z.infer<typeof dataVersionSchema>;

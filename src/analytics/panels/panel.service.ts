@@ -1,33 +1,37 @@
 import { hash } from 'node:crypto';
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap, Optional } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
-import { DuckDb, EngineExitError, type Workload, isOutOfMemory } from '#duckdb';
-import { OVERLOADED } from '#http';
+import { EngineExitError, isOutOfMemory } from '#duckdb';
 import { Settings, packageVersion } from '#runtime';
-import { Sql, insertIfAbsent } from '#sql';
-import { FileCache, FileStore, OrphanSweeper, isMissingFile } from '#storage';
+import { Sql } from '#sql';
+import { FileStore, OrphanSweeper, isMissingFile } from '#storage';
+import { campaignIdsOf } from '../../campaign/index.js';
 import {
   type EventFile,
-  PinnedVersionRow,
+  assertReadable,
   catalogVersion,
   countEvents,
   dayOf,
   eventBounds,
   filesAt,
+  pinVersion,
 } from '../../events/index.js';
-import { filters, summary } from './overview-panels.js';
+import { type EngineName, type PanelEngine, type PanelRun, RemoteEngine } from '../engines/panel-engine.js';
+import { SqlEngine } from '../engines/sql/sql-engine.js';
+import { CallerQueue } from './caller-queue.js';
 import {
   type PanelName,
   type PanelParams,
   type PanelQuery,
+  type PlannedPanel,
+  findPeriodFaults,
   findWidenedFilters,
   toPanelQuery,
+  withinCampaigns,
 } from './panel-query.js';
-import type { Figures } from './panel-results.js';
-import { MAX_BUCKETS, datesOf, hasTooManyBuckets, spanOf } from './period.js';
-import { articles, campaigns, categories } from './ranked-panels.js';
-import { Scan, overlapping } from './scan.js';
-import { timeseries } from './timeseries-panel.js';
+import type { DataVersion } from './panel-results.js';
+import { datesOf, overlapping, spanOf } from './period.js';
 
 export const USE_DEFERRED_QUERY = new ProblemType(
   422,
@@ -35,74 +39,88 @@ export const USE_DEFERRED_QUERY = new ProblemType(
   'The period holds too many events to answer at once',
 );
 
-const PANELS: { [Panel in PanelName]: (scan: Scan) => Promise<Figures<Panel>> } = {
-  summary,
-  filters,
-  articles,
-  categories,
-  campaigns,
-  timeseries,
-};
-
-const MAX_WAITING_DIRECT = 64;
 const DIRECT_DEADLINE_MS = 30_000;
 const CACHE_FOLDER = 'panel-cache';
 /** Raised when the same query and files give another result, so that none is taken from an earlier build. */
-const RESULT_FORMAT = 2;
+const RESULT_FORMAT = 3;
+
+/** One period of a panel, with the engine that suits it. */
+interface Part {
+  readonly query: PanelQuery;
+  readonly files: readonly EventFile[];
+  readonly engine: PanelEngine;
+  /** Above 1, it is too much for a direct answer. */
+  readonly work: number;
+}
+
+export interface DeferredAnswer {
+  readonly result: object;
+  readonly engine: EngineName;
+}
 
 /** Answers panels: at once where that is quick, and for deferred queries at a catalog version that they pin. */
 @Injectable()
 export class PanelService implements OnApplicationBootstrap {
   private readonly release = packageVersion();
+  private readonly callers = new CallerQueue();
 
   constructor(
-    private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly sqlEngine: SqlEngine,
     private readonly store: FileStore,
     private readonly orphans: OrphanSweeper,
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly clock: Clock,
+    @Optional() private readonly remoteEngine?: RemoteEngine,
   ) {}
 
   onApplicationBootstrap(): void {
     this.orphans.sweep(CACHE_FOLDER, () => Promise.resolve([]));
   }
 
+  async currentVersion(): Promise<DataVersion> {
+    return { version: await this.sql.run(catalogVersion), asOf: formatInstant(this.clock.now()) };
+  }
+
   /** Resolves the period against the clock. `pathPrefix` is where the parameters stand in the request. */
-  async plan(panel: PanelName, params: PanelParams, pathPrefix: string = ''): Promise<PanelQuery> {
-    const { period, timeZone = this.settings.timeZone } = params;
+  async plan(panel: PanelName, params: PanelParams, pathPrefix: string = ''): Promise<PlannedPanel> {
+    const { period, timeZone = this.settings.timeZone, asOf = this.clock.now(), version } = params;
     const { name, from = '', to = '' } = period;
-    const bounds = name === 'all' ? await this.sql.run(eventBounds) : undefined;
-    const dates = name === undefined ? { from, to } : datesOf(name, this.clock.now(), timeZone, bounds);
+    const bounds = name === 'all' ? await this.sql.run((db) => eventBounds(db, version)) : undefined;
+    const dates = name === undefined ? { from, to } : datesOf(name, asOf, timeZone, bounds);
     const { pageQueryKeys } = this.settings;
-    const query = toPanelQuery(panel, params, spanOf(dates, timeZone), pageQueryKeys);
-    const faults = findWidenedFilters(params, pageQueryKeys);
-    if (panel === 'timeseries' && hasTooManyBuckets(query.span, query.interval)) {
-      const message = `gives more than ${MAX_BUCKETS} buckets: take a longer one, or a shorter period`;
-      faults.push({ path: 'interval', message });
-    }
+    const planned = toPanelQuery(panel, params, spanOf(dates, timeZone), pageQueryKeys);
+    const faults = [...findWidenedFilters(params, pageQueryKeys), ...findPeriodFaults(planned)];
     if (faults.length > 0)
       throw invalidFields(
         faults.map(({ path, message }) => ({ path: `${pathPrefix}${pathPrefix && '.'}${path}`, message })),
       );
-    return query;
+    return planned;
   }
 
-  async answerNow(panel: PanelName, params: PanelParams): Promise<object> {
-    const query = await this.plan(panel, params);
-    const files = await this.filesOf(query, await this.sql.run(catalogVersion));
-    if (!this.isQuick(query, files))
+  /** The work stops when `callerGone` aborts. */
+  async answerNow(
+    panel: PanelName,
+    params: PanelParams,
+    user: string,
+    callerGone: AbortSignal,
+  ): Promise<object> {
+    const planned = await this.plan(panel, params);
+    const version = params.version ?? (await this.sql.run(catalogVersion));
+    const parts = await this.partsOf(planned, version);
+    // After the files are listed, since a file's row goes when it does.
+    if (params.version !== undefined) await this.sql.run((db) => assertReadable(db, version));
+    if (!isQuick(parts))
       throw USE_DEFERRED_QUERY.because('Send the same parameters to POST /v1/reports/queries.');
-    if (this.duckDb.waiting('direct') >= MAX_WAITING_DIRECT)
-      throw OVERLOADED.because('Too many analytics queries are waiting.');
-    const deadline = AbortSignal.timeout(DIRECT_DEADLINE_MS);
+    const signal = AbortSignal.any([callerGone, AbortSignal.timeout(DIRECT_DEADLINE_MS)]);
     try {
-      return await this.compute('direct', query, files, deadline, () => undefined);
+      return await this.callers.run(user, signal, () =>
+        compute(parts, { workload: 'direct', signal, onProgress: () => undefined }),
+      );
     } catch (error) {
       // An erasure deletes files at once, without waiting for direct queries.
       const lostFile = isMissingFile(error) || errorMessage(error).startsWith('IO Error');
-      if (!lostFile && !(error instanceof EngineExitError) && !deadline.aborted && !isOutOfMemory(error))
+      if (!lostFile && !(error instanceof EngineExitError) && !signal.aborted && !isOutOfMemory(error))
         throw error;
       throw UNAVAILABLE.because(
         'The analytics process stopped or is too busy. Repeat the request, or defer it.',
@@ -110,60 +128,73 @@ export class PanelService implements OnApplicationBootstrap {
     }
   }
 
-  /** The catalog version whose files are kept until the job has ended. A job that asks again gets the same one. */
-  pinVersion(jobId: string): Promise<number> {
-    return this.sql.run(async (db) => {
-      await insertIfAbsent(db, PinnedVersionRow, [{ jobId, version: await catalogVersion(db) }]);
-      return (await db.findOneByOrFail(PinnedVersionRow, { jobId })).version;
-    });
+  /** Keeps the files of a version, or of the current one, until the job has ended. It needs a transaction. */
+  pinVersion(db: EntityManager, jobId: string, version?: number): Promise<number> {
+    return pinVersion(db, jobId, version);
   }
 
   /** A costly result is kept for a day, for any worker to reuse while its days have the same files. */
   async answerDeferred(
-    query: PanelQuery,
+    planned: PlannedPanel,
     version: number,
     signal: AbortSignal,
     onProgress: (share: number) => void,
-  ): Promise<object> {
-    const files = await this.filesOf(query, version);
-    if (this.isQuick(query, files)) return this.compute('report', query, files, signal, onProgress);
-    const ids = files.map(({ id }) => id).sort();
-    const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, RESULT_FORMAT, query, ids]))}.json`;
+  ): Promise<DeferredAnswer> {
+    const parts = await this.partsOf(planned, version);
+    const run = { workload: 'report', signal, onProgress } as const;
+    if (isQuick(parts)) return { result: await compute(parts, run), engine: this.sqlEngine.name };
+    const engine = (this.remoteEngine ?? this.sqlEngine).name;
+    const inputs = parts.map(({ query, files }) => [query, files.map(({ id }) => id).sort()]);
+    const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, RESULT_FORMAT, engine, inputs]))}.json`;
     try {
-      return JSON.parse(await this.store.readText(key)) as object;
+      return { result: JSON.parse(await this.store.readText(key)) as object, engine };
     } catch (error) {
       if (!isMissingFile(error)) throw error;
     }
-    const result = await this.compute('report', query, files, signal, onProgress);
+    const result = await compute(
+      parts.map((part) => ({ ...part, engine: this.remoteEngine ?? part.engine })),
+      run,
+    );
     await this.store.writeText(key, JSON.stringify(result));
-    return result;
+    return { result, engine };
   }
 
-  private filesOf({ span }: PanelQuery, version: number): Promise<EventFile[]> {
-    return this.sql.run((db) =>
-      filesAt(db, version, { first: dayOf(span.fromMs), last: dayOf(span.toMs - 1) }),
-    );
+  /** The period, and then the one that it is compared with, if any. */
+  private async partsOf(planned: PlannedPanel, version: number): Promise<Part[]> {
+    const { advertiserIds, comparedSpan, ...asked } = planned;
+    const query =
+      advertiserIds.length === 0
+        ? asked
+        : withinCampaigns(asked, await this.sql.run((db) => campaignIdsOf(db, advertiserIds)));
+    const parts: Part[] = [];
+    for (const span of comparedSpan ? [query.span, comparedSpan] : [query.span]) {
+      const days = { first: dayOf(span.fromMs), last: dayOf(span.toMs - 1) };
+      const files = overlapping(await this.sql.run((db) => filesAt(db, version, days)), span);
+      parts.push({
+        query: { ...query, span },
+        files,
+        engine: this.sqlEngine,
+        work: countEvents(files) / this.settings.directQueryRows,
+      });
+    }
+    return parts;
   }
+}
 
-  private isQuick({ span }: PanelQuery, files: readonly EventFile[]): boolean {
-    return countEvents(overlapping(files, span)) <= this.settings.directQueryRows;
-  }
+function isQuick(parts: readonly Part[]): boolean {
+  return parts.reduce((sum, { work }) => sum + work, 0) <= 1;
+}
 
-  private async compute(
-    workload: Workload,
-    query: PanelQuery,
-    files: readonly EventFile[],
-    signal: AbortSignal,
-    onProgress: (share: number) => void,
-  ): Promise<object> {
-    using pinned = this.cache.pin();
-    const figures = await this.duckDb.run<object>(workload, signal, (session) =>
-      PANELS[query.panel](new Scan(query, files, pinned, session, onProgress)),
-    );
+async function compute(parts: readonly Part[], run: Omit<PanelRun, 'query' | 'files'>): Promise<object> {
+  const results: object[] = [];
+  for (const [done, { query, files, engine }] of parts.entries()) {
+    const onProgress = (share: number): void => run.onProgress((done + share) / parts.length);
     const { fromMs, toMs, timeZone } = query.span;
-    return {
-      ...figures,
+    results.push({
+      ...(await engine.compute({ ...run, query, files, onProgress })),
       period: { from: formatInstant(fromMs, timeZone), to: formatInstant(toMs, timeZone) },
-    };
+    });
   }
+  const [result, comparison] = results;
+  return { ...result, ...(comparison && { comparison }) };
 }

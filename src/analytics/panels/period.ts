@@ -4,6 +4,8 @@ import { DAY_MS, HOUR_MS, addDays, localDay, startOfDate } from '#core';
 export const PERIOD_NAMES = [
   'today',
   'yesterday',
+  'thisWeek',
+  'lastWeek',
   'thisMonth',
   'lastMonth',
   'last7Days',
@@ -13,8 +15,11 @@ export const PERIOD_NAMES = [
   'all',
 ] as const;
 export type PeriodName = (typeof PERIOD_NAMES)[number];
-export const INTERVALS = ['hour', 'day', 'month'] as const;
+export const INTERVALS = ['hour', 'day', 'week', 'month'] as const;
 export type Interval = (typeof INTERVALS)[number];
+
+export const COMPARISONS = ['previous', 'lastYear'] as const;
+export type Comparison = (typeof COMPARISONS)[number];
 
 export const MAX_BUCKETS = 10_000;
 
@@ -24,32 +29,55 @@ export interface Dates {
   readonly to: string;
 }
 
-/** A period resolved: `fromMs <= instant < toMs`, on the day boundaries of `timeZone`. */
-export interface Span {
+/** `fromMs <= instant < toMs`. */
+export interface TimeRange {
   readonly fromMs: number;
   readonly toMs: number;
+}
+
+/** A period resolved, on the day boundaries of `timeZone`. */
+export interface Span extends TimeRange {
   readonly timeZone: string;
 }
 
-/** `bounds` are the first and last instants that have events, which only `all` needs. */
-export function datesOf(
-  name: PeriodName,
-  nowMs: number,
-  timeZone: string,
-  bounds?: { firstAt: number; lastAt: number },
-): Dates {
+/** The first and last instants that have events. */
+export interface FileTimes {
+  readonly firstAt: number;
+  readonly lastAt: number;
+}
+
+export function overlapping<File extends FileTimes>(
+  files: readonly File[],
+  { fromMs, toMs }: TimeRange,
+): File[] {
+  return files.filter(({ firstAt, lastAt }) => firstAt < toMs && lastAt >= fromMs);
+}
+
+function monthOf(date: string): Dates {
+  const day = Temporal.PlainDate.from(date);
+  return { from: day.with({ day: 1 }).toString(), to: day.with({ day: day.daysInMonth }).toString() };
+}
+
+function weekOf(date: string): Dates {
+  const monday = addDays(date, 1 - Temporal.PlainDate.from(date).dayOfWeek);
+  return { from: monday, to: addDays(monday, 6) };
+}
+
+/** Only `all` needs the `bounds` of the events. */
+export function datesOf(name: PeriodName, nowMs: number, timeZone: string, bounds?: FileTimes): Dates {
   const dateAt = (instantMs: number): string => localDay(instantMs, timeZone).date;
   const today = dateAt(nowMs);
   const lastDays = (days: number): Dates => ({ from: addDays(today, 1 - days), to: today });
-  const monthOf = (date: string): Dates => {
-    const day = Temporal.PlainDate.from(date);
-    return { from: day.with({ day: 1 }).toString(), to: day.with({ day: day.daysInMonth }).toString() };
-  };
+
   switch (name) {
     case 'today':
       return lastDays(1);
     case 'yesterday':
       return { from: addDays(today, -1), to: addDays(today, -1) };
+    case 'thisWeek':
+      return weekOf(today);
+    case 'lastWeek':
+      return weekOf(addDays(today, -7));
     case 'thisMonth':
       return monthOf(today);
     case 'lastMonth':
@@ -74,10 +102,24 @@ export function spanOf({ from, to }: Dates, timeZone: string): Span {
   return { fromMs: startOfDate(from, timeZone), toMs: startOfDate(addDays(to, 1), timeZone), timeZone };
 }
 
+/** A named month is compared with a whole month. Otherwise `previous` is as many days, just before. */
+export function comparedSpan(span: Span, comparison: Comparison, name?: PeriodName): Span {
+  const { fromMs, toMs, timeZone } = span;
+  const dateAt = (instantMs: number): Temporal.PlainDate =>
+    Temporal.PlainDate.from(localDay(instantMs, timeZone).date);
+  const [from, to] = [dateAt(fromMs), dateAt(toMs - 1)];
+  const isMonth = name === 'thisMonth' || name === 'lastMonth';
+  const previous = isMonth ? { months: 1 } : { days: from.until(to).days + 1 };
+  const moved = (date: Temporal.PlainDate): string =>
+    date.subtract(comparison === 'lastYear' ? { years: 1 } : previous).toString();
+  return spanOf(isMonth ? monthOf(moved(from)) : { from: moved(from), to: moved(to) }, timeZone);
+}
+
 export function hasTooManyBuckets({ fromMs, toMs }: Span, interval: Interval): boolean {
   return (
-    Math.round((toMs - fromMs) / { hour: HOUR_MS, day: DAY_MS, month: 30.44 * DAY_MS }[interval]) >
-    MAX_BUCKETS
+    Math.round(
+      (toMs - fromMs) / { hour: HOUR_MS, day: DAY_MS, week: 7 * DAY_MS, month: 30.44 * DAY_MS }[interval],
+    ) > MAX_BUCKETS
   );
 }
 
@@ -85,13 +127,15 @@ export function defaultInterval(span: Span): Interval {
   return hasTooManyBuckets(span, 'day') ? 'month' : 'day';
 }
 
-/** Where each bucket starts. The first month starts on its first day, even if the period starts later. */
+/** Where each bucket starts. The first week or month starts on its first day, even if the period starts later. */
 export function* bucketStarts(
   { fromMs, toMs, timeZone }: Span,
   interval: Interval,
 ): Generator<Temporal.ZonedDateTime> {
   const first = Temporal.Instant.fromEpochMilliseconds(fromMs).toZonedDateTimeISO(timeZone);
-  let start = interval === 'month' ? first.toPlainDate().with({ day: 1 }).toZonedDateTime(timeZone) : first;
+  const date = first.toPlainDate().toString();
+  const { from } = interval === 'month' ? monthOf(date) : interval === 'week' ? weekOf(date) : { from: date };
+  let start = Temporal.PlainDate.from(from).toZonedDateTime(timeZone);
   while (start.epochMilliseconds < toMs) {
     yield start;
     start = nextBucket(start, interval);
@@ -102,7 +146,7 @@ function nextBucket(start: Temporal.ZonedDateTime, interval: Interval): Temporal
   if (interval !== 'hour')
     return start
       .toPlainDate()
-      .add(interval === 'day' ? { days: 1 } : { months: 1 })
+      .add({ [`${interval}s`]: 1 })
       .toZonedDateTime(start.timeZoneId);
   // To the next full hour on the local clock, which is half an hour away after a half-hour shift.
   return start.add({ minutes: 60 - start.minute });

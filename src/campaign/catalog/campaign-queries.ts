@@ -1,4 +1,4 @@
-import type { EntityManager } from 'typeorm';
+import { type EntityManager, In } from 'typeorm';
 import { type Campaign, CampaignRow } from './campaign-row.js';
 
 /** Whom a campaign is billed to, and by which calendar. */
@@ -11,4 +11,13 @@ export async function findCampaign(db: EntityManager, id: string): Promise<Campa
 /** Of every campaign, archived ones too. */
 export function allBillingTerms(db: EntityManager): Promise<BillingTerms[]> {
   return db.find(CampaignRow, { select: { id: true, advertiserId: true, timeZone: true, carriedDay: true } });
+}
+
+/** Archived ones too. */
+export async function campaignIdsOf(db: EntityManager, advertiserIds: readonly string[]): Promise<string[]> {
+  const rows = await db.find(CampaignRow, {
+    select: { id: true },
+    where: { advertiserId: In(advertiserIds) },
+  });
+  return rows.map(({ id }) => id);
 }

@@ -14,7 +14,7 @@ export interface DayRange {
 
 export type NewFile = Pick<
   EventFile,
-  'id' | 'day' | 'events' | 'firstAt' | 'lastAt' | 'hasRollup' | 'newestBatch' | 'activityFrom' | 'spendsFrom'
+  'id' | 'day' | 'events' | 'firstAt' | 'lastAt' | 'newestBatch' | 'activityFrom' | 'spendsFrom'
 >;
 
 export function catalogVersion(db: EntityManager): Promise<number> {
@@ -92,15 +92,16 @@ export async function markDays(
   }
 }
 
-/** The first and last instants that have events, if any do. */
+/** The first and last instants that have events at a version, or now, if any do. */
 export async function eventBounds(
   db: EntityManager,
+  version: number = Number.MAX_SAFE_INTEGER,
 ): Promise<{ firstAt: number; lastAt: number } | undefined> {
   const bounds = await db
     .createQueryBuilder(EventFileRow, 'f')
     .select('MIN(f.firstAt)', 'firstAt')
     .addSelect('MAX(f.lastAt)', 'lastAt')
-    .where('f.retiredIn IS NULL')
+    .where('f.addedIn <= :version AND (f.retiredIn IS NULL OR f.retiredIn > :version)', { version })
     .getRawOne<{ firstAt: string | number | null; lastAt: string | number | null }>();
   return bounds?.firstAt ? { firstAt: Number(bounds.firstAt), lastAt: Number(bounds.lastAt) } : undefined;
 }

@@ -1,4 +1,4 @@
-import { MAX_FILE_EVENTS, needsRollup, planMerges } from './compaction-plan.js';
+import { MAX_FILE_EVENTS, planMerges } from './compaction-plan.js';
 
 test('a busy day keeps few files, and rewrites each event only a few times', () => {
   let files = [];
@@ -7,15 +7,12 @@ test('a busy day keeps few files, and rewrites each event only a few times', () 
     for (const inputs of planMerges(files, settled)) {
       const events = inputs.reduce((sum, file) => sum + file.events, 0);
       expect(events).toBeLessThanOrEqual(MAX_FILE_EVENTS);
-      files = [
-        ...files.filter((file) => !inputs.includes(file)),
-        { events, firstAt: inputs[0].firstAt, hasRollup: needsRollup(events, settled) },
-      ];
+      files = [...files.filter((file) => !inputs.includes(file)), { events, firstAt: inputs[0].firstAt }];
       rewritten += events;
     }
   };
   for (let batch = 0; batch < 10_000; batch++) {
-    files.push({ events: 1000, firstAt: batch, hasRollup: false });
+    files.push({ events: 1000, firstAt: batch });
     if (batch % 5 === 0) compact(false);
     mostFiles = Math.max(mostFiles, files.length);
   }

@@ -3,14 +3,12 @@ import type { EventFile } from './file-rows.js';
 
 /** Keeps one merge to a few seconds, and lets a check for a spend's id skip most of a busy day by time. */
 export const MAX_FILE_EVENTS = 2_000_000;
-/** A smaller file of a day that still takes batches will soon be merged again. */
-const MIN_ACTIVE_ROLLUP_EVENTS = MAX_FILE_EVENTS / 4;
 
 const FAN_IN = 8;
 const SMALLEST_TIER_EVENTS = 2000;
 const MAX_INPUTS = 200;
 
-type Sized = Pick<EventFile, 'events' | 'firstAt' | 'hasRollup'>;
+type Sized = Pick<EventFile, 'events' | 'firstAt'>;
 
 /**
  * The groups of one day's files to merge. While a day takes batches, only files of like size are merged, eight or
@@ -22,17 +20,7 @@ export function planMerges<File extends Sized>(files: readonly File[], quiet: bo
   const tiers = quiet
     ? [small]
     : [...Map.groupBy(small, tierOf).values()].filter((tier) => tier.length >= FAN_IN);
-  const merges = tiers.flatMap(pack).filter((group) => group.length > 1);
-  const merged = new Set(merges.flat());
-  // A file that has nothing to be merged with gets its rollup by being merged alone.
-  const bare = byTime.filter(
-    (file) => !merged.has(file) && !file.hasRollup && needsRollup(file.events, quiet),
-  );
-  return [...merges, ...bare.map((file) => [file])];
-}
-
-export function needsRollup(events: number, quiet: boolean): boolean {
-  return quiet || events >= MIN_ACTIVE_ROLLUP_EVENTS;
+  return tiers.flatMap(pack).filter((group) => group.length > 1);
 }
 
 function tierOf({ events }: Sized): number {

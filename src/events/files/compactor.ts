@@ -5,7 +5,7 @@ import { DuckDb, isOutOfMemory } from '#duckdb';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { CommitConflictError, liveFiles, replaceFiles } from './catalog.js';
-import { needsRollup, planMerges } from './compaction-plan.js';
+import { planMerges } from './compaction-plan.js';
 import { FileRewriter } from './file-rewriter.js';
 import { EventDayRow, type EventFile, countEvents } from './file-rows.js';
 import { scanParquet } from './layout.js';
@@ -59,8 +59,7 @@ export class Compactor implements OnApplicationBootstrap {
       files.filter(({ id }) => !this.oversized.has(id)),
       quiet,
     );
-    for (const inputs of merges)
-      await this.mergeWhatFits(inputs, (some) => this.merge(day, some, quiet, signal));
+    for (const inputs of merges) await this.mergeWhatFits(inputs, (some) => this.merge(day, some, signal));
     if (merges.length > 0) return;
     this.compactedAt.set(day, changedIn);
     if (quiet) await this.sql.run((db) => db.update(EventDayRow, { day, changedIn }, { lastBatchAt: null }));
@@ -87,16 +86,11 @@ export class Compactor implements OnApplicationBootstrap {
     return ids;
   }
 
-  private async merge(
-    day: number,
-    inputs: readonly EventFile[],
-    quiet: boolean,
-    signal: AbortSignal,
-  ): Promise<string> {
+  private async merge(day: number, inputs: readonly EventFile[], signal: AbortSignal): Promise<string> {
     const events = countEvents(inputs);
     const select = `FROM ${scanParquet('$inputs')}`;
     const merged = await this.duckDb.run('compaction', signal, (session) =>
-      this.rewriter.write(session, { day, inputs, select, events, hasRollup: needsRollup(events, quiet) }),
+      this.rewriter.write(session, { day, inputs, select, events }),
     );
     try {
       await this.sql.transaction((db) => replaceFiles(db, inputs, [merged], this.clock.now()));

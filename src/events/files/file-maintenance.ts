@@ -2,13 +2,14 @@ import { basename } from 'node:path';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type EntityManager, In, IsNull, LessThan } from 'typeorm';
 import { Clock, HOUR_MS, MINUTE_MS, chunk } from '#core';
-import { unfinishedJobIds } from '#jobs';
+
 import { Settings, TaskRunner } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
 import { catalogVersion, filesAt, nextCatalogVersion, retireFiles } from './catalog.js';
-import { EventDayRow, type EventFile, EventFileRow, PinnedVersionRow } from './file-rows.js';
-import { EVENT_FOLDER, ROLLUP_FOLDER, dayOf, eventsKey, manifestKey, rollupKey } from './layout.js';
+import { EventDayRow, type EventFile, EventFileRow } from './file-rows.js';
+import { EVENT_FOLDER, FORMER_ROLLUP_FOLDER, dayOf, eventsKey, manifestKey } from './layout.js';
+import { closeVersions, unpinEndedJobs } from './pinned-versions.js';
 
 /** For readers that pin no version: direct queries, ingestion, and engines that have read a manifest. */
 const RETIRED_GRACE_MS = HOUR_MS;
@@ -33,7 +34,8 @@ export class FileMaintenance implements OnApplicationBootstrap {
     every('delete-retired-files', MINUTE_MS, () => this.deleteRetired());
     if (retentionDays !== undefined)
       every('retire-old-events', HOUR_MS, () => this.retireOlderThan(retentionDays));
-    for (const folder of [EVENT_FOLDER, ROLLUP_FOLDER]) this.orphans.sweep(folder, listedFiles);
+    this.orphans.sweep(EVENT_FOLDER, listedFiles);
+    this.orphans.sweep(FORMER_ROLLUP_FOLDER, () => Promise.resolve([]));
   }
 
   /** Ends the grace of retired files. Reports that have pinned them, activity and the ledger are still waited for. */
@@ -83,14 +85,15 @@ export class FileMaintenance implements OnApplicationBootstrap {
 
   private async deleteRetired(): Promise<void> {
     await this.sql.run(unpinEndedJobs);
+    const before = this.clock.now() - RETIRED_GRACE_MS;
+    const oldest = await this.sql.transaction((db) => closeVersions(db, before));
     for (;;) {
       const unneeded = await this.sql.run((db) =>
         db
           .createQueryBuilder(EventFileRow, 'f')
           .innerJoin(EventDayRow, 'd', 'd.day = f.day AND d.manifestIn >= f.retiredIn')
-          .where('f.retiredAt < :before AND f.activityFrom IS NULL AND f.spendsFrom IS NULL', {
-            before: this.clock.now() - RETIRED_GRACE_MS,
-          })
+          .where('f.retiredAt < :before AND f.retiredIn <= :oldest', { before, oldest })
+          .andWhere('f.activityFrom IS NULL AND f.spendsFrom IS NULL')
           .andWhere(
             'NOT EXISTS (SELECT 1 FROM pinned_versions h WHERE h.version >= f.addedIn AND h.version < f.retiredIn)',
           )
@@ -98,10 +101,7 @@ export class FileMaintenance implements OnApplicationBootstrap {
           .getMany(),
       );
       if (unneeded.length === 0) return;
-      await this.files.delete([
-        ...unneeded.map(eventsKey),
-        ...unneeded.filter(({ hasRollup }) => hasRollup).map(rollupKey),
-      ]);
+      await this.files.delete(unneeded.map(eventsKey));
       await this.sql.run((db) =>
         db.delete(
           EventFileRow,
@@ -112,15 +112,7 @@ export class FileMaintenance implements OnApplicationBootstrap {
   }
 }
 
-async function unpinEndedJobs(db: EntityManager): Promise<void> {
-  for (const held of chunk(await db.find(PinnedVersionRow), ROWS_PER_STATEMENT)) {
-    const ids = held.map(({ jobId }) => jobId);
-    const unfinished = await unfinishedJobIds(db, ids);
-    await db.delete(PinnedVersionRow, { jobId: In(ids.filter((id) => !unfinished.includes(id))) });
-  }
-}
-
 export async function listedFiles(db: EntityManager, keys: string[]): Promise<string[]> {
   const listed = await db.findBy(EventFileRow, { id: In(keys.map((key) => basename(key, '.parquet'))) });
-  return listed.flatMap((file) => [eventsKey(file), rollupKey(file)]);
+  return listed.map(eventsKey);
 }

@@ -6,8 +6,7 @@ import type { Parameters, Session } from '#duckdb';
 import { FileCache, FileStore, ScratchSpace } from '#storage';
 import { CommitConflictError, type NewFile, replaceFiles } from './catalog.js';
 import type { EventFile } from './file-rows.js';
-import { PARQUET_OPTIONS, eventsKey, rollupKey, scanParquet } from './layout.js';
-import { writeRollup } from './rollup.js';
+import { PARQUET_OPTIONS, eventsKey, scanParquet } from './layout.js';
 
 /** One new file in place of some of one day's files. */
 export interface Rewrite {
@@ -18,7 +17,6 @@ export interface Rewrite {
   readonly parameters?: Parameters;
   /** How many rows it must give. With none, the inputs are only retired. */
   readonly events: number;
-  readonly hasRollup: boolean;
 }
 
 /** A rewrite of one file, which keeps its number of events. */
@@ -29,7 +27,6 @@ export function rewriteOf(file: EventFile, select: string, parameters: Parameter
     select,
     parameters,
     events: file.events,
-    hasRollup: file.hasRollup,
   };
 }
 
@@ -48,13 +45,12 @@ export class FileRewriter {
 
   /** Stores the new file, which counts for nothing until the catalog lists it. */
   async write(session: Session, rewrite: Rewrite): Promise<NewFile> {
-    const { day, inputs, select, parameters, events, hasRollup } = rewrite;
+    const { day, inputs, select, parameters, events } = rewrite;
     await using folder = await this.scratch.folder();
     using pinned = this.cache.pin();
     const paths = {
       inputs: await pinned.paths(inputs.map(eventsKey)),
       output: folder.path('events'),
-      rollup: folder.path('rollup'),
     };
     await session.query(
       `COPY (FROM (${select}) ORDER BY at_ms) TO $output (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
@@ -73,19 +69,18 @@ export class FileRewriter {
       firstAt: Number(written?.firstAt),
       lastAt: Number(written?.lastAt),
       newestBatch: Math.max(...inputs.map(({ newestBatch }) => newestBatch)),
-      hasRollup,
       activityFrom: null,
       spendsFrom: null,
     };
-    if (hasRollup) await writeRollup(session, paths.output, paths.rollup);
+
     await this.cache.store(eventsKey(file), paths.output);
-    if (hasRollup) await this.cache.store(rollupKey(file), paths.rollup);
+
     return file;
   }
 
   /** For files that are known not to be in the catalog. */
   discard(files: readonly NewFile[]): Promise<void> {
-    return this.files.delete(files.flatMap((file) => [eventsKey(file), rollupKey(file)]));
+    return this.files.delete(files.map(eventsKey));
   }
 
   /**

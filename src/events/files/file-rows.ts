@@ -1,5 +1,5 @@
 import { Entity, Index } from 'typeorm';
-import { FlagColumn, IntegerColumn, TextColumn } from '#sql';
+import { IntegerColumn, TextColumn } from '#sql';
 
 /** An immutable Parquet file of one UTC day's events. It is part of every catalog version with `addedIn <= version < retiredIn`. */
 @Entity('event_files')
@@ -13,7 +13,7 @@ export class EventFileRow {
   @IntegerColumn() events!: number;
   @IntegerColumn() firstAt!: number;
   @IntegerColumn() lastAt!: number;
-  @FlagColumn() hasRollup!: boolean;
+
   /** The catalog version in which the newest of its events entered. Compaction keeps it, since it adds no events. */
   @IntegerColumn() newestBatch!: number;
   @IntegerColumn() addedIn!: number;

@@ -2,7 +2,8 @@ import { DAY_MS } from '#core';
 import type { EventFile } from './file-rows.js';
 
 export const EVENT_FOLDER = 'events';
-export const ROLLUP_FOLDER = 'rollups';
+/** Earlier releases kept totals and ids here. Nothing reads them. */
+export const FORMER_ROLLUP_FOLDER = 'rollups';
 
 type Named = Pick<EventFile, 'id' | 'day'>;
 
@@ -16,10 +17,6 @@ function partition(day: number): string {
 
 export function eventsKey({ id, day }: Named): string {
   return `${EVENT_FOLDER}/${partition(day)}/${id}.parquet`;
-}
-
-export function rollupKey({ id, day }: Named): string {
-  return `${ROLLUP_FOLDER}/${partition(day)}/${id}.parquet`;
 }
 
 export function manifestKey(day: number): string {

@@ -146,7 +146,7 @@ export class BatchIngestor {
           lastAt: Number(lastAt),
         };
         await this.cache.store(eventsKey(file), path);
-        return { ...file, hasRollup: false, activityFrom: hasActivity ? 0 : null, spendsFrom };
+        return { ...file, activityFrom: hasActivity ? 0 : null, spendsFrom };
       },
     );
     return { files };

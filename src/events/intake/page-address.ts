@@ -18,7 +18,7 @@ const PERCENT = /(?:%[89a-f][\da-f])+|%[\da-f]{2}|%/gi;
 /** What means the same whether or not it is encoded. */
 const LITERAL_IN_PATH = /[\w~.!'()*$&+,:;=@[\]^|-]/;
 const LITERAL_IN_QUERY = /[\w~.!'()*$,/:;=?@[\]^|-]/;
-/** Of those, what release 0.1.0 left encoded in the files and rollups that it wrote. */
+/** Of those, what release 0.1.0 left encoded in the files that it wrote. */
 const ONCE_LEFT_ENCODED = ['$', '&', '+', ',', ':', ';', '=', '@', '[', ']', '^', '|'];
 const ROUTE_MARK = /^#(?:!?\/|!(?=[^?#]))/;
 const HOST = /^(?:[^/\\?#@:]*|\[[\da-f:.]+\])$/i;

@@ -13,7 +13,7 @@ import { FileMaintenance, listedFiles } from '../files/file-maintenance.js';
 import { queryFiles } from '../files/file-queries.js';
 import { FileRewriter, rewriteOf } from '../files/file-rewriter.js';
 import { type EventFile, EventFileRow } from '../files/file-rows.js';
-import { EVENT_FOLDER, ROLLUP_FOLDER, scanParquet } from '../files/layout.js';
+import { EVENT_FOLDER, FORMER_ROLLUP_FOLDER, scanParquet } from '../files/layout.js';
 import { ANONYMISED } from './anonymise.js';
 import { EventExporter } from './event-exporter.js';
 
@@ -22,7 +22,7 @@ const READS_AT_ONCE = 16;
 /** S3 gives a file's time to the second, by its own clock. */
 const CLOCK_MARGIN_MS = 5000;
 
-/** Takes users out of the event files, their rollups and their activity. The events stay. */
+/** Takes users out of the event files and their activity. The events stay. */
 @Injectable()
 export class EventEraser implements OnModuleInit {
   constructor(
@@ -91,6 +91,7 @@ export class EventEraser implements OnModuleInit {
       await this.maintenance.makeDue(retired);
       await this.deleteUnlisted(session, startedAt);
     });
+    await this.files.deleteFolder(`${FORMER_ROLLUP_FOLDER}/`);
     return true;
   }
 
@@ -99,20 +100,18 @@ export class EventEraser implements OnModuleInit {
    * holds the user. A newer file may hold the user's new events, and is left alone.
    */
   private async deleteUnlisted(session: Session, startedAt: number): Promise<void> {
-    for (const folder of [EVENT_FOLDER, ROLLUP_FOLDER]) {
-      const keys = (await Array.fromAsync(this.files.list(`${folder}/`)))
-        .filter(({ key, modifiedAt }) => key.endsWith('.parquet') && modifiedAt < startedAt - CLOCK_MARGIN_MS)
-        .map(({ key }) => key);
-      for (const some of chunk(keys, ROWS_PER_STATEMENT)) {
-        const listed = new Set(await this.sql.run((db) => listedFiles(db, some)));
-        for (const key of some.filter((candidate) => !listed.has(candidate))) {
-          using pinned = this.cache.pin();
-          const [found] = await session.query(
-            `SELECT 1 FROM ${scanParquet('$paths')} WHERE ${HOLDS_USER} LIMIT 1`,
-            { paths: await pinned.paths([key]) },
-          );
-          if (found !== undefined) await this.files.delete([key]);
-        }
+    const keys = (await Array.fromAsync(this.files.list(`${EVENT_FOLDER}/`)))
+      .filter(({ key, modifiedAt }) => key.endsWith('.parquet') && modifiedAt < startedAt - CLOCK_MARGIN_MS)
+      .map(({ key }) => key);
+    for (const some of chunk(keys, ROWS_PER_STATEMENT)) {
+      const listed = new Set(await this.sql.run((db) => listedFiles(db, some)));
+      for (const key of some.filter((candidate) => !listed.has(candidate))) {
+        using pinned = this.cache.pin();
+        const [found] = await session.query(
+          `SELECT 1 FROM ${scanParquet('$paths')} WHERE ${HOLDS_USER} LIMIT 1`,
+          { paths: await pinned.paths([key]) },
+        );
+        if (found !== undefined) await this.files.delete([key]);
       }
     }
   }

@@ -4,7 +4,7 @@ import { times } from '../../support/random.ts';
 
 const DAY_MS = 86_400_000;
 const PANELS = ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'];
-/** Days that hold only this area's events. Without a filter, their panels read the rollups. */
+/** Days that hold only this area's events.  */
 const ROLLED_UP = { period: { from: '2024-05-01', to: '2024-05-02' } };
 const WITH_IDS = [
   'id,at,type,userId,campaignId,value',
@@ -98,11 +98,11 @@ export async function enqueue({ main }) {
 }
 
 export function check({ main }) {
-  test.each(PANELS)('the panel "%s" is the same from merged files and their rollups', async (name) => {
+  test.each(PANELS)('the panel "%s" is the same from merged files', async (name) => {
     expect(await main.panel(name, ROLLED_UP)).toMatchObject(before.panels[name]);
   });
 
-  test('merged files answer a filter that no rollup can', async () => {
+  test('merged files answer a filter by page', async () => {
     expect(before.panels.summary).toMatchObject({ views: 40, sessions: 9, users: 5 });
     expect(await main.panel('summary', { ...ROLLED_UP, filters: { url: ['/セール'] } })).toMatchObject({
       views: 14,

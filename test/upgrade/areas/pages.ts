@@ -50,7 +50,7 @@ export async function enqueue({ main }) {
 }
 
 export function check({ main }) {
-  test('what the release kept as two pages is one, in files and rollups', async () => {
+  test('what the release kept as two pages is one, in merged files and others', async () => {
     expect(queries.saved.endpoints[2].result.total).toBe(6);
     expect((await main.panel('articles', BOTH_DAYS)).list).toEqual(
       PAGES.map((url) => ({ url, domain: 'old.example', views: 4, sessions: 4 })),

@@ -1,39 +1,10 @@
-import { formatMoney } from '#core';
 import { isOutOfMemory } from '#duckdb';
-import type { PanelMetrics } from './panel-results.js';
+import { SUMS } from '../../panels/metrics.js';
 import type { Scan } from './scan.js';
 
 /** What the default memory takes in one pass, with short ids. */
 const ROWS_PER_PASS = 120_000_000;
 const MAX_PASSES = 64;
-
-const SUMS = {
-  views: ['n', 'view'],
-  impressions: ['n', 'impression'],
-  clicks: ['n', 'click'],
-  conversions: ['n', 'conversion'],
-  claims: ['n', 'claim'],
-  redeemed: ['n', 'redemption'],
-  givenBack: ['n', 'redemption_reversed'],
-  sales: ['micros', 'conversion'],
-  refunds: ['micros', 'refund'],
-  spend: ['micros', 'spend'],
-} as const;
-
-export type Sums = Record<keyof typeof SUMS, bigint>;
-
-const NO_SUMS: Sums = {
-  views: 0n,
-  impressions: 0n,
-  clicks: 0n,
-  conversions: 0n,
-  claims: 0n,
-  redeemed: 0n,
-  givenBack: 0n,
-  sales: 0n,
-  refunds: 0n,
-  spend: 0n,
-};
 
 /** The additive metrics of `source`, for each value of `key`. Grouping by type first reads each row once. */
 export function sumsSql(source: string, key: string): string {
@@ -78,22 +49,4 @@ export async function countDistinct(
     if (!isOutOfMemory(error) || passes >= MAX_PASSES) throw error;
     return countDistinct(scan, count, passes * 3);
   }
-}
-
-export function toMetrics(sums: Sums = NO_SUMS, sessions: number = 0, users: number = 0): PanelMetrics {
-  const [impressions, clicks] = [Number(sums.impressions), Number(sums.clicks)];
-  return {
-    views: Number(sums.views),
-    sessions,
-    users,
-    impressions,
-    clicks,
-    conversions: Number(sums.conversions),
-    claims: Number(sums.claims),
-    ctr: impressions === 0 ? null : clicks / impressions,
-    revenue: formatMoney(sums.sales - sums.refunds),
-    spend: formatMoney(sums.spend),
-    refunds: formatMoney(sums.refunds),
-    redemptions: Number(sums.redeemed - sums.givenBack),
-  };
 }

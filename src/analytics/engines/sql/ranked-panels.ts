@@ -1,6 +1,9 @@
-import { respelled } from '../../events/index.js';
-import { type Sums, countDistinct, sumsSql, toMetrics } from './measures.js';
-import type { Figures } from './panel-results.js';
+import { respelled } from '../../../events/index.js';
+import { bucketsOf } from '../../panels/buckets.js';
+import { type Sums, toMetrics } from '../../panels/metrics.js';
+import type { Figures } from '../../panels/panel-results.js';
+
+import { countDistinct, sumsSql } from './measures.js';
 import type { Scan } from './scan.js';
 
 // Each ranks by an additive metric first, and then counts distinct ids for the one page that is asked for.
@@ -43,7 +46,7 @@ export async function articles(scan: Scan): Promise<Figures<'articles'>> {
   await scan.select(
     `CREATE TEMP TABLE spellings AS
      SELECT *, ${respelled('domain', 'stored_domain')} AS domain, ${respelled('url', 'stored_url')} AS url
-     FROM (SELECT domain AS stored_domain, url AS stored_url, sum(n) AS n FROM ${await scan.rolledUp('pages')} GROUP BY ALL)`,
+     FROM (SELECT domain AS stored_domain, url AS stored_url, sum(n) AS n FROM ${await scan.events()} WHERE type = 'view' AND url IS NOT NULL GROUP BY ALL)`,
   );
   const { page, total } = await rank<{ url: string; domain: string | null; views: bigint }>(
     scan,
@@ -69,7 +72,7 @@ export async function articles(scan: Scan): Promise<Figures<'articles'>> {
 export async function categories(scan: Scan): Promise<Figures<'categories'>> {
   const { page, total } = await rank<{ category: string; views: bigint }>(
     scan,
-    `SELECT category, sum(n) AS views FROM ${await scan.rolledUp('totals')} WHERE type = 'view' AND category IS NOT NULL GROUP BY ALL`,
+    `SELECT category, sum(n) AS views FROM ${await scan.events()} WHERE type = 'view' AND category IS NOT NULL GROUP BY ALL`,
     'views DESC, category',
   );
   const views = `(SELECT rank, session_id FROM ${await scan.events()} JOIN page USING (category) WHERE type = 'view')`;
@@ -85,12 +88,16 @@ export async function categories(scan: Scan): Promise<Figures<'categories'>> {
 }
 
 export async function campaigns(scan: Scan): Promise<Figures<'campaigns'>> {
-  const totals = sumsSql(
-    `(FROM ${await scan.rolledUp('totals')} WHERE campaign_id IS NOT NULL)`,
-    'campaign_id',
+  const { span, interval } = scan.query;
+  const buckets = interval && (await bucketsOf(span, interval));
+  const bucket = buckets ? scan.bucketIndex(buckets) : '0';
+  const source = `(SELECT *, {'bucket': ${bucket}, 'campaign': campaign_id} AS row_key FROM ${await scan.events()} WHERE campaign_id IS NOT NULL)`;
+  const { page, total } = await rank<Sums & { key: { bucket: number; campaign: string } }>(
+    scan,
+    sumsSql(source, 'row_key'),
+    'key.bucket, spend DESC, key.campaign',
   );
-  const { page, total } = await rank<Sums & { key: string }>(scan, totals, 'spend DESC, key');
-  const events = `(SELECT rank, session_id, user_id FROM ${await scan.events()} JOIN page ON campaign_id = key)`;
+  const events = `(SELECT rank, session_id, user_id FROM ${source} JOIN page ON row_key.bucket = key.bucket AND campaign_id = key.campaign)`;
   const rows = page.reduce(
     (sum, { views, impressions, clicks }) => sum + Number(views + impressions + clicks),
     0,
@@ -100,9 +107,11 @@ export async function campaigns(scan: Scan): Promise<Figures<'campaigns'>> {
   const users = await countDistinct(scan, { source: events, id: 'user_id', key: 'rank', rows });
   return {
     list: page.map((row) => ({
-      campaignId: row.key,
+      ...(buckets && { start: buckets[row.key.bucket]?.start }),
+      campaignId: row.key.campaign,
       ...toMetrics(row, sessions.get(row.rank), users.get(row.rank)),
     })),
     total,
+    ...(interval && { interval }),
   };
 }

@@ -1,27 +1,21 @@
+import { DAY_MS, chunkByWeight } from '#core';
 import type { Parameters, Session } from '#duckdb';
 import type { PinnedFiles } from '#storage';
 import {
   type EventFile,
   NO_EVENTS,
-  type PartName,
   REPEATED_SPEND,
-  ROLLUP_PARTS,
-  type RollupPart,
+  countEvents,
   eventsKey,
   respelled,
-  rollupKey,
   scanParquet,
-} from '../../events/index.js';
-import type { PanelQuery } from './panel-query.js';
+} from '../../../events/index.js';
+import { type Bucket, SLOT_MS, mapSlots } from '../../panels/buckets.js';
+import type { PanelQuery } from '../../panels/panel-query.js';
+import { type TimeRange, overlapping } from '../../panels/period.js';
 
-export interface TimeRange {
-  readonly fromMs: number;
-  readonly toMs: number;
-}
-
-export function overlapping(files: readonly EventFile[], { fromMs, toMs }: TimeRange): EventFile[] {
-  return files.filter(({ firstAt, lastAt }) => firstAt < toMs && lastAt >= fromMs);
-}
+const PASS_EVENTS = 10_000_000;
+const PASS_MS = 400 * DAY_MS;
 
 function liesIn({ firstAt, lastAt }: EventFile, { fromMs, toMs }: TimeRange): boolean {
   return firstAt >= fromMs && lastAt < toMs;
@@ -41,10 +35,7 @@ export class Scan {
     readonly progress: (share: number) => void,
   ) {
     this.filtersSql = query.filters
-      .map(
-        ([column, values]) =>
-          ` AND ${respelled(column)} IN (${values.map((value) => this.bind(value)).join(', ')})`,
-      )
+      .map(([column, values]) => ` AND ${respelled(column)} IN (SELECT unnest(${this.bind(values)}))`)
       .join('');
   }
 
@@ -59,17 +50,14 @@ export class Scan {
   }
 
   /** The matching events, as a subquery. Their domains and pages are spelled as they were stored. */
-  async events(
-    range: TimeRange = this.query.span,
-    files: readonly EventFile[] = overlapping(this.files, range),
-  ): Promise<string> {
+  async events(range: TimeRange = this.query.span): Promise<string> {
     const select = async (some: readonly EventFile[], condition: string): Promise<string> => {
       const source =
         some.length === 0 ? NO_EVENTS : scanParquet(this.bind(await this.pinned.paths(some.map(eventsKey))));
       return `SELECT *, 1 AS n FROM ${source} WHERE type <> '${REPEATED_SPEND}'${condition}${this.filtersSql}`;
     };
     // Testing the times of a file that lies wholly in the range would be a sixth of the cost of reading it.
-    const { inside = [], across = [] } = Object.groupBy(files, (file) =>
+    const { inside = [], across = [] } = Object.groupBy(overlapping(this.files, range), (file) =>
       liesIn(file, range) ? 'inside' : 'across',
     );
     const inRange = ` AND at_ms >= ${this.bind(range.fromMs)} AND at_ms < ${this.bind(range.toMs)}`;
@@ -77,23 +65,16 @@ export class Scan {
     return `(${await select(inside, '')} UNION ALL BY NAME ${await select(across, inRange)})`;
   }
 
-  /**
-   * The matching events in the shape of a rollup part. A file's rollup stands in for it if the file lies wholly in
-   * the period, and the part has every column that is filtered.
-   */
-  async rolledUp(name: PartName): Promise<string> {
-    const { dimensions, keys, where, summed }: RollupPart = ROLLUP_PARTS[name];
-    const { span, filters } = this.query;
-    const usable = filters.every(([column]) => dimensions.includes(column));
-    const { rolled = [], raw = [] } = Object.groupBy(overlapping(this.files, span), (file) =>
-      usable && file.hasRollup && liesIn(file, span) ? 'rolled' : 'raw',
-    );
-    const columns = [...keys, ...dimensions, ...(summed ? ['n', 'micros::HUGEINT AS micros'] : [])].join(
-      ', ',
-    );
-    const fromEvents = `SELECT ${columns} FROM ${await this.events(span, raw)} WHERE ${where}`;
-    if (rolled.length === 0) return `(${fromEvents})`;
-    const rollups = scanParquet(this.bind(await this.pinned.paths(rolled.map(rollupKey))));
-    return `(SELECT ${columns} FROM ${rollups} WHERE part = '${name}'${this.filtersSql} UNION ALL ${fromEvents})`;
+  /** Buckets share no events, so they are counted a few at a time, in hash tables that never spill. */
+  passesOver(buckets: readonly Bucket[]): Bucket[][] {
+    const { fromMs, toMs } = this.query.span;
+    const passMs = Math.min(PASS_MS, ((toMs - fromMs) * PASS_EVENTS) / countEvents(this.files));
+    return chunkByWeight(buckets, (bucket) => bucket.toMs - bucket.fromMs, { maxWeight: passMs });
+  }
+
+  /** An event's place among consecutive buckets. Each quarter hour is told its own, so that the zone stays out of SQL. */
+  bucketIndex(buckets: readonly TimeRange[]): string {
+    const { firstSlot, bucketOfSlot } = mapSlots(buckets, this.files);
+    return `${this.bind([...bucketOfSlot, 0])}[at_ms // ${SLOT_MS} - ${this.bind(firstSlot)} + 1]::SMALLINT`;
   }
 }
