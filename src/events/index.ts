@@ -9,9 +9,11 @@ export {
 export { type EventFile, EventFileRow, countEvents } from './files/file-rows.js';
 export {
   EVENT_COLUMNS,
+  EVENT_FOLDER,
   NO_EVENTS,
   PARQUET_OPTIONS,
   REPEATED_SPEND,
+  dateOf,
   dayOf,
   eventsKey,
   scanEvents,
@@ -28,6 +30,6 @@ export type { Field } from './history/history-columns.js';
 export { MIDNIGHT_WINDOW_MS } from './ingest/event-identity.js';
 export { IngestBacklog } from './ingest/ingest-backlog.js';
 export { EventPublisher } from './intake/event-publisher.js';
-export { parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
+export { ONCE_LEFT_ENCODED, parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
 export { categorySchema, checkEvent, deviceSchema, sentEventSchema } from './intake/sent-event.js';
 export { EARLIEST_EVENT_MS, type EventDimensions, type StoredEvent } from './intake/stored-event.js';

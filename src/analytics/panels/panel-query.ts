@@ -91,10 +91,7 @@ const filtersSchema = z
   })
   .meta({ id: 'Filters', description: 'Allowed values. An empty list allows all.' });
 
-const commonSchema = z.strictObject({
-  period: periodSchema,
-  timeZone: timeZoneSchema.optional(),
-  filters: filtersSchema.optional(),
+export const dataVersionFields = {
   version: z.int().min(0).optional().meta({
     description: 'Reads the events as they were at this version, from `GET /v1/analytics/version`.',
   }),
@@ -102,6 +99,13 @@ const commonSchema = z.strictObject({
     .refine((at) => at >= Date.UTC(1990, 0) && at < Date.UTC(9998, 0), 'must be from 1990 to 9997')
     .optional()
     .meta({ description: 'Resolves a named period at this instant, rather than now.' }),
+};
+
+const commonSchema = z.strictObject({
+  period: periodSchema,
+  timeZone: timeZoneSchema.optional(),
+  filters: filtersSchema.optional(),
+  ...dataVersionFields,
 });
 const comparedSchema = commonSchema.extend({
   compare: z

@@ -11,8 +11,12 @@ export function dayOf(instantMs: number): number {
   return Math.floor(instantMs / DAY_MS);
 }
 
+export function dateOf(day: number): string {
+  return new Date(day * DAY_MS).toISOString().slice(0, 10);
+}
+
 function partition(day: number): string {
-  return `day=${new Date(day * DAY_MS).toISOString().slice(0, 10)}`;
+  return `day=${dateOf(day)}`;
 }
 
 export function eventsKey({ id, day }: Named): string {

@@ -19,7 +19,7 @@ const PERCENT = /(?:%[89a-f][\da-f])+|%[\da-f]{2}|%/gi;
 const LITERAL_IN_PATH = /[\w~.!'()*$&+,:;=@[\]^|-]/;
 const LITERAL_IN_QUERY = /[\w~.!'()*$,/:;=?@[\]^|-]/;
 /** Of those, what release 0.1.0 left encoded in the files that it wrote. */
-const ONCE_LEFT_ENCODED = ['$', '&', '+', ',', ':', ';', '=', '@', '[', ']', '^', '|'];
+export const ONCE_LEFT_ENCODED = ['$', '&', '+', ',', ':', ';', '=', '@', '[', ']', '^', '|'];
 const ROUTE_MARK = /^#(?:!?\/|!(?=[^?#]))/;
 const HOST = /^(?:[^/\\?#@:]*|\[[\da-f:.]+\])$/i;
 const NO_HOST = 'path.invalid';
