@@ -11,7 +11,7 @@ export const THROTTLED = {
   },
 };
 
-async function listen(server) {
+export async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return server.address().port;
 }

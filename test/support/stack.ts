@@ -9,6 +9,7 @@ import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
 import { until } from './eventually.ts';
 import { Instance } from './instance.ts';
+import { migrateFromTemplate } from './mysql-template.ts';
 import { MYSQL_URL } from './optional-inputs.ts';
 import { ROOT, runEndcap, scratchFolder, startEndcap } from './processes.ts';
 import { FaultyProxy, TcpProxy } from './proxies.ts';
@@ -70,7 +71,8 @@ export class Stack {
     this.#connectClients();
     if (s3) await this.#useS3();
     if (MYSQL_URL) await this.#useMysql(name);
-    if (isSeparate) await this.#migrate();
+    if (MYSQL_URL && this.#root === ROOT) await migrateFromTemplate(this.#mysql, name, () => this.#migrate());
+    else if (isSeparate) await this.#migrate();
     if (faults) await this.#insertProxies();
     return this;
   }
@@ -109,6 +111,14 @@ export class Stack {
     } finally {
       database.close();
     }
+  }
+
+  /** The database's URL for a user who has never logged in. MySQL 8 asks more of a first login than of later ones. */
+  async newMysqlUser() {
+    const [username, password] = [randomBytes(6).toString('hex'), randomBytes(12).toString('hex')];
+    await this.sql("CREATE USER ?@'127.0.0.1' IDENTIFIED BY ?", [username, password]);
+    await this.sql("GRANT ALL ON `endcap\\_%`.* TO ?@'127.0.0.1'", [username]);
+    return Object.assign(new URL(this.env.ENDCAP_DATABASE_URL), { username, password });
   }
 
   /** Stops an instance with SIGSTOP, at a moment when it does not hold SQLite's one write lock. */
