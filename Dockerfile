@@ -13,7 +13,8 @@ COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/bin bin
 COPY --from=build /app/dist dist
 RUN ln -s /app/bin/endcap.js /usr/local/bin/endcap && install -d -o node -g node -m 700 /data /files
-USER node
+# The user `node`, by number: Kubernetes cannot check a name against runAsNonRoot.
+USER 1000:1000
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 ENDCAP_DATA_DIR=/data
 # The spend journal. It must outlive the container.
 VOLUME /data

@@ -5,7 +5,8 @@
 
 x-settings: &settings
   ENDCAP_ADMIN_KEY: ${ENDCAP_ADMIN_KEY:?set it to a secret of at least 24 characters}
-  ENDCAP_DATABASE_URL: mysql://endcap:endcap@mysql:3306/endcap
+  # MySQL 8 takes a password only over TLS, or encrypted with its public key. Nobody can swap that key on this network.
+  ENDCAP_DATABASE_URL: mysql://endcap:endcap@mysql:3306/endcap?allowPublicKeyRetrieval=true
   ENDCAP_STORAGE_URL: file:/files
   AWS_ENDPOINT_URL_DYNAMODB: http://dynamodb:8000
   AWS_ENDPOINT_URL_SQS: http://sqs:4566

@@ -1,4 +1,5 @@
 import { DataSource, type DataSourceOptions, type MigrationInterface } from 'typeorm';
+import { tlsOptions } from './tls-options.js';
 
 export interface SqlSchema {
   readonly entities: readonly (new () => object)[];
@@ -24,14 +25,17 @@ function driverOptions(databaseUrl: string): DataSourceOptions {
         void database.pragma('synchronous = FULL'),
     };
   }
+  const url = new URL(databaseUrl);
+  const ssl = tlsOptions(url.searchParams);
+  for (const option of ['ssl', 'sslCa']) url.searchParams.delete(option);
   return {
     type: 'mysql',
     charset: 'utf8mb4_bin',
     timezone: 'Z',
     poolSize: 10,
     connectTimeout: 5000,
-    // TypeORM's own reading of a URL drops its options, `ssl` among them. mysql2 reads them all.
-    database: decodeURIComponent(new URL(databaseUrl).pathname.slice(1)),
-    extra: { uri: databaseUrl, enableKeepAlive: true, queueLimit: 500 },
+    // TypeORM's own reading of a URL drops its options. mysql2 reads them all.
+    database: decodeURIComponent(url.pathname.slice(1)),
+    extra: { uri: url.href, ssl, enableKeepAlive: true, queueLimit: 500 },
   };
 }

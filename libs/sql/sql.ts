@@ -16,6 +16,8 @@ const SERVER_GOING_AWAY = new Set([1040, 1053, 1927]);
 /** More than the pool holds, since after a failover every pooled connection may lead to the old writer. */
 const MAX_ATTEMPTS = 12;
 const DEADLINE_MS = 10_000;
+const NEEDS_TLS =
+  'this MySQL user cannot log in over a plain connection. Add ?sslCa=FILE to the URL, or on a network that you trust, ?allowPublicKeyRetrieval=true.';
 
 /**
  * The only way to SQL. Work may run again after a deadlock or failover, so it does nothing but SQL, and it
@@ -31,7 +33,8 @@ export class Sql {
     try {
       return new Sql(await createDataSource(databaseUrl, schema).initialize());
     } catch (error) {
-      throw new StartupError(`ENDCAP_DATABASE_URL: cannot open the database: ${errorMessage(error)}`);
+      const reason = codeOf(error) === 'PUBLIC_KEY_RETRIEVAL_NOT_ALLOWED' ? NEEDS_TLS : errorMessage(error);
+      throw new StartupError(`ENDCAP_DATABASE_URL: cannot open the database: ${reason}`);
     }
   }
 

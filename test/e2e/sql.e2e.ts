@@ -136,6 +136,21 @@ if (MYSQL_URL) {
     ).rejects.toThrow(/secure connection|certificate/);
   });
 
+  test('a user’s first login works over verified TLS, and without TLS says what it lacks', async () => {
+    const [{ certificate, version }] = await stack.sql(
+      'SELECT @@ssl_cert AS certificate, VERSION() AS version',
+    );
+    const url = await stack.newMysqlUser();
+    // MariaDB's passwords need neither TLS nor a key.
+    if (!/MariaDB/.test(version))
+      await expect(Sql.connect(url.href, SQL_SCHEMA)).rejects.toThrow('?sslCa=FILE');
+    Object.assign(url, { hostname: 'localhost', search: `sslCa=${certificate}` });
+    const secure = await Sql.connect(url.href, SQL_SCHEMA);
+    const [cipher] = await secure.run((db) => db.query("SHOW SESSION STATUS LIKE 'Ssl_cipher'"));
+    await secure.close();
+    expect(cipher.Value).toMatch(/AES|CHACHA/);
+  });
+
   test('a deadlock runs the whole transaction again', async () => {
     const locked = times(2, () => Promise.withResolvers());
     let runs = 0;

@@ -9,6 +9,7 @@ import { MYSQL_URL, useStack } from '../support/stack.ts';
 const { services, volumes } = parse(readFileSync(join(ROOT, 'docker-compose.yml'), 'utf8'), { merge: true });
 const stack = useStack({ s3: false });
 const children = [];
+let databaseUrl;
 afterAll(() => Promise.all(children.map((child) => child.stop('SIGKILL'))));
 
 const volumeAt = (service, path) =>
@@ -29,6 +30,10 @@ test('ports are on loopback, volumes are declared, and no two instances share a 
   expect(new Set(dataVolumes.filter(Boolean)).size).toBe(3);
 });
 
+test('the image’s user is a number that is not root’s, as runAsNonRoot requires', () => {
+  expect(readFileSync(join(ROOT, 'Dockerfile'), 'utf8').match(/^USER .*/gm)).toEqual(['USER 1000:1000']);
+});
+
 /** The service's own settings, with this machine's stores and folders in place of the containers'. */
 function envOf(service) {
   const { environment } = service;
@@ -39,7 +44,7 @@ function envOf(service) {
     ...Object.fromEntries(
       Object.entries(environment).map(([name, value]) => [name, stack.env[name] ?? value]),
     ),
-    ENDCAP_DATABASE_URL: `${stack.env.ENDCAP_DATABASE_URL}_compose`,
+    ENDCAP_DATABASE_URL: `${databaseUrl}_compose${new URL(environment.ENDCAP_DATABASE_URL).search}`,
     ENDCAP_RESOURCE_PREFIX: stack.name('compose'),
     ENDCAP_ADMIN_KEY: ADMIN_KEY,
     ENDCAP_STORAGE_URL: `file:${stack.folder}/${volumeAt(service, new URL(environment.ENDCAP_STORAGE_URL).pathname)}`,
@@ -49,6 +54,7 @@ function envOf(service) {
 }
 
 test('its commands and settings, as plain processes, serve the main path', async () => {
+  databaseUrl = MYSQL_URL ? await stack.newMysqlUser() : stack.env.ENDCAP_DATABASE_URL;
   if (MYSQL_URL)
     await stack.sql(`CREATE DATABASE ${stack.env.ENDCAP_DATABASE_URL.split('/').at(-1)}_compose`);
   expect(await runEndcap(services.migrate.command, { env: envOf(services.migrate) })).toMatchObject({
