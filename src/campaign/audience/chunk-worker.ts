@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { BulkWriter, ConsumerRunner, type WriteProgress, parseNotification } from '#aws';
 import { Clock } from '#core';
 import { type Job, JobService, findJobs } from '#jobs';
+import { Settings } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore } from '#storage';
 import { changesKey, readChunk } from './audience-files.js';
@@ -19,6 +20,14 @@ type ChunkKey = z.infer<typeof notificationSchema>;
 const REPORT_MS = 1000;
 /** Shorter than a message stays hidden, so that a killed worker's chunk is free when its message returns. */
 const ABANDONED_AFTER_MS = 3000;
+/** A chunk has about 1,600 rows of UUIDs. Its round trips to SQS, SQL, S3 and DynamoDB are allowed a third of a second. */
+const ROWS_PER_SLOT_SECOND = 5000;
+/** Each slot has up to 16 calls under way, and DynamoDB's 256 sockets also serve the rest of the worker. */
+const MAX_SLOTS = 12;
+
+function slotsFor(writesPerSecond: number): number {
+  return Math.min(MAX_SLOTS, Math.max(2, Math.ceil(writesPerSecond / ROWS_PER_SLOT_SECOND)));
+}
 
 /** Writes chunks. Rows are never rewritten with other content, so doing one twice only costs the writes. */
 @Injectable()
@@ -30,13 +39,14 @@ export class ChunkWorker implements OnApplicationBootstrap {
     private readonly jobs: JobService,
     private readonly files: FileStore,
     private readonly sql: Sql,
+    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
 
   onApplicationBootstrap(): void {
     this.consumers.start({
       queue: AUDIENCE_CHUNKS,
-      slots: 2,
+      slots: slotsFor(this.settings.importWritesPerSecond),
       batchSize: 1,
       handle: async ([message], signal) => {
         const key = parseNotification(message, notificationSchema);
