@@ -1,11 +1,14 @@
 import { type StandInAddresses, withDeadline } from '#runtime';
+import { type CredentialProvider, credentialsWithin } from './credentials.js';
 
 export interface RetryPolicy {
   readonly maxAttempts: number;
   readonly requestTimeoutMs: number;
 }
 
-export interface AwsClientConfig extends Partial<Pick<StandInAddresses, 'region' | 'credentials'>> {
+export interface AwsClientConfig {
+  readonly region?: string;
+  readonly credentials: StandInAddresses['credentials'] | CredentialProvider;
   readonly maxAttempts: number;
   readonly requestHandler: object;
   readonly useFipsEndpoint?: boolean;
@@ -26,6 +29,7 @@ export function awsClientConfig(
   const agent = { keepAlive: true, maxSockets: MAX_SOCKETS };
   return {
     maxAttempts,
+    credentials: credentialsWithin(requestTimeoutMs),
     requestHandler: {
       connectionTimeout: Math.min(requestTimeoutMs, 3000),
       requestTimeout: requestTimeoutMs,

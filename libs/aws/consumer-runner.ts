@@ -3,7 +3,7 @@ import type { Gauge } from 'prom-client';
 import { z } from 'zod';
 import { readJson } from '#core';
 import { Log, Metrics, Settings, TaskRunner, backoffMs, pause } from '#runtime';
-import { LONG_POLL_SECONDS, type Message, QueueClient } from './queue-client.js';
+import { LONG_POLL_SECONDS, MAX_BATCH_MESSAGES, type Message, QueueClient } from './queue-client.js';
 
 /**
  * Short, and extended while the work goes on: what a killed worker held, or what its abandoned long poll
@@ -53,13 +53,14 @@ export class ConsumerRunner {
   }
 
   start(consumer: Consumer): void {
+    this.watchDepth(consumer.queue);
     if (!this.settings.runsWorkers) return;
     for (let slot = 0; slot < consumer.slots; slot++) this.tasks.keep(this.loop(consumer));
-    this.watchDepth(consumer.queue);
   }
 
+  /** In every role, since a queue's depth matters most when no worker is left to report it. */
   watchDepth(queue: string): void {
-    this.tasks.onWorkers({ name: `measure-${queue}`, intervalMs: DEPTH_INTERVAL_MS }, async () => {
+    this.tasks.every({ name: `measure-${queue}`, intervalMs: DEPTH_INTERVAL_MS }, async () => {
       this.depth.set({ queue }, await this.queues.depth(queue));
     });
   }
@@ -87,12 +88,13 @@ export class ConsumerRunner {
     }, HEARTBEAT_MS);
     try {
       if (consumer.lingerMs) await pause(consumer.lingerMs(), signal);
-      for (let hasMore = true; hasMore && !isFullBatch(consumer, messages);) {
-        const received = await Promise.all(
-          Array.from({ length: RECEIVES_AT_ONCE }, () => receive(batchSize, 0)),
+      let latest = [messages];
+      while (latest.every(({ length }) => length > 0) && !isFullBatch(consumer, messages)) {
+        const waitSeconds = gatherWaitSeconds(latest);
+        latest = await Promise.all(
+          Array.from({ length: RECEIVES_AT_ONCE }, () => receive(batchSize, waitSeconds)),
         );
-        messages.push(...received.flat());
-        hasMore = received.every((more) => more.length > 0);
+        messages.push(...latest.flat());
       }
       messages = await this.deferNewer(consumer, messages);
       if (messages.length > 0) await consumer.handle(messages, signal);
@@ -113,6 +115,14 @@ export class ConsumerRunner {
     await this.queues.hide(queue, newer, DEFERRAL_SECONDS).catch(() => undefined);
     return readable;
   }
+}
+
+/**
+ * A poll that does not wait asks only some of SQS's servers, and can be empty in spite of a backlog. So one that follows
+ * a full reply waits. Waiting always would delay every batch, and let a steady trickle keep it open.
+ */
+function gatherWaitSeconds(latestReplies: readonly Message[][]): number {
+  return latestReplies.some(({ length }) => length === MAX_BATCH_MESSAGES) ? 1 : 0;
 }
 
 function isNewerThan(formatVersion: number, body: string): boolean {

@@ -5,6 +5,7 @@ import {
   waitUntilTableExists,
 } from '@aws-sdk/client-dynamodb';
 import type { Dynamo } from './dynamo.js';
+import { protectTable } from './table-protection.js';
 
 /** Names of text attributes: the partition key, then any sort key. */
 export type Key = readonly [partition: string, sort?: string];
@@ -14,9 +15,11 @@ export interface TableDefinition {
   readonly key: Key;
   readonly localIndexes?: Readonly<Record<string, Key>>;
   readonly globalIndexes?: Readonly<Record<string, Key>>;
+  /** Its owner drops it one day, so it gets no deletion protection. */
+  readonly isTemporary?: boolean;
 }
 
-/** Creates an on-demand table unless it is there, and waits until it can be used. */
+/** Creates an on-demand table unless it is there, waits until it can be used, and protects it from loss. */
 export async function ensureTable(dynamo: Dynamo, table: TableDefinition): Promise<void> {
   const TableName = dynamo.table(table.name);
   const keys = [table.key, ...Object.values({ ...table.localIndexes, ...table.globalIndexes })];
@@ -38,6 +41,7 @@ export async function ensureTable(dynamo: Dynamo, table: TableDefinition): Promi
     { client: dynamo.client, minDelay: 0.05, maxDelay: 2, maxWaitTime: 300 },
     { TableName },
   );
+  if (dynamo.protectsTables) await protectTable(dynamo.client, TableName, table);
 }
 
 function keySchema(key: Key): KeySchemaElement[] {

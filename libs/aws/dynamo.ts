@@ -66,8 +66,17 @@ export class Dynamo implements OnApplicationShutdown {
     return this.directQueries.query(input);
   }
 
+  get protectsTables(): boolean {
+    return this.settings.protectsTables;
+  }
+
   table(name: string): string {
     return `${this.settings.resourcePrefix}-${name}`;
+  }
+
+  /** Starts the table's count of throttles at 0, since Prometheus sees no rise in a series' first sample. */
+  watchThrottles({ name }: { readonly name: string }): void {
+    this.throttles.inc({ table: this.label(this.table(name)) }, 0);
   }
 
   countThrottle(tableName: string): void {

@@ -7,6 +7,7 @@ import {
   ReceiveMessageCommand,
   SQSClient,
   SendMessageBatchCommand,
+  SetQueueAttributesCommand,
 } from '@aws-sdk/client-sqs';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import pLimit from 'p-limit';
@@ -16,10 +17,14 @@ import { AROUND_EACH_ATTEMPT, type RetryPolicy, awsClientConfig, replyDeadline }
 
 /** SQS holds 1 MiB in a message, and in a whole batch. */
 const MAX_BATCH_BYTES = 1_000_000;
-const MAX_BATCH_MESSAGES = 10;
+export const MAX_BATCH_MESSAGES = 10;
 const SEND_ATTEMPTS = 4;
 const CALLS_AT_ONCE = 8;
-const RETENTION_SECONDS = 14 * 24 * 3600;
+/** The most that SQS allows. Its defaults are 4 days, and for older queues 256 KiB. */
+const QUEUE_ATTRIBUTES = {
+  MessageRetentionPeriod: String(14 * 24 * 3600),
+  MaximumMessageSize: String(2 ** 20),
+};
 export const LONG_POLL_SECONDS = 20;
 
 export interface Message {
@@ -59,14 +64,16 @@ export class QueueClient implements OnApplicationShutdown {
     this.poller = connect({ maxAttempts: 1, requestTimeoutMs: (LONG_POLL_SECONDS + 5) * 1000 });
   }
 
+  /** A queue that is there already is given the attributes that a new one gets. */
   async create(queue: string): Promise<void> {
-    const Attributes = { MessageRetentionPeriod: String(RETENTION_SECONDS) };
-    await this.client
-      .send(new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes }))
-      .catch((error: Error) => {
-        // The queue is there, with attributes that an operator has changed.
-        if (error.name !== 'QueueNameExists') throw error;
-      });
+    const Attributes = QUEUE_ATTRIBUTES;
+    try {
+      await this.client.send(new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes }));
+    } catch (error) {
+      // SQS says this only if the attributes differ. It has two names for it, and fauxqs adds a namespace.
+      if (!/Queue(Name|Already)Exists$/.test((error as Error).name)) throw error;
+      await this.client.send(new SetQueueAttributesCommand({ QueueUrl: await this.url(queue), Attributes }));
+    }
   }
 
   /** Resolves once every message is in the queue. After a rejection, some of them may be. */

@@ -14,6 +14,9 @@ const NETWORK_OR_DISK_CODES = new Set([
 ]);
 
 const THROTTLING = /Throttl|ThroughputExceeded|RequestLimitExceeded|SlowDown/;
+/** A role's credentials are renewed over the network every few hours, which can fail as any call can. */
+const NO_CREDENTIALS =
+  /^(CredentialsProviderError|(ExpiredToken|TokenRefreshRequired|IDPCommunicationError)(Exception)?)$/;
 
 export function isThrottling(error: unknown): boolean {
   return error instanceof Error && THROTTLING.test(error.name);
@@ -28,6 +31,7 @@ export function isOutage(error: unknown): boolean {
     NETWORK_OR_DISK_CODES.has(code ?? '') ||
     ($metadata?.httpStatusCode ?? 0) >= 500 ||
     error.name === 'TimeoutError' ||
+    NO_CREDENTIALS.test(error.name) ||
     isThrottling(error)
   );
 }

@@ -3,6 +3,9 @@ import { z } from 'zod';
 import { describeField, findInvalidFields, timeZoneSchema } from '#core';
 import { StartupError } from './startup-error.js';
 
+/** An Application Load Balancer needs two failed health checks, at least 5 s apart. */
+const DRAIN_SECONDS = 10;
+
 function wholeNumber(min: number, max: number): z.ZodType<number, string> {
   return z
     .string()
@@ -34,6 +37,7 @@ const environmentSchema = z
       .string()
       .regex(/^[\w-]{1,40}$/, 'must be 1 to 40 letters, digits, "_" or "-"')
       .default('endcap'),
+    ENDCAP_PROTECT_TABLES: z.enum(['true', 'false']).default('true'),
     ENDCAP_TIME_ZONE: timeZoneSchema.default('UTC'),
     ENDCAP_CURRENCY: z
       .string()
@@ -87,6 +91,7 @@ export class Settings {
   /** Undefined when the stores are embedded. */
   readonly externalStores: StoreAddresses | undefined;
   readonly resourcePrefix: string;
+  readonly protectsTables: boolean;
   readonly timeZone: string;
   readonly currency: string | undefined;
   readonly flushMs: number;
@@ -120,10 +125,12 @@ export class Settings {
     this.adminKey = env.ENDCAP_ADMIN_KEY;
     this.externalStores = databaseUrl && storageUrl ? new StoreAddresses(databaseUrl, storageUrl) : undefined;
     this.resourcePrefix = env.ENDCAP_RESOURCE_PREFIX;
+    this.protectsTables = env.ENDCAP_PROTECT_TABLES === 'true';
     this.timeZone = env.ENDCAP_TIME_ZONE;
     this.currency = env.ENDCAP_CURRENCY;
     this.flushMs = env.ENDCAP_FLUSH_SECONDS * 1000;
-    this.drainMs = (env.ENDCAP_DRAIN_SECONDS ?? (databaseUrl?.startsWith('mysql:') ? 5 : 0)) * 1000;
+    const isLoadBalanced = this.servesApi && databaseUrl?.startsWith('mysql:');
+    this.drainMs = (env.ENDCAP_DRAIN_SECONDS ?? (isLoadBalanced ? DRAIN_SECONDS : 0)) * 1000;
     this.importWritesPerSecond = env.ENDCAP_IMPORT_WRITES_PER_SECOND;
     this.reportsPerUser = env.ENDCAP_REPORTS_PER_USER;
     this.jobLeaseMs = env.ENDCAP_JOB_LEASE_SECONDS * 1000;

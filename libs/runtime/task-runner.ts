@@ -103,6 +103,8 @@ export class TaskRunner implements BeforeApplicationShutdown {
 
   /** Runs a step that will be repeated. An outage is logged where it starts and ends, not at each try. */
   async attempt(name: string, step: () => Promise<unknown>): Promise<boolean> {
+    // Prometheus sees no rise in a series' first sample.
+    this.failures.inc({ task: name }, 0);
     try {
       await step();
       if (this.failing.delete(name)) this.log.info({ task: name }, 'task recovered');

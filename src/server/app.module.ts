@@ -1,4 +1,5 @@
-import { type DynamicModule, Module } from '@nestjs/common';
+import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
+import { AwsModule, Dynamo } from '#aws';
 import { HttpModule } from '#http';
 import { JOB_STORES } from '#jobs';
 import { RuntimeModule } from '#runtime';
@@ -36,7 +37,9 @@ export const ALL_STORES: readonly ModuleStores[] = [
 ];
 
 @Module({})
-export class AppModule {
+export class AppModule implements OnModuleInit {
+  constructor(private readonly dynamo: Dynamo) {}
+
   /** `environment` is called only when providers are made, which describing the routes does not need. */
   static register(environment: () => Environment): DynamicModule {
     return {
@@ -44,6 +47,7 @@ export class AppModule {
       imports: [
         EnvironmentModule.register(environment),
         RuntimeModule,
+        AwsModule,
         HttpModule,
         AccessModule,
         AuditModule,
@@ -59,5 +63,10 @@ export class AppModule {
       ],
       controllers: [HealthController, FlushController, ChangesController],
     };
+  }
+
+  onModuleInit(): void {
+    for (const table of ALL_STORES.flatMap(({ dynamoTables }) => dynamoTables?.(0) ?? []))
+      this.dynamo.watchThrottles(table);
   }
 }

@@ -19,9 +19,9 @@ function s3Action({ method, path }) {
 }
 
 const seen = new Set();
-subscribe('http.client.request.start', ({ request }) => {
-  if (!String(request.getHeader('authorization')).startsWith('AWS4')) return;
-  const [service, operation] = String(request.getHeader('x-amz-target')).split('.');
+function note(request, header) {
+  if (!String(header('authorization')).startsWith('AWS4')) return;
+  const [service, operation] = String(header('x-amz-target')).split('.');
   // IAM knows SQS's batch calls by the names of the single ones.
   const action =
     operation === undefined
@@ -31,4 +31,10 @@ subscribe('http.client.request.start', ({ request }) => {
         : `dynamodb:${operation}`;
   if (!seen.has(action)) appendFileSync(TEST_AWS_CALLS_FILE, `${action}\n`);
   seen.add(action);
-});
+}
+
+subscribe('http.client.request.start', ({ request }) => note(request, (name) => request.getHeader(name)));
+// DynamoDB is called through undici, whose headers are one list of names and values.
+subscribe('undici:request:create', ({ request }) =>
+  note(request, (name) => request.headers.find((_, index, all) => all[index - 1] === name)),
+);

@@ -31,7 +31,11 @@ export function activitySince(nowMs: number): number {
 
 /** One table for each UTC month, so that a month is dropped whole rather than deleted row by row. */
 export function activityTable(instantMs: number): TableDefinition {
-  return { name: `activity-${new Date(instantMs).toISOString().slice(0, 7)}`, key: ['userId', 'position'] };
+  return {
+    name: `activity-${new Date(instantMs).toISOString().slice(0, 7)}`,
+    key: ['userId', 'position'],
+    isTemporary: true,
+  };
 }
 
 /** The tables from `newest` to `oldest` months ago. */
