@@ -2,8 +2,10 @@ import { execFile } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import { parse } from 'yaml';
 import { SETTING_NAMES } from '../../libs/runtime/settings.js';
 import { EVENT_COLUMNS } from '../../src/events/files/layout.js';
+import { ALL_STORES } from '../../src/server/app.module.js';
 import { until } from '../support/eventually.ts';
 import { ROOT } from '../support/processes.ts';
 import { useStack } from '../support/stack.ts';
@@ -51,11 +53,44 @@ test('the manual names every setting, metric and event column', async () => {
   const metrics = [...(await service.get('/metrics')).text.matchAll(/^# TYPE endcap_(\w+)/gm)].map(
     ([, name]) => name,
   );
-  expect(metrics.filter((name) => !read('docs/operations.md').includes(`\`${name}\``))).toEqual([]);
+  const isNamed = (name) =>
+    read('docs/operations.md').includes(`\`${name}\``) || read('docs/alerts.yml').includes(`endcap_${name}`);
+  expect(metrics.filter((name) => !isNamed(name))).toEqual([]);
   const columns = Object.entries(EVENT_COLUMNS).map(
     ([name, type]) => `${name} ${type === 'BIGINT' ? 'bigint' : 'string'}`,
   );
   expect(read('docs/analytics.md').replace(/\s+/g, ' ')).toContain(columns.join(', '));
+});
+
+test('every metric that an alert reads has a sample before anything has gone wrong', async () => {
+  const expressions = parse(read('docs/alerts.yml')).groups.flatMap(({ rules }) =>
+    rules.map(({ expr }) => expr),
+  );
+  const named = String(expressions).match(/(?<!:)endcap_\w+/g);
+  expect(named).toContain('endcap_queue_messages');
+  await service.feed('u1');
+  await until(() => service.metric('task_seconds_count{task="measure-events"}'));
+  const { text } = await service.get('/metrics');
+  expect(named.filter((name) => !new RegExp(`^${name}[ {]`, 'm').test(text))).toEqual([]);
+});
+
+test('the IAM policy names each table and queue exactly', () => {
+  const tables = ALL_STORES.flatMap(({ dynamoTables }) => dynamoTables?.(0) ?? []);
+  const tableArn = (name) => `arn:aws:dynamodb:REGION:ACCOUNT:table/RESOURCES-${name.replace(/\d/g, '?')}`;
+  const tableArns = tables.map(({ name }) => tableArn(name));
+  const indexArns = tables
+    .filter((table) => table.localIndexes ?? table.globalIndexes)
+    .map(({ name }) => `${tableArn(name)}/index/*`);
+  const queueArns = ALL_STORES.flatMap(({ queues = [] }) => queues).map(
+    (name) => `arn:aws:sqs:REGION:ACCOUNT:RESOURCES-${name}`,
+  );
+  const { Statement } = JSON.parse(read('docs/iam-policy.json'));
+  const resourcesOf = (action) => new Set(Statement.find(({ Action }) => Action.includes(action)).Resource);
+  expect(resourcesOf('dynamodb:Query')).toEqual(new Set([...tableArns, ...indexArns]));
+  expect(resourcesOf('sqs:SendMessage')).toEqual(new Set(queueArns));
+  expect(resourcesOf('sqs:CreateQueue')).toEqual(new Set([...tableArns, ...queueArns]));
+  // IAM's limit for a managed policy.
+  expect(JSON.stringify(Statement).length).toBeLessThan(6000);
 });
 
 test('links between the pages lead somewhere', () => {
