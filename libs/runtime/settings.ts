@@ -60,6 +60,7 @@ const environmentSchema = z
       /^(trino|athena):\/\/[^/]/,
       'trino://host:8080/catalog/schema',
     ).optional(),
+    ENDCAP_DISK_RESERVE_MB: wholeNumber(1, 100_000_000).optional(),
     ENDCAP_CACHE_MB: wholeNumber(1, 100_000_000).default(10_240),
     ENDCAP_PAGE_QUERY_KEYS: z
       .string()
@@ -105,6 +106,7 @@ export class Settings {
   readonly directQueryRows: number;
   readonly queryEngineUrl: string | undefined;
   readonly cacheBytes: number;
+  readonly diskReserveBytes: number | undefined;
   readonly pageQueryKeys: readonly string[];
   readonly retentionDays: number | undefined;
   readonly logLevel: string;
@@ -139,6 +141,7 @@ export class Settings {
     this.analyticsThreads = env.ENDCAP_ANALYTICS_THREADS;
     this.directQueryRows = env.ENDCAP_DIRECT_QUERY_ROWS;
     this.queryEngineUrl = env.ENDCAP_QUERY_ENGINE_URL;
+    this.diskReserveBytes = env.ENDCAP_DISK_RESERVE_MB && env.ENDCAP_DISK_RESERVE_MB * 2 ** 20;
     this.cacheBytes = env.ENDCAP_CACHE_MB * 2 ** 20;
     this.pageQueryKeys = env.ENDCAP_PAGE_QUERY_KEYS;
     this.retentionDays = env.ENDCAP_RETENTION_DAYS;
