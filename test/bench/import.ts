@@ -1,4 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
+import { times } from '../support/random.ts';
 import { RELEASED_COMMIT, releaseFolder } from '../support/release.ts';
 import { AS_WORKBOOK, workbook } from '../support/workbook.ts';
 import { baselineServer, defaultService, memoryMb, secondsOf, show } from './harness.ts';
@@ -91,8 +93,23 @@ async function aWorkbook(rows) {
   show('  slowest health check meanwhile, ms', slowest * 1000);
 }
 
-export async function run({ rows = 10_000_000 }) {
+/** With UUIDs, of which a chunk holds the fewest. */
+async function withLatency(rows, latencyMs, writesPerSecond) {
+  const ids = `user_id\n${times(rows, () => randomUUID()).join('\n')}\n`;
+  for (const [name, root] of [
+    ['this code', undefined],
+    [RELEASED_COMMIT, releaseFolder()],
+  ]) {
+    await using service = await serviceOnASink(root, { latencyMs, writesPerSecond });
+    await service.campaign('far', { targeted: true });
+    const { seconds } = await timeImport(service, 'far', ids);
+    show(`Rows a second at a ceiling of ${writesPerSecond}, upload to done: ${name}`, rows / seconds);
+  }
+}
+
+export async function run({ rows = 10_000_000, latency, rate = 45_000 }) {
+  if (latency !== undefined) return withLatency(rows, latency, rate);
   await onTheStandIn(Math.min(MAX_STORED_ROWS, rows / 10));
   await againstTheRelease(rows);
-  await aWorkbook(Math.min(MAX_SHEET_ROWS, rows));
+  return aWorkbook(Math.min(MAX_SHEET_ROWS, rows));
 }

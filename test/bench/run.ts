@@ -26,12 +26,13 @@ const { positionals, values } = parseArgs({
     seconds: { type: 'string' },
     minutes: { type: 'string' },
     rate: { type: 'string' },
+    latency: { type: 'string' },
   },
 });
 const [name] = positionals;
 if (!BENCHMARKS.includes(name)) {
   console.error(
-    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rate N]`,
+    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rate N] [--latency MS]`,
   );
   process.exit(2);
 }
