@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { IsNull, LessThanOrEqual, MoreThan, Not } from 'typeorm';
 import { Clock, MINUTE_MS, type Micros, localDay, maxMicros, startOfDate } from '#core';
 import { Sql, upsertAll } from '#sql';
-import type { Campaign } from '../../campaign/index.js';
+import { type Campaign, findCampaign } from '../../campaign/index.js';
 import { hasUnreadSpendsBefore } from '../../events/index.js';
 import { lockLedger } from './accounts.js';
 import { AccountRow, type BookingTime, DayRow, NO_ADVERTISER, WriterRow } from './book-rows.js';
@@ -109,7 +109,7 @@ export class AccountBook {
 
   /** Closes the days up to `budget.through`, if they are ready. */
   close(campaign: Campaign, budget: BudgetFigures): Promise<Closing> {
-    const { id: campaignId, advertiserId } = campaign;
+    const { id: campaignId } = campaign;
     const { through } = budget;
     const now = this.clock.now();
     return this.sql.transaction(async (db) => {
@@ -130,6 +130,8 @@ export class AccountBook {
         await this.books.bookEntries(db, [
           settlementOf(campaignId, closing.settle, { at, day: localDay(at, campaign.timeZone).date }),
         ]);
+      // A closed day's advertiser never changes, and the caller's copy of the campaign may be from before an edit.
+      const { advertiserId } = (await findCampaign(db, campaignId)) ?? campaign;
       await db.update(
         DayRow,
         { campaignId, day: LessThanOrEqual(through), advertiserId: IsNull() },
