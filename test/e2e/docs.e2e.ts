@@ -103,7 +103,9 @@ test('links between the pages lead somewhere', () => {
       .map((name) => `docs/${name}`),
   ];
   const anchorsOf = (page) =>
-    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) => title.toLowerCase().replaceAll(' ', '-'));
+    [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title.toLowerCase().replaceAll('`', '').replaceAll(' ', '-'),
+    );
   const broken = pages.flatMap((page) =>
     [...read(page).matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)]
       .map(([, file, anchor]) => [file ? join(dirname(page), file) : page, anchor])
