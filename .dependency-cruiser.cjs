@@ -1,7 +1,8 @@
 /** What each part may import. docs/architecture.md draws the same arrows. */
 const arrows = {
   'libs/core': [],
-  'libs/console': [],
+  'libs/client': [],
+  'libs/console': ['libs/client'],
   'libs/embedded': [],
   'libs/tabular': ['libs/core'],
   'libs/runtime': ['libs/core'],
@@ -12,7 +13,7 @@ const arrows = {
   'libs/jobs': ['libs/storage', 'libs/aws', 'libs/sql', 'libs/runtime', 'libs/core'],
   'libs/duckdb': ['libs/storage', 'libs/runtime', 'libs/core'],
 };
-const libraries = Object.keys(arrows).filter((part) => !/console|embedded/.test(part));
+const libraries = Object.keys(arrows).filter((part) => !/client|console|embedded/.test(part));
 /** Each module of the service may import the libraries, `access`, `audit`, `privacy`, and these. */
 const modules = {
   access: [],
@@ -70,6 +71,12 @@ module.exports = {
         ],
       },
       to: { path: 'node_modules/fastify/' },
+    },
+    {
+      name: 'client-runs-in-browsers',
+      severity: 'error',
+      from: { path: '^libs/client/' },
+      to: { pathNot: ['^libs/client/', 'node_modules/openapi-fetch/'] },
     },
     {
       name: 'core-is-pure',

@@ -29,7 +29,8 @@ if (!Object.entries(packagesIn('package-lock.json')).every(isInstalled)) {
   npm('ci', '--ignore-scripts', '--include=dev', '--include=optional', '--no-global', '--no-dry-run');
 }
 
-if (!existsSync(BUILT) || statSync(BUILT).mtimeMs < Math.max(newestChange('src'), newestChange('libs'))) {
+const changedAt = Math.max(newestChange('src'), newestChange('libs'), statSync('docs/openapi.json').mtimeMs);
+if (!existsSync(BUILT) || statSync(BUILT).mtimeMs < changedAt) {
   console.error('Building…');
   npm('run', '--silent', 'build');
   writeFileSync(BUILT, '');

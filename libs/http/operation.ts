@@ -1,6 +1,6 @@
 import { HttpCode, applyDecorators } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
-import { ApiBearerAuth, ApiOperation, ApiResponse } from '@nestjs/swagger';
+import { ApiBearerAuth, ApiExtension, ApiOperation, ApiResponse } from '@nestjs/swagger';
 import type { z } from 'zod';
 import {
   FORBIDDEN,
@@ -34,6 +34,8 @@ export interface OperationSpec<Scope extends string = string> extends RoutePolic
   /** The usual status of a success first. */
   readonly statuses?: readonly number[];
   readonly problems?: readonly ProblemType[];
+  /** Whether clients may send the same request again when its outcome is unknown. By default, all but a POST. */
+  readonly idempotent?: boolean;
 }
 
 declare module 'fastify' {
@@ -77,6 +79,7 @@ export function declareOperation<Scope extends string>(spec: OperationSpec<Scope
       description: description === undefined ? access : `${description}\n\n${access}`,
     }),
     ...(scopes === 'public' ? [] : [ApiBearerAuth()]),
+    ...(spec.idempotent === undefined ? [] : [ApiExtension('x-idempotent', spec.idempotent)]),
     ...statuses.map((status) => successResponse(status, answers)),
     ...[...Map.groupBy(problems, ({ status }) => status)].map(([status, types]) =>
       ApiResponse({ status, ...problemResponse(types) }),

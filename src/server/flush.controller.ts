@@ -24,6 +24,7 @@ export class FlushController {
     description:
       'Budgets are then current. Sold-out campaigns, panels and activity get a few seconds to catch up.',
     scopes: ['admin'],
+    idempotent: true,
   })
   async flush(): Promise<void> {
     await Promise.all([

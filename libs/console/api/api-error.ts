@@ -12,8 +12,10 @@ const PLAIN_WORDS: Record<string, string> = {
   too_many_waiting: 'Too much work is waiting already. Let some finish or cancel it, then try again.',
 };
 
-function explain(status: number, problem?: Schemas['Problem']): string {
+function explain(status: number, problem: Schemas['Problem'] | undefined, outcomeUnknown: boolean): string {
   if (status === 0) return 'The service cannot be reached. Check your connection and try again.';
+  if (status === 412 && outcomeUnknown)
+    return 'The connection was lost while saving, and this has changed since. Open it again to see whether your changes are there.';
   if (status === 412)
     return 'Someone else changed this while you were editing, so nothing was saved. Open it again to see their changes.';
   if (problem?.code === undefined) return `The service gave an unexpected answer (HTTP ${status}).`;
@@ -26,8 +28,10 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     readonly problem?: Schemas['Problem'],
+    /** Whether the request may have taken effect all the same. */
+    readonly outcomeUnknown = false,
   ) {
-    super(explain(status, problem));
+    super(explain(status, problem, outcomeUnknown));
   }
 }
 

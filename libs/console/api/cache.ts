@@ -1,11 +1,11 @@
 import { QueryClient } from '@tanstack/react-query';
-import { isPassing } from './api-error';
 import { onKeyChange } from './key-store';
 
 export const cache = new QueryClient({
   defaultOptions: {
     // The service may be on this very machine, so the browser's idea of being offline says nothing.
-    queries: { networkMode: 'always', retry: (failures, error) => failures < 2 && isPassing(error) },
+    // The client has retried already.
+    queries: { networkMode: 'always', retry: false },
     mutations: { networkMode: 'always' },
   },
 });

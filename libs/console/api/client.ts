@@ -1,30 +1,24 @@
-import createClient from 'openapi-fetch';
 import pLimit from 'p-limit';
+import { createClient } from '../../client';
 import { ApiError } from './api-error';
 import { readKeyState, setKey } from './key-store';
-import type { Schemas, paths } from './types';
 
-export const api = createClient<paths>({ baseUrl: new URL('..', location.href).href, cache: 'no-store' });
-
-const currentAuthorization = (): string => `Bearer ${readKeyState().key}`;
-
-api.use({
-  onRequest({ request }) {
-    if (!request.headers.has('authorization')) request.headers.set('authorization', currentAuthorization());
-  },
-  async onResponse({ request, response }) {
-    if (response.ok) return;
-    const usedCurrentKey =
-      readKeyState().key !== null && request.headers.get('authorization') === currentAuthorization();
+export const api = createClient({
+  url: new URL('..', location.href).href,
+  key: () => readKeyState().key ?? '',
+  // A person is waiting, and can try again.
+  retries: 2,
+  maxRetryAfterMs: 2000,
+  async fetch(url, init) {
+    const response = await fetch(url, { ...init, cache: 'no-store' });
+    const usedCurrentKey = init.headers.get('authorization') === `Bearer ${readKeyState().key}`;
     if (response.status === 401 && usedCurrentKey) setKey(null, { wasRevoked: true });
-    // A proxy in between may answer with something other than JSON.
-    const problem = (await response.json().catch(() => undefined)) as Schemas['Problem'] | undefined;
-    throw new ApiError(response.status, problem);
+    return response;
   },
-  onError: ({ request }) => (request.signal.aborted ? undefined : new ApiError(0)),
+  mapError: ({ status, problem, outcomeUnknown }) => new ApiError(status, problem, outcomeUnknown),
 });
 
-/** The body of an answer. The middleware above has already thrown for anything but success. */
+/** The body of an answer. The client has already thrown for anything but success. */
 export async function bodyOf<Body>(request: Promise<{ data?: Body }>): Promise<Body> {
   return (await request).data as Body;
 }

@@ -1,7 +1,6 @@
-import type { components, operations } from '../../../.generated/api';
+import type { Schemas, operations } from '../../client';
 
-export type { operations, paths } from '../../../.generated/api';
-export type Schemas = components['schemas'];
+export type { Schemas, operations, paths } from '../../client';
 export type Campaign = Schemas['Campaign'];
 export type HoursWindow = NonNullable<Campaign['hours']>[number];
 export type Segment = Schemas['Segment'];

@@ -67,6 +67,7 @@ export class BudgetsController {
     body: 'ordinary',
     answers: budgetSchema,
     problems: [NOT_FOUND],
+    idempotent: true,
   })
   async settle(
     @Actor() actor: string,

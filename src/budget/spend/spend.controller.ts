@@ -33,6 +33,7 @@ export class SpendController {
     body: 'ordinary',
     hot: true,
     answers: spendResultSchema,
+    idempotent: true,
   })
   async spend(@Body({ schema: spendSchema }) spend: Spend): Promise<SpendResult> {
     const [outcome = 'retry'] = await this.charge([spend]);
@@ -46,6 +47,7 @@ export class SpendController {
     body: 'batch',
     hot: true,
     answers: spendResultsSchema,
+    idempotent: true,
   })
   async spendBatch(@Body({ schema: spendBatchSchema }) { items }: SpendBatch): Promise<SpendResults> {
     return { results: (await this.charge(items)).map(presentOutcome) };

@@ -1,12 +1,6 @@
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { type IncomingMessage, request as httpRequest } from 'node:http';
-import { request as httpsRequest } from 'node:https';
-import { Readable, pipeline } from 'node:stream';
-import { text } from 'node:stream/consumers';
-import { z } from 'zod';
-import { errorMessage, readJson } from '#core';
-import type { Page } from '#http';
+import { ApiError, type Client, createClient } from '#client';
+import { errorMessage } from '#core';
 import { type Settings, StartupError, serviceUrl } from '#runtime';
 import type { Scope } from '../../access/index.js';
 
@@ -15,87 +9,25 @@ export interface ConnectionOptions {
   readonly key?: string | undefined;
 }
 
-export interface RawBody {
-  readonly headers: Readonly<Record<string, string>>;
-  readonly content: Readable;
-}
-
-const problemSchema = z.object({ code: z.string(), detail: z.string() });
-
-/** The service said no, or could not be reached, in which case `status` is 0. */
-export class ApiError extends StartupError {
-  constructor(
-    readonly status: number,
-    message: string,
-    readonly code?: string,
-  ) {
-    super(message);
-  }
-}
-
-/** A running service, over HTTP. Not with fetch, which keeps a streamed upload in memory in case of a redirect. */
-export class Connection {
-  constructor(
-    readonly url: string,
-    private readonly key: string,
-  ) {}
-
-  json<Answer>(method: string, path: string, body?: object): Promise<Answer> {
-    const content = Readable.from(body === undefined ? [] : [JSON.stringify(body)]);
-    return this.send(method, path, {
-      headers: body === undefined ? {} : { 'content-type': 'application/json' },
-      content,
-    });
-  }
-
-  /** The items of a list, a page at a time. */
-  async *pages<Item>(path: string): AsyncGenerator<readonly Item[]> {
-    for (let query: string | undefined = ''; query !== undefined;) {
-      const page: Page<Item> = await this.json('GET', path + query);
-      yield page.items;
-      query = page.nextCursor === null ? undefined : `?cursor=${page.nextCursor}`;
-    }
-  }
-
-  async send<Answer>(method: string, path: string, { headers, content }: RawBody): Promise<Answer> {
-    const request = (this.url.startsWith('https:') ? httpsRequest : httpRequest)(this.url + path, {
-      method,
-      headers: { ...headers, authorization: `Bearer ${this.key}` },
-    });
-    pipeline(content, request, () => undefined);
-    let response: IncomingMessage;
-    try {
-      [response] = (await once(request, 'response')) as [IncomingMessage];
-    } catch (error) {
-      throw new ApiError(
-        0,
-        `Cannot reach Endcap at ${this.url} (${errorMessage(error)}). Start it, or give --url.`,
-      );
-    }
-    const { statusCode = 0 } = response;
-    const answer = await text(response);
-    if (statusCode < 300) return (answer === '' ? undefined : JSON.parse(answer)) as Answer;
-    const problem = readJson(answer, problemSchema);
-    throw new ApiError(
-      statusCode,
-      problem ? `${problem.detail} (${problem.code})` : `${this.url} answered ${statusCode}.`,
-      problem?.code,
-    );
-  }
-}
+/** Few, so that a wrong address is reported within two seconds. */
+const RETRIES = 3;
 
 /** Without a key, whoever can open the service's stores could make one, so one is made for the length of `work`. */
 export async function withConnection(
   settings: Settings,
   options: ConnectionOptions,
   scopes: Scope[],
-  work: (connection: Connection) => Promise<void>,
+  work: (client: Client, url: string) => Promise<void>,
 ): Promise<void> {
   const url = (options.url ?? serviceUrl(settings.host, settings.port)).replace(/\/+$/, '');
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
     throw new StartupError('--url: must look like http://127.0.0.1:3000');
+  const workWith = (key: string): Promise<void> =>
+    work(createClient({ url, key, retries: RETRIES }), url).catch((error: unknown) => {
+      throw error instanceof ApiError ? new StartupError(explain(error, url)) : error;
+    });
   const key = options.key ?? settings.adminKey;
-  if (key !== undefined) return work(new Connection(url, key));
+  if (key !== undefined) return workWith(key);
   if (settings.externalStores === undefined && !existsSync(settings.dataDir)) {
     throw new StartupError(
       'Give a key with --key or ENDCAP_KEY, or run this in the folder where the service was started.',
@@ -104,6 +36,13 @@ export async function withConnection(
   const { withKeyStore } = await import('../store-commands.js');
   await withKeyStore(settings, async (keys) => {
     const issued = await keys.issue('command-line', { user: 'command-line', scopes });
-    await work(new Connection(url, issued.key)).finally(() => keys.revoke('command-line', issued.id));
+    await workWith(issued.key).finally(() => keys.revoke('command-line', issued.id));
   });
+}
+
+function explain({ status, problem, message, cause, outcomeUnknown }: ApiError, url: string): string {
+  if (status !== 0) return problem === undefined ? `${url} answered ${status}.` : message;
+  return outcomeUnknown
+    ? `Endcap at ${url} did not answer (${errorMessage(cause)}). The request may have taken effect.`
+    : `Cannot reach Endcap at ${url} (${errorMessage(cause)}). Start it, or give --url.`;
 }

@@ -1,43 +1,30 @@
+import { ApiError, type Client, type Schemas, type paths } from '#client';
 import { type Settings, StartupError } from '#runtime';
-import type { ImportAnswer } from '../../imports/index.js';
-import { ApiError, type ConnectionOptions, withConnection } from './connection.js';
+import { type ConnectionOptions, withConnection } from './connection.js';
 import { followImport } from './follow-import.js';
 import { describeImport, summarizeImport } from './import-report.js';
 import { print } from './output.js';
 import { ProgressBar } from './progress.js';
-import { upload } from './upload.js';
+import { type UploadRequest, upload } from './upload.js';
+
+const AUDIENCE_IMPORTS = '/v1/campaigns/{id}/audience/imports';
+const SEGMENT_IMPORTS = '/v1/segments/{id}/imports';
+const HISTORY_IMPORTS = '/v1/events/imports';
+const JSON_LINES = 'application/x-ndjson';
+
+type QueryOf<Path extends typeof AUDIENCE_IMPORTS | typeof HISTORY_IMPORTS> = NonNullable<
+  paths[Path]['post']['parameters']['query']
+>;
 
 interface UploadOptions extends ConnectionOptions {
   readonly charset?: string;
-  readonly sheet?: string;
-  readonly dryRun?: boolean;
 }
 
-export interface AudienceOptions extends UploadOptions {
-  readonly mode: string;
-  readonly allowShrink?: boolean;
-  readonly allowUntargeted?: boolean;
-  readonly skipEmpty?: boolean;
-  readonly ifVersion?: string;
-  readonly column?: string;
-  readonly header: boolean;
-}
-
-export interface EventOptions extends UploadOptions {
-  readonly timeZone?: string;
-  readonly timeFormat?: string;
-  readonly dateOrder?: string;
-  readonly decimal?: string;
-  readonly map?: readonly string[];
-  readonly mapType?: readonly string[];
-  readonly type?: string;
-  readonly overlap?: string;
-}
+// The other options are the route's query parameters, under the same names.
+export type AudienceOptions = UploadOptions & QueryOf<typeof AUDIENCE_IMPORTS>;
+export type EventOptions = UploadOptions & QueryOf<typeof HISTORY_IMPORTS>;
 
 type ListOwner = { readonly campaign: string } | { readonly segment: string };
-
-const JSON_LINES = 'application/x-ndjson';
-const HISTORY_PATH = '/v1/events/imports';
 
 export function importList(
   settings: Settings,
@@ -47,13 +34,13 @@ export function importList(
 ): Promise<void> {
   // The service knows a table by its header, so a .txt file that has none must be sent as one.
   const types = { '.json': 'application/json', ...(query.header && { '.txt': 'text/plain' }) };
-  return withConnection(settings, { url, key }, ['manage'], async (connection) => {
-    const request = { path: listPath(owner), query, file, types, charset };
-    print(
-      describeImport(
-        await upload(connection, request).catch((error: unknown) => adviseOnOwner(owner, error)),
-      ),
-    );
+  const { route, path } = importsOf(owner);
+  return withConnection(settings, { url, key }, ['manage'], async (client) => {
+    const start: UploadRequest['start'] = (body) =>
+      client
+        .POST(route, { params: { path, query }, ...body })
+        .catch((error: unknown) => adviseOnOwner(owner, error));
+    print(describeImport(await upload(client, { start, file, types, charset })));
   });
 }
 
@@ -63,20 +50,19 @@ export function importEvents(
   { url, key, charset, ...query }: EventOptions,
 ): Promise<void> {
   const types = { '.jsonl': JSON_LINES, '.ndjson': JSON_LINES, '.json': JSON_LINES };
-  return withConnection(settings, { url, key }, ['manage'], async (connection) =>
-    print(describeImport(await upload(connection, { path: HISTORY_PATH, query, file, types, charset }))),
-  );
+  return withConnection(settings, { url, key }, ['manage'], async (client) => {
+    const start: UploadRequest['start'] = (body) =>
+      client.POST(HISTORY_IMPORTS, { params: { query }, ...body });
+    print(describeImport(await upload(client, { start, file, types, charset })));
+  });
 }
 
 export function revertImport(settings: Settings, id: string, options: ConnectionOptions): Promise<void> {
-  return withConnection(settings, options, ['manage'], async (connection) => {
-    const started = await connection.json<ImportAnswer>(
-      'POST',
-      `/v1/imports/${encodeURIComponent(id)}/revert`,
-    );
-    const follow = async (): Promise<ImportAnswer> => {
+  return withConnection(settings, options, ['manage'], async (client) => {
+    const { data: started } = await client.POST('/v1/imports/{id}/revert', { params: { path: { id } } });
+    const follow = async (): Promise<Schemas['Import']> => {
       using bar = new ProgressBar(started.status);
-      return await followImport(connection, started, ({ status, progress }) => bar.show(status, progress));
+      return await followImport(client, started, ({ status, progress }) => bar.show(status, progress));
     };
     print(describeImport(await follow()));
   });
@@ -91,17 +77,25 @@ export function listImports(
   if (campaign !== undefined && segment !== undefined)
     throw new StartupError('Name a campaign or a segment, not both.');
   const owner = segment === undefined ? campaign && { campaign } : { segment };
-  const path = owner ? listPath(owner) : HISTORY_PATH;
-  return withConnection(settings, options, ['read'], async (connection) => {
-    for await (const imports of connection.pages<ImportAnswer>(path))
-      print(imports.filter(({ dryRun }) => !dryRun).map(summarizeImport));
+  return withConnection(settings, options, ['read'], async (client) => {
+    for await (const record of readImports(client, owner || undefined))
+      if (!record.dryRun) print([summarizeImport(record)]);
   });
 }
 
-function listPath(owner: ListOwner): string {
+function readImports(client: Client, owner: ListOwner | undefined): AsyncIterable<Schemas['Import']> {
+  if (owner === undefined) return client.paginate(HISTORY_IMPORTS);
+  const { route, path } = importsOf(owner);
+  return client.paginate(route, { params: { path } });
+}
+
+function importsOf(owner: ListOwner): {
+  route: typeof AUDIENCE_IMPORTS | typeof SEGMENT_IMPORTS;
+  path: { id: string };
+} {
   return 'segment' in owner
-    ? `/v1/segments/${encodeURIComponent(owner.segment)}/imports`
-    : `/v1/campaigns/${encodeURIComponent(owner.campaign)}/audience/imports`;
+    ? { route: SEGMENT_IMPORTS, path: { id: owner.segment } }
+    : { route: AUDIENCE_IMPORTS, path: { id: owner.campaign } };
 }
 
 function adviseOnOwner(owner: ListOwner, error: unknown): never {

@@ -1,9 +1,12 @@
-import type { ImportAnswer, ImportRemedy } from '../../imports/index.js';
+import type { Schemas } from '#client';
 import { count, printable, quote } from './output.js';
 
 // An import as lines of text, with advice in the command line's own options.
 
-const ADVICE: Partial<Record<ImportRemedy, string>> = {
+type Import = Schemas['Import'];
+type Remedy = NonNullable<Import['errors'][number]['fix']>['remedy'];
+
+const ADVICE: Partial<Record<Remedy, string>> = {
   find_column: 'Name the column of ids with --column, or add --no-header if the file has no header.',
   choose_column: 'Name one exactly with --column.',
   name_heading: 'If it is the heading, name it with --column.',
@@ -34,7 +37,7 @@ const ADVICE: Partial<Record<ImportRemedy, string>> = {
 const LABEL_WIDTH = 12;
 
 /** An import that is done: what it read, what it came to, and the next step. */
-export function describeImport(record: ImportAnswer): string[] {
+export function describeImport(record: Import): string[] {
   const { id, dryRun, revertOf, baseVersion } = record;
   if (revertOf !== null) return [`Reverted: ${describeChange(record)}.`];
   const outcome = `${count(record.rows)} rows read, ${describeChange(record)}.`;
@@ -48,7 +51,7 @@ export function describeImport(record: ImportAnswer): string[] {
   ];
 }
 
-export function describeFailure(record: ImportAnswer): string[] {
+export function describeFailure(record: Import): string[] {
   const faults = record.errors.map(({ line, message, fix }) => {
     const advice = fix && ADVICE[fix.remedy];
     const text = advice === undefined ? message : `${fix?.cause} ${advice}`;
@@ -58,7 +61,7 @@ export function describeFailure(record: ImportAnswer): string[] {
   return [what, ...faults, ...describePreview(record)];
 }
 
-export function summarizeImport(record: ImportAnswer): string {
+export function summarizeImport(record: Import): string {
   const { id, createdAt, status, mode, totals, revertOf, revertedBy } = record;
   const subject = revertOf === null ? (mode ?? describePeriod(totals)) : `revert of ${revertOf}`;
   const state = revertedBy === null ? status : 'reverted';
@@ -66,14 +69,14 @@ export function summarizeImport(record: ImportAnswer): string {
   return [id, createdAt, state.padEnd('reverted'.length), details].join('  ').trimEnd();
 }
 
-function describeChange(record: ImportAnswer): string {
+function describeChange(record: Import): string {
   const { campaignId, segmentId, dryRun, revertOf, added, removed, users } = record;
   if (campaignId === null && segmentId === null)
     return revertOf === null ? `${count(added)} new events` : `${count(removed)} events taken out`;
   return `${count(added)} added, ${count(removed)} removed. The ${segmentId === null ? 'audience' : 'segment'} ${dryRun ? 'would have' : 'has'} ${count(users)} users`;
 }
 
-function describePreview({ columns, mapping, sample, skipped, lookalikes, totals }: ImportAnswer): string[] {
+function describePreview({ columns, mapping, sample, skipped, lookalikes, totals }: Import): string[] {
   const matched = Object.entries(mapping?.fields ?? {}).map(
     ([field, heading]) => `${field}:${quote(heading)}`,
   );
@@ -98,7 +101,7 @@ function describePreview({ columns, mapping, sample, skipped, lookalikes, totals
   );
 }
 
-function describePeriod(totals: ImportAnswer['totals']): string {
+function describePeriod(totals: Import['totals']): string {
   return totals?.from ? `${totals.from} to ${totals.to}` : '';
 }
 

@@ -1,15 +1,17 @@
 import { open } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { Readable } from 'node:stream';
+import type { Client, Schemas } from '#client';
 import { StartupError } from '#runtime';
-import type { ImportAnswer } from '../../imports/index.js';
-import type { Connection } from './connection.js';
 import { followImport } from './follow-import.js';
 import { ProgressBar } from './progress.js';
 
+export interface FileBody {
+  readonly headers: Record<string, string>;
+  readonly body: ReadableStream<Uint8Array>;
+}
+
 export interface UploadRequest {
-  readonly path: string;
-  readonly query: Readonly<Record<string, string | boolean | readonly string[] | undefined>>;
+  readonly start: (body: FileBody) => Promise<{ data: Schemas['Import'] }>;
   readonly file: string;
   /** The media type of each extension, besides workbooks. Any other file is CSV. */
   readonly types: Readonly<Record<string, string>>;
@@ -23,9 +25,9 @@ const WORKBOOK_TYPE = 'application/vnd.openxmlformats-officedocument.spreadsheet
 
 /** Sends a file, and follows its import to the end. */
 export async function upload(
-  connection: Connection,
-  { path, query, file, types, charset }: UploadRequest,
-): Promise<ImportAnswer> {
+  client: Client,
+  { start, file, types, charset }: UploadRequest,
+): Promise<Schemas['Import']> {
   await using handle = await open(file);
   const details = await handle.stat();
   if (details.isDirectory()) throw new StartupError(`${file} is a folder.`);
@@ -44,18 +46,8 @@ export async function upload(
       yield block;
     }
   }
-  const started = await connection.send<ImportAnswer>('POST', `${path}?${toQueryString(query)}`, {
-    headers,
-    content: Readable.from(content()),
-  });
-  return await followImport(connection, started, ({ status, progress }) =>
+  const { data: started } = await start({ headers, body: ReadableStream.from(content()) });
+  return await followImport(client, started, ({ status, progress }) =>
     bar.show(status, UPLOAD_SHARE + (1 - UPLOAD_SHARE) * progress),
   );
-}
-
-function toQueryString(query: UploadRequest['query']): string {
-  const pairs = Object.entries(query).flatMap(([name, values = []]) =>
-    [values].flat().map((value): [string, string] => [name, String(value)]),
-  );
-  return new URLSearchParams(pairs).toString();
 }

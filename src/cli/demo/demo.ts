@@ -1,9 +1,8 @@
-import { Readable } from 'node:stream';
 import pLimit from 'p-limit';
+import { ApiError, type Client, type Schemas } from '#client';
 import { DAY_MS, chunk, formatInstant } from '#core';
 import type { Settings } from '#runtime';
-import type { ImportAnswer } from '../../imports/index.js';
-import { ApiError, type Connection, type ConnectionOptions, withConnection } from '../client/connection.js';
+import { type ConnectionOptions, withConnection } from '../client/connection.js';
 import { followImport } from '../client/follow-import.js';
 import { ProgressBar } from '../client/progress.js';
 import {
@@ -18,103 +17,99 @@ import {
 
 /** Fills a service through its public routes alone. Every id starts with `demo-`, and it is safe to run again. */
 export function demo(settings: Settings, options: ConnectionOptions): Promise<void> {
-  return withConnection(settings, options, ['admin'], async (connection) => {
+  return withConnection(settings, options, ['admin'], async (client, url) => {
     const nowMs = Date.now();
-    const campaigns = demoCampaigns(await dateOfFirstRun(connection, nowMs));
-    const { id, rows } = await fill(connection, campaigns, nowMs);
+    const campaigns = demoCampaigns(await dateOfFirstRun(client, nowMs));
+    const { id, rows } = await fill(client, campaigns, nowMs);
     process.stdout.write(
       `The service has ${campaigns.length} demo campaigns and ${rows.toLocaleString('en-US')} demo events.\n` +
-        `Open ${connection.url}/console/, and look up the user ${demoUser(0)}.\n` +
+        `Open ${url}/console/, and look up the user ${demoUser(0)}.\n` +
         `To take the events out again: endcap import revert ${id}\n`,
     );
   });
 }
 
 /** Campaigns are dated from it. A later run must not give the same events to other campaigns, where they would count again. */
-async function dateOfFirstRun(connection: Connection, nowMs: number): Promise<string> {
+async function dateOfFirstRun(client: Client, nowMs: number): Promise<string> {
   const today = new Date(nowMs).toISOString().slice(0, 10);
-  const path = `/v1/campaigns/${demoCampaigns(today)[0]?.fields.id}`;
-  const earlier = await connection.json<{ createdAt: string }>('GET', path).catch(ignoring(404));
-  return earlier === undefined ? today : new Date(earlier.createdAt).toISOString().slice(0, 10);
+  const params = { path: { id: demoCampaigns(today)[0]?.fields.id ?? '' } };
+  const earlier = await client.GET('/v1/campaigns/{id}', { params }).catch(ignoring(404));
+  return earlier === undefined ? today : new Date(earlier.data.createdAt).toISOString().slice(0, 10);
 }
 
 async function fill(
-  connection: Connection,
+  client: Client,
   campaigns: readonly DemoCampaign[],
   nowMs: number,
-): Promise<ImportAnswer> {
+): Promise<Schemas['Import']> {
   using bar = new ProgressBar('campaigns');
   for (const { listStep, ...segment } of DEMO_SEGMENTS) {
-    if ((await connection.json('POST', '/v1/segments', segment).catch(ignoring(409))) !== undefined)
-      await importList(connection, `/v1/segments/${segment.id}`, everyNthUser(listStep));
+    if ((await client.POST('/v1/segments', { body: segment }).catch(ignoring(409))) !== undefined)
+      await importList(client, '/v1/segments/{id}/imports', segment.id, everyNthUser(listStep));
   }
   let done = 0;
   await pLimit(4).map(campaigns, async (campaign) => {
-    await addCampaign(connection, campaign);
+    await addCampaign(client, campaign);
     bar.show('campaigns', (0.3 * ++done) / campaigns.length);
   });
-  const lastDay = Math.floor(nowMs / DAY_MS);
-  const days = Readable.from(Array.from({ length: DEMO_DAYS }, (_, age) => lastDay - age)).map(
-    (day: number) => demoDay(day, nowMs, campaigns),
-  );
-  const started = await upload(connection, '/v1/events/imports', 'application/x-ndjson', days);
-  const imported = await followImport(connection, started, ({ progress }) =>
+  const { data: started } = await client.POST('/v1/events/imports', {
+    headers: { 'content-type': 'application/x-ndjson' },
+    body: ReadableStream.from(history(campaigns, nowMs)),
+  });
+  const imported = await followImport(client, started, ({ progress }) =>
     bar.show('a year of events', 0.3 + 0.65 * progress),
   );
-  await connection.json('POST', '/v1/flush');
+  await client.POST('/v1/flush');
   bar.show('done', 1);
   return imported;
 }
 
+function* history(campaigns: readonly DemoCampaign[], nowMs: number): Generator<Buffer> {
+  const lastDay = Math.floor(nowMs / DAY_MS);
+  for (let age = 0; age < DEMO_DAYS; age++) yield Buffer.from(demoDay(lastDay - age, nowMs, campaigns));
+}
+
 async function addCampaign(
-  connection: Connection,
+  client: Client,
   { fields, budget, listStep, spends, claims = 0, impressions = 0 }: DemoCampaign,
 ): Promise<void> {
-  const path = `/v1/campaigns/${fields.id}`;
+  const params = { path: { id: fields.id } };
   // An earlier run may have made it.
-  if ((await connection.json('POST', '/v1/campaigns', fields).catch(ignoring(409))) === undefined) return;
-  if (budget !== undefined) await connection.json('PATCH', `${path}/budget`, budget);
+  if ((await client.POST('/v1/campaigns', { body: fields }).catch(ignoring(409))) === undefined) return;
+  if (budget !== undefined) await client.PATCH('/v1/campaigns/{id}/budget', { params, body: budget });
   const users = everyNthUser(listStep ?? 1);
-  if (listStep !== undefined) await importList(connection, `${path}/audience`, users);
+  if (listStep !== undefined)
+    await importList(client, '/v1/campaigns/{id}/audience/imports', fields.id, users);
   for (const userId of users.slice(1, claims + 1))
-    await connection.json('POST', `${path}/claims`, { userId });
+    await client.POST('/v1/campaigns/{id}/claims', { params, body: { userId } });
   const items = Array.from({ length: spends }, (_, index) => ({
     id: `demo-${index}`,
     campaignId: fields.id,
     amount: '0.25',
   }));
-  for (const batch of chunk(items, 1000)) await connection.json('POST', '/v1/spend/batch', { items: batch });
+  for (const batch of chunk(items, 1000)) await client.POST('/v1/spend/batch', { body: { items: batch } });
   const events = Array.from({ length: impressions }, (_, index) => ({
     id: `demo-live-${index}`,
-    type: 'impression',
+    type: 'impression' as const,
     at: formatInstant(Date.now()),
     campaignId: fields.id,
     userId: demoUser(Math.floor(index / 10)),
   }));
-  for (const batch of chunk(events, 1000)) await connection.json('POST', '/v1/events', { items: batch });
+  for (const batch of chunk(events, 1000)) await client.POST('/v1/events', { body: { items: batch } });
 }
 
 function everyNthUser(step: number): string[] {
   return Array.from({ length: DEMO_USERS / step }, (_, index) => demoUser(index * step));
 }
 
-async function importList(connection: Connection, path: string, userIds: readonly string[]): Promise<void> {
-  const started = await upload(
-    connection,
-    `${path}/imports?mode=replace`,
-    'text/plain',
-    Readable.from([userIds.join('\n')]),
-  );
-  await followImport(connection, started, () => undefined);
-}
-
-function upload(
-  connection: Connection,
-  path: string,
-  type: string,
-  content: Readable,
-): Promise<ImportAnswer> {
-  return connection.send('POST', path, { headers: { 'content-type': type }, content });
+async function importList(
+  client: Client,
+  route: '/v1/campaigns/{id}/audience/imports' | '/v1/segments/{id}/imports',
+  id: string,
+  userIds: string[],
+): Promise<void> {
+  const params = { path: { id }, query: { mode: 'replace' } } as const;
+  await followImport(client, (await client.POST(route, { params, body: { userIds } })).data);
 }
 
 function ignoring(status: number): (error: unknown) => undefined {

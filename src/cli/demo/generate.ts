@@ -4,7 +4,7 @@ export const DEMO_USERS = 5000;
 export const DEMO_DAYS = 365;
 
 export interface DemoCampaign {
-  readonly fields: { readonly id: string } & Record<string, unknown>;
+  readonly fields: { readonly id: string; readonly name: string } & Record<string, unknown>;
   readonly budget?: object;
   /** Every how-manieth user is on its list. */
   readonly listStep?: number;

@@ -50,6 +50,7 @@ export class ClaimsController {
     statuses: [201, 200],
     answers: claimSchema,
     problems: [NOT_FOUND, SOLD_OUT, NOT_ELIGIBLE],
+    idempotent: true,
   })
   async claim(
     @CampaignId() id: string,
@@ -68,6 +69,7 @@ export class ClaimsController {
     statuses: [201, 200],
     answers: claimSchema,
     problems: [NOT_FOUND, ALREADY_REDEEMED, REDEMPTION_REVERSED, TOO_MANY_REDEMPTIONS, NOT_ELIGIBLE],
+    idempotent: true,
   })
   async redeem(
     @CampaignId() id: string,

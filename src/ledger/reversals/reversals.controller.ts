@@ -30,6 +30,7 @@ export class ReversalsController {
     statuses: [202],
     answers: reversalSchema,
     problems: [NOT_FOUND, ID_CONFLICT, TOO_MANY_WAITING],
+    idempotent: true,
   })
   submit(
     @Actor() actor: string,

@@ -60,6 +60,7 @@ export class EventsController {
     hot: true,
     statuses: [202],
     answers: receiptSchema,
+    idempotent: true,
   })
   async send(@Body({ schema: eventBatchSchema }) { items }: EventBatch): Promise<Receipt> {
     const now = this.clock.now();

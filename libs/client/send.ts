@@ -1,0 +1,49 @@
+import { isApplied } from './applied-edit.js';
+import { type Answer, type SendOptions, attempt } from './attempt.js';
+import { ApiError } from './errors.js';
+import { pause } from './pause.js';
+import type { PreparedRequest } from './request.js';
+import { mayHaveActed, retryDelay } from './retry-policy.js';
+
+/** Sends a request, and again where that is safe. A refusal that only an earlier attempt's success explains is a success. */
+export async function send(request: PreparedRequest, options: SendOptions): Promise<Answer> {
+  try {
+    return await sendWithRetries(request, options);
+  } catch (error) {
+    if (!(error instanceof ApiError && error.outcomeUnknown)) throw error;
+    if (request.method === 'DELETE' && error.code === 'not_found')
+      return { data: undefined, response: new Response(null, { status: 204 }) };
+    if (error.status !== 412) throw error;
+    return confirmEdit(request, options).then(
+      (answer) => answer ?? Promise.reject(error),
+      (other: unknown) => Promise.reject(other instanceof ApiError ? error : other),
+    );
+  }
+}
+
+async function sendWithRetries(request: PreparedRequest, options: SendOptions): Promise<Answer> {
+  for (let retried = 0, outcomeUnknown = false; ; retried++) {
+    const outcome = await attempt(request, options);
+    if ('response' in outcome) return outcome;
+    outcomeUnknown ||= request.method !== 'GET' && mayHaveActed(outcome);
+    const delayMs = retryDelay(request, outcome, { retried, jitter: Math.random() }, options);
+    if (delayMs === undefined) throw new ApiError({ ...outcome, outcomeUnknown });
+    await pause(delayMs, options.signal);
+  }
+}
+
+/**
+ * After a lost reply, `If-Match` may have failed on the edit's own first attempt. If the resource shows the edit, it
+ * is sent under the new ETag, where it changes nothing. Reading alone would not do: only the answer to a lowered cap
+ * promises that the cap holds on every instance.
+ */
+async function confirmEdit(request: PreparedRequest, options: SendOptions): Promise<Answer | undefined> {
+  const headers = new Headers(request.headers);
+  headers.delete('if-match');
+  const read = { ...request, method: 'GET', headers, body: undefined } as const;
+  const { data, response } = await sendWithRetries(read, { ...options, parseAs: 'json' });
+  const etag = response.headers.get('etag');
+  if (etag === null || !isApplied(request, data as Record<string, unknown>)) return undefined;
+  headers.set('if-match', etag);
+  return sendWithRetries({ ...request, headers }, options);
+}
