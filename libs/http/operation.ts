@@ -10,7 +10,7 @@ import {
   UNAVAILABLE,
   UNSUPPORTED_MEDIA_TYPE,
 } from '#core';
-import { OVERLOADED, UNAUTHORIZED, problemResponse } from './problems.js';
+import { BODY_TIMEOUT, OVERLOADED, UNAUTHORIZED, problemResponse } from './problems.js';
 import { queryNamesOf } from './query-parameters.js';
 
 export const BODY_BYTES = { ordinary: 64 * 1024, batch: 4 * 1024 * 1024 } as const;
@@ -60,7 +60,7 @@ export function declareOperation<Scope extends string>(spec: OperationSpec<Scope
     INVALID_REQUEST,
     ...(spec.operational ? [] : [UNAVAILABLE, OVERLOADED]),
     ...(scopes === 'public' ? [] : [UNAUTHORIZED, FORBIDDEN]),
-    ...(body === undefined ? [] : [TOO_LARGE, UNSUPPORTED_MEDIA_TYPE]),
+    ...(body === undefined ? [] : [BODY_TIMEOUT, TOO_LARGE, UNSUPPORTED_MEDIA_TYPE]),
     ...(spec.problems ?? []),
   ];
   const access =
