@@ -2,7 +2,7 @@
 const arrows = {
   'libs/core': [],
   'libs/client': [],
-  'libs/console': ['libs/client'],
+  'libs/console': ['libs/client', 'libs/core'],
   'libs/embedded': [],
   'libs/tabular': ['libs/core'],
   'libs/runtime': ['libs/core'],
@@ -51,7 +51,8 @@ module.exports = {
       name: `enter-${part}-by-its-index`,
       severity: 'error',
       from: { pathNot: `^${part}/` },
-      to: { path: `^${part}/`, pathNot: `^${part}/index\\.ts$` },
+      // The console takes the rules for CSV without the libraries that the rest of the core would bring.
+      to: { path: `^${part}/`, pathNot: [`^${part}/index\\.ts$`, '^libs/core/spreadsheet\\.ts$'] },
     })),
     {
       name: 'stock-knows-no-claim-table',
