@@ -35,7 +35,8 @@ export async function attempt(
     const response = await fetch(url, init);
     if (!response.ok) return await readFailure(response);
     const format = parseAs ?? (response.headers.get('content-type')?.includes('json') ? 'json' : 'text');
-    if (format !== 'json') clearTimeout(timer);
+    // A download takes as long as its size needs.
+    if (parseAs === 'blob' || parseAs === 'arrayBuffer') clearTimeout(timer);
     return { data: await readBody(response, format), response };
   } catch (error) {
     signal?.throwIfAborted();

@@ -27,6 +27,8 @@ export interface CallOptions extends RetryOptions {
 /** Made once for a call, so that every attempt sends the same. */
 export interface PreparedRequest {
   readonly method: Method;
+  /** Such as `GET /v1/campaigns/{id}`. */
+  readonly route: string;
   readonly url: string;
   readonly headers: Headers;
   readonly body: RequestInit['body'];
@@ -57,6 +59,7 @@ export function prepareRequest(
   );
   return {
     method,
+    route,
     url: createFinalURL(path, {
       baseUrl: baseUrl.replace(/\/+$/, ''),
       params,

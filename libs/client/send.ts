@@ -11,8 +11,7 @@ export async function send(request: PreparedRequest, options: SendOptions): Prom
     return await sendWithRetries(request, options);
   } catch (error) {
     if (!(error instanceof ApiError && error.outcomeUnknown)) throw error;
-    if (request.method === 'DELETE' && error.code === 'not_found')
-      return { data: undefined, response: new Response(null, { status: 204 }) };
+    if (request.method === 'DELETE' && error.code === 'not_found') return deleted();
     if (error.status !== 412) throw error;
     return confirmEdit(request, options).then(
       (answer) => answer ?? Promise.reject(error),
@@ -32,18 +31,20 @@ async function sendWithRetries(request: PreparedRequest, options: SendOptions): 
   }
 }
 
-/**
- * After a lost reply, `If-Match` may have failed on the edit's own first attempt. If the resource shows the edit, it
- * is sent under the new ETag, where it changes nothing. Reading alone would not do: only the answer to a lowered cap
- * promises that the cap holds on every instance.
- */
+/** After a lost reply, `If-Match` may have failed on the edit's own first attempt. The resource shows whether it did. */
 async function confirmEdit(request: PreparedRequest, options: SendOptions): Promise<Answer | undefined> {
   const headers = new Headers(request.headers);
   headers.delete('if-match');
   const read = { ...request, method: 'GET', headers, body: undefined } as const;
-  const { data, response } = await sendWithRetries(read, { ...options, parseAs: 'json' });
-  const etag = response.headers.get('etag');
-  if (etag === null || !isApplied(request, data as Record<string, unknown>)) return undefined;
-  headers.set('if-match', etag);
+  const current = await sendWithRetries(read, { ...options, parseAs: 'json' });
+  if (!isApplied(request, current.data as Record<string, unknown>)) return undefined;
+  if (request.method === 'DELETE') return deleted();
+  if (!request.route.endsWith('/budget')) return current;
+  // Only the answer to an edit promises that lowered caps hold on every instance. This one changes nothing.
+  headers.set('if-match', current.response.headers.get('etag') ?? '');
   return sendWithRetries({ ...request, headers }, options);
+}
+
+function deleted(): Answer {
+  return { data: undefined, response: new Response(null, { status: 204 }) };
 }
