@@ -4,6 +4,7 @@ import {
   type WriteRequest,
   paginateQuery,
 } from '@aws-sdk/client-dynamodb';
+import pLimit from 'p-limit';
 import { UNAVAILABLE, chunk } from '#core';
 import { backoffMs, isThrottling, pause } from '#runtime';
 import type { Dynamo, Item } from './dynamo.js';
@@ -12,6 +13,7 @@ import type { TableDefinition } from './dynamo-tables.js';
 export const WRITES_PER_BATCH = 25;
 const KEYS_PER_BATCH = 100;
 const READ_ATTEMPTS = 5;
+const QUERIES_AT_ONCE = 16;
 
 /**
  * Writes up to 25 items with distinct keys, and answers the units consumed. Throttling and unprocessed items
@@ -82,6 +84,19 @@ export async function readPartition(
   return (await Array.fromAsync(paginateQuery({ client: dynamo.client }, query))).flatMap(
     ({ Items = [] }) => Items,
   );
+}
+
+/** The items of each partition, in the order given. */
+export function readPartitions(
+  dynamo: Dynamo,
+  table: TableDefinition,
+  partitions: readonly string[],
+  signal: AbortSignal,
+): Promise<Item[][]> {
+  return pLimit(QUERIES_AT_ONCE).map(partitions, (partition) => {
+    signal.throwIfAborted();
+    return readPartition(dynamo, table, partition);
+  });
 }
 
 /** The request that deletes an item that was read. */

@@ -3,7 +3,7 @@ export { BulkWriter, type WriteProgress } from './bulk-writer.js';
 export { AROUND_EACH_ATTEMPT, awsClientConfig, replyDeadline, stalled } from './client-config.js';
 export { type Consumer, ConsumerRunner, isFullBatch, parseNotification } from './consumer-runner.js';
 export type { QueryPage } from './direct-query.js';
-export { deletionOf, readItems, readPartition } from './dynamo-batches.js';
+export { deletionOf, readItems, readPartition, readPartitions } from './dynamo-batches.js';
 export { bigintAttribute, decodeItem, missingAttributes } from './dynamo-items.js';
 export { type TableDefinition, ensureTable, ifTableMissing } from './dynamo-tables.js';
 export { type TimeWindow, readTimeline } from './dynamo-timelines.js';
