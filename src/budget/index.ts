@@ -1,6 +1,14 @@
 export { BudgetMonitor } from './budget-monitor.js';
 export { BUDGET_STORES, BudgetModule } from './budget.module.js';
 export { Flusher } from './flusher.js';
+export {
+  type BudgetEntry,
+  type JournalSummary,
+  budgetEntriesIn,
+  isOutdatedJournal,
+  reportJournal,
+  summarizeJournal,
+} from './journal-recovery.js';
 export type { Spend } from './journal/spend-journal.js';
 export type { Shortage } from './lease/limits.js';
 export { type Outcome, REFUSAL_REASONS } from './spend/spend-processor.js';

@@ -60,6 +60,23 @@ export function createProgram(): Command {
     .action(async () => (await import('./store-commands.js')).migrate(settings()));
 
   program
+    .command('export <folder>')
+    .description("write a stopped deployment's whole state to a new folder")
+    .option(
+      '--data-dir <folder>',
+      'the data folder of another instance that did not stop cleanly (repeatable)',
+      collect,
+    )
+    .action(async (folder: string, { dataDir = [] }: { dataDir?: string[] }) =>
+      (await import('./backup-commands.js')).exportTo(settings(), folder, dataDir),
+    );
+
+  program
+    .command('restore <folder>')
+    .description('load an export into empty stores')
+    .action(async (folder: string) => (await import('./backup-commands.js')).restoreFrom(settings(), folder));
+
+  program
     .command('keys')
     .description('manage API keys')
     .command('create')

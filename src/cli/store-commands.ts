@@ -2,7 +2,13 @@ import { describeField, findInvalidFields } from '#core';
 import { DataFolder, type Settings, StartupError, SystemClock, stopRequested } from '#runtime';
 import { Sql, assertMigrated, migrateSql } from '#sql';
 import { KeyStore, newKeySchema } from '../access/index.js';
-import { SQL_SCHEMA, embeddedDatabaseUrl, migrateStores, openEmbeddedStores } from '../server/index.js';
+import {
+  SQL_SCHEMA,
+  embeddedDatabaseUrl,
+  migrateStores,
+  openEmbeddedStores,
+  refuseUnfinishedRestore,
+} from '../server/index.js';
 
 export async function local(settings: Settings): Promise<void> {
   const stopping = stopRequested();
@@ -63,6 +69,7 @@ export async function withKeyStore<Result>(
     SQL_SCHEMA,
   );
   try {
+    await refuseUnfinishedRestore(sql);
     await (databaseUrl === undefined ? migrateSql(sql) : assertMigrated(sql));
     return await work(new KeyStore(sql, new SystemClock()));
   } finally {

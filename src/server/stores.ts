@@ -11,6 +11,7 @@ import { loadDeployment } from './deployment/records.js';
 import { DeploymentStoreRow } from './deployment/store-row.js';
 import { StoreSet } from './deployment/store-set.js';
 import { StoreVerifier } from './deployment/store-verifier.js';
+import { refuseUnfinishedRestore } from './deployment/unfinished-restore.js';
 
 export const SQL_SCHEMA: SqlSchema = {
   entities: [DeploymentStoreRow, ...ALL_STORES.flatMap(({ entities = [] }) => entities)],
@@ -26,26 +27,34 @@ export function embeddedDatabaseUrl(dataFolder: DataFolder): string {
   return `sqlite:${pathToFileURL(dataFolder.path('stores', 'sql.sqlite')).pathname}`;
 }
 
-/** Starts the stand-ins on the data folder, and migrates them. */
-export async function openEmbeddedStores(settings: Settings, dataFolder: DataFolder): Promise<OpenStores> {
-  dataFolder.lock('stores');
+/** Starts the stand-ins on a data folder whose stores the caller has locked. */
+export async function startEmbeddedStores(
+  dataFolder: DataFolder,
+): Promise<AsyncDisposable & { readonly addresses: StoreAddresses }> {
   const standIns = await startStandIns(dataFolder.path('stores'));
   const addresses = new StoreAddresses(
     embeddedDatabaseUrl(dataFolder),
     pathToFileURL(dataFolder.path('stores', 'files')).href,
     standIns,
   );
-  const sql = await Sql.connect(addresses.databaseUrl, SQL_SCHEMA);
-  await migrateStores(settings, addresses, sql);
-  await markDataFolder(dataFolder, sql, await loadDeployment(sql));
   return {
     addresses,
-    sql,
     async [Symbol.asyncDispose]() {
-      await sql.close();
       await standIns.stop();
     },
   };
+}
+
+/** Starts the stand-ins on the data folder, and migrates them. */
+export async function openEmbeddedStores(settings: Settings, dataFolder: DataFolder): Promise<OpenStores> {
+  dataFolder.lock('stores');
+  await using opened = new AsyncDisposableStack();
+  const { addresses } = opened.use(await startEmbeddedStores(dataFolder));
+  const sql = opened.adopt(await Sql.connect(addresses.databaseUrl, SQL_SCHEMA), (open) => open.close());
+  await migrateStores(settings, addresses, sql);
+  await markDataFolder(dataFolder, sql, await loadDeployment(sql));
+  const kept = opened.move();
+  return { addresses, sql, [Symbol.asyncDispose]: () => kept.disposeAsync() };
 }
 
 /** Only SQL must be there. The service starts through an outage of the others, as it runs through one. */
@@ -54,6 +63,7 @@ export async function openExternalStores(settings: Settings, addresses: StoreAdd
   const stores = opened.use(new StoreSet(ALL_STORES, settings, addresses, Date.now()));
   await stores.assertRegion();
   const sql = opened.adopt(await Sql.connect(addresses.databaseUrl, SQL_SCHEMA), (open) => open.close());
+  await refuseUnfinishedRestore(sql);
   await assertMigrated(sql);
   const deployment = await loadDeployment(sql);
   await opened.use(new StoreVerifier(stores, deployment, createLog(settings.logLevel))).verify(exitAtOnce);
@@ -66,6 +76,7 @@ export async function openExternalStores(settings: Settings, addresses: StoreAdd
 export async function migrateStores(settings: Settings, addresses: StoreAddresses, sql: Sql): Promise<void> {
   using stores = new StoreSet(ALL_STORES, settings, addresses, Date.now());
   await stores.assertRegion();
+  await refuseUnfinishedRestore(sql);
   await migrateSql(sql);
   await markStores(stores, sql, await loadDeployment(sql));
 }

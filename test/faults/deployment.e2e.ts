@@ -1,28 +1,15 @@
-import { randomBytes } from 'node:crypto';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { Sql } from '#sql';
 import { eventually, until } from '../support/eventually.ts';
+import { copyTable, freshStoresOn, tablesOf } from '../support/fresh-stores.ts';
 import { runEndcap, startEndcap } from '../support/processes.ts';
-import { MYSQL_URL, useStack } from '../support/stack.ts';
+import { useStack } from '../support/stack.ts';
 
 const stack = useStack({ faults: true });
 
-const freshName = () => `t${randomBytes(5).toString('hex')}`;
-const freshPrefix = () => ({ ENDCAP_RESOURCE_PREFIX: freshName() });
-const freshStorage = () => ({ ENDCAP_STORAGE_URL: pathToFileURL(join(stack.folder, freshName())).href });
-const freshFolder = () => ({ ENDCAP_DATA_DIR: join(stack.folder, freshName()) });
+const { freshPrefix, freshStorage, freshFolder, freshStores } = freshStoresOn(stack);
 const only = (env, name) => ({ [name]: env[name] });
-
-async function freshDatabase() {
-  const name = freshName();
-  if (!MYSQL_URL) return { ENDCAP_DATABASE_URL: `sqlite:${join(stack.folder, `${name}.sqlite`)}` };
-  await stack.sql(`CREATE DATABASE ${name}`);
-  return { ENDCAP_DATABASE_URL: `${MYSQL_URL}/${name}` };
-}
-
-const freshStores = async () => ({ ...(await freshDatabase()), ...freshPrefix(), ...freshStorage() });
 const run = (command, env) => stack.run([command], { PORT: '0', ...freshFolder(), ...env });
 
 async function migrated(env) {
@@ -34,31 +21,9 @@ async function expectRefusal(command, env, message) {
   expect(await run(command, env)).toMatchObject({ code: 1, output: expect.stringMatching(message) });
 }
 
-async function tablesOf({ ENDCAP_RESOURCE_PREFIX: prefix }) {
-  const { TableNames } = await stack.dynamo.listTables({ ExclusiveStartTableName: prefix });
-  return TableNames.filter((name) => name.startsWith(prefix));
-}
-
 async function dropTable(TableName) {
   await stack.dynamo.deleteTable({ TableName });
   await eventually(() => expect(stack.dynamo.describeTable({ TableName })).rejects.toThrow(/not found/));
-}
-
-/** As a point-in-time restore does: the same keys, indexes and items under another name. */
-async function copyTable(from, TableName) {
-  const { Table } = await stack.dynamo.describeTable({ TableName: from });
-  const indexes = (list) =>
-    list?.map(({ IndexName, KeySchema, Projection }) => ({ IndexName, KeySchema, Projection }));
-  await stack.dynamo.createTable({
-    TableName,
-    BillingMode: 'PAY_PER_REQUEST',
-    KeySchema: Table.KeySchema,
-    AttributeDefinitions: Table.AttributeDefinitions,
-    LocalSecondaryIndexes: indexes(Table.LocalSecondaryIndexes),
-    GlobalSecondaryIndexes: indexes(Table.GlobalSecondaryIndexes),
-  });
-  for (const Item of (await stack.dynamo.scan({ TableName: from })).Items)
-    await eventually(() => stack.dynamo.putItem({ TableName, Item }));
 }
 
 let ours, theirs;
@@ -91,7 +56,7 @@ describe.each([
     const env = { ...stores, ...only(theirs, setting) };
     await expectRefusal('migrate', env, naming('a deployment with another database'));
     await expectRefusal('serve', env, /Run `endcap migrate`/);
-    expect(await tablesOf(stores)).toEqual([]);
+    expect(await tablesOf(stack, stores)).toEqual([]);
     await migrated(stores);
   });
 });
@@ -99,9 +64,9 @@ describe.each([
 test("an earlier deployment's queues and activity stop a new one, though its other tables are gone", async () => {
   const earlier = await migrated(await freshStores());
   const prefix = earlier.ENDCAP_RESOURCE_PREFIX;
-  const activity = (await tablesOf(earlier)).find((name) => name.includes('activity'));
+  const activity = (await tablesOf(stack, earlier)).find((name) => name.includes('activity'));
   await stack.dynamo.putItem({ TableName: activity, Item: { userId: { S: 'u1' }, position: { S: '1' } } });
-  for (const name of await tablesOf(earlier)) if (name !== activity) await dropTable(name);
+  for (const name of await tablesOf(stack, earlier)) if (name !== activity) await dropTable(name);
   const env = { ...(await freshStores()), ENDCAP_RESOURCE_PREFIX: prefix };
   await expectRefusal('migrate', env, new RegExp(`table ${activity},.* queue ${prefix}-events`));
 });
@@ -110,7 +75,7 @@ test("one table of another deployment, or one that is lost, is named, and the me
   const env = await migrated(await freshStores());
   const budgets = `${env.ENDCAP_RESOURCE_PREFIX}-budgets`;
   await dropTable(budgets);
-  await copyTable(`${theirs.ENDCAP_RESOURCE_PREFIX}-budgets`, budgets);
+  await copyTable(stack, `${theirs.ENDCAP_RESOURCE_PREFIX}-budgets`, budgets);
   await expectRefusal('serve', env, `another database has used the DynamoDB table ${budgets}\\. `);
 
   await dropTable(budgets);
@@ -163,7 +128,7 @@ test('serve starts through an outage, and stops without a flush once a store tur
   const env = await migrated(await freshStores());
   const claims = `${env.ENDCAP_RESOURCE_PREFIX}-claims`;
   await dropTable(claims);
-  await copyTable(`${theirs.ENDCAP_RESOURCE_PREFIX}-claims`, claims);
+  await copyTable(stack, `${theirs.ENDCAP_RESOURCE_PREFIX}-claims`, claims);
   for (const name of ['dynamodb', 'sqs']) stack.proxies[name].goDown();
   const [wrong, right] = await Promise.all(
     [env, ours].map((stores) => stack.serve({ role: 'api', env: stores })),
@@ -213,8 +178,8 @@ test('tables that are restored under a new prefix serve, and the old prefix no l
   const after = { ...before, ...freshPrefix(), ...freshStorage() };
   cpSync(new URL(before.ENDCAP_STORAGE_URL), new URL(after.ENDCAP_STORAGE_URL), { recursive: true });
   const restore = (name) =>
-    copyTable(name, name.replace(before.ENDCAP_RESOURCE_PREFIX, after.ENDCAP_RESOURCE_PREFIX));
-  const tables = (await tablesOf(before)).filter((name) => !name.includes('activity'));
+    copyTable(stack, name, name.replace(before.ENDCAP_RESOURCE_PREFIX, after.ENDCAP_RESOURCE_PREFIX));
+  const tables = (await tablesOf(stack, before)).filter((name) => !name.includes('activity'));
   const forgotten = `${before.ENDCAP_RESOURCE_PREFIX}-stock`;
   for (const name of tables) if (name !== forgotten) await restore(name);
   await expectRefusal(

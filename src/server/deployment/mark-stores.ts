@@ -17,12 +17,7 @@ import type { Store } from './store.js';
  * and to kill: SQL records a store only after its mark is written, and `deployment` was read before any store.
  */
 export async function markStores(stores: StoreSet, sql: Sql, deployment: Deployment): Promise<void> {
-  await refuseMismatches(stores.all, async (store) => {
-    // In this order, so that whatever a racing migration has let into the store comes with its mark.
-    const sample = await store.sample();
-    const inspection = await store.inspect();
-    return mismatchAtMigration(store, inspection, await judgeContents(sql, sample), deployment);
-  });
+  await assertOwnStores(stores, sql, deployment);
   await refuseMismatches(stores.all, async (store) => {
     await store.createAndMark(deployment.id);
     // Another deployment's migration may have come first.
@@ -31,14 +26,34 @@ export async function markStores(stores: StoreSet, sql: Sql, deployment: Deploym
   await recordMarked(sql, stores.lasting, stores.prefix);
 }
 
+/** Rejects unless each store is this deployment's or unused. It changes nothing. */
+export function assertOwnStores(stores: StoreSet, sql: Sql, deployment: Deployment): Promise<void> {
+  return refuseMismatches(stores.all, async (store) => {
+    // In this order, so that whatever a racing migration has let into the store comes with its mark.
+    const sample = await store.sample();
+    const inspection = await store.inspect();
+    return mismatchAtMigration(store, inspection, await judgeContents(sql, sample), deployment);
+  });
+}
+
+/** Works on all the stores at once. A failure names its store and setting. */
+export function mapStores<Result>(
+  stores: readonly Store[],
+  work: (store: Store) => Promise<Result>,
+): Promise<Result[]> {
+  return Promise.all(
+    stores.map((store) =>
+      work(store).catch((error: unknown) => {
+        throw new StartupError(`${store.setting}: cannot use ${store.label}: ${errorMessage(error)}`);
+      }),
+    ),
+  );
+}
+
 async function refuseMismatches(
   stores: readonly Store[],
   check: (store: Store) => Promise<Mismatch | undefined>,
 ): Promise<void> {
-  const checkByName = (store: Store): Promise<Mismatch | undefined> =>
-    check(store).catch((error: unknown) => {
-      throw new StartupError(`${store.setting}: cannot use ${store.label}: ${errorMessage(error)}`);
-    });
-  const mismatches = (await Promise.all(stores.map(checkByName))).filter((found) => found !== undefined);
+  const mismatches = (await mapStores(stores, check)).filter((found) => found !== undefined);
   if (mismatches.length > 0) throw new StartupError(describeMismatches(mismatches));
 }

@@ -1,3 +1,4 @@
+import { StartupError } from '#runtime';
 import type { DeploymentStoreRow } from './store-row.js';
 import type { Inspection, Store } from './store.js';
 
@@ -47,6 +48,15 @@ export function mismatchAtMigration(
     (state === 'unmarked' && !exists) ||
     (state === 'unmarked-filled' && contents === 'empty');
   return isLost ? { store, kind: 'lost' } : undefined;
+}
+
+/** A table and its restored copy have the same mark, so only the database can say which one is in use. */
+export function assertRecordedPrefix({ stores }: Deployment, prefix: string): void {
+  const other = stores.values().find((row) => row.prefix !== null && row.prefix !== prefix);
+  if (other === undefined) return;
+  throw new StartupError(
+    `ENDCAP_RESOURCE_PREFIX: this database's DynamoDB tables have the prefix "${other.prefix}", not "${prefix}". Correct it, or run \`endcap migrate\` if the tables have been restored under the new one.`,
+  );
 }
 
 /** Names each store, and the ways out. */

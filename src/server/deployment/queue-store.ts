@@ -27,7 +27,7 @@ export class QueueStore implements Store {
   constructor(
     private readonly sqs: SQSClient,
     private readonly queues: QueueClient,
-    private readonly queue: string,
+    readonly queue: string,
     prefix: string,
   ) {
     this.queueName = `${prefix}-${queue}`;
@@ -47,12 +47,17 @@ export class QueueStore implements Store {
     return { isEmpty: (await this.queues.depth(this.queue)) === 0, campaignIds: [] };
   }
 
+  async holdsData(): Promise<boolean> {
+    return !(await this.sample()).isEmpty;
+  }
+
   async createAndMark(deploymentId: string): Promise<void> {
     await this.queues.create(this.queue);
-    if ((await this.inspect()).mark !== undefined) return;
-    await this.sqs.send(
-      new TagQueueCommand({ QueueUrl: await this.url(), Tags: { [MARK_TAG]: deploymentId } }),
-    );
+    if ((await this.inspect()).mark === undefined) await this.replaceMark(deploymentId);
+  }
+
+  async replaceMark(mark: string): Promise<void> {
+    await this.sqs.send(new TagQueueCommand({ QueueUrl: await this.url(), Tags: { [MARK_TAG]: mark } }));
   }
 
   private async url(): Promise<string | undefined> {

@@ -8,7 +8,7 @@ export class StorageStore implements Store {
   readonly setting = 'ENDCAP_STORAGE_URL';
   readonly role = 'lasting';
 
-  constructor(private readonly files: FileStore) {
+  constructor(readonly files: FileStore) {
     this.label = `the file storage ${files.url('')}`;
   }
 
@@ -26,7 +26,21 @@ export class StorageStore implements Store {
     return Promise.resolve(EMPTY);
   }
 
+  async holdsData(): Promise<boolean> {
+    return (await this.keys().next()).done !== true;
+  }
+
+  /** Of every file but the mark, the remains of writes that were cut off, and the folders that S3's console makes. */
+  async *keys(): AsyncGenerator<string> {
+    for await (const { key } of this.files.list(''))
+      if (key !== DEPLOYMENT_KEY && !/(^|\/|\.partial)$/.test(key)) yield key;
+  }
+
   async createAndMark(deploymentId: string): Promise<void> {
-    if (!(await this.inspect()).exists) await this.files.writeText(DEPLOYMENT_KEY, deploymentId);
+    if (!(await this.inspect()).exists) await this.replaceMark(deploymentId);
+  }
+
+  replaceMark(mark: string): Promise<void> {
+    return this.files.writeText(DEPLOYMENT_KEY, mark);
   }
 }

@@ -13,33 +13,37 @@ export class StoreSet implements Disposable {
   readonly all: readonly Store[];
   readonly lasting: readonly Store[];
   readonly prefix: string;
-  private readonly dynamo: Dynamo;
-  private readonly queues: QueueClient;
+  readonly tables: readonly TableStore[];
+  readonly queues: readonly QueueStore[];
+  readonly storage: StorageStore;
+  readonly dynamo: Dynamo;
+  readonly queueClient: QueueClient;
   private readonly sqs: SQSClient;
 
+  /** The monthly tables are those that are kept at any of `instantsMs`. */
   constructor(
     modules: readonly ModuleStores[],
     settings: Settings,
     addresses: StoreAddresses,
-    nowMs: number,
+    ...instantsMs: number[]
   ) {
     this.prefix = settings.resourcePrefix;
     this.dynamo = new Dynamo(settings, addresses, new Metrics());
-    this.queues = new QueueClient(settings, addresses);
+    this.queueClient = new QueueClient(settings, addresses);
     this.sqs = connectSqs(addresses);
     const tablesAt = (instantMs: number): TableDefinition[] =>
       modules.flatMap(({ dynamoTables }) => dynamoTables?.(instantMs) ?? []);
     // A monthly table is among those of today, and not among those of 1970.
     const permanent = new Set(tablesAt(0).map(({ name }) => name));
-    this.all = [
-      ...tablesAt(nowMs).map(
-        (table) => new TableStore(this.dynamo, table, permanent.has(table.name) ? 'lasting' : 'optional'),
-      ),
-      ...modules
-        .flatMap(({ queues = [] }) => queues)
-        .map((queue) => new QueueStore(this.sqs, this.queues, queue, this.prefix)),
-      new StorageStore(openFileStore(addresses.storageUrl)),
-    ];
+    const tables = new Map(instantsMs.flatMap(tablesAt).map((table) => [table.name, table]));
+    this.tables = [...tables.values()].map(
+      (table) => new TableStore(this.dynamo, table, permanent.has(table.name) ? 'lasting' : 'optional'),
+    );
+    this.queues = modules
+      .flatMap(({ queues = [] }) => queues)
+      .map((queue) => new QueueStore(this.sqs, this.queueClient, queue, this.prefix));
+    this.storage = new StorageStore(openFileStore(addresses.storageUrl));
+    this.all = [...this.tables, ...this.queues, this.storage];
     this.lasting = this.all.filter(({ role }) => role === 'lasting');
   }
 
@@ -51,7 +55,7 @@ export class StoreSet implements Disposable {
 
   [Symbol.dispose](): void {
     this.dynamo.onApplicationShutdown();
-    this.queues.onApplicationShutdown();
+    this.queueClient.onApplicationShutdown();
     this.sqs.destroy();
   }
 }

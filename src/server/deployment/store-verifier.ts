@@ -3,6 +3,7 @@ import {
   type Deployment,
   type Mismatch,
   RUN_MIGRATE,
+  assertRecordedPrefix,
   describeMismatches,
   mismatchAtStart,
 } from './mismatch.js';
@@ -55,12 +56,8 @@ export class StoreVerifier implements Disposable {
     for (const { name, label } of this.stores.lasting) {
       const row = this.deployment.stores.get(name);
       if (row?.state !== 'marked') throw new StartupError(`No migration has set up ${label}. ${RUN_MIGRATE}`);
-      if (row.prefix !== null && row.prefix !== this.stores.prefix) {
-        throw new StartupError(
-          `ENDCAP_RESOURCE_PREFIX: this database's DynamoDB tables have the prefix "${row.prefix}", not "${this.stores.prefix}". Correct it, or run \`endcap migrate\` if the tables have been restored under the new one.`,
-        );
-      }
     }
+    assertRecordedPrefix(this.deployment, this.stores.prefix);
   }
 
   private async checkUntilAnswered(store: Store, onFailure: () => void): Promise<Mismatch | undefined> {

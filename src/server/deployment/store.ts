@@ -24,6 +24,10 @@ export interface Store {
   readonly role: 'lasting' | 'replaceable' | 'optional';
   inspect(): Promise<Inspection>;
   sample(): Promise<Sample>;
+  /** Whether it holds anything but its mark. */
+  holdsData(): Promise<boolean>;
   /** Creates the store if need be, and marks it unless it has a mark. */
   createAndMark(deploymentId: string): Promise<void>;
+  /** Only a restore changes a mark. The store has been created. */
+  replaceMark(mark: string): Promise<void>;
 }

@@ -23,7 +23,7 @@ export class TableStore implements Store {
 
   constructor(
     private readonly dynamo: Dynamo,
-    private readonly table: TableDefinition,
+    readonly table: TableDefinition,
     readonly role: 'lasting' | 'optional',
   ) {
     this.tableName = dynamo.table(table.name);
@@ -39,21 +39,41 @@ export class TableStore implements Store {
   }
 
   async sample(): Promise<Sample> {
-    const scan = new ScanCommand({ TableName: this.tableName, Limit: SAMPLE_ITEMS, ConsistentRead: true });
-    const items = (await this.dynamo.client.send(scan).catch(ifTableMissing(undefined)))?.Items ?? [];
+    const items = await this.firstItems();
     return items.length === 0 ? EMPTY : { isEmpty: false, campaignIds: items.flatMap(campaignIdsOf) };
+  }
+
+  async holdsData(): Promise<boolean> {
+    return (await this.firstItems()).some((item) => !this.isMark(item));
+  }
+
+  isMark(item: Item): boolean {
+    return item[this.table.key[0]]?.S === MARK_KEY;
   }
 
   async createAndMark(deploymentId: string): Promise<void> {
     await ensureTable(this.dynamo, this.table);
+    await unlessConditionFails(this.putMark(deploymentId, 'attribute_not_exists(deploymentId)'));
+  }
+
+  replaceMark(mark: string): Promise<void> {
+    return this.putMark(mark);
+  }
+
+  private async putMark(mark: string, ConditionExpression?: string): Promise<void> {
     // Workers make further monthly tables as time goes by, so a mark could not be relied on in those.
     if (this.role === 'optional') return;
     const put = new PutItemCommand({
       TableName: this.tableName,
-      Item: { ...this.markKey, deploymentId: { S: deploymentId } },
-      ConditionExpression: 'attribute_not_exists(deploymentId)',
+      Item: { ...this.markKey, deploymentId: { S: mark } },
+      ConditionExpression,
     });
-    await unlessConditionFails(this.dynamo.client.send(put));
+    await this.dynamo.client.send(put);
+  }
+
+  private async firstItems(): Promise<Item[]> {
+    const scan = new ScanCommand({ TableName: this.tableName, Limit: SAMPLE_ITEMS, ConsistentRead: true });
+    return (await this.dynamo.client.send(scan).catch(ifTableMissing(undefined)))?.Items ?? [];
   }
 }
 

@@ -1,0 +1,97 @@
+import type { Dynamo, Item, QueueClient } from '#aws';
+import type { Clock, Micros } from '#core';
+import { Metrics } from '#runtime';
+import type { Sql } from '#sql';
+import { EventPublisher } from '../events/index.js';
+import { reconcileBy } from '../ledger/index.js';
+import { SpendOutbox } from './journal/spend-outbox.js';
+import { JournalRecordRow } from './journal/sql-journal-registry.js';
+import { SqliteJournal } from './journal/sqlite-journal.js';
+import { closeEntry } from './lease/budget.js';
+import { fromBudgetItem } from './lease/budget-item.js';
+import { BUDGET_TABLE, DynamoBudgetStore } from './lease/dynamo-budget-store.js';
+
+// What an instance does with its journal when it starts after a crash, for the commands that have no instance.
+
+export interface JournalSummary {
+  readonly writer: string;
+  readonly generation: number;
+  readonly unsentSpends: number;
+  /** The running total of each campaign in whose budget it may have an entry. */
+  readonly totals: ReadonlyMap<string, Micros>;
+}
+
+export interface BudgetEntry {
+  readonly campaignId: string;
+  readonly writer: string;
+  readonly reported: Micros;
+  /** Whether a settlement has counted its lease as spent. */
+  readonly isCharged: boolean;
+}
+
+/** It brings the file to the current format, so give it a copy. */
+export function summarizeJournal(path: string, nowMs: number): JournalSummary {
+  const journal = new SqliteJournal(path, nowMs);
+  try {
+    const totals = new Map(journal.registeredCampaigns().map((id) => [id, journal.totalOf(id)]));
+    return {
+      writer: journal.writer,
+      generation: journal.generation,
+      unsentSpends: journal.unsentCount,
+      totals,
+    };
+  } finally {
+    journal.close();
+  }
+}
+
+/** None, unless the item is a budget. */
+export function budgetEntriesIn(table: string, item: Item): BudgetEntry[] {
+  if (table !== BUDGET_TABLE.name) return [];
+  const campaignId = item.campaignId?.S ?? '';
+  return Object.entries(fromBudgetItem(item).entries).map(([writer, { reported, lease, charged }]) => ({
+    campaignId,
+    writer,
+    reported,
+    isCharged: lease === 0n && charged > 0n,
+  }));
+}
+
+/** Whether the stores have heard from a later state of the same journal. Its totals would then take spend back. */
+export async function isOutdatedJournal(
+  sql: Sql,
+  { writer, generation, totals }: JournalSummary,
+  entries: readonly BudgetEntry[],
+): Promise<boolean> {
+  // Version 0.1.0 kept no generations, nor a table for them.
+  const record = await sql.run(async (db) =>
+    (await db.queryRunner?.hasTable('journals')) ? db.findOneBy(JournalRecordRow, { writer }) : null,
+  );
+  return (
+    (record?.generation ?? 0) > generation ||
+    entries.some((entry) => entry.writer === writer && entry.reported > (totals.get(entry.campaignId) ?? -1n))
+  );
+}
+
+/** Sends the journal's unsent spends, reports its totals, and returns its leases. It is safe to repeat. */
+export async function reportJournal(
+  path: string,
+  { sql, dynamo, queues }: { readonly sql: Sql; readonly dynamo: Dynamo; readonly queues: QueueClient },
+  clock: Clock,
+): Promise<void> {
+  const journal = new SqliteJournal(path, clock.now());
+  try {
+    await new SpendOutbox(journal, new EventPublisher(queues, clock), clock, new Metrics()).drain();
+    const budgets = new DynamoBudgetStore(dynamo);
+    const campaignIds = journal.registeredCampaigns();
+    for (const campaignId of campaignIds) {
+      await budgets.update(campaignId, (budget) => {
+        const closed = closeEntry(budget, journal.writer, journal.totalOf(campaignId));
+        return closed === budget ? undefined : closed;
+      });
+    }
+    await sql.run((db) => reconcileBy(db, campaignIds, clock.now()));
+  } finally {
+    journal.close();
+  }
+}

@@ -1,0 +1,110 @@
+import { createHash, hash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Readable, pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { z } from 'zod';
+import { readJson } from '#core';
+import { StartupError, refuseNewerFormat } from '#runtime';
+import { isMissingFile } from '#storage';
+import {
+  CHECKSUM_FILE,
+  FORMAT_VERSION,
+  MANIFEST_FILE,
+  type Manifest,
+  type Part,
+  type PartKind,
+  decodeRecord,
+  manifestSchema,
+  partPath,
+} from './manifest.js';
+import type { Step } from './progress.js';
+
+const BLOCK_BYTES = 2 ** 20;
+const formatSchema = z.object({ format: z.int() });
+
+/** Reads an export's folder. Whatever it reads is checked against the manifest. */
+export class ExportReader {
+  private constructor(
+    private readonly root: string,
+    readonly manifest: Manifest,
+    /** Of the manifest, and so of the whole export. */
+    readonly checksum: string,
+  ) {}
+
+  static async open(root: string): Promise<ExportReader> {
+    const [bytes, recorded] = await Promise.all(
+      [MANIFEST_FILE, CHECKSUM_FILE].map((name) => readFile(join(root, name)).catch(ifMissing)),
+    );
+    if (bytes === undefined || recorded === undefined) {
+      throw new StartupError(
+        `${root} is not an export, or one that was cut short: it has no ${bytes ? CHECKSUM_FILE : MANIFEST_FILE}.`,
+      );
+    }
+    const checksum = hash('sha256', bytes);
+    if (!recorded.toString().startsWith(checksum))
+      throw damaged(root, `${MANIFEST_FILE} does not match ${CHECKSUM_FILE}`);
+    const text = bytes.toString();
+    refuseNewerFormat(`The export ${root}`, readJson(text, formatSchema)?.format ?? 0, FORMAT_VERSION);
+    const manifest = readJson(text, manifestSchema);
+    if (manifest === undefined) throw damaged(root, `${MANIFEST_FILE} is not an export's manifest`);
+    return new ExportReader(root, manifest, checksum);
+  }
+
+  parts(kind: PartKind): Part[] {
+    return this.manifest.parts.filter((part) => part.kind === kind);
+  }
+
+  /** Sizes first, so that an export that was copied in part is refused at once. */
+  async verify(step: Step): Promise<void> {
+    for (const part of this.manifest.parts) {
+      const size = (await stat(join(this.root, partPath(part))).catch(ifMissing))?.size;
+      if (size === part.bytes) continue;
+      const fault = size === undefined ? 'is missing' : `has ${size} bytes, not ${part.bytes}`;
+      throw damaged(this.root, `${partPath(part)} ${fault}`);
+    }
+    for (const part of this.manifest.parts)
+      for await (const block of this.blocks(part)) step.advance(block.length);
+  }
+
+  /** It fails at its end if the file is not as the manifest says. */
+  read(part: Part): Readable {
+    return Readable.from(this.blocks(part), { objectMode: false });
+  }
+
+  /** In batches of about a megabyte. */
+  async *recordsOf<Record>(kind: PartKind, name: string): AsyncGenerator<Record[]> {
+    const part = this.parts(kind).find((some) => some.name === name);
+    if (part === undefined) return;
+    // A failure of either stream reaches the loop below.
+    const text = pipeline(this.read(part), createGunzip({ chunkSize: BLOCK_BYTES }), () => undefined);
+    let rest = '';
+    for await (const block of text.setEncoding('utf8') as AsyncIterable<string>) {
+      // Not readline, which also ends a line at U+2028 in a user's text.
+      const lines = (rest + block).split('\n');
+      rest = lines.pop() ?? '';
+      if (lines.length > 0) yield lines.map(decodeRecord) as Record[];
+    }
+  }
+
+  private async *blocks(part: Part): AsyncGenerator<Buffer> {
+    const digest = createHash('sha256');
+    const file = createReadStream(join(this.root, partPath(part)), { highWaterMark: BLOCK_BYTES });
+    for await (const block of file as AsyncIterable<Buffer>) {
+      digest.update(block);
+      yield block;
+    }
+    if (digest.digest('hex') !== part.sha256)
+      throw damaged(this.root, `${partPath(part)} does not match its checksum`);
+  }
+}
+
+function damaged(root: string, fault: string): StartupError {
+  return new StartupError(`The export ${root} is damaged: ${fault}. Copy it again, or make a new one.`);
+}
+
+function ifMissing(error: unknown): undefined {
+  if (isMissingFile(error) || (error as { code?: string }).code === 'ENOTDIR') return undefined;
+  throw error;
+}

@@ -1,0 +1,63 @@
+import { z } from 'zod';
+
+export const FORMAT_VERSION = 1;
+export const MANIFEST_FILE = 'manifest.json';
+/** Written last, so an export without it was cut short. `sha256sum --check` reads it. */
+export const CHECKSUM_FILE = 'manifest.sha256';
+
+/** Each is a subfolder of the export. */
+const PART_KINDS = ['sql', 'dynamodb', 'queues', 'journals', 'files'] as const;
+export type PartKind = (typeof PART_KINDS)[number];
+
+/** Whether a name stays within the folder that it is joined to. */
+export function isSafeName(name: string): boolean {
+  return !name.includes('\0') && name.split('/').every((segment) => !/^\.{0,2}$/.test(segment));
+}
+
+const partSchema = z.object({
+  kind: z.enum(PART_KINDS),
+  /** A table's or queue's name without the deployment's prefix, a journal's writer, or a file's key. */
+  name: z.string().refine(isSafeName),
+  bytes: z.int().min(0),
+  sha256: z.string(),
+  /** Its rows, items or messages. */
+  records: z.int().min(0).optional(),
+});
+export type Part = z.infer<typeof partSchema>;
+
+export const manifestSchema = z.object({
+  format: z.int(),
+  release: z.string(),
+  exportedAt: z.iso.datetime(),
+  deploymentId: z.string(),
+  /** Those that the database had had. They give the SQL tables their shape. */
+  migrations: z.array(z.string()),
+  parts: z.array(partSchema),
+});
+export type Manifest = z.infer<typeof manifestSchema>;
+
+export function partPath({ kind, name }: Pick<Part, 'kind' | 'name'>): string {
+  if (kind === 'files') return `files/${name}`;
+  return `${kind}/${name}.${kind === 'journals' ? 'sqlite' : 'jsonl.gz'}`;
+}
+
+export function totalOf(parts: readonly Part[], measure: 'bytes' | 'records'): number {
+  return parts.reduce((sum, part) => sum + (part[measure] ?? 0), 0);
+}
+
+/** One line of JSON, in which bytes are `{"$base64": "…"}`. */
+export function encodeRecord(record: unknown): string {
+  const json = JSON.stringify(record, function (this: Record<string, unknown>, key, value: unknown) {
+    // `value` has been through Buffer's own toJSON.
+    const original = this[key];
+    return original instanceof Uint8Array ? { $base64: Buffer.from(original).toString('base64') } : value;
+  });
+  return `${json}\n`;
+}
+
+export function decodeRecord(line: string): unknown {
+  if (!line.includes('{"$base64":"')) return JSON.parse(line);
+  return JSON.parse(line, (_key, value: { $base64?: unknown } | null) =>
+    typeof value?.$base64 === 'string' ? Buffer.from(value.$base64, 'base64') : value,
+  );
+}
