@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { Injectable, Module, type OnApplicationShutdown } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { Settings, runInTurn } from '#runtime';
-import { ScratchSpace, StorageModule } from '#storage';
-import { Engine, type Session } from './engine.js';
+import { DiskReserve, ScratchSpace, StorageModule } from '#storage';
+import { DiskBoundEngine } from './disk-bound-engine.js';
+import type { Engine, Session } from './engine.js';
 
 const MAX_DEFAULT_THREADS = 8;
 
@@ -16,9 +17,9 @@ export type Workload =
 export class DuckDb implements OnApplicationShutdown {
   private readonly workloads: Record<Workload, { readonly engine: Engine; readonly slots: LimitFunction }>;
 
-  constructor(settings: Settings, scratch: ScratchSpace) {
+  constructor(settings: Settings, scratch: ScratchSpace, reserve: DiskReserve) {
     const engine = (name: string, memoryShare: number, defaultThreads: number, niceness: number): Engine =>
-      new Engine(name, {
+      new DiskBoundEngine(name, reserve, {
         memoryMb: Math.floor(settings.analyticsMemoryMb * memoryShare),
         threads: settings.analyticsThreads ?? Math.min(availableParallelism(), defaultThreads),
         niceness,

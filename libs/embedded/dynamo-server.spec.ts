@@ -9,7 +9,7 @@ import { eventually } from '../../test/support/eventually.ts';
 import { scratchFolder } from '../../test/support/processes.ts';
 
 const folder = scratchFolder();
-const { server, close } = createDynamoServer(folder);
+const { server, close } = await createDynamoServer(folder);
 const TableName = 'rows';
 let dynamo;
 

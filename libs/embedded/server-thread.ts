@@ -15,8 +15,9 @@ export interface ServerRequest {
 }
 
 const { service, folder, preferredPort, accessKeyId, region } = workerData as ServerRequest;
-const { server, close } =
-  service === 'dynamodb' ? createDynamoServer(folder) : await createSqsServer(folder, region);
+const { server, close } = await (service === 'dynamodb'
+  ? createDynamoServer(folder)
+  : createSqsServer(folder, region));
 requireAccessKey(server);
 // Node closes idle connections after 5 s, and a request sent at that moment would be reset.
 server.keepAliveTimeout = 0;

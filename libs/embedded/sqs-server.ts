@@ -23,6 +23,9 @@ export async function createSqsServer(folder: string, region: string): Promise<S
     s3Store: await create('s3/s3Store.js', 'S3Store'),
   };
   persistence.load(stores.sqsStore, stores.snsStore, stores.s3Store);
+  // Which messages are hidden is kept in memory alone, so a restart delivers them again. Storing it would sync the disk
+  // at each receive and heartbeat, and stop both when the disk is full.
+  persistence.updateMessageInflight = persistence.updateMessageReady = () => undefined;
   for (const store of [stores.sqsStore, stores.s3Store, ...stores.sqsStore.allQueues()])
     store.persistence = persistence;
   const app = (await import('fauxqs')).buildApp({ logger: false, defaultRegion: region, stores });

@@ -1,6 +1,7 @@
 import { open, readdir } from 'node:fs/promises';
 import type { IncomingMessage, Server, ServerResponse } from 'node:http';
 import { join } from 'node:path';
+import { type LevelWriter, StoreFailure } from './level-writer.js';
 
 const WRITE_TARGET = /\.(PutItem|UpdateItem|DeleteItem|BatchWriteItem|CreateTable)$/;
 
@@ -8,14 +9,16 @@ const WRITE_TARGET = /\.(PutItem|UpdateItem|DeleteItem|BatchWriteItem|CreateTabl
  * Holds back the reply to each write until LevelDB's log is on disk. dynalite never syncs, so a power loss could
  * undo a report or a claim that Endcap had been told was stored.
  */
-export function syncBeforeReplying(server: Server, folder: string): void {
-  const replies: (() => void)[] = [];
+export function syncBeforeReplying(server: Server, folder: string, writer: LevelWriter): void {
+  const replies: ((isSynced: boolean) => void)[] = [];
   let syncing = false;
   const syncAndReply = async (): Promise<void> => {
     for (syncing = true; replies.length > 0;) {
       const covered = replies.splice(0);
-      await syncLogs(folder);
-      for (const reply of covered) reply();
+      const failure = await syncLogs(folder).catch((error: unknown) => new StoreFailure(error));
+      // A later sync may succeed without having stored these writes, so the log must not be added to.
+      writer.failure ??= failure;
+      for (const reply of covered) reply(failure === undefined);
     }
     syncing = false;
   };
@@ -23,15 +26,14 @@ export function syncBeforeReplying(server: Server, folder: string): void {
     if (!WRITE_TARGET.test(String(request.headers['x-amz-target']))) return;
     const end = response.end.bind(response);
     response.end = (body?: unknown) => {
-      replies.push(() => end(body));
-      // A disk that cannot sync ends the process, as it would a database.
+      replies.push((isSynced) => (isSynced ? end(body) : response.destroy()));
       if (!syncing) void syncAndReply();
       return response;
     };
   });
 }
 
-async function syncLogs(folder: string): Promise<void> {
+async function syncLogs(folder: string): Promise<undefined> {
   for (const name of (await readdir(folder)).filter((file) => file.endsWith('.log'))) {
     // A log that has gone has been merged into a table, which LevelDB does sync.
     await using log = await open(join(folder, name)).catch((error: NodeJS.ErrnoException) => {

@@ -4,8 +4,9 @@ import { In } from 'typeorm';
 import { z } from 'zod';
 import { ConsumerRunner, parseNotification } from '#aws';
 import { Clock, errorMessage } from '#core';
-import { Log, Metrics, Settings, TaskRunner, backoffMs, isOutage } from '#runtime';
+import { Log, Metrics, Settings, TaskRunner, backoffMs, isOutage, pause } from '#runtime';
 import { Sql } from '#sql';
+import { DiskReserve, isDiskFull } from '#storage';
 import { JobFailure, type JobKind, formatVersionOf } from './job-kind.js';
 import { JobLease } from './job-lease.js';
 import { JobRow, UNDER_WAY } from './job-row.js';
@@ -15,7 +16,8 @@ import { JobService, readableBy } from './job.service.js';
 const MAX_ATTEMPTS = 3;
 const MAX_ERROR_LENGTH = 600;
 const OUTAGE_RETRY_MS = 2000;
-const FULL_DISK_RETRY_MS = 60_000;
+/** For DuckDB to delete what an interrupted statement has spilled. */
+const CLEAN_UP_MS = 1000;
 const notificationSchema = z.object({ id: z.uuid() });
 
 /** Acquires and runs jobs, so that each one that was accepted ends once. */
@@ -30,6 +32,7 @@ export class JobRunner implements OnApplicationBootstrap {
     private readonly sql: Sql,
     private readonly consumers: ConsumerRunner,
     private readonly tasks: TaskRunner,
+    private readonly reserve: DiskReserve,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -122,8 +125,11 @@ export class JobRunner implements OnApplicationBootstrap {
     }
     this.log.warn({ job: row.id, kind: row.kind, err: error }, 'job interrupted, and will be tried again');
     const fault = errorMessage(error).slice(0, MAX_ERROR_LENGTH);
-    // Counted, since a full disk may be the job's own doing, and it would then fill it again for ever.
-    if ((error as { code?: string }).code === 'ENOSPC') return lease.release(FULL_DISK_RETRY_MS, fault);
+    if (isDiskFull(error)) {
+      await pause(CLEAN_UP_MS, lease.signal);
+      // If there is room once the job's files have gone, it filled the disk itself, and would do so for ever.
+      if (await this.reserve.hasRoom()) return lease.release(backoffMs(row.attempts, 500, 60_000), fault);
+    }
     if (isOutage(error)) return lease.release(OUTAGE_RETRY_MS, undefined);
     return lease.release(backoffMs(row.attempts, 250, 30_000), fault);
   }

@@ -5,8 +5,10 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Clock, HOUR_MS } from '#core';
 import { DataFolder, Metrics, Settings, TaskRunner } from '#runtime';
+import { DiskReserve } from './disk-reserve.js';
 import { FileStore } from './file-store.js';
 
+export const CACHE_FOLDER = 'cache';
 const DOWNLOADS_AT_ONCE = 8;
 /** A file that was deleted from storage, as by an erasure, is not used again, and must not stay here for good. */
 const MAX_UNUSED_MS = 23 * HOUR_MS;
@@ -26,7 +28,7 @@ export interface PinnedFiles extends Disposable {
 
 /**
  * Lets DuckDB read files that are on S3. They never change, so nothing is ever invalidated. The least recently used
- * go when the cache is over its size, but never those that a running query has pinned.
+ * go when the cache is over its size or the disk is short of room, but never those that a running query has pinned.
  */
 @Injectable()
 export class FileCache implements OnApplicationBootstrap {
@@ -34,30 +36,31 @@ export class FileCache implements OnApplicationBootstrap {
   private readonly cached = new Map<string, CachedFile>();
   private readonly folder: string;
   private bytes = 0;
+  private removals = Promise.resolve();
 
   constructor(
     private readonly files: FileStore,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly tasks: TaskRunner,
+    private readonly reserve: DiskReserve,
     dataFolder: DataFolder,
     metrics: Metrics,
   ) {
-    this.folder = dataFolder.emptied('cache');
+    this.folder = dataFolder.emptied(CACHE_FOLDER);
+    reserve.reclaimFrom((bytes) => this.evict(this.bytes - bytes));
     metrics.observedGauge('file_cache_bytes', 'Size of the local copies of event files.', () => this.bytes);
   }
 
   onApplicationBootstrap(): void {
-    this.tasks.every({ name: 'expire-cached-files', intervalMs: HOUR_MS }, () =>
-      Promise.resolve(this.evict()),
-    );
+    this.tasks.every({ name: 'expire-cached-files', intervalMs: HOUR_MS }, () => this.evict());
   }
 
   pin(): PinnedFiles {
     const pinned: CachedFile[] = [];
     const downloads = pLimit(DOWNLOADS_AT_ONCE);
     const fetch = async (key: string): Promise<string> => {
-      const file = this.use(key, (path) => this.files.download(key, path));
+      const file = this.use(key, async (path) => this.reserve.write(path, await this.files.read(key)));
       pinned.push(file);
       await file.ready;
       return file.path;
@@ -95,7 +98,7 @@ export class FileCache implements OnApplicationBootstrap {
         await fill(path);
         file.bytes = (await stat(path)).size;
         this.bytes += file.bytes;
-        this.evict();
+        void this.evict();
       } catch (error) {
         this.remove(key, file);
         throw error;
@@ -107,20 +110,21 @@ export class FileCache implements OnApplicationBootstrap {
 
   private release(files: readonly CachedFile[]): void {
     for (const file of files) file.readers--;
-    this.evict();
+    void this.evict();
   }
 
-  private evict(): void {
+  /** Resolves once the files are off the disk. */
+  private async evict(maxBytes: number = this.settings.cacheBytes): Promise<void> {
     for (const [key, file] of this.cached) {
-      if (this.bytes <= this.settings.cacheBytes && this.clock.monotonic() - file.usedAt < MAX_UNUSED_MS)
-        return;
+      if (this.bytes <= maxBytes && this.clock.monotonic() - file.usedAt < MAX_UNUSED_MS) break;
       if (file.readers === 0 && file.bytes > 0) this.remove(key, file);
     }
+    await this.removals;
   }
 
   private remove(key: string, file: CachedFile): void {
     this.cached.delete(key);
     this.bytes -= file.bytes;
-    rm(file.path, { force: true }).catch(() => undefined);
+    this.removals = this.removals.then(() => rm(file.path, { force: true })).catch(() => undefined);
   }
 }

@@ -19,6 +19,9 @@ export abstract class FileStore {
   /** Stores the whole content durably, or nothing. */
   abstract write(key: string, content: Readable): Promise<void>;
 
+  /** Fails as `write` would, if there is no room for so many bytes. */
+  abstract assertRoom(bytes: number): Promise<void>;
+
   abstract read(key: string, range?: ByteRange): Promise<Readable>;
 
   /** Keys that are not there are passed over. */

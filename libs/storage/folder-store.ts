@@ -1,15 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { type FileHandle, mkdir, open, readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
+import { type FileHandle, glob, mkdir, open, readdir, rename, rm, rmdir, stat } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { pathToFileURL } from 'node:url';
+import type { DiskReserve } from './disk-reserve.js';
 import { type ByteRange, FileStore, type StoredFile, isMissingFile } from './file-store.js';
 
 const MAX_CREATE_ATTEMPTS = 100;
 
 export class FolderStore extends FileStore {
-  constructor(private readonly root: string) {
+  constructor(
+    private readonly root: string,
+    private readonly reserve?: DiskReserve,
+  ) {
     super();
   }
 
@@ -20,7 +24,8 @@ export class FolderStore extends FileStore {
       // The pipeline starts first, so that a stream that fails while the file is being opened has a listener.
       await pipeline(content, async (chunks: AsyncIterable<Buffer>) => {
         await using file = await create(partial);
-        for await (const bytes of chunks) await file.writeFile(bytes);
+        for await (const bytes of this.reserve?.guard(chunks, this.root) ?? chunks)
+          await file.writeFile(bytes);
         await file.sync();
       });
       await rename(partial, path);
@@ -30,6 +35,10 @@ export class FolderStore extends FileStore {
     }
     await using folder = await open(dirname(path));
     await folder.sync();
+  }
+
+  async assertRoom(bytes: number): Promise<void> {
+    await this.reserve?.assertRoom(bytes, this.root);
   }
 
   async read(key: string, range?: ByteRange): Promise<Readable> {
@@ -61,6 +70,11 @@ export class FolderStore extends FileStore {
   localPath(key: string): string {
     return join(this.root, key);
   }
+}
+
+/** Deletes what writes left when their process died. For a store that no running process writes to. */
+export async function deletePartialFiles(root: string): Promise<void> {
+  for await (const name of glob('**/*.partial', { cwd: root })) await rm(join(root, name));
 }
 
 async function create(path: string): Promise<FileHandle> {

@@ -9,11 +9,15 @@ import { type ByteRange, FileStore, type StoredFile } from './file-store.js';
 const KEYS_PER_DELETE = 1000;
 const RETRY_POLICY = { maxAttempts: 3, requestTimeoutMs: 60_000 };
 const STALLED_DOWNLOAD_MS = 15_000;
+/** Each part holds 5 MiB of memory until S3 has it. So two writes send several at once, and all others one at a time. */
+const MAX_PARALLEL_WRITES = 2;
+const PARTS_AT_ONCE = 4;
 
 export class S3Store extends FileStore {
   private readonly client: S3Client;
   private readonly bucket: string;
   private readonly prefix: string;
+  private parallelWrites = 0;
 
   constructor(url: URL) {
     super();
@@ -30,7 +34,18 @@ export class S3Store extends FileStore {
   }
 
   async write(key: string, content: Readable): Promise<void> {
-    await new Upload({ client: this.client, params: { ...this.address(key), Body: content } }).done();
+    const isParallel = this.parallelWrites < MAX_PARALLEL_WRITES;
+    if (isParallel) this.parallelWrites++;
+    try {
+      const params = { ...this.address(key), Body: content };
+      await new Upload({ client: this.client, params, queueSize: isParallel ? PARTS_AT_ONCE : 1 }).done();
+    } finally {
+      if (isParallel) this.parallelWrites--;
+    }
+  }
+
+  assertRoom(): Promise<void> {
+    return Promise.resolve();
   }
 
   async read(key: string, range?: ByteRange): Promise<Readable> {

@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
-import { RuntimeModule, StoreAddresses } from '#runtime';
+import { DataFolder, RuntimeModule, Settings, StoreAddresses } from '#runtime';
+import { DiskMonitor } from './disk-monitor.js';
+import { DiskReserve } from './disk-reserve.js';
 import { FileCache } from './file-cache.js';
 import { FileStore } from './file-store.js';
 import { openFileStore } from './open-file-store.js';
@@ -8,14 +10,20 @@ import { ScratchSpace } from './scratch-space.js';
 
 const providers = [
   {
+    provide: DiskReserve,
+    inject: [DataFolder, Settings],
+    useFactory: ({ root }: DataFolder, { diskReserveBytes }: Settings) =>
+      new DiskReserve(root, diskReserveBytes),
+  },
+  {
     provide: FileStore,
-    inject: [StoreAddresses],
-    useFactory: ({ storageUrl }: StoreAddresses) => openFileStore(storageUrl),
+    inject: [StoreAddresses, DiskReserve],
+    useFactory: ({ storageUrl }: StoreAddresses, reserve: DiskReserve) => openFileStore(storageUrl, reserve),
   },
   FileCache,
   OrphanSweeper,
   ScratchSpace,
 ];
 
-@Module({ imports: [RuntimeModule], providers, exports: providers })
+@Module({ imports: [RuntimeModule], providers: [...providers, DiskMonitor], exports: providers })
 export class StorageModule {}

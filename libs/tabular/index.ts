@@ -11,5 +11,5 @@ export {
   readTable,
 } from './table.js';
 export { LINE_BREAK, MAX_LINE_LENGTH, type TextFormat, peek, readLines, readText } from './text.js';
-export { readSheet, saveWorkbook } from './workbook/sheet.js';
+export { readSheet, unpackWorkbook } from './workbook/sheet.js';
 export { writeColumn } from './workbook/write-column.js';

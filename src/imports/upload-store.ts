@@ -16,7 +16,7 @@ import {
   quote,
   readSheet,
   readText,
-  saveWorkbook,
+  unpackWorkbook,
 } from '#tabular';
 
 const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
@@ -73,6 +73,9 @@ export class UploadStore implements OnApplicationBootstrap {
       throw invalidField('sheet', `is for a workbook, sent as ${WORKBOOK_TYPE}`);
     const tooLarge = (): Error => TOO_LARGE.because('An upload may be at most 4 GiB. Gzip it, or split it.');
     if ((body.declaredBytes ?? 0) > MAX_UPLOAD_BYTES) throw tooLarge();
+    const { files } = this;
+    // An upload leaves as much room as it takes, or it would keep its own import from starting.
+    await files.assertRoom(2 * (body.declaredBytes ?? 0));
     const id = randomUUID();
     let bytes = 0;
     async function* measured(): AsyncGenerator<Buffer> {
@@ -85,8 +88,9 @@ export class UploadStore implements OnApplicationBootstrap {
           '',
           'The body is empty. Send the file as the body, as curl --data-binary @FILE does.',
         );
+      await files.assertRoom(bytes);
     }
-    await this.files.write(keyOf(id), Readable.from(measured()));
+    await files.write(keyOf(id), Readable.from(measured()));
     return { id, bytes, sheet, ...described };
   }
 
@@ -142,8 +146,7 @@ export class UploadStore implements OnApplicationBootstrap {
     onProgress: (share: number) => void,
   ): AsyncGenerator<TableRow[]> {
     await using folder = await this.scratch.folder();
-    const path = folder.path('workbook');
-    await saveWorkbook(await this.files.read(keyOf(id)), gzip, path);
+    const path = await folder.write('workbook', unpackWorkbook(await this.files.read(keyOf(id)), gzip));
     yield* readSheet(path, { name: sheet, signal, onProgress });
   }
 }

@@ -1,9 +1,9 @@
 import type { AddressInfo } from 'node:net';
+import { fileURLToPath } from 'node:url';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { errorMessage } from '#core';
 import { RequestTracker, createHttpApp } from '#http';
 import {
-  DataFolder,
   type Log,
   type Settings,
   StartupError,
@@ -13,6 +13,7 @@ import {
   serviceUrl,
   stopRequested,
 } from '#runtime';
+import { deletePartialFiles, takeDataFolder } from '#storage';
 import { KeyStore } from '../access/index.js';
 import { AppModule } from './app.module.js';
 import { serveConsole } from './console.js';
@@ -27,12 +28,12 @@ const REQUEST_GRACE_MS = 8000;
 export async function serve(settings: Settings): Promise<void> {
   const stopping = stopRequested();
   const log = createLog(settings.logLevel);
-  const dataFolder = new DataFolder(settings.dataDir);
-  dataFolder.lock('serve');
+  const dataFolder = await takeDataFolder(settings);
   const { externalStores } = settings;
   await using stores = await (externalStores
     ? openExternalStores(settings, externalStores)
     : openEmbeddedStores(settings, dataFolder));
+  if (externalStores === undefined) await deletePartialFiles(fileURLToPath(stores.addresses.storageUrl));
 
   const app = await createHttpApp(
     AppModule.register(() => ({ settings, dataFolder, log, addresses: stores.addresses, sql: stores.sql })),

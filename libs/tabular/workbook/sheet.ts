@@ -1,6 +1,4 @@
-import { createWriteStream } from 'node:fs';
 import { posix } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { InvalidFileError, quoteAll, quote } from '../file-errors.js';
 import { headingKey } from '../layout.js';
 import type { TableRow } from '../row.js';
@@ -34,19 +32,13 @@ interface Relationship {
   readonly part: string;
 }
 
-/** A workbook has its table of contents at its end, so it is read from a file. */
-export async function saveWorkbook(
-  content: AsyncIterable<Buffer>,
-  gzip: boolean,
-  path: string,
-): Promise<void> {
-  await pipeline(async function* () {
-    let bytes = 0;
-    for await (const block of gzip ? unpack(content) : content) {
-      if ((bytes += block.length) > MAX_WORKBOOK_BYTES) throw workbookTooLarge();
-      yield block;
-    }
-  }, createWriteStream(path));
+/** A workbook has its table of contents at its end, so it is read from a file. This is what to write there. */
+export async function* unpackWorkbook(content: AsyncIterable<Buffer>, gzip: boolean): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const block of gzip ? unpack(content) : content) {
+    if ((bytes += block.length) > MAX_WORKBOOK_BYTES) throw workbookTooLarge();
+    yield block;
+  }
 }
 
 /** The filled rows of one sheet of an `.xlsx` file, in batches. Only its shared strings are held in memory. */

@@ -1,7 +1,6 @@
-import { createWriteStream } from 'node:fs';
-import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import type { RunningJob } from '#jobs';
+import { DiskReserve } from '#storage';
 import { type Content, InvalidFileError, LineErrors } from '#tabular';
 import { type ImportInput, type ImportState, UploadStore, importFailure } from '../../imports/index.js';
 import { toBatchLines } from './batch-lines.js';
@@ -24,7 +23,10 @@ class IgnoredErrors extends LineErrors {
 /** Turns an upload into a local file that DuckDB can load as a batch. */
 @Injectable()
 export class HistoryLoader {
-  constructor(private readonly uploads: UploadStore) {}
+  constructor(
+    private readonly uploads: UploadStore,
+    private readonly reserve: DiskReserve,
+  ) {}
 
   /** Answers the reader, which knows what the file held. A failure shows the columns and types that were found. */
   async save(
@@ -37,9 +39,10 @@ export class HistoryLoader {
     let revised: HistoryOptions | undefined;
     try {
       await using content = this.open(job);
-      await pipeline(async function* () {
+      const lines = async function* (): AsyncGenerator<string> {
         for await (const events of reader.read(content, job.input.upload.format)) yield toBatchLines(events);
-      }, createWriteStream(path));
+      };
+      await this.reserve.write(path, lines());
       revised = reader.conclude();
     } catch (error) {
       if (!(error instanceof InvalidFileError)) throw error;
