@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import type { DatabaseSync } from 'node:sqlite';
 import { promisify } from 'node:util';
 import type { buildApp } from 'fauxqs';
 import type { StandInServer } from './stand-in-server.js';
@@ -26,6 +27,7 @@ export async function createSqsServer(folder: string, region: string): Promise<S
   // Which messages are hidden is kept in memory alone, so a restart delivers them again. Storing it would sync the disk
   // at each receive and heartbeat, and stop both when the disk is full.
   persistence.updateMessageInflight = persistence.updateMessageReady = () => undefined;
+  keepMessagesWhenTagged(persistence);
   for (const store of [stores.sqsStore, stores.s3Store, ...stores.sqsStore.allQueues()])
     store.persistence = persistence;
   const app = (await import('fauxqs')).buildApp({ logger: false, defaultRegion: region, stores });
@@ -36,5 +38,19 @@ export async function createSqsServer(folder: string, region: string): Promise<S
       await promisify(app.server.close.bind(app.server))();
       persistence.close();
     },
+  };
+}
+
+/** fauxqs stores a queue's tags by replacing its row, which would cascade to the queue's stored messages. */
+function keepMessagesWhenTagged(persistence: Persistence): void {
+  const { db } = persistence as unknown as { db: DatabaseSync };
+  const insertQueue = persistence.insertQueue.bind(persistence);
+  persistence.insertQueue = (queue) => {
+    db.exec('PRAGMA foreign_keys = OFF');
+    try {
+      insertQueue(queue);
+    } finally {
+      db.exec('PRAGMA foreign_keys = ON');
+    }
   };
 }
