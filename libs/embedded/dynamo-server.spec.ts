@@ -69,6 +69,23 @@ test('a client that dies in the middle of a request does not end the server', as
   expect((await query()).Count).toBe(50);
 });
 
+test('an item and its index entry reach LevelDB in one batch, so that neither can be stored alone', async () => {
+  const key = (AttributeName) => [{ AttributeName, KeyType: 'HASH' }];
+  await dynamo.createTable({
+    TableName: 'indexed',
+    BillingMode: 'PAY_PER_REQUEST',
+    AttributeDefinitions: ['u', 'c'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+    KeySchema: key('u'),
+    GlobalSecondaryIndexes: [{ IndexName: 'by-c', KeySchema: key('c'), Projection: { ProjectionType: 'ALL' } }],
+  });
+  const put = (c) => dynamo.putItem({ TableName: 'indexed', Item: { u: { S: 'u1' }, c: { S: c } } });
+  await eventually(() => put('before'));
+  const batches = jest.spyOn(createRequire(import.meta.url)('classic-level/binding.js'), 'batch_do');
+  await put('after');
+  const stored = batches.mock.calls.map(([, operations]) => operations.map(({ type, key: name }) => `${type} ${name.split('-')[0]}`));
+  expect(stored).toEqual([['del index', 'put index', 'put item']]);
+});
+
 test('dropping a table takes its rows, and none of a table whose name begins alike', async () => {
   await createTable('row');
   await eventually(() => dynamo.putItem({ TableName: 'row', Item: { u: { S: 'u1' }, c: { S: 'c' } } }));

@@ -41,6 +41,7 @@ export class SqliteJournal implements SpendJournal {
   readonly writer: string;
   sentThrough: number;
   lastSequence: number;
+  isFailing = false;
   /** Spends stamped by a clock that ran ahead are left until the next start, so as not to hold up the rest. */
   private passedOver = 0;
   /** The last sequence of each campaign that has had a spend since the start. */
@@ -84,7 +85,7 @@ export class SqliteJournal implements SpendJournal {
   }
 
   nextGeneration(): number {
-    this.statement('UPDATE journal SET generation = generation + 1').run();
+    this.inTransaction(() => this.statement('UPDATE journal SET generation = generation + 1').run());
     return this.generation;
   }
 
@@ -194,9 +195,11 @@ export class SqliteJournal implements SpendJournal {
   /** Not `db.transaction`, which builds four wrappers at each call. */
   private inTransaction(work: () => void): void {
     this.statement('BEGIN').run();
+    this.isFailing = true;
     try {
       work();
       this.statement('COMMIT').run();
+      this.isFailing = false;
     } finally {
       if (this.db.inTransaction) this.statement('ROLLBACK').run();
     }

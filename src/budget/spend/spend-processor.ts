@@ -145,7 +145,8 @@ export class SpendProcessor {
     }
     if (verdict !== 'wait') return verdict;
     if (group.monotonicMs >= request.deadline) return 'retry';
-    if (!account.registered) touch(group, account);
+    // A failing journal is tried first, so that the spend does not wait for a lease that it could not use.
+    if (!account.registered || this.context.journal.isFailing) touch(group, account);
     (request.waitingOn ??= new Set()).add(account);
     return account;
   }
