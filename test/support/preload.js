@@ -28,7 +28,7 @@ function note(request, header) {
       ? `s3:${s3Action(request)}`
       : service === 'AmazonSQS'
         ? `sqs:${operation.replace(/Batch$/, '')}`
-        : `dynamodb:${operation}`;
+        : `${service === 'AmazonAthena' ? 'athena' : 'dynamodb'}:${operation}`;
   if (!seen.has(action)) appendFileSync(TEST_AWS_CALLS_FILE, `${action}\n`);
   seen.add(action);
 }

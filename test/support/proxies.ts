@@ -11,8 +11,8 @@ export const THROTTLED = {
   },
 };
 
-export async function listen(server) {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+export async function listen(server, port = 0) {
+  await once(server.listen(port, '127.0.0.1'), 'listening');
   return server.address().port;
 }
 
@@ -30,10 +30,10 @@ export class FaultyProxy {
     this.#handle(incoming, outgoing).catch(() => outgoing.destroy());
   });
 
-  static async start(target) {
+  static async start(target, port = 0) {
     const proxy = new FaultyProxy();
     proxy.#target = target;
-    proxy.url = `http://127.0.0.1:${await listen(proxy.#server)}`;
+    proxy.url = `http://127.0.0.1:${await listen(proxy.#server, port)}`;
     return proxy;
   }
 
