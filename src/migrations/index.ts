@@ -10,6 +10,7 @@ import { CHANGE_LOG } from './0009-change-log.js';
 import { SEGMENTS } from './0010-segments.js';
 import { PRIVACY } from './0011-privacy.js';
 import { EVENT_INDEX } from './0012-event-index.js';
+import { SHARED_QUERIES } from './0013-shared-queries.js';
 import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
@@ -26,4 +27,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...SEGMENTS,
   ...PRIVACY,
   ...EVENT_INDEX,
+  ...SHARED_QUERIES,
 ];
