@@ -39,6 +39,7 @@ export class PartitionMonitor implements OnApplicationBootstrap {
       'Reads of oversized partitions, and seconds of hot ones.',
       ['kind'],
     );
+    for (const kind of ['hot', 'oversized']) this.sightings.inc({ kind }, 0);
   }
 
   onApplicationBootstrap(): void {
