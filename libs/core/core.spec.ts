@@ -97,6 +97,17 @@ describe('text', () => {
   });
 });
 
+test.each([
+  [z.int32(), 2 ** 31, 'must be at most 2,147,483,647'],
+  [z.number().positive(), 0, 'must be above 0'],
+  [z.int(), 1.5, 'must be a whole number'],
+  [z.string().min(1), '', 'must have at least 1 character'],
+  [z.enum(['a', 'b']), 'c', 'must be one of "a", "b"'],
+  [z.string('is its own'), 1, 'is its own'],
+])('a fault reads on from its field’s name (%#)', (schema, value, message) => {
+  expect(core.findInvalidFields(schema, value, 'field')).toEqual([{ path: 'field', message }]);
+});
+
 test('validation names each field and its fault', () => {
   const schema = z.strictObject({
     id: core.idSchema,

@@ -29,6 +29,7 @@ export class ProblemType {
 }
 
 export const INVALID_REQUEST = new ProblemType(400, 'invalid_request', 'The request is invalid');
+export const ALREADY_EXISTS = new ProblemType(409, 'already_exists', 'The id is taken');
 export const NOT_FOUND = new ProblemType(404, 'not_found', 'There is no such resource');
 export const FORBIDDEN = new ProblemType(403, 'forbidden', 'The key lacks the scope');
 export const TOO_LARGE = new ProblemType(413, 'too_large', 'The request is too large');

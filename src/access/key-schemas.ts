@@ -6,7 +6,15 @@ import { SCOPES } from './scopes.js';
 const scopeSchema = z.enum(SCOPES, `must be one of ${SCOPES.join(', ')}`);
 
 export const newKeySchema = z
-  .strictObject({ user: idSchema, scopes: boundedList(scopeSchema, { min: 1, max: 20 }) })
+  .strictObject({
+    id: z
+      .string()
+      .regex(/^[\w-]{16,36}$/, 'must be 16 to 36 of A-Za-z0-9_-')
+      .optional()
+      .meta({ description: 'Choose one, to be able to revoke the key if this answer is lost.' }),
+    user: idSchema,
+    scopes: boundedList(scopeSchema, { min: 1, max: 20 }),
+  })
   .meta({ example: { user: 'checkout-service', scopes: ['serve'] } });
 export type NewKey = z.infer<typeof newKeySchema>;
 

@@ -1,7 +1,7 @@
 import { hash, randomBytes, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type EntityManager, IsNull, MoreThan } from 'typeorm';
-import { Clock, NOT_FOUND, formatInstant } from '#core';
+import { ALREADY_EXISTS, Clock, NOT_FOUND, formatInstant } from '#core';
 import { type Page, toPage } from '#http';
 import { Sql, nextValue } from '#sql';
 import { recordChange } from '../audit/index.js';
@@ -25,7 +25,7 @@ export class KeyStore {
   ) {}
 
   issue(actor: string, request: NewKey): Promise<IssuedKey> {
-    return this.sql.transaction((db) => this.insert(db, actor, randomUUID(), request));
+    return this.sql.transaction((db) => this.insert(db, actor, request.id ?? randomUUID(), request));
   }
 
   /** Undefined if it has been issued before, even if it was then revoked. */
@@ -81,6 +81,7 @@ export class KeyStore {
       revokedAt: null,
     };
     await nextValue(db, KEYS_REVISION);
+    if (await db.existsBy(KeyRow, { id })) throw ALREADY_EXISTS.because(`There is or was a key "${id}".`);
     await db.insert(KeyRow, row);
     await recordChange(db, { at: row.createdAt, actor, action: 'key.create', after: present(row) });
     return { ...present(row), key };

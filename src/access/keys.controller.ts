@@ -1,6 +1,6 @@
 import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { NOT_FOUND } from '#core';
+import { ALREADY_EXISTS, NOT_FOUND } from '#core';
 import { IdParam, type Page, pageSchema } from '#http';
 import { Actor, type Caller, CurrentCaller } from './caller.js';
 import { KeyCache } from './key-cache.js';
@@ -33,6 +33,7 @@ export class KeysController {
     body: 'ordinary',
     statuses: [201],
     answers: issuedKeySchema,
+    problems: [ALREADY_EXISTS],
   })
   async create(@Actor() actor: string, @Body({ schema: newKeySchema }) request: NewKey): Promise<IssuedKey> {
     const issued = await this.keys.issue(actor, request);

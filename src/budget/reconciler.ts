@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Clock, HOUR_MS, MINUTE_MS, calendarDay } from '#core';
+import { PRECONDITION_FAILED } from '#http';
 import { TaskRunner } from '#runtime';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
 import {
@@ -13,7 +14,8 @@ import {
   lastEndedDay,
 } from '../ledger/index.js';
 import { BudgetEditor } from './budget-editor.js';
-import { type Budget, addSpend, applyCredits, isWrittenOff, settle } from './lease/budget.js';
+import { type Budget, addSpend, applyCredits, isWrittenOff, leasesOf, settle } from './lease/budget.js';
+import type { Settlement } from './manage/budget-schemas.js';
 
 const ACCOUNTS_PER_RUN = 100;
 const AT_ONCE = 4;
@@ -40,10 +42,14 @@ export class Reconciler implements OnApplicationBootstrap {
   }
 
   /** Writes off the silent leases if a person has ordered that, and books in the ledger whatever is written off. Safe to repeat. */
-  async settle(campaign: Campaign, order?: { actor: string; action: 'charge' | 'release' }): Promise<Budget> {
+  async settle(campaign: Campaign, order?: Settlement & { actor: string }): Promise<Budget> {
     const holds = await this.ledger.acceptedByWriter(campaign.id);
-    const change = (current: Budget): Budget | undefined =>
-      settle(current, order?.action, holds, this.clock.now());
+    const change = (current: Budget): Budget | undefined => {
+      const now = this.clock.now();
+      if (order?.unconfirmed !== undefined && order.unconfirmed !== leasesOf(current, now).unconfirmed)
+        throw PRECONDITION_FAILED.because('Another amount is unconfirmed by now. Read the budget again.');
+      return settle(current, order?.action, holds, now);
+    };
     const budget = await (order
       ? this.editor.editAs({ actor: order.actor, action: 'budget.settle' }, campaign, change)
       : this.editor.edit(campaign.id, change));

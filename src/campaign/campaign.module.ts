@@ -30,6 +30,7 @@ import { VersionStore } from './audience/version-store.js';
 import { CampaignCreator, CampaignRequestRow } from './catalog/campaign-creator.js';
 import { CampaignEditionRow, CampaignHistory } from './catalog/campaign-history.js';
 import { CampaignHooks } from './catalog/campaign-hooks.js';
+import { CampaignLister } from './catalog/campaign-lister.js';
 import { CampaignPresenter } from './catalog/campaign-presenter.js';
 import { CampaignRow } from './catalog/campaign-row.js';
 import { CampaignSnapshot } from './catalog/campaign-snapshot.js';
@@ -62,6 +63,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     CampaignCreator,
     CampaignHistory,
     CampaignHooks,
+    CampaignLister,
     CampaignPresenter,
     CampaignService,
     CampaignSnapshot,

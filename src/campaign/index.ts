@@ -22,6 +22,7 @@ export { campaignCardSchema, presentCard } from './catalog/campaign-schemas.js';
 export { CampaignSnapshot } from './catalog/campaign-snapshot.js';
 export { ARCHIVED, CampaignService, refuseArchived } from './catalog/campaign.service.js';
 export { segmentListId } from './catalog/list-id.js';
+export type { Usage } from './catalog/listing-schemas.js';
 export { type LiveSet, isPersonal } from './catalog/live-set.js';
 export { stateAt, takesSpend } from './catalog/schedule.js';
 export { type FrequencyCap, WEEKDAYS, costPerEvent, placementSchema } from './catalog/serving-fields.js';

@@ -26,6 +26,7 @@ export class ImportsController {
       "A history's events are taken out, and a list gets a new version equal to the one before the import. A repeated request gets the same revert, unless that has failed.",
     scopes: ['manage'],
     statuses: [202],
+    idempotent: true,
     answers: importSchema,
     problems: [NOT_FOUND, NOT_REVERTIBLE, TOO_MANY_WAITING],
   })

@@ -63,6 +63,13 @@ test('a faulty file is explained line by line, now and later', async () => {
   await expectText(tab.find('table', 'Errors'), 'Line 3');
 });
 
+test('a count of faults that is cut short says so', async () => {
+  const tab = await openUpload('riddled');
+  await check(tab, 'list.csv', `user_id\n${times(120, (number) => `1.${number}1E+11`).join('\n')}`);
+  await expectText(tab.find('dialog'), '1–10 of the first 50');
+  await expectText(tab.find('dialog'), 'the rest of the file may have more');
+});
+
 test('shrinking a list by more than half takes a second yes', async () => {
   const tab = await openUpload('shrinking');
   await check(tab, 'list.txt.gz', gzipSync('a\n'));

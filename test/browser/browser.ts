@@ -93,6 +93,25 @@ class Tab {
     );
   }
 
+  /** The writes of `act` take effect, and all their answers are lost, until the open dialog says so. */
+  async loseAnswers(act) {
+    const lose = async (route) => {
+      if (route.request().method() === 'GET') return route.fallback();
+      await route.fetch();
+      await route.abort();
+    };
+    await this.page.route('**/v1/**', lose);
+    await act();
+    await expectText(this.find('dialog').getByRole('alert'), 'cannot be reached');
+    await this.page.unroute('**/v1/**', lose);
+  }
+
+  /** Presses a dialog's button, loses the answer, and presses it again. */
+  async submitAcrossLostAnswer(name) {
+    await this.loseAnswers(() => this.pressInDialog(name));
+    await this.submit(name);
+  }
+
   press(name) {
     return this.find('button', name).click();
   }

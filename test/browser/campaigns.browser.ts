@@ -124,12 +124,72 @@ test('the list shows state, audience, stock and spend, and a reader can change n
   ]);
 });
 
-test('a long list comes a page at a time', async () => {
-  for (let number = 10; number < 40; number++) await site.service.campaign(`many-${number}`);
-  const tab = await site.open('/campaigns?q=many');
+test('a long list has the newest first, is searched by words, and costs a request a page', async () => {
+  for (let number = 100; number < 160; number++)
+    await site.service.campaign(`many-${number}`, { name: `Promo ${number} shoes`, stock: 5 });
+  const tab = await site.open('/campaigns?q=shoes+promo');
+  const links = tab.find('table', 'Campaigns').getByRole('link');
+  await expectText(links.first(), 'Promo 159 shoes');
   await tab.press('Show more');
-  await expectText(tab.find('table', 'Campaigns'), 'many-39');
-  expect(await tab.find('table', 'Campaigns').getByRole('link').count()).toBe(30);
+  await expectText(links.last(), 'Promo 100 shoes');
+  expect(await links.count()).toBe(60);
+  const paths = new Set();
+  tab.page.on('request', (request) => paths.add(new URL(request.url()).pathname));
+  await tab.press('Pause Promo 120 shoes');
+  await tab.submit('Pause');
+  await tab.find('button', 'Publish Promo 120 shoes').waitFor();
+  expect([...paths].filter((path) => path.startsWith('/v1/campaigns'))).toEqual([
+    '/v1/campaigns/many-120',
+    '/v1/campaigns',
+  ]);
+});
+
+test('an open page follows the campaign, and is not green once nobody can see it', async () => {
+  await site.service.campaign('drained');
+  const tab = await site.newTab();
+  await tab.page.clock.install();
+  await tab.go('/campaigns/drained');
+  await tab.signIn(site.service.key);
+  await expectText(tab.find('main'), 'Live drained');
+  await site.service.setBudget('drained', { total: '0' });
+  await tab.page.clock.fastForward(10_000);
+  await expectText(tab.find('main'), 'Budget used up drained');
+  expect(await tab.page.locator('.badge.good').count()).toBe(0);
+});
+
+test('a new zone cannot be empty, and takes nothing off the air unannounced', async () => {
+  const endAt = new Date(Date.now() + 3 * 3_600_000).toISOString();
+  const before = await site.service.campaign('moved', { timeZone: 'UTC', endAt });
+  const tab = await site.open('/campaigns/moved');
+  const isValid = () =>
+    tab
+      .find('dialog')
+      .locator('form')
+      .evaluate((form) => form.checkValidity());
+  await tab.press('Edit');
+  await tab.fill({ 'Time zone': '' });
+  expect(await isValid()).toBe(false);
+  await tab.fill({ 'Time zone': 'Asia/Tokyo' });
+  await expectText(tab.find('dialog'), 'Yes, end it now');
+  expect(await isValid()).toBe(false);
+  await tab.fill({ 'Time zone': 'America/Phoenix' });
+  await tab.submit('Save');
+  const after = await read('moved');
+  expect([after.state, Date.parse(after.beginAt)]).toEqual(['live', Date.parse(before.beginAt)]);
+});
+
+test('a refusal is in the form’s words, and in view', async () => {
+  await site.service.campaign('refused', { endAt: '2099-03-31', budget: { total: '100', pacing: 'even' } });
+  const tab = await site.open('/campaigns/refused', site.service, { viewport: { width: 390, height: 600 } });
+  await tab.press('Edit');
+  await tab.fill({ Priority: '99999999999' });
+  await tab.field('Priority').press('Enter');
+  await expectText(tab.find('alert'), 'Priority must be at most 2,147,483,647.');
+  const { y, height } = await tab.find('alert').boundingBox();
+  expect([y > 0, y + height < 600]).toEqual([true, true]);
+  await tab.fill({ Priority: '1', 'Last day': '' });
+  await tab.pressInDialog('Save');
+  await expectText(tab.find('alert'), 'or set the pacing to “As fast as it comes”.');
 });
 
 test('a campaign can be made with the keyboard alone', async () => {

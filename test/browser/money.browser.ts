@@ -10,18 +10,24 @@ test('a spend is found and reversed, and the statement shows and downloads both'
   await service.spendBatch(['a', 'b'].map((id) => ({ id, campaignId: 'billed', amount: '12.5' })));
   await agreeOn(service, 'billed', '25');
   const tab = await site.open('/campaigns/billed');
-  await tab.fill({ 'Spend id': 'a' });
+  await tab.fill({ 'Spend ID': 'a' });
   await tab.press('Find spend');
   await expectText(tab.find('region', 'Spends'), 'a was charged 12.50');
   await tab.press('Reverse spends');
-  await tab.fill({ 'Spend ids': 'a\n\n a ', Reason: HOSTILE });
-  await tab.submit('Reverse 2 spends');
+  await tab.fill({ 'Spend IDs': 'a\n\n a ', Reason: HOSTILE });
+  await tab.submitAcrossLostAnswer('Reverse 2 spends');
   await expectText(tab.find('table', 'Reversals'), `${HOSTILE} 1 reversed, 1 already reversed`);
+  await expectText(tab.find('region', 'Spends'), 'and has been reversed');
+  expect((await service.read('/v1/campaigns/billed/reversals')).items).toHaveLength(1);
 
   await tab.find('region', 'Spends').getByRole('link', { name: 'Statement' }).click();
   await expectText(tab.find('table', 'Statement'), 'billed acme 25.00 12.50 0.00 12.50');
   await expectText(tab.find('region', 'Lines'), 'May still change');
-  expect(await tab.download('Download CSV')).toContain('billed,acme,25,12.5,0,12.5');
+  const served = await service.get('/v1/statement/csv?campaignId=billed').expect(200);
+  expect(served.text).toContain('billed,acme,25,12.5,0,12.5');
+  await service.spendBatch([{ id: 'later', campaignId: 'billed', amount: '1' }]);
+  await agreeOn(service, 'billed', '13.5');
+  expect(await tab.download('Download CSV')).toBe(served.text);
   await tab.fill({ 'First day': '2020-01-01', 'Last day': '2020-01-31' });
   await tab.press('Show');
   await expectText(tab.find('region', 'Lines'), 'Final Nothing was charged');
@@ -50,6 +56,9 @@ test('unconfirmed money is settled from the campaign’s page', async () => {
   );
   const tab = await site.open('/campaigns/stranded');
   await tab.press('Settle');
-  await tab.submit('Settle');
+  await service
+    .post('/v1/campaigns/stranded/budget/settlements', { action: 'release', unconfirmed: '0.000001' })
+    .expect(412);
+  await tab.submitAcrossLostAnswer('Settle');
   await agreeOn(service, 'stranded', unconfirmed);
 });

@@ -89,10 +89,10 @@ test('the list and the page say what keeps a live campaign from everyone', async
   await site.service.campaign('listless', { targeted: true });
   await site.service.campaign('segmented', { targeted: true, segments: RULES.segments });
   const tab = await site.open('/campaigns');
-  await expectText(tab.find('table', 'Campaigns'), 'Live No one to show it to');
+  await expectText(tab.find('table', 'Campaigns'), 'No one to show it to');
   await tab.find('link', 'segmented').click();
   await expectText(tab.find('region', 'Serving'), 'Right now Being shown');
-  await expectText(tab.find('region', 'Details'), 'Shown to 1 segment except 1 segment');
+  await expectText(tab.find('region', 'Details'), 'Meant for 1 segment except 1 segment');
   expect(await tab.find('main').innerText()).not.toContain('reaches no one');
 });
 
@@ -101,14 +101,7 @@ test('a copy is made once, though its first answer is lost', async () => {
   await service.campaign('original', RULES);
   const tab = await site.open('/campaigns/original');
   await tab.press('Copy');
-  await tab.loseNextAnswer('**/copies', (request) =>
-    service
-      .post('/v1/campaigns/original/copies', request.postDataJSON())
-      .set('idempotency-key', request.headers()['idempotency-key']),
-  );
-  await tab.pressInDialog('Copy');
-  await expectText(tab.find('alert'), 'cannot be reached');
-  await tab.submit('Copy');
+  await tab.submitAcrossLostAnswer('Copy');
   await tab.find('heading', 'original (copy)').waitFor();
   expect((await service.read('/v1/campaigns?q=(copy)')).items).toMatchObject([
     { ...RULES, published: false },

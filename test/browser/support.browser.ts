@@ -77,7 +77,7 @@ test('a key with only the scope privacy exports a user, and erases them', async 
   await tab.pressInDialog('Erase');
   await expectText(tab.find('alert'), 'nothing was erased');
   await tab.fill({ 'Type the user ID to confirm': 'leaver' });
-  await tab.submit('Erase');
+  await tab.submitAcrossLostAnswer('Erase');
   await tab.page.reload();
   await expectText(tab.find('region', 'Personal data'), 'Erased on');
   expect(await service.members('@regulars')).toEqual(['stayer']);
@@ -89,12 +89,14 @@ test('an admin issues a key with the scope privacy, and revokes it', async () =>
   await tab.press('New key');
   await tab.fill({ User: 'counsel' });
   await tab.page.getByRole('checkbox', { name: 'privacy' }).check();
-  await tab.submit('Issue');
+  await tab.submitAcrossLostAnswer('Issue');
+  const keys = await site.service.readAll('/v1/keys', 50);
+  expect(keys.filter(({ user }) => user === 'counsel')).toHaveLength(1);
   const key = await tab.find('main').locator('code').innerText();
   const asCounsel = () => site.service.get('/v1/keys/current').auth(key, { type: 'bearer' });
   await asCounsel().expect(200, { user: 'counsel', scopes: ['privacy'] });
   await tab.press('Revoke the key of counsel');
-  await tab.pressInDialog('Revoke');
+  await tab.submitAcrossLostAnswer('Revoke');
   await rowOf(tab, 'Keys', 'counsel').waitFor({ state: 'detached' });
   await asCounsel().expect(401);
 });

@@ -133,3 +133,10 @@ test('while it drains, an instance serves but is not ready', async () => {
   draining.child.process.kill('SIGTERM');
   await draining.get('/v1/users/u1/campaigns').expect(200);
 });
+
+test('an id that is chosen for a key is never given to another', async () => {
+  const request = { id: 'chosen-by-the-caller', user: 'ann', scopes: ['read'] };
+  await service.post('/v1/keys', request).expect(201);
+  await service.delete(`/v1/keys/${request.id}`).expect(204);
+  await service.post('/v1/keys', request).expect(409, /already_exists/);
+});

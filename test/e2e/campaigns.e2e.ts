@@ -105,6 +105,31 @@ test('the list filters by state and text, and pages in code point order', async 
   expect(await ids('q=list-&state=archived')).toEqual(['list-a']);
 });
 
+test('the list finds words in any order, and pages from the newest', async () => {
+  const made = [];
+  for (const id of ['aged-b', 'aged-c', 'aged-a'])
+    made.push(await service.campaign(id, { name: `Promo ${id} shoes` }));
+  await service.campaign('aged-hats', { name: 'Promo hats' });
+  const listed = await service.readAll('/v1/campaigns?q=SHOES++promo&order=newest', 1);
+  const newestFirst = (a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt) || a.id.localeCompare(b.id);
+  expect(listed).toEqual(made.toSorted(newestFirst));
+  const { nextCursor } = await service.read('/v1/campaigns?limit=1');
+  await service.get(`/v1/campaigns?order=newest&cursor=${nextCursor}`).expect(400, /same order/);
+});
+
+test('the list includes caps, spend and claims on request', async () => {
+  await service.campaign('usage-a', { stock: 3, budget: { total: '10' } });
+  await service.campaign('usage-b');
+  await service.post('/v1/campaigns/usage-a/claims', { userId: 'u1' }).expect(201);
+  await service.spendUntilDecided('usage-a', 's1', '2.5');
+  await service.flush();
+  const { items } = await service.read('/v1/campaigns?q=usage-&include=usage');
+  expect(items.map(({ usage }) => usage)).toEqual([
+    { total: '10', daily: null, spent: '2.5', spentToday: '2.5', claimed: 1 },
+    { total: null, daily: null, spent: '0', spentToday: '0', claimed: null },
+  ]);
+});
+
 test('a change shows at once here, and soon on another instance', async () => {
   const other = await stack.serve({ role: 'api' });
   await service.campaign('spreading', { priority: 99 });

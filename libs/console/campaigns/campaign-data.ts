@@ -7,75 +7,70 @@ import {
   useQuery,
 } from '@tanstack/react-query';
 import { BY_CURSOR, refresh } from '../api/cache';
-import { api, bodyOf, inTurn } from '../api/client';
+import { api, bodyOf } from '../api/client';
+import { keepFresh } from '../api/freshness';
 import type { BodyOf, Budget, Campaign, Schemas, operations } from '../api/types';
+import { type Versioned, versionedBodyOf } from '../api/versions';
 
-export interface VersionedCampaign {
-  readonly campaign: Campaign;
-  readonly etag: string | undefined;
-}
+export type ListedCampaign = Schemas['ListedCampaign'];
 
-/** Spend and claims move by themselves, at about the pace of the budget flusher. */
-const LIVE_FIGURES_MS = 15_000;
-const PAGE_SIZE = 25;
+const PAGE_SIZE = 50;
 
 export const atCampaign = (id: string): { path: { id: string } } => ({ path: { id } });
+
+keepFresh('campaigns');
 
 /** Every query about campaigns has a key that starts with `campaigns`. */
 export function refreshCampaigns(): Promise<void> {
   return refresh('campaigns');
 }
 
+/** Newest first, unless the filter names another order. */
 export function useCampaigns(
   filter: operations['Campaigns_list']['parameters']['query'],
-): UseInfiniteQueryResult<Campaign[]> {
+  scope: 'campaigns' | 'lookup' = 'campaigns',
+): UseInfiniteQueryResult<ListedCampaign[]> {
   return useInfiniteQuery({
-    queryKey: ['campaigns', 'list', filter],
-    queryFn: ({ pageParam: cursor }) =>
-      bodyOf(api.GET('/v1/campaigns', { params: { query: { ...filter, cursor, limit: PAGE_SIZE } } })),
+    queryKey: [scope, 'list', filter],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      bodyOf(
+        api.GET('/v1/campaigns', {
+          params: { query: { order: 'newest', limit: PAGE_SIZE, ...filter, cursor } },
+          signal,
+        }),
+      ),
     ...BY_CURSOR,
     select: ({ pages }) => pages.flatMap(({ items }) => items),
     placeholderData: keepPreviousData,
   });
 }
 
-async function etagOf(request: Promise<{ response: Response }>): Promise<string | undefined> {
-  return (await request).response.headers.get('etag') ?? undefined;
+export function readCampaign(id: string): Promise<Versioned<Campaign>> {
+  return versionedBodyOf(api.GET('/v1/campaigns/{id}', { params: atCampaign(id) }));
 }
 
-export function campaignQuery(id: string): UseQueryOptions<VersionedCampaign> {
-  return {
-    queryKey: ['campaigns', 'one', id],
-    queryFn: async () => {
-      const request = api.GET('/v1/campaigns/{id}', { params: atCampaign(id) });
-      return {
-        campaign: await bodyOf(request),
-        etag: await etagOf(request),
-      };
-    },
-  };
+export function useCampaign(id: string): UseQueryResult<Versioned<Campaign>> {
+  return useQuery({ queryKey: ['campaigns', 'one', id], queryFn: () => readCampaign(id) });
 }
 
-export type VersionedBudget = Budget & { readonly etag: string | undefined };
-
-export function useBudget(id: string): UseQueryResult<VersionedBudget> {
-  return useQuery({
-    queryKey: ['campaigns', 'budget', id],
-    queryFn: ({ signal }) =>
-      inTurn(async () => {
-        const request = api.GET('/v1/campaigns/{id}/budget', { params: atCampaign(id), signal });
-        return { ...(await bodyOf(request)), etag: await etagOf(request) };
-      }),
-    refetchInterval: LIVE_FIGURES_MS,
-  });
+/** For a campaign's name beside its figures, which need not follow the service. */
+export function campaignQuery(id: string): UseQueryOptions<{ campaign: Campaign }> {
+  return { queryKey: ['campaign-name', id], queryFn: async () => ({ campaign: await readCampaign(id) }) };
 }
 
-export function useStock(id: string): UseQueryResult<Schemas['Stock']> {
+export function readBudget(id: string): Promise<Versioned<Budget>> {
+  return versionedBodyOf(api.GET('/v1/campaigns/{id}/budget', { params: atCampaign(id) }));
+}
+
+export function useBudget(id: string): UseQueryResult<Versioned<Budget>> {
+  return useQuery({ queryKey: ['campaigns', 'budget', id], queryFn: () => readBudget(id) });
+}
+
+export function useStock({ id, stock }: Campaign): UseQueryResult<Schemas['Stock']> {
   return useQuery({
     queryKey: ['campaigns', 'stock', id],
-    queryFn: ({ signal }) =>
-      inTurn(() => bodyOf(api.GET('/v1/campaigns/{id}/stock', { params: atCampaign(id), signal }))),
-    refetchInterval: LIVE_FIGURES_MS,
+    queryFn: () => bodyOf(api.GET('/v1/campaigns/{id}/stock', { params: atCampaign(id) })),
+    enabled: stock !== null,
   });
 }
 

@@ -3,24 +3,17 @@ import { Link } from 'react-router';
 import type { Campaign } from '../api/types';
 import { useAllowed } from '../session/caller';
 import {
+  READERS_ZONE,
   formatCount,
   formatCountOf,
   formatDays,
+  formatInZone,
   formatMoney,
   formatWallClock,
   lastDayBefore,
 } from '../ui/format';
-import { Badge, type BadgeLook, Bar } from '../ui/indicators';
+import { Badge, Bar } from '../ui/indicators';
 import { Loading } from '../ui/states';
-import { useBudget, useStock } from './campaign-data';
-
-export const STATES: Record<Campaign['state'], BadgeLook> = {
-  live: ['Live', 'good'],
-  scheduled: ['Scheduled', 'info'],
-  unpublished: ['Unpublished', 'warning'],
-  ended: ['Ended', 'neutral'],
-  archived: ['Archived', 'neutral'],
-};
 
 export function CampaignLink({ campaign }: { campaign: Pick<Campaign, 'id' | 'name'> }): ReactNode {
   return useAllowed('read') ? <Link to={`/campaigns/${campaign.id}`}>{campaign.name}</Link> : campaign.name;
@@ -30,6 +23,15 @@ export function describeDays({ beginAt, endAt }: Pick<Campaign, 'beginAt' | 'end
   return endAt === null
     ? `From ${formatWallClock(beginAt)}`
     : formatDays(beginAt.slice(0, 10), lastDayBefore(endAt));
+}
+
+/** To the minute, on the clock of a zone: by default the reader's. */
+export function describeSchedule(
+  { beginAt, endAt }: Pick<Campaign, 'beginAt' | 'endAt'>,
+  timeZone: string = READERS_ZONE,
+): string {
+  const begin = `From ${formatInZone(beginAt, timeZone)}`;
+  return endAt === null ? begin : `${begin} until ${formatInZone(endAt, timeZone)}`;
 }
 
 export function AudienceSize({
@@ -55,38 +57,33 @@ export function AudienceSize({
   );
 }
 
-function Pending({ error }: { error: Error | null }): ReactNode {
-  return error === null ? <Loading lines={1} /> : <small title={error.message}>Unavailable</small>;
+export function Unavailable(): ReactNode {
+  return <small>Unavailable just now</small>;
 }
 
-export function StockLevel({ campaign }: { campaign: Campaign }): ReactNode {
-  return campaign.stock === null ? (
-    <span className="muted">Unlimited</span>
-  ) : (
-    <LimitedStock id={campaign.id} stock={campaign.stock} />
-  );
-}
-
-function LimitedStock({ id, stock }: { id: string; stock: number }): ReactNode {
-  const { data, error } = useStock(id);
-  if (data === undefined) return <Pending error={error} />;
+/** `claimed` is null where it could not be read, and undefined until it has been. */
+export function StockLevel({
+  stock,
+  claimed,
+}: {
+  stock: number | null;
+  claimed: number | null | undefined;
+}): ReactNode {
+  if (stock === null) return <span className="muted">Unlimited</span>;
+  if (claimed === undefined) return <Loading lines={1} />;
+  if (claimed === null) return <Unavailable />;
   return (
     <div className="gauge">
-      {formatCount(data.claimed)} <span className="muted">of {formatCount(stock)} claimed</span>
-      <Bar share={stock === 0 ? 1 : data.claimed / stock} warnsWhenFull />
+      <span>{formatCount(claimed)}</span> <span className="muted">of {formatCount(stock)} claimed</span>
+      <Bar share={stock === 0 ? 1 : claimed / stock} warnsWhenFull />
     </div>
   );
 }
 
-/** Spend against one of the two caps. */
-export function Spend({ id, cap: which }: { id: string; cap: 'total' | 'daily' }): ReactNode {
-  const { data, error } = useBudget(id);
-  if (data === undefined) return <Pending error={error} />;
-  const cap = data[which];
-  const spent = which === 'total' ? data.spent : data.spentToday;
+export function Spend({ spent, cap }: { spent: string; cap: string | null }): ReactNode {
   return (
     <div className="gauge">
-      {formatMoney(spent)}{' '}
+      <span>{formatMoney(spent)}</span>{' '}
       <span className="muted">{cap === null ? '· no cap' : `of ${formatMoney(cap)}`}</span>
       {cap !== null && <Bar share={cap === '0' ? 1 : Number(spent) / Number(cap)} warnsWhenFull />}
     </div>

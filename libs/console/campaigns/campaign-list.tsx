@@ -4,13 +4,12 @@ import type { Campaign } from '../api/types';
 import { useAllowed } from '../session/caller';
 import { DialogButton } from '../ui/dialog';
 import { SelectField, TextField } from '../ui/form';
-import { Badge } from '../ui/indicators';
 import { PageHeader } from '../ui/layout';
 import { Empty, Loaded, ShowMore } from '../ui/states';
 import { type Column, Table } from '../ui/table';
-import { useCampaigns } from './campaign-data';
-import { AudienceSize, CampaignLink, STATES, Spend, StockLevel, describeDays } from './campaign-facts';
-import { Delivery } from './delivery';
+import { type ListedCampaign, useCampaigns } from './campaign-data';
+import { AudienceSize, CampaignLink, Spend, StockLevel, Unavailable, describeDays } from './campaign-facts';
+import { STATES, State } from './delivery';
 import { NewCampaignForm } from './editing/campaign-form';
 import { PublishToggle } from './editing/lifecycle';
 
@@ -19,7 +18,7 @@ const STATE_OPTIONS: Record<string, string> = {
   ...Object.fromEntries(Object.entries(STATES).map(([state, [label]]) => [state, label])),
 };
 
-const COLUMNS: Column<Campaign>[] = [
+const COLUMNS: Column<ListedCampaign>[] = [
   {
     title: 'Campaign',
     cell: (campaign) => (
@@ -29,21 +28,22 @@ const COLUMNS: Column<Campaign>[] = [
       </>
     ),
   },
-  {
-    title: 'State',
-    cell: (campaign) => (
-      <>
-        <Badge look={STATES[campaign.state]} />{' '}
-        {campaign.state === 'live' && campaign.delivery !== 'serving' && <Delivery campaign={campaign} />}
-      </>
-    ),
-  },
+  { title: 'State', cell: (campaign) => <State campaign={campaign} /> },
   { title: 'Audience', cell: (campaign) => <AudienceSize campaign={campaign} /> },
-  { title: 'Stock', cell: (campaign) => <StockLevel campaign={campaign} /> },
-  { title: 'Spent in all', cell: ({ id }) => <Spend id={id} cap="total" /> },
-  { title: 'Spent today', cell: ({ id }) => <Spend id={id} cap="daily" /> },
+  {
+    title: 'Stock',
+    cell: ({ stock, usage }) => <StockLevel stock={stock} claimed={usage?.claimed ?? null} />,
+  },
+  {
+    title: 'Spent in all',
+    cell: ({ usage }) => (usage ? <Spend spent={usage.spent} cap={usage.total} /> : <Unavailable />),
+  },
+  {
+    title: 'Spent today',
+    cell: ({ usage }) => (usage ? <Spend spent={usage.spentToday} cap={usage.daily} /> : <Unavailable />),
+  },
 ];
-const ACTIONS: Column<Campaign> = {
+const ACTIONS: Column<ListedCampaign> = {
   title: 'Action',
   numeric: true,
   cell: (campaign) => <PublishToggle campaign={campaign} />,
@@ -60,6 +60,7 @@ export function CampaignList(): ReactNode {
     if (!isFromTyping) setTyped(q);
   }, [q, isFromTyping]);
   const list = useCampaigns({
+    include: 'usage',
     q: q.trim() || undefined,
     state: (state || undefined) as Campaign['state'] | undefined,
   });
@@ -75,7 +76,7 @@ export function CampaignList(): ReactNode {
           )
         }
       >
-        What is running, for whom, and how much is left.
+        What is running, for whom, and how much is left. The newest come first.
       </PageHeader>
       <div className="card stack">
         <search className="toolbar">

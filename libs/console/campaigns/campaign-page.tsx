@@ -1,39 +1,40 @@
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link, useParams } from 'react-router';
+import type { Campaign } from '../api/types';
+import type { Versioned } from '../api/versions';
 import { ChangesCard } from '../changes/changes-card';
 import { useAllowed } from '../session/caller';
 import { DialogButton } from '../ui/dialog';
-import { Badge } from '../ui/indicators';
 import { Card, PageHeader, Values } from '../ui/layout';
 import { Loaded } from '../ui/states';
 import { AudienceCard } from './audience-card';
 import { BudgetCard } from './budget/budget-card';
 import { SpendsCard } from './budget/spends-card';
-import { type VersionedCampaign, campaignQuery } from './campaign-data';
-import { AudienceSize, STATES, StockLevel } from './campaign-facts';
+import { useCampaign, useStock } from './campaign-data';
+import { AudienceSize, StockLevel } from './campaign-facts';
 import { describeSettings } from './campaign-terms';
-import { Delivery } from './delivery';
+import { Delivery, State } from './delivery';
 import { EditCampaignForm } from './editing/campaign-form';
 import { CopyButton } from './editing/copy-button';
 import { ArchiveButton, PublishToggle } from './editing/lifecycle';
 
 export function CampaignPage(): ReactNode {
   const { id = '' } = useParams();
-  const query = useQuery(campaignQuery(id));
+  const query = useCampaign(id);
   return (
     <div className="stack">
       <Link to="/campaigns" className="back">
         ← All campaigns
       </Link>
       <Loaded query={query} lines={6}>
-        {(versioned) => <CampaignDetails key={id} {...versioned} />}
+        {(campaign) => <CampaignDetails key={id} campaign={campaign} />}
       </Loaded>
     </div>
   );
 }
 
-function CampaignDetails({ campaign, etag }: VersionedCampaign): ReactNode {
+function CampaignDetails({ campaign }: { campaign: Versioned<Campaign> }): ReactNode {
+  const stock = useStock(campaign);
   const isEditable = useAllowed('manage') && campaign.state !== 'archived';
   return (
     <>
@@ -45,14 +46,14 @@ function CampaignDetails({ campaign, etag }: VersionedCampaign): ReactNode {
               <ArchiveButton campaign={campaign} />
               <CopyButton campaign={campaign} />
               <DialogButton label="Edit" title="Edit the campaign">
-                <EditCampaignForm campaign={campaign} etag={etag} />
+                <EditCampaignForm campaign={campaign} />
               </DialogButton>
               <PublishToggle campaign={campaign} look={campaign.published ? 'plain' : 'primary'} />
             </>
           )
         }
       >
-        <Badge look={STATES[campaign.state]} />
+        <State campaign={campaign} />
         <code>{campaign.id}</code>
       </PageHeader>
       <div className="pair">
@@ -61,8 +62,10 @@ function CampaignDetails({ campaign, etag }: VersionedCampaign): ReactNode {
             look="facts"
             values={{
               ...describeSettings(campaign, 'beginAt', 'endAt', 'timeZone', 'priority'),
-              'Shown to': <AudienceSize campaign={campaign} />,
-              Stock: <StockLevel campaign={campaign} />,
+              'Meant for': <AudienceSize campaign={campaign} />,
+              Stock: (
+                <StockLevel stock={campaign.stock} claimed={stock.isError ? null : stock.data?.claimed} />
+              ),
               ...describeSettings(campaign, 'advertiserId', 'content'),
             }}
           />

@@ -2,6 +2,14 @@ import type { ReactNode } from 'react';
 import type { Campaign, Reason } from '../api/types';
 import { Badge, type BadgeLook } from '../ui/indicators';
 
+export const STATES: Record<Campaign['state'], BadgeLook> = {
+  live: ['Live', 'good'],
+  scheduled: ['Scheduled', 'info'],
+  unpublished: ['Unpublished', 'warning'],
+  ended: ['Ended', 'neutral'],
+  archived: ['Archived', 'neutral'],
+};
+
 /** Only the reasons that can keep a campaign from everyone. */
 const DELIVERIES: Partial<Record<string, BadgeLook>> = {
   serving: ['Being shown', 'good'],
@@ -20,4 +28,14 @@ const DELIVERIES: Partial<Record<string, BadgeLook>> = {
 
 export function Delivery({ campaign: { delivery } }: { campaign: Campaign }): ReactNode {
   return <Badge look={DELIVERIES[delivery] ?? [delivery, 'neutral']} />;
+}
+
+/** "Live" is kept for a campaign that someone can see. */
+export function State({ campaign }: { campaign: Campaign }): ReactNode {
+  const { state, delivery } = campaign;
+  return state === 'live' && delivery !== 'serving' ? (
+    <Delivery campaign={campaign} />
+  ) : (
+    <Badge look={STATES[state]} />
+  );
 }

@@ -41,18 +41,25 @@ function inConsoleTerms({ message, fix }: Fault): string {
   return sentence(text.replace(/(?<=the import )[\da-f-]{36}/g, shortId));
 }
 
+/** The service stops reading a file once it has found this many. */
+const MOST_FAULTS = 50;
+
 export function Faults({ record: { errors } }: { record: Import }): ReactNode {
+  const isCut = errors.length >= MOST_FAULTS;
   return (
     <div className="faults">
       <PagedTable
         label="Errors"
         rows={errors}
+        isCut={isCut}
         columns={[
           { title: 'Where', cell: ({ line }) => (line === 0 ? 'Whole file' : `Line ${formatCount(line)}`) },
           { title: 'Problem', cell: inConsoleTerms },
         ]}
       />
-      {errors.length > 10 && <small>These are the first that were found. There may be more.</small>}
+      {isCut && (
+        <small>The check stopped at {MOST_FAULTS} problems, so the rest of the file may have more.</small>
+      )}
     </div>
   );
 }

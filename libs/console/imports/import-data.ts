@@ -1,6 +1,7 @@
 import { type UseInfiniteQueryResult, useInfiniteQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { BY_CURSOR, POLL_MS, refresh } from '../api/cache';
+import { FRESH_MS } from '../api/freshness';
 import type { Import } from '../api/types';
 
 export type Fault = Import['errors'][number];
@@ -34,7 +35,7 @@ export function useImports({ key, readPage, onApplied }: ImportSource): UseInfin
     ...BY_CURSOR,
     select: ({ pages }) => pages.flatMap(({ items }) => items),
     refetchInterval: ({ state }) =>
-      state.data?.pages.some(({ items }) => items.some(isUnfinished)) && POLL_MS,
+      state.data?.pages.some(({ items }) => items.some(isUnfinished)) ? POLL_MS : FRESH_MS,
   });
   const lastApplied = imports.data?.find(({ status, dryRun }) => status === 'done' && !dryRun)?.id;
   useEffect(() => {

@@ -1,8 +1,10 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useRef, useState } from 'react';
 import { refresh } from '../api/cache';
-import { api, bodyOf } from '../api/client';
+import { api, bodyOf, newRequestId } from '../api/client';
+import { keepFresh } from '../api/freshness';
 import { usePages } from '../api/pages';
 import type { Caller, Scope } from '../api/types';
+import { ignoreNotFound } from '../api/versions';
 import { Button } from '../ui/button';
 import { DialogButton, DialogForm } from '../ui/dialog';
 import { CheckboxGroup, TextField } from '../ui/form';
@@ -38,7 +40,12 @@ const COLUMNS: Column<Key>[] = [
   { title: 'Action', numeric: true, cell: (record) => <RevokeButton record={record} /> },
 ];
 
+keepFresh('keys');
 const refreshKeys = (): Promise<void> => refresh('keys');
+
+async function revokeKey(id: string): Promise<void> {
+  await api.DELETE('/v1/keys/{id}', { params: { path: { id } } }).catch(ignoreNotFound);
+}
 
 export function KeysPage(): ReactNode {
   const keys = usePages(['keys'], (query) => bodyOf(api.GET('/v1/keys', { params: { query } })));
@@ -79,12 +86,13 @@ export function KeysPage(): ReactNode {
 
 function NewKeyForm({ onIssued }: { onIssued: (key: IssuedKey) => void }): ReactNode {
   const [draft, bind] = useDraft({ user: '', scopes: [] as Scope[] });
+  const lastId = useRef<string>(undefined);
   const issue = async (): Promise<void> => {
-    onIssued(
-      await bodyOf(api.POST('/v1/keys', { body: { ...draft, user: draft.user.trim() } })).finally(
-        refreshKeys,
-      ),
-    );
+    // An earlier try may have issued a key that nobody has seen.
+    if (lastId.current !== undefined) await revokeKey(lastId.current);
+    lastId.current = newRequestId();
+    const body = { ...draft, id: lastId.current, user: draft.user.trim() };
+    onIssued(await bodyOf(api.POST('/v1/keys', { body })).finally(refreshKeys));
   };
   return (
     <DialogForm submit="Issue" action={issue}>
@@ -109,7 +117,7 @@ function NewKeyForm({ onIssued }: { onIssued: (key: IssuedKey) => void }): React
 
 function RevokeButton({ record: { id, user } }: { record: Key }): ReactNode {
   const revoke = async (): Promise<void> => {
-    await api.DELETE('/v1/keys/{id}', { params: { path: { id } } }).finally(refreshKeys);
+    await revokeKey(id).finally(refreshKeys);
     announce('Key revoked.');
   };
   return (

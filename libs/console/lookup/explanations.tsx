@@ -1,12 +1,16 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { refresh } from '../api/cache';
 import { useCampaigns } from '../campaigns/campaign-data';
-import { CampaignLink, describeDays } from '../campaigns/campaign-facts';
+import { CampaignLink, describeSchedule } from '../campaigns/campaign-facts';
 import { Button } from '../ui/button';
 import { Checkbox, Form, TextField } from '../ui/form';
-import { Empty, Loaded, ShowMore } from '../ui/states';
+import { Empty, Loaded, Loading } from '../ui/states';
 import { Table } from '../ui/table';
 import type { Subject } from './subject';
 import { Verdict } from './verdict';
+
+/** Each row asks for its own explanation. */
+const PAGE_ROWS = 25;
 
 interface ExplainedProps {
   readonly subject: Subject;
@@ -19,7 +23,18 @@ interface ExplainedProps {
 export function ExplainedCampaigns({ subject, labels: [label, verdict], except }: ExplainedProps): ReactNode {
   const [isArchive, setArchive] = useState(false);
   const [search, setSearch] = useState('');
-  const list = useCampaigns({ q: search.trim() || undefined, state: isArchive ? 'archived' : undefined });
+  const list = useCampaigns(
+    { q: search.trim() || undefined, state: isArchive ? 'archived' : undefined },
+    'lookup',
+  );
+  const others = list.data?.filter(({ id }) => !except?.has(id));
+  const [wanted, setWanted] = useState(PAGE_ROWS);
+  // Whole pages of the list may be in the feed, and so give no row.
+  const isShort = list.hasNextPage && others !== undefined && others.length <= wanted;
+  const { isFetching, isError, fetchNextPage } = list;
+  useEffect(() => {
+    if (isShort && !isFetching && !isError) void fetchNextPage();
+  }, [isShort, isFetching, isError, fetchNextPage, list.data]);
   return (
     <>
       <TextField
@@ -33,19 +48,9 @@ export function ExplainedCampaigns({ subject, labels: [label, verdict], except }
       {subject.asOf !== undefined && (
         <Checkbox label="Look among archived campaigns" value={isArchive} onChange={setArchive} />
       )}
-      <Loaded query={list}>
-        {(campaigns) => {
-          const rows = campaigns.filter(({ id }) => !except?.has(id));
-          if (rows.length === 0)
-            return (
-              <Empty
-                title={
-                  list.hasNextPage
-                    ? `None among the first ${campaigns.length} campaigns`
-                    : 'No campaign found'
-                }
-              />
-            );
+      <Loaded query={{ ...list, data: others?.slice(0, wanted) }}>
+        {(rows) => {
+          if (rows.length === 0) return isShort ? <Loading /> : <Empty title="No campaign found" />;
           return (
             <Table
               label={label}
@@ -57,7 +62,7 @@ export function ExplainedCampaigns({ subject, labels: [label, verdict], except }
                   cell: (campaign) => (
                     <>
                       <CampaignLink campaign={campaign} />
-                      <small>{describeDays(campaign)}</small>
+                      <small>{describeSchedule(campaign)}</small>
                     </>
                   ),
                 },
@@ -67,7 +72,11 @@ export function ExplainedCampaigns({ subject, labels: [label, verdict], except }
           );
         }}
       </Loaded>
-      <ShowMore list={list} />
+      {others !== undefined && others.length > wanted && (
+        <Button look="quiet" onClick={() => setWanted(wanted + PAGE_ROWS)}>
+          Show more
+        </Button>
+      )}
     </>
   );
 }
@@ -76,10 +85,14 @@ export function ExplainedCampaigns({ subject, labels: [label, verdict], except }
 export function OneCampaign({ subject }: { subject: Subject }): ReactNode {
   const [typed, setTyped] = useState('');
   const [id, setId] = useState('');
+  const explain = (): void => {
+    setId(typed.trim());
+    void refresh('lookup');
+  };
   return (
     <>
       <p className="muted">Your key cannot list campaigns, but you can ask about one.</p>
-      <Form className="toolbar" onSubmit={() => setId(typed.trim())}>
+      <Form className="toolbar" onSubmit={explain}>
         <TextField label="Campaign ID" required value={typed} onChange={setTyped} />
         <Button type="submit">Explain</Button>
       </Form>

@@ -2,9 +2,9 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
 import { api, bodyOf } from '../api/client';
-import { CampaignLink, describeDays } from '../campaigns/campaign-facts';
+import { CampaignLink, describeSchedule } from '../campaigns/campaign-facts';
 import { useAllowed } from '../session/caller';
-import { formatCountOf, formatMoment } from '../ui/format';
+import { READERS_ZONE, formatCountOf, formatMoment } from '../ui/format';
 import { Card, PageHeader } from '../ui/layout';
 import { Empty, Loaded, Note } from '../ui/states';
 import { Table } from '../ui/table';
@@ -30,7 +30,7 @@ export function Lookup(): ReactNode {
     <div className="stack">
       <PageHeader title="User look-up">
         {seesFeeds
-          ? 'What a user sees or saw in the app, and why not the rest.'
+          ? `What a user sees or saw in the app, and why not the rest. Times are in ${READERS_ZONE}.`
           : 'Export or erase what is held on a user.'}
       </PageHeader>
       <SubjectForm subject={subject} seesFeeds={seesFeeds} />
@@ -57,8 +57,8 @@ function Past({ subject, asOf }: { subject: Subject; asOf: string }): ReactNode 
   return (
     <Card title="In the past">
       <p className="muted">
-        What {subject.userId} could see on {formatMoment(asOf)}, your time, by the settings, lists, budgets
-        and stock of that moment.
+        What {subject.userId} could see on {formatMoment(asOf)}, by the settings, lists, budgets and stock of
+        that moment.
       </p>
       <ExplainedCampaigns subject={subject} labels={['In the past', 'At that time']} />
     </Card>
@@ -87,7 +87,7 @@ function Feed(subject: Subject): ReactNode {
           )}
           {at && (
             <Note tone="info">
-              Schedules and hours are judged at {formatMoment(at)}, your time. The lists are today’s.
+              Schedules and hours are judged at {formatMoment(at)}. The lists are today’s.
             </Note>
           )}
           <div className="pair">
@@ -106,7 +106,7 @@ function Feed(subject: Subject): ReactNode {
                       cell: (card) => (
                         <>
                           <CampaignLink campaign={card} />
-                          <small>{describeDays(card)}</small>
+                          <small>{describeSchedule(card)}</small>
                         </>
                       ),
                     },

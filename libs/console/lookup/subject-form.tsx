@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { useSearchParams } from 'react-router';
-import { cache } from '../api/cache';
+import { refresh } from '../api/cache';
 import { useAllowed } from '../session/caller';
 import { Button } from '../ui/button';
 import { Form, TextField } from '../ui/form';
@@ -39,7 +39,7 @@ export function SubjectForm({
       ...(draft.placement.trim() && { placement: draft.placement.trim() }),
       ...(draft.time && timeParameter(new Date(draft.time), Date.now())),
     });
-    void cache.invalidateQueries({ queryKey: ['lookup'] });
+    void refresh('lookup');
   };
   return (
     <Form className="card toolbar" role="search" onSubmit={lookUp}>

@@ -1,7 +1,11 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
+import { keepFresh } from '../api/freshness';
 import type { Segment } from '../api/types';
+import { type Versioned, versionedBodyOf } from '../api/versions';
+
+keepFresh('segments');
 
 /** Every query about segments has a key that starts with `segments`. */
 export function refreshSegments(): Promise<void> {
@@ -25,9 +29,10 @@ export function useSegments(): UseQueryResult<Segment[]> {
   });
 }
 
-export function useSegment(id: string): UseQueryResult<Segment> {
-  return useQuery({
-    queryKey: ['segments', 'one', id],
-    queryFn: () => bodyOf(api.GET('/v1/segments/{id}', { params: { path: { id } } })),
-  });
+export function readSegment(id: string): Promise<Versioned<Segment>> {
+  return versionedBodyOf(api.GET('/v1/segments/{id}', { params: { path: { id } } }));
+}
+
+export function useSegment(id: string): UseQueryResult<Versioned<Segment>> {
+  return useQuery({ queryKey: ['segments', 'one', id], queryFn: () => readSegment(id) });
 }

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { Link, useNavigate } from 'react-router';
-import { api, bodyOf } from '../api/client';
+import { api } from '../api/client';
 import type { Segment } from '../api/types';
+import { ignoreNotFound } from '../api/versions';
 import { useAllowed } from '../session/caller';
 import { DialogButton, DialogForm } from '../ui/dialog';
 import { IdField, TextField } from '../ui/form';
@@ -11,7 +12,8 @@ import { Empty, Loaded } from '../ui/states';
 import { type Column, Table } from '../ui/table';
 import { announce } from '../ui/toasts';
 import { useDraft } from '../ui/use-draft';
-import { refreshSegments, useSegments } from './segment-data';
+import type { Attempt } from '../ui/use-submission';
+import { readSegment, refreshSegments, useSegments } from './segment-data';
 
 const COLUMNS: Column<Segment>[] = [
   {
@@ -64,9 +66,10 @@ export function SegmentList(): ReactNode {
 function NewSegmentForm(): ReactNode {
   const navigate = useNavigate();
   const [draft, bind] = useDraft({ name: '', id: '' });
-  const create = async (): Promise<void> => {
-    const body = { id: draft.id, name: draft.name.trim() };
-    const { id } = await bodyOf(api.POST('/v1/segments', { body })).finally(refreshSegments);
+  const create = async ({ mayHaveLanded }: Attempt): Promise<void> => {
+    const [id, name] = [draft.id, draft.name.trim()];
+    const isDone = mayHaveLanded && (await readSegment(id).catch(ignoreNotFound))?.name === name;
+    if (!isDone) await api.POST('/v1/segments', { body: { id, name } }).finally(refreshSegments);
     announce('Segment created. Upload its list next.');
     await navigate(`/segments/${id}`);
   };

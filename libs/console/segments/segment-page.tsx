@@ -3,6 +3,7 @@ import { Link, useNavigate, useParams } from 'react-router';
 import { cache } from '../api/cache';
 import { api } from '../api/client';
 import type { Segment } from '../api/types';
+import { type Versioned, ignoreNotFound } from '../api/versions';
 import { ChangesCard } from '../changes/changes-card';
 import { ListCard } from '../lists/list-card';
 import { useAllowed } from '../session/caller';
@@ -12,7 +13,8 @@ import { formatCountOf } from '../ui/format';
 import { PageHeader } from '../ui/layout';
 import { Loaded } from '../ui/states';
 import { announce } from '../ui/toasts';
-import { refreshSegments, useSegment } from './segment-data';
+import type { Attempt } from '../ui/use-submission';
+import { readSegment, refreshSegments, useSegment } from './segment-data';
 
 export function SegmentPage(): ReactNode {
   const { id = '' } = useParams();
@@ -28,7 +30,7 @@ export function SegmentPage(): ReactNode {
   );
 }
 
-function SegmentDetails({ segment }: { segment: Segment }): ReactNode {
+function SegmentDetails({ segment }: { segment: Versioned<Segment> }): ReactNode {
   const { id, name, users } = segment;
   const isEditable = useAllowed('manage');
   return (
@@ -59,12 +61,16 @@ function SegmentDetails({ segment }: { segment: Segment }): ReactNode {
   );
 }
 
-function RenameForm({ segment }: { segment: Segment }): ReactNode {
+function RenameForm({ segment }: { segment: Versioned<Segment> }): ReactNode {
   const [name, setName] = useState(segment.name);
-  const rename = async (): Promise<void> => {
-    await api
-      .PATCH('/v1/segments/{id}', { params: { path: { id: segment.id } }, body: { name: name.trim() } })
-      .finally(refreshSegments);
+  const rename = async ({ mayHaveLanded }: Attempt): Promise<void> => {
+    const { id, etag } = segment;
+    const body = { name: name.trim() };
+    if (mayHaveLanded && (await readSegment(id)).name === body.name) await refreshSegments();
+    else
+      await api
+        .PATCH('/v1/segments/{id}', { params: { path: { id }, header: { 'If-Match': etag } }, body })
+        .finally(refreshSegments);
     announce('Segment renamed.');
   };
   return (
@@ -74,10 +80,22 @@ function RenameForm({ segment }: { segment: Segment }): ReactNode {
   );
 }
 
-function DeleteButton({ segment: { id, name, users } }: { segment: Segment }): ReactNode {
+function DeleteButton({
+  segment: { id, name, users, version, etag },
+}: {
+  segment: Versioned<Segment>;
+}): ReactNode {
   const navigate = useNavigate();
   const remove = async (): Promise<void> => {
-    await api.DELETE('/v1/segments/{id}', { params: { path: { id } } });
+    const current = await readSegment(id).catch(ignoreNotFound);
+    // An upload leaves the ETag alone.
+    if (current !== undefined && current.version !== version) {
+      await refreshSegments();
+      throw new Error('Its list has changed since you opened this, so it was not deleted. Open this again.');
+    }
+    await api
+      .DELETE('/v1/segments/{id}', { params: { path: { id }, header: { 'If-Match': etag } } })
+      .catch(ignoreNotFound);
     announce(`“${name}” is deleted.`);
     // The id can be used again, and the next segment must not show this one's list.
     cache.removeQueries({ queryKey: ['segments'] });

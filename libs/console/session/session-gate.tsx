@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
-import { type PropsWithChildren, type ReactNode, useSyncExternalStore } from 'react';
+import { type PropsWithChildren, type ReactNode, useState, useSyncExternalStore } from 'react';
+import { Navigate, useLocation } from 'react-router';
 import { api, bodyOf } from '../api/client';
 import { onKeyChange, readKeyState } from '../api/key-store';
 import type { Caller } from '../api/types';
@@ -13,7 +14,17 @@ const KEY_CHECK_MS = 60_000;
 
 export function SessionGate({ children }: PropsWithChildren): ReactNode {
   const { key, wasRevoked } = useSyncExternalStore(onKeyChange, readKeyState);
-  return key === null ? <SignIn wasRevoked={wasRevoked} /> : <Session>{children}</Session>;
+  const [hadKey, setHadKey] = useState(false);
+  const { search } = useLocation();
+  if (key !== null && !hadKey) setHadKey(true);
+  if (key !== null) return <Session>{children}</Session>;
+  return (
+    <>
+      {/* A look-up's address names a customer, also when Back brings it up after signing out. */}
+      {hadKey && new URLSearchParams(search).has('user') && <Navigate to="/" replace />}
+      <SignIn wasRevoked={wasRevoked} />
+    </>
+  );
 }
 
 /** The currency goes with the caller, so that no amount is drawn before it is known, and a change draws them again. */

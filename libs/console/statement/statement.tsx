@@ -1,32 +1,54 @@
-import { useMutation, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { useSearchParams } from 'react-router';
+import { refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
 import type { Schemas } from '../api/types';
+import { CampaignLink } from '../campaigns/campaign-facts';
 import { Button } from '../ui/button';
+import { saveCsv } from '../ui/csv';
 import { Form, TextField } from '../ui/form';
 import { formatMoney, formatWallClock } from '../ui/format';
 import { Badge } from '../ui/indicators';
 import { Card, PageHeader, Values } from '../ui/layout';
-import { saveFile } from '../ui/save-file';
-import { Empty, Failure, Loaded } from '../ui/states';
+import { Empty, Loaded } from '../ui/states';
 import { type Column, PagedTable } from '../ui/table';
+import { ActionButton } from '../ui/toasts';
 import { useDraft } from '../ui/use-draft';
 
 type Selection = Record<'from' | 'to' | 'campaignId' | 'advertiserId', string>;
 
 const AMOUNTS = { charged: 'Charged', reversed: 'Reversed', settled: 'Settled', net: 'Net' } as const;
+const AMOUNT_NAMES = Object.keys(AMOUNTS) as (keyof typeof AMOUNTS)[];
+const FIELD_NAMES = { from: 'First day', to: 'Last day' };
 
 const COLUMNS: Column<Schemas['StatementLine']>[] = [
   { title: 'Day', cell: ({ day }) => formatWallClock(day) },
-  { title: 'Campaign', cell: ({ campaignId }) => campaignId },
+  { title: 'Campaign', cell: ({ campaignId: id }) => <CampaignLink campaign={{ id, name: id }} /> },
   { title: 'Advertiser', cell: ({ advertiserId }) => advertiserId ?? '–' },
-  ...(Object.keys(AMOUNTS) as (keyof typeof AMOUNTS)[]).map((name) => ({
+  ...AMOUNT_NAMES.map((name) => ({
     title: AMOUNTS[name],
     numeric: true,
     cell: (line: Schemas['StatementLine']) => formatMoney(line[name]),
   })),
 ];
+
+/** Written from the lines on screen, since days that are not final may have moved since they were read. */
+function download(
+  { lines, final }: Schemas['Statement'],
+  { from, to, campaignId, advertiserId }: Selection,
+): Promise<void> {
+  const name = ['statement', campaignId, advertiserId, from, to, final && 'final'].filter(Boolean).join('-');
+  return saveCsv(`${name}.csv`, [
+    ['day', 'campaignId', 'advertiserId', ...AMOUNT_NAMES],
+    ...lines.map((line) => [
+      line.day,
+      line.campaignId,
+      line.advertiserId,
+      ...AMOUNT_NAMES.map((amount) => ({ decimal: line[amount] })),
+    ]),
+  ]);
+}
 
 export function Statement(): ReactNode {
   const [search, setSearch] = useSearchParams();
@@ -41,19 +63,10 @@ export function Statement(): ReactNode {
     queryKey: ['statement', query],
     queryFn: ({ signal }) => bodyOf(api.GET('/v1/statement', { params: { query }, signal })),
   });
-  const download = useMutation({
-    mutationFn: async () => {
-      // Read again with it, since days that are not final may have moved.
-      const [file] = await Promise.all([
-        bodyOf(api.GET('/v1/statement/csv', { params: { query }, parseAs: 'blob' })),
-        statement.refetch(),
-      ]);
-      saveFile(`${['statement', query.from, query.to].filter(Boolean).join('-')}.csv`, file);
-    },
-  });
+  const shown = statement.data;
   const show = (selection: Selection): void => {
     setSearch(selection);
-    void statement.refetch();
+    void refresh('statement');
   };
   return (
     <div className="stack">
@@ -63,14 +76,9 @@ export function Statement(): ReactNode {
       <SelectionForm key={search.toString()} selection={query} onSubmit={show} />
       <Card
         title="Lines"
-        actions={
-          <Button busy={download.isPending} onClick={() => download.mutate()}>
-            Download CSV
-          </Button>
-        }
+        actions={shown && <ActionButton action={() => download(shown, query)}>Download CSV</ActionButton>}
       >
-        <Failure error={download.error} />
-        <Loaded query={statement}>
+        <Loaded query={statement} fieldNames={FIELD_NAMES}>
           {({ lines, net, final }) => (
             <>
               <Values
@@ -83,7 +91,7 @@ export function Statement(): ReactNode {
               {lines.length === 0 ? (
                 <Empty title="Nothing was charged in this period" />
               ) : (
-                <PagedTable label="Statement" columns={COLUMNS} rows={lines} />
+                <PagedTable key={search.toString()} label="Statement" columns={COLUMNS} rows={lines} />
               )}
             </>
           )}
@@ -110,8 +118,8 @@ function SelectionForm({
     >
       <TextField label="First day" type="date" {...bind('from')} />
       <TextField label="Last day" type="date" min={draft.from} {...bind('to')} />
-      <TextField label="Campaign id" placeholder="All" {...bind('campaignId')} />
-      <TextField label="Advertiser id" placeholder="All" {...bind('advertiserId')} />
+      <TextField label="Campaign ID" placeholder="All" {...bind('campaignId')} />
+      <TextField label="Advertiser ID" placeholder="All" {...bind('advertiserId')} />
       <Button type="submit" look="primary">
         Show
       </Button>

@@ -6,6 +6,14 @@ export type FieldNames = Readonly<Record<string, string>>;
 
 const CAMEL_CASE = /\b[a-z]+(?:[A-Z][a-z]+)+\b/g;
 
+/** Advice that speaks of a request's JSON, and what it comes to on a form. */
+const ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/(?:send "pacing":|send|pacing) "asap"/, 'set the pacing to “As fast as it comes”'],
+  [/; for no end, .*/, ''],
+  [/, which is the time of creation unless it is given/, ''],
+  [/send it as a string/, 'put it in quotes'],
+];
+
 function spellOut(field: string): string {
   return field
     .replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
@@ -21,7 +29,10 @@ function nameOf(path: string, names: FieldNames): string {
 
 /** An objection of the service's, with the other fields that it mentions under the screen's names. */
 export function inUsersWords(message: string, names: FieldNames = {}): string {
-  return message.replace(CAMEL_CASE, (field) => names[field]?.toLowerCase() ?? field);
+  return ADVICE.reduce((text, [advice, plain]) => text.replace(advice, plain), message).replace(
+    CAMEL_CASE,
+    (field) => names[field]?.toLowerCase() ?? field,
+  );
 }
 
 /** A sentence for each thing that is wrong. */

@@ -204,7 +204,7 @@ export function CheckboxGroup<Value extends string>({
   );
 }
 
-export function TimeZoneField(props: Omit<Editable<string>, 'label'>): ReactNode {
+export function TimeZoneField(props: Omit<TextFieldProps, 'label'>): ReactNode {
   const list = useId();
   return (
     <>

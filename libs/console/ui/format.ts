@@ -1,4 +1,5 @@
 export const DAY_MS = 86_400_000;
+export const READERS_ZONE = new Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 const counts = new Intl.NumberFormat();
 let money = moneyFormat(null);
@@ -27,13 +28,21 @@ export function formatMoney(amount: string): string {
   return money.format(amount as Intl.StringNumericLiteral);
 }
 
+/** A typed amount as the service writes it, so that the two can be compared. */
+export function plainAmount(typed: string): string {
+  return typed
+    .trim()
+    .replace(/^0+(?=\d)/, '')
+    .replace(/(\.\d*[1-9])0+$|\.0+$/, '$1');
+}
+
 export function formatPercent(share: number | null): string {
   return share === null ? '–' : percents.format(share);
 }
 
 /** An instant on the reader's own clock. */
 export function formatMoment(instant: string): string {
-  return new Date(instant).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+  return formatInZone(instant, READERS_ZONE);
 }
 
 /** An instant on the clock of a zone, which it names. */
@@ -55,6 +64,15 @@ export function formatWallClock(
 ): string {
   const clock = new Date(`${text.slice(0, 10)}T${text.slice(11, 19) || '00:00'}Z`);
   return clock.toLocaleString(undefined, { ...options, timeZone: 'UTC' });
+}
+
+/** What the clocks of a zone show, as `2027-03-31T09:00:00`. Undefined for an unknown zone. */
+export function wallClockIn(timeZone: string, instant: number): string | undefined {
+  try {
+    return new Date(instant).toLocaleString('sv', { timeZone }).replace(' ', 'T');
+  } catch {
+    return undefined;
+  }
 }
 
 export function formatDays(first: string, last: string): string {

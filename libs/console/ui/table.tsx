@@ -50,12 +50,13 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
 
 const PAGE_ROWS = 10;
 
-/** `total` counts the rows that exist, of which `rows` may be only the first. */
+/** `total` counts the rows that exist, of which `rows` may be only the first. `isCut` says that more may exist, uncounted. */
 export function PagedTable<Row>({
   rows,
   total = rows.length,
+  isCut = false,
   ...table
-}: TableProps<Row> & { total?: number }): ReactNode {
+}: TableProps<Row> & { total?: number; isCut?: boolean }): ReactNode {
   const [wanted, setWanted] = useState(0);
   const first = wanted < rows.length ? wanted : 0;
   const end = Math.min(first + PAGE_ROWS, rows.length);
@@ -65,7 +66,8 @@ export function PagedTable<Row>({
       {total > end - first && (
         <footer className="pager">
           <small role="status">
-            {formatCount(first + 1)}–{formatCount(end)} of {formatCount(total)}
+            {formatCount(first + 1)}–{formatCount(end)} of {isCut && 'the first '}
+            {formatCount(total)}
             {total > rows.length && `. The table and its CSV hold the top ${formatCount(rows.length)}.`}
           </small>
           <Button look="quiet" disabled={first === 0} onClick={() => setWanted(first - PAGE_ROWS)}>

@@ -22,7 +22,14 @@ export const capChangesSchema = z
   .meta({ example: { total: '1500', daily: '100' } });
 export type CapChanges = z.infer<typeof capChangesSchema>;
 
-export const settlementSchema = z.strictObject({ action: z.enum(['charge', 'release']) });
+export const settlementSchema = z
+  .strictObject({
+    action: z.enum(['charge', 'release']),
+    unconfirmed: moneySchema
+      .optional()
+      .meta({ description: 'The amount that was read. If it is another by now, nothing is settled.' }),
+  })
+  .meta({ example: { action: 'charge' } });
 export type Settlement = z.infer<typeof settlementSchema>;
 
 export const budgetSchema = z

@@ -10,6 +10,7 @@ import {
   CampaignHooks,
   CampaignService,
   CampaignSnapshot,
+  type Usage,
   refuseArchived,
 } from '../../campaign/index.js';
 import { BudgetChanges } from '../budget-changes.js';
@@ -19,7 +20,7 @@ import type { Budget } from '../lease/budget.js';
 import { changeCaps, hasLeasePastCaps, isPaced } from '../lease/caps.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
 import { Reconciler } from '../reconciler.js';
-import type { CapChanges, Settlement } from './budget-schemas.js';
+import { type CapChanges, type Settlement, presentBudget } from './budget-schemas.js';
 
 const POLL_MS = 100;
 const ANNOUNCE_WAIT_MS = 1000;
@@ -72,9 +73,15 @@ export class BudgetService implements CampaignHook, OnModuleInit {
     );
   }
 
-  async settle(actor: string, campaignId: string, { action }: Settlement): Promise<CampaignBudget> {
+  async settle(actor: string, campaignId: string, settlement: Settlement): Promise<CampaignBudget> {
     const campaign = await this.snapshot.require(campaignId);
-    return this.observe(campaign, await this.reconciler.settle(campaign, { actor, action }));
+    return this.observe(campaign, await this.reconciler.settle(campaign, { actor, ...settlement }));
+  }
+
+  async usageOf(campaign: Campaign): Promise<Partial<Usage>> {
+    const { budget } = this.observe(campaign, await this.store.read(campaign.id));
+    const { total, daily, spent, spentToday } = presentBudget(budget, campaign, this.clock.now());
+    return { total, daily, spent, spentToday };
   }
 
   async beforeEdit({ campaign: { id, endAt }, changes }: CampaignEdit): Promise<void> {

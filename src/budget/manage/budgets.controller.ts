@@ -66,7 +66,7 @@ export class BudgetsController {
     scopes: ['manage'],
     body: 'ordinary',
     answers: budgetSchema,
-    problems: [NOT_FOUND],
+    problems: [NOT_FOUND, PRECONDITION_FAILED],
     idempotent: true,
   })
   async settle(

@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Entity } from 'typeorm';
-import { Clock, ProblemType } from '#core';
+import { ALREADY_EXISTS, Clock } from '#core';
 import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { Settings } from '#runtime';
 import { Sql, TextColumn, isDuplicateKey } from '#sql';
@@ -12,8 +12,6 @@ import { type CampaignChanges, type NewCampaign, type NewCopy, presentCampaign }
 import { CampaignSnapshot } from './campaign-snapshot.js';
 import { CampaignService, reviseCampaign } from './campaign.service.js';
 import { applyChanges, blankCampaign, copiedFields } from './edits.js';
-
-export const ALREADY_EXISTS = new ProblemType(409, 'already_exists', 'The id is taken');
 
 /** Which campaign a request with an Idempotency-Key made. */
 @Entity('campaign_requests')

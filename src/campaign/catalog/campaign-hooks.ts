@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Campaign } from './campaign-row.js';
 import type { CampaignChanges } from './campaign-schemas.js';
+import type { Usage } from './listing-schemas.js';
 
 export interface CampaignEdit {
   /** The campaign as it stands: before the edit for `beforeEdit`, and after it for `afterEdit`. */
@@ -13,7 +14,7 @@ export interface CampaignCopy {
   readonly copy: Campaign;
 }
 
-/** What another module does when a campaign is made, edited or copied. */
+/** What another module does when a campaign is made, edited, copied or listed. */
 export interface CampaignHook {
   /** Throws to refuse the edit. A new campaign is an edit of a blank one, which is not stored yet. */
   beforeEdit?(edit: CampaignEdit): Promise<void>;
@@ -21,6 +22,8 @@ export interface CampaignHook {
   afterEdit?(edit: CampaignEdit): Promise<void>;
   /** Gives a stored copy the module's part of its source. It runs again until all hooks have succeeded. */
   fillCopy?(copy: CampaignCopy): Promise<void>;
+  /** The module's part of what a campaign has used. */
+  usageOf?(campaign: Campaign): Promise<Partial<Usage>>;
 }
 
 /** Lets the modules that depend on campaigns take part in an edit, without this module knowing them. */
@@ -38,5 +41,10 @@ export class CampaignHooks {
 
   async fillCopy(copy: CampaignCopy): Promise<void> {
     for (const hook of this.hooks) await hook.fillCopy?.(copy);
+  }
+
+  async usageOf(campaign: Campaign): Promise<Usage> {
+    const parts = await Promise.all(this.hooks.map(async (hook) => hook.usageOf?.(campaign)));
+    return Object.assign({}, ...parts) as Usage;
   }
 }

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { formatInstant, idSchema, instantTextSchema, labelSchema, timeZoneSchema } from '#core';
-import { pageQuery } from '#http';
 import { campaignIdSchema } from './campaign-id.js';
 import type { Campaign } from './campaign-row.js';
 import { CAMPAIGN_STATES, stateAt } from './schedule.js';
@@ -83,16 +82,6 @@ export const newCopySchema = z
   .strictObject({ id: campaignIdSchema.optional(), name: editableSchema.shape.name })
   .meta({ example: { id: 'autumn-sale', name: 'Autumn sale' } });
 export type NewCopy = z.infer<typeof newCopySchema>;
-
-export const campaignListSchema = z.strictObject({
-  state: z
-    .enum(CAMPAIGN_STATES)
-    .optional()
-    .meta({ description: 'Without it, archived campaigns are left out.' }),
-  q: z.string().max(200).optional().meta({ description: 'Part of the id or name, in any letter case.' }),
-  ...pageQuery(z.string()),
-});
-export type CampaignListQuery = z.infer<typeof campaignListSchema>;
 
 /** What an app is told of a campaign. */
 export const campaignCardSchema = z

@@ -1,35 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
-import { type Page, assertEtag, toPage } from '#http';
+import { assertEtag } from '#http';
 import { Sql, nextValue } from '#sql';
 import { differences, recordChange } from '../../audit/index.js';
 import { refuseUnknownSegments } from '../segments/segment-queries.js';
 import { recordEdition } from './campaign-history.js';
 import { CampaignHooks } from './campaign-hooks.js';
-import { CampaignPresenter } from './campaign-presenter.js';
 import { findCampaign } from './campaign-queries.js';
 import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';
-import {
-  type CampaignAnswer,
-  type CampaignChanges,
-  type CampaignListQuery,
-  presentCampaign,
-} from './campaign-schemas.js';
+import { type CampaignChanges, presentCampaign } from './campaign-schemas.js';
 import { CampaignSnapshot, noSuchCampaign } from './campaign-snapshot.js';
-import { applyChanges, carryDay, foldForSearch } from './edits.js';
-import type { CampaignState } from './schedule.js';
+import { applyChanges, carryDay } from './edits.js';
 
 export const ARCHIVED = new ProblemType(409, 'archived', 'The campaign is archived');
-
-const PUBLISHED = 'c.archivedAt IS NULL AND c.published = 1';
-const STATE_CONDITIONS: Record<CampaignState, string> = {
-  archived: 'c.archivedAt IS NOT NULL',
-  unpublished: 'c.archivedAt IS NULL AND c.published = 0',
-  scheduled: `${PUBLISHED} AND c.beginAt > :now`,
-  live: `${PUBLISHED} AND c.beginAt <= :now AND (c.endAt IS NULL OR c.endAt > :now)`,
-  ended: `${PUBLISHED} AND c.endAt <= :now`,
-};
 
 export function refuseArchived(campaign: Campaign): void {
   if (campaign.archivedAt !== null)
@@ -57,7 +41,6 @@ export class CampaignService {
     private readonly sql: Sql,
     private readonly snapshot: CampaignSnapshot,
     private readonly hooks: CampaignHooks,
-    private readonly presenter: CampaignPresenter,
     private readonly clock: Clock,
   ) {}
 
@@ -67,29 +50,6 @@ export class CampaignService {
     if (campaign === undefined) throw noSuchCampaign(id);
     await this.snapshot.put(campaign);
     return campaign;
-  }
-
-  async list({ state, q, limit, cursor = '' }: CampaignListQuery): Promise<Page<CampaignAnswer>> {
-    const now = this.clock.now();
-    const rows = await this.sql.run((db) =>
-      db
-        .createQueryBuilder(CampaignRow, 'c')
-        .where('c.id > :cursor AND INSTR(c.searchText, :part) > 0', {
-          cursor,
-          part: foldForSearch(q ?? ''),
-          now,
-        })
-        .andWhere(state === undefined ? 'c.archivedAt IS NULL' : STATE_CONDITIONS[state])
-        .orderBy('c.id')
-        .limit(limit + 1)
-        .getMany(),
-    );
-    return toPage(
-      rows,
-      limit,
-      ({ id }) => id,
-      (row) => this.presenter.present(row, now),
-    );
   }
 
   async change(

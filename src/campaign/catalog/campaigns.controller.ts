@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, Headers, Patch, Post, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { NOT_FOUND } from '#core';
+import { ALREADY_EXISTS, NOT_FOUND } from '#core';
 import {
   IDEMPOTENCY_KEY,
   IdempotencyHeader,
@@ -14,23 +14,28 @@ import {
   submitterOf,
 } from '#http';
 import { Actor, type Caller, CurrentCaller, Operation, READERS } from '../../access/index.js';
-import { ALREADY_EXISTS, CampaignCreator } from './campaign-creator.js';
+import { CampaignCreator } from './campaign-creator.js';
 import { CampaignId } from './campaign-id.js';
+import { CampaignLister } from './campaign-lister.js';
 import { CampaignPresenter } from './campaign-presenter.js';
 import type { Campaign } from './campaign-row.js';
 import {
   type CampaignAnswer,
   type CampaignChanges,
-  type CampaignListQuery,
   type NewCampaign,
   type NewCopy,
   campaignChangesSchema,
-  campaignListSchema,
   campaignSchema,
   newCampaignSchema,
   newCopySchema,
 } from './campaign-schemas.js';
 import { ARCHIVED, CampaignService } from './campaign.service.js';
+import {
+  type CampaignListQuery,
+  type ListedCampaign,
+  campaignListSchema,
+  listedCampaignSchema,
+} from './listing-schemas.js';
 
 @ApiTags('Campaigns')
 @Controller('v1/campaigns')
@@ -38,6 +43,7 @@ export class CampaignsController {
   constructor(
     private readonly campaigns: CampaignService,
     private readonly creator: CampaignCreator,
+    private readonly lister: CampaignLister,
     private readonly presenter: CampaignPresenter,
   ) {}
 
@@ -63,9 +69,13 @@ export class CampaignsController {
   }
 
   @Get()
-  @Operation({ summary: 'List campaigns, by id', scopes: READERS, answers: pageSchema(campaignSchema) })
-  list(@Query({ schema: campaignListSchema }) query: CampaignListQuery): Promise<Page<CampaignAnswer>> {
-    return this.campaigns.list(query);
+  @Operation({
+    summary: 'List and search campaigns',
+    scopes: READERS,
+    answers: pageSchema(listedCampaignSchema),
+  })
+  list(@Query({ schema: campaignListSchema }) query: CampaignListQuery): Promise<Page<ListedCampaign>> {
+    return this.lister.list(query);
   }
 
   @Get(':id')

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { type EntityManager, IsNull, MoreThan } from 'typeorm';
-import { Clock, ProblemType } from '#core';
+import { ALREADY_EXISTS, Clock, ProblemType } from '#core';
 import { type Page, assertEtag, toPage } from '#http';
 import { Sql } from '#sql';
 import { quoteAll } from '#tabular';
 import { differences, recordChange } from '../../audit/index.js';
-import { ALREADY_EXISTS } from '../catalog/campaign-creator.js';
 import { campaignsNaming, findSegment, requireSegment, writeSegment } from './segment-queries.js';
 import { type Segment, SegmentRow, segmentListKey } from './segment-row.js';
 import {

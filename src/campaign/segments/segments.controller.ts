@@ -1,10 +1,9 @@
 import { Body, Controller, Delete, Get, Headers, Patch, Post, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { NOT_FOUND } from '#core';
+import { ALREADY_EXISTS, NOT_FOUND } from '#core';
 import { IfMatchHeader, PRECONDITION_FAILED, type Page, etagOf, pageSchema } from '#http';
 import { Actor, Operation, READERS } from '../../access/index.js';
-import { ALREADY_EXISTS } from '../catalog/campaign-creator.js';
 import type { Segment } from './segment-row.js';
 import {
   type NewSegment,

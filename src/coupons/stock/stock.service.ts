@@ -7,6 +7,7 @@ import {
   type CampaignHook,
   CampaignHooks,
   CampaignSnapshot,
+  type Usage,
 } from '../../campaign/index.js';
 import { SoldOutCache } from '../../serving/index.js';
 import { StockAllocator, type StockLevel } from './stock-allocator.js';
@@ -53,6 +54,10 @@ export class StockService implements CampaignHook, OnApplicationBootstrap {
     if (changes.stock === undefined) return;
     this.markChanged(campaign.id);
     await waitAtMost(this.count(campaign), CHANGE_DEADLINE_MS);
+  }
+
+  async usageOf(campaign: Campaign): Promise<Partial<Usage>> {
+    return { claimed: campaign.stock === null ? null : (await this.count(campaign)).claimed };
   }
 
   async count(campaign: Campaign): Promise<StockLevel> {

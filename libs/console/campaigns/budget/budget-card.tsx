@@ -1,14 +1,16 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { api } from '../../api/client';
 import type { Budget } from '../../api/types';
+import type { Versioned } from '../../api/versions';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { AMOUNT_INPUT, SelectField, TextField } from '../../ui/form';
-import { formatMoment, formatMoney } from '../../ui/format';
+import { formatMoment, formatMoney, plainAmount } from '../../ui/format';
 import { Card, Values } from '../../ui/layout';
 import { Loaded, Note } from '../../ui/states';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
-import { type VersionedBudget, atCampaign, refreshCampaigns, useBudget } from '../campaign-data';
+import type { Attempt } from '../../ui/use-submission';
+import { atCampaign, readBudget, refreshCampaigns, useBudget } from '../campaign-data';
 import { Spend } from '../campaign-facts';
 import { SettleButton } from './settle-button';
 
@@ -18,6 +20,7 @@ export const PACINGS: Record<Budget['pacing'], string> = {
 };
 
 const AMOUNT_FIELD = { ...AMOUNT_INPUT, placeholder: 'No cap' };
+const FIELD_NAMES = { total: 'Total cap', daily: 'Daily cap', pacing: 'Pacing:', endAt: 'A last day' };
 
 export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean }): ReactNode {
   const query = useBudget(id);
@@ -34,13 +37,13 @@ export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean
       }
     >
       <Loaded query={query}>
-        {({ remaining, pacing, unconfirmed, asOf }) => (
+        {({ total, daily, spent, spentToday, remaining, pacing, unconfirmed, asOf }) => (
           <>
             <Values
               look="facts"
               values={{
-                'Spent in all': <Spend id={id} cap="total" />,
-                'Spent today': <Spend id={id} cap="daily" />,
+                'Spent in all': <Spend spent={spent} cap={total} />,
+                'Spent today': <Spend spent={spentToday} cap={daily} />,
                 Remaining: remaining === null ? 'No cap' : formatMoney(remaining),
                 Pacing: PACINGS[pacing],
                 'As of': formatMoment(asOf),
@@ -60,25 +63,35 @@ export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean
   );
 }
 
-function BudgetForm({ id, budget }: { id: string; budget: VersionedBudget }): ReactNode {
-  const [initial] = useState({ total: budget.total ?? '', daily: budget.daily ?? '', pacing: budget.pacing });
-  // As of the opening: the page goes on reading the budget, and must not vouch for a colleague's change.
-  const [etag] = useState(budget.etag);
-  const [draft, bind] = useDraft(initial);
-  const cap = (name: 'total' | 'daily'): string | null | undefined =>
-    draft[name] === initial[name] ? undefined : draft[name].trim() || null;
-  const save = async (): Promise<void> => {
-    const pacing = draft.pacing === initial.pacing ? undefined : draft.pacing;
+function BudgetForm({ id, budget }: { id: string; budget: Versioned<Budget> }): ReactNode {
+  const [draft, bind] = useDraft({
+    total: budget.total ?? '',
+    daily: budget.daily ?? '',
+    pacing: budget.pacing,
+  });
+  const save = async ({ mayHaveLanded }: Attempt): Promise<void> => {
+    const caps = {
+      ...draft,
+      total: plainAmount(draft.total) || null,
+      daily: plainAmount(draft.daily) || null,
+    };
+    const changesTo = (other: Budget): Partial<typeof caps> =>
+      Object.fromEntries(
+        Object.entries(caps).filter(([name, value]) => value !== other[name as keyof Budget]),
+      );
+    const current = mayHaveLanded ? await readBudget(id) : budget;
+    // Caps that are stored are sent again all the same, since only the answer says that they hold everywhere.
+    const { etag } = Object.keys(changesTo(current)).length === 0 ? current : budget;
     await api
       .PATCH('/v1/campaigns/{id}/budget', {
         params: { ...atCampaign(id), header: { 'If-Match': etag } },
-        body: { total: cap('total'), daily: cap('daily'), pacing },
+        body: changesTo(budget),
       })
       .finally(refreshCampaigns);
     announce('Budget saved.');
   };
   return (
-    <DialogForm submit="Save" action={save} fieldNames={{ total: 'Total cap', daily: 'Daily cap' }}>
+    <DialogForm submit="Save" action={save} fieldNames={FIELD_NAMES}>
       <div className="pair">
         <TextField
           label="Total cap"

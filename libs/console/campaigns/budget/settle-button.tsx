@@ -1,13 +1,16 @@
 import { type ReactNode, useState } from 'react';
+import { ApiError } from '../../api/api-error';
 import { api } from '../../api/client';
 import { useAllowed } from '../../session/caller';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { SelectField } from '../../ui/form';
 import { formatMoney } from '../../ui/format';
 import { announce } from '../../ui/toasts';
-import { atCampaign, refreshCampaigns } from '../campaign-data';
+import type { Attempt } from '../../ui/use-submission';
+import { atCampaign, readBudget, refreshCampaigns } from '../campaign-data';
 
 const ACTIONS = { charge: 'Count it all as spent', release: 'Count only the charges on record' } as const;
+const MOVED = 'The unconfirmed amount has changed, so nothing was settled. Close this to see how it stands.';
 
 interface SettleProps {
   readonly id: string;
@@ -26,9 +29,18 @@ export function SettleButton(props: SettleProps): ReactNode {
 
 function SettleForm({ id, unconfirmed }: SettleProps): ReactNode {
   const [action, setAction] = useState<keyof typeof ACTIONS>('charge');
-  const settle = async (): Promise<void> => {
+  const settle = async ({ mayHaveLanded }: Attempt): Promise<void> => {
+    const explainRefusal = async (error: unknown): Promise<void> => {
+      if (!(error instanceof ApiError) || error.status !== 412) throw error;
+      if (!mayHaveLanded && !error.outcomeUnknown) throw new Error(MOVED);
+      if ((await readBudget(id)).unconfirmed !== '0') throw error;
+    };
     await api
-      .POST('/v1/campaigns/{id}/budget/settlements', { params: atCampaign(id), body: { action } })
+      .POST('/v1/campaigns/{id}/budget/settlements', {
+        params: atCampaign(id),
+        body: { action, unconfirmed },
+      })
+      .catch(explainRefusal)
       .finally(refreshCampaigns);
     announce('Settled.');
   };

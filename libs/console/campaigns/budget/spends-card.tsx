@@ -1,8 +1,9 @@
-import { useInfiniteQuery, useMutation } from '@tanstack/react-query';
+import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useState } from 'react';
 import { Link } from 'react-router';
 import { BY_CURSOR, POLL_MS, refresh } from '../../api/cache';
-import { api, bodyOf, newRequestId } from '../../api/client';
+import { api, bodyOf } from '../../api/client';
+import { FRESH_MS } from '../../api/freshness';
 import type { Schemas } from '../../api/types';
 import { useAllowed } from '../../session/caller';
 import { Button } from '../../ui/button';
@@ -14,6 +15,7 @@ import { Failure, Loaded, Note, ShowMore } from '../../ui/states';
 import { type Column, Table } from '../../ui/table';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
+import type { Attempt } from '../../ui/use-submission';
 import { atCampaign, refreshCampaigns } from '../campaign-data';
 
 type Reversal = Schemas['Reversal'];
@@ -55,12 +57,12 @@ export function SpendsCard({ id }: { id: string }): ReactNode {
     ...BY_CURSOR,
     select: ({ pages }) => pages.flatMap(({ items }) => items),
     refetchInterval: ({ state }) =>
-      state.data?.pages.some(({ items }) => items.some(isUnfinished)) && POLL_MS,
+      state.data?.pages.some(({ items }) => items.some(isUnfinished)) ? POLL_MS : FRESH_MS,
   });
   const lastDone = reversals.data?.find(({ status }) => status === 'done')?.id;
   useEffect(() => {
-    if (lastDone !== undefined) void refresh('campaigns', 'budget', id);
-  }, [id, lastDone]);
+    if (lastDone !== undefined) void refreshCampaigns();
+  }, [lastDone]);
   return (
     <Card
       title="Spends"
@@ -89,19 +91,25 @@ export function SpendsCard({ id }: { id: string }): ReactNode {
 }
 
 function SpendLookup({ id }: { id: string }): ReactNode {
+  const [typed, setTyped] = useState('');
   const [spendId, setSpendId] = useState('');
-  const lookup = useMutation({
-    mutationFn: () =>
-      bodyOf(
-        api.GET('/v1/campaigns/{id}/spends/{spendId}', { params: { path: { id, spendId: spendId.trim() } } }),
-      ),
+  const lookup = useQuery({
+    queryKey: ['campaigns', 'spend', id, spendId],
+    queryFn: () =>
+      bodyOf(api.GET('/v1/campaigns/{id}/spends/{spendId}', { params: { path: { id, spendId } } })),
+    enabled: spendId !== '',
+    refetchInterval: false,
   });
+  const find = (): void => {
+    setSpendId(typed.trim());
+    void refresh('campaigns', 'spend');
+  };
   const spend = lookup.data;
   return (
     <>
-      <Form className="toolbar" onSubmit={() => lookup.mutate()}>
-        <TextField label="Spend id" required value={spendId} onChange={setSpendId} />
-        <Button type="submit" busy={lookup.isPending}>
+      <Form className="toolbar" onSubmit={find}>
+        <TextField label="Spend ID" required value={typed} onChange={setTyped} />
+        <Button type="submit" busy={lookup.isFetching}>
           Find spend
         </Button>
       </Form>
@@ -119,13 +127,12 @@ function SpendLookup({ id }: { id: string }): ReactNode {
 
 function ReversalForm({ id }: { id: string }): ReactNode {
   const [draft, bind] = useDraft({ spendIds: '', reason: '' });
-  const [reversalId] = useState(newRequestId);
   const spendIds = draft.spendIds
     .split('\n')
     .map((line) => line.trim())
     .filter(Boolean);
-  const reverse = async (): Promise<void> => {
-    const body = { id: reversalId, spendIds, reason: draft.reason.trim() || undefined };
+  const reverse = async ({ requestId }: Attempt): Promise<void> => {
+    const body = { id: requestId, spendIds, reason: draft.reason.trim() || undefined };
     await api
       .POST('/v1/campaigns/{id}/reversals', { params: atCampaign(id), body })
       .finally(refreshCampaigns);
@@ -137,10 +144,11 @@ function ReversalForm({ id }: { id: string }): ReactNode {
       submit={`Reverse ${formatCountOf(spendIds.length, 'spend')}`}
       look="danger"
       action={reverse}
-      fieldNames={{ spendIds: 'Spend ids', reason: 'Reason' }}
+      fieldNames={{ spendIds: 'Spend IDs', reason: 'Reason' }}
     >
       <Field
-        label="Spend ids"
+        label="Spend IDs"
+        path="spendIds"
         hint="One a line, up to 1,000, from the last 35 days. A reversal cannot be undone."
       >
         {(control) => (

@@ -1,5 +1,5 @@
 import type { BodyOf, Campaign } from '../../api/types';
-import { isMidnight, lastDayBefore } from '../../ui/format';
+import { isMidnight, lastDayBefore, wallClockIn } from '../../ui/format';
 import { BLANK_SERVING, servingDraftOf, servingFieldsOf } from './serving-draft';
 
 type Changes = BodyOf<'Campaigns_change'>;
@@ -43,24 +43,58 @@ export function draftOf(campaign: Campaign): CampaignDraft {
   };
 }
 
+function fieldsOf(draft: CampaignDraft): Changes {
+  const bound = (date: string, time: string): string => (date && time ? `${date}T${time}:00` : date);
+  return {
+    name: draft.name.trim(),
+    timeZone: draft.timeZone.trim() || undefined,
+    beginAt: bound(draft.beginDate, draft.beginTime) || undefined,
+    endAt: bound(draft.endDate, draft.endTime) || null,
+    priority: Number(draft.priority),
+    stock: draft.stock === '' ? null : Number(draft.stock),
+    targeted: draft.targeted,
+    content: parseContent(draft.content),
+    advertiserId: draft.advertiserId.trim() || null,
+    ...servingFieldsOf(draft),
+  };
+}
+
 /** Only what was edited, so that a bound that the form shows to the minute is not moved by saving a new name. */
 export function changesBetween(before: CampaignDraft, after: CampaignDraft): Changes {
-  const edited = (...names: (keyof CampaignDraft)[]): boolean =>
-    names.some((name) => before[name] !== after[name]);
-  const bound = (date: string, time: string): string => (date && time ? `${date}T${time}:00` : date);
-  const changes: Changes = {};
-  if (edited('name')) changes.name = after.name.trim();
-  if (edited('timeZone')) changes.timeZone = after.timeZone.trim() || undefined;
+  return differingFields(fieldsOf(before), fieldsOf(after));
+}
+
+/** A beginning that has passed is not moved by a change of zone, which could put it in the future. */
+export function keepsBeginning(campaign: Campaign, draft: CampaignDraft, nowMs: number): boolean {
+  const { beginDate, beginTime } = draftOf(campaign);
+  return (
+    Date.parse(campaign.beginAt) <= nowMs && draft.beginDate === beginDate && draft.beginTime === beginTime
+  );
+}
+
+export function editOf(campaign: Campaign, draft: CampaignDraft, nowMs: number): Changes {
+  const changes = changesBetween(draftOf(campaign), draft);
+  if (changes.timeZone === undefined) return changes;
   // The form shows local times, so in another zone they are other instants.
-  if (edited('beginDate', 'beginTime', 'timeZone'))
-    changes.beginAt = bound(after.beginDate, after.beginTime) || undefined;
-  if (edited('endDate', 'endTime', 'timeZone')) changes.endAt = bound(after.endDate, after.endTime) || null;
-  if (edited('priority')) changes.priority = Number(after.priority);
-  if (edited('stock')) changes.stock = after.stock === '' ? null : Number(after.stock);
-  if (edited('targeted')) changes.targeted = after.targeted;
-  if (edited('content')) changes.content = parseContent(after.content);
-  if (edited('advertiserId')) changes.advertiserId = after.advertiserId.trim() || null;
-  return { ...changes, ...differingFields(servingFieldsOf(before), servingFieldsOf(after)) };
+  const { beginAt, endAt } = fieldsOf(draft);
+  return { ...changes, endAt, ...(!keepsBeginning(campaign, draft, nowMs) && { beginAt }) };
+}
+
+export function isApplied(campaign: Campaign, changes: Changes): boolean {
+  return Object.keys(differingFields(fieldsOf(draftOf(campaign)), changes)).length === 0;
+}
+
+/** The state that the draft's dates would give a published campaign. Undefined while its zone is not known. */
+export function stateAfter(
+  campaign: Campaign,
+  draft: CampaignDraft,
+  nowMs: number,
+): Campaign['state'] | undefined {
+  const now = wallClockIn(draft.timeZone.trim(), nowMs);
+  if (now === undefined) return undefined;
+  if (!keepsBeginning(campaign, draft, nowMs) && now < `${draft.beginDate}T${draft.beginTime}`)
+    return 'scheduled';
+  return draft.endDate !== '' && now >= `${draft.endDate}T${draft.endTime || '24:00'}` ? 'ended' : 'live';
 }
 
 function differingFields(before: Changes, after: Changes): Changes {

@@ -1,13 +1,24 @@
 import { type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
-import { api, bodyOf, newRequestId } from '../../api/client';
+import { api, bodyOf } from '../../api/client';
+import type { Campaign } from '../../api/types';
+import type { Versioned } from '../../api/versions';
 import { DialogForm } from '../../ui/dialog';
 import { Field, IdField, TextField, TimeZoneField } from '../../ui/form';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
-import { type VersionedCampaign, changeCampaign } from '../campaign-data';
+import type { Attempt } from '../../ui/use-submission';
+import { changeCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
 import { CAMPAIGN_TERMS } from '../campaign-terms';
-import { BLANK_DRAFT, type CampaignDraft, changesBetween, draftOf } from './campaign-draft';
+import {
+  BLANK_DRAFT,
+  type CampaignDraft,
+  changesBetween,
+  draftOf,
+  editOf,
+  isApplied,
+} from './campaign-draft';
+import { ScheduleWarning } from './schedule-warning';
 import { ServingFields } from './serving-fields';
 
 const FIELD_NAMES = {
@@ -17,10 +28,12 @@ const FIELD_NAMES = {
   endAt: 'The end',
 };
 
+/** Only a new campaign can leave its zone to the service. */
+const ZONE_REQUIRED = { required: true, pattern: String.raw`.*\S.*`, placeholder: 'Such as Europe/Paris' };
+
 export function NewCampaignForm(): ReactNode {
   const navigate = useNavigate();
-  const [requestId] = useState(newRequestId);
-  const create = async (draft: CampaignDraft): Promise<void> => {
+  const create = async (draft: CampaignDraft, { requestId }: Attempt): Promise<void> => {
     const body = {
       ...changesBetween(BLANK_DRAFT, draft),
       name: draft.name.trim(),
@@ -28,35 +41,45 @@ export function NewCampaignForm(): ReactNode {
     };
     const { id } = await bodyOf(
       api.POST('/v1/campaigns', { body, params: { header: { 'Idempotency-Key': requestId } } }),
-    );
+    ).finally(refreshCampaigns);
     announce('Campaign created. Publish it when it is ready.');
     await navigate(`/campaigns/${id}`);
   };
   return <CampaignForm initial={BLANK_DRAFT} save={create} />;
 }
 
-export function EditCampaignForm(latest: VersionedCampaign): ReactNode {
-  // The version that the form was opened on, whatever a refresh brings meanwhile.
-  const [{ campaign, etag }] = useState(latest);
-  const initial = draftOf(campaign);
-  const save = async (draft: CampaignDraft): Promise<void> => {
-    await changeCampaign(campaign.id, changesBetween(initial, draft), etag);
+export function EditCampaignForm({ campaign }: { campaign: Versioned<Campaign> }): ReactNode {
+  const [openedAt] = useState(Date.now);
+  const save = async (draft: CampaignDraft, { mayHaveLanded }: Attempt): Promise<void> => {
+    const changes = editOf(campaign, draft, openedAt);
+    if (mayHaveLanded && isApplied(await readCampaign(campaign.id), changes)) await refreshCampaigns();
+    else await changeCampaign(campaign.id, changes, campaign.etag);
     announce('Changes saved.');
   };
-  return <CampaignForm initial={initial} save={save} />;
+  return (
+    <CampaignForm
+      initial={draftOf(campaign)}
+      save={save}
+      warn={(draft) => <ScheduleWarning campaign={campaign} draft={draft} nowMs={openedAt} />}
+    />
+  );
 }
 
-function CampaignForm({
-  initial,
-  save,
-}: {
-  initial: CampaignDraft;
-  save: (draft: CampaignDraft) => Promise<void>;
-}): ReactNode {
+interface CampaignFormProps {
+  readonly initial: CampaignDraft;
+  readonly save: (draft: CampaignDraft, attempt: Attempt) => Promise<void>;
+  readonly warn?: (draft: CampaignDraft) => ReactNode;
+}
+
+function CampaignForm({ initial, save, warn }: CampaignFormProps): ReactNode {
   const [draft, bind] = useDraft(initial);
   const isNew = initial === BLANK_DRAFT;
   return (
-    <DialogForm submit={isNew ? 'Create' : 'Save'} action={() => save(draft)} fieldNames={FIELD_NAMES}>
+    <DialogForm
+      submit={isNew ? 'Create' : 'Save'}
+      action={(attempt) => save(draft, attempt)}
+      fieldNames={FIELD_NAMES}
+    >
       <div className="pair">
         <TextField label="Name" path="name" required maxLength={200} {...bind('name')} />
         {isNew && <IdField placeholder="Made for you" {...bind('id')} />}
@@ -93,6 +116,7 @@ function CampaignForm({
         />
         <TimeZoneField
           path="timeZone"
+          {...(!isNew && ZONE_REQUIRED)}
           hint="For these dates, its hours and its caps."
           {...bind('timeZone')}
         />
@@ -114,6 +138,7 @@ function CampaignForm({
           {...bind('stock')}
         />
       </div>
+      {warn?.(draft)}
       <Field label="Content" path="content" hint="JSON that the app receives with the campaign.">
         {(control) => (
           <textarea

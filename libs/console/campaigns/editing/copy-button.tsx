@@ -1,12 +1,13 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
-import { api, bodyOf, newRequestId } from '../../api/client';
+import { api, bodyOf } from '../../api/client';
 import type { Campaign } from '../../api/types';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { IdField, TextField } from '../../ui/form';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
-import { atCampaign } from '../campaign-data';
+import type { Attempt } from '../../ui/use-submission';
+import { atCampaign, refreshCampaigns } from '../campaign-data';
 
 export function CopyButton({ campaign }: { campaign: Campaign }): ReactNode {
   return (
@@ -19,14 +20,13 @@ export function CopyButton({ campaign }: { campaign: Campaign }): ReactNode {
 function CopyForm({ campaign }: { campaign: Campaign }): ReactNode {
   const navigate = useNavigate();
   const [draft, bind] = useDraft({ name: `${campaign.name} (copy)`, id: '' });
-  const [requestId] = useState(newRequestId);
-  const copy = async (): Promise<void> => {
+  const copy = async ({ requestId }: Attempt): Promise<void> => {
     const { id } = await bodyOf(
       api.POST('/v1/campaigns/{id}/copies', {
         params: { ...atCampaign(campaign.id), header: { 'Idempotency-Key': requestId } },
         body: { name: draft.name.trim(), id: draft.id || undefined },
       }),
-    );
+    ).finally(refreshCampaigns);
     announce('Campaign copied. Check its dates, and publish it when it is ready.');
     await navigate(`/campaigns/${id}`);
   };

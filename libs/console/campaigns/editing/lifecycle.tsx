@@ -1,11 +1,15 @@
-import type { ReactNode } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useId } from 'react';
 import { api } from '../../api/client';
 import type { Campaign } from '../../api/types';
+import type { Versioned } from '../../api/versions';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { formatCountOf } from '../../ui/format';
+import { Loaded } from '../../ui/states';
 import { announce } from '../../ui/toasts';
-import { atCampaign, changeCampaign, refreshCampaigns } from '../campaign-data';
-import { describeDays } from '../campaign-facts';
+import type { Attempt } from '../../ui/use-submission';
+import { atCampaign, changeCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
+import { describeSchedule } from '../campaign-facts';
 
 function describeReach({ targeted, audience: { users }, segments }: Campaign): string {
   const { include = [], exclude = [] } = segments ?? {};
@@ -26,30 +30,73 @@ export function PublishToggle({
   campaign: Campaign;
   look?: 'plain' | 'primary';
 }): ReactNode {
-  const { id, name, published, state } = campaign;
+  const { name, published, state } = campaign;
   if (state === 'archived' || state === 'ended') return null;
   const verb = published ? 'Pause' : 'Publish';
-  const toggle = async (): Promise<void> => {
-    await changeCampaign(id, { published: !published });
-    announce(`“${name}” is ${published ? 'paused' : 'published'}.`);
-  };
   return (
     <DialogButton label={verb} aria-label={`${verb} ${name}`} title={`${verb} “${name}”?`} look={look}>
-      <DialogForm submit={verb} action={toggle}>
-        <p>
-          {published
-            ? 'It leaves every feed at once, and takes no more spend or claims. You can publish it again.'
-            : `It will be shown to ${describeReach(campaign)}. Schedule: ${describeDays(campaign)}.`}
-        </p>
-      </DialogForm>
+      {published ? <PauseForm campaign={campaign} /> : <PublishForm campaign={campaign} />}
     </DialogButton>
   );
 }
 
-export function ArchiveButton({ campaign: { id, name } }: { campaign: Campaign }): ReactNode {
-  const archive = async (): Promise<void> => {
-    await api.DELETE('/v1/campaigns/{id}', { params: atCampaign(id) });
-    await refreshCampaigns();
+/** Without a version: no colleague's edit must stand in the way of stopping a campaign. */
+function PauseForm({ campaign: { id, name } }: { campaign: Campaign }): ReactNode {
+  const pause = async (): Promise<void> => {
+    await changeCampaign(id, { published: false });
+    announce(`“${name}” is paused.`);
+  };
+  return (
+    <DialogForm submit="Pause" action={pause}>
+      <p>It leaves every feed at once, and takes no more spend or claims. You can publish it again.</p>
+    </DialogForm>
+  );
+}
+
+async function publish(promised: Versioned<Campaign>, { mayHaveLanded }: Attempt): Promise<void> {
+  const { id, name, audience, etag } = promised;
+  const current = await readCampaign(id);
+  if (mayHaveLanded && current.published) await refreshCampaigns();
+  // An upload leaves the ETag alone.
+  else if (current.audience.version !== audience.version)
+    throw new Error('Its list has changed since you opened this, so it was not published. Open this again.');
+  else await changeCampaign(id, { published: true }, etag);
+  announce(`“${name}” is published.`);
+}
+
+/** Reads the campaign once, as it opens, and publishes only what it has described. */
+function PublishForm({ campaign: { id } }: { campaign: Campaign }): ReactNode {
+  const query = useQuery({
+    queryKey: ['publishing', useId()],
+    queryFn: () => readCampaign(id),
+    staleTime: Infinity,
+    gcTime: 0,
+  });
+  const promised = query.data;
+  return (
+    <DialogForm submit="Publish" action={promised && ((attempt) => publish(promised, attempt))}>
+      <Loaded query={query} lines={2}>
+        {(campaign) => (
+          <p>
+            It will be shown to {describeReach(campaign)}. {describeSchedule(campaign, campaign.timeZone)}.
+          </p>
+        )}
+      </Loaded>
+    </DialogForm>
+  );
+}
+
+export function ArchiveButton({
+  campaign: { id, name, etag },
+}: {
+  campaign: Versioned<Campaign>;
+}): ReactNode {
+  const archive = async ({ mayHaveLanded }: Attempt): Promise<void> => {
+    const isDone = mayHaveLanded && (await readCampaign(id)).state === 'archived';
+    const header = { 'If-Match': isDone ? undefined : etag };
+    await api
+      .DELETE('/v1/campaigns/{id}', { params: { ...atCampaign(id), header } })
+      .finally(refreshCampaigns);
     announce(`“${name}” is archived.`);
   };
   return (

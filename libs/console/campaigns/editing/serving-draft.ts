@@ -1,4 +1,5 @@
 import type { BodyOf, Campaign, HoursWindow } from '../../api/types';
+import { plainAmount } from '../../ui/format';
 
 export const BLANK_SERVING = {
   placements: '',
@@ -42,7 +43,7 @@ export function servingFieldsOf(draft: ServingDraft & { targeted: boolean }): Bo
   const placements = draft.placements.split(/[\s,;]+/).filter(Boolean);
   const hours = draft.hours.map((hour) => (hour.to === MIDNIGHT ? { ...hour, to: END_OF_DAY } : hour));
   const [include, exclude] = [draft.targeted ? draft.include : [], draft.exclude];
-  const amount = draft.priceAmount.trim();
+  const amount = plainAmount(draft.priceAmount);
   return {
     placements: placements.length > 0 ? placements : null,
     weight: Number(draft.weight),
