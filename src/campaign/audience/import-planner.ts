@@ -1,10 +1,8 @@
-import { createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
 import { Injectable } from '@nestjs/common';
 import { DuckDb } from '#duckdb';
 import { Sql } from '#sql';
-import { FileStore, ScratchSpace } from '#storage';
+import { FileStore, type ScratchFolder, ScratchSpace } from '#storage';
 import { InvalidFileError } from '#tabular';
 import { NOTHING_IMPORTED, UploadStore, importFailure } from '../../imports/index.js';
 import {
@@ -61,8 +59,8 @@ export class ImportPlanner {
     }
 
     await using folder = await this.scratch.folder();
-    const [listed, changes] = [folder.path('listed'), folder.path('changes')];
-    const { found, fewIds } = await this.saveListedIds(job, listed, baseVersion);
+    const changes = folder.path('changes');
+    const { listed, found, fewIds } = await this.saveListedIds(job, folder, baseVersion);
     const layers = await this.versions.fetch(base.layers, folder, mode === 'replace' ? undefined : fewIds);
     const state = await this.duckDb.run('import', job.signal, async (session) => {
       const counts = await diffUpload(session, listed, layers, mode);
@@ -116,27 +114,32 @@ export class ImportPlanner {
 
   private async saveListedIds(
     job: AudienceImport,
-    path: string,
+    folder: ScratchFolder,
     baseVersion: number,
-  ): Promise<{ found: Partial<AudienceImportState>; fewIds: string[] | undefined }> {
+  ): Promise<{ listed: string; found: Partial<AudienceImportState>; fewIds: string[] | undefined }> {
     const { upload, dryRun } = job.input;
     await using content = this.uploads.open(upload, job.signal, (share) =>
       job.show(share * (dryRun ? 1 : PLANNING_SHARE) * 0.8),
     );
     const reader = new ListReader({ ...job.input, format: upload.format });
     let firstIds: string[] = [];
+    async function* lines(): AsyncGenerator<string> {
+      for await (const ids of reader.read(content)) {
+        if (firstIds.length <= MAX_SEARCHED_IDS) firstIds = firstIds.concat(ids);
+        if (ids.length > 0) yield `${ids.join('\n')}\n`;
+      }
+    }
     try {
-      await pipeline(async function* () {
-        for await (const ids of reader.read(content)) {
-          if (firstIds.length <= MAX_SEARCHED_IDS) firstIds = firstIds.concat(ids);
-          if (ids.length > 0) yield `${ids.join('\n')}\n`;
-        }
-      }, createWriteStream(path));
+      const listed = await folder.write('listed', lines());
+      return {
+        listed,
+        found: reader.found(),
+        fewIds: firstIds.length <= MAX_SEARCHED_IDS ? firstIds : undefined,
+      };
     } catch (error) {
       if (!(error instanceof InvalidFileError)) throw error;
       throw importFailure(error, { ...reader.found(), baseVersion });
     }
-    return { found: reader.found(), fewIds: firstIds.length <= MAX_SEARCHED_IDS ? firstIds : undefined };
   }
 
   private async store(job: AudienceJob, { list, layers }: Base, changes: string): Promise<WritePlan> {

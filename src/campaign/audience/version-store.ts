@@ -112,7 +112,7 @@ export class VersionStore {
       const path = folder.path(`layer-${index}`);
       if (userIds !== undefined && isWorthSearching(layer, userIds.length))
         await writeFile(path, formatLines(await searchLayer(this.files, layer, userIds)));
-      else await this.files.download(layer.key, path);
+      else await folder.write(`layer-${index}`, await this.files.read(layer.key));
       return { path, version: layer.version };
     });
   }
