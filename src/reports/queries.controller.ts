@@ -12,25 +12,21 @@ import {
 } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { NOT_FOUND } from '#core';
-import {
-  IDEMPOTENCY_KEY,
-  IdempotencyHeader,
-  KEY_REUSED,
-  type Page,
-  csvDownload,
-  pageSchema,
-  submitterOf,
-} from '#http';
+import { FORBIDDEN, NOT_FOUND } from '#core';
+import { IDEMPOTENCY_KEY, IdempotencyHeader, KEY_REUSED, type Page, pageSchema, submitterOf } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { type Caller, CurrentCaller, Operation } from '../access/index.js';
+import { VERSION_GONE } from '../analytics/index.js';
 import {
   type HistoryQuery,
   type NewQuery,
+  type OpenQuery,
   type QueryAnswer,
   type QueryChanges,
   historyQuerySchema,
   newQuerySchema,
+  openQuerySchema,
+  presentQuery,
   queryChangesSchema,
   querySchema,
 } from './query-schemas.js';
@@ -57,7 +53,7 @@ export class QueriesController {
       'Its periods are resolved now. Results appear one by one, all from the same version of the data.',
     body: 'ordinary',
     statuses: [202],
-    problems: [KEY_REUSED, TOO_MANY_WAITING],
+    problems: [VERSION_GONE, KEY_REUSED, TOO_MANY_WAITING],
   })
   submit(
     @CurrentCaller() caller: Caller,
@@ -69,7 +65,7 @@ export class QueriesController {
 
   @Get()
   @Operation({
-    summary: 'Your queries, newest first, without results',
+    summary: "Your queries, or everyone's shared ones, newest first and without results",
     scopes: ['report'],
     answers: pageSchema(querySchema),
   })
@@ -82,16 +78,21 @@ export class QueriesController {
 
   @Get(':queryId')
   @Operation({ ...ONE_QUERY, summary: 'Read a query and the results so far' })
-  open(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<StreamableFile> {
-    return this.queries.open(user, id);
+  async open(
+    @CurrentCaller() { user }: Caller,
+    @QueryId id: string,
+    @Query({ schema: openQuerySchema }) { results = true }: OpenQuery,
+  ): Promise<StreamableFile | QueryAnswer> {
+    return results ? this.queries.open(user, id) : presentQuery(await this.queries.find(user, id));
   }
 
   @Patch(':queryId')
   @Operation({
     ...ONE_QUERY,
-    summary: 'Name a query, or keep it as a favourite',
-    description: 'Others are deleted after 90 days.',
+    summary: 'Name a query, share it, or keep it as a favourite',
+    description: 'Any other is deleted 90 days after it was made, or stopped being a favourite.',
     body: 'ordinary',
+    problems: [NOT_FOUND, FORBIDDEN],
   })
   change(
     @CurrentCaller() { user }: Caller,
@@ -102,7 +103,11 @@ export class QueriesController {
   }
 
   @Delete(':queryId')
-  @Operation({ summary: 'Delete a query, cancelling it first', scopes: ['report'], problems: [NOT_FOUND] })
+  @Operation({
+    summary: 'Delete a query, cancelling it first',
+    scopes: ['report'],
+    problems: [NOT_FOUND, FORBIDDEN],
+  })
   delete(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<void> {
     return this.queries.delete(user, id);
   }
@@ -111,7 +116,7 @@ export class QueriesController {
   @Operation({
     ...ONE_QUERY,
     summary: 'Cancel a query, and stop its SQL',
-    problems: [NOT_FOUND, ALREADY_ENDED],
+    problems: [NOT_FOUND, FORBIDDEN, ALREADY_ENDED],
   })
   cancel(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<StreamableFile> {
     return this.queries.cancel(user, id);
@@ -121,7 +126,7 @@ export class QueriesController {
   @IdempotencyHeader
   @Operation({
     ...ONE_QUERY,
-    summary: "Submit it again as a new query, on today's data",
+    summary: "Submit it again as a new query of your own, on today's data",
     statuses: [202],
     problems: [NOT_FOUND, KEY_REUSED, TOO_MANY_WAITING],
   })
@@ -140,12 +145,11 @@ export class QueriesController {
     answers: 'text/csv',
     problems: [NOT_FOUND, NOT_READY],
   })
-  async csv(
+  csv(
     @CurrentCaller() { user }: Caller,
     @QueryId id: string,
     @Param('index', { schema: z.coerce.number().int().min(0).meta({ example: 0 }) }) index: number,
   ): Promise<StreamableFile> {
-    const { panel, rows } = await this.queries.table(user, id, index);
-    return csvDownload(`${panel}.csv`, rows);
+    return this.queries.csv(user, id, index);
   }
 }

@@ -1,41 +1,76 @@
 import { type EntityManager, In, LessThan } from 'typeorm';
+import { invalidFields } from '#core';
 import { findJobs, listLane } from '#jobs';
 import { type DeferredQuery, type QueryJob, QueryRow, REPORT_QUERIES } from './query-row.js';
 import { type HistoryQuery, toJobStatus } from './query-schemas.js';
 
-/** Up to `limit + 1` of a user's queries, newest first. */
+type Cursor = HistoryQuery['cursor'];
+
+const FOREIGN_CURSOR = { path: 'cursor', message: 'must be the nextCursor of an earlier page of this list' };
+
+export function cursorOf({ shared }: HistoryQuery, row: QueryRow): Cursor {
+  return shared === true ? [row.createdAt, row.id] : row.position;
+}
+
+/** Up to `limit + 1` of a user's queries, or of everyone's shared ones, newest first. */
 export async function readHistory(
   db: EntityManager,
   user: string,
-  { favorite, status, limit, cursor }: HistoryQuery,
+  query: HistoryQuery,
 ): Promise<DeferredQuery[]> {
-  const jobStatus = status && toJobStatus(status);
-  const count = limit + 1;
-  // From the table whose index has the rarer condition, so that no page reads the whole history.
-  const readRows = async (before: number): Promise<QueryRow[]> => {
-    const order = { position: 'DESC' } as const;
-    if (jobStatus === undefined || favorite === true) {
-      const where = {
-        user,
-        position: LessThan(before),
-        ...(favorite !== undefined && { isFavorite: favorite }),
-      };
-      return db.find(QueryRow, { where, order, take: count });
-    }
-    const jobs = await listLane(db, { kind: REPORT_QUERIES, lane: user, status: jobStatus, before, count });
-    return db.find(QueryRow, { where: { id: In(jobs.map(({ id }) => id)) }, order });
-  };
+  const { favorite, shared, status, limit } = query;
   const matches = ({ row, job }: DeferredQuery): boolean =>
-    row.isFavorite === (favorite ?? row.isFavorite) && job.status === (jobStatus ?? job.status);
+    row.isFavorite === (favorite ?? row.isFavorite) &&
+    row.isShared === (shared ?? row.isShared) &&
+    (status === undefined || job.status === toJobStatus(status));
 
   const found: DeferredQuery[] = [];
-  let before: number | undefined = cursor ?? Number.MAX_SAFE_INTEGER;
-  while (before !== undefined && found.length < count) {
-    const rows = await readRows(before);
+  let { cursor } = query;
+  while (found.length <= limit) {
+    const rows = await (shared === true
+      ? readSharedRows(db, limit + 1, cursor)
+      : readOwnRows(db, user, { ...query, cursor }));
+    const last = rows.at(-1);
+    if (last === undefined) break;
     found.push(...(await withJobs(db, rows)).filter(matches));
-    before = rows.at(-1)?.position;
+    cursor = cursorOf(query, last);
   }
-  return found.slice(0, count);
+  return found.slice(0, limit + 1);
+}
+
+/** From the table whose index has the rarer condition, so that no page reads the whole history. */
+async function readOwnRows(
+  db: EntityManager,
+  user: string,
+  { favorite, status, limit, cursor: before = Number.MAX_SAFE_INTEGER }: HistoryQuery,
+): Promise<QueryRow[]> {
+  if (typeof before !== 'number') throw invalidFields([FOREIGN_CURSOR]);
+  const order = { position: 'DESC' } as const;
+  const count = limit + 1;
+  if (status === undefined || favorite === true) {
+    const where = {
+      user,
+      position: LessThan(before),
+      ...(favorite !== undefined && { isFavorite: favorite }),
+    };
+    return db.find(QueryRow, { where, order, take: count });
+  }
+  const lane = { kind: REPORT_QUERIES, lane: user, status: toJobStatus(status), before, count };
+  const jobs = await listLane(db, lane);
+  return db.find(QueryRow, { where: { id: In(jobs.map(({ id }) => id)) }, order });
+}
+
+function readSharedRows(db: EntityManager, count: number, cursor: Cursor): Promise<QueryRow[]> {
+  if (typeof cursor === 'number') throw invalidFields([FOREIGN_CURSOR]);
+  const [createdAt, id] = cursor ?? [Number.MAX_SAFE_INTEGER, ''];
+  return db.find(QueryRow, {
+    where: [
+      { isShared: true, createdAt: LessThan(createdAt) },
+      { isShared: true, createdAt, id: LessThan(id) },
+    ],
+    order: { createdAt: 'DESC', id: 'DESC' },
+    take: count,
+  });
 }
 
 export async function withJobs(db: EntityManager, rows: readonly QueryRow[]): Promise<DeferredQuery[]> {

@@ -1,9 +1,13 @@
 import { Entity, Index } from 'typeorm';
+import { DAY_MS } from '#core';
 import type { Job } from '#jobs';
 import { FlagColumn, IntegerColumn, TextColumn } from '#sql';
-import type { PanelName, Span } from '../analytics/index.js';
+import type { EngineName, PanelName, Span } from '../analytics/index.js';
 
 export const REPORT_QUERIES = 'report-queries';
+
+/** How long a query is kept, unless it is a favourite. */
+export const HISTORY_MS = 90 * DAY_MS;
 
 /** What a user keeps of a deferred query. Its job, of the same id, has the endpoints and the status. */
 @Entity('report_queries')
@@ -11,6 +15,7 @@ export const REPORT_QUERIES = 'report-queries';
 @Index('report_queries_by_favorite', ['user', 'isFavorite', 'position'])
 @Index('report_queries_by_key', ['user', 'idempotencyKey'], { unique: true })
 @Index('report_queries_by_age', ['isFavorite', 'createdAt'])
+@Index('report_queries_by_sharing', ['isShared', 'createdAt', 'id'])
 export class QueryRow {
   @TextColumn(36, { primary: true }) id!: string;
   @TextColumn(128) user!: string;
@@ -18,6 +23,11 @@ export class QueryRow {
   @IntegerColumn() position!: number;
   @TextColumn(200, { nullable: true }) name!: string | null;
   @FlagColumn() isFavorite!: boolean;
+  /** When it last stopped being a favourite, which starts its time in the history anew. */
+  @IntegerColumn({ nullable: true }) unstarredAt!: number | null;
+  @FlagColumn({ default: false }) isShared!: boolean;
+  /** The moment of the data that it reads. Null until it starts, and for a query of release 0.1.0. */
+  @IntegerColumn({ nullable: true }) asOf!: number | null;
   @TextColumn(255, { nullable: true }) idempotencyKey!: string | null;
   /** Tells a repeat of the request from another request under the same key. */
   @TextColumn(64) requestHash!: string;
@@ -38,9 +48,16 @@ export interface QueryInput {
   readonly pageQueryKeys?: readonly string[];
 }
 
+export interface StoredResult {
+  readonly bytes: number;
+  readonly engine: EngineName;
+}
+
 export interface QueryState {
   /** How many endpoints have their result stored. They finish in order. */
   readonly finished: number;
+  /** By the endpoint's index. Results stored by release 0.1.0 have no entry. */
+  readonly results?: Readonly<Record<number, StoredResult>>;
 }
 
 export type QueryJob = Job<QueryInput, QueryState>;

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { boundedList, flagSchema, formatInstant, instantTextSchema, labelSchema } from '#core';
 import { pageQuery } from '#http';
 import type { JobStatus } from '#jobs';
-import { PANEL_NAMES } from '../analytics/index.js';
-import type { DeferredQuery } from './query-row.js';
+import { ENGINE_NAMES, PANEL_NAMES, dataVersionFields } from '../analytics/index.js';
+import { type DeferredQuery, HISTORY_MS } from './query-row.js';
 
 const statusSchema = z.enum(['new', 'in_queue', 'processing', 'processed', 'failed', 'cancelled']);
 type QueryStatus = z.infer<typeof statusSchema>;
@@ -32,37 +32,63 @@ const paramsSchema = z.unknown().meta({
 export const newQuerySchema = z
   .strictObject({
     name: nameSchema.optional(),
+    isFavorite: z.boolean().optional(),
+    ...dataVersionFields,
     endpoints: boundedList(z.strictObject({ path: pathSchema, params: paramsSchema }), { min: 1, max: 20 }),
+  })
+  .refine(({ version, asOf }) => (version === undefined) === (asOf === undefined), {
+    path: ['asOf'],
+    error: 'must be given together with version, both from GET /v1/analytics/version',
   })
   .meta({
     example: { name: 'This year', endpoints: [{ path: '/summary', params: { period: { name: 'year' } } }] },
   });
 export type NewQuery = z.infer<typeof newQuerySchema>;
 
-export const queryChangesSchema = z.strictObject({ isFavorite: z.boolean(), name: nameSchema }).partial();
+export const queryChangesSchema = z
+  .strictObject({ isFavorite: z.boolean(), name: nameSchema, shared: z.boolean() })
+  .partial()
+  .meta({ example: { name: 'For the board', isFavorite: true, shared: true } });
 export type QueryChanges = z.infer<typeof queryChangesSchema>;
 
 export const historyQuerySchema = z.strictObject({
   favorite: flagSchema.optional(),
   status: statusSchema.optional(),
-  ...pageQuery(z.int()),
+  shared: flagSchema.optional().meta({
+    description: '`true` lists the shared queries of every user, and `false` your own that are not shared.',
+  }),
+  // A user's own queries are in the order of their lane, and shared ones in that of time and id.
+  ...pageQuery(z.union([z.int(), z.tuple([z.int(), z.uuid()])])),
 });
 export type HistoryQuery = z.infer<typeof historyQuerySchema>;
+
+export const openQuerySchema = z.strictObject({
+  results: flagSchema.optional().meta({ description: '`false` leaves them out, for a cheap poll.' }),
+});
+export type OpenQuery = z.infer<typeof openQuerySchema>;
 
 export const querySchema = z
   .object({
     queryId: z.uuid(),
     name: z.string().nullable(),
+    user: z.string().meta({ description: 'Who submitted it, and alone may change it.' }),
     status: statusSchema,
     isFavorite: z.boolean(),
+    shared: z.boolean().meta({ description: 'Every `report` key may read, download and rerun it.' }),
     progress: z.number().min(0).max(1),
     error: z.string().nullable().meta({ example: null }),
     createdAt: instantTextSchema,
+    asOf: instantTextSchema.nullable().meta({
+      description: 'The moment of its data. Null until it starts, and for a query that 0.1.0 ran.',
+    }),
     finishedAt: instantTextSchema.nullable(),
+    expiresAt: instantTextSchema.nullable().meta({ description: 'Null for a favourite.' }),
     endpoints: z.array(
       z.object({
         path: pathSchema,
         params: paramsSchema,
+        timeZone: z.string().meta({ description: 'Where its days begin and end.', example: 'Asia/Tokyo' }),
+        engine: z.enum(ENGINE_NAMES).nullable().meta({ description: 'Null until the panel has finished.' }),
         result: z.unknown().optional().meta({
           type: 'object',
           additionalProperties: true,
@@ -77,16 +103,26 @@ export type QueryAnswer = z.infer<typeof querySchema>;
 
 /** Without its results. */
 export function presentQuery({ row, job }: DeferredQuery): QueryAnswer {
+  const { finished, results } = job.state;
   return {
     queryId: row.id,
     name: row.name,
+    user: row.user,
     status: STATUSES[job.status],
     isFavorite: row.isFavorite,
+    shared: row.isShared,
     progress: job.progress,
     // The error of an attempt that will be made again is not the query's.
     error: job.status === 'failed' ? job.error : null,
     createdAt: formatInstant(job.createdAt),
+    asOf: row.asOf === null ? null : formatInstant(row.asOf),
     finishedAt: job.finishedAt === null ? null : formatInstant(job.finishedAt),
-    endpoints: job.input.endpoints.map(({ panel, params }) => ({ path: `/${panel}`, params })),
+    expiresAt: row.isFavorite ? null : formatInstant((row.unstarredAt ?? row.createdAt) + HISTORY_MS),
+    endpoints: job.input.endpoints.map(({ panel, params, span }, index) => ({
+      path: `/${panel}`,
+      params,
+      timeZone: span.timeZone,
+      engine: index < finished ? (results?.[index]?.engine ?? 'duckdb') : null,
+    })),
   };
 }

@@ -1,15 +1,21 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { type JobKind, JobRunner, type RunningJob } from '#jobs';
+import { IsNull } from 'typeorm';
+import { Clock } from '#core';
+import { JobFailure, type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Settings } from '#runtime';
 import { Sql } from '#sql';
 import { PanelService, parsePanelParams, toPanelQuery } from '../analytics/index.js';
-import { type QueryInput, type QueryState, REPORT_QUERIES } from './query-row.js';
+import { type QueryInput, QueryRow, type QueryState, REPORT_QUERIES } from './query-row.js';
 import { ResultStore } from './result-store.js';
+
+const MAX_RESULTS_MB = 100;
 
 /** Runs a query's panels in order, on one version of the data, with a checkpoint after each. A user's queries share a lane. */
 @Injectable()
 export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicationBootstrap {
   readonly name = REPORT_QUERIES;
+  /** 2 added weeks, comparisons and advertisers, which an older worker would refuse. */
+  readonly formatVersion = 2;
   readonly laneLimit: number;
   readonly waitingLimit = 50;
   /** One more than a user may fill, so that the panels of two users take turns even on one worker. */
@@ -22,6 +28,7 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
     private readonly results: ResultStore,
     private readonly runner: JobRunner,
     private readonly sql: Sql,
+    private readonly clock: Clock,
     settings: Settings,
   ) {
     this.laneLimit = settings.reportsPerUser;
@@ -34,16 +41,31 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
 
   async run(job: RunningJob<QueryInput, QueryState>): Promise<void> {
     const { endpoints, pageQueryKeys = [] } = job.input;
-    const version = await this.sql.transaction((db) => this.analytics.pinVersion(db, job.id));
+    const version = await this.pinVersion(job.id);
+    let { results } = job.state;
     for (const [index, { panel, params, span }] of endpoints.entries()) {
       if (index < job.state.finished) continue;
       const onProgress = (share: number): void => job.show((index + share * 0.99) / endpoints.length);
       const query = toPanelQuery(panel, parsePanelParams(panel, params), span, pageQueryKeys);
-      const { result } = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
-      await this.results.save(job.id, index, result);
+      const { result, engine } = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
+      const json = JSON.stringify(result);
+      results = { ...results, [index]: { bytes: Buffer.byteLength(json), engine } };
+      if (Object.values(results).reduce((sum, { bytes }) => sum + bytes, 0) > MAX_RESULTS_MB * 1e6)
+        throw new JobFailure(
+          `Endpoint ${index} takes the results past ${MAX_RESULTS_MB} MB. Lower its limit, or split the query.`,
+        );
+      await this.results.save(job.id, index, json);
       onProgress(1);
-      const state = { finished: index + 1 };
+      const state = { finished: index + 1, results };
       await (state.finished === endpoints.length ? job.finish(state) : job.checkpoint(state));
     }
+  }
+
+  /** The version that was given at submission or taken by an earlier attempt, or else the current one. */
+  private pinVersion(id: string): Promise<number> {
+    return this.sql.transaction(async (db) => {
+      await db.update(QueryRow, { id, asOf: IsNull() }, { asOf: this.clock.now() });
+      return this.analytics.pinVersion(db, id);
+    });
   }
 }

@@ -1,5 +1,4 @@
 import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { In } from 'typeorm';
 import { NOT_FOUND } from '#core';
@@ -26,32 +25,22 @@ export class ResultStore implements OnApplicationBootstrap {
     });
   }
 
-  save(queryId: string, index: number, result: object): Promise<void> {
-    return this.files.writeText(keyOf(queryId, index), JSON.stringify(result));
+  save(queryId: string, index: number, json: string): Promise<void> {
+    return this.files.writeText(keyOf(queryId, index), json);
   }
 
   /** The JSON of a finished panel. */
-  async read(queryId: string, index: number, endpoint: Endpoint): Promise<Buffer> {
-    return completeResult(endpoint, await buffer(await this.open(queryId, index)));
-  }
-
-  readAll({ id, input, state }: QueryJob): Promise<Buffer[]> {
-    return Promise.all(
-      input.endpoints.slice(0, state.finished).map((endpoint, index) => this.read(id, index, endpoint)),
-    );
+  async open({ id, input, state }: QueryJob, index: number): Promise<Readable> {
+    const stored = await this.files.read(keyOf(id, index)).catch((error: unknown) => {
+      throw isMissingFile(error) ? NOT_FOUND.because("The query's results have been deleted.") : error;
+    });
+    const isCurrent = state.results?.[index] !== undefined;
+    return isCurrent ? stored : completeResult(input.endpoints[index] as Endpoint, stored);
   }
 
   /** Never fails: the sweep deletes what this could not. */
   async discard(queryId: string): Promise<void> {
     await this.files.deleteFolder(`${FOLDER}/${queryId}/`).catch(() => undefined);
-  }
-
-  private async open(queryId: string, index: number): Promise<Readable> {
-    try {
-      return await this.files.read(keyOf(queryId, index));
-    } catch (error) {
-      throw isMissingFile(error) ? NOT_FOUND.because("The query's results have been deleted.") : error;
-    }
   }
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type StreamableFile } from '@nestjs/common';
-import { TOO_LARGE } from '#core';
+import { TOO_LARGE, invalidField } from '#core';
 import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { JobService } from '#jobs';
 import { Settings } from '#runtime';
@@ -11,6 +11,7 @@ import { type Endpoint, QueryRow } from './query-row.js';
 import { type NewQuery, presentQuery } from './query-schemas.js';
 import { QueryWorker } from './query-worker.js';
 import { QueryService } from './query.service.js';
+import { ResultStore } from './result-store.js';
 
 /** What a MySQL TEXT column holds, less a margin. */
 const MAX_ENDPOINTS_BYTES = 60_000;
@@ -20,6 +21,7 @@ export class SubmissionService {
   constructor(
     private readonly analytics: PanelService,
     private readonly queries: QueryService,
+    private readonly results: ResultStore,
     private readonly worker: QueryWorker,
     private readonly jobs: JobService,
     private readonly sql: Sql,
@@ -27,22 +29,36 @@ export class SubmissionService {
   ) {}
 
   async submit({ user, idempotencyKey }: Submitter, request: NewQuery): Promise<StreamableFile> {
+    const { name = null, endpoints: asked, ...options } = request;
+    const { isFavorite = false, version, asOf = null } = options;
     const endpoints = await this.resolve(request);
-    const name = request.name ?? null;
-    const requestHash = hashRequest([name, request.endpoints]);
     const id = randomUUID();
-    const row = { id, user, name, isFavorite: false, idempotencyKey: idempotencyKey ?? null, requestHash };
+    const fields = {
+      id,
+      user,
+      name,
+      isFavorite,
+      unstarredAt: null,
+      isShared: false,
+      asOf,
+      idempotencyKey: idempotencyKey ?? null,
+      // A request without options has the hash that release 0.1.0 stored for it.
+      requestHash: hashRequest(Object.keys(options).length === 0 ? [name, asked] : [name, asked, options]),
+    };
     try {
       const input = { endpoints, pageQueryKeys: this.settings.pageQueryKeys };
       const submission = { id, lane: user, input, state: { finished: 0 } };
-      const job = await this.jobs.submit(this.worker, submission, (db, { position, createdAt }) =>
-        db.insert(QueryRow, { ...row, position, createdAt }),
-      );
-      return queryWithResults({ row: { ...row, position: job.position, createdAt: job.createdAt }, job }, []);
+      const job = await this.jobs.submit(this.worker, submission, async (db, { position, createdAt }) => {
+        // First, so that a repeat is known as one even after its version has gone.
+        await db.insert(QueryRow, { ...fields, position, createdAt });
+        if (version !== undefined) await this.analytics.pinVersion(db, id, version);
+      });
+      const row = { ...fields, position: job.position, createdAt: job.createdAt };
+      return await queryWithResults({ row, job }, this.results);
     } catch (error) {
       if (idempotencyKey === undefined || !isDuplicateKey(error)) throw error;
       const first = await this.sql.run((db) => db.findOneBy(QueryRow, { user, idempotencyKey }));
-      assertRepeat(first, requestHash);
+      assertRepeat(first, fields.requestHash);
       return this.queries.open(user, first.id);
     }
   }
@@ -50,15 +66,21 @@ export class SubmissionService {
   /** Named periods are resolved afresh, so a rerun of `last7Days` covers the days up to now. */
   async rerun(submitter: Submitter, queryId: string): Promise<StreamableFile> {
     const { name, endpoints } = presentQuery(await this.queries.find(submitter.user, queryId));
-    return this.submit(submitter, { name, endpoints });
+    return this.submit(submitter, {
+      name,
+      endpoints: endpoints.map(({ path, params }) => ({ path, params })),
+    });
   }
 
-  private async resolve(request: NewQuery): Promise<Endpoint[]> {
+  private async resolve({ endpoints: asked, version, asOf }: NewQuery): Promise<Endpoint[]> {
     const endpoints: Endpoint[] = [];
-    for (const [index, { path, params }] of request.endpoints.entries()) {
+    for (const [index, { path, params }] of asked.entries()) {
       const panel = path.slice(1) as PanelName;
       const place = `endpoints.${index}.params`;
-      const { span } = await this.analytics.plan(panel, parsePanelParams(panel, params, place), place);
+      const parsed = parsePanelParams(panel, params, place);
+      if ('version' in parsed || 'asOf' in parsed)
+        throw invalidField(place, 'must leave version and asOf to the query, which has one of each');
+      const { span } = await this.analytics.plan(panel, { ...parsed, version, asOf }, place);
       endpoints.push({ panel, params: params as object, span });
     }
     if (Buffer.byteLength(JSON.stringify({ endpoints })) > MAX_ENDPOINTS_BYTES) {

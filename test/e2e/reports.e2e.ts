@@ -17,6 +17,7 @@ beforeEach(async () => {
   ana = await service.as('ana', 'report');
 });
 
+const DAY_MS = 86_400_000;
 const QUERIES = '/v1/reports/queries';
 const SUMMARY = { endpoints: [{ path: '/summary', params: { period: { name: 'all' } } }] };
 
@@ -34,7 +35,16 @@ test('a query ends with the results that the panels give at once', async () => {
   expect(query).toMatchObject({
     status: 'processed',
     progress: 1,
-    endpoints: panels.map((panel) => ({ path: `/${panel}`, params: { period: { name: 'all' } } })),
+    endpoints: panels.map((panel) => ({
+      path: `/${panel}`,
+      params: { period: { name: 'all' } },
+      engine: 'duckdb',
+    })),
+  });
+  expect(submitted.endpoints[0].engine).toBeNull();
+  expect(await ana.read(`${QUERIES}/${query.queryId}?results=false`)).toEqual({
+    ...query,
+    endpoints: query.endpoints.map((endpoint) => ({ ...endpoint, result: undefined })),
   });
   expect(query.endpoints.map(({ result }) => result)).toEqual(
     await Promise.all(panels.map((panel) => ana.panel(panel))),
@@ -70,6 +80,68 @@ test('to another user, a query does not exist', async () => {
   expect(await ana.finished(await ana.read(path))).toMatchObject({ name: null, status: 'processed' });
 });
 
+test('a shared query is found, read, downloaded and rerun by every analyst, and changed by its owner alone', async () => {
+  const [cleo, dan] = [await service.as('cleo', 'report'), await service.as('dan', 'report')];
+  const share = async (api) => {
+    const { queryId } = await api.finished(await api.submit('categories'));
+    return (await api.patch(`${QUERIES}/${queryId}`, { shared: true }).expect(200)).body;
+  };
+  const [first, second, third] = [await share(cleo), await share(dan), await share(cleo)];
+  const unshared = await cleo.submit('summary');
+  const listed = async (api, query) =>
+    (await api.readAll(`${QUERIES}${query}`, 2)).map(({ queryId }) => queryId);
+  expect(await listed(dan, '?shared=true')).toEqual([third.queryId, second.queryId, first.queryId]);
+  expect(await listed(dan, '?shared=true&favorite=true')).toEqual([]);
+  expect(await listed(dan, '')).toEqual([second.queryId]);
+  expect(await listed(cleo, '?shared=false')).toEqual([unshared.queryId]);
+  await cleo
+    .get(`${QUERIES}?shared=true&cursor=${(await cleo.read(`${QUERIES}?limit=1`)).nextCursor}`)
+    .expect(400);
+
+  const path = `${QUERIES}/${first.queryId}`;
+  expect(await dan.read(path)).toEqual({ ...first, user: 'cleo', shared: true });
+  expect((await dan.get(`${path}/endpoints/0/csv`).expect(200)).text).toContain('セール,1,0');
+  expect((await dan.post(`${path}/rerun`).expect(202)).body).toMatchObject({ user: 'dan', shared: false });
+  await dan.patch(path, { shared: false }).expect(403);
+  await dan.post(`${path}/cancel`).expect(403);
+  await dan.delete(path).expect(403);
+  await (await service.as('till', 'serve', 'manage')).get(path).expect(403);
+
+  await cleo.patch(path, { shared: false }).expect(200);
+  await dan.get(path).expect(404);
+});
+
+test('given a version and its moment, a query has the figures of then, and its rerun those of now', async () => {
+  const params = { period: { name: 'today' }, timeZone: 'Asia/Tokyo' };
+  const { version } = await ana.read('/v1/analytics/version');
+  const asOf = '2025-01-01T12:00:00Z';
+  const shown = await ana.panel('summary', { ...params, version, asOf });
+  await service.send([{ id: 'later', type: 'click', at: '2025-01-01T01:00:00Z' }]);
+  await until(
+    () => ana.panel('summary', { ...params, asOf }),
+    ({ clicks }) => clicks === 1,
+  );
+
+  const request = { isFavorite: true, version, asOf, endpoints: [{ path: '/summary', params }] };
+  const saved = await ana.finished((await ana.post(QUERIES, request).expect(202)).body);
+  expect(shown).toMatchObject({ views: 4, clicks: 0 });
+  expect(saved).toMatchObject({
+    asOf,
+    isFavorite: true,
+    endpoints: [{ timeZone: 'Asia/Tokyo', result: shown }],
+  });
+  const again = await ana.finished((await ana.post(`${QUERIES}/${saved.queryId}/rerun`).expect(202)).body);
+  expect(again.endpoints[0].result.views).toBe(0);
+  expect(Date.parse(again.asOf)).toBeGreaterThanOrEqual(Date.parse(again.createdAt));
+
+  for (const [changes, path] of [
+    [{ asOf: undefined }, 'asOf'],
+    [{ version: version + 1000 }, 'version'],
+    [{ endpoints: [{ path: '/summary', params: { ...params, version } }] }, 'endpoints.0.params'],
+  ])
+    expect((await ana.post(QUERIES, { ...request, ...changes }).expect(400)).body.errors[0].path).toBe(path);
+});
+
 test('racing submissions with one Idempotency-Key make one query', async () => {
   const submit = (body) => ana.post(QUERIES, body).set('idempotency-key', 'once');
   const answers = await Promise.all(times(6, () => submit(SUMMARY).expect(202)));
@@ -101,7 +173,7 @@ test('history, favourites, rerun, delete and expiry', async () => {
     (await ben.readAll(`${QUERIES}${query}`, 3)).map(({ queryId }) => queryId);
   expect(await history()).toEqual(ids);
   expect((await ben.read(QUERIES)).items[0].endpoints).toEqual([
-    { path: '/summary', params: { period: { name: 'today' } } },
+    { path: '/summary', params: { period: { name: 'today' } }, timeZone: 'UTC', engine: 'duckdb' },
   ]);
 
   const { body: kept } = await ben
@@ -116,10 +188,18 @@ test('history, favourites, rerun, delete and expiry', async () => {
   ]).toEqual([[ids[2]], [], ids.slice(1)]);
   expect(await stack.files(`results/${ids[0]}`)).toEqual([]);
 
-  await service.stop();
-  await stack.setClock(stack.now() + 91 * 86_400_000);
-  ben.url = (await service.start()).url;
-  await until(history, (left) => left.length === 1);
+  const star = async (id, isFavorite) =>
+    (await ben.patch(`${QUERIES}/${id}`, { isFavorite }).expect(200)).body;
+  await star(ids[1], true);
+  await star(ids[1], false);
+  await star(ids[3], true);
+  await stack.setClock(stack.now() + 91 * DAY_MS);
+  // An old favourite gets its 90 days from when it stops being one.
+  const { expiresAt } = await star(ids[3], false);
+  expect([kept.expiresAt, Math.round((Date.parse(expiresAt) - stack.now()) / DAY_MS)]).toEqual([null, 90]);
+  ben.url = (await service.restart()).url;
+  await until(history, (left) => !left.includes(ids[1]));
+  expect(await history()).toEqual(ids.slice(2));
   expect(await ben.query(kept)).toEqual(kept);
   const again = await ben.finished((await ben.post(`${QUERIES}/${ids[2]}/rerun`).expect(202)).body);
   expect(again).toMatchObject({ name: 'Kept', isFavorite: false, status: 'processed' });
