@@ -75,7 +75,11 @@ test('dates and filters are in the link, and Back and Forward follow them', asyn
 
 test('a mistaken link says what is wrong', async () => {
   const tab = await site.open('/dashboard?from=soon&to=later');
-  await expectText(tab.find('alert'), 'Period.from');
+  await expectText(tab.find('alert'), 'This period cannot be shown.');
+  await tab.go(`${SHORT}&url=https://shop.example/a`);
+  await expectText(tab.find('alert'), 'The article “https://shop.example/a” is not a page that is counted.');
+  await tab.press('Remove Article: https://shop.example/a');
+  await expectText(summary(tab), 'Views 3');
 });
 
 test('a direct table downloads as CSV that is safe in Excel, and leaves no history', async () => {
@@ -87,7 +91,7 @@ test('a direct table downloads as CSV that is safe in Excel, and leaves no histo
   expect(await historyOf(analyst)).toEqual([]);
 });
 
-test('a long period becomes one deferred query, which Back does not repeat', async () => {
+test('a long period becomes one deferred query, at an address that a colleague can open', async () => {
   const analyst = await site.service.as('patient', 'report');
   const tab = await site.open(SHORT, analyst);
   await expectText(summary(tab), 'Views 3');
@@ -98,10 +102,97 @@ test('a long period becomes one deferred query, which Back does not repeat', asy
   await expectText(tab.find('table', 'Top articles'), '/a 3');
   expect(await tab.download('Download Top articles as CSV')).toContain('/page-11,,20,0');
   await expectText(tab.find('region', 'History'), 'All time');
-  const link = tab.page.url();
+  const route = new URL(tab.page.url()).hash.slice(1);
   await tab.page.goBack();
   await expectText(summary(tab), 'Views 3');
-  expect((await historyOf(analyst)).map(({ queryId }) => queryId)).toEqual([link.split('/').at(-1)]);
+  await tab.page.goForward();
+  await tab.page.reload();
+  await expectText(summary(tab), 'Views 243');
+  expect(await historyOf(analyst)).toHaveLength(1);
+  await expectText(
+    summary(await site.open(route, await site.service.as('colleague', 'report'))),
+    'Views 243',
+  );
+
+  await tab.press('Refresh');
+  await until(
+    () => historyOf(analyst),
+    (queries) => queries.length === 2,
+  );
+  await tab.press('Save query…');
+  await tab.submit('Save');
+  await expectText(tab.find('region', 'Saved'), 'All time');
+  expect(await historyOf(analyst)).toHaveLength(2);
+});
+
+test('where the dashboard’s own period is deferred, neither a visit nor a deletion makes another query', async () => {
+  const analyst = await site.service.as('regular', 'report');
+  const tab = await site.open(SHORT, analyst);
+  await expectText(summary(tab), 'Views 3');
+  // Recent events would change the other tests' totals, so the refusal is given on the way.
+  await tab.page.route('**/v1/analytics/summary', (route) =>
+    route.fulfill({ status: 422, json: { code: 'use_deferred_query', detail: 'Defer it.' } }),
+  );
+  const visit = async () => {
+    await tab.find('link', 'Statement').click();
+    await tab.find('link', 'Dashboard').click();
+    await expectText(tab.find('main'), 'All panels are ready');
+  };
+  await visit();
+  await visit();
+  expect(await historyOf(analyst)).toHaveLength(1);
+
+  await tab.find('region', 'History').getByRole('link').click();
+  await tab.press('Delete');
+  await tab.submit('Delete');
+  await expectText(tab.find('main'), 'too many events to show at once');
+  expect(await historyOf(analyst)).toEqual([]);
+  await tab.press('Run it in the background');
+  await expectText(summary(tab), 'Views 0');
+  expect(await historyOf(analyst)).toHaveLength(1);
+});
+
+test('a save that is double-clicked, or tried again after a lost answer, makes one query', async () => {
+  const analyst = await site.service.as('hasty', 'report');
+  const tab = await site.open(SHORT, analyst);
+  await expectText(summary(tab), 'Views 3');
+  await tab.press('Save query…');
+  let isLost = true;
+  await tab.page.route('**/v1/reports/queries', async (route) => {
+    const response = await route.fetch();
+    await (isLost ? route.abort() : route.fulfill({ response }));
+  });
+  await tab.page.getByRole('dialog').getByRole('button', { name: 'Save' }).dblclick();
+  await expectText(tab.find('alert'), 'cannot be reached');
+  isLost = false;
+  await tab.submit('Save');
+  await expectText(tab.find('region', 'Saved'), 'Mar 1');
+  expect(await historyOf(analyst)).toMatchObject([{ isFavorite: true }]);
+});
+
+test('a shared query is listed for colleagues, who can download and rerun it but not change it', async () => {
+  const owner = await site.open(SHORT, await site.service.as('sharer', 'report'));
+  await expectText(summary(owner), 'Views 3');
+  await owner.press('Save query…');
+  await owner.fill({ Name: 'For the board' });
+  await owner.submit('Save');
+  await owner.press('Share…');
+  expect(await owner.field('Its link').inputValue()).toBe(owner.page.url());
+  await owner.submit('Share');
+
+  const reader = await site.service.as('reader', 'report');
+  const tab = await site.open('/dashboard', reader);
+  await tab.find('region', 'Shared').getByRole('link', { name: 'For the board' }).click();
+  await expectText(tab.find('main'), 'Shared by sharer');
+  expect(await tab.download('Download Top articles as CSV')).toContain('/a,,3,0');
+  expect(await tab.find('button', 'Delete').count()).toBe(0);
+  await tab.press('Run again');
+  await expectText(tab.find('region', 'History'), 'For the board');
+
+  await owner.press('Share…');
+  await owner.submit('Stop sharing');
+  await tab.page.goBack();
+  await expectText(tab.find('main'), 'This query is not in your history');
 });
 
 test('panels appear one by one, with progress', async () => {
@@ -146,6 +237,7 @@ test('a failed query gives its reason, and keeps the panels that it had finished
 test('a saved query has its own link, and can be renamed, unsaved and deleted', async () => {
   const analyst = await site.service.as('saver', 'report');
   const first = await site.open(SHORT, analyst);
+  await expectText(summary(first), 'Views 3');
   await first.press('Save query…');
   await first.fill({ Name: 'March' });
   await first.submit('Save');
@@ -162,6 +254,7 @@ test('a saved query has its own link, and can be renamed, unsaved and deleted', 
   await expectText(tab.find('region', 'Saved'), HOSTILE);
   await tab.press('Saved');
   await expectText(tab.find('region', 'History'), HOSTILE);
+  await expectText(tab.find('main'), 'Kept until');
   await tab.press('Delete');
   expect(await historyOf(analyst)).toHaveLength(1);
   await tab.submit('Delete');
@@ -181,7 +274,7 @@ test('a waiting query can be cancelled, and run again', async () => {
   await expectText(tab.find('region', 'History'), 'Cancelled');
   options.role = 'all';
   await site.service.restart('SIGTERM', samePort);
-  await tab.press('Run again');
+  await tab.press('Refresh');
   await expectText(summary(tab), 'Views 243');
   expect(await historyOf(analyst)).toHaveLength(2);
 });

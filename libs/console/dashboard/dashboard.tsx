@@ -1,77 +1,80 @@
-import { skipToken, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { useParams, useSearchParams } from 'react-router';
-import { hasCode } from '../api/api-error';
-import { POLL_MS } from '../api/cache';
-import { formatDays, formatMoment, lastDayBefore } from '../ui/format';
+import { useNavigate, useParams } from 'react-router';
+import { formatInZone } from '../ui/format';
 import { PageHeader } from '../ui/layout';
-import { Empty, Failure, Loading } from '../ui/states';
+import { Empty, Failure, Note } from '../ui/states';
+import { ActionButton } from '../ui/toasts';
+import { type Figures, useFigures } from './figures/use-figures';
 import { History } from './history/history';
-import { QueryActions, SaveSelection } from './history/query-actions';
-import { QueryStatus, queryTitle } from './history/query-status';
+import { QueryActions, SelectionActions } from './history/query-actions';
+import { QueryFacts, QueryStatus, queryTitle } from './history/query-status';
 import { PanelCard } from './panels/panel-card';
-import { exportCsv, readCsv, readQuery } from './queries';
-import { type Panel, isUnderway } from './report';
-import { selectionInLink, selectionOf } from './selection/selection';
+import { type Selection, describePeriod, linkTo, selectionOf } from './selection/selection';
 import { SelectionBar } from './selection/selection-bar';
-import { useDirectPanels } from './use-direct-panels';
+import { inDashboardWords } from './selection/selection-faults';
+import { useLinkedSelection } from './selection/use-selection';
+import { useValueLabels } from './selection/value-labels';
 
-/** Shows either the selection in the link or a deferred query, in one tree so that the focus outlives the switch. */
+/** Shows either the selection in the address or one query, in one tree so that the focus outlives the switch. */
 export function Dashboard(): ReactNode {
+  const navigate = useNavigate();
+  const labelOf = useValueLabels();
   const { queryId } = useParams();
-  const linked = selectionInLink(useSearchParams()[0]);
-  const direct = useDirectPanels(queryId === undefined ? linked : undefined);
-  const deferred = useQuery({
-    queryKey: ['query', queryId],
-    queryFn: queryId === undefined ? skipToken : () => readQuery(queryId),
-    refetchInterval: ({ state }) => isUnderway(state.data) && !hasCode(state.error, 'not_found') && POLL_MS,
-  });
-  const isGone = hasCode(deferred.error, 'not_found');
-  const query = isGone ? undefined : deferred.data;
-  const panels = (query?.endpoints as Panel[] | undefined) ?? direct.panels;
+  const linked = useLinkedSelection({ isInUse: queryId === undefined });
+  const figures = useFigures(linked, queryId);
+  const { panels, query, error } = figures;
+  const opened = queryId === undefined ? undefined : query;
+  const selection = opened === undefined ? linked : selectionOf(opened);
+  const selecting = { selection, select: (next: Selection): void => void navigate(linkTo(next)) };
   const period = panels.find(({ result }) => result)?.result?.period;
-  const isWorking = query === undefined ? direct.error === null : isUnderway(query);
+  const asOf = figures.dataVersion?.asOf ?? query?.asOf;
   return (
     <div className="dashboard">
       <div className="stack">
         <PageHeader
-          title={query === undefined ? 'Dashboard' : queryTitle(query)}
+          title={opened === undefined ? 'Dashboard' : queryTitle(opened, labelOf)}
           actions={
-            query ? (
-              <QueryActions key={queryId} query={query} />
+            queryId === undefined ? (
+              <SelectionActions selection={selection} figures={figures} />
             ) : (
-              queryId === undefined && <SaveSelection selection={linked} />
+              opened && <QueryActions key={queryId} query={opened} />
             )
           }
         >
-          {period && formatDays(period.from.slice(0, 10), lastDayBefore(period.to))}
-          {query && <span>Figures as of {formatMoment(query.createdAt)}</span>}
+          {period && <strong>{describePeriod(period)}</strong>}
+          {asOf && <span>Figures as of {formatInZone(asOf, selection.timeZone)}</span>}
+          {opened && <QueryFacts query={opened} />}
         </PageHeader>
-        <SelectionBar selection={query === undefined ? linked : selectionOf(query)} panels={panels} />
-        <Failure error={direct.error} retry={direct.retry} />
-        {isGone ? (
-          <Empty title="This query is not in your history">
-            It was deleted, has expired, or belongs to someone else.
-          </Empty>
-        ) : (
-          <Failure error={deferred.error} retry={deferred.refetch} />
-        )}
-        {deferred.isLoading && <Loading lines={6} />}
+        <SelectionBar panels={panels} {...selecting} />
+        <Failure error={error && inDashboardWords(error, selection)} retry={figures.retry} />
+        {figures.isAbsent && (queryId === undefined ? <NotStarted figures={figures} /> : <NoSuchQuery />)}
         {query && <QueryStatus query={query} />}
         <div className="panels">
-          {panels.map(
-            (panel, index) =>
-              (panel.result || isWorking) && (
-                <PanelCard
-                  key={index}
-                  panel={panel}
-                  readCsv={() => (query ? readCsv(query.queryId, index) : exportCsv(panel))}
-                />
-              ),
-          )}
+          {panels.map((panel, index) => (
+            <PanelCard key={`${index}${panel.path}`} panel={panel} {...selecting} />
+          ))}
         </div>
       </div>
       <History />
     </div>
+  );
+}
+
+function NotStarted({ figures }: { figures: Figures }): ReactNode {
+  return (
+    <Note tone="info">
+      <p>This period holds too many events to show at once.</p>
+      <ActionButton action={({ requestId }) => figures.refresh(requestId)}>
+        Run it in the background
+      </ActionButton>
+    </Note>
+  );
+}
+
+function NoSuchQuery(): ReactNode {
+  return (
+    <Empty title="This query is not in your history">
+      It was deleted, has expired, or belongs to someone who has not shared it.
+    </Empty>
   );
 }

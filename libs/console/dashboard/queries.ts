@@ -1,7 +1,9 @@
+import { type UseQueryResult, skipToken, useQuery } from '@tanstack/react-query';
+import { hasCode } from '../api/api-error';
 import { POLL_MS, cache, refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
 import type { BodyOf, Query } from '../api/types';
-import { type Endpoint, isUnderway } from './report';
+import { isUnderway } from './report';
 
 const at = (queryId: string): { params: { path: { queryId: string } } } => ({
   params: { path: { queryId } },
@@ -17,11 +19,17 @@ async function remember(request: Promise<{ data?: Query }>): Promise<Query> {
   return query;
 }
 
-export function readQuery(queryId: string): Promise<Query> {
-  return bodyOf(api.GET('/v1/reports/queries/{queryId}', at(queryId)));
+/** A deferred query with its results, followed until it ends. */
+export function useDeferredQuery(queryId: string | undefined): UseQueryResult<Query> {
+  return useQuery({
+    queryKey: ['query', queryId],
+    queryFn:
+      queryId === undefined ? skipToken : () => bodyOf(api.GET('/v1/reports/queries/{queryId}', at(queryId))),
+    refetchInterval: ({ state }) => isUnderway(state.data) && !hasCode(state.error, 'not_found') && POLL_MS,
+  });
 }
 
-export function submitQuery(body: BodyOf<'Queries_submit'>, idempotencyKey?: string): Promise<Query> {
+export function submitQuery(body: BodyOf<'Queries_submit'>, idempotencyKey: string): Promise<Query> {
   return remember(
     api.POST('/v1/reports/queries', { body, params: { header: { 'Idempotency-Key': idempotencyKey } } }),
   );
@@ -35,39 +43,16 @@ export function cancelQuery(queryId: string): Promise<Query> {
   return remember(api.POST('/v1/reports/queries/{queryId}/cancel', at(queryId)));
 }
 
-export function rerunQuery(queryId: string): Promise<Query> {
-  return remember(api.POST('/v1/reports/queries/{queryId}/rerun', at(queryId)));
+export function rerunQuery(queryId: string, idempotencyKey: string): Promise<Query> {
+  const params = { path: { queryId }, header: { 'Idempotency-Key': idempotencyKey } };
+  return remember(api.POST('/v1/reports/queries/{queryId}/rerun', { params }));
 }
 
 export async function deleteQuery(queryId: string): Promise<void> {
-  await api.DELETE('/v1/reports/queries/{queryId}', at(queryId));
+  await api.DELETE('/v1/reports/queries/{queryId}', at(queryId)).catch((error: unknown) => {
+    // Another tab, or an earlier try whose answer was lost, has done it.
+    if (!hasCode(error, 'not_found')) throw error;
+  });
   cache.removeQueries({ queryKey: ['query', queryId] });
   void refresh('history');
-}
-
-export function readCsv(queryId: string, index: number): Promise<Blob> {
-  return bodyOf(
-    api.GET('/v1/reports/queries/{queryId}/endpoints/{index}/csv', {
-      params: { path: { queryId, index } },
-      parseAs: 'blob',
-    }),
-  );
-}
-
-/** The service writes CSV that is safe in a spreadsheet only for deferred queries, so a short-lived one is made. */
-export async function exportCsv({ path, params }: Endpoint): Promise<Blob> {
-  let query = await bodyOf(
-    api.POST('/v1/reports/queries', { body: { name: 'CSV download', endpoints: [{ path, params }] } }),
-  );
-  try {
-    while (isUnderway(query)) {
-      await new Promise((resolve) => setTimeout(resolve, POLL_MS / 2));
-      query = await readQuery(query.queryId);
-    }
-    if (query.status !== 'processed') throw new Error(query.error ?? 'The download was cancelled.');
-    return await readCsv(query.queryId, 0);
-  } finally {
-    // If this fails, the query only stays in the history until it expires.
-    await deleteQuery(query.queryId).catch(() => undefined);
-  }
 }

@@ -1,10 +1,11 @@
 import type { BodyOf, Query, Schemas } from '../api/types';
 import { DAY_MS } from '../ui/format';
-import type { Selection } from './selection/selection';
+import type { Interval, Selection } from './selection/selection';
 
 export type Endpoint = BodyOf<'Queries_submit'>['endpoints'][number];
 export type PanelPath = Endpoint['path'];
-export type Interval = NonNullable<BodyOf<'Panels_timeseries'>['interval']>;
+
+export type DataVersion = Schemas['DataVersion'];
 
 type ResultOf<Path extends PanelPath> = Path extends `/${infer Name}`
   ? Schemas[`${Capitalize<Name>}Result` & keyof Schemas]
@@ -16,8 +17,11 @@ export type Panel = {
 }[PanelPath];
 
 const TABLE_ROWS = 1000;
+/** The most that the service gives: these rows go by time, so the last are as wanted as the first. */
+const ROWS_OVER_TIME = 10_000;
 
-function intervalFor({ name, from = '', to = '' }: Selection['period']): Interval {
+export function intervalOf({ interval, period: { name, from = '', to = '' } }: Selection): Interval {
+  if (interval !== undefined) return interval;
   if (name === 'today' || name === 'yesterday') return 'hour';
   if (name !== undefined) return name === 'all' ? 'month' : 'day';
   const days = (Date.parse(to) - Date.parse(from)) / DAY_MS + 1;
@@ -26,15 +30,20 @@ function intervalFor({ name, from = '', to = '' }: Selection['period']): Interva
 }
 
 /** The dashboard's panels, in the order in which they are shown and a deferred query finishes them. */
-export function endpointsFor(selection: Selection): Endpoint[] {
-  const table = { ...selection, limit: TABLE_ROWS };
+export function endpointsFor(selection: Selection): [Endpoint, ...Endpoint[]] {
+  const { period, timeZone, filters, compare, campaignsPer } = selection;
+  const common = { period, timeZone, filters };
+  const table = { ...common, limit: TABLE_ROWS };
   return [
-    { path: '/summary', params: selection },
-    { path: '/timeseries', params: { ...selection, interval: intervalFor(selection.period) } },
-    { path: '/filters', params: selection },
+    { path: '/summary', params: { ...common, compare } },
+    { path: '/timeseries', params: { ...common, compare, interval: intervalOf(selection) } },
+    { path: '/filters', params: common },
     { path: '/articles', params: table },
     { path: '/categories', params: table },
-    { path: '/campaigns', params: table },
+    {
+      path: '/campaigns',
+      params: campaignsPer ? { ...common, interval: campaignsPer, limit: ROWS_OVER_TIME } : table,
+    },
   ];
 }
 

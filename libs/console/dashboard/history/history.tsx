@@ -8,15 +8,25 @@ import { Badge } from '../../ui/indicators';
 import { Card } from '../../ui/layout';
 import { Loaded, ShowMore } from '../../ui/states';
 import { isUnderway } from '../report';
+import { useValueLabels } from '../selection/value-labels';
 import { QUERY_STATUSES, queryTitle } from './query-status';
 
 export function History(): ReactNode {
   return (
-    <aside className="stack" aria-label="Your queries">
-      <QueryList title="Saved" favorite="true" whenEmpty="Save a query to keep its figures for good." />
+    <aside className="stack" aria-label="Queries">
+      <QueryList
+        title="Saved"
+        filter={{ favorite: 'true' }}
+        whenEmpty="Save a query to keep its figures for good."
+      />
+      <QueryList
+        title="Shared"
+        filter={{ shared: 'true' }}
+        whenEmpty="Queries that you or your colleagues share appear here."
+      />
       <QueryList
         title="History"
-        favorite="false"
+        filter={{ favorite: 'false' }}
         whenEmpty="Long periods run in the background, and are kept here for 90 days."
       />
     </aside>
@@ -25,15 +35,16 @@ export function History(): ReactNode {
 
 interface QueryListProps {
   readonly title: string;
-  readonly favorite: 'true' | 'false';
+  readonly filter: { favorite?: 'true' | 'false'; shared?: 'true' };
   readonly whenEmpty: string;
 }
 
-function QueryList({ title, favorite, whenEmpty }: QueryListProps): ReactNode {
+function QueryList({ title, filter, whenEmpty }: QueryListProps): ReactNode {
+  const labelOf = useValueLabels();
   const list = useInfiniteQuery({
-    queryKey: ['history', favorite],
+    queryKey: ['history', filter],
     queryFn: ({ pageParam: cursor }) =>
-      bodyOf(api.GET('/v1/reports/queries', { params: { query: { favorite, cursor, limit: 10 } } })),
+      bodyOf(api.GET('/v1/reports/queries', { params: { query: { ...filter, cursor, limit: 10 } } })),
     ...BY_CURSOR,
     select: ({ pages }) => pages.flatMap(({ items }) => items),
     refetchInterval: ({ state }) =>
@@ -50,7 +61,8 @@ function QueryList({ title, favorite, whenEmpty }: QueryListProps): ReactNode {
               {queries.map((query) => (
                 <li key={query.queryId}>
                   <NavLink to={`/dashboard/${query.queryId}`}>
-                    <span>{queryTitle(query)}</span>
+                    <span>{queryTitle(query, labelOf)}</span>
+                    {filter.shared && <small>by {query.user}</small>}
                     <small>{formatMoment(query.createdAt)}</small>
                     {query.status !== 'processed' && <Badge look={QUERY_STATUSES[query.status]} />}
                   </NavLink>

@@ -1,32 +1,100 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, use, useState } from 'react';
 import { useNavigate } from 'react-router';
+import { hasCode } from '../../api/api-error';
 import type { Query } from '../../api/types';
+import { CallerContext } from '../../session/caller';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { TextField } from '../../ui/form';
 import { ActionButton, announce } from '../../ui/toasts';
+import type { Attempt } from '../../ui/use-submission';
+import { AFTER_DELETION } from '../figures/use-deferral';
+import type { Figures } from '../figures/use-figures';
 import { cancelQuery, changeQuery, deleteQuery, rerunQuery, submitQuery } from '../queries';
 import { endpointsFor, isUnderway } from '../report';
-import { type Selection, describeSelection } from '../selection/selection';
+import { type Selection, describeSelection, linkTo } from '../selection/selection';
+import { inDashboardWords } from '../selection/selection-faults';
+import { usualSelection } from '../selection/use-selection';
+import { useValueLabels } from '../selection/value-labels';
 import { queryTitle } from './query-status';
 
-export function QueryActions({ query }: { query: Query }): ReactNode {
+export function SelectionActions({
+  selection,
+  figures,
+}: {
+  selection: Selection;
+  figures: Figures;
+}): ReactNode {
   const navigate = useNavigate();
-  const { queryId, isFavorite } = query;
-  const rerun = async (): Promise<void> => navigate(`/dashboard/${(await rerunQuery(queryId)).queryId}`);
-  const remove = async (): Promise<void> => {
-    await deleteQuery(queryId);
-    announce('The query was deleted.');
-    await navigate('/dashboard', { replace: true });
+  const labelOf = useValueLabels();
+  const { dataVersion, query } = figures;
+  const save = async (name: string | null, { requestId }: Attempt): Promise<void> => {
+    const body = { name, isFavorite: true, endpoints: endpointsFor(selection), ...dataVersion };
+    const saving = query
+      ? changeQuery(query.queryId, { name, isFavorite: true })
+      : submitQuery(body, requestId);
+    const { queryId } = await saving.catch((error: Error) => {
+      throw hasCode(error, 'version_gone') ? inDashboardWords(error, selection) : error;
+    });
+    await navigate(`/dashboard/${queryId}`);
   };
   return (
     <>
-      <ActionButton
-        aria-pressed={isFavorite}
-        action={() => changeQuery(queryId, { isFavorite: !isFavorite })}
-      >
+      {query && isUnderway(query) ? (
+        <CancelButton query={query} />
+      ) : (
+        <ActionButton action={({ requestId }) => figures.refresh(requestId)}>Refresh</ActionButton>
+      )}
+      <DialogButton label="Save query…" title="Save this query" disabled={!dataVersion && !query}>
+        <p className="muted">It keeps the figures on screen. You can run it again for newer ones.</p>
+        <NameForm
+          initial={query?.name ?? describeSelection(selection, labelOf)}
+          submit="Save"
+          action={save}
+        />
+      </DialogButton>
+    </>
+  );
+}
+
+export function QueryActions({ query }: { query: Query }): ReactNode {
+  const navigate = useNavigate();
+  const isOwn = use(CallerContext).user === query.user;
+  const rerun = async ({ requestId }: Attempt): Promise<void> =>
+    navigate(`/dashboard/${(await rerunQuery(query.queryId, requestId)).queryId}`);
+  return (
+    <>
+      {isOwn && isUnderway(query) ? (
+        <CancelButton query={query} />
+      ) : (
+        <ActionButton action={rerun}>Run again</ActionButton>
+      )}
+      {isOwn && <OwnerActions query={query} />}
+    </>
+  );
+}
+
+function OwnerActions({ query }: { query: Query }): ReactNode {
+  const navigate = useNavigate();
+  const title = queryTitle(query, useValueLabels());
+  const { queryId, isFavorite } = query;
+  const toggleSaved = async (): Promise<void> => {
+    await changeQuery(queryId, { isFavorite: !isFavorite });
+    if (isFavorite) announce('The query is no longer saved. It stays under History for 90 days.');
+  };
+  const remove = async (): Promise<void> => {
+    await deleteQuery(queryId);
+    announce('The query was deleted.');
+    await navigate(linkTo(usualSelection()), { replace: true, state: AFTER_DELETION });
+  };
+  return (
+    <>
+      <ActionButton aria-pressed={isFavorite} action={toggleSaved}>
         <span aria-hidden="true">{isFavorite ? '★' : '☆'}</span>
         {isFavorite ? 'Saved' : 'Save'}
       </ActionButton>
+      <DialogButton label="Share…" title="Share the query">
+        <ShareForm query={query} />
+      </DialogButton>
       <DialogButton label="Rename" title="Rename the query">
         <NameForm
           initial={query.name ?? ''}
@@ -34,52 +102,60 @@ export function QueryActions({ query }: { query: Query }): ReactNode {
           action={(name) => changeQuery(queryId, { name })}
         />
       </DialogButton>
-      {isUnderway(query) ? (
-        <ActionButton key="cancel" action={() => cancelQuery(queryId)}>
-          Cancel query
-        </ActionButton>
-      ) : (
-        <ActionButton key="rerun" action={rerun}>
-          Run again
-        </ActionButton>
-      )}
       <DialogButton label="Delete" title="Delete this query?">
         <DialogForm submit="Delete" look="danger" action={remove}>
-          <p>“{queryTitle(query)}” and its results will be gone for good, and its link will stop working.</p>
+          <p>
+            “{title}” and its results will be gone for good, and its link will stop working
+            {query.shared && ' for everyone it is shared with'}.
+          </p>
         </DialogForm>
       </DialogButton>
     </>
   );
 }
 
-export function SaveSelection({ selection }: { selection: Selection }): ReactNode {
-  const navigate = useNavigate();
-  const save = async (name: string | null): Promise<void> => {
-    const { queryId } = await submitQuery({ name, endpoints: endpointsFor(selection) });
-    await changeQuery(queryId, { isFavorite: true });
-    await navigate(`/dashboard/${queryId}`);
+function CancelButton({ query }: { query: Query }): ReactNode {
+  return <ActionButton action={() => cancelQuery(query.queryId)}>Cancel query</ActionButton>;
+}
+
+function ShareForm({ query: { queryId, shared } }: { query: Query }): ReactNode {
+  const apply = async (): Promise<void> => {
+    await changeQuery(queryId, { shared: !shared });
+    announce(shared ? 'The query is no longer shared.' : 'The query is shared.');
   };
   return (
-    <DialogButton label="Save query…" title="Save this query">
-      <p className="muted">It keeps the figures as they are now. You can run it again for newer ones.</p>
-      <NameForm initial={describeSelection(selection)} submit="Save" action={save} />
-    </DialogButton>
+    <DialogForm submit={shared ? 'Stop sharing' : 'Share'} action={apply}>
+      <p>
+        Everyone who can see the dashboard {shared ? 'finds' : 'will find'} it under Shared, and can read it,
+        download it and run it again. Only you can change or delete it.
+      </p>
+      <TextField
+        label="Its link"
+        readOnly
+        value={location.href}
+        onChange={() => undefined}
+        onFocus={(event) => event.target.select()}
+      />
+    </DialogForm>
   );
 }
 
 interface NameFormProps {
   readonly initial: string;
   readonly submit: string;
-  readonly action: (name: string | null) => Promise<unknown>;
+  readonly action: (name: string | null, attempt: Attempt) => Promise<unknown>;
 }
 
+const MAX_NAME_LENGTH = 200;
+
 function NameForm({ initial, submit, action }: NameFormProps): ReactNode {
-  const [name, setName] = useState(initial);
+  const [name, setName] = useState(initial.slice(0, MAX_NAME_LENGTH));
   return (
-    <DialogForm submit={submit} action={() => action(name.trim() || null)}>
+    <DialogForm submit={submit} action={(attempt) => action(name.trim() || null, attempt)}>
       <TextField
         label="Name"
-        maxLength={200}
+        path="name"
+        maxLength={MAX_NAME_LENGTH}
         value={name}
         onChange={setName}
         onFocus={(event) => event.target.select()}

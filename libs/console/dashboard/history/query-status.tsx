@@ -1,8 +1,10 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, use } from 'react';
 import type { Query } from '../../api/types';
-import { type BadgeLook, Progress } from '../../ui/indicators';
+import { CallerContext } from '../../session/caller';
+import { Badge, type BadgeLook, Progress } from '../../ui/indicators';
 import { Note } from '../../ui/states';
-import { describeSelection, selectionOf } from '../selection/selection';
+import { type Selection, describeSelection } from '../selection/selection';
+import type { LabelOf } from '../selection/value-labels';
 
 export const QUERY_STATUSES: Record<Query['status'], BadgeLook> = {
   new: ['Waiting', 'info'],
@@ -13,8 +15,24 @@ export const QUERY_STATUSES: Record<Query['status'], BadgeLook> = {
   cancelled: ['Cancelled', 'neutral'],
 };
 
-export function queryTitle(query: Query): string {
-  return query.name ?? describeSelection(selectionOf(query));
+const ENGINES = { duckdb: undefined, trino: 'Trino', athena: 'Athena' };
+
+export function queryTitle(query: Query, labelOf: LabelOf): string {
+  return query.name ?? describeSelection(query.endpoints[0]?.params as unknown as Selection, labelOf);
+}
+
+export function QueryFacts({ query: { user, shared, expiresAt, endpoints } }: { query: Query }): ReactNode {
+  const isOwn = use(CallerContext).user === user;
+  const engine = endpoints.map((endpoint) => endpoint.engine && ENGINES[endpoint.engine]).find(Boolean);
+  return (
+    <>
+      {engine && <span>Run on {engine}</span>}
+      {expiresAt && (
+        <span>Kept until {new Date(expiresAt).toLocaleDateString(undefined, { dateStyle: 'medium' })}</span>
+      )}
+      {shared && <Badge look={[isOwn ? 'Shared' : `Shared by ${user}`, 'info']} />}
+    </>
+  );
 }
 
 export function QueryStatus({ query: { status, progress, error, endpoints } }: { query: Query }): ReactNode {

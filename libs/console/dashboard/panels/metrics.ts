@@ -2,7 +2,7 @@ import type { Schemas } from '../../api/types';
 import { formatCount, formatMoney, formatPercent } from '../../ui/format';
 import type { Column } from '../../ui/table';
 
-export type Metrics = Omit<Schemas['SummaryResult'], 'period'>;
+export type Metrics = Omit<Schemas['SummaryResult'], 'period' | 'comparison'>;
 export type Metric = keyof Metrics;
 
 export const METRICS: Record<Metric, string> = {

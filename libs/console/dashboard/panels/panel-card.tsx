@@ -1,14 +1,15 @@
-import { type ReactNode, Suspense, lazy } from 'react';
-import { Card, Values } from '../../ui/layout';
-import { saveFile } from '../../ui/save-file';
+import type { ReactNode } from 'react';
+import { SelectField } from '../../ui/form';
+import { Card } from '../../ui/layout';
 import { Empty, Loading } from '../../ui/states';
 import { ActionButton } from '../../ui/toasts';
 import type { Panel, PanelPath } from '../report';
-import { METRICS, type Metric, formatMetric } from './metrics';
+import type { Selecting } from '../selection/selection';
+import { INTERVALS } from './intervals';
+import { OverTime } from './over-time';
+import { downloadPanel, rowsOf } from './panel-csv';
 import { Articles, Campaigns, Categories, Devices } from './rankings';
-
-// The chart library is as large as all the rest, and only this panel needs it.
-const TimeChart = lazy(async () => ({ default: (await import('./time-chart')).TimeChart }));
+import { Summary } from './summary';
 
 const TITLES: Record<PanelPath, string> = {
   '/summary': 'Summary',
@@ -19,44 +20,53 @@ const TITLES: Record<PanelPath, string> = {
   '/campaigns': 'Top campaigns',
 };
 
-export function PanelCard({ panel, readCsv }: { panel: Panel; readCsv: () => Promise<Blob> }): ReactNode {
-  const title = TITLES[panel.path];
-  const name = panel.path.slice(1);
-  const download = async (): Promise<void> =>
-    saveFile(`endcap-${name}-${panel.result?.period.from.slice(0, 10)}.csv`, await readCsv());
+export function PanelCard({ panel, ...selecting }: Selecting & { panel: Panel }): ReactNode {
+  const { path, result } = panel;
+  const title = TITLES[path];
+  const name = path.slice(1);
   return (
     <Card
       title={title}
       className={`panel-${name}`}
       actions={
-        panel.result && (
-          <ActionButton look="quiet" aria-label={`Download ${title} as CSV`} action={download}>
-            ↓ CSV
-          </ActionButton>
-        )
+        <>
+          {path === '/campaigns' && <CampaignRows {...selecting} />}
+          {result && rowsOf(result).length > 0 && (
+            <ActionButton
+              look="quiet"
+              aria-label={`Download ${title} as CSV`}
+              action={() => downloadPanel(name, result)}
+            >
+              ↓ CSV
+            </ActionButton>
+          )}
+        </>
       }
     >
-      <Suspense fallback={<Loading lines={6} />}>
-        <PanelBody panel={panel} />
-      </Suspense>
+      <PanelBody panel={panel} {...selecting} />
     </Card>
   );
 }
 
-function PanelBody({ panel: { path, result } }: { panel: Panel }): ReactNode {
+function CampaignRows({ selection, select }: Selecting): ReactNode {
+  return (
+    <SelectField
+      label="A row per"
+      options={{ '': 'Campaign', ...INTERVALS }}
+      value={selection.campaignsPer ?? ''}
+      onChange={(interval) => select({ ...selection, campaignsPer: interval || undefined })}
+    />
+  );
+}
+
+function PanelBody({ panel: { path, result }, ...selecting }: Selecting & { panel: Panel }): ReactNode {
+  if (path === '/timeseries') return <OverTime result={result} {...selecting} />;
   if (!result) return <Loading lines={path === '/summary' ? 4 : 6} />;
-  const rows = 'list' in result ? result.list : 'devices' in result && Object.keys(result.devices);
-  if (rows && rows.length === 0)
+  if (rowsOf(result).length === 0)
     return <Empty title="Nothing to show">Try a longer period or fewer filters.</Empty>;
   switch (path) {
-    case '/summary': {
-      const figures = (Object.keys(METRICS) as Metric[]).map(
-        (metric) => [METRICS[metric], formatMetric(metric, result[metric])] as const,
-      );
-      return <Values look="figures" values={Object.fromEntries(figures)} />;
-    }
-    case '/timeseries':
-      return <TimeChart buckets={result.list} interval={result.interval} />;
+    case '/summary':
+      return <Summary {...result} />;
     case '/filters':
       return <Devices {...result} />;
     case '/articles':

@@ -1,13 +1,13 @@
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/types';
-import { campaignQuery } from '../../campaigns/campaign-data';
 import { CampaignLink } from '../../campaigns/campaign-facts';
-import { useAllowed } from '../../session/caller';
-import { formatCountOf, formatPercent } from '../../ui/format';
+import { formatCount, formatCountOf, formatPercent } from '../../ui/format';
 import { Bar } from '../../ui/indicators';
+import { Note } from '../../ui/states';
 import { PagedTable } from '../../ui/table';
-import { valueLabel } from '../selection/selection';
+import { DEVICES } from '../selection/selection';
+import { useCampaignDirectory } from '../selection/value-labels';
+import { formatBucket } from './intervals';
 import { metricColumns } from './metrics';
 
 export function Devices({ devices }: Schemas['FiltersResult']): ReactNode {
@@ -17,7 +17,7 @@ export function Devices({ devices }: Schemas['FiltersResult']): ReactNode {
     <ul className="shares">
       {ranked.map(([device, views]) => (
         <li key={device}>
-          <span>{valueLabel('device', device)}</span>
+          <span>{DEVICES.get(device) ?? device}</span>
           <strong>{formatPercent(views / total)}</strong>
           <Bar share={views / total} />
           <small>{formatCountOf(views, 'view')}</small>
@@ -73,31 +73,44 @@ export function Categories({ list, total }: Schemas['CategoriesResult']): ReactN
   );
 }
 
-export function Campaigns({ list, total }: Schemas['CampaignsResult']): ReactNode {
+export function Campaigns({ list, total, interval }: Schemas['CampaignsResult']): ReactNode {
+  const campaigns = useCampaignDirectory();
+  const nameOf = ({ campaignId, start }: (typeof list)[number]): ReactNode => {
+    const campaign = campaigns.get(campaignId);
+    // Just the id for a key that may not read campaigns, and for an id that only events know.
+    return (
+      <>
+        {campaign === undefined ? campaignId : <CampaignLink campaign={campaign} />}
+        {interval && start && <small>{formatBucket(start, interval)}</small>}
+      </>
+    );
+  };
   return (
-    <PagedTable
-      label="Top campaigns"
-      rows={list}
-      total={total}
-      columns={[
-        { title: 'Campaign', cell: ({ campaignId }) => <CampaignName id={campaignId} /> },
-        ...metricColumns(
-          'impressions',
-          'clicks',
-          'ctr',
-          'conversions',
-          'claims',
-          'revenue',
-          'refunds',
-          'spend',
-        ),
-      ]}
-    />
+    <>
+      {interval && total > list.length && (
+        <Note tone="warning">
+          These are the earliest {formatCount(list.length)} of {formatCount(total)} rows, as in the CSV. Take
+          longer steps, a shorter period or fewer campaigns to see them all.
+        </Note>
+      )}
+      <PagedTable
+        label="Top campaigns"
+        rows={list}
+        total={interval ? list.length : total}
+        columns={[
+          { title: 'Campaign', cell: nameOf },
+          ...metricColumns(
+            'impressions',
+            'clicks',
+            'ctr',
+            'conversions',
+            'claims',
+            'revenue',
+            'refunds',
+            'spend',
+          ),
+        ]}
+      />
+    </>
   );
-}
-
-/** Just the id for a key that may not read campaigns, and for an id that only events know. */
-function CampaignName({ id }: { id: string }): ReactNode {
-  const { data } = useQuery({ ...campaignQuery(id), enabled: useAllowed('read') });
-  return data === undefined ? id : <CampaignLink campaign={data.campaign} />;
 }

@@ -1,62 +1,29 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { Area, AreaChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
 import type { Schemas } from '../../api/types';
-import { Checkbox, SelectField } from '../../ui/form';
-import { formatWallClock } from '../../ui/format';
 import { Empty } from '../../ui/states';
-import { PagedTable } from '../../ui/table';
-import type { Interval } from '../report';
-import { METRICS, type Metric, formatMetric, metricColumns } from './metrics';
+import type { Interval } from '../selection/selection';
+import { formatBucket, formatTick } from './intervals';
+import { METRICS, type Metric, formatMetric } from './metrics';
 
 type Bucket = Schemas['TimeseriesResult']['list'][number];
+export type Point = Record<'current' | 'compared', Bucket | undefined>;
 
 interface TimeChartProps {
-  readonly buckets: Bucket[];
+  readonly points: Point[];
   readonly interval: Interval;
+  readonly metric: Metric;
 }
-
-const FORMATS: Record<Interval, Record<'tick' | 'full', Intl.DateTimeFormatOptions>> = {
-  hour: { tick: { timeStyle: 'short' }, full: { dateStyle: 'medium', timeStyle: 'short' } },
-  day: {
-    tick: { month: 'short', day: 'numeric' },
-    full: { weekday: 'short', year: 'numeric', month: 'short', day: 'numeric' },
-  },
-  month: { tick: { year: 'numeric', month: 'short' }, full: { year: 'numeric', month: 'long' } },
-};
 
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--muted)', fontSize: 12 } };
+const MOST_DOTS = 31;
 
-export function TimeChart({ buckets, interval }: TimeChartProps): ReactNode {
-  const [metric, setMetric] = useState<Metric>('views');
-  const [asTable, setAsTable] = useState(false);
-  return (
-    <>
-      <div className="chart-controls">
-        <SelectField label="Metric" options={METRICS} value={metric} onChange={setMetric} />
-        <small>per {interval}</small>
-        <Checkbox label="As a table" value={asTable} onChange={setAsTable} />
-      </div>
-      {asTable ? (
-        <PagedTable
-          label="Over time"
-          rows={buckets}
-          columns={[
-            { title: 'When', cell: ({ start }) => formatWallClock(start, FORMATS[interval].full) },
-            ...metricColumns(metric),
-          ]}
-        />
-      ) : (
-        <Plot buckets={buckets} interval={interval} metric={metric} />
-      )}
-    </>
-  );
-}
-
-function Plot({ buckets, interval, metric }: TimeChartProps & { metric: Metric }): ReactNode {
+export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNode {
   // A float is good enough for geometry. The tooltip shows the exact value.
-  const height = (bucket: Bucket): number | null => (bucket[metric] === null ? null : Number(bucket[metric]));
-  if (!buckets.some(height)) return <Empty title={`No ${METRICS[metric].toLowerCase()} in this period`} />;
-  const { tick, full } = FORMATS[interval];
+  const heightOf = (bucket: Bucket | undefined): number | null =>
+    bucket === undefined || bucket[metric] === null ? null : Number(bucket[metric]);
+  if (!points.some(({ current, compared }) => heightOf(current) || heightOf(compared)))
+    return <Empty title={`No ${METRICS[metric].toLowerCase()} in this period`} />;
   const scale = new Intl.NumberFormat(
     undefined,
     metric === 'ctr'
@@ -66,16 +33,15 @@ function Plot({ buckets, interval, metric }: TimeChartProps & { metric: Metric }
   return (
     <AreaChart
       responsive
-
       width="100%"
       height={220}
-      data={buckets}
+      data={points}
       aria-label={`${METRICS[metric]} per ${interval}`}
     >
       <CartesianGrid vertical={false} stroke="var(--line)" />
       <XAxis
-        dataKey="start"
-        tickFormatter={(start: string) => formatWallClock(start, tick)}
+        dataKey={({ current }: Point) => current?.start ?? ''}
+        tickFormatter={(start: string) => start && formatTick(start, interval)}
         minTickGap={36}
         {...AXIS}
       />
@@ -88,26 +54,50 @@ function Plot({ buckets, interval, metric }: TimeChartProps & { metric: Metric }
       <Tooltip
         isAnimationActive={false}
         content={({ payload }) => {
-          const bucket = payload[0]?.payload as Bucket | undefined;
-          return (
-            bucket && (
-              <div className="tooltip" role="status">
-                <small>{formatWallClock(bucket.start, full)}</small>
-                {METRICS[metric]}: <strong>{formatMetric(metric, bucket[metric])}</strong>
-              </div>
-            )
-          );
+          const point = payload[0]?.payload as Point | undefined;
+          return point && <PointFigures point={point} interval={interval} metric={metric} />;
         }}
       />
+      {points.some(({ compared }) => compared) && (
+        <Area
+          dataKey={({ compared }: Point) => heightOf(compared)}
+          stroke="var(--muted)"
+          strokeWidth={1.5}
+          strokeDasharray="4 4"
+          fill="none"
+          dot={points.length === 1}
+          isAnimationActive={false}
+        />
+      )}
       <Area
-        dataKey={height}
+        dataKey={({ current }: Point) => heightOf(current)}
         stroke="var(--accent)"
         strokeWidth={2}
         fill="var(--accent)"
         fillOpacity={0.1}
-        dot={buckets.length <= 31 && { r: 2, fillOpacity: 1 }}
+        dot={points.length <= MOST_DOTS && { r: 2, fillOpacity: 1 }}
         isAnimationActive={false}
       />
     </AreaChart>
+  );
+}
+
+function PointFigures({
+  point,
+  interval,
+  metric,
+}: Omit<TimeChartProps, 'points'> & { point: Point }): ReactNode {
+  return (
+    <div className="tooltip" role="status">
+      {Object.entries(point).map(
+        ([side, bucket]) =>
+          bucket && (
+            <p key={side}>
+              <small>{formatBucket(bucket.start, interval)}</small>
+              {METRICS[metric]}: <strong>{formatMetric(metric, bucket[metric])}</strong>
+            </p>
+          ),
+      )}
+    </div>
   );
 }

@@ -2,15 +2,8 @@ import { type ReactNode, useState } from 'react';
 import { DialogForm } from '../../ui/dialog';
 import { Checkbox, SelectField, TextField } from '../../ui/form';
 import type { Panel } from '../report';
-import {
-  DEVICES,
-  DIMENSIONS,
-  type Dimension,
-  type Selection,
-  filterValues,
-  valueLabel,
-  withFilter,
-} from './selection';
+import { DEVICES, DIMENSIONS, type Dimension, type Selecting, filterValues, withFilter } from './selection';
+import { useCampaignDirectory, useValueLabels } from './value-labels';
 
 type KnownValues = Partial<Record<Dimension, readonly string[]>>;
 
@@ -36,26 +29,48 @@ export function useKnownValues(panels: readonly Panel[]): KnownValues {
   return known;
 }
 
-interface FilterFormProps {
-  readonly selection: Selection;
-  readonly known: KnownValues;
-  readonly select: (next: Selection) => void;
+function useOfferedValues(known: KnownValues, dimension: Dimension): readonly string[] {
+  const campaigns = [...useCampaignDirectory().values()];
+  if (dimension === 'advertiserId') return campaigns.flatMap(({ advertiserId }) => advertiserId ?? []).sort();
+  return [...(known[dimension] ?? []), ...(dimension === 'campaignId' ? campaigns.map(({ id }) => id) : [])];
 }
 
-export function FilterForm({ selection, known, select }: FilterFormProps): ReactNode {
-  const [draft, setDraft] = useState(selection);
+/** The offered values that the text names, or else the text itself: it may be a value that no panel has shown. */
+function valuesMeant(
+  typed: string,
+  matching: readonly string[],
+  labelOf: (value: string) => string,
+): string[] {
+  if (matching.includes(typed)) return [typed];
+  const named = matching.filter((value) => labelOf(value).toLowerCase() === typed.toLowerCase());
+  if (named.length > 0) return named;
+  const [only, ...others] = matching;
+  return only !== undefined && others.length === 0 && labelOf(only) !== only ? [only] : [typed];
+}
+
+export function FilterForm({ selection, known, select }: Selecting & { known: KnownValues }): ReactNode {
+  const [ticked, setTicked] = useState(selection);
   const [dimension, setDimension] = useState<Dimension>('device');
-  const [search, setSearch] = useState('');
-  const chosen = filterValues(draft, dimension);
-  const typed = search.trim();
-  const matching = [...filterValues(selection, dimension), ...(known[dimension] ?? []), ...chosen].filter(
-    (value) => value.toLowerCase().includes(typed.toLowerCase()),
+  // Text counts as a value until a box is clicked, which shows that it was only a search.
+  const [search, setSearch] = useState({ text: '', isValue: false });
+  const labels = useValueLabels();
+  const labelOf = (value: string): string => labels(dimension, value);
+  const typed = search.text.trim();
+  const words = typed.toLowerCase().split(/\s+/);
+  const own = filterValues(ticked, dimension);
+  const offered = [...filterValues(selection, dimension), ...useOfferedValues(known, dimension), ...own];
+  const matching = [...new Set(offered)].filter((value) =>
+    words.every((word) => `${value} ${labelOf(value)}`.toLowerCase().includes(word)),
   );
-  const choices = [...new Set([...matching.slice(0, MOST_CHOICES), ...(typed ? [typed] : chosen)])];
-  const toggle = (value: string, isOn: boolean): void =>
-    setDraft(
-      withFilter(draft, dimension, isOn ? [...chosen, value] : chosen.filter((other) => other !== value)),
-    );
+  const meant = typed === '' ? [] : valuesMeant(typed, matching, labelOf);
+  const chosen = [...new Set([...own, ...(search.isValue ? meant : [])])];
+  const draft = withFilter(ticked, dimension, chosen);
+  const choices = [...new Set([...meant, ...matching.slice(0, MOST_CHOICES), ...own])];
+  const toggle = (value: string, isOn: boolean): void => {
+    const others = own.filter((other) => other !== value);
+    setTicked(withFilter(ticked, dimension, isOn ? [...others, value] : others));
+    setSearch({ ...search, isValue: false });
+  };
   return (
     <DialogForm submit="Apply" action={() => select(draft)}>
       <div className="pair">
@@ -64,19 +79,25 @@ export function FilterForm({ selection, known, select }: FilterFormProps): React
           options={DIMENSIONS}
           value={dimension}
           onChange={(next) => {
+            setTicked(draft);
             setDimension(next);
-            setSearch('');
+            setSearch({ text: '', isValue: false });
           }}
         />
         {dimension !== 'device' && (
-          <TextField label="Find or type a value" value={search} onChange={setSearch} />
+          <TextField
+            label="Find or type a value"
+            value={search.text}
+            onChange={(text) => setSearch({ text, isValue: true })}
+          />
         )}
       </div>
       <div className="choices" role="group" aria-label={DIMENSIONS[dimension]}>
         {choices.map((value) => (
           <Checkbox
             key={value}
-            label={valueLabel(dimension, value)}
+            label={labelOf(value)}
+            hint={dimension === 'campaignId' && labelOf(value) !== value ? value : undefined}
             value={chosen.includes(value)}
             onChange={(isOn) => toggle(value, isOn)}
           />

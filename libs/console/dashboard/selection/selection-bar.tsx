@@ -1,42 +1,43 @@
-import type { ReactNode } from 'react';
-import { Link, useNavigate } from 'react-router';
+import { type ReactNode, useState } from 'react';
+import { Link } from 'react-router';
 import { Button } from '../../ui/button';
 import { DialogButton, DialogForm } from '../../ui/dialog';
-import { TextField, TimeZoneField } from '../../ui/form';
+import { SelectField, TextField, TimeZoneField } from '../../ui/form';
 import { useDraft } from '../../ui/use-draft';
 import type { Panel } from '../report';
 import { FilterForm, useKnownValues } from './filter-form';
 import {
+  type Comparison,
   DIMENSIONS,
   PERIODS,
   type PeriodName,
-  type Selection,
+  type Selecting,
   activeFilters,
   filterValues,
   linkTo,
-  valueLabel,
   withFilter,
+  withPeriod,
 } from './selection';
+import { rememberZone } from './use-selection';
+import { useValueLabels } from './value-labels';
 
-export function SelectionBar({
-  selection,
-  panels,
-}: {
-  selection: Selection;
-  panels: readonly Panel[];
-}): ReactNode {
-  const navigate = useNavigate();
-  const select = (next: Selection): void => void navigate(linkTo(next));
+const COMPARISONS: Record<Comparison | '', string> = {
+  '': 'Nothing',
+  previous: 'The period before',
+  lastYear: 'A year before',
+};
+
+export function SelectionBar({ panels, ...selecting }: Selecting & { panels: readonly Panel[] }): ReactNode {
+  const { selection, select } = selecting;
   const known = useKnownValues(panels);
-  const { period, timeZone } = selection;
   return (
-    <div className="toolbar">
+    <div className="toolbar selection">
       <nav className="segments" aria-label="Period">
         {(Object.keys(PERIODS) as PeriodName[]).map((name) => (
           <Link
             key={name}
-            to={linkTo({ ...selection, period: { name } })}
-            aria-current={name === period.name}
+            to={linkTo(withPeriod(selection, { name }))}
+            aria-current={name === selection.period.name}
           >
             {PERIODS[name]}
           </Link>
@@ -45,63 +46,82 @@ export function SelectionBar({
           label="Dates…"
           title="Choose dates"
           look="quiet"
-          aria-current={period.name === undefined}
+          aria-current={selection.period.name === undefined}
         >
-          <DatesForm selection={selection} select={select} />
+          <DatesForm {...selecting} />
         </DialogButton>
       </nav>
-      <DialogButton label="Filter…" title="Filter the dashboard">
-        <FilterForm selection={selection} known={known} select={select} />
+      <DialogButton label={`Time zone: ${selection.timeZone}`} title="Choose the time zone">
+        <ZoneForm {...selecting} />
       </DialogButton>
-      {timeZone && (
-        <Chip text={`Time zone: ${timeZone}`} remove={() => select({ ...selection, timeZone: undefined })} />
-      )}
-      {activeFilters(selection).map(([dimension, value]) => (
-        <Chip
-          key={`${dimension}:${value}`}
-          text={`${DIMENSIONS[dimension]}: ${valueLabel(dimension, value)}`}
-          remove={() =>
-            select(
-              withFilter(
-                selection,
-                dimension,
-                filterValues(selection, dimension).filter((other) => other !== value),
-              ),
-            )
-          }
-        />
-      ))}
+      <SelectField
+        label="Compare with"
+        options={COMPARISONS}
+        value={selection.compare ?? ''}
+        onChange={(compare) => select({ ...selection, compare: compare || undefined })}
+      />
+      <DialogButton label="Filter…" title="Filter the dashboard">
+        <FilterForm known={known} {...selecting} />
+      </DialogButton>
+      <FilterChips {...selecting} />
     </div>
   );
 }
 
-function Chip({ text, remove }: { text: string; remove: () => void }): ReactNode {
+function FilterChips({ selection, select }: Selecting): ReactNode {
+  const labelOf = useValueLabels();
+  return activeFilters(selection).map(([dimension, value]) => {
+    const text = `${DIMENSIONS[dimension]}: ${labelOf(dimension, value)}`;
+    const others = filterValues(selection, dimension).filter((other) => other !== value);
+    return (
+      <Button
+        key={`${dimension}:${value}`}
+        className="chip"
+        aria-label={`Remove ${text}`}
+        onClick={() => select(withFilter(selection, dimension, others))}
+      >
+        <span>{text}</span>×
+      </Button>
+    );
+  });
+}
+
+function DatesForm({ selection, select }: Selecting): ReactNode {
+  const [dates, bind] = useDraft({ from: selection.period.from ?? '', to: selection.period.to ?? '' });
   return (
-    <Button className="chip" aria-label={`Remove ${text}`} onClick={remove}>
-      <span>{text}</span>×
-    </Button>
+    <DialogForm submit="Show" action={() => select(withPeriod(selection, dates))}>
+      <div className="pair">
+        <TextField label="First day" type="date" required {...bind('from')} />
+        <TextField label="Last day" type="date" required min={dates.from} {...bind('to')} />
+      </div>
+    </DialogForm>
   );
 }
 
-function DatesForm({
-  selection,
-  select,
-}: {
-  selection: Selection;
-  select: (next: Selection) => void;
-}): ReactNode {
-  const [{ from, to, timeZone }, bind] = useDraft({
-    from: selection.period.from ?? '',
-    to: selection.period.to ?? '',
-    timeZone: selection.timeZone ?? '',
-  });
+function checkZone(timeZone: string): string {
+  try {
+    return new Intl.DateTimeFormat(undefined, { timeZone }).resolvedOptions().timeZone;
+  } catch {
+    throw new Error(`“${timeZone}” is not a time zone. Choose one from the list, such as Asia/Tokyo.`);
+  }
+}
+
+function ZoneForm({ selection, select }: Selecting): ReactNode {
+  // Empty, because a browser suggests only the zones that match what the field holds.
+  const [typed, setTyped] = useState('');
+  const apply = (): void => {
+    const timeZone = checkZone(typed.trim() || selection.timeZone);
+    rememberZone(timeZone);
+    select({ ...selection, timeZone });
+  };
   return (
-    <DialogForm submit="Show" action={() => select({ ...selection, period: { from, to }, timeZone })}>
-      <div className="pair">
-        <TextField label="First day" type="date" required {...bind('from')} />
-        <TextField label="Last day" type="date" required min={from} {...bind('to')} />
-      </div>
-      <TimeZoneField hint="Where the days begin and end." {...bind('timeZone')} />
+    <DialogForm submit="Use this zone" action={apply}>
+      <TimeZoneField
+        hint="Where the days begin and end. This browser remembers it."
+        placeholder={selection.timeZone}
+        value={typed}
+        onChange={setTyped}
+      />
     </DialogForm>
   );
 }

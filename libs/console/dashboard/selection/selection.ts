@@ -1,9 +1,27 @@
 import type { BodyOf, Query, Schemas } from '../../api/types';
-import { formatDays } from '../../ui/format';
+import { formatDays, lastDayBefore } from '../../ui/format';
 
-export type Selection = BodyOf<'Panels_summary'>;
 export type Dimension = keyof Schemas['Filters'];
 export type PeriodName = NonNullable<Schemas['Period']['name']>;
+export type Interval = NonNullable<BodyOf<'Panels_timeseries'>['interval']>;
+export type Comparison = NonNullable<BodyOf<'Panels_summary'>['compare']>;
+
+/** All that decides the dashboard's figures. The address holds it. */
+export interface Selection {
+  readonly period: Schemas['Period'];
+  readonly timeZone: string;
+  readonly filters?: Schemas['Filters'];
+  readonly compare?: Comparison;
+  /** Of the chart. Without it, one that suits the period. */
+  readonly interval?: Interval;
+  /** Without it, a campaign has one row for the whole period. */
+  readonly campaignsPer?: Interval;
+}
+
+export interface Selecting {
+  readonly selection: Selection;
+  readonly select: (next: Selection) => void;
+}
 
 export const PERIODS: Record<PeriodName, string> = {
   today: 'Today',
@@ -11,6 +29,8 @@ export const PERIODS: Record<PeriodName, string> = {
   last7Days: '7 days',
   last30Days: '30 days',
   last90Days: '90 days',
+  thisWeek: 'This week',
+  lastWeek: 'Last week',
   thisMonth: 'This month',
   lastMonth: 'Last month',
   year: '365 days',
@@ -23,6 +43,7 @@ export const DIMENSIONS: Record<Dimension, string> = {
   category: 'Category',
   url: 'Article',
   campaignId: 'Campaign',
+  advertiserId: 'Advertiser',
 };
 
 export const DEVICES = new Map([
@@ -32,9 +53,7 @@ export const DEVICES = new Map([
   ['unknown', 'Unknown'],
 ]);
 
-export function valueLabel(dimension: Dimension, value: string): string {
-  return (dimension === 'device' && DEVICES.get(value)) || value;
-}
+const OPTIONS = ['compare', 'interval', 'campaignsPer'] as const;
 
 export function filterValues({ filters }: Selection, dimension: Dimension): string[] {
   return filters?.[dimension]?.map(String) ?? [];
@@ -50,33 +69,66 @@ export function withFilter(selection: Selection, dimension: Dimension, values: s
   return { ...selection, filters: { ...selection.filters, [dimension]: values } };
 }
 
+/** The chart's interval was chosen for the old period, and may give the new one too many points, or just one. */
+export function withPeriod(selection: Selection, period: Selection['period']): Selection {
+  return { ...selection, period, interval: undefined };
+}
+
 export function linkTo(selection: Selection): string {
   const { name, from = '', to = '' } = selection.period;
   const search = new URLSearchParams(name === undefined ? { from, to } : { period: name });
-  if (selection.timeZone) search.set('timeZone', selection.timeZone);
+  search.set('timeZone', selection.timeZone);
   for (const [dimension, value] of activeFilters(selection)) search.append(dimension, value);
+  for (const option of OPTIONS) if (selection[option]) search.set(option, selection[option]);
   return `/dashboard?${search.toString()}`;
 }
 
 /** The reverse of {@link linkTo}. Values are left for the service to judge, which says what is wrong with them. */
-export function selectionInLink(search: URLSearchParams): Selection {
+export function selectionInLink(search: URLSearchParams, usualZone: string): Selection {
   const [from, to] = [search.get('from'), search.get('to')];
   const filtered = Object.keys(DIMENSIONS).filter((dimension) => search.has(dimension));
   return {
     period: from && to ? { from, to } : { name: (search.get('period') ?? 'last30Days') as PeriodName },
-    timeZone: search.get('timeZone') ?? undefined,
+    timeZone: search.get('timeZone') || usualZone,
     filters: Object.fromEntries(filtered.map((dimension) => [dimension, search.getAll(dimension)])),
+    ...Object.fromEntries(OPTIONS.map((option) => [option, search.get(option) || undefined])),
   };
 }
 
-/** A query made through the API may differ from panel to panel. Its first one stands for it. */
-export function selectionOf({ endpoints }: Query): Selection {
-  const { period, timeZone, filters } = (endpoints[0]?.params ?? {}) as Selection;
-  return { period, timeZone, filters };
+/** The local dates of a result's period, both included. */
+export function datesOf({ from, to }: { from: string; to: string }): { from: string; to: string } {
+  return { from: from.slice(0, 10), to: lastDayBefore(to) };
 }
 
-export function describeSelection(selection: Selection): string {
+export function describePeriod(period: { from: string; to: string }): string {
+  const { from, to } = datesOf(period);
+  return formatDays(from, to);
+}
+
+/**
+ * A query made through the API may differ from panel to panel. Its first one stands for it. Once that has a result
+ * the period is its dates, since "Today" means another day tomorrow.
+ */
+export function selectionOf({ endpoints }: Query): Selection {
+  const paramsOf = (path: string): Partial<Selection> | undefined =>
+    endpoints.find((endpoint) => endpoint.path === path)?.params;
+  const { params, timeZone, result } = endpoints[0] as Query['endpoints'][number];
+  const { period, filters, compare } = params as unknown as Selection;
+  return {
+    period: result ? datesOf((result as Schemas['SummaryResult']).period) : period,
+    timeZone,
+    filters,
+    compare,
+    interval: paramsOf('/timeseries')?.interval,
+    campaignsPer: paramsOf('/campaigns')?.interval,
+  };
+}
+
+export function describeSelection(
+  selection: Selection,
+  labelOf: (dimension: Dimension, value: string) => string,
+): string {
   const { name, from = '', to = '' } = selection.period;
   const period = name === undefined ? formatDays(from, to) : PERIODS[name];
-  return [period, ...activeFilters(selection).map((filter) => valueLabel(...filter))].join(' · ');
+  return [period, ...activeFilters(selection).map((filter) => labelOf(...filter))].join(' · ');
 }

@@ -1,0 +1,43 @@
+import { type CsvCell, saveCsv } from '../../ui/csv';
+import type { Panel } from '../report';
+import { datesOf } from '../selection/selection';
+import type { Metric } from './metrics';
+
+type Result = NonNullable<Panel['result']>;
+type Row = Record<string, string | number | null>;
+
+const MONEY = new Set<string>(['revenue', 'spend', 'refunds'] satisfies Metric[]);
+
+export function rowsOf(result: Result): Row[] {
+  if ('list' in result) return result.list;
+  if ('devices' in result) {
+    const { devices: device, domains: domain, categories: category } = result;
+    return Object.entries({ device, domain, category }).flatMap(([filter, byValue]) =>
+      Object.entries(byValue)
+        .sort(([, first], [, second]) => second - first)
+        .map(([value, views]) => ({ filter, value, views })),
+    );
+  }
+  const { period: _period, comparison: _comparison, ...metrics } = result;
+  return [metrics];
+}
+
+/** In the layout of the service's CSV of a deferred query. */
+function tableOf(result: Result): CsvCell[][] {
+  const comparison = 'comparison' in result ? result.comparison : undefined;
+  const rows: Row[] = comparison
+    ? Object.entries({ current: result, comparison }).flatMap(([period, figures]) =>
+        rowsOf(figures).map((row) => ({ period, ...row })),
+      )
+    : rowsOf(result);
+  const columns = Object.keys(rows[0] ?? {});
+  const toCell = (row: Row, column: string): CsvCell =>
+    MONEY.has(column) ? { decimal: String(row[column]) } : (row[column] ?? null);
+  return [columns, ...rows.map((row) => columns.map((column) => toCell(row, column)))];
+}
+
+/** Written from the result on screen. Asking the service again could give other figures. */
+export function downloadPanel(name: string, result: Result): Promise<void> {
+  const { from, to } = datesOf(result.period);
+  return saveCsv(`endcap-${name}-${from}${from === to ? '' : `-to-${to}`}.csv`, tableOf(result));
+}
