@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { MONEY_RULE, parseMoney } from './money.js';
-import { ID_RULE, isId } from './text.js';
+import { DOT_SEGMENT_RULE, ID_RULE, isDotSegment, isId } from './text.js';
 import { canonicalTimeZone, isDate, parseInstant } from './time.js';
 
 // The API's vocabulary. Each schema validates input and describes it in the OpenAPI file.
@@ -31,8 +31,11 @@ export function textOrDigits(
 /** The id of a user, session, spend or event. A safe integer is taken as its digits. */
 export const idSchema = textOrDigits(isId, ID_RULE).meta({ example: 'u1' });
 
-/** The same id as a segment of a path, where it is always text. */
-export const idParamSchema = z.string().refine(isId, ID_RULE).meta({ example: 'u1' });
+/** An id to store, which routes will then take in their path. */
+export const addressableIdSchema = idSchema.refine((id) => !isDotSegment(id), DOT_SEGMENT_RULE);
+
+/** An id to look up, from a path or a query string, where it is always text. */
+export const idParamSchema = z.string().refine(isId, ID_RULE);
 
 /** Money as sent, read into micros. */
 export const moneySchema = z

@@ -8,6 +8,13 @@ export function isId(text: string): boolean {
   return ID.test(text);
 }
 
+export const DOT_SEGMENT_RULE = 'must not be "." or "..", which a URL cannot hold';
+
+/** A URL drops such a segment of its path, however it is escaped. Ids like this may be stored, but no new one is. */
+export function isDotSegment(id: string): boolean {
+  return id === '.' || id === '..';
+}
+
 /** Words that could be someone's name are here only as programs spell them. */
 const NO_VALUE_WORDS = new Set(['NaN', 'nan', 'NAN', 'NaT', 'None', 'none', 'NONE', 'nil', 'NA', '\\N']);
 const NO_VALUE =

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { boundedList, idSchema, instantSchema, moneySchema } from '#core';
+import { addressableIdSchema, boundedList, instantSchema, moneySchema } from '#core';
 import { campaignIdSchema } from '../../campaign/index.js';
 import { EARLIEST_EVENT_MS } from '../../events/index.js';
 import { type Outcome, REFUSAL_REASONS } from './spend-processor.js';
@@ -8,10 +8,12 @@ const EXAMPLE = { id: 'click-8431', campaignId: 'spring-sale', amount: '0.25', u
 
 export const spendSchema = z
   .strictObject({
-    id: idSchema.meta({ description: 'Unique within the campaign. It is charged once in 35 days.' }),
+    id: addressableIdSchema.meta({
+      description: 'Unique within the campaign. It is charged once in 35 days.',
+    }),
     campaignId: campaignIdSchema,
     amount: moneySchema.refine((micros) => micros > 0n, 'must be above 0'),
-    userId: idSchema.nullish(),
+    userId: addressableIdSchema.nullish(),
     at: instantSchema
       .refine((at) => at >= EARLIEST_EVENT_MS, 'must be from 1990 on')
       .optional()

@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { flagSchema, formatInstant, idSchema, instantTextSchema, isNoValue } from '#core';
+import { addressableIdSchema, flagSchema, formatInstant, instantTextSchema, isNoValue } from '#core';
 import { type Campaign, campaignCardSchema } from '../../campaign/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { standingRedemption } from './redemptions.js';
 
 export const newClaimSchema = z.strictObject({
-  userId: idSchema
+  userId: addressableIdSchema
     .refine((id) => !isNoValue(id), 'is what a program writes for no value: a claim needs a user')
     .meta({ example: 'u1' }),
 });
 export type NewClaim = z.infer<typeof newClaimSchema>;
 
 export const redemptionSchema = z.strictObject({
-  id: idSchema.meta({
+  id: addressableIdSchema.meta({
     description: 'Yours, such as an order number. It makes a repeat safe.',
     example: 'order-1042',
   }),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import {
   DAY_MS,
   MONEY_RULE,
+  addressableIdSchema,
   describeField,
   findInvalidFields,
   idSchema,
@@ -33,7 +34,7 @@ export const sentEventSchema = z.strictObject({
   }),
   at: instantSchema,
   type: z.enum(SENT_TYPES, `must be one of ${SENT_TYPES.join(', ')}`),
-  userId: idSchema.nullish(),
+  userId: addressableIdSchema.nullish(),
   sessionId: idSchema.nullish(),
   url: z.string().nullish(),
   category: categorySchema.nullish(),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import {
+  addressableIdSchema,
   boundedList,
   formatInstant,
   formatMoney,
@@ -14,7 +15,9 @@ import { REVERSAL_OUTCOMES, type ReversalItemRow, type ReversalRow } from './rev
 
 export const newReversalSchema = z
   .strictObject({
-    id: idSchema.meta({ description: 'Yours, unique within the campaign. It makes a repeat safe.' }),
+    id: addressableIdSchema.meta({
+      description: 'Yours, unique within the campaign. It makes a repeat safe.',
+    }),
     spendIds: boundedList(idSchema, { min: 1, max: 1000 }),
     reason: labelSchema(200).nullish(),
   })
