@@ -20,6 +20,8 @@ export interface RoutePolicy<Scope extends string = string> {
   readonly scopes: readonly Scope[] | 'public';
   /** The size of the JSON body. A `streamed` body is left for the route to read. */
   readonly body?: keyof typeof BODY_BYTES | 'streamed';
+  /** The field of a JSON body whose number, if no float holds it exactly, arrives as text and is not refused. */
+  readonly decimalKey?: string;
   /** Answered by workers too, and under any load. */
   readonly operational?: boolean;
   /** Logged only when it fails. */

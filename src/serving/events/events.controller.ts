@@ -57,6 +57,7 @@ export class EventsController {
       'The answer comes once they are in the queue, and the priced ones are charged. After a 503, send the same batch again.',
     scopes: ['serve'],
     body: 'batch',
+    decimalKey: 'value',
     hot: true,
     statuses: [202],
     answers: receiptSchema,
