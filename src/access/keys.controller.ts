@@ -1,7 +1,8 @@
-import { Body, Controller, Delete, Get, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
 import { ALREADY_EXISTS, NOT_FOUND } from '#core';
-import { IdParam, type Page, pageSchema } from '#http';
+import { type Page, pageSchema } from '#http';
 import { Actor, type Caller, CurrentCaller } from './caller.js';
 import { KeyCache } from './key-cache.js';
 import {
@@ -56,7 +57,7 @@ export class KeysController {
 
   @Delete(':id')
   @Operation({ summary: 'Revoke a key', scopes: ['admin'], problems: [NOT_FOUND] })
-  async revoke(@Actor() actor: string, @IdParam('id') id: string): Promise<void> {
+  async revoke(@Actor() actor: string, @Param('id', { schema: z.string() }) id: string): Promise<void> {
     await this.keys.revoke(actor, id);
     await this.cache.refresh().catch(() => undefined);
   }

@@ -5,8 +5,8 @@ import { CHANGE_ACTIONS, type ChangeRow } from './change-row.js';
 
 export const changeListSchema = timelineQuery(z.tuple([z.int(), z.int()]), {
   campaignId: idParamSchema.optional().meta({ example: 'spring-sale' }),
-  segmentId: idParamSchema.optional().meta({ example: 'gold' }),
-  actor: idParamSchema.optional().meta({ description: "A key's user.", example: 'ann' }),
+  segmentId: idParamSchema.optional(),
+  actor: idParamSchema.optional().meta({ description: "A key's user." }),
 });
 export type ChangeListQuery = z.infer<typeof changeListSchema>;
 

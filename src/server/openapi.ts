@@ -6,10 +6,31 @@ import { packageVersion } from '#runtime';
 import { UPLOAD_BODY_EXTENSION } from '../imports/index.js';
 import { AppModule } from './app.module.js';
 
-const INTRODUCTION = `Campaign feeds, budgets and reports. Press **Authorize** and paste a key to try any route.
+const INTRODUCTION = `Campaign feeds, budgets and reports. Press **Authorize** and paste a key to try any route. \
+The examples build on each other, from the top down. Leave the deletions for last.
 
 Money is a decimal string with at most 6 places, and is never rounded. Ids are exact, case-sensitive text. \
 Errors are \`application/problem+json\` with a stable \`code\`, and an unknown field or query parameter is an error.`;
+
+/** In the order in which their examples can be tried. */
+const TAGS = [
+  'Campaigns',
+  'Audiences',
+  'Segments',
+  'Budgets',
+  'Feed',
+  'Events',
+  'Spend',
+  'Claims',
+  'Ledger',
+  'Analytics',
+  'Reports',
+  'Imports',
+  'Changes',
+  'Privacy',
+  'Keys',
+  'Operations',
+];
 
 const PROBLEM: SchemaObject = {
   ...PROBLEM_SCHEMA,
@@ -29,6 +50,7 @@ function describeApi(app: INestApplication): OpenAPIObject {
   const document = SwaggerModule.createDocument(app, base, {
     operationIdFactory: (controller, method) => `${controller.replace(/Controller$/, '')}_${method}`,
   });
+  document.tags = TAGS.map((name) => ({ name }));
   document.components = {
     ...document.components,
     schemas: { ...document.components?.schemas, Problem: PROBLEM },
@@ -55,13 +77,26 @@ function tidy(key: string, value: unknown): unknown {
   return nullable && first ? { ...rest, anyOf: [{ ...first, nullable }, ...others] } : value;
 }
 
+type JsonSampler = (schema: unknown, config: unknown, mediaType: string, example: unknown) => unknown;
+
+/** A plugin, which runs in the page. Swagger UI takes JSON Lines for JSON, and would offer its example in quotes. */
+function keepTextExamples({
+  fn: { getJsonSampleSchema },
+}: {
+  fn: { getJsonSampleSchema: JsonSampler };
+}): object {
+  const sample: JsonSampler = (schema, config, mediaType, example) =>
+    typeof example === 'string' ? example : getJsonSampleSchema(schema, config, mediaType, example);
+  return { fn: { getJsonSampleSchema: sample } };
+}
+
 export function serveSwaggerUi(app: INestApplication): void {
   SwaggerModule.setup('docs', app, () => describeApi(app), {
     customSiteTitle: 'Endcap API',
     raw: ['json'],
     jsonDocumentUrl: 'openapi.json',
     // By default the page would send the document's address to a validator on another host.
-    swaggerOptions: { validatorUrl: null, tryItOutEnabled: true },
+    swaggerOptions: { validatorUrl: null, tryItOutEnabled: true, plugins: [keepTextExamples] },
   });
 }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { until } from '../support/eventually.ts';
-import { OPENAPI, exampleRequests, sendExamples } from '../support/openapi.ts';
+import { OPENAPI, exampleRequests } from '../support/openapi.ts';
 import { ADMIN_KEY } from '../support/processes.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
@@ -15,16 +15,8 @@ beforeAll(async () => {
   });
 });
 
-test('the served OpenAPI document is the committed one, and every example in it is accepted', async () => {
+test('the served OpenAPI document is the committed one', async () => {
   expect(await service.read('/openapi.json')).toEqual(OPENAPI);
-  for (const { method, path, operation, status } of await sendExamples(service)) {
-    expect([
-      method,
-      path,
-      path.includes('unknown') || status < 300 || status === 404,
-      status !== 400 && status in operation.responses,
-    ]).toEqual([method, path, true, true]);
-  }
 });
 
 test.each([

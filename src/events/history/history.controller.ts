@@ -27,7 +27,7 @@ export class HistoryController {
   @UploadBody({
     'text/csv': 'id,at,type,userId,value\norder-1,2026-03-02 10:00,conversion,u1,12.50',
     'application/x-ndjson':
-      '{"id":"order-1","at":"2026-03-02T10:00:00Z","type":"conversion","userId":"u1","value":"12.5"}',
+      '{"id":"order-2","at":"2026-03-02T10:00:00Z","type":"conversion","userId":"u1","value":"12.5"}',
   })
   @Operation({
     summary: 'Upload a history of events',

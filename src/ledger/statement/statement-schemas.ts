@@ -6,10 +6,8 @@ export const statementQuerySchema = z
   .strictObject({
     from: dateSchema
       .optional()
-      .meta({ description: 'The first day. Without it, the first of all.', example: '2027-03-01' }),
-    to: dateSchema
-      .optional()
-      .meta({ description: 'The last day, included. Without it, the last of all.', example: '2027-03-31' }),
+      .meta({ description: 'The first day, such as 2027-03-01. Without it, the first of all.' }),
+    to: dateSchema.optional().meta({ description: 'The last day, included. Without it, the last of all.' }),
     campaignId: campaignIdSchema.optional(),
     advertiserId: idSchema.optional().meta({ example: 'acme' }),
   })
