@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import type { DataFolder } from '#runtime';
 import type { DiskReserve } from './disk-reserve.js';
@@ -23,12 +22,13 @@ export class Ballast {
     if ((await this.reserve.usage()).freeBytes < MAX_BALLAST_BYTES) await rm(this.path, { force: true });
   }
 
-  async restoreIfMissing(): Promise<void> {
-    if (existsSync(this.path)) return;
-    const bytes = Math.min(MAX_BALLAST_BYTES, (await this.reserve.usage()).reserveBytes / 2);
-    if (!(await this.reserve.hasRoom(bytes))) return;
+  async restore(): Promise<void> {
+    const { reserveBytes } = await this.reserve.usage();
+    const length = Math.floor(Math.min(MAX_BALLAST_BYTES, reserveBytes / 2) / BLOCK_BYTES);
+    const { size } = await stat(this.path).catch(() => ({ size: 0 }));
+    if (size >= length * BLOCK_BYTES || !(await this.reserve.hasRoom(length * BLOCK_BYTES))) return;
     // Not zeros, which a file system that compresses would store in no room.
-    const blocks = Array.from({ length: bytes / BLOCK_BYTES }, () => randomBytes(BLOCK_BYTES));
+    const blocks = Array.from({ length }, () => randomBytes(BLOCK_BYTES));
     await this.reserve.write(this.path, Readable.from(blocks));
   }
 }

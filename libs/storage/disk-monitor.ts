@@ -32,7 +32,7 @@ export class DiskMonitor implements OnApplicationBootstrap {
       this.reserved.set(reserveBytes);
       // Its failure is the log's line about a full disk.
       await this.reserve.assertRoom();
-      await this.ballast.restoreIfMissing();
+      await this.ballast.restore();
     });
   }
 }

@@ -123,6 +123,8 @@ export class Disk {
     return this.total;
   }
 
+  assertWritable() {}
+
   registeredCampaigns() {
     return this.registered ? [CAMPAIGN_ID] : [];
   }

@@ -20,8 +20,8 @@ export interface AcceptedSpend {
 
 /** The durable record of what one data folder has accepted. Its methods are synchronous, and throw if the disk fails. */
 export interface SpendJournal {
-  /** Whether its last write failed. */
-  readonly isFailing: boolean;
+  /** If its last write failed, tries another. */
+  assertWritable(): void;
 
   /** The amount accepted under this id in the last 15 minutes, if any. */
   amountAccepted(campaignId: string, id: string, nowMs: number): Micros | undefined;

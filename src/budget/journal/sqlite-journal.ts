@@ -41,7 +41,7 @@ export class SqliteJournal implements SpendJournal {
   readonly writer: string;
   sentThrough: number;
   lastSequence: number;
-  isFailing = false;
+  private isFailing = false;
   /** Spends stamped by a clock that ran ahead are left until the next start, so as not to hold up the rest. */
   private passedOver = 0;
   /** The last sequence of each campaign that has had a spend since the start. */
@@ -87,6 +87,10 @@ export class SqliteJournal implements SpendJournal {
   nextGeneration(): number {
     this.inTransaction(() => this.statement('UPDATE journal SET generation = generation + 1').run());
     return this.generation;
+  }
+
+  assertWritable(): void {
+    if (this.isFailing) this.nextGeneration();
   }
 
   hasUnsent(campaignId: string): boolean {

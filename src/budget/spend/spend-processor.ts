@@ -143,10 +143,11 @@ export class SpendProcessor {
       touch(group, account).set(spend.id, spend.amount);
       return 'accepted';
     }
+    // On a full disk a lease would be of no use, and the answer should name the disk.
+    if (verdict === 'wait' || verdict === 'retry') this.context.journal.assertWritable();
     if (verdict !== 'wait') return verdict;
     if (group.monotonicMs >= request.deadline) return 'retry';
-    // A failing journal is tried first, so that the spend does not wait for a lease that it could not use.
-    if (!account.registered || this.context.journal.isFailing) touch(group, account);
+    if (!account.registered) touch(group, account);
     (request.waitingOn ??= new Set()).add(account);
     return account;
   }
