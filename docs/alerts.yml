@@ -46,6 +46,14 @@ groups:
           summary: An instance died holding leases worth {{ $value }}.
           description: Start an instance on its data folder. If the folder is lost, settle the leases.
 
+      - alert: EndcapDiskFull
+        expr: endcap_disk_free_bytes < endcap_disk_reserve_bytes
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: The disk of {{ $labels.instance }} is down to its reserve, so imports and ingestion wait.
+          description: Make room before the journal uses the rest.
+
       - alert: EndcapJournalFailing
         expr: increase(endcap_journal_failures_total[5m]) > 0
         labels: { severity: critical }

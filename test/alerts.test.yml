@@ -89,6 +89,8 @@ tests:
       - *worker
       - { series: 'endcap_unconfirmed_money{instance="a"}', values: 0.5x90 }
       - { series: 'endcap_journal_failures_total{instance="a"}', values: 0x69 1 }
+      - { series: 'endcap_disk_free_bytes{instance="a"}', values: 900x60 90x30 }
+      - { series: 'endcap_disk_reserve_bytes{instance="a"}', values: 100x90 }
       - { series: 'endcap_flush_interval_seconds{instance="a"}', values: 10x90 }
       - { series: 'endcap_flush_lag_seconds{instance="a"}', values: 31x90 }
       - { series: 'endcap_flush_failures_total{instance="b"}', values: 0+6x90 }
@@ -99,6 +101,7 @@ tests:
         eval_time: 70m
         exp_samples:
           - { labels: '{alertname="EndcapUnconfirmedMoney"}', value: 1 }
+          - { labels: '{alertname="EndcapDiskFull"}', value: 1 }
           - { labels: '{alertname="EndcapJournalFailing"}', value: 1 }
           - { labels: '{alertname="EndcapBudgetsNotWritten"}', value: 2 }
           - { labels: '{alertname="EndcapJournalBacklogGrowing"}', value: 1 }
