@@ -90,7 +90,10 @@ export class BodyReader {
         body =
           bytes === 0
             ? undefined
-            : parseJsonBody(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+            : parseJsonBody(
+                chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks),
+                request.routeOptions.config.policy?.decimalKey,
+              );
       } catch (problem) {
         return finish(problem as Error);
       }

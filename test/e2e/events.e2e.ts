@@ -28,6 +28,18 @@ async function rejections(items) {
 }
 
 describe('values', () => {
+  test('a JSON number with all of a float’s digits is the amount meant, in an event alone', async () => {
+    const post = (path, text) => service.upload(path, text, { 'content-type': 'application/json' });
+    const event = (value) =>
+      `{"id":"${value}","at":"2023-02-01T00:00:00Z","type":"conversion","value":${value}}`;
+    const values = ['19.989999999999998', '0.10000000000000001', '0.123456789012345678'];
+    const { body } = await post('/v1/events', `{"items":[${values.map(event).join()}]}`);
+    expect(body).toMatchObject({ accepted: 2, rejected: [{ index: 2 }] });
+    await stack.drained('events');
+    expect((await service.panel('summary', on('2023-02-01'))).revenue).toBe('20.09');
+    await post('/v1/spend', '{"id":"s","campaignId":"c","amount":19.989999999999998}').expect(400, /amount/);
+  });
+
   test('revenue is net of refunds, in panels, CSV and activity', async () => {
     const order = {
       id: 'o1',
