@@ -1,7 +1,6 @@
-import { createReadStream, createWriteStream } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { pipeline } from 'node:stream/promises';
 
 export interface StoredFile {
   readonly key: string;
@@ -46,10 +45,6 @@ export abstract class FileStore {
 
   upload(key: string, path: string): Promise<void> {
     return this.write(key, createReadStream(path));
-  }
-
-  async download(key: string, path: string): Promise<void> {
-    await pipeline(await this.read(key), createWriteStream(path));
   }
 
   async deleteFolder(folder: string): Promise<void> {
