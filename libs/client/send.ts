@@ -12,7 +12,7 @@ export async function send(request: PreparedRequest, options: SendOptions): Prom
   } catch (error) {
     if (!(error instanceof ApiError && error.outcomeUnknown)) throw error;
     if (request.method === 'DELETE' && error.code === 'not_found') return deleted();
-    if (error.status !== 412) throw error;
+    if (error.status !== 412 || !request.headers.has('if-match')) throw error;
     return confirmEdit(request, options).then(
       (answer) => answer ?? Promise.reject(error),
       (other: unknown) => Promise.reject(other instanceof ApiError ? error : other),
