@@ -1,6 +1,6 @@
 export { InvalidFileError, type LineError, LineErrors, type Remedy, quote, quoteAll } from './file-errors.js';
 export { type HeaderRule, headingKey } from './layout.js';
-export type { CellKind, TableRow } from './row.js';
+export type { TableRow } from './row.js';
 export {
   type Content,
   type Sheet,

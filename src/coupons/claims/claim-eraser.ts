@@ -1,6 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import pLimit from 'p-limit';
-import { BulkWriter, Dynamo, deletionOf, readPartition } from '#aws';
+import { BulkWriter, Dynamo, deletionOf, readPartition, readPartitions } from '#aws';
 import { formatInstant } from '#core';
 import { CampaignSnapshot } from '../../campaign/index.js';
 import { EventPublisher } from '../../events/index.js';
@@ -10,8 +9,6 @@ import { StockService } from '../stock/stock.service.js';
 import { ClaimListService } from './claim-list.service.js';
 import { CLAIM_TABLE, fromClaimItem } from './claim-table.js';
 import { eventsOf } from './redemptions.js';
-
-const READS_AT_ONCE = 16;
 
 /** Erases and exports users' claims. The stock keeps the units that they took. */
 @Injectable()
@@ -37,9 +34,7 @@ export class ClaimEraser implements PersonalDataPart, OnModuleInit {
     // A hold names its user, and would become a claim again if it outlived the row.
     for (const campaignId of await this.stockStore.campaignsHolding(new Set(userIds)))
       await this.stock.count(await this.snapshot.require(campaignId));
-    const items = (
-      await pLimit(READS_AT_ONCE).map(userIds, (userId) => readPartition(this.dynamo, CLAIM_TABLE, userId))
-    ).flat();
+    const items = (await readPartitions(this.dynamo, CLAIM_TABLE, userIds, signal)).flat();
     // The row is the only record of events that are yet to be sent. Ingestion takes the user out of these.
     await this.publisher.publish(
       items

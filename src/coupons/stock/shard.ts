@@ -1,5 +1,5 @@
 /** A claim makes two writes to its shard, and a DynamoDB partition takes 1,000 a second. */
-export const SHARDS = 10;
+const SHARDS = 10;
 export const SHARD_NUMBERS: readonly number[] = Array.from({ length: SHARDS }, (_, number) => number);
 
 /** One of a campaign's stock counters. Before the first claim it has revision 0, and is closed. */

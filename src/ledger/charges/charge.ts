@@ -36,7 +36,7 @@ export interface ChargedSpend {
  * Decides which charges of one id stand, oldest first. The first one does, unless a later one was reversed before the
  * first reached the ledger: crediting that one too would give its money back twice.
  */
-export function resolveCharges(charges: readonly Charge[]): ChargedSpend[] {
+function resolveCharges(charges: readonly Charge[]): ChargedSpend[] {
   const inOrder = charges.toSorted(
     (a, b) => a.acceptedAt - b.acceptedAt || compareCodePoints(a.charge, b.charge),
   );

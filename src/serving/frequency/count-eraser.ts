@@ -1,11 +1,8 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import pLimit from 'p-limit';
-import { BulkWriter, Dynamo, readPartition } from '#aws';
+import { BulkWriter, Dynamo, readPartitions } from '#aws';
 import { TARGETING_TABLE, countedPeriodsFrom, impressionsKey } from '../../campaign/index.js';
 import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../../privacy/index.js';
 import { COUNTED_USERS_TABLE, type CountedPeriod, countedUserKey } from './counted-users.js';
-
-const READS_AT_ONCE = 16;
 
 interface UserCount extends CountedPeriod {
   readonly userId: string;
@@ -27,13 +24,11 @@ export class CountEraser implements PersonalDataPart, OnModuleInit {
   }
 
   async erase({ userIds, signal }: Erasure): Promise<boolean> {
-    const counts = await pLimit(READS_AT_ONCE).map(userIds, async (userId) =>
-      countedPeriodsFrom(await readPartition(this.dynamo, TARGETING_TABLE, userId)).map((period) => ({
-        ...period,
-        userId,
-      })),
+    const partitions = await readPartitions(this.dynamo, TARGETING_TABLE, userIds, signal);
+    const counts = userIds.flatMap((userId, index) =>
+      countedPeriodsFrom(partitions[index] ?? []).map((period) => ({ ...period, userId })),
     );
-    await this.deleteCounts(counts.flat(), signal);
+    await this.deleteCounts(counts, signal);
     return true;
   }
 
