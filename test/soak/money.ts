@@ -3,8 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { eventually, until } from '../support/eventually.ts';
 import { agreeOn } from '../support/money.ts';
 import { times } from '../support/random.ts';
-
-const MAX_WAIT_MS = 180_000;
+import { MAX_WAIT_MS } from './waiting.ts';
 
 /** Spends with early and late repeats, reversals, and a cap that keeps being lowered. Every amount is 1. */
 export function moneyFlows(traffic) {

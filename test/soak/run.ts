@@ -78,7 +78,7 @@ try {
   });
 
   const traffic = new Traffic(apis, random, seconds);
-  const flows = await traffic.setUp();
+  const flows = await traffic.setUp(stack);
   const endsAt = performance.now() + seconds * 1000;
   const repeat = async (step, gapMs) => {
     for (let round = 0; performance.now() < endsAt; round++) await step(round).then(() => setTimeout(gapMs));
@@ -102,13 +102,11 @@ try {
   );
   for (const { check } of flows) console.log(`  ${await check(apis[0])}`);
   assert.deepEqual(traffic.surprises, []);
-  assert.deepEqual(
-    [
-      await stack.sql("SELECT * FROM jobs WHERE status <> 'done'"),
-      await stack.queueDepth('events-dead-letters'),
-    ],
-    [[], 0],
+  await until(
+    () => stack.sql("SELECT kind, status, error FROM jobs WHERE status <> 'done'"),
+    (jobs) => jobs.length === 0,
   );
+  assert.equal(await stack.queueDepth('events-dead-letters'), 0);
   console.log('The ledger holds.');
 } catch (error) {
   for (const { child } of stack.instances)

@@ -3,9 +3,12 @@ import { setTimeout } from 'node:timers/promises';
 import { Api } from '../support/api.ts';
 import { eventually, until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
+import { erasures } from './erasures.ts';
+import { history, segments } from './imports.ts';
 import { moneyFlows } from './money.ts';
+import { pricedEvents } from './priced-events.ts';
+import { MAX_WAIT_MS } from './waiting.ts';
 
-const MAX_WAIT_MS = 180_000;
 const LIST_SIZE = 300;
 const SUMMARY = {
   endpoints: ['summary', 'campaigns'].map((panel) => ({
@@ -31,7 +34,7 @@ export class Traffic {
     this.stock = seconds * 2;
   }
 
-  async setUp() {
+  async setUp(stack) {
     const [first] = this.apis;
     await first.campaign('capped', { budget: { total: String(this.cap) } });
     await first.campaign('uncapped');
@@ -43,7 +46,18 @@ export class Traffic {
         () => api.feed('u'),
         (ids) => ids.length === 3,
       );
-    return [...moneyFlows(this), this.events(), this.claims(), this.lists(), this.reports(), this.feeds()];
+    return [
+      ...moneyFlows(this),
+      await pricedEvents(this),
+      this.events(),
+      this.claims(),
+      this.lists(),
+      await segments(this),
+      await history(this),
+      await erasures(this, stack),
+      this.reports(),
+      this.feeds(),
+    ];
   }
 
   /** Repeats through outages. With `instance`, it stays with that one, as a client must to learn a spend's fate. */
@@ -55,6 +69,33 @@ export class Traffic {
       this.answers++;
       return response.body;
     }, MAX_WAIT_MS);
+  }
+
+  /** Uploads a file, and waits until it is imported. After a lost answer, it may have been imported twice. */
+  async import(path, content) {
+    let uploads = 0;
+    const { id } = await this.ask((api) => {
+      uploads++;
+      return api.upload(path, content);
+    });
+    await this.#imported(id);
+    return { id, mayBeRepeat: uploads > 1 };
+  }
+
+  /** Answers whether it did. Undoing a repeat would leave the first import standing, so that is not tried. */
+  async revert({ id, mayBeRepeat }) {
+    if (mayBeRepeat) return false;
+    await this.#imported((await this.ask((api) => api.post(`/v1/imports/${id}/revert`))).id);
+    return true;
+  }
+
+  async #imported(id) {
+    const ended = await until(
+      () => this.ask((api) => api.get(`/v1/imports/${id}`)),
+      ({ status }) => status === 'done' || status === 'failed',
+      MAX_WAIT_MS,
+    );
+    assert.equal(ended.status, 'done', JSON.stringify(ended));
   }
 
   events() {
@@ -96,7 +137,7 @@ export class Traffic {
         winners,
       );
       await until(
-        () => api.panel('summary'),
+        () => api.panel('summary', { filters: { campaignId: ['coupon'] } }),
         ({ claims }) => claims === winners.size,
         MAX_WAIT_MS,
       );
@@ -110,14 +151,7 @@ export class Traffic {
     const step = async () => {
       first += LIST_SIZE / 3;
       const list = times(LIST_SIZE, (index) => `u${first + index}`).join('\n');
-      const { id } = await this.ask((api) =>
-        api.upload('/v1/campaigns/listed/audience/imports?mode=replace&header=false', list),
-      );
-      await until(
-        () => this.ask((api) => api.get(`/v1/imports/${id}`)),
-        ({ status }) => status === 'done',
-        MAX_WAIT_MS,
-      );
+      await this.import('/v1/campaigns/listed/audience/imports?mode=replace&header=false', list);
     };
     const check = async (api) => {
       const imports = await until(
