@@ -11,7 +11,7 @@ const versionSchema = z
 
 export const listUploadSchema = z
   .strictObject({
-    mode: z.enum(['replace', 'add', 'remove']),
+    mode: z.enum(['replace', 'add', 'remove']).meta({ example: 'replace' }),
     ...UPLOAD_OPTIONS,
     allowShrink: flagSchema.prefault('false').meta({
       description: 'Let a replace leave under half of the audience, or keep nobody of 100 or more.',
@@ -42,7 +42,7 @@ export type ListUploadOptions = z.infer<typeof listUploadSchema>;
 export const audienceUploadSchema = listUploadSchema.safeExtend({
   allowUntargeted: flagSchema
     .prefault('false')
-    .meta({ description: 'Store the list although the campaign is not targeted.', example: 'true' }),
+    .meta({ description: 'Store the list although the campaign is not targeted.' }),
 });
 export type AudienceUploadOptions = z.infer<typeof audienceUploadSchema>;
 
@@ -62,7 +62,6 @@ export const ListUploadBody = UploadBody({
   'text/csv': 'user_id\nu1\nu2',
   'text/plain': 'u1\nu2',
   'application/json': { userIds: ['u1', 'u2'] },
-  [WORKBOOK_TYPE]: 'The bytes of an .xlsx file',
 });
 
 export const ListDownloadResponse = ApiResponse({

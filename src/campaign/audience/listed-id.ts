@@ -1,4 +1,4 @@
-import { ID_RULE, describeDamage, isId, isNoValue, protectCell } from '#core';
+import { DOT_SEGMENT_RULE, ID_RULE, describeDamage, isDotSegment, isId, isNoValue, protectCell } from '#core';
 import { cellText, headingKey, quote } from '#tabular';
 
 /** Why a cell gives no id: it has none, it only decorates the table, or its line is at fault. */
@@ -50,6 +50,7 @@ export function readExactId(id: string): string | NoId {
   if (PLAIN_ID.test(id)) return id;
   if (id === '' || isNoValue(id)) return noValue(id);
   if (!isId(id)) return { cause: 'fault', message: `The id ${quote(id)} ${ID_RULE}.` };
+  if (isDotSegment(id)) return { cause: 'fault', message: `An id ${DOT_SEGMENT_RULE}.` };
   const hidden = HIDDEN_CHARACTER.exec(id)?.[0];
   if (hidden === undefined) return id;
   const code = hidden.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0');

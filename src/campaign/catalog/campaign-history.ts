@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Entity, type EntityManager, IsNull, MoreThan, Not } from 'typeorm';
+import { Entity, type EntityManager, type FindOptionsWhere, IsNull, MoreThan, Not } from 'typeorm';
 import { IntegerColumn, JsonColumn, Sql, TextColumn } from '#sql';
 import type { Campaign } from './campaign-row.js';
 
@@ -29,24 +29,27 @@ export class CampaignHistory {
 
   /** The fields that edits set, as they were at that instant. Those that imports set may be newer. Undefined if there is no record. */
   async at(campaign: Campaign, instantMs: number): Promise<Campaign | undefined> {
-    const replaced = await this.sql.run((db) =>
-      db.findOne(CampaignEditionRow, {
-        where: { campaignId: campaign.id, replacedAt: MoreThan(instantMs) },
-        order: { edition: 'ASC' },
-      }),
-    );
+    const replaced = await this.firstReplacedAfter(campaign, instantMs);
     return replaced === null ? campaign : (replaced.campaign ?? undefined);
   }
 
-  /** Asks SQL only if the content has changed since. */
+  /** Asks SQL only if the content has changed since. Where there is no record, it gives the oldest content known. */
   async contentAt(campaign: Campaign, instantMs: number): Promise<object | null> {
     if ((campaign.contentChangedAt ?? 0) <= instantMs) return campaign.content;
-    const replaced = await this.sql.run((db) =>
+    const replaced = await this.firstReplacedAfter(campaign, instantMs, { campaign: Not(IsNull()) });
+    return (replaced?.campaign ?? campaign).content;
+  }
+
+  private firstReplacedAfter(
+    { id }: Campaign,
+    instantMs: number,
+    condition: FindOptionsWhere<CampaignEditionRow> = {},
+  ): Promise<CampaignEditionRow | null> {
+    return this.sql.run((db) =>
       db.findOne(CampaignEditionRow, {
-        where: { campaignId: campaign.id, replacedAt: MoreThan(instantMs), campaign: Not(IsNull()) },
+        where: { campaignId: id, replacedAt: MoreThan(instantMs), ...condition },
         order: { edition: 'ASC' },
       }),
     );
-    return (replaced?.campaign ?? campaign).content;
   }
 }

@@ -70,6 +70,8 @@ export const newCampaignSchema = editableSchema
       id: 'spring-sale',
       name: 'Spring sale',
       published: true,
+      targeted: true,
+      advertiserId: 'acme',
       timeZone: 'Asia/Tokyo',
       priority: 10,
       content: { banner: 'https://example.com/b.png' },
