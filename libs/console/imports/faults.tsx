@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Import } from '../api/types';
-import { formatCount, sentence } from '../ui/format';
+import { formatCount, formatInZone, sentence } from '../ui/format';
 import { PagedTable } from '../ui/table';
 import type { Fault, Remedy } from './import-data';
 
@@ -38,7 +38,9 @@ export function shortId(id: string): string {
 function inConsoleTerms({ message, fix }: Fault): string {
   const advice = fix && ADVICE[fix.remedy];
   const text = advice === undefined ? message : `${fix?.cause} ${advice}`;
-  return sentence(text.replace(/(?<=the import )[\da-f-]{36}/g, shortId));
+  const named = text.replace(/(?<=the import )[\da-f-]{36}/g, shortId);
+  if (fix?.remedy !== 'choose_overlap') return sentence(named);
+  return sentence(named.replace(/\d{4}-\S+T\S+Z/g, (instant) => formatInZone(instant, 'UTC')));
 }
 
 /** The service stops reading a file once it has found this many. */
@@ -48,6 +50,9 @@ export function Faults({ record: { errors } }: { record: Import }): ReactNode {
   const isCut = errors.length >= MOST_FAULTS;
   return (
     <div className="faults">
+      {isCut && (
+        <small>The check stopped at {MOST_FAULTS} problems, so the rest of the file may have more.</small>
+      )}
       <PagedTable
         label="Errors"
         rows={errors}
@@ -57,9 +62,6 @@ export function Faults({ record: { errors } }: { record: Import }): ReactNode {
           { title: 'Problem', cell: inConsoleTerms },
         ]}
       />
-      {isCut && (
-        <small>The check stopped at {MOST_FAULTS} problems, so the rest of the file may have more.</small>
-      )}
     </div>
   );
 }

@@ -10,8 +10,7 @@ export const NO_FILE: ChosenFile = { file: undefined, charset: 'utf-8', sheet: '
 
 interface FileBody {
   readonly headers: Record<string, string | undefined>;
-  readonly body: string;
-  readonly bodySerializer: () => File;
+  readonly body: File;
 }
 
 /** A browser holds on to a file as it was when it was chosen, and cannot read it once it has been saved again. */
@@ -50,7 +49,6 @@ export async function fileBody({ file, charset }: ChosenFile, textType: string):
       'content-encoding': /\.gz$/i.test(file.name) ? 'gzip' : undefined,
     },
     // The browser streams the file from disk, byte for byte.
-    body: file.name,
-    bodySerializer: () => file,
+    body: file,
   };
 }

@@ -20,6 +20,7 @@ export function revertColumn(
   const underway = new Set(records.filter(isUnfinished).map(({ revertOf }) => revertOf));
   return {
     title: 'Undo',
+    numeric: true,
     cell: (record) => {
       const { id, status, dryRun, revertedBy } = record;
       const effect =

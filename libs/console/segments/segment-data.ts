@@ -1,6 +1,6 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { refresh } from '../api/cache';
-import { api, bodyOf } from '../api/client';
+import { api } from '../api/client';
 import { keepFresh } from '../api/freshness';
 import type { Segment } from '../api/types';
 import { type Versioned, versionedBodyOf } from '../api/versions';
@@ -18,12 +18,7 @@ export function useSegments(): UseQueryResult<Segment[]> {
     queryKey: ['segments', 'list'],
     queryFn: async ({ signal }) => {
       const segments: Segment[] = [];
-      let cursor: string | undefined;
-      do {
-        const page = await bodyOf(api.GET('/v1/segments', { params: { query: { cursor } }, signal }));
-        segments.push(...page.items);
-        cursor = page.nextCursor ?? undefined;
-      } while (cursor !== undefined);
+      for await (const segment of api.paginate('/v1/segments', { signal })) segments.push(segment);
       return segments.toSorted((a, b) => a.name.localeCompare(b.name));
     },
   });

@@ -6,7 +6,7 @@ import { ignoreNotFound } from '../api/versions';
 import { useAllowed } from '../session/caller';
 import { DialogButton, DialogForm } from '../ui/dialog';
 import { IdField, TextField } from '../ui/form';
-import { formatCount, formatMoment } from '../ui/format';
+import { formatCount, formatDate } from '../ui/format';
 import { PageHeader } from '../ui/layout';
 import { Empty, Loaded } from '../ui/states';
 import { type Column, Table } from '../ui/table';
@@ -25,7 +25,7 @@ const COLUMNS: Column<Segment>[] = [
       </>
     ),
   },
-  { title: 'Created', cell: ({ createdAt }) => formatMoment(createdAt) },
+  { title: 'Created', cell: ({ createdAt }) => formatDate(createdAt) },
   { title: 'Users', numeric: true, cell: ({ users }) => formatCount(users) },
 ];
 

@@ -40,6 +40,10 @@ export function formatPercent(share: number | null): string {
   return share === null ? '–' : percents.format(share);
 }
 
+export function formatDate(instant: string): string {
+  return new Date(instant).toLocaleDateString(undefined, { dateStyle: 'medium' });
+}
+
 /** An instant on the reader's own clock. */
 export function formatMoment(instant: string): string {
   return formatInZone(instant, READERS_ZONE);
@@ -48,13 +52,15 @@ export function formatMoment(instant: string): string {
 /** An instant on the clock of a zone, which it names. */
 export function formatInZone(instant: string, timeZone: string): string {
   const date = { year: 'numeric', month: 'short', day: 'numeric' } as const;
-  return new Date(instant).toLocaleString(undefined, {
+  const text = new Date(instant).toLocaleString(undefined, {
     ...date,
     hour: 'numeric',
     minute: '2-digit',
     timeZone,
     timeZoneName: 'short',
   });
+  // A time and its zone stay on one line.
+  return text.replace(/:.*/, (time) => time.replaceAll(' ', '\u00A0'));
 }
 
 /** A date, or an instant as the clock of its own offset showed it, wherever the reader is. */

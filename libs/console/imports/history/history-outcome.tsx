@@ -73,6 +73,7 @@ function Sample({ record, timeZone }: OutcomeProps): ReactNode {
     .filter((field) => events.some((event) => event[field] !== undefined))
     .map((field): Column<SampleEvent> => ({
       title: FIELDS[field],
+      numeric: field === 'value',
       cell: ({ [field]: text }) => text && show(field, text),
     }));
   return (

@@ -18,7 +18,7 @@ export function ReadingFields({
   record: Import | undefined;
 }): ReactNode {
   return (
-    <div className="field-grid">
+    <div className="field-grid roomy">
       <TimeZoneField hint="Of times without an offset." {...bind('timeZone')} />
       <FormatField bind={bind} />
       <SelectField label="Order in dates" options={DATE_ORDERS} {...bind('dateOrder')} />
