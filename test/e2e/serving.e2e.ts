@@ -275,6 +275,14 @@ describe('making a campaign', () => {
   });
 });
 
+test('a campaign whose budget cannot be read is listed without its usage', async () => {
+  for (const id of ['readable', 'unreadable']) await service.campaign(id);
+  stack.proxies.dynamodb.rule = ({ text }) => (text.includes('unreadable') ? 'lose-request' : undefined);
+  const { items } = await service.read('/v1/campaigns?include=usage');
+  stack.proxies.dynamodb.heal();
+  expect(items).toMatchObject([{ usage: { spent: '0' } }, { id: 'unreadable', usage: null }]);
+});
+
 test("the integration guide's calls work as pasted, and again", async () => {
   const page = readFileSync(join(ROOT, 'docs/integration.md'), 'utf8');
   const [setUp, ...steps] = [...page.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
