@@ -1,7 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import pLimit from 'p-limit';
 import type { EntityManager } from 'typeorm';
-import { BulkWriter, Dynamo, type Item, deletionOf, readPartition } from '#aws';
+import { BulkWriter, Dynamo, type Item, deletionOf, readPartitions } from '#aws';
 import { chunk } from '#core';
 import { unfinishedJobIds, unfinishedJobsOfKind } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql, findAllIn } from '#sql';
@@ -19,8 +18,6 @@ import { listsBeingErased, lockForErasure, unlockAfterErasure } from './list-loc
 import { readList, reviseList } from './stored-list.js';
 import { TARGETING_TABLE, listKeyOfRow } from './targeting.js';
 import { VersionStore } from './version-store.js';
-
-const READS_AT_ONCE = 16;
 
 /**
  * Takes users out of every version of every list, and out of the targeting table. Each call is one round over the
@@ -69,10 +66,7 @@ export class ListEraser implements PersonalDataPart, OnModuleInit {
 
   /** By the key of their list. */
   private async readRows({ userIds, signal }: Erasure): Promise<Map<string, Item[]>> {
-    const partitions = await pLimit(READS_AT_ONCE).map(userIds, (userId) => {
-      signal.throwIfAborted();
-      return readPartition(this.dynamo, TARGETING_TABLE, userId);
-    });
+    const partitions = await readPartitions(this.dynamo, TARGETING_TABLE, userIds, signal);
     const rows = Map.groupBy(partitions.flat(), listKeyOfRow);
     rows.delete(undefined);
     return rows as Map<string, Item[]>;
