@@ -62,6 +62,16 @@ export class BudgetMonitor implements OnApplicationBootstrap {
     return this.accounts.of(campaignId).budget?.pacing;
   }
 
+  /** The campaigns whose budgets have been read or written since the last call. */
+  takeObserved(): string[] {
+    return this.accounts.takeObserved();
+  }
+
+  /** Whether this instance may be spending from the budget, which changes it between two reads. */
+  isSpending(campaignId: string): boolean {
+    return !this.accounts.of(campaignId).isClosed;
+  }
+
   refresh(campaigns: readonly Campaign[]): Promise<void> {
     return this.read(
       campaigns.map(({ id }) => id),

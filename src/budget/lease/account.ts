@@ -62,6 +62,7 @@ export class Account {
     public total: Micros,
     registered: boolean,
     private readonly context: AccountContext,
+    private readonly onObserved: () => void,
   ) {
     this.registered = this.inDoubt = registered;
     this.synced = { at: -Infinity, total };
@@ -158,6 +159,7 @@ export class Account {
 
   /** Takes note of the item. A read never raises the lease, but a changed cap ends it. */
   observe(budget: Budget): void {
+    this.onObserved();
     const before = this.view.budget;
     if (this.view.update(budget) && before !== undefined && before.capsVersion !== budget.capsVersion)
       this.lease.lapsesAt = -Infinity;

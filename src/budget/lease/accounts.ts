@@ -10,6 +10,7 @@ const URGENT_SYNCS_AT_ONCE = 128;
 /** Every account of this instance, and the flusher's passes over them. */
 export class Accounts {
   private readonly accounts = new Map<string, Account>();
+  private readonly observed = new Set<string>();
 
   /** The accounts that were open when the last process ended are due at once, to report and return their leases. */
   constructor(
@@ -25,6 +26,13 @@ export class Accounts {
 
   all(): Account[] {
     return [...this.accounts.values()];
+  }
+
+  /** The campaigns whose budgets have been read or written since the last call. */
+  takeObserved(): string[] {
+    const campaignIds = [...this.observed];
+    this.observed.clear();
+    return campaignIds;
   }
 
   /** One write for each budget that is due, and none for idle ones. */
@@ -58,7 +66,9 @@ export class Accounts {
   }
 
   private open(campaignId: string, registered: boolean): Account {
-    const account = new Account(campaignId, this.journal.totalOf(campaignId), registered, this.context);
+    const account = new Account(campaignId, this.journal.totalOf(campaignId), registered, this.context, () =>
+      this.observed.add(campaignId),
+    );
     this.accounts.set(campaignId, account);
     return account;
   }

@@ -32,7 +32,11 @@ export class ShortageStateRow {
 /** Records when budgets and stock run out and come back, as the feed sees it. */
 @Injectable()
 export class ShortageLog implements OnApplicationBootstrap {
-  private states = new Map<string, ShortageState>();
+  private readonly states = new Map<string, ShortageState>();
+  private liveList: readonly Campaign[] = [];
+  private live = new Map<string, Campaign>();
+  /** The campaigns that the next sample looks at. Any other changes only when it is edited or its budget is read. */
+  private readonly watched = new Set<string>();
   /** Kept through an outage of SQL. */
   private readonly unwritten: ShortageStateRow[] = [];
 
@@ -61,6 +65,7 @@ export class ShortageLog implements OnApplicationBootstrap {
   async stateAt(campaign: Campaign, instantMs: number): Promise<ShortageState | undefined> {
     const campaignId = campaign.id;
     await this.budgets.refreshIfUnseen(campaign);
+    this.watched.add(campaignId);
     this.sample();
     await this.write();
     return this.sql.run(async (db) => {
@@ -79,22 +84,46 @@ export class ShortageLog implements OnApplicationBootstrap {
 
   private sample(): void {
     const since = this.clock.now();
-    const before = this.states;
-    this.states = new Map();
-    for (const campaign of this.snapshot.live().campaigns) {
-      const pacing = this.budgets.pacingOf(campaign.id);
-      if (pacing === undefined) continue;
-      const shortages = this.budgets.shortages(campaign, since);
-      const state = {
-        isExhausted: shortages.includes('budget_exhausted'),
-        exhaustedDay: shortages.includes('daily_budget_exhausted') ? calendarDay(campaign, since).date : null,
-        isPacedEvenly: pacing === 'even',
-        isSoldOut: this.soldOut.has(campaign),
-      };
-      this.states.set(campaign.id, state);
-      if (!isSame(state, before.get(campaign.id)))
-        this.unwritten.push({ campaignId: campaign.id, since, state });
+    this.followLiveSet();
+    for (const id of this.budgets.takeObserved()) this.watched.add(id);
+    for (const id of this.watched) {
+      const campaign = this.live.get(id);
+      const state = campaign && this.stateOf(campaign, since);
+      if (state !== undefined && !isSame(state, this.states.get(id))) {
+        this.states.set(id, state);
+        this.unwritten.push({ campaignId: id, since, state });
+      }
+      if (campaign === undefined || !this.mayChangeUnread(campaign, state)) this.watched.delete(id);
     }
+  }
+
+  private followLiveSet(): void {
+    const { campaigns } = this.snapshot.live();
+    if (campaigns === this.liveList) return;
+    const before = this.live;
+    this.liveList = campaigns;
+    this.live = new Map(campaigns.map((campaign) => [campaign.id, campaign]));
+    for (const campaign of campaigns) if (before.get(campaign.id) !== campaign) this.watched.add(campaign.id);
+    for (const id of before.keys()) if (!this.live.has(id)) this.states.delete(id);
+  }
+
+  /** Undefined until the budget has been read. */
+  private stateOf(campaign: Campaign, nowMs: number): ShortageState | undefined {
+    const pacing = this.budgets.pacingOf(campaign.id);
+    if (pacing === undefined) return undefined;
+    const shortages = this.budgets.shortages(campaign, nowMs);
+    return {
+      isExhausted: shortages.includes('budget_exhausted'),
+      exhaustedDay: shortages.includes('daily_budget_exhausted') ? calendarDay(campaign, nowMs).date : null,
+      isPacedEvenly: pacing === 'even',
+      isSoldOut: this.soldOut.has(campaign),
+    };
+  }
+
+  /** Time alone can end a shortage of money. Spend here can begin one, and stock can run out. */
+  private mayChangeUnread({ id, stock }: Campaign, state: ShortageState | undefined): boolean {
+    if (state === undefined) return false;
+    return state.isExhausted || state.exhaustedDay !== null || stock !== null || this.budgets.isSpending(id);
   }
 
   /** Keeps each campaign's newest row from before the limit, which still holds after it. */
