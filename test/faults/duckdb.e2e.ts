@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { DuckDb } from '../../dist/libs/duckdb/duckdb.js';
 import { Engine } from '../../dist/libs/duckdb/engine.js';
-import { countDistinct } from '../../src/analytics/engines/sql/measures.js';
+import { countDistinct } from '../../src/analytics/engines/sql/count-distinct.js';
 import { until } from '../support/eventually.ts';
 import { enginesOf, scratchFolder } from '../support/processes.ts';
 

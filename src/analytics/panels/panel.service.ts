@@ -11,7 +11,6 @@ import {
   type EventFile,
   assertReadable,
   catalogVersion,
-  countEvents,
   dayOf,
   eventBounds,
   filesAt,
@@ -174,7 +173,7 @@ export class PanelService implements OnApplicationBootstrap {
         query: { ...query, span },
         files,
         engine: this.sqlEngine,
-        work: countEvents(files) / this.settings.directQueryRows,
+        work: (await this.sqlEngine.plan(files)).work,
       });
     }
     return parts;

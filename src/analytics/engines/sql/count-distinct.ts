@@ -1,19 +1,9 @@
 import { isOutOfMemory } from '#duckdb';
-import { SUMS } from '../../panels/metrics.js';
-import type { Scan } from './scan.js';
+import type { Source } from './source.js';
 
 /** What the default memory takes in one pass, with short ids. */
 const ROWS_PER_PASS = 120_000_000;
 const MAX_PASSES = 64;
-
-/** The additive metrics of `source`, for each value of `key`. Grouping by type first reads each row once. */
-export function sumsSql(source: string, key: string): string {
-  const sums = Object.entries(SUMS).map(
-    ([name, [column, type]]) => `coalesce(sum(${column}) FILTER (type = '${type}'), 0) AS ${name}`,
-  );
-  return `SELECT key, ${sums.join(', ')}
-          FROM (SELECT ${key} AS key, type, sum(n) AS n, sum(micros) AS micros FROM ${source} GROUP BY ALL) GROUP BY key`;
-}
 
 export interface DistinctCount {
   readonly source: string;
@@ -29,7 +19,7 @@ export interface DistinctCount {
  * the ids are split by hash over as many passes as it takes. No id is in two passes, so their counts add up.
  */
 export async function countDistinct(
-  scan: Pick<Scan, 'select'>,
+  scan: Pick<Source, 'select'>,
   count: DistinctCount,
   passes: number = Math.ceil(count.rows / ROWS_PER_PASS) || 1,
 ): Promise<Map<number, number>> {

@@ -1,0 +1,40 @@
+import { type EventFile, eventsKey } from '../../events/index.js';
+import { scanCountedEvents } from '../engines/sql/counted-events.js';
+import { sameValues } from '../engines/sql/source.js';
+import { numberValues } from './dictionary.js';
+import type { Part } from './index-rows.js';
+import { DICTIONARIES, DICTIONARY_NAMES, type Dictionary, SLOT_SQL, TABLES } from './layout.js';
+import type { Workspace } from './workspace.js';
+
+export interface BuiltIndexes {
+  /** One for each group of files. */
+  readonly paths: readonly string[];
+  /** How many entries each dictionary gained. They are in the session, for `selectAdded`. */
+  readonly added: ReadonlyMap<Dictionary, number>;
+}
+
+/** Writes an index of each group of event files, in the workspace. */
+export async function buildIndexes(work: Workspace, groups: readonly (readonly EventFile[])[], parts: readonly Part[]): Promise<BuiltIndexes> {
+  const { session, scanners, pinned, signal } = work;
+  const parameters = {
+    paths: await pinned.paths(groups.flat().map(eventsKey)),
+    outputs: groups.flatMap((files, output) => files.map(() => output)),
+  };
+  const events = scanCountedEvents('$paths');
+  const added = new Map<Dictionary, number>();
+  for (const name of DICTIONARY_NAMES) added.set(name, await numberValues(work, name, parts, events, parameters));
+  await session.query(
+    `CREATE TEMP TABLE numbered AS
+     SELECT $outputs[file_index::INTEGER + 1]::INTEGER AS output, ${SLOT_SQL} AS slot, micros,
+            ${DICTIONARY_NAMES.map((name) => `coalesce(${name}_numbers.number, 0) AS "${name}"`).join(', ')}
+     FROM ${events} e
+     ${DICTIONARY_NAMES.map((name) => `LEFT JOIN ${name}_numbers ON ${sameValues(DICTIONARIES[name], 'e', `${name}_numbers`)}`).join(' ')}`,
+    parameters,
+  );
+  const tables: Record<string, string> = {};
+  for (const [name, select] of Object.entries(TABLES)) tables[name] = await work.save(select);
+  await session.query('DROP TABLE numbered');
+  const paths = groups.map(() => work.newPath());
+  await scanners.run('pack', { tables, outputs: paths }, signal);
+  return { paths, added };
+}

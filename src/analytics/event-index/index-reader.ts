@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import { MINUTE_MS } from '#core';
+import { DuckDb } from '#duckdb';
+import { TaskRunner } from '#runtime';
+import { FileCache, type PinnedFiles, type ScratchFolder, ScratchSpace } from '#storage';
+import { buildIndexes } from './build-indexes.js';
+import { selectAdded, writeEntries } from './dictionary.js';
+import { type IndexSnapshot, nextNumber, partsOf } from './index-rows.js';
+import { LABELS, type Label, indexKey, partKeys } from './layout.js';
+import { Scanners } from './scanners.js';
+import { Workspace } from './workspace.js';
+
+/** A dictionary's files on this disk. Its numbers are all below `size`. */
+export interface LocalDictionary {
+  readonly paths: readonly string[];
+  readonly size: number;
+}
+
+/** An index of all of a panel's events, on this disk. */
+export interface LocalIndex {
+  readonly paths: readonly string[];
+  readonly dictionaries: Readonly<Record<Label, LocalDictionary>>;
+}
+
+/** The index of files that have no stored one, with the entries that only they use. It holds no id of a user or session. */
+interface Supplement {
+  readonly paths: readonly string[];
+  readonly entries: ReadonlyMap<Label, { readonly path: string; readonly count: number }>;
+}
+
+interface SharedSupplement {
+  readonly folder: Promise<ScratchFolder>;
+  readonly built: Promise<Supplement>;
+  readers: number;
+  expiry?: NodeJS.Timeout;
+}
+
+/** For the other panels of a dashboard. */
+const KEPT_MS = MINUTE_MS / 6;
+
+/** Puts together the index of any files. Those that the indexer has not reached are indexed on the spot. */
+@Injectable()
+export class IndexReader {
+  private readonly supplements = new Map<string, SharedSupplement>();
+
+  constructor(
+    private readonly duckDb: DuckDb,
+    private readonly scanners: Scanners,
+    private readonly cache: FileCache,
+    private readonly scratch: ScratchSpace,
+    private readonly tasks: TaskRunner,
+  ) {}
+
+  /** The files stay until `held` is disposed. */
+  async open(snapshot: IndexSnapshot, pinned: PinnedFiles, held: DisposableStack): Promise<LocalIndex> {
+    const { indexes, unindexed, parts } = snapshot;
+    const supplement = unindexed.length === 0 ? undefined : await this.supplement(snapshot, held);
+    const dictionaries: Partial<Record<Label, LocalDictionary>> = {};
+    for (const label of LABELS) {
+      const stored = await pinned.paths(partsOf(parts, label).map((part) => partKeys(part)[0]));
+      const added = supplement?.entries.get(label);
+      dictionaries[label] = { paths: added ? [...stored, added.path] : stored, size: nextNumber(parts, label) + (added?.count ?? 0) };
+    }
+    return {
+      paths: [...(await pinned.paths(indexes.map(({ id }) => indexKey(id)))), ...(supplement?.paths ?? [])],
+      dictionaries: dictionaries as LocalIndex['dictionaries'],
+    };
+  }
+
+  private supplement(snapshot: IndexSnapshot, held: DisposableStack): Promise<Supplement> {
+    const key = JSON.stringify([snapshot.revision, snapshot.unindexed.map(({ id }) => id).sort()]);
+    const shared = this.supplements.get(key) ?? this.start(snapshot);
+    this.supplements.set(key, shared);
+    clearTimeout(shared.expiry);
+    shared.readers++;
+    const forget = (): void => {
+      if (this.supplements.get(key) === shared) this.supplements.delete(key);
+    };
+    const discard = (): void => {
+      forget();
+      shared.folder.then((folder) => folder[Symbol.asyncDispose]()).catch(() => undefined);
+    };
+    held.defer(() => {
+      if (--shared.readers === 0) shared.expiry = setTimeout(discard, KEPT_MS).unref();
+    });
+    shared.built.catch(forget);
+    return shared.built;
+  }
+
+  /** No one reader's leaving ends it, since others may be waiting. */
+  private start({ unindexed, parts }: IndexSnapshot): SharedSupplement {
+    const { signal } = this.tasks;
+    const folder = this.scratch.folder();
+    const built = folder.then((made) =>
+      this.duckDb.run('direct', signal, async (session): Promise<Supplement> => {
+        using pinned = this.cache.pin();
+        const work = new Workspace(session, this.scanners, pinned, signal, made);
+        const { paths, added } = await buildIndexes(work, [unindexed], parts);
+        const entries = new Map<Label, { path: string; count: number }>();
+        for (const label of LABELS) {
+          const count = added.get(label) ?? 0;
+          if (count > 0) entries.set(label, { path: await writeEntries(work, selectAdded(label, parts)), count });
+        }
+        return { paths, entries };
+      }),
+    );
+    return { folder, built, readers: 0 };
+  }
+}

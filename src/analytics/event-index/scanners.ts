@@ -1,0 +1,58 @@
+import { availableParallelism } from 'node:os';
+import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { Tinypool } from 'tinypool';
+import { chunk } from '#core';
+import { Log, Settings } from '#runtime';
+import type * as tasks from './scan/tasks.js';
+
+type Tasks = typeof tasks;
+
+const MAX_DEFAULT_PROCESSES = 8;
+const IDLE_MS = 60_000;
+/** DuckDB's process for queries needs little of its own share while they work. */
+const MEMORY_SHARE = 0.25;
+
+/** Child processes that read the event index. Aborting a task kills its process. */
+@Injectable()
+export class Scanners implements OnApplicationShutdown {
+  readonly count: number;
+  /** For each. */
+  readonly memoryBytes: number;
+  private readonly pool: Tinypool;
+
+  constructor(settings: Settings, log: Log) {
+    this.count = settings.analyticsThreads ?? Math.min(availableParallelism(), MAX_DEFAULT_PROCESSES);
+    this.memoryBytes = (settings.analyticsMemoryMb * 2 ** 20 * MEMORY_SHARE) / this.count;
+    this.pool = new Tinypool({
+      filename: new URL('./scan/scanner-main.js', import.meta.url).href,
+      runtime: 'child_process',
+      minThreads: 0,
+      maxThreads: this.count,
+      idleTimeout: IDLE_MS,
+      execArgv: [],
+      // Keys and credentials are none of their business.
+      env: {},
+    });
+    this.pool.on('error', (err: unknown) => log.warn({ err }, 'an idle scanner process died'));
+  }
+
+  async run<Name extends keyof Tasks>(name: Name, task: Parameters<Tasks[Name]>[0], signal: AbortSignal): Promise<ReturnType<Tasks[Name]>> {
+    try {
+      // A signal of its own, since the pool never takes its listener off.
+      return (await this.pool.run(task, { name, signal: AbortSignal.any([signal]) })) as ReturnType<Tasks[Name]>;
+    } catch (error) {
+      signal.throwIfAborted();
+      // An error arrives from another process as a plain object.
+      throw Object.assign(new Error(), error);
+    }
+  }
+
+  /** Deals the items out in runs, one for each process. */
+  shareOut<Item>(items: readonly Item[]): Item[][] {
+    return chunk(items, Math.ceil(items.length / this.count));
+  }
+
+  onApplicationShutdown(): Promise<void> {
+    return this.pool.destroy();
+  }
+}
