@@ -1,15 +1,27 @@
 import { Module } from '@nestjs/common';
 import { DuckDbModule } from '#duckdb';
-import { StorageModule } from '#storage';
+import { RuntimeModule } from '#runtime';
+import { type ModuleStores, StorageModule } from '#storage';
+import { EventsModule } from '../events/index.js';
+import { PrivacyModule } from '../privacy/index.js';
 import { RemoteEngineModule } from './engines/remote/remote-engine.module.js';
 import { SqlEngine } from './engines/sql/sql-engine.js';
+import { IndexLease } from './event-index/index-lease.js';
+import { IndexReader } from './event-index/index-reader.js';
+import { IndexRow, IndexStateRow, PartRow } from './event-index/index-rows.js';
+import { IndexWriter } from './event-index/index-writer.js';
+import { Indexer } from './event-index/indexer.js';
+import { Scanners } from './event-index/scanners.js';
 import { PanelService } from './panels/panel.service.js';
 import { PanelsController } from './panels/panels.controller.js';
 
+export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, PartRow, IndexStateRow] };
+
 @Module({
-  imports: [DuckDbModule, StorageModule, RemoteEngineModule],
+  // Importing the events has their part of an erasure run before the index's.
+  imports: [DuckDbModule, EventsModule, PrivacyModule, RemoteEngineModule, RuntimeModule, StorageModule],
   controllers: [PanelsController],
-  providers: [PanelService, SqlEngine],
+  providers: [PanelService, SqlEngine, Indexer, IndexLease, IndexReader, IndexWriter, Scanners],
   exports: [PanelService],
 })
 export class AnalyticsModule {}

@@ -1,5 +1,5 @@
 export { VERSION_GONE } from '../events/index.js';
-export { AnalyticsModule } from './analytics.module.js';
+export { ANALYTICS_STORES, AnalyticsModule } from './analytics.module.js';
 export { ENGINE_NAMES, type EngineName } from './engines/panel-engine.js';
 export {
   PANEL_NAMES,

@@ -9,6 +9,17 @@ export const EVENT_INDEX: readonly Migration[] = [
     "INSERT INTO counters (name, value) SELECT 'event-catalog-oldest', value FROM counters WHERE name = 'event-catalog'",
   ),
   createTable(1798761620003, 'event_indexes', { fileId: primary(text(36)), id: text(36) }),
-  createTable(1798761620004, 'dictionary_parts', { id: primary(text(36)), dictionary: text(16), firstNumber: integer, lastNumber: integer, entries: integer }),
-  createTable(1798761620005, 'event_index_state', { singleton: primary(integer), revision: integer, writer: text(36), leasedUntil: integer }),
+  createTable(1798761620004, 'dictionary_parts', {
+    id: primary(text(36)),
+    dictionary: text(16),
+    firstNumber: integer,
+    lastNumber: integer,
+    entries: integer,
+  }),
+  createTable(1798761620005, 'event_index_state', {
+    singleton: primary(integer),
+    revision: integer,
+    writer: text(36),
+    leasedUntil: integer,
+  }),
 ];

@@ -6,7 +6,7 @@ import { RuntimeModule } from '#runtime';
 import { CounterRow, DeploymentRow, TaskScheduleRow } from '#sql';
 import type { ModuleStores } from '#storage';
 import { ACCESS_STORES, AccessModule } from '../access/index.js';
-import { AnalyticsModule } from '../analytics/index.js';
+import { ANALYTICS_STORES, AnalyticsModule } from '../analytics/index.js';
 import { AUDIT_STORES, AuditModule } from '../audit/index.js';
 import { BUDGET_STORES, BudgetModule } from '../budget/index.js';
 import { CAMPAIGN_STORES, CampaignModule } from '../campaign/index.js';
@@ -33,6 +33,7 @@ export const ALL_STORES: readonly ModuleStores[] = [
   SERVING_STORES,
   COUPON_STORES,
   EVENT_STORES,
+  ANALYTICS_STORES,
   REPORT_STORES,
 ];
 

@@ -1,87 +1,174 @@
 import assert from 'node:assert/strict';
-import { statSync } from 'node:fs';
-import { dataFolderWith, generateEvents, plainDuckDb, runPlainDashboard } from './event-data.ts';
-import { defaultService, memoryMb, secondsOf, show } from './harness.ts';
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { cpSync, existsSync, globSync, linkSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import Database from 'better-sqlite3';
+import { chunk } from '../../dist/libs/core/index.js';
+import { eventsKey } from '../../dist/src/events/files/layout.js';
+import { until } from '../support/eventually.ts';
+import { BENCH_FOLDER, addEventFiles, dataFolderWith, eventsSql, generateEvents, plainDuckDb, writeEvents } from './event-data.ts';
+import { defaultService, memoryMb, show } from './harness.ts';
 import { load } from './load.ts';
+import { asPlainRows, plainDashboard } from './plain-dashboard.ts';
 import { createBudgets, singleSpends } from './spend-traffic.ts';
 
 const HOUR_MS = 3_600_000;
-const DASHBOARD = ['filters', 'summary', 'articles'];
+const DAYS = 365;
+const LIMIT = 1000;
+const PANELS = {
+  summary: {},
+  timeseries: { interval: 'day' },
+  filters: {},
+  articles: { limit: LIMIT },
+  categories: { limit: LIMIT },
+  campaigns: { limit: LIMIT },
+};
+const FILTERS = [
+  {},
+  { device: ['smart'] },
+  { domain: ['www1.example.com'] },
+  { category: ['Category 1'] },
+  { url: ['/articles/1.html'] },
+  { campaignId: ['c1'] },
+];
 
-async function report(service, panels, common = {}) {
-  const endpoints = panels
-    .map((panel) => [panel].flat())
-    .map(([name, params]) => [name, { period: { name: 'year' }, ...common, ...params }]);
-  let query;
-  const seconds = await secondsOf(
-    async () => (query = await service.finished(await service.submit(...endpoints), HOUR_MS)),
-  );
-  assert.equal(query.error, null);
-  return { seconds, results: query.endpoints.map(({ result }) => result) };
+const stored = (folder, ...path) => join(folder, 'stores', 'files', ...path);
+const gigabytesIn = (folder) => globSync(`${folder}/**/*.*`).reduce((sum, path) => sum + statSync(path).size, 0) / 1e9;
+
+function select(folder, sql) {
+  const database = new Database(join(folder, 'stores', 'sql.sqlite'), { readonly: true });
+  try {
+    return database.prepare(sql).all();
+  } finally {
+    database.close();
+  }
 }
 
-async function baseline(files) {
+/** Waits for the service's own background work, and answers how many seconds that ran for. */
+async function indexed(service) {
+  const worked = () => service.metric('task_seconds_sum{task="index-events"}');
+  const isBusy = () =>
+    select(service.folder, `SELECT 1 FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)
+                            UNION SELECT 1 FROM event_index_state WHERE writer <> ''`).length > 0;
+  const before = await worked();
+  await until(isBusy, (busy) => !busy, 4 * HOUR_MS);
+  const passes = () => service.metric('task_seconds_count{task="index-events"}');
+  const ended = await passes();
+  await until(passes, (count) => count > ended);
+  return (await worked()) - before;
+}
+
+/** A data folder with the year in it, indexed. That takes minutes, so it is kept, and each run has a copy. */
+async function indexedFolder(files, rows) {
+  const kept = join(BENCH_FOLDER, `indexed-${rows}-${files.at(-1).day}`);
+  if (!existsSync(kept)) {
+    const service = await defaultService(await dataFolderWith(files));
+    show('Indexing the year, as after an upgrade, s', await indexed(service));
+    await service.stop();
+    renameSync(service.folder, kept);
+  }
+  const folder = join(BENCH_FOLDER, `service-${randomUUID()}`);
+  cpSync(kept, folder, { recursive: true, filter: (path) => path !== stored(kept) });
+  execFileSync('cp', ['-al', stored(kept), stored(folder)]);
+  return folder;
+}
+
+/** Sends an hour's worth of new events, and answers the paths of all the files, which stay until the folder goes. */
+async function sendLastHour(service, rows, round) {
+  const events = Math.ceil(rows / DAYS / 24);
   using duck = await plainDuckDb();
-  await duck.query(
-    `CREATE VIEW events AS FROM read_parquet([${files.map(({ path }) => `'${path}'`).join()}])`,
+  const slice = { first: rows + round * events, events, fromMs: Date.now() - HOUR_MS, lengthMs: HOUR_MS };
+  const items = await duck.query(
+    `SELECT id, type, strftime(epoch_ms(at_ms), '%xT%X.%gZ') AS "at", user_id AS userId, session_id AS sessionId, 'https://' || domain || url AS url,
+            category, device, campaign_id AS campaignId, (micros * 0.000001)::VARCHAR AS value FROM (${eventsSql(slice, rows, DAYS)})`,
   );
-  return await runPlainDashboard(duck.query);
+  const total = () => select(service.folder, 'SELECT sum(events) AS events FROM event_files WHERE retiredIn IS NULL')[0].events;
+  const expected = total() + events;
+  for (const batch of chunk(items, 1000)) await service.send(batch);
+  await until(total, (count) => count === expected);
+  const folder = join(service.folder, `round-${round}`);
+  mkdirSync(folder);
+  return select(service.folder, 'SELECT id, day FROM event_files WHERE retiredIn IS NULL').map((file) => {
+    const path = join(folder, basename(eventsKey(file)));
+    linkSync(stored(service.folder, eventsKey(file)), path);
+    return path;
+  });
 }
 
-export async function run({ rows = 30_000_000 }) {
-  const files = await generateEvents(rows, 365);
-  const gigabytes = (field) => files.reduce((sum, file) => sum + statSync(file[field]).size, 0) / 1e9;
-  show(`${rows} events: GB of events, and of rollups`, `${gigabytes('path').toFixed(2)}`);
-  const plain = await baseline(files);
-  const plainSeconds = Object.values(plain).reduce((sum, { seconds }) => sum + seconds, 0);
-  show(
-    'Baseline dashboard, s',
-    `${plainSeconds.toFixed(1)} (${DASHBOARD.map((panel) => `${panel} ${plain[panel].seconds.toFixed(1)}`).join(', ')})`,
-  );
+/** As the console does it: all at once, and as a deferred query where that is refused. */
+async function dashboard(service, name, filters) {
+  const startedAt = performance.now();
+  const { body: version } = await service.get('/v1/analytics/version');
+  const endpoints = Object.entries(PANELS).map(([panel, params]) => [panel, { period: { name }, timeZone: 'Asia/Tokyo', filters, ...version, ...params }]);
+  const answers = await Promise.all(endpoints.map(([panel, params]) => service.post(`/v1/analytics/${panel}`, params)));
+  const isDirect = answers.every(({ status }) => status === 200);
+  let results = answers.map(({ body }) => body);
+  if (!isDirect) {
+    assert(answers.every(({ status }) => status === 422), JSON.stringify(results));
+    const query = await service.finished(await service.submit(...endpoints), HOUR_MS);
+    assert.equal(query.error, null);
+    results = query.endpoints.map(({ result }) => result);
+  }
+  return { seconds: (performance.now() - startedAt) / 1000, isDirect, results };
+}
 
-  await using service = await defaultService(await dataFolderWith(files));
-  const peakMb = () => memoryMb(service.child.process.pid) + memoryMb(service.child.engines().query);
-  const dashboard = await report(service, DASHBOARD);
-  const [, summary, articles] = dashboard.results;
-  const [, [{ sessions }], [{ users }]] = plain.summary.rows;
-  assert.deepEqual([summary.sessions, summary.users], [Number(sessions), Number(users)]);
-  assert.deepEqual(
-    articles.list,
-    plain.articles.rows[1].map((row) => ({
-      ...row,
-      views: Number(row.views),
-      sessions: Number(row.sessions),
-    })),
-  );
-  show(`Dashboard, s (${summary.sessions} sessions, ${summary.users} users)`, dashboard.seconds);
-  show('  as a share of the baseline', dashboard.seconds / plainSeconds);
-  show('  peak memory of the service and DuckDB, MB', peakMb());
-  show('  again over unchanged data, s', (await report(service, DASHBOARD)).seconds);
+async function baselineOf({ paths, filters, results }) {
+  const plain = await plainDashboard(paths, { period: results[0].period, filters, limit: LIMIT });
+  for (const [index, [panel, { rows }]] of Object.entries(plain).entries())
+    assert.deepEqual(asPlainRows(panel, results[index], rows), rows, `${panel} with ${JSON.stringify(filters)}`);
+  return plain;
+}
 
-  const others = [
-    ['categories'],
-    ['campaigns'],
-    ['timeseries', { interval: 'hour' }],
-    ['timeseries', { interval: 'month' }],
-    ['articles', { limit: 10_000 }],
-  ];
-  for (const panel of others) show(`${JSON.stringify(panel)}, s`, (await report(service, [panel])).seconds);
-  show('  peak memory of the service and DuckDB, MB', peakMb());
+function peakMb({ child: { process: { pid } } }) {
+  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
+  return [pid, ...children].reduce((sum, id) => sum + memoryMb(id), 0);
+}
+
+/** `compared` is how many of the twelve dashboards plain DuckDB checks, the whole year first. */
+export async function run({ rows = 30_000_000, compared = 12 }) {
+  const files = await generateEvents(rows, DAYS);
+  await using service = await defaultService(await indexedFolder(files, rows));
+  const gigabytes = ['events', 'index'].map((folder) => gigabytesIn(stored(service.folder, folder)).toFixed(2));
+  show(`${rows} events: GB of events, and of their index`, gigabytes.join(', '));
+
+  const dashboards = [];
+  for (const name of ['year', 'last30Days']) {
+    for (const filters of FILTERS) {
+      const paths = await sendLastHour(service, rows, dashboards.length);
+      const measured = await dashboard(service, name, filters);
+      dashboards.push({ ...measured, paths, filters });
+      show(`Dashboard, ${name}, by ${Object.keys(filters)[0] ?? 'nothing'}, ${measured.isDirect ? 'direct' : 'deferred'}, s`, measured.seconds);
+    }
+  }
+  show('  peaks of memory of the service and its processes, added, MB', peakMb(service));
+  assert.equal(await service.metric('panels_total{source="files"}'), 0);
 
   await createBudgets(service);
   await load(service.url, { ...singleSpends(), rate: 2000, seconds: 5 });
-  let reported;
-  // Another zone, so that the results are not already there.
-  const reporting = report(service, DASHBOARD, { timeZone: 'Asia/Tokyo' }).then(
-    (finished) => (reported = finished),
-  );
-  const spends = await load(service.url, {
-    ...singleSpends(),
-    rate: 2000,
-    connections: 256,
-    isOver: () => reported !== undefined,
-  });
+  let beside;
+  const reporting = dashboard(service, 'year', {}).then((finished) => (beside = finished));
+  const spends = await load(service.url, { ...singleSpends(), rate: 2000, connections: 256, isOver: () => beside !== undefined });
   await reporting;
   show('Spend at 2,000 a second beside the dashboard: p50, p99 ms', `${spends.p50}, ${spends.p99}`);
-  show('  the dashboard then, s', reported.seconds);
+  show('  the dashboard then, s', beside.seconds);
+
+  await indexed(service);
+  const { day, fromMs, lengthMs } = files.at(-1);
+  const next = { first: rows + Math.ceil(rows / DAYS), events: Math.ceil(rows / DAYS), day: day + 1, fromMs: fromMs + lengthMs, lengthMs };
+  const path = join(service.folder, 'next-day.parquet');
+  using duck = await plainDuckDb();
+  await writeEvents(duck, eventsSql(next, rows, DAYS), path);
+  await addEventFiles(service.folder, [{ ...next, path }]);
+  show('Indexing one more day, s', await indexed(service));
+
+  const [year, ...others] = dashboards.slice(0, compared);
+  if (year === undefined) return;
+  const plain = Object.entries(await baselineOf(year));
+  const plainSeconds = plain.reduce((sum, [, { seconds }]) => sum + seconds, 0);
+  show('Baseline dashboard, s', `${plainSeconds.toFixed(1)} (${plain.map(([panel, { seconds }]) => `${panel} ${seconds.toFixed(1)}`).join(', ')})`);
+  show(`Dashboard, s (${year.results[0].sessions} sessions, ${year.results[0].users} users)`, year.seconds);
+  show('  as a share of the baseline', year.seconds / plainSeconds);
+  for (const other of others) await baselineOf(other);
+  show('Dashboards whose every figure equals the baseline', 1 + others.length);
 }

@@ -55,6 +55,11 @@ export function eventsSql({ first, events, fromMs, lengthMs }, rows, days) {
     FROM drawn`;
 }
 
+export async function writeEvents(duck, select, path) {
+  await duck.query(`COPY (SELECT * EXCLUDE is_late FROM (${select}) ORDER BY at_ms) TO '${path}.new' (${PARQUET_OPTIONS})`);
+  renameSync(`${path}.new`, path);
+}
+
 /** `rows` events over the `days` days up to today, in the files that compaction would leave, with the late ones beside them. */
 export async function generateEvents(rows, days) {
   const today = Math.floor(Date.now() / DAY_MS);
@@ -73,9 +78,7 @@ export async function generateEvents(rows, days) {
     for (const isLate of [false, true]) {
       const path = join(folder, `${number}${isLate ? '-late' : ''}.parquet`);
       if (!existsSync(path)) {
-        const select = `SELECT * EXCLUDE is_late FROM (${eventsSql(slice, rows, days)}) WHERE is_late = ${isLate} ORDER BY at_ms`;
-        await duck.query(`COPY (${select}) TO '${path}.new' (${PARQUET_OPTIONS})`);
-        renameSync(`${path}.new`, path);
+        await writeEvents(duck, `FROM (${eventsSql(slice, rows, days)}) WHERE is_late = ${isLate}`, path);
       }
       const [{ events }] = await duck.query(`SELECT count(*)::INTEGER AS events FROM '${path}'`);
       if (events > 0) files.push({ ...slice, events, path });
@@ -85,8 +88,12 @@ export async function generateEvents(rows, days) {
 }
 
 /** Makes a data folder whose embedded stores hold the files. */
-export async function dataFolderWith(files) {
-  const dataFolder = new DataFolder(join(BENCH_FOLDER, `service-${randomUUID()}`));
+export function dataFolderWith(files) {
+  return addEventFiles(join(BENCH_FOLDER, `service-${randomUUID()}`), files);
+}
+
+export async function addEventFiles(root, files) {
+  const dataFolder = new DataFolder(root);
   const rows = files.map(({ day, events, fromMs, lengthMs, path, hasSpends }) => {
     const row = {
       id: randomUUID(),
@@ -111,33 +118,3 @@ export async function dataFolderWith(files) {
   return dataFolder.root;
 }
 
-/** The dashboard as a team would first write it, over a table or view named `events`. */
-export const PLAIN_DASHBOARD = {
-  filters: ['device', 'domain', 'category'].map(
-    (column) =>
-      `SELECT ${column}, count(*) AS views FROM events WHERE type = 'view' GROUP BY ${column} ORDER BY views DESC LIMIT 100`,
-  ),
-  summary: [
-    'SELECT type, count(*), sum(micros) FROM events GROUP BY type',
-    'SELECT count(DISTINCT session_id) AS sessions FROM events',
-    'SELECT count(DISTINCT user_id) AS users FROM events',
-  ],
-  articles: [
-    `CREATE TEMPORARY TABLE top AS SELECT domain, url, count(*) AS views FROM events WHERE type = 'view'
-     GROUP BY domain, url ORDER BY views DESC, domain, url LIMIT 100`,
-    `SELECT url, domain, views, count(DISTINCT session_id) AS sessions FROM events JOIN top USING (domain, url) WHERE type = 'view'
-     GROUP BY domain, url, views ORDER BY views DESC, domain, url`,
-  ],
-};
-
-/** Answers each panel's time, and the rows of each of its statements. */
-export async function runPlainDashboard(query) {
-  const panels = {};
-  for (const [panel, statements] of Object.entries(PLAIN_DASHBOARD)) {
-    const startedAt = performance.now();
-    const rows = [];
-    for (const statement of statements) rows.push(await query(statement));
-    panels[panel] = { rows, seconds: (performance.now() - startedAt) / 1000 };
-  }
-  return panels;
-}

@@ -7,9 +7,39 @@ import {
   dataFolderWith,
   generateEvents,
   plainDuckDb,
-  runPlainDashboard,
-} from './event-data.ts';
+  } from './event-data.ts';
 import { defaultService, secondsOf, show } from './harness.ts';
+
+/** Three panels as a team would first write it, over a table or view named `events`. */
+const PLAIN_DASHBOARD = {
+  filters: ['device', 'domain', 'category'].map(
+    (column) =>
+      `SELECT ${column}, count(*) AS views FROM events WHERE type = 'view' GROUP BY ${column} ORDER BY views DESC LIMIT 100`,
+  ),
+  summary: [
+    'SELECT type, count(*), sum(micros) FROM events GROUP BY type',
+    'SELECT count(DISTINCT session_id) AS sessions FROM events',
+    'SELECT count(DISTINCT user_id) AS users FROM events',
+  ],
+  articles: [
+    `CREATE TEMPORARY TABLE top AS SELECT domain, url, count(*) AS views FROM events WHERE type = 'view'
+     GROUP BY domain, url ORDER BY views DESC, domain, url LIMIT 100`,
+    `SELECT url, domain, views, count(DISTINCT session_id) AS sessions FROM events JOIN top USING (domain, url) WHERE type = 'view'
+     GROUP BY domain, url, views ORDER BY views DESC, domain, url`,
+  ],
+};
+
+/** Answers each panel's time, and the rows of each of its statements. */
+async function runPlainDashboard(query) {
+  const panels = {};
+  for (const [panel, statements] of Object.entries(PLAIN_DASHBOARD)) {
+    const startedAt = performance.now();
+    const rows = [];
+    for (const statement of statements) rows.push(await query(statement));
+    panels[panel] = { rows, seconds: (performance.now() - startedAt) / 1000 };
+  }
+  return panels;
+}
 
 export async function run({ rows = 10_000_000 }) {
   if (MYSQL_URL === undefined) throw new Error('Run this through scripts/with-mariadb.sh.');

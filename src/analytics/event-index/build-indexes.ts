@@ -14,7 +14,11 @@ export interface BuiltIndexes {
 }
 
 /** Writes an index of each group of event files, in the workspace. */
-export async function buildIndexes(work: Workspace, groups: readonly (readonly EventFile[])[], parts: readonly Part[]): Promise<BuiltIndexes> {
+export async function buildIndexes(
+  work: Workspace,
+  groups: readonly (readonly EventFile[])[],
+  parts: readonly Part[],
+): Promise<BuiltIndexes> {
   const { session, scanners, pinned, signal } = work;
   const parameters = {
     paths: await pinned.paths(groups.flat().map(eventsKey)),
@@ -22,7 +26,8 @@ export async function buildIndexes(work: Workspace, groups: readonly (readonly E
   };
   const events = scanCountedEvents('$paths');
   const added = new Map<Dictionary, number>();
-  for (const name of DICTIONARY_NAMES) added.set(name, await numberValues(work, name, parts, events, parameters));
+  for (const name of DICTIONARY_NAMES)
+    added.set(name, await numberValues(work, name, parts, events, parameters));
   await session.query(
     `CREATE TEMP TABLE numbered AS
      SELECT $outputs[file_index::INTEGER + 1]::INTEGER AS output, ${SLOT_SQL} AS slot, micros,

@@ -19,13 +19,17 @@ function hashSql(dictionary: Dictionary): string {
   return `(md5_number_lower(${DICTIONARIES[dictionary][0]}) >> 33)::INTEGER`;
 }
 
-
-
 /**
  * Makes the table `NAME_numbers` for the values in `events`, with the numbers that the dictionary has for them, and
  * the next free ones for the rest. Answers how many those are.
  */
-export async function numberValues(work: Workspace, dictionary: Dictionary, parts: readonly Part[], events: string, parameters: Parameters): Promise<number> {
+export async function numberValues(
+  work: Workspace,
+  dictionary: Dictionary,
+  parts: readonly Part[],
+  events: string,
+  parameters: Parameters,
+): Promise<number> {
   const { session } = work;
   const columns = DICTIONARIES[dictionary];
   const list = columns.join(', ');
@@ -36,7 +40,12 @@ export async function numberValues(work: Workspace, dictionary: Dictionary, part
     `CREATE OR REPLACE TEMP TABLE wanted AS SELECT ${list}, ${position} AS position FROM ${events} WHERE ${columns[0]} IS NOT NULL GROUP BY ALL`,
     parameters,
   );
-  const { select, paths } = await candidates(work, dictionary, partsOf(parts, dictionary), Number(wanted?.Count));
+  const { select, paths } = await candidates(
+    work,
+    dictionary,
+    partsOf(parts, dictionary),
+    Number(wanted?.Count),
+  );
   await session.query(
     `CREATE TEMP TABLE ${table} AS SELECT ${list}, number FROM (${select}) known SEMI JOIN wanted ON ${sameValues(columns, 'known', 'wanted')}`,
     paths,
@@ -51,12 +60,20 @@ export async function numberValues(work: Workspace, dictionary: Dictionary, part
 }
 
 /** The entries that could be in the table `wanted`. Few values cost little, even against years of sessions. */
-async function candidates(work: Workspace, dictionary: Dictionary, parts: readonly Part[], values: number): Promise<{ select: string; paths: Parameters }> {
+async function candidates(
+  work: Workspace,
+  dictionary: Dictionary,
+  parts: readonly Part[],
+  values: number,
+): Promise<{ select: string; paths: Parameters }> {
   const { scanners, pinned, signal } = work;
-  const searched = values > MAX_SEARCHED_VALUES ? [] : parts.filter(({ entries }) => entries >= MIN_SEARCHED_ENTRIES);
+  const searched =
+    values > MAX_SEARCHED_VALUES ? [] : parts.filter(({ entries }) => entries >= MIN_SEARCHED_ENTRIES);
   const found = new Map<Part, number[] | null>();
   if (searched.length > 0) {
-    const wanted = await work.save(`SELECT DISTINCT ${hashSql(dictionary)} AS hash FROM wanted ORDER BY hash`);
+    const wanted = await work.save(
+      `SELECT DISTINCT ${hashSql(dictionary)} AS hash FROM wanted ORDER BY hash`,
+    );
     await Promise.all(
       scanners.shareOut(searched).map(async (some) => {
         const paths = await pinned.paths(some.map((part) => partKeys(part)[1]));
@@ -93,7 +110,11 @@ export function selectAdded(dictionary: Dictionary, parts: readonly Part[]): str
 }
 
 /** Answers the path of a part's entries. */
-export async function writeEntries(work: Workspace, select: string, parameters?: Parameters): Promise<string> {
+export async function writeEntries(
+  work: Workspace,
+  select: string,
+  parameters?: Parameters,
+): Promise<string> {
   const entries = work.newPath();
   await work.session.query(
     `COPY (FROM (${select}) ORDER BY hash) TO $entries (${PARQUET_OPTIONS}, PARQUET_VERSION V2, ROW_GROUP_SIZE ${ROW_GROUP_SIZE}, PRESERVE_ORDER true)`,
@@ -104,7 +125,9 @@ export async function writeEntries(work: Workspace, select: string, parameters?:
 
 /** Answers the path of the hashes that go with those entries. */
 export async function writeHashes(work: Workspace, entries: string): Promise<string> {
-  const hashes = await work.save(`SELECT 0 AS output, hash FROM ${scanParquet('$entries')} ORDER BY hash`, { entries });
+  const hashes = await work.save(`SELECT 0 AS output, hash FROM ${scanParquet('$entries')} ORDER BY hash`, {
+    entries,
+  });
   const path = work.newPath();
   await work.scanners.run('pack', { tables: { hashes }, outputs: [path] }, work.signal);
   return path;

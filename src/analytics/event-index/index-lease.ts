@@ -35,11 +35,15 @@ export class IndexLease {
     if (affected !== 1) return undefined;
     const change = (changes: Partial<IndexStateRow>): Promise<unknown> =>
       this.sql.run((db) => db.update(IndexStateRow, held, changes)).catch(() => undefined);
-    const renewing = setInterval(() => void change({ leasedUntil: this.clock.now() + jobLeaseMs }), jobLeaseMs / 4).unref();
+    const renewing = setInterval(
+      () => void change({ leasedUntil: this.clock.now() + jobLeaseMs }),
+      jobLeaseMs / 4,
+    ).unref();
     return {
       commit: (work) =>
         this.sql.transaction(async (db) => {
-          if ((await db.increment(IndexStateRow, held, 'revision', 1)).affected !== 1) throw new CommitConflictError();
+          if ((await db.increment(IndexStateRow, held, 'revision', 1)).affected !== 1)
+            throw new CommitConflictError();
           await work(db);
         }),
       async [Symbol.asyncDispose]() {

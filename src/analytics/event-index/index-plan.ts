@@ -22,7 +22,10 @@ export function planBatches<File extends Sized>(files: readonly File[]): File[][
 }
 
 /** The newest of a dictionary's parts, where they are small beside the new entries. So an entry is rewritten a few times at most. */
-export function partsToMerge<Some extends Pick<Part, 'entries'>>(parts: readonly Some[], newEntries: number): Some[] {
+export function partsToMerge<Some extends Pick<Part, 'entries'>>(
+  parts: readonly Some[],
+  newEntries: number,
+): Some[] {
   let entries = newEntries;
   const kept = parts.findLastIndex((part) => {
     const isKept = part.entries > 2 * entries || entries + part.entries > MAX_PART_ENTRIES;
@@ -39,13 +42,18 @@ export interface ReadingPlan {
 }
 
 /** Whether the index or the event files answer sooner, and how much work that is. */
-export function planReading(files: readonly Sized[], unindexed: readonly Sized[], directEvents: number): ReadingPlan {
+export function planReading(
+  files: readonly Sized[],
+  unindexed: readonly Sized[],
+  directEvents: number,
+): ReadingPlan {
   const [events, missing] = [countEvents(files), countEvents(unindexed)];
   const plain = Math.max(events / directEvents, files.length / MAX_DIRECT_FILES);
   const indexed = Math.max(
     ((events - missing) * INDEXED_COST + missing * INDEXING_COST) / directEvents,
     ((files.length - unindexed.length) * INDEXED_FILE_COST + unindexed.length) / MAX_DIRECT_FILES,
   );
-  const usesIndex = missing <= MAX_EVENTS_INDEXED_ON_DEMAND && missing * INDEXING_COST < events && indexed <= plain;
+  const usesIndex =
+    missing <= MAX_EVENTS_INDEXED_ON_DEMAND && missing * INDEXING_COST < events && indexed <= plain;
   return { usesIndex, work: usesIndex ? indexed : plain };
 }

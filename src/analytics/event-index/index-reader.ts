@@ -59,7 +59,10 @@ export class IndexReader {
     for (const label of LABELS) {
       const stored = await pinned.paths(partsOf(parts, label).map((part) => partKeys(part)[0]));
       const added = supplement?.entries.get(label);
-      dictionaries[label] = { paths: added ? [...stored, added.path] : stored, size: nextNumber(parts, label) + (added?.count ?? 0) };
+      dictionaries[label] = {
+        paths: added ? [...stored, added.path] : stored,
+        size: nextNumber(parts, label) + (added?.count ?? 0),
+      };
     }
     return {
       paths: [...(await pinned.paths(indexes.map(({ id }) => indexKey(id)))), ...(supplement?.paths ?? [])],
@@ -99,7 +102,8 @@ export class IndexReader {
         const entries = new Map<Label, { path: string; count: number }>();
         for (const label of LABELS) {
           const count = added.get(label) ?? 0;
-          if (count > 0) entries.set(label, { path: await writeEntries(work, selectAdded(label, parts)), count });
+          if (count > 0)
+            entries.set(label, { path: await writeEntries(work, selectAdded(label, parts)), count });
         }
         return { paths, entries };
       }),

@@ -44,14 +44,29 @@ export function readParts(db: EntityManager): Promise<Part[]> {
 
 /** The indexes of some files, with the dictionaries that they were numbered by. */
 export async function readSnapshot(db: EntityManager, files: readonly EventFile[]): Promise<IndexSnapshot> {
-  const readRevision = async (): Promise<number> => (await db.findOneBy(IndexStateRow, { singleton: 1 }))?.revision ?? 0;
+  const readRevision = async (): Promise<number> =>
+    (await db.findOneBy(IndexStateRow, { singleton: 1 }))?.revision ?? 0;
   for (;;) {
     const revision = await readRevision();
-    const found = new Map((await findAllIn(db, IndexRow, 'fileId', files.map(({ id }) => id))).map((row) => [row.fileId, row]));
+    const found = new Map(
+      (
+        await findAllIn(
+          db,
+          IndexRow,
+          'fileId',
+          files.map(({ id }) => id),
+        )
+      ).map((row) => [row.fileId, row]),
+    );
     const parts = await readParts(db);
     if ((await readRevision()) !== revision) continue;
     const byTime = files.toSorted((first, second) => first.firstAt - second.firstAt);
-    return { revision, parts, indexes: byTime.flatMap(({ id }) => found.get(id) ?? []), unindexed: byTime.filter(({ id }) => !found.has(id)) };
+    return {
+      revision,
+      parts,
+      indexes: byTime.flatMap(({ id }) => found.get(id) ?? []),
+      unindexed: byTime.filter(({ id }) => !found.has(id)),
+    };
   }
 }
 

@@ -29,9 +29,14 @@ export class IndexWriter {
   add(lease: Lease, files: readonly EventFile[], signal: AbortSignal): Promise<void> {
     return this.inWorkspace(signal, async (work) => {
       const parts = await this.sql.run(readParts);
-      const { paths, added } = await buildIndexes(work, files.map((file) => [file]), parts);
+      const { paths, added } = await buildIndexes(
+        work,
+        files.map((file) => [file]),
+        parts,
+      );
       const rows = files.map(({ id: fileId }) => ({ fileId, id: randomUUID() }));
-      for (const [index, { id }] of rows.entries()) await this.cache.store(indexKey(id), paths[index] as string);
+      for (const [index, { id }] of rows.entries())
+        await this.cache.store(indexKey(id), paths[index] as string);
       const [replaced, stored]: [Part[], Part[]] = [[], []];
       for (const [dictionary, count] of added) {
         if (count === 0) continue;
@@ -70,14 +75,27 @@ export class IndexWriter {
           const entries = inUse[index] ?? 0;
           if (entries === part.entries) continue;
           const select = `FROM ${scanParquet('$part')} ANTI JOIN ${scanIntegers('$output', ['number'])} USING (number)`;
-          const kept = entries === 0 ? [] : [await this.storePart(work, { ...part, entries }, select, { output, part: await work.pinned.paths([partKeys(part)[0]]) })];
+          const kept =
+            entries === 0
+              ? []
+              : [
+                  await this.storePart(work, { ...part, entries }, select, {
+                    output,
+                    part: await work.pinned.paths([partKeys(part)[0]]),
+                  }),
+                ];
           await lease.commit((db) => replaceParts(db, [part], kept));
         }
       }
     });
   }
 
-  private async storePart(work: Workspace, range: Omit<Part, 'id'>, select: string, parameters: Parameters): Promise<Part> {
+  private async storePart(
+    work: Workspace,
+    range: Omit<Part, 'id'>,
+    select: string,
+    parameters: Parameters,
+  ): Promise<Part> {
     const part = { ...range, id: randomUUID() };
     const [entriesKey, hashesKey] = partKeys(part);
     const entries = await writeEntries(work, select, parameters);
@@ -96,7 +114,15 @@ export class IndexWriter {
   }
 }
 
-async function replaceParts(db: EntityManager, replaced: readonly Part[], stored: readonly Part[]): Promise<void> {
-  for (const some of chunk(replaced, ROWS_PER_STATEMENT)) await db.delete(PartRow, some.map(({ id }) => id));
+async function replaceParts(
+  db: EntityManager,
+  replaced: readonly Part[],
+  stored: readonly Part[],
+): Promise<void> {
+  for (const some of chunk(replaced, ROWS_PER_STATEMENT))
+    await db.delete(
+      PartRow,
+      some.map(({ id }) => id),
+    );
   if (stored.length > 0) await db.insert(PartRow, [...stored]);
 }

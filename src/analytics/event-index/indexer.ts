@@ -5,7 +5,13 @@ import { isOutOfMemory } from '#duckdb';
 import { FleetSchedule, Log, Metrics, TaskRunner } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { FileStore } from '#storage';
-import { CommitConflictError, type EventFile, EventFileRow, countEvents, ignoreCommitConflict } from '../../events/index.js';
+import {
+  CommitConflictError,
+  type EventFile,
+  EventFileRow,
+  countEvents,
+  ignoreCommitConflict,
+} from '../../events/index.js';
 import { PersonalDataRegistry } from '../../privacy/index.js';
 import { NumbersExhaustedError } from './dictionary.js';
 import { IndexLease, type Lease } from './index-lease.js';
@@ -40,7 +46,11 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     private readonly log: Log,
     metrics: Metrics,
   ) {
-    metrics.observedGauge('events_unindexed', 'Events that have no index yet, as a worker last saw it.', () => this.unindexedEvents);
+    metrics.observedGauge(
+      'events_unindexed',
+      'Events that have no index yet, as a worker last saw it.',
+      () => this.unindexedEvents,
+    );
   }
 
   onModuleInit(): void {
@@ -48,7 +58,9 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers({ name: 'index-events', intervalMs: 5000 }, (signal) => this.pass(signal).catch(ignoreCommitConflict));
+    this.tasks.onWorkers({ name: 'index-events', intervalMs: 5000 }, (signal) =>
+      this.pass(signal).catch(ignoreCommitConflict),
+    );
   }
 
   private async pass(signal: AbortSignal): Promise<void> {
@@ -56,7 +68,9 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     const hasPassed = (since: number, ms: number): boolean => Math.abs(now - since) >= ms;
     const unindexed = await this.unindexed();
     this.waiting = new Map(unindexed.map(({ id }) => [id, this.waiting.get(id) ?? now]));
-    const due = hasPassed(this.lastBatchAt, WAIT_MS) ? unindexed.filter(({ id }) => hasPassed(this.waiting.get(id) ?? now, WAIT_MS)) : [];
+    const due = hasPassed(this.lastBatchAt, WAIT_MS)
+      ? unindexed.filter(({ id }) => hasPassed(this.waiting.get(id) ?? now, WAIT_MS))
+      : [];
     const isCheckDue = hasPassed(this.checkedAt, HOUR_MS);
     if (due.length === 0 && !isCheckDue) return;
     await using lease = await this.lease.take();
@@ -65,7 +79,8 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     if (due.length > 0) this.lastBatchAt = now;
     await this.index(lease, due, signal);
     if (!isCheckDue) return;
-    if (await this.fleet.acquireRun('prune-dictionaries', now, DAY_MS)) await this.writer.prune(lease, signal);
+    if (await this.fleet.acquireRun('prune-dictionaries', now, DAY_MS))
+      await this.writer.prune(lease, signal);
     this.checkedAt = now;
   }
 
@@ -91,7 +106,11 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     for (const batch of planBatches(files)) {
       // Another worker may have come first, or compaction.
       const stillDue = new Set((await this.unindexed()).map(({ id }) => id));
-      await this.addWhatFits(lease, batch.filter(({ id }) => stillDue.has(id)), signal);
+      await this.addWhatFits(
+        lease,
+        batch.filter(({ id }) => stillDue.has(id)),
+        signal,
+      );
     }
   }
 
@@ -104,14 +123,16 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
       if (error instanceof NumbersExhaustedError) return this.startAfresh(lease, 'its numbers have run out');
       if (!isOutOfMemory(error)) throw error;
       if (files.length === 1) return void this.oversized.add(first.id);
-      for (const half of chunk(files, Math.ceil(files.length / 2))) await this.addWhatFits(lease, half, signal);
+      for (const half of chunk(files, Math.ceil(files.length / 2)))
+        await this.addWhatFits(lease, half, signal);
     }
   }
 
   /** Oldest first, so that sessions are numbered in order of time. */
   private async unindexed(): Promise<EventFile[]> {
     const files = await this.sql.run((db) =>
-      db.createQueryBuilder(EventFileRow, 'f')
+      db
+        .createQueryBuilder(EventFileRow, 'f')
         .where('f.retiredIn IS NULL AND NOT EXISTS (SELECT 1 FROM event_indexes i WHERE i.fileId = f.id)')
         .orderBy('f.firstAt')
         .getMany(),
@@ -122,13 +143,24 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
 
   /** Makes the rows and the stored files agree, and drops the indexes of event files that are gone. */
   private async check(lease: Lease): Promise<void> {
-    const stored = new Set((await Array.fromAsync(this.files.list(`${INDEX_FOLDER}/`))).map(({ key }) => key));
+    const stored = new Set(
+      (await Array.fromAsync(this.files.list(`${INDEX_FOLDER}/`))).map(({ key }) => key),
+    );
     if (!(await this.sql.run(readParts)).flatMap(partKeys).every((key) => stored.has(key)))
       await this.startAfresh(lease, 'a dictionary file is missing');
     await lease.commit(async (db) => {
-      await db.createQueryBuilder().delete().from(IndexRow).where('fileId NOT IN (SELECT id FROM event_files)').execute();
+      await db
+        .createQueryBuilder()
+        .delete()
+        .from(IndexRow)
+        .where('fileId NOT IN (SELECT id FROM event_files)')
+        .execute();
       const lost = (await db.find(IndexRow)).filter(({ id }) => !stored.has(indexKey(id)));
-      for (const some of chunk(lost, ROWS_PER_STATEMENT)) await db.delete(IndexRow, some.map(({ fileId }) => fileId));
+      for (const some of chunk(lost, ROWS_PER_STATEMENT))
+        await db.delete(
+          IndexRow,
+          some.map(({ fileId }) => fileId),
+        );
     });
     const listed = await this.sql.run(listedKeys);
     await this.files.delete([...stored.difference(listed)]);

@@ -42,9 +42,12 @@ export const AMOUNT_SQL = `low::HUGEINT + middle::HUGEINT * ${2 ** PART_BITS} + 
 
 /** An index's tables, from its numbered events. A scan reads the smallest that has the columns it needs. */
 export const TABLES = {
-  events: 'SELECT output, session, user, slot, device, facet, page FROM numbered ORDER BY output, session, user, slot, device',
-  campaigns: 'SELECT output, session, user, slot, device, facet, page, campaign FROM numbered WHERE campaign <> 0 ORDER BY output, session',
-  totals: 'SELECT output, slot, device, facet, count(*) AS n FROM numbered GROUP BY ALL ORDER BY output, slot',
+  events:
+    'SELECT output, session, user, slot, device, facet, page FROM numbered ORDER BY output, session, user, slot, device',
+  campaigns:
+    'SELECT output, session, user, slot, device, facet, page, campaign FROM numbered WHERE campaign <> 0 ORDER BY output, session',
+  totals:
+    'SELECT output, slot, device, facet, count(*) AS n FROM numbered GROUP BY ALL ORDER BY output, slot',
   pages: 'SELECT output, page, device, facet, count(*) AS n FROM numbered GROUP BY ALL ORDER BY output, page',
   amounts: `SELECT output, slot, device, facet, page, campaign, micros & ${PART_MASK} AS low,
                    (micros >> ${PART_BITS}) & ${PART_MASK} AS middle, micros >> ${2 * PART_BITS} AS high

@@ -36,10 +36,16 @@ export class Scanners implements OnApplicationShutdown {
     this.pool.on('error', (err: unknown) => log.warn({ err }, 'an idle scanner process died'));
   }
 
-  async run<Name extends keyof Tasks>(name: Name, task: Parameters<Tasks[Name]>[0], signal: AbortSignal): Promise<ReturnType<Tasks[Name]>> {
+  async run<Name extends keyof Tasks>(
+    name: Name,
+    task: Parameters<Tasks[Name]>[0],
+    signal: AbortSignal,
+  ): Promise<ReturnType<Tasks[Name]>> {
     try {
       // A signal of its own, since the pool never takes its listener off.
-      return (await this.pool.run(task, { name, signal: AbortSignal.any([signal]) })) as ReturnType<Tasks[Name]>;
+      return (await this.pool.run(task, { name, signal: AbortSignal.any([signal]) })) as ReturnType<
+        Tasks[Name]
+      >;
     } catch (error) {
       signal.throwIfAborted();
       // An error arrives from another process as a plain object.

@@ -21,7 +21,10 @@ export class Workspace {
   /** Saves a query of whole numbers, in order, for a scanner to read. */
   async save(select: string, parameters?: Parameters): Promise<string> {
     const csv = this.newPath();
-    await this.session.query(`COPY (${select}) TO $csv (FORMAT csv, HEADER true, PRESERVE_ORDER true)`, { ...parameters, csv });
+    await this.session.query(`COPY (${select}) TO $csv (FORMAT csv, HEADER true, PRESERVE_ORDER true)`, {
+      ...parameters,
+      csv,
+    });
     return csv;
   }
 }

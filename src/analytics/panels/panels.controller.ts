@@ -22,6 +22,7 @@ function Panel(panel: PanelName, summary: string): MethodDecorator {
       summary,
       scopes: ['report'],
       body: 'ordinary',
+      idempotent: true,
       answers: RESULT_SCHEMAS[panel],
       problems: [USE_DEFERRED_QUERY, VERSION_GONE],
     }),

@@ -23,16 +23,22 @@ interface Pass {
 export class FileSource extends Source {
   private readonly files: readonly EventFile[];
 
-  constructor({ query, files, onProgress }: PanelRun, session: Session, private readonly pinned: PinnedFiles) {
+  constructor(
+    { query, files, onProgress }: PanelRun,
+    session: Session,
+    private readonly pinned: PinnedFiles,
+  ) {
     super(query, session, onProgress);
     this.files = files;
   }
 
   async totals(breakdown: Breakdown): Promise<string> {
     const columns = [...breakdown.keys, 'type'].join(', ');
-    const sums = (events: string): string => `SELECT ${columns}, count(*) AS n, sum(micros) AS micros FROM ${events} GROUP BY ${columns}`;
+    const sums = (events: string): string =>
+      `SELECT ${columns}, count(*) AS n, sum(micros) AS micros FROM ${events} GROUP BY ${columns}`;
     await this.select(`CREATE TEMP TABLE sums AS ${sums(`(SELECT *, 0 AS bucket FROM ${NO_EVENTS})`)}`);
-    for await (const { events } of this.passes(breakdown)) await this.select(`INSERT INTO sums ${sums(events)}`);
+    for await (const { events } of this.passes(breakdown))
+      await this.select(`INSERT INTO sums ${sums(events)}`);
     return 'sums';
   }
 
@@ -44,7 +50,8 @@ export class FileSource extends Source {
       for (const [index, id] of ids.entries()) {
         // Without keys, each id is one row, and a session is a few events.
         const count = keys.length === 0 ? { source: events, rows: rows / 3 } : { source, key: 'rank', rows };
-        for (const [rank, found] of await countDistinct(this, { ...count, id: `${id}_id` })) counts[index]?.set(rank, found);
+        for (const [rank, found] of await countDistinct(this, { ...count, id: `${id}_id` }))
+          counts[index]?.set(rank, found);
       }
     }
     return counts;
@@ -53,9 +60,15 @@ export class FileSource extends Source {
   private async *passes(breakdown: Breakdown): AsyncGenerator<Pass> {
     const { span } = this.query;
     const passMs = Math.min(PASS_MS, ((span.toMs - span.fromMs) * PASS_EVENTS) / countEvents(this.files));
-    const conditions = this.conditions(breakdown).map(([, sql]) => ` AND ${sql}`).join('');
+    const conditions = this.conditions(breakdown)
+      .map(([, sql]) => ` AND ${sql}`)
+      .join('');
     let first = 0;
-    for (const buckets of chunkByWeight<TimeRange>(breakdown.buckets ?? [span], ({ fromMs, toMs }) => toMs - fromMs, { maxWeight: passMs })) {
+    for (const buckets of chunkByWeight<TimeRange>(
+      breakdown.buckets ?? [span],
+      ({ fromMs, toMs }) => toMs - fromMs,
+      { maxWeight: passMs },
+    )) {
       const range = rangeOf(buckets);
       const files = overlapping(this.files, range);
       if (files.length > 0) {
@@ -76,7 +89,10 @@ export class FileSource extends Source {
   /** Testing the times of a file that lies wholly in the range would be a sixth of the cost of reading it. */
   private async within({ fromMs, toMs }: TimeRange, files: readonly EventFile[]): Promise<string> {
     const selects: string[] = [];
-    for (const [liesIn, some] of Map.groupBy(files, ({ firstAt, lastAt }) => firstAt >= fromMs && lastAt < toMs)) {
+    for (const [liesIn, some] of Map.groupBy(
+      files,
+      ({ firstAt, lastAt }) => firstAt >= fromMs && lastAt < toMs,
+    )) {
       const events = scanCountedEvents(this.bind(await this.pinned.paths(some.map(eventsKey))));
       selects.push(`FROM ${events}${liesIn ? '' : ` WHERE at_ms >= ${fromMs} AND at_ms < ${toMs}`}`);
     }

@@ -24,7 +24,11 @@ interface Pass {
 export class IndexSource extends Source {
   private tables = 0;
 
-  constructor({ query, onProgress }: PanelRun, private readonly index: LocalIndex, private readonly work: Workspace) {
+  constructor(
+    { query, onProgress }: PanelRun,
+    private readonly index: LocalIndex,
+    private readonly work: Workspace,
+  ) {
     super(query, work.session, onProgress);
   }
 
@@ -33,13 +37,23 @@ export class IndexSource extends Source {
     const keys = [...breakdown.keys, 'type'];
     const selects: string[] = [];
     for (const { grouping, read } of await this.passes(breakdown, keys, false)) {
-      const sum = async (tables: readonly string[], columns: readonly string[], values: string): Promise<string> => {
-        const tasks = scanners.shareOut(this.index.paths).map((paths) => ({ paths, grouping, tables, columns, output: this.work.newPath() }));
+      const sum = async (
+        tables: readonly string[],
+        columns: readonly string[],
+        values: string,
+      ): Promise<string> => {
+        const tasks = scanners
+          .shareOut(this.index.paths)
+          .map((paths) => ({ paths, grouping, tables, columns, output: this.work.newPath() }));
         await Promise.all(tasks.map((task) => scanners.run('sum', task, signal)));
-        return `SELECT ${keys.join(', ')}, ${values} FROM ${read(tasks.map(({ output }) => output), columns)}`;
+        return `SELECT ${keys.join(', ')}, ${values} FROM ${read(
+          tasks.map(({ output }) => output),
+          columns,
+        )}`;
       };
       selects.push(await sum(COUNTED_TABLES, ['n'], 'n, 0::HUGEINT AS micros'));
-      if (!breakdown.viewsOnly) selects.push(await sum(['amounts'], AMOUNT_PARTS, `0 AS n, ${AMOUNT_SQL} AS micros`));
+      if (!breakdown.viewsOnly)
+        selects.push(await sum(['amounts'], AMOUNT_PARTS, `0 AS n, ${AMOUNT_SQL} AS micros`));
     }
     return `(${selects.join(' UNION ALL ')})`;
   }
@@ -60,7 +74,10 @@ export class IndexSource extends Source {
       await Promise.all(tasks.map((task) => scanners.run('countDistinct', task, signal)));
       for (const [index, done] of tasksOfIds.entries()) {
         const rows = await this.select<{ rank: number; ids: bigint }>(
-          `SELECT rank, sum(ids) AS ids FROM ${read(done.map(({ output }) => output), ['ids'])} found
+          `SELECT rank, sum(ids) AS ids FROM ${read(
+            done.map(({ output }) => output),
+            ['ids'],
+          )} found
            JOIN ranked ON ${sameValues(breakdown.keys, 'found', 'ranked')} GROUP BY rank`,
         );
         for (const row of rows) counts[index]?.set(row.rank, Number(row.ids));
@@ -79,9 +96,12 @@ export class IndexSource extends Source {
       const own = keys.filter((key) => labelOf(key, keys) === label);
       const where = conditions.filter(([column]) => labelOf(column, []) === label).map(([, sql]) => sql);
       if (own.length === 0 && where.length === 0) continue;
-      if (isRanked && own.length > 0) where.push(`EXISTS (FROM ranked WHERE ${sameValues(own, 'entries', 'ranked')})`);
+      if (isRanked && own.length > 0)
+        where.push(`EXISTS (FROM ranked WHERE ${sameValues(own, 'entries', 'ranked')})`);
       const { table, codes } = await this.makeCodes(label, own, where);
-      const path = await this.work.save(`SELECT unnest(numbers) AS number, code * ${stride} AS value FROM ${table}`);
+      const path = await this.work.save(
+        `SELECT unnest(numbers) AS number, code * ${stride} AS value FROM ${table}`,
+      );
       lookups.push({ column: label, path, size: this.index.dictionaries[label].size });
       if (own.length > 0) joins.push(`JOIN ${table} ON ${table}.code = grp // ${stride} % ${codes}`);
       stride *= codes;
@@ -90,7 +110,9 @@ export class IndexSource extends Source {
     return chunk<TimeRange>(breakdown.buckets ?? [this.query.span], bucketsPerPass).map((buckets, pass) => ({
       grouping: {
         groups: stride * buckets.length,
-        slots: [...buckets.map(({ fromMs }) => fromMs), buckets.at(-1)?.toMs ?? 0].map((ms) => Math.floor(ms / SLOT_MS)),
+        slots: [...buckets.map(({ fromMs }) => fromMs), buckets.at(-1)?.toMs ?? 0].map((ms) =>
+          Math.floor(ms / SLOT_MS),
+        ),
         bucketStride: stride,
         lookups,
       },
@@ -102,7 +124,11 @@ export class IndexSource extends Source {
   }
 
   /** Makes a table with a `code` for each value of the keys, and the `numbers` of the allowed entries that have it. */
-  private async makeCodes(label: Label, keys: readonly string[], where: readonly string[]): Promise<{ table: string; codes: number }> {
+  private async makeCodes(
+    label: Label,
+    keys: readonly string[],
+    where: readonly string[],
+  ): Promise<{ table: string; codes: number }> {
     const table = `codes${this.tables++}`;
     const { paths } = this.index.dictionaries[label];
     const stored = paths.length === 0 ? '' : ` UNION ALL ${selectEntries(label, this.bind(paths))}`;

@@ -24,7 +24,10 @@ interface Keys {
 }
 
 /** A row has only the keys that were asked for. */
-async function measure(source: Source, ranking: Ranking): Promise<{ rows: [Keys, PanelMetrics][]; total: number }> {
+async function measure(
+  source: Source,
+  ranking: Ranking,
+): Promise<{ rows: [Keys, PanelMetrics][]; total: number }> {
   const { keys, order, viewsOnly } = ranking;
   const { limit, offset } = source.query;
   const [made] = await source.select<{ Count: bigint }>(
@@ -63,21 +66,42 @@ export const PANELS: { [Panel in PanelName]: (source: Source) => Promise<Figures
 
   async articles(source) {
     const order = 'views DESC, domain NULLS FIRST, url';
-    const { rows, total } = await measure(source, { keys: ['url', 'domain'], required: 'url', viewsOnly: true, order });
-    return { list: rows.map(([{ url, domain }, { views, sessions }]) => ({ url, domain, views, sessions })), total };
+    const { rows, total } = await measure(source, {
+      keys: ['url', 'domain'],
+      required: 'url',
+      viewsOnly: true,
+      order,
+    });
+    return {
+      list: rows.map(([{ url, domain }, { views, sessions }]) => ({ url, domain, views, sessions })),
+      total,
+    };
   },
 
   async categories(source) {
     const order = 'views DESC, category';
-    const { rows, total } = await measure(source, { keys: ['category'], required: 'category', viewsOnly: true, order });
-    return { list: rows.map(([{ category }, { views, sessions }]) => ({ category, views, sessions })), total };
+    const { rows, total } = await measure(source, {
+      keys: ['category'],
+      required: 'category',
+      viewsOnly: true,
+      order,
+    });
+    return {
+      list: rows.map(([{ category }, { views, sessions }]) => ({ category, views, sessions })),
+      total,
+    };
   },
 
   async campaigns(source) {
     const { span, interval } = source.query;
     const buckets = interval && (await bucketsOf(span, interval));
     const order = 'bucket, spend DESC, campaign_id';
-    const { rows, total } = await measure(source, { keys: ['bucket', 'campaign_id'], required: 'campaign_id', buckets, order });
+    const { rows, total } = await measure(source, {
+      keys: ['bucket', 'campaign_id'],
+      required: 'campaign_id',
+      buckets,
+      order,
+    });
     const list = rows.map(([keys, metrics]) => ({
       ...(buckets && { start: buckets[keys.bucket]?.start }),
       campaignId: keys.campaign_id,
@@ -91,6 +115,9 @@ export const PANELS: { [Panel in PanelName]: (source: Source) => Promise<Figures
     const buckets = await bucketsOf(span, interval);
     const { rows } = await measure(source, { keys: ['bucket'], buckets });
     const byBucket = new Map(rows.map(([{ bucket }, metrics]) => [bucket, metrics]));
-    return { list: buckets.map(({ start }, bucket) => ({ start, ...(byBucket.get(bucket) ?? toMetrics()) })), interval };
+    return {
+      list: buckets.map(({ start }, bucket) => ({ start, ...(byBucket.get(bucket) ?? toMetrics()) })),
+      interval,
+    };
   },
 };

@@ -55,5 +55,7 @@ export abstract class Source {
 }
 
 export function sameValues(columns: readonly string[], first: string, second: string): string {
-  return columns.map((name) => `${first}.${name} IS NOT DISTINCT FROM ${second}.${name}`).join(' AND ') || 'true';
+  return (
+    columns.map((name) => `${first}.${name} IS NOT DISTINCT FROM ${second}.${name}`).join(' AND ') || 'true'
+  );
 }

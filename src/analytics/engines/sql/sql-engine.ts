@@ -38,7 +38,9 @@ export class SqlEngine extends PanelEngine {
     metrics: Metrics,
   ) {
     super();
-    this.answered = metrics.counter('panels_total', 'Panels that DuckDB answered, by what it read.', ['source']);
+    this.answered = metrics.counter('panels_total', 'Panels that DuckDB answered, by what it read.', [
+      'source',
+    ]);
   }
 
   async plan(files: readonly EventFile[]): Promise<ReadingPlan & { snapshot: IndexSnapshot }> {
@@ -72,7 +74,9 @@ export class SqlEngine extends PanelEngine {
     const index = await this.reader.open(snapshot, pinned, held);
     await using folder = await this.scratch.folder();
     const figures = await this.duckDb.run<Figures<PanelName>>(workload, signal, (session) =>
-      PANELS[run.query.panel](new IndexSource(run, index, new Workspace(session, this.scanners, pinned, signal, folder))),
+      PANELS[run.query.panel](
+        new IndexSource(run, index, new Workspace(session, this.scanners, pinned, signal, folder)),
+      ),
     );
     this.answered.inc({ source: 'index' });
     return figures;

@@ -26,8 +26,13 @@ export function writeBlockFile(path: string, tables: Readonly<Record<string, rea
     pieces.push(bytes);
     return { ...shape, offset: (end += bytes.length) - bytes.length };
   };
-  const footer = Buffer.from(JSON.stringify(mapValues(tables, (blocks) => blocks.map((block) => mapValues(block, store)))));
-  writeFileSync(path, Buffer.concat([...pieces, footer, new Uint8Array(Uint32Array.of(footer.length).buffer)]));
+  const footer = Buffer.from(
+    JSON.stringify(mapValues(tables, (blocks) => blocks.map((block) => mapValues(block, store)))),
+  );
+  writeFileSync(
+    path,
+    Buffer.concat([...pieces, footer, new Uint8Array(Uint32Array.of(footer.length).buffer)]),
+  );
 }
 
 export function toBlocks(columns: Columns): Columns[] {
@@ -41,7 +46,10 @@ export function sliceRows(columns: Columns, from: number, to: number): Columns {
   return mapValues(columns, (values) => values.subarray(from, to));
 }
 
-export function mapValues<From, To>(record: Readonly<Record<string, From>>, map: (value: From) => To): Record<string, To> {
+export function mapValues<From, To>(
+  record: Readonly<Record<string, From>>,
+  map: (value: From) => To,
+): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value)]));
 }
 
@@ -71,7 +79,9 @@ export class BlockFile implements Disposable {
   private readFooter(): Footer {
     const end = fstatSync(this.open()).size - 4;
     const length = this.fill(Buffer.alloc(4), end).readUInt32LE();
-    const footer = JSON.parse(this.fill(Buffer.alloc(Math.min(length, end)), end - length).toString()) as Footer;
+    const footer = JSON.parse(
+      this.fill(Buffer.alloc(Math.min(length, end)), end - length).toString(),
+    ) as Footer;
     if (footers.size >= MAX_CACHED_FOOTERS) footers.clear();
     footers.set(this.path, footer);
     return footer;

@@ -23,7 +23,8 @@ export function findHashes({ wanted, paths, limit }: HashTask): (number[] | null
       const inBlock = hashes.subarray(firstAtLeast(hashes, hash!.min), firstAtLeast(hashes, hash!.max + 1));
       if (inBlock.length === 0) continue;
       const present = file.read(hash!, column);
-      for (const candidate of inBlock) if (present[firstAtLeast(present, candidate)] === candidate) found.push(candidate);
+      for (const candidate of inBlock)
+        if (present[firstAtLeast(present, candidate)] === candidate) found.push(candidate);
       if (found.length > limit) return null;
     }
     return found;
@@ -35,7 +36,12 @@ export interface UnusedTask {
   readonly paths: readonly string[];
   readonly table: string;
   readonly column: string;
-  readonly parts: readonly { readonly firstNumber: number; readonly lastNumber: number; readonly entries: number; readonly output: string }[];
+  readonly parts: readonly {
+    readonly firstNumber: number;
+    readonly lastNumber: number;
+    readonly entries: number;
+    readonly output: string;
+  }[];
 }
 
 /** Answers how many entries of each part are in use. Where that is only some, its `output` gets the unused `number`s. */
@@ -45,7 +51,8 @@ export function findUnused({ paths, table, column: name, parts }: UnusedTask): n
     for (const block of file.blocks(table)) setBits(used, file.read(block[name]!, column));
   return parts.map(({ firstNumber, lastNumber, entries, output }) => {
     function* unused(): Generator<number[]> {
-      for (let number = firstNumber; number <= lastNumber; number++) if (bitAt(used, number) === 0) yield [number];
+      for (let number = firstNumber; number <= lastNumber; number++)
+        if (bitAt(used, number) === 0) yield [number];
     }
     let inUse = 0;
     for (let number = firstNumber; number <= lastNumber; number++) inUse += bitAt(used, number);

@@ -44,7 +44,8 @@ export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, o
       for (const [block, group] of grouper.blocks(file, TABLES, true)) {
         if (!overlaps(block[id]!, range)) continue;
         const length = selectPairs(group(), file.read(block[id]!, idColumn), range);
-        if (spanning) countSessions(length, spanning.bitmap, range.min - own.min, lastIds, counts, remembered);
+        if (spanning)
+          countSessions(length, spanning.bitmap, range.min - own.min, lastIds, counts, remembered);
         else remembered.add(pairGroups, pairIds, length);
       }
     }
@@ -67,7 +68,14 @@ function selectPairs({ groups, visits }: GroupedBlock, ids: Int32Array, { min, m
   return length;
 }
 
-function countSessions(length: number, spanning: Int32Array, offset: number, lastIds: Int32Array, counts: Int32Array, remembered: PairSet): void {
+function countSessions(
+  length: number,
+  spanning: Int32Array,
+  offset: number,
+  lastIds: Int32Array,
+  counts: Int32Array,
+  remembered: PairSet,
+): void {
   const [groups, ids] = [pairGroups, pairIds];
   let kept = 0;
   for (let row = 0; row < length; row++) {
@@ -105,7 +113,8 @@ function spanningSessions(paths: readonly string[], range: Range): SpanningSessi
   for (const file of openEach(paths)) {
     let previous = 0;
     for (const { session } of file.blocks('events')) {
-      if (overlaps(session!, range)) repeats += markRepeats(file.read(session!, idColumn), previous, range, seen, bitmap);
+      if (overlaps(session!, range))
+        repeats += markRepeats(file.read(session!, idColumn), previous, range, seen, bitmap);
       previous = session!.max;
     }
   }
@@ -115,7 +124,13 @@ function spanningSessions(paths: readonly string[], range: Range): SpanningSessi
   return found;
 }
 
-function markRepeats(sorted: Int32Array, before: number, { min, max }: Range, seen: Int32Array, repeated: Int32Array): number {
+function markRepeats(
+  sorted: Int32Array,
+  before: number,
+  { min, max }: Range,
+  seen: Int32Array,
+  repeated: Int32Array,
+): number {
   let repeats = 0;
   for (let row = 0, previous = before; row < sorted.length; row++) {
     const id = sorted[row]!;

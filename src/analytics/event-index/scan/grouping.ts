@@ -59,7 +59,11 @@ export class Grouper {
    * The blocks of the first of `tables` that has the columns that matter in this file. Each is grouped when it is
    * asked to be, in buffers that the next one overwrites. With `byVisit`, visits stand for their events where they can.
    */
-  *blocks(file: BlockFile, tables: readonly string[], byVisit: boolean): Generator<[Block, () => GroupedBlock]> {
+  *blocks(
+    file: BlockFile,
+    tables: readonly string[],
+    byVisit: boolean,
+  ): Generator<[Block, () => GroupedBlock]> {
     const events = file.blocks('events');
     if (events.length === 0) return;
     const slots = rangeIn(events, 'slot');
@@ -102,7 +106,8 @@ function narrow(terms: Terms, rangeOf: (column: string) => Range | undefined): T
     const range = rangeOf(name);
     if (range === undefined) return true;
     const value = values[range.min - first]!;
-    for (let number = range.min; number <= range.max; number++) if (values[number - first] !== value) return true;
+    for (let number = range.min; number <= range.max; number++)
+      if (values[number - first] !== value) return true;
     constant += value;
     return false;
   });
@@ -112,7 +117,8 @@ function narrow(terms: Terms, rangeOf: (column: string) => Range | undefined): T
 function group(file: BlockFile, block: Block, { varying, constant }: Terms, byVisit: boolean): GroupedBlock {
   const sum = (terms: readonly Term[], start: number, into: Int32Array, rows: number): Int32Array => {
     const groups = into.subarray(0, rows).fill(start);
-    for (const { column: name, first, values } of terms) addLookedUp(groups, file.read(block[name]!, column), values, first);
+    for (const { column: name, first, values } of terms)
+      addLookedUp(groups, file.read(block[name]!, column), values, first);
     return groups;
   };
   if (block.visit === undefined)

@@ -22,7 +22,9 @@ export function readIntegers(path: string): Columns {
       at++;
     }
   }
-  return Object.fromEntries(names.map((name, index) => [name, cells.subarray(index * rows, (index + 1) * rows)]));
+  return Object.fromEntries(
+    names.map((name, index) => [name, cells.subarray(index * rows, (index + 1) * rows)]),
+  );
 }
 
 function countLines(bytes: Uint8Array): number {
@@ -31,7 +33,11 @@ function countLines(bytes: Uint8Array): number {
   return lines;
 }
 
-export function writeIntegers(path: string, names: readonly string[], rows: Iterable<readonly number[]>): void {
+export function writeIntegers(
+  path: string,
+  names: readonly string[],
+  rows: Iterable<readonly number[]>,
+): void {
   const descriptor = openSync(path, 'w');
   try {
     let text = `${names.join()}\n`;

@@ -17,14 +17,19 @@ export function pairSetBytes(groups: number, ids: number, pairs: number): number
 /** Whichever kind is smaller for that many pairs. */
 export function newPairSet(groups: number, ids: number, pairs: number): PairSet {
   const bits = groups * ids;
-  return bits < 2 ** 32 && bits / 8 <= pairs * LISTED_PAIR_BYTES ? new PairBitmap(groups, ids) : new PairLists(groups, ids);
+  return bits < 2 ** 32 && bits / 8 <= pairs * LISTED_PAIR_BYTES
+    ? new PairBitmap(groups, ids)
+    : new PairLists(groups, ids);
 }
 
 class PairBitmap implements PairSet {
   private readonly bitmap: Int32Array;
   private readonly counts: Int32Array;
 
-  constructor(groups: number, private readonly ids: number) {
+  constructor(
+    groups: number,
+    private readonly ids: number,
+  ) {
     this.bitmap = newBitmap(groups * ids);
     this.counts = new Int32Array(groups);
   }
@@ -45,7 +50,10 @@ class PairLists implements PairSet {
   private readonly lists: Int32Array[];
   private readonly lengths: Int32Array;
 
-  constructor(groups: number, private readonly ids: number) {
+  constructor(
+    groups: number,
+    private readonly ids: number,
+  ) {
     this.lists = Array<Int32Array>(groups).fill(new Int32Array(0));
     this.lengths = new Int32Array(groups);
   }
@@ -66,7 +74,9 @@ class PairLists implements PairSet {
 
   count(counts: Int32Array): void {
     const seen = newBitmap(this.ids);
-    this.lists.forEach((list, group) => (counts[group]! += countOnce(list.subarray(0, this.lengths[group]), seen)));
+    this.lists.forEach(
+      (list, group) => (counts[group]! += countOnce(list.subarray(0, this.lengths[group]), seen)),
+    );
   }
 }
 

@@ -35,7 +35,11 @@ function add(sums: Float64Array, groups: Int32Array, values: Int32Array): void {
   for (let row = 0; row < groups.length; row++) if (groups[row]! >= 0) sums[groups[row]!]! += values[row]!;
 }
 
-export function writeSums(path: string, columns: readonly string[], sums: readonly (Float64Array | Int32Array)[]): void {
+export function writeSums(
+  path: string,
+  columns: readonly string[],
+  sums: readonly (Float64Array | Int32Array)[],
+): void {
   function* rows(): Generator<number[]> {
     for (let group = 0; group < sums[0]!.length; group++)
       if (sums.some((values) => values[group] !== 0)) yield [group, ...sums.map((values) => values[group]!)];
