@@ -27,12 +27,13 @@ const { positionals, values } = parseArgs({
     minutes: { type: 'string' },
     rate: { type: 'string' },
     latency: { type: 'string' },
+    compared: { type: 'string' },
   },
 });
 const [name] = positionals;
 if (!BENCHMARKS.includes(name)) {
   console.error(
-    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rate N] [--latency MS]`,
+    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rate N] [--latency MS] [--compared N]`,
   );
   process.exit(2);
 }

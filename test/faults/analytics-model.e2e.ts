@@ -12,17 +12,41 @@ beforeAll(async () => {
 const direct = (panel, params) => service.panel(panel, params);
 const liveFiles = () => stack.sql('SELECT day, events FROM event_files WHERE retiredIn IS NULL');
 
-test('every panel equals the model, with repeats and late arrivals on two workers, before and after compaction', async () => {
+const unindexed = () =>
+  stack.sql('SELECT id FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)');
+
+/** Files are indexed a minute after a worker has first seen them. */
+async function indexAll() {
+  await until(async () => {
+    await stack.setClock(stack.now() + 20_000);
+    return (await unindexed()).length === 0;
+  });
+}
+
+/** A period with few events or none is read from its files all the same. */
+async function compareFromIndex(rounds) {
+  const answered = () => service.metric('panels_total{source="index"}');
+  const before = await answered();
+  await compareEveryPanel(rounds, direct);
+  expect((await answered()) - before).toBeGreaterThan(rounds * 3);
+}
+
+test('every panel equals the model, with repeats and late arrivals on two workers, from files and from their index', async () => {
   for (let batch = 0; batch < 30; batch++) await sendBatch(service);
   await compareEveryPanel(8, direct);
 
   await stack.setClock(stack.now() + 11 * 60_000);
   await until(liveFiles, (files) => new Set(files.map(({ day }) => day)).size === files.length);
   expect((await liveFiles()).length).toBeGreaterThanOrEqual(DATES.length);
-  await compareEveryPanel(14, direct);
+  await indexAll();
+await compareFromIndex(14);
 
-  // Late events then lie beside the compacted ones.
-  for (let batch = 0; batch < 6; batch++) await sendBatch(service);
-  await compareEveryPanel(8, direct);
+  // Late events are indexed by the panel that meets them, and then for good beside the others.
+  for (let batch = 0; batch < 2; batch++) await sendBatch(service);
+  await compareFromIndex(8);
+  for (let batch = 0; batch < 4; batch++) await sendBatch(service);
+  await stack.drained('events');
+  await indexAll();
+  await compareFromIndex(8);
   expect((await liveFiles()).reduce((sum, { events }) => sum + Number(events), 0)).toBe(model.size);
 }, 240_000);

@@ -78,10 +78,11 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     if (isCheckDue) await this.check(lease);
     if (due.length > 0) this.lastBatchAt = now;
     await this.index(lease, due, signal);
-    if (!isCheckDue) return;
-    if (await this.fleet.acquireRun('prune-dictionaries', now, DAY_MS))
-      await this.writer.prune(lease, signal);
-    this.checkedAt = now;
+    const isPruneDue = isCheckDue && (await this.fleet.acquireRun('prune-dictionaries', now, DAY_MS));
+    if (isPruneDue) await this.writer.prune(lease, signal);
+    // Both leave many dictionary parts behind.
+    if (isPruneDue || planBatches(due).length > 1) await this.check(lease);
+    if (isCheckDue) this.checkedAt = now;
   }
 
   /** The events' own part has deleted every file that held the users. */

@@ -43,7 +43,8 @@ export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, o
     for (const file of openEach(paths)) {
       for (const [block, group] of grouper.blocks(file, TABLES, true)) {
         if (!overlaps(block[id]!, range)) continue;
-        const length = selectPairs(group(), file.read(block[id]!, idColumn), range);
+        file.read(block[id]!, idColumn);
+const length = selectPairs(group(), range);
         if (spanning)
           countSessions(length, spanning.bitmap, range.min - own.min, lastIds, counts, remembered);
         else remembered.add(pairGroups, pairIds, length);
@@ -54,16 +55,17 @@ export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, o
   writeSums(output, ['ids'], [counts]);
 }
 
-/** Leaves the wanted rows in `pairGroups` and `pairIds`, with ids counted from the range's first. It has no branch to mispredict. */
-function selectPairs({ groups, visits }: GroupedBlock, ids: Int32Array, { min, max }: Range): number {
-  const [toGroups, toIds, first, last] = [pairGroups, pairIds, min | 0, (max - min) | 0];
+/** Pairs each wanted row with its id in `idColumn`, in `pairGroups` and `pairIds`, with ids counted from the range's first. It has no branch to mispredict. */
+function selectPairs({ groups, visits }: GroupedBlock, { min, max }: Range): number {
+  const first = min | 0;
+  const last = (max - min) | 0;
   let length = 0;
   for (let row = 0; row < groups.length; row++) {
     const group = groups[row]!;
-    const id = (ids[visits === undefined ? row : visits[row]!]! - first) | 0;
-    toGroups[length] = group;
-    toIds[length] = id;
-    length += ~(group | id | (last - id)) >>> 31;
+    const id = (idColumn[visits === undefined ? row : visits[row]!]! - first) | 0;
+    pairGroups[length] = group;
+    pairIds[length] = id;
+    length = (length + (~(group | id | (last - id)) >>> 31)) | 0;
   }
   return length;
 }
@@ -76,21 +78,20 @@ function countSessions(
   counts: Int32Array,
   remembered: PairSet,
 ): void {
-  const [groups, ids] = [pairGroups, pairIds];
   let kept = 0;
   for (let row = 0; row < length; row++) {
-    const group = groups[row]!;
-    const id = ids[row]!;
-    const difference = lastIds[group]! ^ id;
-    const isNew = (difference | -difference) >>> 31;
-    const spans = bitAt(spanning, id + offset);
+    const group = pairGroups[row]!;
+    const id = pairIds[row]!;
+    if (lastIds[group] === id) continue;
     lastIds[group] = id;
-    counts[group]! += isNew & ~spans;
-    groups[kept] = group;
-    ids[kept] = id;
-    kept += isNew & spans;
+    if (bitAt(spanning, (id + offset) | 0) === 0) {
+      counts[group]!++;
+    } else {
+      pairGroups[kept] = group;
+      pairIds[kept++] = id;
+    }
   }
-  remembered.add(groups, ids, kept);
+  remembered.add(pairGroups, pairIds, kept);
 }
 
 interface SpanningSessions {
