@@ -1,13 +1,30 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { cpSync, existsSync, globSync, linkSync, mkdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  globSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+} from 'node:fs';
 import { basename, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { chunk } from '../../dist/libs/core/index.js';
 import { eventsKey } from '../../dist/src/events/files/layout.js';
 import { until } from '../support/eventually.ts';
-import { BENCH_FOLDER, addEventFiles, dataFolderWith, eventsSql, generateEvents, plainDuckDb, writeEvents } from './event-data.ts';
+import {
+  BENCH_FOLDER,
+  addEventFiles,
+  dataFolderWith,
+  eventsSql,
+  generateEvents,
+  plainDuckDb,
+  writeEvents,
+} from './event-data.ts';
 import { defaultService, memoryMb, show } from './harness.ts';
 import { load } from './load.ts';
 import { asPlainRows, plainDashboard } from './plain-dashboard.ts';
@@ -34,7 +51,8 @@ const FILTERS = [
 ];
 
 const stored = (folder, ...path) => join(folder, 'stores', 'files', ...path);
-const gigabytesIn = (folder) => globSync(`${folder}/**/*.*`).reduce((sum, path) => sum + statSync(path).size, 0) / 1e9;
+const gigabytesIn = (folder) =>
+  globSync(`${folder}/**/*.*`).reduce((sum, path) => sum + statSync(path).size, 0) / 1e9;
 
 function select(folder, sql) {
   const database = new Database(join(folder, 'stores', 'sql.sqlite'), { readonly: true });
@@ -49,8 +67,11 @@ function select(folder, sql) {
 async function indexed(service) {
   const worked = () => service.metric('task_seconds_sum{task="index-events"}');
   const isBusy = () =>
-    select(service.folder, `SELECT 1 FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)
-                            UNION SELECT 1 FROM event_index_state WHERE writer <> ''`).length > 0;
+    select(
+      service.folder,
+      `SELECT 1 FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)
+                            UNION SELECT 1 FROM event_index_state WHERE writer <> ''`,
+    ).length > 0;
   const before = await worked();
   await until(isBusy, (busy) => !busy, 4 * HOUR_MS);
   const passes = () => service.metric('task_seconds_count{task="index-events"}');
@@ -83,7 +104,8 @@ async function sendLastHour(service, rows, round) {
     `SELECT id, type, strftime(epoch_ms(at_ms), '%xT%X.%gZ') AS "at", user_id AS userId, session_id AS sessionId, 'https://' || domain || url AS url,
             category, device, campaign_id AS campaignId, (micros * 0.000001)::VARCHAR AS value FROM (${eventsSql(slice, rows, DAYS)})`,
   );
-  const total = () => select(service.folder, 'SELECT sum(events) AS events FROM event_files WHERE retiredIn IS NULL')[0].events;
+  const total = () =>
+    select(service.folder, 'SELECT sum(events) AS events FROM event_files WHERE retiredIn IS NULL')[0].events;
   const expected = total() + events;
   for (const batch of chunk(items, 1000)) await service.send(batch);
   await until(total, (count) => count === expected);
@@ -100,12 +122,20 @@ async function sendLastHour(service, rows, round) {
 async function dashboard(service, name, filters) {
   const startedAt = performance.now();
   const { body: version } = await service.get('/v1/analytics/version');
-  const endpoints = Object.entries(PANELS).map(([panel, params]) => [panel, { period: { name }, timeZone: 'Asia/Tokyo', filters, ...version, ...params }]);
-  const answers = await Promise.all(endpoints.map(([panel, params]) => service.post(`/v1/analytics/${panel}`, params)));
+  const endpoints = Object.entries(PANELS).map(([panel, params]) => [
+    panel,
+    { period: { name }, timeZone: 'Asia/Tokyo', filters, ...version, ...params },
+  ]);
+  const answers = await Promise.all(
+    endpoints.map(([panel, params]) => service.post(`/v1/analytics/${panel}`, params)),
+  );
   const isDirect = answers.every(({ status }) => status === 200);
   let results = answers.map(({ body }) => body);
   if (!isDirect) {
-    assert(answers.every(({ status }) => status === 422), JSON.stringify(results));
+    assert(
+      answers.every(({ status }) => status === 422),
+      JSON.stringify(results),
+    );
     const query = await service.finished(await service.submit(...endpoints), HOUR_MS);
     assert.equal(query.error, null);
     results = query.endpoints.map(({ result }) => result);
@@ -116,11 +146,19 @@ async function dashboard(service, name, filters) {
 async function baselineOf({ paths, filters, results }) {
   const plain = await plainDashboard(paths, { period: results[0].period, filters, limit: LIMIT });
   for (const [index, [panel, { rows }]] of Object.entries(plain).entries())
-    assert.deepEqual(asPlainRows(panel, results[index], rows), rows, `${panel} with ${JSON.stringify(filters)}`);
+    assert.deepEqual(
+      asPlainRows(panel, results[index], rows),
+      rows,
+      `${panel} with ${JSON.stringify(filters)}`,
+    );
   return plain;
 }
 
-function peakMb({ child: { process: { pid } } }) {
+function peakMb({
+  child: {
+    process: { pid },
+  },
+}) {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
   return [pid, ...children].reduce((sum, id) => sum + memoryMb(id), 0);
 }
@@ -129,7 +167,9 @@ function peakMb({ child: { process: { pid } } }) {
 export async function run({ rows = 30_000_000, compared = 12 }) {
   const files = await generateEvents(rows, DAYS);
   await using service = await defaultService(await indexedFolder(files, rows));
-  const gigabytes = ['events', 'index'].map((folder) => gigabytesIn(stored(service.folder, folder)).toFixed(2));
+  const gigabytes = ['events', 'index'].map((folder) =>
+    gigabytesIn(stored(service.folder, folder)).toFixed(2),
+  );
   show(`${rows} events: GB of events, and of their index`, gigabytes.join(', '));
 
   const dashboards = [];
@@ -138,7 +178,10 @@ export async function run({ rows = 30_000_000, compared = 12 }) {
       const paths = await sendLastHour(service, rows, dashboards.length);
       const measured = await dashboard(service, name, filters);
       dashboards.push({ ...measured, paths, filters });
-      show(`Dashboard, ${name}, by ${Object.keys(filters)[0] ?? 'nothing'}, ${measured.isDirect ? 'direct' : 'deferred'}, s`, measured.seconds);
+      show(
+        `Dashboard, ${name}, by ${Object.keys(filters)[0] ?? 'nothing'}, ${measured.isDirect ? 'direct' : 'deferred'}, s`,
+        measured.seconds,
+      );
     }
   }
   show('  peaks of memory of the service and its processes, added, MB', peakMb(service));
@@ -148,14 +191,25 @@ export async function run({ rows = 30_000_000, compared = 12 }) {
   await load(service.url, { ...singleSpends(), rate: 2000, seconds: 5 });
   let beside;
   const reporting = dashboard(service, 'year', {}).then((finished) => (beside = finished));
-  const spends = await load(service.url, { ...singleSpends(), rate: 2000, connections: 256, isOver: () => beside !== undefined });
+  const spends = await load(service.url, {
+    ...singleSpends(),
+    rate: 2000,
+    connections: 256,
+    isOver: () => beside !== undefined,
+  });
   await reporting;
   show('Spend at 2,000 a second beside the dashboard: p50, p99 ms', `${spends.p50}, ${spends.p99}`);
   show('  the dashboard then, s', beside.seconds);
 
   await indexed(service);
   const { day, fromMs, lengthMs } = files.at(-1);
-  const next = { first: rows + Math.ceil(rows / DAYS), events: Math.ceil(rows / DAYS), day: day + 1, fromMs: fromMs + lengthMs, lengthMs };
+  const next = {
+    first: rows + Math.ceil(rows / DAYS),
+    events: Math.ceil(rows / DAYS),
+    day: day + 1,
+    fromMs: fromMs + lengthMs,
+    lengthMs,
+  };
   const path = join(service.folder, 'next-day.parquet');
   using duck = await plainDuckDb();
   await writeEvents(duck, eventsSql(next, rows, DAYS), path);
@@ -166,7 +220,10 @@ export async function run({ rows = 30_000_000, compared = 12 }) {
   if (year === undefined) return;
   const plain = Object.entries(await baselineOf(year));
   const plainSeconds = plain.reduce((sum, [, { seconds }]) => sum + seconds, 0);
-  show('Baseline dashboard, s', `${plainSeconds.toFixed(1)} (${plain.map(([panel, { seconds }]) => `${panel} ${seconds.toFixed(1)}`).join(', ')})`);
+  show(
+    'Baseline dashboard, s',
+    `${plainSeconds.toFixed(1)} (${plain.map(([panel, { seconds }]) => `${panel} ${seconds.toFixed(1)}`).join(', ')})`,
+  );
   show(`Dashboard, s (${year.results[0].sessions} sessions, ${year.results[0].users} users)`, year.seconds);
   show('  as a share of the baseline', year.seconds / plainSeconds);
   for (const other of others) await baselineOf(other);

@@ -56,7 +56,9 @@ export function eventsSql({ first, events, fromMs, lengthMs }, rows, days) {
 }
 
 export async function writeEvents(duck, select, path) {
-  await duck.query(`COPY (SELECT * EXCLUDE is_late FROM (${select}) ORDER BY at_ms) TO '${path}.new' (${PARQUET_OPTIONS})`);
+  await duck.query(
+    `COPY (SELECT * EXCLUDE is_late FROM (${select}) ORDER BY at_ms) TO '${path}.new' (${PARQUET_OPTIONS})`,
+  );
   renameSync(`${path}.new`, path);
 }
 
@@ -117,4 +119,3 @@ export async function addEventFiles(root, files) {
   await sql.close();
   return dataFolder.root;
 }
-

@@ -2,12 +2,7 @@ import { createReadStream, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createConnection } from 'mysql2/promise';
 import { MYSQL_URL } from '../support/stack.ts';
-import {
-  BENCH_FOLDER,
-  dataFolderWith,
-  generateEvents,
-  plainDuckDb,
-  } from './event-data.ts';
+import { BENCH_FOLDER, dataFolderWith, generateEvents, plainDuckDb } from './event-data.ts';
 import { defaultService, secondsOf, show } from './harness.ts';
 
 /** Three panels as a team would first write it, over a table or view named `events`. */

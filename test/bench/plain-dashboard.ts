@@ -12,17 +12,25 @@ const VIEWS = "(FROM events WHERE type = 'view')";
 export async function plainDashboard(paths, { period, filters = {}, limit }) {
   using duck = await plainDuckDb();
   const [fromMs, toMs] = [Date.parse(period.from), Date.parse(period.to)];
-  const conditions = Object.entries(filters).map(([name, [value]]) => ` AND ${COLUMNS[name] ?? name} = '${value}'`);
+  const conditions = Object.entries(filters).map(
+    ([name, [value]]) => ` AND ${COLUMNS[name] ?? name} = '${value}'`,
+  );
   await duck.query(
     `CREATE VIEW events AS FROM read_parquet([${paths.map((path) => `'${path}'`).join()}], union_by_name = true, hive_partitioning = false)
      WHERE at_ms >= ${fromMs} AND at_ms < ${toMs}${conditions.join('')}`,
   );
   // One distinct count to a statement, since two together do not fit in memory.
   const measured = async (key, source, order) => {
-    const rows = await duck.query(`SELECT ${key} AS key, ${METRICS} FROM ${source} GROUP BY ALL ORDER BY ${order}`);
+    const rows = await duck.query(
+      `SELECT ${key} AS key, ${METRICS} FROM ${source} GROUP BY ALL ORDER BY ${order}`,
+    );
     for (const id of ['session', 'user']) {
       const counted = await duck.query(`SELECT ${key} AS key, ${distinct(id)} FROM ${source} GROUP BY ALL`);
-      for (const found of counted) Object.assign(rows.find((row) => row.key === found.key), found);
+      for (const found of counted)
+        Object.assign(
+          rows.find((row) => row.key === found.key),
+          found,
+        );
     }
     return rows;
   };
@@ -36,12 +44,16 @@ export async function plainDashboard(paths, { period, filters = {}, limit }) {
   };
   const top = async (column) =>
     Object.fromEntries(
-      (await duck.query(`SELECT ${column} AS value, count(*)::DOUBLE AS views FROM ${VIEWS} GROUP BY ALL`)).map(Object.values),
+      (
+        await duck.query(`SELECT ${column} AS value, count(*)::DOUBLE AS views FROM ${VIEWS} GROUP BY ALL`)
+      ).map(Object.values),
     );
   const statements = {
     summary: () => measured('0::INTEGER', 'events', 'key'),
     timeseries: () => measured(`((at_ms - ${fromMs}) // 86400000)::INTEGER`, 'events', 'key'),
-    filters: async () => [{ devices: await top('device'), domains: await top('domain'), categories: await top('category') }],
+    filters: async () => [
+      { devices: await top('device'), domains: await top('domain'), categories: await top('category') },
+    ],
     articles: () => viewed('domain, url'),
     categories: () => viewed('category'),
     campaigns: () => measured('campaign_id', '(FROM events WHERE campaign_id IS NOT NULL)', 'key'),
@@ -56,7 +68,14 @@ export async function plainDashboard(paths, { period, filters = {}, limit }) {
 
 /** A result's rows, with just the fields of the plain ones. */
 export function asPlainRows(panel, result, [plainRow = {}]) {
-  const rows = (result.list ?? [result]).map((row, index) => ({ ...row, key: row.campaignId ?? index, revenue: Number(row.revenue) }));
-  const withEvents = 'key' in plainRow || panel === 'timeseries' ? rows.filter(({ sessions }) => sessions > 0) : rows;
-  return withEvents.map((row) => Object.fromEntries(Object.keys(plainRow).map((field) => [field, row[field]])));
+  const rows = (result.list ?? [result]).map((row, index) => ({
+    ...row,
+    key: row.campaignId ?? index,
+    revenue: Number(row.revenue),
+  }));
+  const withEvents =
+    'key' in plainRow || panel === 'timeseries' ? rows.filter(({ sessions }) => sessions > 0) : rows;
+  return withEvents.map((row) =>
+    Object.fromEntries(Object.keys(plainRow).map((field) => [field, row[field]])),
+  );
 }

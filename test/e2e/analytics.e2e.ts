@@ -152,3 +152,66 @@ test('when DuckDB dies, it is started again', async () => {
   );
   expect(service.child.engines().query).not.toBe(query);
 });
+
+test('weeks start on Monday, and a period is compared with the one before or a year earlier', async () => {
+  await ingest([
+    ...events(1, 'view', '2018-03-07T10:00:00Z'),
+    ...events(2, 'view', '2019-03-03T14:59:59Z'),
+    ...events(4, 'view', '2019-03-03T15:00:00Z'),
+  ]);
+  const week = { period: { name: 'lastWeek' }, asOf: '2019-03-13T00:00:00Z', timeZone: 'Asia/Tokyo' };
+  expect(await service.panel('summary', { ...week, compare: 'previous' })).toMatchObject({
+    views: 4,
+    period: { from: '2019-03-04T00:00:00+09:00', to: '2019-03-11T00:00:00+09:00' },
+    comparison: { views: 2, period: { from: '2019-02-25T00:00:00+09:00', to: '2019-03-04T00:00:00+09:00' } },
+  });
+  expect(await service.panel('timeseries', { ...week, interval: 'week', compare: 'lastYear' })).toMatchObject(
+    {
+      list: [{ start: '2019-03-04T00:00:00+09:00', views: 4 }],
+      comparison: {
+        interval: 'week',
+        list: [{ views: 0 }, { start: '2018-03-05T00:00:00+09:00', views: 1 }],
+      },
+    },
+  );
+  await service.post('/v1/analytics/articles', { ...week, compare: 'previous' }).expect(400);
+  const { body } = await service
+    .post('/v1/analytics/summary', { ...on('1970-02-01'), compare: 'lastYear' })
+    .expect(400);
+  expect(body.errors).toMatchObject([{ path: 'compare' }]);
+});
+
+test('an advertiser stands for its campaigns, which can be had by day', async () => {
+  await service.campaign('acme-1', { advertiserId: 'acme' });
+  await service.campaign('acme-2', { advertiserId: 'acme' });
+  await service.campaign('rival-1', { advertiserId: 'rival' });
+  await ingest([
+    ...events(1, 'click', '2016-05-01T10:00:00Z', { campaignId: 'acme-2' }),
+    ...events(2, 'click', '2016-05-02T10:00:00Z', { campaignId: 'acme-1' }),
+    ...events(3, 'click', '2016-05-02T10:00:00Z', { campaignId: 'acme-2' }),
+    ...events(9, 'click', '2016-05-02T10:00:00Z', { campaignId: 'rival-1' }),
+  ]);
+  const filtered = (filters) => ({ ...on('2016-05-01', '2016-05-03'), filters });
+  expect(
+    await service.panel('campaigns', { ...filtered({ advertiserId: ['acme'] }), interval: 'day' }),
+  ).toMatchObject({
+    total: 3,
+    list: [
+      { start: '2016-05-01T00:00:00Z', campaignId: 'acme-2', clicks: 1 },
+      { start: '2016-05-02T00:00:00Z', campaignId: 'acme-1', clicks: 2 },
+      { start: '2016-05-02T00:00:00Z', campaignId: 'acme-2', clicks: 3 },
+    ],
+  });
+  const clicks = async (filters) => (await service.panel('summary', filtered(filters))).clicks;
+  expect(await clicks({ advertiserId: ['acme'], campaignId: ['acme-1', 'rival-1'] })).toBe(2);
+  expect(await clicks({ advertiserId: ['nobody'] })).toBe(0);
+});
+
+test('a panel that names a version leaves out what came since', async () => {
+  await ingest(events(10, 'view', '2015-05-01T10:00:00Z'));
+  const version = await service.read('/v1/analytics/version');
+  await ingest(events(3, 'view', '2015-05-01T10:00:00Z'));
+  expect((await service.panel('summary', { ...on('2015-05-01'), ...version })).views).toBe(10);
+  expect((await service.panel('summary', on('2015-05-01'))).views).toBe(13);
+  await service.post('/v1/analytics/summary', { ...on('2015-05-01'), version: 1e9 }).expect(400);
+});

@@ -1,4 +1,5 @@
 import { DATES, analyticsScenario } from '../support/analytics-scenario.ts';
+import { indexAll } from '../support/event-index.ts';
 import { until } from '../support/eventually.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -11,17 +12,6 @@ beforeAll(async () => {
 
 const direct = (panel, params) => service.panel(panel, params);
 const liveFiles = () => stack.sql('SELECT day, events FROM event_files WHERE retiredIn IS NULL');
-
-const unindexed = () =>
-  stack.sql('SELECT id FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)');
-
-/** Files are indexed a minute after a worker has first seen them. */
-async function indexAll() {
-  await until(async () => {
-    await stack.setClock(stack.now() + 20_000);
-    return (await unindexed()).length === 0;
-  });
-}
 
 /** A period with few events or none is read from its files all the same. */
 async function compareFromIndex(rounds) {
@@ -38,15 +28,14 @@ test('every panel equals the model, with repeats and late arrivals on two worker
   await stack.setClock(stack.now() + 11 * 60_000);
   await until(liveFiles, (files) => new Set(files.map(({ day }) => day)).size === files.length);
   expect((await liveFiles()).length).toBeGreaterThanOrEqual(DATES.length);
-  await indexAll();
-await compareFromIndex(14);
+  await indexAll(stack);
+  await compareFromIndex(14);
 
   // Late events are indexed by the panel that meets them, and then for good beside the others.
   for (let batch = 0; batch < 2; batch++) await sendBatch(service);
   await compareFromIndex(8);
   for (let batch = 0; batch < 4; batch++) await sendBatch(service);
-  await stack.drained('events');
-  await indexAll();
+  await indexAll(stack);
   await compareFromIndex(8);
   expect((await liveFiles()).reduce((sum, { events }) => sum + Number(events), 0)).toBe(model.size);
 }, 240_000);

@@ -1,3 +1,4 @@
+import { indexAll } from '../support/event-index.ts';
 import { until } from '../support/eventually.ts';
 import { useStack } from '../support/stack.ts';
 import { placesHolding } from '../support/stored-text.ts';
@@ -62,6 +63,7 @@ test('a user who went through every route is exported, then is in no store, and 
   );
   await stack.drained('events');
   await stack.drained('impressions');
+  await indexAll(stack);
 
   const exported = await exportOf(userId);
   expect(exported.lists.map(({ campaignId }) => campaignId)).toEqual(
@@ -93,6 +95,7 @@ test('a user who went through every route is exported, then is in no store, and 
       'dynamodb:counted-users',
       'sql:jobs',
       expect.stringMatching(/^file:events/),
+      expect.stringMatching(/^file:index/),
       expect.stringMatching(/^file:audiences/),
     ]),
   );

@@ -1,14 +1,17 @@
 import { bucketsOf } from '../../panels/buckets.js';
-import { SUMS, type Sums, toMetrics } from '../../panels/metrics.js';
+import { NO_SUMS, SUMS, type Sums, toMetrics } from '../../panels/metrics.js';
 import type { PanelName } from '../../panels/panel-query.js';
 import { type Figures, type PanelMetrics, TOP_FILTER_VALUES } from '../../panels/panel-results.js';
 import type { Breakdown, Id, Source } from './source.js';
 
 // Each ranks by what adds up, and then counts distinct ids for just the rows that are asked for.
 
-const SUM_COLUMNS = Object.entries(SUMS).map(
-  ([name, [column, type]]) => `coalesce(sum(${column}) FILTER (type = '${type}'), 0) AS ${name}`,
-);
+function sumColumns({ viewsOnly }: Breakdown): string[] {
+  if (viewsOnly) return ['sum(n) AS views'];
+  return Object.entries(SUMS).map(
+    ([name, [column, type]]) => `coalesce(sum(${column}) FILTER (type = '${type}'), 0) AS ${name}`,
+  );
+}
 
 interface Ranking extends Breakdown {
   /** It must leave no ties. Without one, all the rows are given. */
@@ -31,18 +34,21 @@ async function measure(
   const { keys, order, viewsOnly } = ranking;
   const { limit, offset } = source.query;
   const [made] = await source.select<{ Count: bigint }>(
-    `CREATE TEMP TABLE totals AS SELECT ${[...keys, ...SUM_COLUMNS].join(', ')} FROM ${await source.totals(ranking)} GROUP BY ALL`,
+    `CREATE TEMP TABLE totals AS SELECT ${[...keys, ...sumColumns(ranking)].join(', ')} FROM ${await source.totals(ranking)} GROUP BY ALL`,
   );
   const page = order ? `ORDER BY ${order} LIMIT ${source.bind(limit)} OFFSET ${source.bind(offset)}` : '';
   await source.select(
     `CREATE TEMP TABLE ranked AS SELECT *, (row_number() OVER (${order ? `ORDER BY ${order}` : ''}) - 1)::INTEGER AS rank FROM (FROM totals ${page})`,
   );
-  const ranked = await source.select<Keys & Sums & { rank: number }>('FROM ranked ORDER BY rank');
+  const ranked = await source.select<Keys & Partial<Sums> & { rank: number }>('FROM ranked ORDER BY rank');
   source.progress(0.2);
   const ids: Id[] = viewsOnly ? ['session'] : ['session', 'user'];
   const [sessions, users] = ranked.length === 0 ? [] : await source.countDistinct(ranking, ids);
   return {
-    rows: ranked.map((row) => [row, toMetrics(row, sessions?.get(row.rank), users?.get(row.rank))]),
+    rows: ranked.map((row) => [
+      row,
+      toMetrics({ ...NO_SUMS, ...row }, sessions?.get(row.rank), users?.get(row.rank)),
+    ]),
     total: Number(made?.Count),
   };
 }

@@ -41,6 +41,7 @@ export class SqlEngine extends PanelEngine {
     this.answered = metrics.counter('panels_total', 'Panels that DuckDB answered, by what it read.', [
       'source',
     ]);
+    for (const source of ['index', 'files']) this.answered.inc({ source }, 0);
   }
 
   async plan(files: readonly EventFile[]): Promise<ReadingPlan & { snapshot: IndexSnapshot }> {

@@ -44,7 +44,7 @@ export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, o
       for (const [block, group] of grouper.blocks(file, TABLES, true)) {
         if (!overlaps(block[id]!, range)) continue;
         file.read(block[id]!, idColumn);
-const length = selectPairs(group(), range);
+        const length = selectPairs(group(), range);
         if (spanning)
           countSessions(length, spanning.bitmap, range.min - own.min, lastIds, counts, remembered);
         else remembered.add(pairGroups, pairIds, length);
