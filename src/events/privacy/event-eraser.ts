@@ -1,7 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import pLimit from 'p-limit';
 import { IsNull, Not } from 'typeorm';
-import { BulkWriter, Dynamo, deletionOf, ifTableMissing, readPartition } from '#aws';
+import { BulkWriter, Dynamo, deletionOf, ifTableMissing, readPartitions } from '#aws';
 import { Clock, chunk } from '#core';
 import { DuckDb, type Session } from '#duckdb';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
@@ -18,7 +17,6 @@ import { ANONYMISED } from './anonymise.js';
 import { EventExporter } from './event-exporter.js';
 
 const HOLDS_USER = 'user_id IN (FROM erased)';
-const READS_AT_ONCE = 16;
 /** S3 gives a file's time to the second, by its own clock. */
 const CLOCK_MARGIN_MS = 5000;
 
@@ -122,9 +120,7 @@ export class EventEraser implements OnModuleInit {
       ...activityTables(this.clock.now()),
       ...expiredActivityTables(this.clock.now()).slice(0, 1),
     ]) {
-      const items = await pLimit(READS_AT_ONCE).map(userIds, (userId) =>
-        readPartition(this.dynamo, table, userId).catch(ifTableMissing([])),
-      );
+      const items = await readPartitions(this.dynamo, table, userIds, signal).catch(ifTableMissing([]));
       await this.writer.write(
         table.name,
         items.flat().map((item) => deletionOf(table, item)),
