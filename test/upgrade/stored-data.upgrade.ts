@@ -5,6 +5,7 @@
 //   interrupt  Optional. Eleven minutes later: leaves work half done, for a kill -9 to cut off.
 //   enqueue    Optional. The release runs again, without workers: leaves work in queues and the journal.
 //   check      Declares the tests, which run after a second kill -9 and the upgrade.
+import { untilIndexed } from '../support/event-index.ts';
 import * as access from './areas/access.ts';
 import * as coupons from './areas/coupons.ts';
 import * as events from './areas/events.ts';
@@ -41,3 +42,26 @@ afterAll(() => deployment.remove());
 describe.each(Object.keys(AREAS))('%s', (name) => {
   AREAS[name].check(deployment);
 });
+
+// Last, since it moves the clock.
+test("the release's event files get their index in the background, and it gives the same figures", async () => {
+  const { main } = deployment;
+  const ask = () =>
+    Promise.all(
+      events.PANELS.map((panel) =>
+        main.panel(panel, {
+          period: { from: '2000-01-01', to: '2025-12-31' },
+          ...(panel === 'timeseries' && { interval: 'month' }),
+        }),
+      ),
+    );
+  const before = await ask();
+  await untilIndexed(
+    (statement) => deployment.select(statement),
+    (ms) => deployment.advanceClock(ms),
+  );
+  const fromIndex = () => main.metric('panels_total{source="index"}');
+  const answered = await fromIndex();
+  expect(await ask()).toEqual(before);
+  expect(await fromIndex()).toBe(answered + before.length);
+}, 180_000);

@@ -1,9 +1,20 @@
+import { type Problem, ProblemType } from '#core';
 import type { EventFile } from '../../events/index.js';
 import type { PanelName, PanelQuery } from '../panels/panel-query.js';
 import type { Figures } from '../panels/panel-results.js';
 
 export const ENGINE_NAMES = ['duckdb', 'trino', 'athena'] as const;
 export type EngineName = (typeof ENGINE_NAMES)[number];
+
+export const USE_DEFERRED_QUERY = new ProblemType(
+  422,
+  'use_deferred_query',
+  'The period holds too many events to answer at once',
+);
+
+export function tooMuchWork(): Problem {
+  return USE_DEFERRED_QUERY.because('Send the same parameters to POST /v1/reports/queries.');
+}
 
 export interface PanelRun {
   readonly query: PanelQuery;

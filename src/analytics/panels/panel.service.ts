@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap, Optional } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { Clock, ProblemType, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
+import { Clock, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
 import { EngineExitError, isOutOfMemory } from '#duckdb';
 import { Settings, packageVersion } from '#runtime';
 import { Sql } from '#sql';
@@ -16,7 +16,13 @@ import {
   filesAt,
   pinVersion,
 } from '../../events/index.js';
-import { type EngineName, type PanelEngine, type PanelRun, RemoteEngine } from '../engines/panel-engine.js';
+import {
+  type EngineName,
+  type PanelEngine,
+  type PanelRun,
+  RemoteEngine,
+  tooMuchWork,
+} from '../engines/panel-engine.js';
 import { SqlEngine } from '../engines/sql/sql-engine.js';
 import { CallerQueue } from './caller-queue.js';
 import {
@@ -31,12 +37,6 @@ import {
 } from './panel-query.js';
 import type { DataVersion } from './panel-results.js';
 import { datesOf, overlapping, spanOf } from './period.js';
-
-export const USE_DEFERRED_QUERY = new ProblemType(
-  422,
-  'use_deferred_query',
-  'The period holds too many events to answer at once',
-);
 
 const DIRECT_DEADLINE_MS = 30_000;
 const CACHE_FOLDER = 'panel-cache';
@@ -109,8 +109,7 @@ export class PanelService implements OnApplicationBootstrap {
     const parts = await this.partsOf(planned, version);
     // After the files are listed, since a file's row goes when it does.
     if (params.version !== undefined) await this.sql.run((db) => assertReadable(db, version));
-    if (!isQuick(parts))
-      throw USE_DEFERRED_QUERY.because('Send the same parameters to POST /v1/reports/queries.');
+    if (!isQuick(parts)) throw tooMuchWork();
     const signal = AbortSignal.any([callerGone, AbortSignal.timeout(DIRECT_DEADLINE_MS)]);
     try {
       return await this.callers.run(user, signal, () =>

@@ -11,9 +11,10 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { Actor, Operation } from '../../access/index.js';
 import { VERSION_GONE } from '../../events/index.js';
+import { USE_DEFERRED_QUERY } from '../engines/panel-engine.js';
 import { PARAMS_SCHEMAS, type PanelName, type PanelParams } from './panel-query.js';
 import { type DataVersion, RESULT_SCHEMAS, dataVersionSchema } from './panel-results.js';
-import { PanelService, USE_DEFERRED_QUERY } from './panel.service.js';
+import { PanelService } from './panel.service.js';
 
 function Panel(panel: PanelName, summary: string): MethodDecorator {
   return applyDecorators(

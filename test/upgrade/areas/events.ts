@@ -3,7 +3,7 @@ import { revert } from '../../support/history.ts';
 import { times } from '../../support/random.ts';
 
 const DAY_MS = 86_400_000;
-const PANELS = ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'];
+export const PANELS = ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'];
 /** Days that hold only this area's events.  */
 const ROLLED_UP = { period: { from: '2024-05-01', to: '2024-05-02' } };
 const WITH_IDS = [

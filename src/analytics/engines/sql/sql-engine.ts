@@ -12,7 +12,7 @@ import { Scanners } from '../../event-index/scanners.js';
 import { Workspace } from '../../event-index/workspace.js';
 import type { PanelName } from '../../panels/panel-query.js';
 import type { Figures } from '../../panels/panel-results.js';
-import { PanelEngine, type PanelRun } from '../panel-engine.js';
+import { PanelEngine, type PanelRun, tooMuchWork } from '../panel-engine.js';
 import { FileSource } from './file-source.js';
 import { IndexSource } from './index-source.js';
 import { PANELS } from './panels.js';
@@ -60,6 +60,9 @@ export class SqlEngine extends PanelEngine {
         this.log.warn({ err }, 'a panel could not read the event index');
       }
     }
+    // The index may have been what made it quick, and may not fit on this instance's disk.
+    const { work } = planReading(run.files, run.files, this.settings.directQueryRows);
+    if (run.workload === 'direct' && work > 1) throw tooMuchWork();
     using pinned = this.cache.pin();
     const figures = await this.duckDb.run<Figures<PanelName>>(run.workload, run.signal, (session) =>
       PANELS[run.query.panel](new FileSource(run, session, pinned)),
