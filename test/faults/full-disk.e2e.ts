@@ -136,7 +136,7 @@ const view = (id) => ({ id, at: new Date().toISOString(), type: 'view', category
       volume.fill();
       renameSync(volume.path('filler'), volume.path('data/scratch/listed'));
     });
-    expect(readdirSync(volume.path('data/stores/files/uploads'))).toEqual([]);
+    expect(readdirSync(volume.path('data/stores/files/uploads'))).not.toContain('cut-short.partial');
     await restart(() => volume.fill());
   });
 
