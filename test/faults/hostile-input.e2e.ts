@@ -95,10 +95,10 @@ function oddRequest(random, { method, template, path, operation, type, body }, q
   const query = operation.parameters
     .filter((parameter) => parameter.in === 'query' && random.chance(0.3))
     .map(({ name }) => `${name}=${name === 'cursor' ? random.pick(ODD_CURSORS) : odd()}`);
-  const request = service.request(
-    method,
-    `${segments.join('/')}?${[search, ...query].filter(Boolean).join('&')}`,
-  );
+  const kept = search
+    .split('&')
+    .filter((pair) => pair && !query.some((other) => other.startsWith(`${pair.split('=')[0]}=`)));
+  const request = service.request(method, `${segments.join('/')}?${[...kept, ...query].join('&')}`);
   for (const { name } of operation.parameters.filter((parameter) => parameter.in === 'header'))
     if (random.chance(0.3)) request.set(name, odd());
   if (body === undefined) return request;

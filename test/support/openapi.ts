@@ -9,37 +9,39 @@ export function resolved(schema) {
   return target === undefined ? schema : OPENAPI.components.schemas[target.split('/').at(-1)];
 }
 
-/** The value that Swagger UI would offer: the schema's example, or one made from its parts. */
+/** The body that Swagger UI would offer: the schema's example, or one made from its parts. */
 function exampleOf(reference) {
   const schema = resolved(reference);
-  if (schema.properties === undefined || schema.example !== undefined)
-    return schema.example ?? schema.enum?.[0] ?? schema.default;
-  return Object.fromEntries(
-    Object.entries(schema.properties).map(([name, property]) => [name, exampleOf(property)]),
-  );
+  const given = schema.example ?? schema.default ?? schema.enum?.[0];
+  if (given !== undefined) return given;
+  const [first] = schema.anyOf ?? schema.oneOf ?? [];
+  if (first !== undefined) return exampleOf(first);
+  if (schema.type === 'array') return [exampleOf(schema.items)];
+  if (schema.type === 'object')
+    return Object.fromEntries(
+      Object.entries(schema.properties ?? {}).map(([name, property]) => [name, exampleOf(property)]),
+    );
+  return { string: 'string', boolean: true }[schema.type] ?? schema.minimum ?? 0;
 }
 
 /** Every operation of the OpenAPI file, with its examples filled in. */
 export function exampleRequests() {
   return Object.entries(OPENAPI.paths).flatMap(([template, methods]) =>
     Object.entries(methods).map(([method, operation]) => {
+      const prefilled = ({ schema }) => schema.example ?? schema.default;
       const valueOf = (name) =>
-        exampleOf(operation.parameters.find((parameter) => parameter.name === name).schema) ?? 'unknown';
+        prefilled(operation.parameters.find((parameter) => parameter.name === name)) ?? 'unknown';
       const query = operation.parameters.filter(
-        (parameter) =>
-          parameter.in === 'query' && (parameter.required || parameter.schema.example !== undefined),
+        (parameter) => parameter.in === 'query' && (parameter.required || prefilled(parameter) !== undefined),
       );
       const search = query.map(({ name }) => `${name}=${valueOf(name)}`).join('&');
       const path = template.replace(/\{(\w+)\}/g, (_match, name) => valueOf(name)) + (search && `?${search}`);
-      const [type, content] = Object.entries(operation.requestBody?.content ?? {})[0] ?? [];
-      return {
-        method,
-        template,
-        path,
-        operation,
-        type,
-        body: content && (content.example ?? exampleOf(content.schema)),
-      };
+      // For a binary body it offers to choose a file.
+      const bodies = Object.entries(operation.requestBody?.content ?? {})
+        .filter(([, { schema }]) => schema.format !== 'binary')
+        .map(([type, { example, schema }]) => [type, example ?? exampleOf(schema)]);
+      const [type, body] = bodies[0] ?? [];
+      return { method, template, path, operation, type, body, bodies: Object.fromEntries(bodies) };
     }),
   );
 }
