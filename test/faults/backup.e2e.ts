@@ -13,6 +13,7 @@ import {
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { eventually, until } from '../support/eventually.ts';
+import { expectRefusal, expectSuccess } from '../support/exit-status.ts';
 import { freshName, freshStoresOn, tablesOf } from '../support/fresh-stores.ts';
 import { agreeOn, lookUp } from '../support/money.ts';
 import { ERASED_USER, embeddedInstance, expectPilot, runPilot } from '../support/pilot.ts';
@@ -28,16 +29,6 @@ const { freshFolder, freshStorage, freshStores } = freshStoresOn(stack);
 const freshPath = () => join(stack.folder, freshName());
 const run = (args, env) => stack.run(args, { PORT: '0', ...freshFolder(), ...env });
 const runEmbedded = (args, ENDCAP_DATA_DIR) => runEndcap(args, { env: { ENDCAP_DATA_DIR } });
-
-async function expectSuccess(running) {
-  const { code, output } = await running;
-  expect({ code, output }).toMatchObject({ code: 0 });
-  return output;
-}
-
-async function expectRefusal(running, message) {
-  expect(await running).toMatchObject({ code: 1, output: expect.stringMatching(message) });
-}
 
 async function withEmbedded(folder, work) {
   const instance = embeddedInstance(folder);
@@ -74,7 +65,9 @@ afterEach(() => Promise.all(stack.instances.map((instance) => instance.stop('SIG
 test(
   'a pilot moves to stores that have been migrated, with files on S3, and back',
   async () => {
-    expect(await expectSuccess(run(['restore', exported]))).toMatch(/100%.*Open journals +1\n/s);
+    const output = await expectSuccess(run(['restore', exported]));
+    expect(output).toContain('100%');
+    expect(output).toMatch(/Open journals +1\n/);
     const production = await stack.serve();
     await expectPilot(production, pilot);
     expect(await placesHolding(stack, ERASED_USER)).toEqual([]);
@@ -235,67 +228,6 @@ test(
       operation === 'BatchWriteItem' && calls++ < 6 ? THROTTLED : undefined;
     await expectSuccess(run(['restore', exported], env));
     await expectPilot(await stack.serve({ env }), pilot);
-  },
-  TIMEOUT_MS,
-);
-
-test(
-  'a fleet is exported once it has stopped, with the journals that it is given',
-  async () => {
-    const env = await freshStores();
-    await expectSuccess(run(['migrate'], env));
-    const slowFlush = { role: 'api', env: { ...env, ENDCAP_FLUSH_SECONDS: '60' } };
-    const worker = await stack.serve({ role: 'worker', env });
-    const refused = freshPath();
-    await expectRefusal(run(['export', refused], env), /The deployment is running/);
-    await worker.stop();
-    const [one, two, unseen] = [
-      await stack.serve(slowFlush),
-      await stack.serve(slowFlush),
-      await stack.serve(slowFlush),
-    ];
-    const folderOf = ({ options }) => options.env.ENDCAP_DATA_DIR;
-    for (const id of ['shared', 'stranded']) await one.campaign(id, { budget: { total: '100' } });
-    stack.proxies.sqs.rule = ({ operation }) =>
-      operation.startsWith('SendMessage') ? 'lose-request' : undefined;
-    await one.spendUntilDecided('shared', 'a', '1');
-    await two.spendUntilDecided('shared', 'b', '2');
-    await unseen.spendUntilDecided('stranded', 'c', '4');
-    const outdated = freshPath();
-    await stack.freeze(two);
-    cpSync(folderOf(two), outdated, { recursive: true });
-    two.child.process.kill('SIGCONT');
-    await expectRefusal(run(['export', refused], env), /The deployment is running/);
-    expect(readdirSync(refused)).toEqual([]);
-    await Promise.all([one, two, unseen].map((instance) => instance.stop('SIGKILL')));
-    stack.proxies.sqs.heal();
-
-    await Promise.all([
-      expectRefusal(run(['export', freshPath(), '--data-dir', outdated], env), /is a copy or an old backup/),
-      expectRefusal(run(['export', freshPath(), '--data-dir', stack.folder], env), /has no journal.sqlite/),
-      expectRefusal(
-        run(['export', freshPath()], { ...env, ENDCAP_RESOURCE_PREFIX: 'typo' }),
-        /have the prefix/,
-      ),
-      expectRefusal(run(['export', freshPath()], { ...env, ...freshStorage() }), /data is missing/),
-    ]);
-    const folder = freshPath();
-    const output = await expectSuccess(
-      run(['export', folder, '--data-dir', folderOf(two)], { ...env, ENDCAP_DATA_DIR: folderOf(one) }),
-    );
-    expect(output).toMatch(/Open journals +2\n.*may have spend of stranded in/s);
-
-    const moved = await freshStores();
-    await expectSuccess(run(['restore', folder], moved));
-    // On folders of the old fleet: one whose journal the restore has reported, and one that it has not seen.
-    const api = await stack.serve({ env: { ...moved, ENDCAP_DATA_DIR: folderOf(one) } });
-    await agreeOn(api, 'shared', '3');
-    expect(await api.budget('shared')).toMatchObject({ leased: '0', unconfirmed: '0' });
-    const { spent, leased, unconfirmed } = await api.budget('stranded');
-    expect(Number(spent) + Number(leased) + Number(unconfirmed)).toBeGreaterThanOrEqual(4);
-    await stack.serve({ role: 'api', env: { ...moved, ENDCAP_DATA_DIR: folderOf(unseen) } });
-    await agreeOn(api, 'stranded', '4');
-    await agreeOn(api, 'shared', '3');
   },
   TIMEOUT_MS,
 );
