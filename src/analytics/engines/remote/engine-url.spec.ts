@@ -20,6 +20,7 @@ test.each([
   ['trino://ana:secret@t.example/hive/endcap?tls=false', 'only sent over TLS'],
   ['trino://ana:secret@t.example/hive/endcap?tls=yes', 'true or false'],
   ['trino://ana:secret%@t.example/hive/endcap', 'percent-encoded'],
+  ['trino://ana:secret€@t.example/hive/endcap', 'only Latin-1'],
   ['trino://ana%3Asecret@t.example/hive/endcap', 'the user must be'],
   ['athena://key:secret@primary/endcap', 'takes no credentials'],
   ['athena://primary', 'must look like athena://'],

@@ -38,6 +38,7 @@ function parseTrinoUrl(url: URL): TrinoAddress {
   const tls = url.searchParams.get('tls') ?? String(password !== undefined);
   if (tls !== 'true' && tls !== 'false') refuse('tls must be true or false');
   if (tls === 'false' && password !== undefined) refuse('a password is only sent over TLS');
+  if (/[^ -ÿ]/.test(password ?? '')) refuse('Trino takes only Latin-1 characters in a password');
   if (!/^[!-9;-~]+$/.test(user)) refuse('the user must be ASCII, without spaces or ":"');
   const origin =
     tls === 'true'

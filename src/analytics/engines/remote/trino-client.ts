@@ -28,10 +28,10 @@ export class TrinoClient implements SqlClient {
       'x-trino-source': 'endcap',
       'x-trino-catalog': catalog,
       'x-trino-schema': schema,
-      // With a password, the server maps the name to a user.
+      // With a password, the server maps the name to a user. It reads both as Latin-1.
       ...(password === undefined
         ? { 'x-trino-user': user }
-        : { authorization: `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}` }),
+        : { authorization: `Basic ${btoa(`${user}:${password}`)}` }),
     };
   }
 
