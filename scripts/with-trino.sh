@@ -79,7 +79,8 @@ else
   configure worker "$worker_port" -Xmx1G "$quick" <<<'coordinator=false'
 fi
 printf '%s\n' password-authenticator.name=file "file.password-file=$folder/passwords" >"$folder/coordinator/password-authenticator.properties"
-# Partition projection is for the stand-in for Athena. Without retries, an outage of S3 shows at once.
+# Partition projection is for the stand-in for Athena. Tests hold a query by holding its reads of S3, and want an
+# outage there to show at once.
 cat >"$folder/catalog/hive.properties" <<PROPERTIES
 connector.name=hive
 hive.metastore=file
@@ -90,6 +91,7 @@ hive.s3.endpoint=http://127.0.0.1:$s3_port
 hive.s3.path-style-access=true
 hive.s3.aws-access-key=$s3_key
 hive.s3.aws-secret-key=unused
+hive.s3.socket-timeout=5m
 hive.s3.max-client-retries=0
 hive.s3.max-error-retries=0
 PROPERTIES
