@@ -1,22 +1,15 @@
 import assert from 'node:assert/strict';
-import { dataFolderWith, generateEvents } from './event-data.ts';
+import { PANELS, indexedFolder } from './analytics.ts';
+import { generateEvents } from './event-data.ts';
 import { defaultService, secondsOf, show } from './harness.ts';
 
 const HOUR_MS = 3_600_000;
-const PANELS = [
-  ['summary'],
-  ['timeseries', { interval: 'day' }],
-  ['filters'],
-  ['articles', { limit: 1000 }],
-  ['categories', { limit: 1000 }],
-  ['campaigns', { limit: 1000 }],
-];
 const SELECTIONS = { 'no filter': {}, 'one domain of five': { domain: ['www1.example.com'] } };
 
 /** The console's panels, one after another. */
 async function dashboard(service, selection) {
   const panels = [];
-  for (const [name, params] of PANELS) {
+  for (const [name, params] of Object.entries(PANELS)) {
     let query;
     const seconds = await secondsOf(async () => {
       query = await service.finished(await service.submit([name, { ...selection, ...params }]), HOUR_MS);
@@ -28,8 +21,8 @@ async function dashboard(service, selection) {
 }
 
 /** Answers the results of each selection. */
-async function measure(engine, files, env) {
-  await using service = await defaultService(await dataFolderWith(files), { env });
+async function measure(engine, folder, env) {
+  await using service = await defaultService(folder, { env });
   // Makes the table, and gives the JVM's compiler something to learn from.
   await dashboard(service, { period: { name: 'last30Days' } });
   const results = [];
@@ -51,8 +44,8 @@ export async function run({ rows = 30_000_000 }) {
   assert.ok(url, 'Run: TRINO_WORKER_GB=8 scripts/with-trino.sh npm run bench -- engines');
   const files = await generateEvents(rows, 365);
   show('A year in Asia/Tokyo: events, and files', `${rows}, ${files.length}`);
-  const embedded = await measure('duckdb', files, {});
-  const remote = await measure('trino', files, {
+  const embedded = await measure('duckdb', await indexedFolder(files, rows), {});
+  const remote = await measure('trino', await indexedFolder(files, rows), {
     ENDCAP_QUERY_ENGINE_URL: url,
     ENDCAP_DIRECT_QUERY_ROWS: '1',
   });
