@@ -116,6 +116,7 @@ export class QueriesController {
   @Operation({
     ...ONE_QUERY,
     summary: 'Cancel a query, and stop its SQL',
+    idempotent: true,
     problems: [NOT_FOUND, FORBIDDEN, ALREADY_ENDED],
   })
   cancel(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<StreamableFile> {

@@ -76,6 +76,8 @@ test('dates and filters are in the link, and Back and Forward follow them', asyn
 test('a mistaken link says what is wrong', async () => {
   const tab = await site.open('/dashboard?from=soon&to=later');
   await expectText(tab.find('alert'), 'This period cannot be shown.');
+  await tab.go(`${SHORT}&timeZone=Mars`);
+  await expectText(tab.find('alert'), 'This time zone is unknown.');
   await tab.go(`${SHORT}&url=https://shop.example/a`);
   await expectText(tab.find('alert'), 'The article “https://shop.example/a” is not a page that is counted.');
   await tab.press('Remove Article: https://shop.example/a');
@@ -157,14 +159,7 @@ test('a save that is double-clicked, or tried again after a lost answer, makes o
   const tab = await site.open(SHORT, analyst);
   await expectText(summary(tab), 'Views 3');
   await tab.press('Save query…');
-  let isLost = true;
-  await tab.page.route('**/v1/reports/queries', async (route) => {
-    const response = await route.fetch();
-    await (isLost ? route.abort() : route.fulfill({ response }));
-  });
-  await tab.page.getByRole('dialog').getByRole('button', { name: 'Save' }).dblclick();
-  await expectText(tab.find('alert'), 'cannot be reached');
-  isLost = false;
+  await tab.loseAnswers(() => tab.page.getByRole('dialog').getByRole('button', { name: 'Save' }).dblclick());
   await tab.submit('Save');
   await expectText(tab.find('region', 'Saved'), 'Mar 1');
   expect(await historyOf(analyst)).toMatchObject([{ isFavorite: true }]);

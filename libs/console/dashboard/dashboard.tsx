@@ -42,7 +42,7 @@ export function Dashboard(): ReactNode {
           }
         >
           {period && <strong>{describePeriod(period)}</strong>}
-          {asOf && <span>Figures as of {formatInZone(asOf, selection.timeZone)}</span>}
+          {period && asOf && <span>Figures as of {formatInZone(asOf, selection.timeZone)}</span>}
           {opened && <QueryFacts query={opened} />}
         </PageHeader>
         <SelectionBar panels={panels} {...selecting} />

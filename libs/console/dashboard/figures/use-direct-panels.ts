@@ -6,7 +6,7 @@ import { type DataVersion, type Panel, endpointsFor } from '../report';
 import type { Selection } from '../selection/selection';
 
 /** Figures stay as they are while they are on screen, and are asked for afresh on the next visit. */
-const WHILE_SHOWN = { staleTime: Infinity, gcTime: 0 };
+const WHILE_SHOWN = { staleTime: Infinity, gcTime: 0, refetchOnWindowFocus: false };
 
 interface DirectPanels {
   readonly panels: Panel[];

@@ -44,7 +44,11 @@ export function SelectionActions({
       ) : (
         <ActionButton action={({ requestId }) => figures.refresh(requestId)}>Refresh</ActionButton>
       )}
-      <DialogButton label="Save query…" title="Save this query" disabled={!dataVersion && !query}>
+      <DialogButton
+        label="Save query…"
+        title="Save this query"
+        disabled={query === undefined && !figures.panels.some(({ result }) => result)}
+      >
         <p className="muted">It keeps the figures on screen. You can run it again for newer ones.</p>
         <NameForm
           initial={query?.name ?? describeSelection(selection, labelOf)}

@@ -54,15 +54,15 @@ export function SelectionBar({ panels, ...selecting }: Selecting & { panels: rea
       <DialogButton label={`Time zone: ${selection.timeZone}`} title="Choose the time zone">
         <ZoneForm {...selecting} />
       </DialogButton>
+      <DialogButton label="Filter…" title="Filter the dashboard">
+        <FilterForm known={known} {...selecting} />
+      </DialogButton>
       <SelectField
         label="Compare with"
         options={COMPARISONS}
         value={selection.compare ?? ''}
         onChange={(compare) => select({ ...selection, compare: compare || undefined })}
       />
-      <DialogButton label="Filter…" title="Filter the dashboard">
-        <FilterForm known={known} {...selecting} />
-      </DialogButton>
       <FilterChips {...selecting} />
     </div>
   );

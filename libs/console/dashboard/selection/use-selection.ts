@@ -1,12 +1,13 @@
 import { useEffect } from 'react';
 import { useNavigate, useSearchParams } from 'react-router';
+import { READERS_ZONE } from '../../ui/format';
 import { type Selection, linkTo, selectionInLink } from './selection';
 
 const ZONE_ITEM = 'endcap-time-zone';
 
 /** The zone that was last chosen in this browser, or else the browser's own. */
 export function usualZone(): string {
-  return localStorage.getItem(ZONE_ITEM) ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return localStorage.getItem(ZONE_ITEM) ?? READERS_ZONE;
 }
 
 export function rememberZone(timeZone: string): void {

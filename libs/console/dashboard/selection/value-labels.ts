@@ -1,28 +1,23 @@
 import { useQuery } from '@tanstack/react-query';
-import { api, bodyOf } from '../../api/client';
+import { api } from '../../api/client';
 import type { Campaign } from '../../api/types';
 import { useAllowed } from '../../session/caller';
 import { DEVICES, type Dimension } from './selection';
 
 export type LabelOf = (dimension: Dimension, value: string) => string;
-type Directory = ReadonlyMap<string, Pick<Campaign, 'id' | 'name' | 'advertiserId'>>;
+type Entry = Pick<Campaign, 'id' | 'name' | 'advertiserId'>;
+type Directory = ReadonlyMap<string, Entry>;
 
 const FRESH_MS = 60_000;
 const NO_CAMPAIGNS: Directory = new Map();
 
 async function readDirectory(): Promise<Directory> {
-  const entries = [];
+  const directory = new Map<string, Entry>();
   for (const state of [undefined, 'archived'] as const) {
-    let cursor: string | undefined;
-    do {
-      const page = await bodyOf(
-        api.GET('/v1/campaigns', { params: { query: { state, cursor, limit: 500 } } }),
-      );
-      entries.push(...page.items.map(({ id, name, advertiserId }) => ({ id, name, advertiserId })));
-      cursor = page.nextCursor ?? undefined;
-    } while (cursor !== undefined);
+    const campaigns = api.paginate('/v1/campaigns', { params: { query: { state, limit: 500 } } });
+    for await (const { id, name, advertiserId } of campaigns) directory.set(id, { id, name, advertiserId });
   }
-  return new Map(entries.map((entry) => [entry.id, entry]));
+  return directory;
 }
 
 /** Every campaign by its id, archived ones too, since events outlive them. None for a key that may not read them. */
