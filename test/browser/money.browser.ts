@@ -62,3 +62,29 @@ test('unconfirmed money is settled from the campaign’s page', async () => {
   await tab.submitAcrossLostAnswer('Settle');
   await agreeOn(service, 'stranded', unconfirmed);
 });
+
+test('a long amount stays on one line, within the page', async () => {
+  await site.service.campaign('large');
+  await site.service.spendUntilDecided('large', 'a', '12345678');
+  await agreeOn(site.service, 'large', '12345678');
+  const tab = await site.open('/campaigns?q=large');
+  const linesOf = (elements) =>
+    elements.map((element) => {
+      const range = element.ownerDocument.createRange();
+      range.selectNodeContents(element);
+      return range.getClientRects().length;
+    });
+  for (const route of ['/campaigns?q=large', '/statement?campaignId=large']) {
+    await tab.go(route);
+    await expectText(
+      tab.find('table', route.startsWith('/statement') ? 'Statement' : 'Campaigns'),
+      '12,345,678.00',
+    );
+    for (const width of [1160, 360]) {
+      await tab.page.setViewportSize({ width, height: 800 });
+      const lines = await tab.page.getByText('12,345,678.00', { exact: true }).evaluateAll(linesOf);
+      expect(new Set(lines)).toEqual(new Set([1]));
+      expect(await tab.page.evaluate('document.documentElement.scrollWidth')).toBe(width);
+    }
+  }
+});
