@@ -26,5 +26,4 @@ export type { Usage } from './catalog/listing-schemas.js';
 export { type LiveSet, isPersonal } from './catalog/live-set.js';
 export { stateAt, takesSpend } from './catalog/schedule.js';
 export { type FrequencyCap, WEEKDAYS, costPerEvent, placementSchema } from './catalog/serving-fields.js';
-export type { SegmentAnswer } from './segments/segment-schemas.js';
 export { SegmentSnapshot } from './segments/segment-snapshot.js';

@@ -14,8 +14,8 @@ export {
 } from './import-record.js';
 export { ImportService, type Importer, importFailure } from './import.service.js';
 export { ImportsModule } from './imports.module.js';
-export { type Columns, type Preview, SAMPLE_SIZE, type Totals, columnsOf } from './preview.js';
+export { type Columns, type Preview, SAMPLE_SIZE, columnsOf } from './preview.js';
 export type { ImportRemedy } from './remedies.js';
 export { UPLOAD_BODY_EXTENSION, UploadBody } from './upload-body.js';
 export { UPLOAD_OPTIONS } from './upload-options.js';
-export { CSV_TYPES, TABLE_TYPES, UploadStore, WORKBOOK_TYPE } from './upload-store.js';
+export { TABLE_TYPES, UploadStore, WORKBOOK_TYPE } from './upload-store.js';

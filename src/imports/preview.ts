@@ -57,7 +57,6 @@ export const previewSchema = z.object({
 
 type PreviewAnswer = z.infer<typeof previewSchema>;
 export type Columns = PreviewAnswer['columns'];
-export type Totals = NonNullable<PreviewAnswer['totals']>;
 
 /** Stored as it is answered. Each part is absent until it is known, and from the imports of 0.1.0. */
 export type Preview = { readonly [Part in keyof PreviewAnswer]?: NonNullable<PreviewAnswer[Part]> };
