@@ -33,7 +33,7 @@ import { createBudgets, singleSpends } from './spend-traffic.ts';
 const HOUR_MS = 3_600_000;
 const DAYS = 365;
 const LIMIT = 1000;
-const PANELS = {
+export const PANELS = {
   summary: {},
   timeseries: { interval: 'day' },
   filters: {},
@@ -81,7 +81,7 @@ async function indexed(service) {
 }
 
 /** A data folder with the year in it, indexed. That takes minutes, so it is kept, and each run has a copy. */
-async function indexedFolder(files, rows) {
+export async function indexedFolder(files, rows) {
   const kept = join(BENCH_FOLDER, `indexed-${rows}-${files.at(-1).day}`);
   if (!existsSync(kept)) {
     const service = await defaultService(await dataFolderWith(files));

@@ -14,6 +14,7 @@ const BENCHMARKS = [
   'history',
   'erasure',
   'analytics',
+  'engines',
   'ingest',
   'mariadb',
   'reports',
