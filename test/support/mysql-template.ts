@@ -4,7 +4,9 @@ import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './processes.ts';
 
-const LOCK_WAIT_SECONDS = 100;
+const LOCK_WAIT_SECONDS = 3600;
+/** Copied last, so a template that has it is whole. */
+const LAST_TABLE = 'deployment_stores';
 
 function templateName() {
   const folder = join(ROOT, 'dist/src/migrations');
@@ -21,14 +23,15 @@ async function tablesOf(mysql, database) {
   return rows.map(({ name }) => name);
 }
 
-/** All but the record of the other stores, which each stack makes afresh. */
+/** The last table is left empty: it is the record of the other stores, which each stack makes afresh. */
 async function copyTables(mysql, from, to) {
-  for (const table of await tablesOf(mysql, from)) {
-    const [source, copy] = [`${from}.${table}`, `${to}.${table}`];
-    await mysql.query('CREATE TABLE ?? LIKE ??', [copy, source]);
-    if (table !== 'deployment_stores') await mysql.query('INSERT INTO ?? SELECT * FROM ??', [copy, source]);
+  const create = (table) => mysql.query('CREATE TABLE ?? LIKE ??', [`${to}.${table}`, `${from}.${table}`]);
+  for (const table of (await tablesOf(mysql, from)).filter((name) => name !== LAST_TABLE)) {
+    await create(table);
+    await mysql.query('INSERT INTO ?? SELECT * FROM ??', [`${to}.${table}`, `${from}.${table}`]);
   }
   await mysql.query('UPDATE ?? SET id = ?', [`${to}.deployment`, randomInt(2 ** 47)]);
+  await create(LAST_TABLE);
 }
 
 /** Calls `migrate` for an empty database, after copying the tables into it if an earlier call has made them. */
@@ -36,9 +39,10 @@ export async function migrateFromTemplate(mysql, database, migrate) {
   const template = templateName();
   await mysql.query('SELECT GET_LOCK(?, ?)', [template, LOCK_WAIT_SECONDS]);
   try {
-    if ((await tablesOf(mysql, template)).length === 0) {
+    if (!(await tablesOf(mysql, template)).includes(LAST_TABLE)) {
       await migrate();
-      await mysql.query('CREATE DATABASE IF NOT EXISTS ??', [template]);
+      await mysql.query('DROP DATABASE IF EXISTS ??', [template]);
+      await mysql.query('CREATE DATABASE ??', [template]);
       return await copyTables(mysql, database, template);
     }
   } finally {
