@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Api } from '../support/api.ts';
+import { agreeOn } from '../support/money.ts';
 import { ADMIN_KEY, ROOT, startEndcap } from '../support/processes.ts';
 import { releaseFolder } from '../support/release.ts';
 import { MYSQL_URL, useStack } from '../support/stack.ts';
@@ -18,7 +19,7 @@ function launch(program, args, env) {
 }
 
 async function run(program, command, env) {
-  const child = launch(program, [command], env);
+  const child = launch(program, [command].flat(), env);
   return { code: await child.ended, output: child.output };
 }
 
@@ -92,3 +93,22 @@ test("the release's database is refused with any stores but its own, and then up
   expect(await api.feed('u1')).toEqual(['shop']);
   expect(await api.budget('shop')).toMatchObject({ total: '10', spent: '1' });
 });
+
+test("the release's stores and journal are exported as they are, and upgraded by the restore", async () => {
+  const env = await released('pilot');
+  const crashed = await serve(releaseFolder(), { ...env, ENDCAP_FLUSH_SECONDS: '60' });
+  await crashed.api.spendUntilDecided('pilot', 's2', '2');
+  await crashed.child.stop('SIGKILL');
+  const folder = join(stack.folder, 'export');
+  await expectRefusal(['export', folder], { ...env, ENDCAP_RESOURCE_PREFIX: 'absent' }, /data is missing/);
+  expect(await run(ROOT, ['export', folder], env)).toMatchObject({ code: 0 });
+
+  const moved = await settingsOf('moved');
+  expect(await run(ROOT, ['restore', folder], moved)).toMatchObject({ code: 0 });
+  const { api } = await serve(ROOT, moved);
+  expect(await api.feed('u1')).toEqual(['pilot']);
+  await agreeOn(api, 'pilot', '3');
+  expect(await api.budget('pilot')).toMatchObject({ leased: '0', unconfirmed: '0' });
+  // The release would refuse a database or a journal that the export had upgraded.
+  expect(await (await serve(releaseFolder(), env)).api.feed('u1')).toEqual(['pilot']);
+}, 300_000);
