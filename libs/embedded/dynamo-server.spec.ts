@@ -76,13 +76,17 @@ test('an item and its index entry reach LevelDB in one batch, so that neither ca
     BillingMode: 'PAY_PER_REQUEST',
     AttributeDefinitions: ['u', 'c'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
     KeySchema: key('u'),
-    GlobalSecondaryIndexes: [{ IndexName: 'by-c', KeySchema: key('c'), Projection: { ProjectionType: 'ALL' } }],
+    GlobalSecondaryIndexes: [
+      { IndexName: 'by-c', KeySchema: key('c'), Projection: { ProjectionType: 'ALL' } },
+    ],
   });
   const put = (c) => dynamo.putItem({ TableName: 'indexed', Item: { u: { S: 'u1' }, c: { S: c } } });
   await eventually(() => put('before'));
   const batches = jest.spyOn(createRequire(import.meta.url)('classic-level/binding.js'), 'batch_do');
   await put('after');
-  const stored = batches.mock.calls.map(([, operations]) => operations.map(({ type, key: name }) => `${type} ${name.split('-')[0]}`));
+  const stored = batches.mock.calls.map(([, operations]) =>
+    operations.map(({ type, key: name }) => `${type} ${name.split('-')[0]}`),
+  );
   expect(stored).toEqual([['del index', 'put index', 'put item']]);
 });
 

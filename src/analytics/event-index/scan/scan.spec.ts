@@ -30,7 +30,7 @@ test('a column reads back as it was written', () => {
     fc.nat(2 ** 30),
     fc.integer({ min: -(2 ** 21), max: 0 }),
   );
-  fc.assert(
+  return fc.assert(
     fc.property(
       fc.array(value, { minLength: 1, maxLength: 300, size: 'max' }),
       fc.boolean(),
