@@ -17,6 +17,7 @@ export {
   pause,
   refreshOnMiss,
   runInTurn,
+  untilAborted,
   waitAtMost,
   withDeadline,
   withRequestDeadline,

@@ -1,3 +1,4 @@
+import { addAbortListener } from 'node:events';
 import type { LimitFunction } from 'p-limit';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UNAVAILABLE } from '#core';
@@ -89,4 +90,12 @@ export async function runInTurn<Result>(
     return work();
   });
   return Promise.race([done, givenUp]);
+}
+
+/** Stops waiting when `signal` aborts. The work goes on. */
+export async function untilAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
+  const { promise: givenUp, reject } = Promise.withResolvers<never>();
+  if (signal.aborted) reject(signal.reason);
+  using _ = addAbortListener(signal, () => reject(signal.reason));
+  return await Promise.race([work, givenUp]);
 }

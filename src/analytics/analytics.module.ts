@@ -11,7 +11,7 @@ import { IndexReader } from './event-index/index-reader.js';
 import { IndexRow, IndexStateRow, PartRow } from './event-index/index-rows.js';
 import { IndexWriter } from './event-index/index-writer.js';
 import { Indexer } from './event-index/indexer.js';
-import { Scanners } from './event-index/scanners.js';
+import { ScannerPools } from './event-index/scanners.js';
 import { PanelService } from './panels/panel.service.js';
 import { PanelsController } from './panels/panels.controller.js';
 
@@ -21,7 +21,7 @@ export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, PartRow, In
   // Importing the events has their part of an erasure run before the index's.
   imports: [DuckDbModule, EventsModule, PrivacyModule, RemoteEngineModule, RuntimeModule, StorageModule],
   controllers: [PanelsController],
-  providers: [PanelService, SqlEngine, Indexer, IndexLease, IndexReader, IndexWriter, Scanners],
+  providers: [PanelService, SqlEngine, Indexer, IndexLease, IndexReader, IndexWriter, ScannerPools],
   exports: [PanelService],
 })
 export class AnalyticsModule {}

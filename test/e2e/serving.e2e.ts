@@ -276,11 +276,11 @@ describe('making a campaign', () => {
 });
 
 test('a campaign whose budget cannot be read is listed without its usage', async () => {
-  for (const id of ['readable', 'unreadable']) await service.campaign(id);
-  stack.proxies.dynamodb.rule = ({ text }) => (text.includes('unreadable') ? 'lose-request' : undefined);
+  for (const id of ['readable', 'unanswered']) await service.campaign(id);
+  stack.proxies.dynamodb.rule = ({ text }) => (text.includes('unanswered') ? 'lose-request' : undefined);
   const { items } = await service.read('/v1/campaigns?include=usage');
   stack.proxies.dynamodb.heal();
-  expect(items).toMatchObject([{ usage: { spent: '0' } }, { id: 'unreadable', usage: null }]);
+  expect(items).toMatchObject([{ usage: { spent: '0' } }, { id: 'unanswered', usage: null }]);
 });
 
 test("the integration guide's calls work as pasted, and again", async () => {

@@ -29,6 +29,15 @@ const importAll = (events) =>
   });
 const during = (year, more) => ({ period: { from: `${year}-01-01`, to: `${year}-12-31` }, ...more });
 
+async function erase(userId) {
+  const { body: erasure } = await service.delete(`/v1/users/${userId}`).expect(202);
+  await until(
+    () => service.read(`/v1/erasures/${erasure.id}`),
+    ({ status }) => status === 'done',
+    100_000,
+  );
+}
+
 async function panelFrom(source, panel, params) {
   const answered = () => service.metric(`panels_total{source="${source}"}`);
   const before = await answered();
@@ -79,12 +88,7 @@ test('counts follow a revert and an erasure, and the dictionaries forget the era
 
   expect(await placesHolding(stack, 'leaver')).toContainEqual(expect.stringMatching(/^file:index/));
   const version = await service.read('/v1/analytics/version');
-  const { body: erasure } = await service.delete('/v1/users/user-of-leaver').expect(202);
-  await until(
-    () => service.read(`/v1/erasures/${erasure.id}`),
-    ({ status }) => status === 'done',
-    100_000,
-  );
+  await erase('user-of-leaver');
   expect(await summary()).toMatchObject({ views: 52, sessions: 50, users: 50 });
   expect(await placesHolding(stack, 'leaver')).toEqual([]);
   expect((await service.post('/v1/analytics/summary', during(2012, version)).expect(410)).body.code).toBe(
@@ -118,7 +122,10 @@ test('an index that is damaged or deleted gives no wrong answer, and is made aga
   rmSync(join(stack.filesFolder, 'index'), { recursive: true });
   expect(await panelFrom('files', 'summary', during(2014))).toMatchObject(expected);
   await stack.setClock(stack.now() + 3_600_000);
-  await service.child.waitFor(/being made afresh/);
+  await until(async () => {
+    await stack.setClock(stack.now() + 5000);
+    return (await stack.files('index/events/')).length > 0;
+  });
   await indexAll(stack);
   expect(await panelFrom('index', 'summary', during(2014))).toMatchObject(expected);
 }, 240_000);
@@ -168,3 +175,15 @@ describe('while DuckDB makes no progress', () => {
     expect(await answered()).toBe(before + 1);
   });
 });
+
+test('a damaged index does not hold up an erasure', async () => {
+  await service.send([...views('2015-01-05', 30, 'bystander'), view('2015-02-05', 'hurried')]);
+  await indexAll(stack);
+  for (const key of await stack.files('index/')) truncateSync(join(stack.filesFolder, key), 3);
+  await service.restart();
+  await erase('user-of-hurried');
+
+  await indexAll(stack);
+  expect(await panelFrom('index', 'summary', during(2015))).toMatchObject({ views: 31, users: 30 });
+  expect(await placesHolding(stack, 'hurried')).toEqual([]);
+}, 240_000);

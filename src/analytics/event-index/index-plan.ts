@@ -12,6 +12,9 @@ const MAX_PART_ENTRIES = 2_000_000;
 /** What an event costs a panel in an index, and when it is first indexed for that panel, against 1 in its file. */
 const INDEXED_COST = 1 / 20;
 const INDEXING_COST = 4;
+/** Looking up their ids reads a share of the dictionaries. */
+const EVENTS_THAT_READ_ALL_ENTRIES = 1_000_000;
+const ENTRY_COST = 1 / 10;
 const MAX_EVENTS_INDEXED_ON_DEMAND = 3_000_000;
 /** Opening these takes about a second, however small they are. */
 const MAX_DIRECT_FILES = 2000;
@@ -44,13 +47,19 @@ export interface ReadingPlan {
 /** Whether the index or the event files answer sooner, and how much work that is. */
 export function planReading(
   files: readonly Sized[],
-  unindexed: readonly Sized[],
+  {
+    unindexed,
+    parts,
+  }: { readonly unindexed: readonly Sized[]; readonly parts: readonly Pick<Part, 'entries'>[] },
   directEvents: number,
 ): ReadingPlan {
   const [events, missing] = [countEvents(files), countEvents(unindexed)];
   const plain = Math.max(events / directEvents, files.length / MAX_DIRECT_FILES);
+  const entriesRead =
+    parts.reduce((sum, { entries }) => sum + entries, 0) *
+    Math.min(1, missing / EVENTS_THAT_READ_ALL_ENTRIES);
   const indexed = Math.max(
-    ((events - missing) * INDEXED_COST + missing * INDEXING_COST) / directEvents,
+    ((events - missing) * INDEXED_COST + missing * INDEXING_COST + entriesRead * ENTRY_COST) / directEvents,
     ((files.length - unindexed.length) * INDEXED_FILE_COST + unindexed.length) / MAX_DIRECT_FILES,
   );
   const usesIndex =

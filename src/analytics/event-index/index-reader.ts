@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { MINUTE_MS } from '#core';
-import { DuckDb } from '#duckdb';
-import { TaskRunner } from '#runtime';
-import { FileCache, type PinnedFiles, type ScratchFolder, ScratchSpace } from '#storage';
+import { DuckDb, type Workload } from '#duckdb';
+
+import { untilAborted } from '#runtime';
+import { FileCache, type ScratchFolder, ScratchSpace } from '#storage';
+import type { PanelRun } from '../engines/panel-engine.js';
 import { buildIndexes } from './build-indexes.js';
 import { selectAdded, writeEntries } from './dictionary.js';
 import { type IndexSnapshot, nextNumber, partsOf } from './index-rows.js';
 import { LABELS, type Label, indexKey, partKeys } from './layout.js';
-import { Scanners } from './scanners.js';
+import { ScannerPools } from './scanners.js';
 import { Workspace } from './workspace.js';
 
 /** A dictionary's files on this disk. Its numbers are all below `size`. */
@@ -31,6 +33,8 @@ interface Supplement {
 interface SharedSupplement {
   readonly folder: Promise<ScratchFolder>;
   readonly built: Promise<Supplement>;
+  readonly building: AbortController;
+  isBuilt: boolean;
   readers: number;
   expiry?: NodeJS.Timeout;
 }
@@ -45,19 +49,29 @@ export class IndexReader {
 
   constructor(
     private readonly duckDb: DuckDb,
-    private readonly scanners: Scanners,
+    private readonly scanners: ScannerPools,
     private readonly cache: FileCache,
     private readonly scratch: ScratchSpace,
-    private readonly tasks: TaskRunner,
   ) {}
 
   /** The files stay until `held` is disposed. */
-  async open(snapshot: IndexSnapshot, pinned: PinnedFiles, held: DisposableStack): Promise<LocalIndex> {
+  async open(
+    snapshot: IndexSnapshot,
+    { workload, signal }: Pick<PanelRun, 'workload' | 'signal'>,
+    held: DisposableStack,
+  ): Promise<LocalIndex> {
+    const pinned = held.use(this.cache.pin());
+    const localPaths = (keys: readonly string[]): Promise<string[]> =>
+      untilAborted(pinned.paths(keys), signal);
     const { indexes, unindexed, parts } = snapshot;
-    const supplement = unindexed.length === 0 ? undefined : await this.supplement(snapshot, held);
+    const supplement =
+      unindexed.length === 0
+        ? undefined
+        : await untilAborted(this.supplement(snapshot, workload, held), signal);
+
     const dictionaries: Partial<Record<Label, LocalDictionary>> = {};
     for (const label of LABELS) {
-      const stored = await pinned.paths(partsOf(parts, label).map((part) => partKeys(part)[0]));
+      const stored = await localPaths(partsOf(parts, label).map((part) => partKeys(part)[0]));
       const added = supplement?.entries.get(label);
       dictionaries[label] = {
         paths: added ? [...stored, added.path] : stored,
@@ -65,14 +79,18 @@ export class IndexReader {
       };
     }
     return {
-      paths: [...(await pinned.paths(indexes.map(({ id }) => indexKey(id)))), ...(supplement?.paths ?? [])],
+      paths: [...(await localPaths(indexes.map(({ id }) => indexKey(id)))), ...(supplement?.paths ?? [])],
       dictionaries: dictionaries as LocalIndex['dictionaries'],
     };
   }
 
-  private supplement(snapshot: IndexSnapshot, held: DisposableStack): Promise<Supplement> {
-    const key = JSON.stringify([snapshot.revision, snapshot.unindexed.map(({ id }) => id).sort()]);
-    const shared = this.supplements.get(key) ?? this.start(snapshot);
+  private supplement(
+    snapshot: IndexSnapshot,
+    workload: Workload,
+    held: DisposableStack,
+  ): Promise<Supplement> {
+    const key = JSON.stringify([workload, snapshot.revision, snapshot.unindexed.map(({ id }) => id).sort()]);
+    const shared = this.supplements.get(key) ?? this.start(snapshot, workload);
     this.supplements.set(key, shared);
     clearTimeout(shared.expiry);
     shared.readers++;
@@ -81,23 +99,26 @@ export class IndexReader {
     };
     const discard = (): void => {
       forget();
-      shared.folder.then((folder) => folder[Symbol.asyncDispose]()).catch(() => undefined);
+      shared.building.abort();
+      const remove = async (): Promise<void> => (await shared.folder)[Symbol.asyncDispose]();
+      shared.built.finally(remove).catch(() => undefined);
     };
     held.defer(() => {
-      if (--shared.readers === 0) shared.expiry = setTimeout(discard, KEPT_MS).unref();
+      if (--shared.readers === 0) shared.expiry = setTimeout(discard, shared.isBuilt ? KEPT_MS : 0).unref();
     });
-    shared.built.catch(forget);
+    shared.built.then(() => (shared.isBuilt = true), forget);
     return shared.built;
   }
 
-  /** No one reader's leaving ends it, since others may be waiting. */
-  private start({ unindexed, parts }: IndexSnapshot): SharedSupplement {
-    const { signal } = this.tasks;
+  /** It goes on until its last reader has left. */
+  private start({ unindexed, parts }: IndexSnapshot, workload: Workload): SharedSupplement {
+    const building = new AbortController();
+    const { signal } = building;
     const folder = this.scratch.folder();
     const built = folder.then((made) =>
-      this.duckDb.run('direct', signal, async (session): Promise<Supplement> => {
+      this.duckDb.run(workload, signal, async (session): Promise<Supplement> => {
         using pinned = this.cache.pin();
-        const work = new Workspace(session, this.scanners, pinned, signal, made);
+        const work = new Workspace(session, this.scanners.of(workload), pinned, signal, made);
         const { paths, added } = await buildIndexes(work, [unindexed], parts);
         const entries = new Map<Label, { path: string; count: number }>();
         for (const label of LABELS) {
@@ -108,6 +129,6 @@ export class IndexReader {
         return { paths, entries };
       }),
     );
-    return { folder, built, readers: 0 };
+    return { folder, built, building, isBuilt: false, readers: 0 };
   }
 }

@@ -12,7 +12,7 @@ import type { Lease } from './index-lease.js';
 import { partsToMerge } from './index-plan.js';
 import { IndexRow, type Part, PartRow, nextNumber, partsOf, readParts } from './index-rows.js';
 import { DICTIONARY_NAMES, indexKey, partKeys } from './layout.js';
-import { Scanners } from './scanners.js';
+import { ScannerPools } from './scanners.js';
 import { Workspace, scanIntegers } from './workspace.js';
 
 /** Stores indexes and dictionary parts, and commits their rows. Files that no row names are left for the upkeep. */
@@ -20,7 +20,7 @@ import { Workspace, scanIntegers } from './workspace.js';
 export class IndexWriter {
   constructor(
     private readonly duckDb: DuckDb,
-    private readonly scanners: Scanners,
+    private readonly scanners: ScannerPools,
     private readonly cache: FileCache,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
@@ -70,7 +70,7 @@ export class IndexWriter {
       for (const column of DICTIONARY_NAMES) {
         const own = partsOf(parts, column).map((part) => ({ ...part, output: work.newPath() }));
         const table = column === 'campaign' ? 'campaigns' : 'events';
-        const inUse = await this.scanners.run('findUnused', { paths, table, column, parts: own }, signal);
+        const inUse = await work.scanners.run('findUnused', { paths, table, column, parts: own }, signal);
         for (const [index, { output, ...part }] of own.entries()) {
           const entries = inUse[index] ?? 0;
           if (entries === part.entries) continue;
@@ -109,7 +109,7 @@ export class IndexWriter {
     return this.duckDb.run('compaction', signal, async (session) => {
       await using folder = await this.scratch.folder();
       using pinned = this.cache.pin();
-      await job(new Workspace(session, this.scanners, pinned, signal, folder));
+      await job(new Workspace(session, this.scanners.of('compaction'), pinned, signal, folder));
     });
   }
 }

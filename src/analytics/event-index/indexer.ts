@@ -1,10 +1,10 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { Clock, DAY_MS, HOUR_MS, MINUTE_MS, chunk } from '#core';
-import { isOutOfMemory } from '#duckdb';
-import { FleetSchedule, Log, Metrics, TaskRunner } from '#runtime';
+import { Clock, DAY_MS, HOUR_MS, MINUTE_MS, chunk, errorMessage } from '#core';
+
+import { FleetSchedule, Log, Metrics, TaskRunner, isOutage } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
-import { FileStore } from '#storage';
+import { FileStore, isDiskFull } from '#storage';
 import {
   CommitConflictError,
   type EventFile,
@@ -29,8 +29,8 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
   /** When each file that has no index was first seen. */
   private waiting = new Map<string, number>();
   private unindexedEvents = 0;
-  /** Files whose ids do not fit in memory even alone. Panels read their events. */
-  private readonly oversized = new Set<string>();
+  /** Files that could not be indexed even alone, until the next check. Panels read their events. */
+  private readonly setAside = new Set<string>();
   private checkedAt = -Infinity;
   private lastBatchAt = -Infinity;
 
@@ -75,11 +75,14 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     if (due.length === 0 && !isCheckDue) return;
     await using lease = await this.lease.take();
     if (lease === undefined) return;
-    if (isCheckDue) await this.check(lease);
+    if (isCheckDue) {
+      this.setAside.clear();
+      await this.check(lease);
+    }
     if (due.length > 0) this.lastBatchAt = now;
     await this.index(lease, due, signal);
     const isPruneDue = isCheckDue && (await this.fleet.acquireRun('prune-dictionaries', now, DAY_MS));
-    if (isPruneDue) await this.writer.prune(lease, signal);
+    if (isPruneDue) await this.prune(lease, signal);
     // Both leave many dictionary parts behind.
     if (isPruneDue || planBatches(due).length > 1) await this.check(lease);
     if (isCheckDue) this.checkedAt = now;
@@ -94,12 +97,26 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
       const hasEntries = await this.sql.run((db) => db.exists(PartRow));
       await this.check(lease);
       if (hasEntries) await this.index(lease, await this.unindexed(), signal);
-      await this.writer.prune(lease, signal);
-      await this.check(lease);
-      return true;
+      await this.prune(lease, signal);
     } catch (error) {
       if (error instanceof CommitConflictError) return false;
-      throw error;
+      if (!isDiskFull(error)) throw error;
+      // Deleting all of it needs no room.
+      await this.startAfresh(lease, 'it does not fit on the disk of the worker that must erase from it');
+    }
+    await this.check(lease);
+    return true;
+  }
+
+  /** A damaged index must not hold up an erasure. A killed process gets a second try. */
+  private async prune(lease: Lease, signal: AbortSignal, triesLeft: number = 2): Promise<void> {
+    try {
+      await this.writer.prune(lease, signal);
+    } catch (error) {
+      if (passesByItself(error, signal)) throw error;
+      await (triesLeft > 1
+        ? this.prune(lease, signal, triesLeft - 1)
+        : this.startAfresh(lease, errorMessage(error)));
     }
   }
 
@@ -122,8 +139,11 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
       await this.writer.add(lease, files, signal);
     } catch (error) {
       if (error instanceof NumbersExhaustedError) return this.startAfresh(lease, 'its numbers have run out');
-      if (!isOutOfMemory(error)) throw error;
-      if (files.length === 1) return void this.oversized.add(first.id);
+      if (passesByItself(error, signal)) throw error;
+      if (files.length === 1) {
+        this.log.warn({ err: error, file: first.id }, 'an event file could not be indexed');
+        return void this.setAside.add(first.id);
+      }
       for (const half of chunk(files, Math.ceil(files.length / 2)))
         await this.addWhatFits(lease, half, signal);
     }
@@ -139,7 +159,7 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
         .getMany(),
     );
     this.unindexedEvents = countEvents(files);
-    return files.filter(({ id }) => !this.oversized.has(id));
+    return files.filter(({ id }) => !this.setAside.has(id));
   }
 
   /** Makes the rows and the stored files agree, and drops the indexes of event files that are gone. */
@@ -168,6 +188,7 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
   }
 
   private startAfresh(lease: Lease, reason: string): Promise<void> {
+    this.setAside.clear();
     this.log.warn({ reason }, 'the event index is being made afresh');
     return lease.commit(async (db) => {
       await db.deleteAll(IndexRow);
@@ -179,4 +200,8 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
 async function listedKeys(db: EntityManager): Promise<Set<string>> {
   const indexes = await db.find(IndexRow);
   return new Set([...indexes.map(({ id }) => indexKey(id)), ...(await readParts(db)).flatMap(partKeys)]);
+}
+
+function passesByItself(error: unknown, signal: AbortSignal): boolean {
+  return signal.aborted || error instanceof CommitConflictError || isOutage(error);
 }

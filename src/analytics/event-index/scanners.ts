@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Tinypool } from 'tinypool';
 import { chunk } from '#core';
+import type { Workload } from '#duckdb';
 import { Log, Settings } from '#runtime';
 import type * as tasks from './scan/tasks.js';
 
@@ -9,12 +10,11 @@ type Tasks = typeof tasks;
 
 const MAX_DEFAULT_PROCESSES = 8;
 const IDLE_MS = 60_000;
-/** DuckDB's process for queries needs little of its own share while they work. */
+/** For each pool. DuckDB's process for queries needs little of its own share while they work. */
 const MEMORY_SHARE = 0.25;
 
 /** Child processes that read the event index. Aborting a task kills its process. */
-@Injectable()
-export class Scanners implements OnApplicationShutdown {
+export class Scanners {
   readonly count: number;
   /** For each. */
   readonly memoryBytes: number;
@@ -58,7 +58,27 @@ export class Scanners implements OnApplicationShutdown {
     return chunk(items, Math.ceil(items.length / this.count));
   }
 
-  onApplicationShutdown(): Promise<void> {
+  stop(): Promise<void> {
     return this.pool.destroy();
+  }
+}
+
+/** Two, so that a caller who is waiting never queues behind a report or the indexer. */
+@Injectable()
+export class ScannerPools implements OnApplicationShutdown {
+  private readonly direct: Scanners;
+  private readonly background: Scanners;
+
+  constructor(settings: Settings, log: Log) {
+    this.direct = new Scanners(settings, log);
+    this.background = new Scanners(settings, log);
+  }
+
+  of(workload: Workload): Scanners {
+    return workload === 'direct' ? this.direct : this.background;
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await Promise.all([this.direct.stop(), this.background.stop()]);
   }
 }

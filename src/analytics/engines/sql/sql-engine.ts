@@ -8,7 +8,7 @@ import type { EventFile } from '../../../events/index.js';
 import { type ReadingPlan, planReading } from '../../event-index/index-plan.js';
 import { IndexReader } from '../../event-index/index-reader.js';
 import { type IndexSnapshot, readSnapshot } from '../../event-index/index-rows.js';
-import { Scanners } from '../../event-index/scanners.js';
+import { ScannerPools } from '../../event-index/scanners.js';
 import { Workspace } from '../../event-index/workspace.js';
 import type { PanelName } from '../../panels/panel-query.js';
 import type { Figures } from '../../panels/panel-results.js';
@@ -29,7 +29,7 @@ export class SqlEngine extends PanelEngine {
   constructor(
     private readonly duckDb: DuckDb,
     private readonly reader: IndexReader,
-    private readonly scanners: Scanners,
+    private readonly scanners: ScannerPools,
     private readonly cache: FileCache,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
@@ -46,7 +46,7 @@ export class SqlEngine extends PanelEngine {
 
   async plan(files: readonly EventFile[]): Promise<ReadingPlan & { snapshot: IndexSnapshot }> {
     const snapshot = await this.sql.run((db) => readSnapshot(db, files));
-    return { ...planReading(files, snapshot.unindexed, this.settings.directQueryRows), snapshot };
+    return { ...planReading(files, snapshot, this.settings.directQueryRows), snapshot };
   }
 
   async compute(run: PanelRun): Promise<Figures<PanelName>> {
@@ -61,7 +61,11 @@ export class SqlEngine extends PanelEngine {
       }
     }
     // The index may have been what made it quick, and may not fit on this instance's disk.
-    const { work } = planReading(run.files, run.files, this.settings.directQueryRows);
+    const { work } = planReading(
+      run.files,
+      { unindexed: run.files, parts: [] },
+      this.settings.directQueryRows,
+    );
     if (run.workload === 'direct' && work > 1) throw tooMuchWork();
     using pinned = this.cache.pin();
     const figures = await this.duckDb.run<Figures<PanelName>>(run.workload, run.signal, (session) =>
@@ -75,11 +79,15 @@ export class SqlEngine extends PanelEngine {
     const { workload, signal } = run;
     using held = new DisposableStack();
     const pinned = held.use(this.cache.pin());
-    const index = await this.reader.open(snapshot, pinned, held);
+    const index = await this.reader.open(snapshot, run, held);
     await using folder = await this.scratch.folder();
     const figures = await this.duckDb.run<Figures<PanelName>>(workload, signal, (session) =>
       PANELS[run.query.panel](
-        new IndexSource(run, index, new Workspace(session, this.scanners, pinned, signal, folder)),
+        new IndexSource(
+          run,
+          index,
+          new Workspace(session, this.scanners.of(workload), pinned, signal, folder),
+        ),
       ),
     );
     this.answered.inc({ source: 'index' });
