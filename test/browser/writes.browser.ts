@@ -51,6 +51,36 @@ test('a form that is changed after a lost answer makes no second campaign', asyn
   expect((await site.service.read('/v1/campaigns?q=Twice')).items).toMatchObject([{ name: 'Twice' }]);
 });
 
+test('an edit that is taken back after a lost answer is not reported as saved', async () => {
+  await site.service.campaign('restocked', { stock: 100 });
+  const tab = await site.open('/campaigns/restocked');
+  await tab.press('Edit');
+  await tab.fill({ Stock: '5000' });
+  await tab.loseAnswers(() => tab.pressInDialog('Save'));
+  await tab.fill({ Stock: '100' });
+  await tab.pressInDialog('Save');
+  await expectText(tab.find('dialog').getByRole('alert'), 'perhaps by your earlier try');
+  expect((await read('restocked')).stock).toBe(5000);
+});
+
+test('an edit whose repeat is refused after a lost answer is not blamed on someone else', async () => {
+  await site.service.campaign('skipped', { timeZone: 'Europe/Paris' });
+  const tab = await site.open('/campaigns/skipped');
+  await tab.press('Edit');
+  // Daylight saving skips this time, so what is stored differs from what was sent.
+  await tab.fill({ 'Last day': '2099-03-29', 'Ends at': '02:30' });
+  let edits = 0;
+  await tab.page.route('**/v1/campaigns/skipped', (route) =>
+    route.request().method() === 'PATCH' && edits++ === 0
+      ? route.fetch().then(() => route.abort())
+      : route.fallback(),
+  );
+  await tab.pressInDialog('Save');
+  await expectText(tab.find('dialog').getByRole('alert'), 'The connection was lost while saving');
+  await tab.pressInDialog('Save');
+  await expectText(tab.find('dialog').getByRole('alert'), 'perhaps by your earlier try');
+});
+
 test('publishing describes the campaign as it is now, and publishes no other', async () => {
   const { service } = site;
   await service.campaign('promised', { published: false, targeted: true });

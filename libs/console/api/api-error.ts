@@ -52,3 +52,8 @@ export function isWithin(path: string, field: string): boolean {
 export function isPassing(error: unknown): boolean {
   return error instanceof ApiError && (error.status === 0 || error.status >= 500);
 }
+
+/** Whether a write may have taken effect, as it may even when its repeat was refused. */
+export function hasUnknownOutcome(error: unknown): boolean {
+  return isPassing(error) || (error instanceof ApiError && error.outcomeUnknown);
+}

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { createContext, use, useEffect, useRef } from 'react';
-import { hasCode, isPassing } from '../api/api-error';
+import { hasCode, hasUnknownOutcome } from '../api/api-error';
 import { newRequestId } from '../api/client';
 import { announceFailure } from './announcements';
 
@@ -22,6 +22,9 @@ export interface Submission<Input> {
 /** What the user set out to do, by which a late failure is introduced. */
 export const TaskContext = createContext<string | undefined>(undefined);
 
+export const CHANGED_SINCE_TRY =
+  'This has changed since you opened it, perhaps by your earlier try. Close this to see how it stands.';
+
 const firstAttempt = (): Attempt => ({ requestId: newRequestId(), mayHaveLanded: false });
 
 /** After a lost answer, the change that is in the way is most likely the user's own. */
@@ -31,10 +34,7 @@ function reword(error: unknown, { mayHaveLanded }: Attempt): unknown {
     return new Error(
       'Your earlier try went through, without what you have changed since. Close this to see it.',
     );
-  if (hasCode(error, 'precondition_failed'))
-    return new Error(
-      'This has changed since you opened it, perhaps by your earlier try. Close this to see how it stands.',
-    );
+  if (hasCode(error, 'precondition_failed')) return new Error(CHANGED_SINCE_TRY);
   return error;
 }
 
@@ -58,7 +58,7 @@ export function useSubmission<Input = void>(
         await action(input, attempt);
         retry.current = undefined;
       } catch (failure) {
-        if (isPassing(failure)) retry.current = { ...attempt, mayHaveLanded: true };
+        if (hasUnknownOutcome(failure)) retry.current = { ...attempt, mayHaveLanded: true };
         throw reword(failure, attempt);
       }
     },

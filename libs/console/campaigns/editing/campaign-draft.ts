@@ -80,8 +80,13 @@ export function editOf(campaign: Campaign, draft: CampaignDraft, nowMs: number):
   return { ...changes, endAt, ...(!keepsBeginning(campaign, draft, nowMs) && { beginAt }) };
 }
 
-export function isApplied(campaign: Campaign, changes: Changes): boolean {
-  return Object.keys(differingFields(fieldsOf(draftOf(campaign)), changes)).length === 0;
+/** Whether the campaign is now all that the draft says, since an earlier try may have changed a field that this one leaves. */
+export function isApplied(current: Campaign, opened: Campaign, draft: CampaignDraft, nowMs: number): boolean {
+  const { beginAt, ...others } = changesBetween(draftOf(current), draft);
+  const hasBeginning = keepsBeginning(opened, draft, nowMs)
+    ? Date.parse(current.beginAt) === Date.parse(opened.beginAt)
+    : beginAt === undefined;
+  return hasBeginning && Object.keys(others).length === 0;
 }
 
 /** The state that the draft's dates would give a published campaign. Undefined while its zone is not known. */

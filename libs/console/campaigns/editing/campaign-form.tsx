@@ -7,7 +7,7 @@ import { DialogForm } from '../../ui/dialog';
 import { Field, IdField, TextField, TimeZoneField } from '../../ui/form';
 import { announce } from '../../ui/toasts';
 import { useDraft } from '../../ui/use-draft';
-import type { Attempt } from '../../ui/use-submission';
+import { type Attempt, CHANGED_SINCE_TRY } from '../../ui/use-submission';
 import { changeCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
 import { CAMPAIGN_TERMS } from '../campaign-terms';
 import {
@@ -51,9 +51,13 @@ export function NewCampaignForm(): ReactNode {
 export function EditCampaignForm({ campaign }: { campaign: Versioned<Campaign> }): ReactNode {
   const [openedAt] = useState(Date.now);
   const save = async (draft: CampaignDraft, { mayHaveLanded }: Attempt): Promise<void> => {
-    const changes = editOf(campaign, draft, openedAt);
-    if (mayHaveLanded && isApplied(await readCampaign(campaign.id), changes)) await refreshCampaigns();
-    else await changeCampaign(campaign.id, changes, campaign.etag);
+    const current = mayHaveLanded ? await readCampaign(campaign.id) : campaign;
+    if (current.etag === campaign.etag)
+      await changeCampaign(campaign.id, editOf(campaign, draft, openedAt), campaign.etag);
+    else {
+      await refreshCampaigns();
+      if (!isApplied(current, campaign, draft, openedAt)) throw new Error(CHANGED_SINCE_TRY);
+    }
     announce('Changes saved.');
   };
   return (
