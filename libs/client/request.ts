@@ -38,6 +38,7 @@ export interface PreparedRequest {
 
 const JSON_TYPE = 'application/json';
 const IDEMPOTENCY_KEY = 'idempotency-key';
+const SETTLEMENT_ROUTE = 'POST /v1/campaigns/{id}/budget/settlements';
 
 export function prepareRequest(
   { url: baseUrl, key }: ClientOptions,
@@ -69,10 +70,17 @@ export function prepareRequest(
     headers,
     body: body === undefined ? undefined : ((bodySerializer ?? serialize)(body) as RequestInit['body']),
     isIdempotent:
-      IDEMPOTENT_ROUTES.has(route) ||
+      (IDEMPOTENT_ROUTES.has(route) && !isOpenSettlement(route, body)) ||
       (takesKey && headers.has(IDEMPOTENCY_KEY)) ||
       String(params.query?.dryRun) === 'true',
   };
+}
+
+/** Without its amount, a repeat would also settle the lease of an instance that has gone silent since. */
+function isOpenSettlement(route: string, body: unknown): boolean {
+  return (
+    route === SETTLEMENT_ROUTE && (body as { unconfirmed?: unknown } | undefined)?.unconfirmed === undefined
+  );
 }
 
 export function isFile(body: unknown): boolean {

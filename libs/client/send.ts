@@ -5,13 +5,20 @@ import { pause } from './pause.js';
 import type { PreparedRequest } from './request.js';
 import { mayHaveActed, retryDelay } from './retry-policy.js';
 
+/** Any other deletion succeeds when it is repeated, so there 404 means a wrong id. */
+const NOT_FOUND_ONCE_DELETED = new Set([
+  'DELETE /v1/keys/{id}',
+  'DELETE /v1/segments/{id}',
+  'DELETE /v1/reports/queries/{queryId}',
+]);
+
 /** Sends a request, and again where that is safe. A refusal that only an earlier attempt's success explains is a success. */
 export async function send(request: PreparedRequest, options: SendOptions): Promise<Answer> {
   try {
     return await sendWithRetries(request, options);
   } catch (error) {
     if (!(error instanceof ApiError && error.outcomeUnknown)) throw error;
-    if (request.method === 'DELETE' && error.code === 'not_found') return deleted();
+    if (NOT_FOUND_ONCE_DELETED.has(request.route) && error.code === 'not_found') return deleted();
     if (error.status !== 412 || !request.headers.has('if-match')) throw error;
     return confirmEdit(request, options).then(
       (answer) => answer ?? Promise.reject(error),

@@ -81,6 +81,12 @@ describe('after a lost reply', () => {
         { endAt: '2099-01-01T09:00:00+09:00', content: { a: [1, { b: null }] }, stock: null },
         { endAt: '2099-01-01T00:00:00Z' },
       ],
+      [
+        '/v1/campaigns/{id}',
+        { timeZone: 'Asia/Tokyo', beginAt: '2098-01-01', endAt: '2099-03-31' },
+        { beginAt: '2098-01-01T00:00:00+09:00', endAt: '2099-04-01T00:00:00+09:00' },
+      ],
+      ['/v1/campaigns/{id}', { endAt: '2099-03-31T18:30:00' }, { endAt: '2099-03-31T18:30:00+09:00' }],
     ]) {
       const header = { 'If-Match': (await client.GET(path, at('edited'))).response.headers.get('etag') };
       script('lose-reply');
@@ -92,7 +98,7 @@ describe('after a lost reply', () => {
     }
     const { items } = await service.read('/v1/changes?campaignId=edited');
     expect(items.map(({ action }) => action)).toEqual([
-      'campaign.change',
+      ...times(3, () => 'campaign.change'),
       'budget.change',
       'campaign.create',
     ]);
@@ -126,6 +132,26 @@ describe('after a lost reply', () => {
     script('lose-reply');
     const header = { 'If-Match': response.headers.get('etag') };
     expect((await client.DELETE('/v1/campaigns/{id}', at('archived', { header }))).response.status).toBe(204);
+  });
+
+  test('undoing a redemption that never was does not succeed', async () => {
+    await service.campaign('unredeemed');
+    script(refusal(503, 'unavailable'));
+    const params = { path: { id: 'unredeemed', userId: 'ann', redemptionId: 'wrong' } };
+    const error = await failureOf(
+      client.DELETE('/v1/campaigns/{id}/claims/{userId}/redemption/{redemptionId}', { params }),
+    );
+    expect(error).toMatchObject({ status: 404, code: 'not_found' });
+  });
+
+  test('a settlement is sent again only if it names its amount', async () => {
+    await service.campaign('settled', { budget: { total: '10' } });
+    const settle = (body) => client.POST('/v1/campaigns/{id}/budget/settlements', { ...at('settled'), body });
+    const calls = script('lose-reply', 'lose-reply');
+    expect(await failureOf(settle({ action: 'release' }))).toMatchObject({ status: 0, outcomeUnknown: true });
+    expect(calls).toHaveLength(1);
+    expect((await settle({ action: 'release', unconfirmed: '0' })).data.unconfirmed).toBe('0');
+    expect(calls).toHaveLength(3);
   });
 
   test('a dry run is sent again, and a stream is not', async () => {
