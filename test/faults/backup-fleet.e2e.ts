@@ -1,5 +1,6 @@
-import { cpSync, readdirSync } from 'node:fs';
+import { cpSync, readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { expectRefusal, expectSuccess } from '../support/exit-status.ts';
 import { freshName, freshStoresOn } from '../support/fresh-stores.ts';
 import { agreeOn } from '../support/money.ts';
@@ -43,10 +44,27 @@ test('a fleet is exported once it has stopped, with the journals that it is give
     expectRefusal(run(['export', freshPath()], { ENDCAP_RESOURCE_PREFIX: 'typo' }), /have the prefix/),
     expectRefusal(run(['export', freshPath()], freshStorage()), /data is missing/),
   ]);
+  // A message that a killed instance has left hidden, and that SQS's count does not show yet.
+  await stack.sendMessage('events-dead-letters', 'left hidden');
+  const { QueueUrl } = await stack.sqs.getQueueUrl({ QueueName: stack.name('events-dead-letters') });
+  const hidden = await stack.sqs.receiveMessage({ QueueUrl, WaitTimeSeconds: 5, VisibilityTimeout: 25 });
+  expect(hidden.Messages).toHaveLength(1);
+  const Attributes = { ApproximateNumberOfMessages: '0', ApproximateNumberOfMessagesNotVisible: '0' };
+  stack.proxies.sqs.rule = ({ operation }) =>
+    operation === 'GetQueueAttributes'
+      ? {
+          status: 200,
+          headers: { 'content-type': 'application/x-amz-json-1.0' },
+          body: JSON.stringify({ Attributes }),
+        }
+      : undefined;
   const folder = freshPath();
   const output = await expectSuccess(
     run(['export', folder, '--data-dir', folderOf(two)], { ENDCAP_DATA_DIR: folderOf(one) }),
   );
+  stack.proxies.sqs.heal();
+  const deadLetters = readFileSync(join(folder, 'queues', 'events-dead-letters.jsonl.gz'));
+  expect(gunzipSync(deadLetters).toString()).toContain('left hidden');
   expect(output).toMatch(/Open journals +2\n/);
   expect(output).toContain('may have spend of stranded in');
 

@@ -17,7 +17,7 @@ import { Heartbeats } from './heartbeats.js';
 import { exportJournals, lockJournalFolders } from './journal-export.js';
 import type { Manifest } from './manifest.js';
 import { type ProgressDisplay, Step } from './progress.js';
-import { readMessages } from './queue-messages.js';
+import { LONGEST_HIDING_MS, readMessages } from './queue-messages.js';
 import { readRows } from './sql-rows.js';
 import { type SqlTable, executedMigrations, tablesAfter } from './sql-schema.js';
 import { openStoresAsTheyAre } from './stopped-stores.js';
@@ -64,6 +64,7 @@ export async function exportDeployment(
   const journalFolders = lockJournalFolders(settings.dataDir, dataDirs, deployment);
   await using writer = await ExportWriter.create(folder);
   const heartbeats = await Heartbeats.watch(sql);
+  const allVisibleAt = clock.monotonic() + (isEmbedded ? 0 : LONGEST_HIDING_MS);
   // Embedded stores have just been started, under a lock.
   if (!isEmbedded) await heartbeats.awaitSilence();
 
@@ -74,7 +75,7 @@ export async function exportDeployment(
   await exportFiles(stores, writer, display);
   // Before any message is hidden from a worker that has been started since.
   await heartbeats.assertSilent();
-  await exportQueues(stores, writer, display, clock);
+  await exportQueues(stores, writer, display, clock, allVisibleAt);
   await heartbeats.assertSilent();
 
   const manifest = await writer.finish({
@@ -140,13 +141,14 @@ function exportQueues(
   writer: ExportWriter,
   display: ProgressDisplay,
   clock: Clock,
+  allVisibleAt: number,
 ): Promise<void> {
   const step = new Step(display, 'queues', queues.length);
   return forEachAtOnce(queues, queues.length, (store) =>
     writer.addRecords(
       'queues',
       store.queue,
-      step.follow(store.queue, readMessages(queueClient, store, clock)),
+      step.follow(store.queue, readMessages(queueClient, store, clock, allVisibleAt)),
     ),
   );
 }

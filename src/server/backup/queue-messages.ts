@@ -9,15 +9,19 @@ const MAX_MESSAGES = 100_000;
 const RECEIVES_AT_ONCE = 4;
 /** A stopped worker's messages stay hidden for seconds, and SQS's counts lag by up to a minute. */
 const PATIENCE_MS = 90_000;
+/** The longest that a killed instance keeps a message hidden: by a replay of dead letters, or a long poll that it left open. */
+export const LONGEST_HIDING_MS = 30_000;
 
 /**
  * The body of every message in a queue. SQS cannot be read without hiding what was read, so all are held at once,
  * and shown again at the end. If the process is killed first, they come back by themselves.
+ * SQS's count may miss a hidden message, so reading goes on at least until `allVisibleAt`, on the monotonic clock.
  */
 export async function* readMessages(
   queues: QueueClient,
   store: QueueStore,
   clock: Clock,
+  allVisibleAt: number,
 ): AsyncGenerator<string[]> {
   if (!(await store.inspect()).exists) return;
   const { queue, label } = store;
@@ -27,10 +31,12 @@ export async function* readMessages(
       `There are ${depth} messages in ${label}, and an export can hold ${MAX_MESSAGES}. Let a worker catch up first.`,
     );
   }
-  const visibilitySeconds = 30 + Math.ceil(depth / 100);
+  const waitMs = Math.max(0, allVisibleAt - clock.monotonic());
+  const visibilitySeconds = 30 + Math.ceil(depth / 100 + waitMs / 1000);
   const held = new Map<string, Message>();
   try {
     for (let lastNewAt = clock.monotonic(); ;) {
+      const areAllVisible = clock.monotonic() >= allVisibleAt;
       const bodies: string[] = [];
       for (const message of await receiveSome(queues, queue, visibilitySeconds)) {
         if (!held.has(message.id)) bodies.push(message.body);
@@ -39,7 +45,7 @@ export async function* readMessages(
       if (bodies.length > 0) {
         yield bodies;
         lastNewAt = clock.monotonic();
-      } else if (held.size >= (await queues.depth(queue))) return;
+      } else if (areAllVisible && held.size >= (await queues.depth(queue))) return;
       else if (clock.monotonic() - lastNewAt > PATIENCE_MS + visibilitySeconds * 1000)
         throw new StartupError(`Another program is holding messages of ${label}. Stop it, and export again.`);
     }
