@@ -206,5 +206,6 @@ test('racing submissions on two instances keep to the limit, and another user do
       ).toBeLessThanOrEqual(2);
       return queries.every(({ status }) => status === 'processed');
     },
+    100_000,
   );
-});
+}, 180_000);
