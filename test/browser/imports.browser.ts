@@ -42,7 +42,7 @@ test('columns and types are matched from what was found, and the import is confi
   await tab.find('button', 'Import 2 events').evaluate((button) => [button.click(), button.click()]);
   await expectText(form(tab), 'Imported 2 new events');
   expect(await importsWith('2024-01-10')).toHaveLength(1);
-  const dashboard = '/dashboard?from=2024-01-10&to=2024-01-10';
+  const dashboard = '/dashboard?from=2024-01-10&to=2024-01-10&timeZone=Asia/Tokyo';
   await tab.go(dashboard);
   await expectText(tab.find('region', 'Summary'), 'Revenue €1,900.30 Refunds €80.00');
 
