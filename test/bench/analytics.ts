@@ -124,10 +124,10 @@ async function dashboard(service, name, filters) {
   const { body: version } = await service.get('/v1/analytics/version');
   const endpoints = Object.entries(PANELS).map(([panel, params]) => [
     panel,
-    { period: { name }, timeZone: 'Asia/Tokyo', filters, ...version, ...params },
+    { period: { name }, timeZone: 'Asia/Tokyo', filters, ...params },
   ]);
   const answers = await Promise.all(
-    endpoints.map(([panel, params]) => service.post(`/v1/analytics/${panel}`, params)),
+    endpoints.map(([panel, params]) => service.post(`/v1/analytics/${panel}`, { ...params, ...version })),
   );
   const isDirect = answers.every(({ status }) => status === 200);
   let results = answers.map(({ body }) => body);
@@ -136,7 +136,11 @@ async function dashboard(service, name, filters) {
       answers.every(({ status }) => status === 422),
       JSON.stringify(results),
     );
-    const query = await service.finished(await service.submit(...endpoints), HOUR_MS);
+    const submitted = await service.post('/v1/reports/queries', {
+      ...version,
+      endpoints: endpoints.map(([panel, params]) => ({ path: `/${panel}`, params })),
+    });
+    const query = await service.finished(submitted.body, HOUR_MS);
     assert.equal(query.error, null);
     results = query.endpoints.map(({ result }) => result);
   }

@@ -31,14 +31,16 @@ const pairIds = new Int32Array(BLOCK_ROWS + 1);
 export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, output }: DistinctTask): void {
   const grouper = new Grouper(grouping);
   const counts = new Int32Array(grouping.groups);
-  const blocks = Array.from(openEach(paths), (file) => file.blocks('events')).flat();
+  const blocks = blocksOf(paths, 'events');
   const own = id === 'session' ? shareByRows(blocks, task, tasks) : split(idRange(blocks, id), tasks)[task]!;
   const spanning = id === 'session' ? spanningSessions(paths, own) : undefined;
   const eventsPerVisit = total(blocks, 'visit') / total(blocks, 'session');
-  const pairs = spanning ? spanning.visits * eventsPerVisit : total(blocks, 'visit') / tasks;
+  const isOfCampaigns = grouping.lookups.some(({ column }) => column === 'campaign');
+  const rows = isOfCampaigns ? total(blocksOf(paths, 'campaigns'), 'user') : total(blocks, 'visit');
+  const pairs = spanning ? Math.min(rows, spanning.visits * eventsPerVisit) : rows / tasks;
   const passes = Math.ceil(pairSetBytes(grouping.groups, sizeOf(own), pairs) / memoryBytes) || 1;
   for (const range of split(own, passes)) {
-    const remembered = newPairSet(grouping.groups, sizeOf(range), pairs / passes);
+    const remembered = newPairSet(grouping.groups, sizeOf(range), pairs / passes, memoryBytes);
     const lastIds = new Int32Array(grouping.groups).fill(-1);
     for (const file of openEach(paths)) {
       for (const [block, group] of grouper.blocks(file, TABLES, true)) {
@@ -143,6 +145,10 @@ function markRepeats(
     previous = id;
   }
   return repeats;
+}
+
+function blocksOf(paths: readonly string[], table: string): Block[] {
+  return Array.from(openEach(paths), (file) => file.blocks(table)).flat();
 }
 
 /** Number 0 stands for no id. */

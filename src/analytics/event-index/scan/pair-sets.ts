@@ -10,16 +10,20 @@ export interface PairSet {
 /** In the worst case, just after the lists have doubled. */
 const LISTED_PAIR_BYTES = 8;
 
+const CACHED_BYTES = 2 ** 20;
+/** Bits are numbered in 32 bits. */
+const MAX_BITMAP_BYTES = 2 ** 29;
+
 export function pairSetBytes(groups: number, ids: number, pairs: number): number {
   return Math.min((groups * ids) / 8, pairs * LISTED_PAIR_BYTES);
 }
 
-/** Whichever kind is smaller for that many pairs. */
-export function newPairSet(groups: number, ids: number, pairs: number): PairSet {
-  const bits = groups * ids;
-  return bits < 2 ** 32 && bits / 8 <= pairs * LISTED_PAIR_BYTES
-    ? new PairBitmap(groups, ids)
-    : new PairLists(groups, ids);
+/** A bitmap that outgrows the processor's cache costs a miss for each pair, so lists are then quicker where they fit. */
+export function newPairSet(groups: number, ids: number, pairs: number, memoryBytes: number): PairSet {
+  const bitmapBytes = (groups * ids) / 8;
+  const listsFit = pairs * LISTED_PAIR_BYTES <= memoryBytes;
+  const isBitmap = bitmapBytes <= CACHED_BYTES || (!listsFit && bitmapBytes < MAX_BITMAP_BYTES);
+  return isBitmap ? new PairBitmap(groups, ids) : new PairLists(groups, ids);
 }
 
 class PairBitmap implements PairSet {
