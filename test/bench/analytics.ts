@@ -122,12 +122,12 @@ async function sendLastHour(service, rows, round) {
 async function dashboard(service, name, filters) {
   const startedAt = performance.now();
   const { body: version } = await service.get('/v1/analytics/version');
-  const endpoints = Object.entries(PANELS).map(([panel, params]) => [
-    panel,
-    { period: { name }, timeZone: 'Asia/Tokyo', filters, ...params },
-  ]);
+  const endpoints = Object.entries(PANELS).map(([panel, params]) => ({
+    path: `/${panel}`,
+    params: { period: { name }, timeZone: 'Asia/Tokyo', filters, ...params },
+  }));
   const answers = await Promise.all(
-    endpoints.map(([panel, params]) => service.post(`/v1/analytics/${panel}`, { ...params, ...version })),
+    endpoints.map(({ path, params }) => service.post(`/v1/analytics${path}`, { ...params, ...version })),
   );
   const isDirect = answers.every(({ status }) => status === 200);
   let results = answers.map(({ body }) => body);
@@ -138,7 +138,7 @@ async function dashboard(service, name, filters) {
     );
     const submitted = await service.post('/v1/reports/queries', {
       ...version,
-      endpoints: endpoints.map(([panel, params]) => ({ path: `/${panel}`, params })),
+      endpoints,
     });
     const query = await service.finished(submitted.body, HOUR_MS);
     assert.equal(query.error, null);
