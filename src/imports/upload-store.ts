@@ -52,6 +52,9 @@ export const TABLE_TYPES: UploadFormats = { ...CSV_TYPES, [WORKBOOK_TYPE]: 'xlsx
 /** Request bodies, kept as they came until a worker has read them. */
 @Injectable()
 export class UploadStore implements OnApplicationBootstrap {
+  /** When an erasure first saw each upload that has no import. */
+  private unclaimedSince = new Map<string, number>();
+
   constructor(
     private readonly files: FileStore,
     private readonly orphans: OrphanSweeper,
@@ -130,13 +133,18 @@ export class UploadStore implements OnApplicationBootstrap {
   /** Deletes the uploads that a crash has left behind. False while one from before that time may yet get its import. */
   async discardLeftovers(beforeMs: number): Promise<boolean> {
     let isSettled = true;
+    const now = this.clock.monotonic();
+    const unclaimed = new Map<string, number>();
     for await (const { key, modifiedAt } of this.files.list(`${FOLDER}/`)) {
       const [job] = await this.sql.run((db) => findJobs(db, [key.slice(FOLDER.length + 1)]));
-      const isLeftover =
-        job === undefined ? modifiedAt < this.clock.now() - SUBMISSION_MS : job.finishedAt !== null;
+      const seenAt = this.unclaimedSince.get(key) ?? now;
+      if (job === undefined) unclaimed.set(key, seenAt);
+      // The file's time alone would not do: S3 gives that at which a long upload began, by a clock of its own.
+      const isLeftover = job === undefined ? now - seenAt >= SUBMISSION_MS : job.finishedAt !== null;
       if (isLeftover) await this.files.delete([key]);
       else if (job === undefined && modifiedAt < beforeMs) isSettled = false;
     }
+    this.unclaimedSince = unclaimed;
     return isSettled;
   }
 
