@@ -70,10 +70,12 @@ const view = (id) => ({ id, at: new Date().toISOString(), type: 'view', category
     const kinds = Object.keys(writes);
     const acknowledged = Object.fromEntries(kinds.map((kind) => [kind, []]));
     const statuses = new Set();
+    const inDoubt = new Map();
     let last = 0;
     const write = async (kind, id = `w${++last}`) => {
       const { status, body } = await writes[kind](id);
       statuses.add(status);
+      if (status === 503 && kind !== 'campaign') inDoubt.set(id, kind);
       if (status >= 300 || body.status === 'refused') return body.reason ?? status;
       acknowledged[kind].push(id);
       return 'done';
@@ -99,6 +101,15 @@ const view = (id) => ({ id, at: new Date().toISOString(), type: 'view', category
       volume.makeRoom();
       await writeSome();
     }
+    // After a 503 the outcome is unknown, so a caller sends the write again.
+    await Promise.all(
+      [...inDoubt].map(([id, kind]) =>
+        until(
+          () => write(kind, id),
+          (outcome) => outcome === 'done',
+        ),
+      ),
+    );
     expect([...statuses].filter((status) => status >= 300)).toEqual([503]);
     await eventually(() => expect(volume.log).toContain('task recovered'));
 
