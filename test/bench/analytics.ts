@@ -50,6 +50,9 @@ const FILTERS = [
   { campaignId: ['c1'] },
 ];
 
+const UNINDEXED_FILES =
+  'event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)';
+
 const stored = (folder, ...path) => join(folder, 'stores', 'files', ...path);
 const gigabytesIn = (folder) =>
   globSync(`${folder}/**/*.*`).reduce((sum, path) => sum + statSync(path).size, 0) / 1e9;
@@ -69,8 +72,7 @@ async function indexed(service) {
   const isBusy = () =>
     select(
       service.folder,
-      `SELECT 1 FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)
-                            UNION SELECT 1 FROM event_index_state WHERE writer <> ''`,
+      `SELECT 1 FROM ${UNINDEXED_FILES} UNION SELECT 1 FROM event_index_state WHERE writer <> ''`,
     ).length > 0;
   const before = await worked();
   await until(isBusy, (busy) => !busy, 4 * HOUR_MS);
@@ -95,11 +97,16 @@ export async function indexedFolder(files, rows) {
   return folder;
 }
 
-/** Sends an hour's worth of new events, and answers the paths of all the files, which stay until the folder goes. */
+/**
+ * Sends new events, so that an hour's worth have no index, and no result is cached. Answers the paths of all the
+ * files, which stay until the folder goes.
+ */
 async function sendLastHour(service, rows, round) {
-  const events = Math.ceil(rows / DAYS / 24);
+  const inAnHour = Math.ceil(rows / DAYS / 24);
+  const [{ unindexed }] = select(service.folder, `SELECT total(events) AS unindexed FROM ${UNINDEXED_FILES}`);
+  const events = Math.max(100, inAnHour - unindexed);
   using duck = await plainDuckDb();
-  const slice = { first: rows + round * events, events, fromMs: Date.now() - HOUR_MS, lengthMs: HOUR_MS };
+  const slice = { first: rows + round * inAnHour, events, fromMs: Date.now() - HOUR_MS, lengthMs: HOUR_MS };
   const items = await duck.query(
     `SELECT id, type, strftime(epoch_ms(at_ms), '%xT%X.%gZ') AS "at", user_id AS userId, session_id AS sessionId, 'https://' || domain || url AS url,
             category, device, campaign_id AS campaignId, (micros * 0.000001)::VARCHAR AS value FROM (${eventsSql(slice, rows, DAYS)})`,
@@ -205,7 +212,6 @@ export async function run({ rows = 30_000_000, compared = 12 }) {
   show('Spend at 2,000 a second beside the dashboard: p50, p99 ms', `${spends.p50}, ${spends.p99}`);
   show('  the dashboard then, s', beside.seconds);
 
-  await indexed(service);
   const { day, fromMs, lengthMs } = files.at(-1);
   const next = {
     first: rows + Math.ceil(rows / DAYS),
@@ -218,7 +224,7 @@ export async function run({ rows = 30_000_000, compared = 12 }) {
   using duck = await plainDuckDb();
   await writeEvents(duck, eventsSql(next, rows, DAYS), path);
   await addEventFiles(service.folder, [{ ...next, path }]);
-  show('Indexing one more day, s', await indexed(service));
+  show('Indexing one more day, with the hours above, s', await indexed(service));
 
   const [year, ...others] = dashboards.slice(0, compared);
   if (year === undefined) return;
