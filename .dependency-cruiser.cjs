@@ -22,7 +22,8 @@ const modules = {
   migrations: [],
   imports: [],
   campaign: ['imports'],
-  events: ['campaign', 'imports'],
+  events: ['campaign'],
+  history: ['events', 'imports'],
   ledger: ['events', 'campaign'],
   budget: ['ledger', 'events', 'campaign'],
   serving: ['budget', 'ledger', 'events', 'campaign'],
@@ -35,7 +36,12 @@ for (const [name, allowed] of Object.entries(modules))
     ...libraries,
     ...['access', 'audit', 'privacy', ...allowed].map((other) => `src/${other}`),
   ];
-arrows['src/server'] = [...libraries, 'libs/embedded', ...Object.keys(modules).map((name) => `src/${name}`)];
+arrows['src/deployment'] = [
+  ...libraries,
+  'libs/embedded',
+  ...Object.keys(modules).map((name) => `src/${name}`),
+];
+arrows['src/server'] = [...arrows['src/deployment'], 'src/deployment'];
 
 module.exports = {
   forbidden: [

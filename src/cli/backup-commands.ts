@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Settings, SystemClock } from '#runtime';
-import { type Manifest, exportDeployment, restoreDeployment, totalOf } from '../server/index.js';
+import { type Manifest, exportDeployment, restoreDeployment, totalOf } from '../deployment/index.js';
 import { count, print } from './client/output.js';
 import { ProgressBar } from './client/progress.js';
 

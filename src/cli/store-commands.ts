@@ -8,7 +8,7 @@ import {
   migrateStores,
   openEmbeddedStores,
   refuseUnfinishedRestore,
-} from '../server/index.js';
+} from '../deployment/index.js';
 
 export async function local(settings: Settings): Promise<void> {
   const stopping = stopRequested();

@@ -3,7 +3,6 @@ import { AwsModule } from '#aws';
 import { DuckDbModule } from '#duckdb';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
-import { ImportsModule } from '../imports/index.js';
 import { PrivacyModule } from '../privacy/index.js';
 import { ActivityReader } from './activity/activity-reader.js';
 import { activityTables } from './activity/activity-table.js';
@@ -13,19 +12,6 @@ import { Compactor } from './files/compactor.js';
 import { FileMaintenance } from './files/file-maintenance.js';
 import { FileRewriter } from './files/file-rewriter.js';
 import { EventDayRow, EventFileRow, PinnedVersionRow } from './files/file-rows.js';
-import { HistoryImporter } from './history/history-importer.js';
-import { HistoryLoader } from './history/history-loader.js';
-import { HistoryReverter } from './history/history-reverter.js';
-import {
-  HistoryImportRow,
-  ImportFingerprintRow,
-  UntracedBatchRow,
-  UntracedImportRow,
-} from './history/history-rows.js';
-import { HistoryController } from './history/history.controller.js';
-import { HISTORY_IMPORTS, HistoryService } from './history/history.service.js';
-import { LegacyImportTracer } from './history/legacy-tracer.js';
-import { SharedEventStore } from './history/shared-events.js';
 import { BatchIngestor } from './ingest/batch-ingestor.js';
 import { DeadLetterService } from './ingest/dead-letter.service.js';
 import { DeadLettersController } from './ingest/dead-letters.controller.js';
@@ -37,23 +23,14 @@ import { EventEraser } from './privacy/event-eraser.js';
 import { EventExporter } from './privacy/event-exporter.js';
 
 export const EVENT_STORES: ModuleStores = {
-  entities: [
-    EventFileRow,
-    EventDayRow,
-    PinnedVersionRow,
-    IngestReservationRow,
-    HistoryImportRow,
-    UntracedImportRow,
-    UntracedBatchRow,
-    ImportFingerprintRow,
-  ],
+  entities: [EventFileRow, EventDayRow, PinnedVersionRow, IngestReservationRow],
   dynamoTables: (nowMs) => activityTables(nowMs),
-  queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE, HISTORY_IMPORTS],
+  queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE],
 };
 
 @Module({
-  imports: [AwsModule, DuckDbModule, ImportsModule, PrivacyModule, RuntimeModule, StorageModule],
-  controllers: [HistoryController, DeadLettersController, ActivityController],
+  imports: [AwsModule, DuckDbModule, PrivacyModule, RuntimeModule, StorageModule],
+  controllers: [DeadLettersController, ActivityController],
   providers: [
     EventEraser,
     EventExporter,
@@ -67,13 +44,7 @@ export const EVENT_STORES: ModuleStores = {
     EventPublisher,
     FileMaintenance,
     FileRewriter,
-    HistoryImporter,
-    HistoryLoader,
-    HistoryReverter,
-    HistoryService,
-    LegacyImportTracer,
-    SharedEventStore,
   ],
-  exports: [IngestBacklog, EventPublisher],
+  exports: [ActivityWriter, BatchIngestor, FileRewriter, IngestBacklog, EventPublisher],
 })
 export class EventsModule {}

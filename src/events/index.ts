@@ -1,12 +1,18 @@
+export { ACTIVITY_CONDITION, activitySince } from './activity/activity-table.js';
+export { ActivityWriter } from './activity/activity-writer.js';
 export { EVENT_STORES, EventsModule } from './events.module.js';
 export {
   CommitConflictError,
+  type DayRange,
   catalogVersion,
   eventBounds,
   filesAt,
   ignoreCommitConflict,
+  liveFiles,
 } from './files/catalog.js';
-export { type EventFile, EventFileRow, countEvents } from './files/file-rows.js';
+export { queryFiles } from './files/file-queries.js';
+export { FileRewriter, type Rewrite, rewriteOf } from './files/file-rewriter.js';
+export { type EventFile, EventFileRow, PinnedVersionRow, countEvents } from './files/file-rows.js';
 export {
   EVENT_COLUMNS,
   EVENT_FOLDER,
@@ -26,10 +32,16 @@ export {
   hasUnreadSpendsBefore,
   markSpendsRead,
 } from './files/unread-spends.js';
-export type { Field } from './history/history-columns.js';
-export { MIDNIGHT_WINDOW_MS } from './ingest/event-identity.js';
+export { BatchIngestor } from './ingest/batch-ingestor.js';
+export { ORDINALS_PER_MESSAGE, batchLine, loadBatch } from './ingest/batch-sql.js';
+export { MIDNIGHT_WINDOW_MS, sameId } from './ingest/event-identity.js';
 export { IngestBacklog } from './ingest/ingest-backlog.js';
 export { EventPublisher } from './intake/event-publisher.js';
 export { ONCE_LEFT_ENCODED, parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
 export { categorySchema, checkEvent, deviceSchema, sentEventSchema } from './intake/sent-event.js';
-export { EARLIEST_EVENT_MS, type EventDimensions, type StoredEvent } from './intake/stored-event.js';
+export {
+  EARLIEST_EVENT_MS,
+  type EventDimensions,
+  SENT_TYPES,
+  type StoredEvent,
+} from './intake/stored-event.js';

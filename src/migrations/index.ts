@@ -11,6 +11,12 @@ import { SEGMENTS } from './0010-segments.js';
 import { PRIVACY } from './0011-privacy.js';
 import { EVENT_INDEX } from './0012-event-index.js';
 import { SHARED_QUERIES } from './0013-shared-queries.js';
+import { LEASES } from './0014-leases.js';
+import { FILE_CATALOGS } from './0015-file-catalogs.js';
+import { WATERMARK } from './0016-watermark.js';
+import { ERASURE_GATE } from './0017-erasure-gate.js';
+import { LIST_CHECKSUMS } from './0018-list-checksums.js';
+import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
 import type { Migration } from './steps.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
@@ -28,4 +34,10 @@ export const MIGRATIONS: readonly Migration[] = [
   ...PRIVACY,
   ...EVENT_INDEX,
   ...SHARED_QUERIES,
+  ...LEASES,
+  ...FILE_CATALOGS,
+  ...WATERMARK,
+  ...ERASURE_GATE,
+  ...LIST_CHECKSUMS,
+  ...UPGRADE_JOBS,
 ];

@@ -1,41 +1,24 @@
 import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
 import { AwsModule, Dynamo } from '#aws';
 import { HttpModule } from '#http';
-import { JOB_STORES } from '#jobs';
 import { RuntimeModule } from '#runtime';
-import { CounterRow, DeploymentRow, TaskScheduleRow } from '#sql';
-import type { ModuleStores } from '#storage';
-import { ACCESS_STORES, AccessModule } from '../access/index.js';
-import { ANALYTICS_STORES, AnalyticsModule } from '../analytics/index.js';
-import { AUDIT_STORES, AuditModule } from '../audit/index.js';
-import { BUDGET_STORES, BudgetModule } from '../budget/index.js';
-import { CAMPAIGN_STORES, CampaignModule } from '../campaign/index.js';
-import { COUPON_STORES, CouponsModule } from '../coupons/index.js';
-import { EVENT_STORES, EventsModule } from '../events/index.js';
-import { LEDGER_STORES, LedgerModule } from '../ledger/index.js';
-import { PRIVACY_STORES, PrivacyModule } from '../privacy/index.js';
-import { REPORT_STORES, ReportsModule } from '../reports/index.js';
-import { SERVING_STORES, ServingModule } from '../serving/index.js';
+import { AccessModule } from '../access/index.js';
+import { AnalyticsModule } from '../analytics/index.js';
+import { AuditModule } from '../audit/index.js';
+import { BudgetModule } from '../budget/index.js';
+import { CampaignModule } from '../campaign/index.js';
+import { CouponsModule } from '../coupons/index.js';
+import { ALL_STORES } from '../deployment/index.js';
+import { EventsModule } from '../events/index.js';
+import { HistoryModule } from '../history/index.js';
+import { LedgerModule } from '../ledger/index.js';
+import { PrivacyModule } from '../privacy/index.js';
+import { ReportsModule } from '../reports/index.js';
+import { ServingModule } from '../serving/index.js';
 import { ChangesController } from './changes.controller.js';
 import { type Environment, EnvironmentModule } from './environment.module.js';
 import { FlushController } from './flush.controller.js';
 import { HealthController } from './health.controller.js';
-
-export const ALL_STORES: readonly ModuleStores[] = [
-  { entities: [CounterRow, DeploymentRow, TaskScheduleRow] },
-  JOB_STORES,
-  ACCESS_STORES,
-  AUDIT_STORES,
-  PRIVACY_STORES,
-  CAMPAIGN_STORES,
-  BUDGET_STORES,
-  LEDGER_STORES,
-  SERVING_STORES,
-  COUPON_STORES,
-  EVENT_STORES,
-  ANALYTICS_STORES,
-  REPORT_STORES,
-];
 
 @Module({})
 export class AppModule implements OnModuleInit {
@@ -59,6 +42,7 @@ export class AppModule implements OnModuleInit {
         ServingModule,
         CouponsModule,
         EventsModule,
+        HistoryModule,
         AnalyticsModule,
         ReportsModule,
       ],

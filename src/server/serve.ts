@@ -18,7 +18,7 @@ import { KeyStore } from '../access/index.js';
 import { AppModule } from './app.module.js';
 import { serveConsole } from './console.js';
 import { serveSwaggerUi } from './openapi.js';
-import { openEmbeddedStores, openExternalStores } from './stores.js';
+import { openEmbeddedStores, openExternalStores } from '../deployment/index.js';
 
 /** After the drain. With the default drain, a shutdown ends within 29 s, before an orchestrator's 30. */
 const SHUTDOWN_LIMIT_MS = 19_000;

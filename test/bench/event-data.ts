@@ -8,7 +8,7 @@ import { addFiles, nextCatalogVersion } from '../../dist/src/events/files/catalo
 import { MAX_FILE_EVENTS } from '../../dist/src/events/files/compaction-plan.js';
 import { PARQUET_OPTIONS, eventsKey } from '../../dist/src/events/files/layout.js';
 
-import { SQL_SCHEMA, embeddedDatabaseUrl } from '../../dist/src/server/stores.js';
+import { SQL_SCHEMA, embeddedDatabaseUrl } from '../../dist/src/deployment/stores.js';
 import { ROOT } from '../support/processes.ts';
 
 const DAY_MS = 86_400_000;

@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { parse } from 'yaml';
 import { SETTING_NAMES } from '../../libs/runtime/settings.js';
 import { EVENT_COLUMNS } from '../../src/events/files/layout.js';
-import { ALL_STORES } from '../../src/server/app.module.js';
+import { ALL_STORES } from '../../src/deployment/index.js';
 import { until } from '../support/eventually.ts';
 import { ROOT } from '../support/processes.ts';
 import { useStack } from '../support/stack.ts';

@@ -13,7 +13,7 @@ import {
   text,
   withDefault,
 } from '../../src/migrations/steps.js';
-import { SQL_SCHEMA } from '../../src/server/stores.js';
+import { SQL_SCHEMA } from '../../src/deployment/stores.js';
 import { times } from '../support/random.ts';
 import { MYSQL_URL, useStack } from '../support/stack.ts';
 

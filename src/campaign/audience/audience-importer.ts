@@ -5,8 +5,8 @@ import type { Job, JobKind } from '#jobs';
 import { Settings, pause } from '#runtime';
 import { Sql, insertIfAbsent } from '#sql';
 import { ImportService, type ImportTarget, type Importer } from '../../imports/index.js';
-import { findCampaign } from '../catalog/campaign-queries.js';
-import { CampaignSnapshot } from '../catalog/campaign-snapshot.js';
+import { findCampaign } from '../campaigns/campaign-queries.js';
+import { CampaignSnapshot } from '../campaigns/campaign-snapshot.js';
 import { chunkCount } from './audience-files.js';
 import {
   AUDIENCE_CHUNKS,

@@ -14,8 +14,8 @@ import {
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
-import { findCampaign } from '../catalog/campaign-queries.js';
-import { CampaignRow } from '../catalog/campaign-row.js';
+import { findCampaign } from '../campaigns/campaign-queries.js';
+import { CampaignRow } from '../campaigns/campaign-row.js';
 import { SegmentRow } from '../segments/segment-row.js';
 import {
   AUDIENCE_FOLDER,

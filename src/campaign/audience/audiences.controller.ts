@@ -5,8 +5,8 @@ import { type BodyStream, type Page, StreamedBody, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { Actor, Operation, READERS } from '../../access/index.js';
 import { type ImportAnswer, importSchema } from '../../imports/index.js';
-import { CampaignId } from '../catalog/campaign-id.js';
-import { ARCHIVED, CampaignService } from '../catalog/campaign.service.js';
+import { CampaignId } from '../campaigns/campaign-id.js';
+import { ARCHIVED, CampaignService } from '../campaigns/campaign.service.js';
 import { AudienceService, NOT_TARGETED, listToUpload } from './audience.service.js';
 import { listDownload } from './list-download.js';
 import {

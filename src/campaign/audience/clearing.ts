@@ -1,4 +1,4 @@
-import type { Campaign } from '../catalog/campaign-row.js';
+import type { Campaign } from '../campaigns/campaign-row.js';
 import { GRACE_MS } from './stored-list.js';
 
 type Clearable = Pick<Campaign, 'endAt' | 'archivedAt' | 'audienceVersion' | 'clearedVersion'>;

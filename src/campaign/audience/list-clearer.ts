@@ -14,9 +14,9 @@ import {
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore } from '#storage';
-import { type CampaignEdit, type CampaignHook, CampaignHooks } from '../catalog/campaign-hooks.js';
-import { type Campaign, CampaignRow } from '../catalog/campaign-row.js';
-import { CampaignService } from '../catalog/campaign.service.js';
+import { type CampaignEdit, type CampaignHook, CampaignHooks } from '../campaigns/campaign-hooks.js';
+import { type Campaign, CampaignRow } from '../campaigns/campaign-row.js';
+import { CampaignService } from '../campaigns/campaign.service.js';
 import type { AudienceLine } from './audience-files.js';
 import { AUDIENCE_CLEARINGS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';

@@ -4,7 +4,7 @@ import { unfinishedJobIds } from '#jobs';
 import { pause } from '#runtime';
 import { Sql } from '#sql';
 import { ImportService } from '../../imports/index.js';
-import { type CampaignCopy, type CampaignHook, CampaignHooks } from '../catalog/campaign-hooks.js';
+import { type CampaignCopy, type CampaignHook, CampaignHooks } from '../campaigns/campaign-hooks.js';
 import { AudienceImporter } from './audience-importer.js';
 
 /** Time for a list of some thousands. A larger one is still being written when its campaign's copy is answered. */

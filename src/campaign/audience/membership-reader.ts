@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Histogram } from 'prom-client';
 import { Dynamo, type Item, type QueryPage } from '#aws';
 import { Metrics } from '#runtime';
-import { CampaignSnapshot } from '../catalog/campaign-snapshot.js';
+import { CampaignSnapshot } from '../campaigns/campaign-snapshot.js';
 import { SegmentSnapshot } from '../segments/segment-snapshot.js';
 import { PartitionMonitor } from './partition-monitor.js';
 import { PARTITION_ATTRIBUTES, TARGETING_TABLE, impressionsFrom, membershipsFrom } from './targeting.js';

@@ -1,9 +1,9 @@
 import type { EntityManager } from 'typeorm';
 import { DAY_MS } from '#core';
 import type { ImportTarget } from '../../imports/index.js';
-import { type Campaign, CampaignRow } from '../catalog/campaign-row.js';
-import { noSuchCampaign } from '../catalog/campaign-snapshot.js';
-import { reviseCampaign } from '../catalog/campaign.service.js';
+import { type Campaign, CampaignRow } from '../campaigns/campaign-row.js';
+import { noSuchCampaign } from '../campaigns/campaign-snapshot.js';
+import { reviseCampaign } from '../campaigns/campaign.service.js';
 import { writeSegment } from '../segments/segment-queries.js';
 import { type Segment, SegmentRow, isSegmentKey } from '../segments/segment-row.js';
 

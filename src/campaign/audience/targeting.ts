@@ -1,6 +1,6 @@
 import { type Item, type TableDefinition, missingAttributes } from '#aws';
 import { MINUTE_MS } from '#core';
-import type { Campaign } from '../catalog/campaign-row.js';
+import type { Campaign } from '../campaigns/campaign-row.js';
 
 /**
  * One row for each change to a user's membership: `u` is the user, `c` is `listKey#version`, and `m` says

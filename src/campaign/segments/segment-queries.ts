@@ -1,8 +1,8 @@
 import { type EntityManager, IsNull, Not } from 'typeorm';
 import { NOT_FOUND, invalidField } from '#core';
 import { findAllIn, nextValue, upsertAll } from '#sql';
-import { CAMPAIGN_REVISIONS, CampaignRow } from '../catalog/campaign-row.js';
-import type { CampaignSegments } from '../catalog/serving-fields.js';
+import { CAMPAIGN_REVISIONS, CampaignRow } from '../campaigns/campaign-row.js';
+import type { CampaignSegments } from '../campaigns/serving-fields.js';
 import { type Segment, SegmentRow } from './segment-row.js';
 
 export async function findSegment(db: EntityManager, id: string): Promise<Segment | undefined> {

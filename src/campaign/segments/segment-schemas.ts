@@ -2,7 +2,7 @@ import { Param } from '@nestjs/common';
 import { z } from 'zod';
 import { formatInstant, instantTextSchema, labelSchema } from '#core';
 import { pageQuery } from '#http';
-import { campaignIdSchema, idParamSchema } from '../catalog/campaign-id.js';
+import { campaignIdSchema, idParamSchema } from '../campaigns/campaign-id.js';
 import type { Segment } from './segment-row.js';
 
 const META = { example: 'gold' };

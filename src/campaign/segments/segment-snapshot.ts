@@ -3,7 +3,7 @@ import { MoreThan } from 'typeorm';
 import { coalesce } from '#runtime';
 import { Sql } from '#sql';
 import type { CommittedList } from '../audience/targeting.js';
-import { segmentListId } from '../catalog/list-id.js';
+import { segmentListId } from '../campaigns/list-id.js';
 import { SegmentRow } from './segment-row.js';
 
 /** Each segment's committed version, in memory. The campaigns' snapshot keeps it fresh. */

@@ -1,5 +1,5 @@
 import { Random, times } from '../../../test/support/random.ts';
-import { blankCampaign } from '../../campaign/catalog/edits.js';
+import { blankCampaign } from '../../campaign/campaigns/edits.js';
 import { markOf, toCappedImpression } from '../frequency/impressions.js';
 import { firstReasonAgainst, likeliestUser, reasonsAgainst } from './rules.js';
 

@@ -1,0 +1,170 @@
+import { createWriteStream } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { BulkWriter, type Item } from '#aws';
+import type { Clock } from '#core';
+import { DataFolder, type Settings } from '#runtime';
+import { migrateSql } from '#sql';
+import { reportJournal } from '../../budget/index.js';
+import { markDataFolder } from '../marks/data-folder-mark.js';
+import { mapStores } from '../marks/mark-stores.js';
+import { recordMarked } from '../marks/records.js';
+import { listTables } from '../marks/sql-tables.js';
+import type { StoreSet } from '../marks/store-set.js';
+import {
+  UNFINISHED_RESTORE_TABLE,
+  beginRestore,
+  endRestore,
+  findUnfinishedRestore,
+  keepRestoreAlive,
+  recordLoaded,
+} from '../marks/unfinished-restore.js';
+import { FILES_AT_ONCE, forEachAtOnce, withRetries } from './copying.js';
+import { ExportReader } from './export-reader.js';
+import { Heartbeats } from './heartbeats.js';
+import { type Manifest, totalOf } from './manifest.js';
+import { type ProgressDisplay, Step } from './progress.js';
+import { deleteMessages } from './queue-messages.js';
+import { assertEmpty, assertRestorable } from './restore-checks.js';
+import { type Row, deleteRows, dropTable, insertRows } from './sql-rows.js';
+import { type SqlTable, connectUpTo, tablesAfter } from './sql-schema.js';
+import { type StoppedStores, openStoresAsTheyAre } from './stopped-stores.js';
+
+/** The event files' manifests name them by their addresses, so a worker writes them afresh. */
+const EVENT_MANIFESTS = { folder: 'manifests/', markOutdated: 'UPDATE event_days SET manifestIn = 0' };
+
+/** Loads an export into empty stores. If it is interrupted, nothing starts on them until it has been run again. */
+export async function restoreDeployment(
+  settings: Settings,
+  folder: string,
+  display: ProgressDisplay,
+  clock: Clock,
+): Promise<Manifest> {
+  const source = await ExportReader.open(folder);
+  const { manifest } = source;
+  const tables = await tablesAfter(manifest.migrations);
+  await source.verify(new Step(display, 'checking the export', totalOf(manifest.parts, 'bytes')));
+
+  display.show('checking the stores', 0);
+  await using target = await openStoresAsTheyAre(settings, clock.now(), Date.parse(manifest.exportedAt));
+  const { sql, stores } = target;
+  await assertRestorable(source, tables, target);
+  if (settings.externalStores !== undefined) await (await Heartbeats.watch(sql)).awaitSilence();
+  const unfinished = await findUnfinishedRestore(sql);
+  await assertEmpty(source, target, unfinished, settings);
+  if (settings.externalStores === undefined)
+    await markDataFolder(new DataFolder(settings.dataDir), sql, {
+      id: manifest.deploymentId,
+      stores: new Map(),
+    });
+
+  const { mark, state } = unfinished ?? (await beginRestore(sql, source.checksum, manifest.exportedAt));
+  {
+    using _heartbeat = keepRestoreAlive(sql);
+    if (state === 'loading') {
+      display.show('creating tables and queues', 0);
+      await mapStores(stores.all, (store) => store.createAndMark(mark).then(() => store.replaceMark(mark)));
+      await new Loader(source, target, settings, display, clock).load(tables);
+      await recordLoaded(sql);
+    }
+    await mapStores(stores.all, (store) => store.replaceMark(manifest.deploymentId));
+    await recordMarked(sql, stores.lasting, stores.prefix);
+  }
+  await endRestore(sql);
+  return manifest;
+}
+
+/** Each step also replaces whatever an interrupted run of it left. */
+class Loader {
+  private readonly stores: StoreSet;
+
+  constructor(
+    private readonly source: ExportReader,
+    private readonly target: StoppedStores,
+    private readonly settings: Settings,
+    private readonly display: ProgressDisplay,
+    private readonly clock: Clock,
+  ) {
+    this.stores = target.stores;
+  }
+
+  async load(tables: readonly SqlTable[]): Promise<void> {
+    await this.loadSql(tables);
+    await this.loadItems();
+    await this.loadFiles();
+    await this.loadMessages();
+    await this.reportJournals();
+  }
+
+  /** Into tables as the source had them. The later migrations then upgrade the rows, as they would have there. */
+  private async loadSql(tables: readonly SqlTable[]): Promise<void> {
+    const { sql, addresses } = this.target;
+    const step = new Step(this.display, 'SQL', totalOf(this.source.parts('sql'), 'records'));
+    for (const name of await listTables(sql))
+      if (name !== UNFINISHED_RESTORE_TABLE) await dropTable(sql, name);
+    const former = await connectUpTo(addresses.databaseUrl, this.source.manifest.migrations);
+    await migrateSql(former).finally(() => former.close());
+    for (const table of tables) {
+      if (table.isSeeded) await deleteRows(sql, table);
+      for await (const rows of this.source.recordsOf<Row>('sql', table.name)) {
+        await insertRows(sql, table, rows);
+        step.advance(rows.length, table.name);
+      }
+    }
+    await migrateSql(sql);
+    await sql.run((db) => db.query(EVENT_MANIFESTS.markOutdated));
+  }
+
+  private async loadItems(): Promise<void> {
+    const parts = this.source.parts('dynamodb');
+    const step = new Step(this.display, 'DynamoDB', totalOf(parts, 'records'));
+    const writer = new BulkWriter(this.stores.dynamo, this.clock, this.settings);
+    const { signal } = new AbortController();
+    for (const { name } of parts) {
+      for await (const items of this.source.recordsOf<Item>('dynamodb', name)) {
+        const writes = items.map((item) => ({ PutRequest: { Item: item } }));
+        const progress = { written: 0, writeUnits: 0 };
+        await withRetries(() => writer.write(name, writes, signal, progress));
+        step.advance(items.length, name);
+      }
+    }
+  }
+
+  private async loadFiles(): Promise<void> {
+    const parts = this.source.parts('files').filter(({ name }) => !name.startsWith(EVENT_MANIFESTS.folder));
+    const step = new Step(this.display, 'files', totalOf(parts, 'bytes'));
+    await forEachAtOnce(parts, FILES_AT_ONCE, async (part) => {
+      await withRetries(() => this.stores.storage.files.write(part.name, this.source.read(part)));
+      step.advance(part.bytes);
+    });
+  }
+
+  private async loadMessages(): Promise<void> {
+    const { queues, queueClient } = this.stores;
+    const step = new Step(this.display, 'queues', totalOf(this.source.parts('queues'), 'records'));
+    await forEachAtOnce(queues, queues.length, async (store) => {
+      await deleteMessages(queueClient, store);
+      for await (const bodies of this.source.recordsOf<string>('queues', store.queue)) {
+        await withRetries(() => queueClient.sendBodies(store.queue, bodies));
+        step.advance(bodies.length, store.queue);
+      }
+    });
+  }
+
+  /** Here, and not by whichever instance comes first, so that all of them can start on empty data folders. */
+  private async reportJournals(): Promise<void> {
+    const parts = this.source.parts('journals');
+    if (parts.length === 0) return;
+    const step = new Step(this.display, 'spend journals', parts.length);
+    const stores = { sql: this.target.sql, dynamo: this.stores.dynamo, queues: this.stores.queueClient };
+    const scratch = new DataFolder(this.settings.dataDir).emptied('restore');
+    for (const [index, part] of parts.entries()) {
+      const copy = join(scratch, `${index}.sqlite`);
+      await pipeline(this.source.read(part), createWriteStream(copy));
+      await withRetries(() => reportJournal(copy, stores, this.clock));
+      step.advance(1);
+    }
+    await rm(scratch, { recursive: true });
+  }
+}

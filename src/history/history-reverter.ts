@@ -1,0 +1,192 @@
+import { Injectable } from '@nestjs/common';
+import { Between, type EntityManager, IsNull, LessThanOrEqual, MoreThanOrEqual, Not } from 'typeorm';
+import { Clock, DAY_MS } from '#core';
+import { DuckDb, type Session } from '#duckdb';
+import type { RunningJob } from '#jobs';
+import { Sql } from '#sql';
+import { FileCache, ScratchSpace } from '#storage';
+import type { ImportState } from '../imports/index.js';
+import {
+  ACTIVITY_CONDITION,
+  ActivityWriter,
+  type EventFile,
+  EventFileRow,
+  FileRewriter,
+  NO_EVENTS,
+  PARQUET_OPTIONS,
+  PinnedVersionRow,
+  type Rewrite,
+  activitySince,
+  dayOf,
+  eventsKey,
+  liveFiles,
+  queryFiles,
+  rewriteOf,
+  scanEvents,
+  scanParquet,
+} from '../events/index.js';
+import { daysOf, importsNear } from './earlier-imports.js';
+import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
+import { sameRow } from './repeated-rows.js';
+import { SharedEventStore } from './shared-events.js';
+
+export interface RevertState extends ImportState {
+  /** Set once analytics has lost the events: the first day whose activity still has them. */
+  readonly nextDay?: number;
+}
+
+type RevertJob = RunningJob<object, RevertState>;
+
+/** The share of the progress that rewriting the files stands for. */
+const FILES_SHARE = 0.5;
+const COPY_WAIT_MS = 500;
+
+/**
+ * Takes an import's events out of analytics in one catalog version, which leaves pinned versions as they were, and
+ * then out of users' activity.
+ */
+@Injectable()
+export class HistoryReverter {
+  constructor(
+    private readonly rewriter: FileRewriter,
+    private readonly shared: SharedEventStore,
+    private readonly activity: ActivityWriter,
+    private readonly duckDb: DuckDb,
+    private readonly cache: FileCache,
+    private readonly scratch: ScratchSpace,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  async run(job: RevertJob, target: HistoryImport): Promise<void> {
+    if (job.state.nextDay === undefined) await this.removeEvents(job, target);
+    // A copy that is under way would bring deleted items back.
+    if (await this.sql.run((db) => stopCopying(db, target))) return job.resumeIn(COPY_WAIT_MS, job.state);
+    await this.removeActivity(job, target.id);
+    await job.finish(job.state);
+  }
+
+  private async removeEvents(job: RevertJob, target: HistoryImport): Promise<void> {
+    const others = (await this.sql.run(activeImports)).filter(({ id }) => id !== target.id);
+    await this.duckDb.run('import', job.signal, async (session) => {
+      await this.shared.loadHeirs(session, importsNear(others, target));
+      await this.rewriter.replace(
+        session,
+        () => this.plan(session, target),
+        (change, { removed }) =>
+          job.checkpoint(
+            { ...job.state, removed, nextDay: dayOf(activitySince(this.clock.now())) },
+            {
+              mustFinish: true,
+              hook: async (db) => {
+                const revertedIn = await change(db);
+                await db.update(HistoryImportRow, { id: target.id }, { revertedIn });
+                // The retired files say what to take out of activity.
+                await db.insert(PinnedVersionRow, { jobId: job.id, version: revertedIn - 1 });
+              },
+            },
+          ),
+      );
+    });
+  }
+
+  private async plan(
+    session: Session,
+    target: HistoryImport,
+  ): Promise<{ rewrites: Rewrite[]; removed: number }> {
+    const parameters = { importId: target.id };
+    const files = await this.sql.run((db) => liveFiles(db, daysOf(target, DAY_MS)));
+    const counts = await queryFiles<{ removed: bigint }>(
+      session,
+      this.cache,
+      files,
+      `SELECT filename, count(*) FILTER (heir IS NULL) AS removed
+       FROM ${scanEvents('$paths')} stored LEFT JOIN heirs ON ${sameRow('stored', 'heirs')} WHERE import_id = $importId GROUP BY filename`,
+      parameters,
+    );
+    const select = `SELECT stored.* REPLACE (if(import_id = $importId, heir, import_id) AS import_id)
+      FROM ${scanParquet('$inputs')} stored LEFT JOIN heirs ON ${sameRow('stored', 'heirs')}
+      WHERE import_id IS DISTINCT FROM $importId OR heir IS NOT NULL`;
+    return {
+      rewrites: counts.map(({ file, removed }) => ({
+        ...rewriteOf(file, select, parameters),
+        events: file.events - Number(removed),
+      })),
+      removed: counts.reduce((sum, { removed }) => sum + Number(removed), 0),
+    };
+  }
+
+  private async removeActivity(job: RevertJob, importId: string): Promise<void> {
+    const imports = await this.sql.run((db) => db.find(HistoryImportRow));
+    const revertedIn = imports.find(({ id }) => id === importId)?.revertedIn ?? 0;
+    const retired = await this.sql.run((db) =>
+      db.find(EventFileRow, {
+        where: { retiredIn: revertedIn, day: MoreThanOrEqual(job.state.nextDay ?? 0) },
+        order: { day: 'ASC' },
+      }),
+    );
+    const days = [...Map.groupBy(retired, ({ day }) => day)];
+    for (const [index, [day, files]] of days.entries()) {
+      job.show(FILES_SHARE + ((1 - FILES_SHARE) * index) / days.length);
+      await using folder = await this.scratch.folder();
+      const outputs = { kept: folder.path('kept'), removed: folder.path('removed') };
+      await this.sortOut(job, importId, day, files, outputs);
+      // An event may have passed from import to import since release 0.1.0 copied it.
+      const hasFormerKeys = imports.some(
+        (other) => other.isLegacy && dayOf(other.firstAt) <= day && day <= dayOf(other.lastAt),
+      );
+      // What is kept is written, since its copying may have been cancelled.
+      await this.activity.revise(outputs.kept, 'write', hasFormerKeys, job.signal);
+      await this.activity.revise(outputs.removed, 'delete', hasFormerKeys, job.signal);
+      await job.checkpoint({ ...job.state, nextDay: day + 1 });
+    }
+  }
+
+  /** Saves the import's activity of one day as two files. An event is kept if it has passed to another import, or has been sent live since. */
+  private async sortOut(
+    job: RevertJob,
+    importId: string,
+    day: number,
+    retired: readonly EventFile[],
+    outputs: { kept: string; removed: string },
+  ): Promise<void> {
+    using pinned = this.cache.pin();
+    const live = await this.sql.run((db) => liveFiles(db, { first: day, last: day }));
+    const parameters = {
+      ...outputs,
+      retired: await pinned.paths(retired.map(eventsKey)),
+      live: await pinned.paths(live.map(eventsKey)),
+      activitySinceMs: activitySince(this.clock.now()),
+      importId,
+    };
+    const former = `(FROM ${scanParquet('$retired')} WHERE import_id = $importId AND ${ACTIVITY_CONDITION}) former`;
+    const stored = `${live.length === 0 ? NO_EVENTS : scanParquet('$live')} stored`;
+    const isSame = `${sameRow('stored', 'former')} AND stored.user_id = former.user_id`;
+    await this.duckDb.run('import', job.signal, async (session) => {
+      await session.query(
+        `COPY (FROM ${stored} SEMI JOIN ${former} ON ${isSame}) TO $kept (${PARQUET_OPTIONS})`,
+        parameters,
+      );
+      await session.query(
+        `COPY (FROM ${former} ANTI JOIN ${stored} ON ${isSame}) TO $removed (${PARQUET_OPTIONS})`,
+        parameters,
+      );
+    });
+  }
+}
+
+/** Cancels the copying of the import's files to activity where no worker is at it. Answers whether any goes on. */
+async function stopCopying(db: EntityManager, target: HistoryImport): Promise<boolean> {
+  const { first, last } = daysOf(target);
+  const pending = { activityFrom: Not(IsNull()), day: Between(first, last) };
+  await db.update(
+    EventFileRow,
+    { ...pending, addedIn: target.addedIn, activityLeasedUntil: 0 },
+    { activityFrom: null },
+  );
+  // Which files release 0.1.0 wrote for an import is not known, so all that came before its tracing are waited for.
+  return db.existsBy(EventFileRow, {
+    ...pending,
+    addedIn: target.isLegacy ? LessThanOrEqual(target.addedIn) : target.addedIn,
+  });
+}

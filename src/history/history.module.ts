@@ -1,0 +1,38 @@
+import { Module } from '@nestjs/common';
+import { DuckDbModule } from '#duckdb';
+import { JobsModule } from '#jobs';
+import { type ModuleStores, StorageModule } from '#storage';
+import { EventsModule } from '../events/index.js';
+import { ImportsModule } from '../imports/index.js';
+import { HistoryImporter } from './history-importer.js';
+import { HistoryLoader } from './history-loader.js';
+import { HistoryReverter } from './history-reverter.js';
+import {
+  HistoryImportRow,
+  ImportFingerprintRow,
+  UntracedBatchRow,
+  UntracedImportRow,
+} from './history-rows.js';
+import { HistoryController } from './history.controller.js';
+import { HISTORY_IMPORTS, HistoryService } from './history.service.js';
+import { LegacyImportTracer } from './legacy-tracer.js';
+import { SharedEventStore } from './shared-events.js';
+
+export const HISTORY_STORES: ModuleStores = {
+  entities: [HistoryImportRow, UntracedImportRow, UntracedBatchRow, ImportFingerprintRow],
+  queues: [HISTORY_IMPORTS],
+};
+
+@Module({
+  imports: [DuckDbModule, EventsModule, ImportsModule, JobsModule, StorageModule],
+  controllers: [HistoryController],
+  providers: [
+    HistoryImporter,
+    HistoryLoader,
+    HistoryReverter,
+    HistoryService,
+    LegacyImportTracer,
+    SharedEventStore,
+  ],
+})
+export class HistoryModule {}

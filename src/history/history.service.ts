@@ -1,0 +1,115 @@
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import type { BodyStream, Page } from '#http';
+import { type Job, JobFailure, type JobKind, type RunningJob } from '#jobs';
+import { Settings } from '#runtime';
+import { Sql } from '#sql';
+import {
+  type ImportAnswer,
+  ImportService,
+  type ImportState,
+  type Importer,
+  type RevertInput,
+  TABLE_TYPES,
+  UploadStore,
+  isRevert,
+} from '../imports/index.js';
+import { currencyNamedBy } from './currency.js';
+import { knownCurrencies } from './earlier-imports.js';
+import { HistoryImporter } from './history-importer.js';
+import type { HistoryInput, HistoryJob } from './history-loader.js';
+import type { HistoryQuery } from './history-options.js';
+import { HistoryReverter, type RevertState } from './history-reverter.js';
+import { HistoryImportRow, UntracedImportRow, activeImports } from './history-rows.js';
+import { LegacyImportTracer } from './legacy-tracer.js';
+
+export const HISTORY_IMPORTS = 'event-imports';
+
+/** One for the deployment: each import is checked against all before it. */
+const LANE = 'events';
+const JSON_LINES_TYPES = [
+  'application/x-ndjson',
+  'application/ndjson',
+  'application/jsonl',
+  'application/x-jsonlines',
+  'application/json',
+];
+const HISTORY_FORMATS = {
+  ...TABLE_TYPES,
+  ...Object.fromEntries(JSON_LINES_TYPES.map((type) => [type, 'jsonl'])),
+};
+const UNTRACEABLE =
+  'Release 0.1.0 made this import without marking its events, and they can no longer be told apart from others. Nothing was taken out.';
+
+/** What people do with files of past events: import them, list the imports, and revert one. */
+@Injectable()
+export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
+  readonly name = HISTORY_IMPORTS;
+  readonly slots = 1;
+  /** Version 2 added dry runs, mappings and reverts. */
+  readonly formatVersion = 2;
+  private kind!: JobKind;
+
+  constructor(
+    private readonly imports: ImportService,
+    private readonly uploads: UploadStore,
+    private readonly importer: HistoryImporter,
+    private readonly reverter: HistoryReverter,
+    private readonly tracer: LegacyImportTracer,
+    private readonly sql: Sql,
+    private readonly settings: Settings,
+  ) {}
+
+  onModuleInit(): void {
+    this.kind = this.imports.start(this);
+  }
+
+  async upload(
+    actor: string,
+    { sheet, timeZone = this.settings.timeZone, ...options }: HistoryQuery,
+    body: BodyStream,
+  ): Promise<ImportAnswer> {
+    const input: HistoryInput = {
+      ...options,
+      timeZone,
+      upload: await this.uploads.receive(body, HISTORY_FORMATS, sheet),
+    };
+    return this.imports.submit(actor, this.kind, LANE, input);
+  }
+
+  list(limit: number, before: number | undefined): Promise<Page<ImportAnswer>> {
+    return this.imports.list(HISTORY_IMPORTS, LANE, limit, before);
+  }
+
+  /** Null until the setting or an imported file names one. */
+  async currency(): Promise<string | null> {
+    const known = knownCurrencies(this.settings.currency, await this.sql.run(activeImports));
+    return currencyNamedBy(known.map(({ mark }) => mark)) ?? null;
+  }
+
+  async run(job: HistoryJob): Promise<void> {
+    await this.tracer.trace(job);
+    await this.importer.run(job);
+  }
+
+  async revert(job: RunningJob<RevertInput, RevertState>): Promise<void> {
+    await this.tracer.trace(job);
+    const id = job.input.revertOf;
+    const target = await this.sql.run((db) => db.findOneBy(HistoryImportRow, { id }));
+    if (target !== null) return this.reverter.run(job, target);
+    if ((await this.imports.get(id)).added > 0) throw new JobFailure(UNTRACEABLE);
+    return job.finish(job.state);
+  }
+
+  async whyNotRevertible({
+    id,
+    input,
+    state,
+  }: Job<HistoryInput | RevertInput, ImportState>): Promise<string | undefined> {
+    if (isRevert(input)) return 'It is a revert. To have the events back, import their file again.';
+    // In this order, since tracing moves an import from the first table to the second.
+    const isKnown = await this.sql.run(
+      async (db) => (await db.existsBy(UntracedImportRow, { id })) || db.existsBy(HistoryImportRow, { id }),
+    );
+    return isKnown || state.added === 0 ? undefined : UNTRACEABLE;
+  }
+}

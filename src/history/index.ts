@@ -1,0 +1,1 @@
+export { HISTORY_STORES, HistoryModule } from './history.module.js';

@@ -1,0 +1,3 @@
+import type { Migration } from './steps.js';
+
+export const LEASES: readonly Migration[] = [];
