@@ -22,13 +22,13 @@ import { ImportPlanner } from './audience/import-planner.js';
 import { ListClearer } from './audience/list-clearer.js';
 import { ListCopier } from './audience/list-copier.js';
 import { ListEraser } from './audience/list-eraser.js';
-import { ListHistory } from './audience/list-history.js';
+import { StoredMemberships } from './audience/stored-memberships.js';
 import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
 import { TARGETING_TABLE } from './audience/targeting.js';
 import { VersionStore } from './audience/version-store.js';
 import { CampaignCreator, CampaignRequestRow } from './campaigns/campaign-creator.js';
-import { CampaignEditionRow, CampaignHistory } from './campaigns/campaign-history.js';
+import { CampaignEditionRow, CampaignEditions } from './campaigns/campaign-editions.js';
 import { CampaignHooks } from './campaigns/campaign-hooks.js';
 import { CampaignLister } from './campaigns/campaign-lister.js';
 import { CampaignPresenter } from './campaigns/campaign-presenter.js';
@@ -61,7 +61,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
   controllers: [CampaignsController, AudiencesController, SegmentsController, SegmentListsController],
   providers: [
     CampaignCreator,
-    CampaignHistory,
+    CampaignEditions,
     CampaignHooks,
     CampaignLister,
     CampaignPresenter,
@@ -75,7 +75,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     ListClearer,
     ListCopier,
     ListEraser,
-    ListHistory,
+    StoredMemberships,
     MembershipReader,
     PartitionMonitor,
     SegmentService,
@@ -83,12 +83,12 @@ export const CAMPAIGN_STORES: ModuleStores = {
     VersionStore,
   ],
   exports: [
-    CampaignHistory,
+    CampaignEditions,
     CampaignHooks,
     CampaignPresenter,
     CampaignService,
     CampaignSnapshot,
-    ListHistory,
+    StoredMemberships,
     MembershipReader,
     SegmentSnapshot,
   ],

@@ -1,8 +1,8 @@
-export { ListHistory, type PastMemberships } from './audience/list-history.js';
+export { StoredMemberships, type PastMemberships } from './audience/stored-memberships.js';
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';
 export { TARGETING_TABLE, countedPeriodsFrom, impressionsKey } from './audience/targeting.js';
 export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';
-export { CampaignHistory } from './campaigns/campaign-history.js';
+export { CampaignEditions } from './campaigns/campaign-editions.js';
 export {
   type CampaignCopy,
   type CampaignEdit,

@@ -4,7 +4,7 @@ import type { FileStore } from '#storage';
 // A version's files are lines of `member<TAB>version<TAB>id`, sorted by id. Only an erasure changes them: it
 // puts line breaks in place of a line's bytes, so that every size and offset holds for whoever is reading.
 //  - changes: those whom this version adds or removes, with the version of the row it supersedes, or 0.
-//  - snapshot, which only some versions have: those who have changed since an earlier version, or since the
+//  - merged, which only some versions have: those who have changed since an earlier version, or since the
 //    beginning, with the version of their newest row.
 
 export const AUDIENCE_FOLDER = 'audiences';
@@ -28,7 +28,7 @@ export function importIdOf(key: string): string {
   return key.split('/')[1] ?? '';
 }
 
-export function snapshotKey(importId: string): string {
+export function mergedKey(importId: string): string {
   return `${folderOf(importId)}snapshot.tsv`;
 }
 

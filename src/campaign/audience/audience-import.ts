@@ -17,7 +17,7 @@ export interface AudienceImportInput extends ImportInput {
   readonly ifVersion?: number | undefined;
 }
 
-export interface StoredSnapshot {
+export interface MergedFile {
   readonly base: number;
   readonly bytes: number;
 }
@@ -26,7 +26,8 @@ export interface StoredSnapshot {
 export interface WritePlan {
   readonly version: number;
   readonly changesBytes: number;
-  readonly snapshot?: StoredSnapshot | undefined;
+  /** The merged file, if one was due. Stored jobs have it under this name. */
+  readonly snapshot?: MergedFile | undefined;
 }
 
 export interface AudienceImportState extends ImportState {

@@ -154,7 +154,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   private async commit(
     job: AudienceJob,
     state: AudienceImportState,
-    { version, changesBytes, snapshot }: WritePlan,
+    { version, changesBytes, snapshot: merged }: WritePlan,
   ): Promise<void> {
     const listKey = listKeyOf(job.input);
     await job.finish(state, async (db) => {
@@ -165,8 +165,8 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
         version,
         importId: job.id,
         changesBytes,
-        snapshotBase: snapshot?.base ?? null,
-        snapshotBytes: snapshot?.bytes ?? null,
+        mergedBase: merged?.base ?? null,
+        mergedBytes: merged?.bytes ?? null,
         committedAt,
         swept: false,
       });

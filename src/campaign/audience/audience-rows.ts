@@ -8,9 +8,9 @@ export class AudienceVersionRow {
   @IntegerColumn({ primary: true }) version!: number;
   @TextColumn(36) importId!: string;
   @IntegerColumn() changesBytes!: number;
-  /** If it has a snapshot: the version that the snapshot builds on, which is 0 for one of the whole list. */
-  @IntegerColumn({ nullable: true }) snapshotBase!: number | null;
-  @IntegerColumn({ nullable: true }) snapshotBytes!: number | null;
+  /** If it has a merged file: the version that this file builds on, which is 0 if it holds the whole list. */
+  @IntegerColumn({ nullable: true, name: 'snapshotBase' }) mergedBase!: number | null;
+  @IntegerColumn({ nullable: true, name: 'snapshotBytes' }) mergedBytes!: number | null;
   @IntegerColumn() committedAt!: number;
   /** Whether a job has been submitted to delete the rows that this version made obsolete. */
   @FlagColumn() swept!: boolean;

@@ -25,7 +25,7 @@ import {
   folderOf,
   importIdOf,
   readChunk,
-  snapshotKey,
+  mergedKey,
 } from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
@@ -170,5 +170,5 @@ async function filesInUse(db: EntityManager, keys: string[]): Promise<string[]> 
     ...running,
     ...committed.map(({ importId }) => importId),
     ...sweeping.map(({ input }) => (input as Sweep).importId),
-  ].flatMap((importId) => [snapshotKey(importId), changesKey(importId)]);
+  ].flatMap((importId) => [mergedKey(importId), changesKey(importId)]);
 }

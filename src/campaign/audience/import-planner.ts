@@ -146,7 +146,7 @@ export class ImportPlanner {
     const plan = { version: list.version + 1, changesBytes: (await stat(changes)).size };
     const top = changesLayer({ ...plan, importId: job.id });
     await this.files.upload(top.key, changes);
-    return { ...plan, snapshot: await this.versions.snapshotIfDue(job.id, [...layers, top], job.signal) };
+    return { ...plan, snapshot: await this.versions.mergeIfDue(job.id, [...layers, top], job.signal) };
   }
 }
 

@@ -34,10 +34,10 @@ test("merged layers give each user's newest line, in order", async () => {
       userId,
     }));
     for (const line of lines) newest.set(line.userId, line);
-    const isSnapshot = index === 0;
+    const isMerged = index === 0;
     layers.push(
-      await (isSnapshot
-        ? stored('snapshot', lines)
+      await (isMerged
+        ? stored('merged', lines)
         : stored(
             `changes-${version}`,
             lines.map((line) => ({ ...line, version: 0 })),
@@ -63,38 +63,38 @@ test('a search finds the users that a layer has, wherever they are in it', async
 /** Adds layers one by one, as imports do. */
 function grow(start, sizes) {
   const layers = start.map((bytes) => ({ bytes }));
-  const [snapshots, depths] = [[], []];
+  const [mergedSizes, depths] = [[], []];
   for (const size of sizes) {
     layers.push({ bytes: size });
     const merged = layersToMerge(layers);
     const bytes = merged.reduce((sum, layer) => sum + layer.bytes, 0);
     if (merged.length > 0) layers.splice(-merged.length, Infinity, { bytes });
-    snapshots.push(bytes);
+    mergedSizes.push(bytes);
     depths.push(layers.length);
   }
-  return { snapshots, depth: Math.max(...depths) };
+  return { mergedSizes, depth: Math.max(...depths) };
 }
 
 test('a week of adding one user a minute to ten million stores little each time, and keeps the layers few', () => {
-  const { snapshots, depth } = grow(
+  const { mergedSizes, depth } = grow(
     [200e6],
     times(7 * 1440, () => 20),
   );
-  expect(Math.max(...snapshots)).toBeLessThan(1e6);
-  expect(snapshots.reduce((sum, bytes) => sum + bytes)).toBeLessThan(10e6);
+  expect(Math.max(...mergedSizes)).toBeLessThan(1e6);
+  expect(mergedSizes.reduce((sum, bytes) => sum + bytes)).toBeLessThan(10e6);
   expect(depth).toBeLessThan(32);
 });
 
 test('a year of daily changes is copied only a few times', () => {
-  const { snapshots, depth } = grow(
+  const { mergedSizes, depth } = grow(
     [200e6],
     times(365, () => 4e6),
   );
-  expect(snapshots.reduce((sum, bytes) => sum + bytes)).toBeLessThan(5 * (200e6 + 365 * 4e6));
+  expect(mergedSizes.reduce((sum, bytes) => sum + bytes)).toBeLessThan(5 * (200e6 + 365 * 4e6));
   expect(depth).toBeLessThan(32);
 });
 
-test('the many versions of a list that has no snapshot yet are merged by the next import', () => {
+test('the many versions of a list that has no merged file yet are merged by the next import', () => {
   expect(
     grow(
       times(500, () => 4e6),

@@ -1,9 +1,9 @@
-import { changesKey, snapshotKey } from './audience-files.js';
+import { changesKey, mergedKey } from './audience-files.js';
 import type { AudienceVersionRow } from './audience-rows.js';
 
-/** A snapshot is worth writing once it stands for so many layers. */
-const LAYERS_PER_SNAPSHOT = 8;
-/** A layer is merged into a snapshot only when those above it have grown to this share of its size. */
+/** A merged file is worth writing once it stands for so many layers. */
+const LAYERS_PER_MERGE = 8;
+/** A layer is merged into a merged file only when those above it have grown to this share of its size. */
 const GROWTH_SHARE = 0.5;
 const NEGLIGIBLE_BYTES = 4096;
 const MAX_LAYERS = 32;
@@ -16,7 +16,7 @@ export interface Layer {
   readonly key: string;
   readonly bytes: number;
   readonly base: number;
-  /** The version of all its lines. In a snapshot each line has its own. */
+  /** The version of all its lines. In a merged file each line has its own. */
   readonly version?: number;
 }
 
@@ -27,17 +27,17 @@ export function changesLayer({ importId, version, changesBytes }: StoredChanges)
 }
 
 export function topLayer(row: AudienceVersionRow): Layer {
-  const { importId, snapshotBase: base, snapshotBytes: bytes } = row;
-  return base === null || bytes === null ? changesLayer(row) : { key: snapshotKey(importId), bytes, base };
+  const { importId, mergedBase: base, mergedBytes: bytes } = row;
+  return base === null || bytes === null ? changesLayer(row) : { key: mergedKey(importId), bytes, base };
 }
 
 /** The one or two files of a version. */
 export function layersOf(row: AudienceVersionRow): Layer[] {
-  return row.snapshotBase === null ? [changesLayer(row)] : [changesLayer(row), topLayer(row)];
+  return row.mergedBase === null ? [changesLayer(row)] : [changesLayer(row), topLayer(row)];
 }
 
 /**
- * The newest layers, if it is time for one snapshot to stand for them. As in a log-structured merge tree, a line is
+ * The newest layers, if it is time for one merged file to stand for them. As in a log-structured merge tree, a line is
  * copied only a logarithmic number of times, and a small change does not rewrite a large list.
  */
 export function layersToMerge(layers: readonly Layer[]): readonly Layer[] {
@@ -45,9 +45,9 @@ export function layersToMerge(layers: readonly Layer[]): readonly Layer[] {
   let bytes = 0;
   for (const layer of layers.toReversed()) {
     const isTooLarge = layer.bytes > NEGLIGIBLE_BYTES && bytes < layer.bytes * GROWTH_SHARE;
-    if (isTooLarge && start < layers.length && start < MAX_LAYERS - LAYERS_PER_SNAPSHOT) break;
+    if (isTooLarge && start < layers.length && start < MAX_LAYERS - LAYERS_PER_MERGE) break;
     bytes += layer.bytes;
     start--;
   }
-  return layers.length - start >= LAYERS_PER_SNAPSHOT ? layers.slice(start) : [];
+  return layers.length - start >= LAYERS_PER_MERGE ? layers.slice(start) : [];
 }

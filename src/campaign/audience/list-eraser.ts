@@ -13,7 +13,7 @@ import { AudienceVersionRow } from './audience-rows.js';
 import { searchLayer } from './layer-reader.js';
 import { layersOf } from './layers.js';
 import { blankLines, holdsAnyOf } from './line-blanking.js';
-import { ListHistory } from './list-history.js';
+import { StoredMemberships } from './stored-memberships.js';
 import { listsBeingErased, lockForErasure, unlockAfterErasure } from './list-locks.js';
 import { readList, reviseList } from './stored-list.js';
 import { TARGETING_TABLE, listKeyOfRow } from './targeting.js';
@@ -29,7 +29,7 @@ export class ListEraser implements PersonalDataPart, OnModuleInit {
 
   constructor(
     private readonly registry: PersonalDataRegistry,
-    private readonly history: ListHistory,
+    private readonly memberships: StoredMemberships,
     private readonly versions: VersionStore,
     private readonly files: FileStore,
     private readonly dynamo: Dynamo,
@@ -42,7 +42,7 @@ export class ListEraser implements PersonalDataPart, OnModuleInit {
   }
 
   export(userId: string, signal: AbortSignal): AsyncIterable<object> {
-    return this.history.listsOf(userId, signal);
+    return this.memberships.listsOf(userId, signal);
   }
 
   async erase(erasure: Erasure): Promise<boolean> {
@@ -53,7 +53,7 @@ export class ListEraser implements PersonalDataPart, OnModuleInit {
 
     const rows = await this.readRows(erasure);
     const listKeys = new Set([...begun.map(({ listKey }) => listKey), ...rows.keys()]);
-    for await (const { listKey } of this.history.listsNaming(erasure.userIds, erasure.signal))
+    for await (const { listKey } of this.memberships.listsNaming(erasure.userIds, erasure.signal))
       listKeys.add(listKey);
     for (const listKey of listKeys) {
       if (await this.sql.transaction((db) => lockForErasure(db, listKey)))

@@ -6,8 +6,8 @@ import { LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { Sql } from '#sql';
 import { FileStore, type ScratchFolder } from '#storage';
 import type { LayerFile } from './audience-diff.js';
-import { type AudienceLine, changesKey, formatLines, snapshotKey } from './audience-files.js';
-import type { StoredSnapshot } from './audience-import.js';
+import { type AudienceLine, changesKey, formatLines, mergedKey } from './audience-files.js';
+import type { MergedFile } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { isWorthSearching, mergeLayers, searchLayer } from './layer-reader.js';
 import { type Layer, changesLayer, layersOf, layersToMerge, topLayer } from './layers.js';
@@ -15,7 +15,7 @@ import { type Layer, changesLayer, layersOf, layersToMerge, topLayer } from './l
 const VERSIONS_PER_QUERY = 32;
 const FETCHES_AT_ONCE = 8;
 
-/** Every version of a list, kept as what it changed and now and then as a snapshot. */
+/** Every version of a list, kept as what it changed and now and then as a merged file. */
 @Injectable()
 export class VersionStore {
   constructor(
@@ -117,15 +117,15 @@ export class VersionStore {
     });
   }
 
-  /** Stores a snapshot for the version whose layers these are, if it needs one. */
-  async snapshotIfDue(
+  /** Stores a merged file for the version whose layers these are, if it needs one. */
+  async mergeIfDue(
     importId: string,
     layers: readonly Layer[],
     signal: AbortSignal,
-  ): Promise<StoredSnapshot | undefined> {
+  ): Promise<MergedFile | undefined> {
     const merged = layersToMerge(layers);
     if (merged[0] === undefined) return undefined;
-    const bytes = await this.write(snapshotKey(importId), mergeLayers(this.files, merged), signal);
+    const bytes = await this.write(mergedKey(importId), mergeLayers(this.files, merged), signal);
     return { base: merged[0].base, bytes };
   }
 

@@ -5,7 +5,7 @@ import { assertEtag } from '#http';
 import { Sql, nextValue } from '#sql';
 import { differences, recordChange } from '../../audit/index.js';
 import { refuseUnknownSegments } from '../segments/segment-queries.js';
-import { recordEdition } from './campaign-history.js';
+import { recordEdition } from './campaign-editions.js';
 import { CampaignHooks } from './campaign-hooks.js';
 import { findCampaign } from './campaign-queries.js';
 import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';

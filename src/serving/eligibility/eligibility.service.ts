@@ -4,7 +4,7 @@ import { BudgetMonitor } from '../../budget/index.js';
 import {
   type Campaign,
   CampaignPresenter,
-  ListHistory,
+  StoredMemberships,
   MembershipReader,
   SegmentSnapshot,
   type UserPartition,
@@ -35,7 +35,7 @@ export interface Occasion {
 export class EligibilityService implements OnModuleInit {
   constructor(
     private readonly memberships: MembershipReader,
-    private readonly lists: ListHistory,
+    private readonly lists: StoredMemberships,
     private readonly segments: SegmentSnapshot,
     private readonly budgets: BudgetMonitor,
     private readonly soldOut: SoldOutCache,

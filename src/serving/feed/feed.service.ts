@@ -5,7 +5,7 @@ import { BudgetMonitor } from '../../budget/index.js';
 import {
   type Campaign,
   CampaignSnapshot,
-  ListHistory,
+  StoredMemberships,
   MembershipReader,
   type UserPartition,
 } from '../../campaign/index.js';
@@ -34,7 +34,7 @@ export class FeedService {
   constructor(
     private readonly snapshot: CampaignSnapshot,
     private readonly memberships: MembershipReader,
-    private readonly lists: ListHistory,
+    private readonly lists: StoredMemberships,
     private readonly budgets: BudgetMonitor,
     private readonly eligibility: EligibilityService,
     metrics: Metrics,

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Clock, DAY_MS, invalidField } from '#core';
 import {
-  CampaignHistory,
+  CampaignEditions,
   CampaignService,
-  ListHistory,
+  StoredMemberships,
   segmentListId,
   stateAt,
 } from '../../campaign/index.js';
@@ -20,8 +20,8 @@ const FUTURE_MARGIN_MS = 5000;
 export class PastExplanationService {
   constructor(
     private readonly campaigns: CampaignService,
-    private readonly history: CampaignHistory,
-    private readonly lists: ListHistory,
+    private readonly editions: CampaignEditions,
+    private readonly lists: StoredMemberships,
     private readonly shortages: ShortageLog,
     private readonly clock: Clock,
   ) {}
@@ -39,7 +39,7 @@ export class PastExplanationService {
       throw invalidField('asOf', `must be within the last ${PAST_KEPT_DAYS} days`);
     const current = await this.campaigns.get(campaignId);
     if (atMs < current.createdAt) return { visible: false, reasons: ['not_created'], unknown: [] };
-    const campaign = await this.history.at(current, atMs);
+    const campaign = await this.editions.at(current, atMs);
     if (campaign === undefined) {
       const unknown = REASONS.filter((reason) => reason !== 'archived');
       return (current.archivedAt ?? Infinity) <= atMs

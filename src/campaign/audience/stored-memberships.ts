@@ -24,7 +24,7 @@ export interface PastMemberships {
 
 /** Answers from the stored versions what the targeting table does not hold. It reads SQL and files. */
 @Injectable()
-export class ListHistory {
+export class StoredMemberships {
   constructor(
     private readonly versions: VersionStore,
     private readonly sql: Sql,

@@ -24,7 +24,7 @@ export async function recordEdition(db: EntityManager, replaced: Campaign, nowMs
 }
 
 @Injectable()
-export class CampaignHistory {
+export class CampaignEditions {
   constructor(private readonly sql: Sql) {}
 
   /** The fields that edits set, as they were at that instant. Those that imports set may be newer. Undefined if there is no record. */
