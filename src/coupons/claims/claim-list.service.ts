@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { Dynamo, type TimeWindow, readTimeline } from '#aws';
 import { Clock, compareCodePoints } from '#core';
 import { type Page, type TimelineQuery, toPage } from '#http';
-import { CampaignHistory, CampaignSnapshot, presentCard } from '../../campaign/index.js';
+import { CampaignEditions, CampaignSnapshot, presentCard } from '../../campaign/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { type ClaimAnswer, type UserClaim, presentClaim } from './claim-schemas.js';
@@ -20,7 +20,7 @@ export class ClaimListService {
   constructor(
     private readonly dynamo: Dynamo,
     private readonly snapshot: CampaignSnapshot,
-    private readonly history: CampaignHistory,
+    private readonly editions: CampaignEditions,
     private readonly clock: Clock,
   ) {
     this.tableName = dynamo.table(CLAIM_TABLE.name);
@@ -31,7 +31,7 @@ export class ClaimListService {
     return presentClaim(
       claim,
       campaign,
-      await this.history.contentAt(campaign, claim.claimedAt),
+      await this.editions.contentAt(campaign, claim.claimedAt),
       this.clock.now(),
     );
   }
