@@ -5,7 +5,7 @@ import { BudgetChanges } from './budget-changes.js';
 import { JournalGuard } from './journal/journal-guard.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
-import { Accounts } from './lease/accounts.js';
+import { LeaseHolders } from './lease/lease-holders.js';
 
 /** Each budget has its own interval, counted from its last write. This is how often they are looked over. */
 const CHECK_MS = 200;
@@ -18,7 +18,7 @@ const RETRY_MS = 200;
 @Injectable()
 export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
   constructor(
-    private readonly accounts: Accounts,
+    private readonly holders: LeaseHolders,
     private readonly outbox: SpendOutbox,
     private readonly journal: SqliteJournal,
     private readonly guard: JournalGuard,
@@ -29,7 +29,7 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
     metrics: Metrics,
   ) {
     const lagMs = (): number =>
-      Math.max(0, ...accounts.all().map((account) => account.reportLagMs(clock.monotonic())));
+      Math.max(0, ...holders.all().map((holder) => holder.reportLagMs(clock.monotonic())));
     metrics.observedGauge(
       'flush_lag_seconds',
       'The longest that a budget with new spend has gone without a report.',
@@ -39,13 +39,13 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
 
   /** In every role: a folder that comes back as a worker's still has its journal to report. */
   onApplicationBootstrap(): void {
-    this.tasks.every({ name: 'flush-budgets', intervalMs: CHECK_MS }, () => this.accounts.flushDue());
+    this.tasks.every({ name: 'flush-budgets', intervalMs: CHECK_MS }, () => this.holders.flushDue());
     this.tasks.every({ name: 'drain-outbox', intervalMs: OUTBOX_MS }, this.outbox.drain);
     this.tasks.every({ name: 'prune-journal', intervalMs: OUTBOX_MS }, (signal) => this.outbox.prune(signal));
   }
 
   async flushNow(): Promise<void> {
-    const [reported] = await Promise.all([this.accounts.flushAll(), this.outbox.drain()]);
+    const [reported] = await Promise.all([this.holders.flushAll(), this.outbox.drain()]);
     if (!reported) throw UNAVAILABLE.because('DynamoDB is out of reach. The spend is safe in the journal.');
   }
 
@@ -60,9 +60,9 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
       return false;
     };
     const retire = (): Promise<boolean> =>
-      persist(async () => this.guard.isReplaced || this.accounts.retireAll());
+      persist(async () => this.guard.isReplaced || this.holders.retireAll());
     const drain = persist(() => this.outbox.drain().then(() => true));
-    // Leases go back at once, whatever SQS does. Entries go once their spends have been sent.
+    // Leases go back at once, whatever SQS does. Holdings go once their spends have been sent.
     const steps = [retire(), drain.then(async (sent) => sent && retire())];
     const finished = await withDeadline(Promise.all(steps), SHUTDOWN_MS, () => [false]);
     await waitAtMost(this.changes.send(), RETRY_MS);

@@ -2,9 +2,9 @@ export { BudgetMonitor } from './budget-monitor.js';
 export { BUDGET_STORES, BudgetModule } from './budget.module.js';
 export { Flusher } from './flusher.js';
 export {
-  type BudgetEntry,
+  type BudgetHolding,
   type JournalSummary,
-  budgetEntriesIn,
+  budgetHoldingsIn,
   isOutdatedJournal,
   reportJournal,
   summarizeJournal,

@@ -5,10 +5,10 @@ import { PRECONDITION_FAILED } from '#http';
 import { TaskRunner } from '#runtime';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
 import {
-  AccountBook,
+  Reconciliations,
   CLOSING_DELAY_MS,
   EntryOutbox,
-  type LedgerAccount,
+  type Reconciliation,
   type LedgerEntry,
   isCredit,
   lastEndedDay,
@@ -17,16 +17,16 @@ import { BudgetEditor } from './budget-editor.js';
 import { type Budget, addSpend, applyCredits, isWrittenOff, leasesOf, settle } from './lease/budget.js';
 import type { Settlement } from './manage/budget-schemas.js';
 
-const ACCOUNTS_PER_RUN = 100;
+const CAMPAIGNS_PER_RUN = 100;
 const AT_ONCE = 4;
 /** When to look again at days that could not be closed. */
 const RETRY_MS = { busy: 2000, budget_short: 0, differs: MINUTE_MS } as const;
 
-/** Keeps each budget and its account in the ledger on the same sum, and closes the days on which they agree. */
+/** Keeps each budget and its reconciliation in the ledger on the same sum, and closes the days on which they agree. */
 @Injectable()
 export class Reconciler implements OnApplicationBootstrap {
   constructor(
-    private readonly ledger: AccountBook,
+    private readonly ledger: Reconciliations,
     private readonly entries: EntryOutbox,
     private readonly editor: BudgetEditor,
     private readonly snapshot: CampaignSnapshot,
@@ -37,7 +37,9 @@ export class Reconciler implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     this.entries.deliver('budgets', (entries) => this.credit(entries.filter(isCredit)));
     this.tasks.onWorkers({ name: 'reconcile-budgets', intervalMs: 1000, oncePerFleet: true }, async () =>
-      pLimit(AT_ONCE).map(await this.ledger.takeDue(ACCOUNTS_PER_RUN), (account) => this.reconcile(account)),
+      pLimit(AT_ONCE).map(await this.ledger.takeDue(CAMPAIGNS_PER_RUN), (reconciliation) =>
+        this.reconcile(reconciliation),
+      ),
     );
   }
 
@@ -53,8 +55,8 @@ export class Reconciler implements OnApplicationBootstrap {
     const budget = await (order
       ? this.editor.editAs({ actor: order.actor, action: 'budget.settle' }, campaign, change)
       : this.editor.edit(campaign.id, change));
-    const writtenOff = Object.entries(budget.entries)
-      .filter(([, entry]) => isWrittenOff(entry, this.clock.now()))
+    const writtenOff = Object.entries(budget.holdings)
+      .filter(([, holding]) => isWrittenOff(holding, this.clock.now()))
       .map(([writer, { reported, charged, day, reportedAt }]) => ({
         writer,
         micros: reported + charged,
@@ -79,20 +81,20 @@ export class Reconciler implements OnApplicationBootstrap {
     );
   }
 
-  private async reconcile(account: LedgerAccount): Promise<void> {
-    const campaign = await this.snapshot.require(account.campaignId);
+  private async reconcile(reconciliation: Reconciliation): Promise<void> {
+    const campaign = await this.snapshot.require(reconciliation.campaignId);
     const budget = await this.settle(campaign);
     const now = this.clock.now();
     const through = lastEndedDay(campaign, now);
-    const open = Object.values(budget.entries).filter((entry) => !isWrittenOff(entry, now));
+    const open = Object.values(budget.holdings).filter((holding) => !isWrittenOff(holding, now));
     // A settlement or a returning folder announces itself, so a silent lease needs only a rare look.
     const dueAts = open.map(({ silentAt }) => (silentAt > now ? silentAt : now + HOUR_MS));
-    if (account.closedThrough < through && open.every(({ day }) => day > through)) {
+    if (reconciliation.closedThrough < through && open.every(({ day }) => day > through)) {
       const retryMs = await this.close(campaign, budget, through);
       if (retryMs !== undefined) dueAts.push(now + retryMs);
     }
     const dayEndsAt = calendarDay(campaign, now - CLOSING_DELAY_MS).endMs + CLOSING_DELAY_MS;
-    await this.ledger.release(account, dueAts.length === 0 ? null : Math.min(...dueAts), dayEndsAt);
+    await this.ledger.release(reconciliation, dueAts.length === 0 ? null : Math.min(...dueAts), dayEndsAt);
   }
 
   /** Answers when to try again, unless the days are now closed. */

@@ -1,5 +1,5 @@
-export { AccountBook, type LedgerAccount } from './books/account-book.js';
-export { reconcileBy } from './books/accounts.js';
+export { Reconciliations, type Reconciliation } from './books/reconciliations.js';
+export { reconcileBy } from './books/ledger-counters.js';
 export { Bookkeeper } from './books/bookkeeper.js';
 export { CLOSING_DELAY_MS, lastEndedDay } from './books/closing.js';
 export { isCredit } from './books/entries.js';

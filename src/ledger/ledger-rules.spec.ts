@@ -90,9 +90,9 @@ describe('closing days', () => {
     line('2027-03-01', { charged: 10n, settled: 2n }),
     line('2027-03-02', { charged: 50n, late: 3n, reversed: 4n, lastBatch: 9 }),
   ];
-  const decide = (spent, account = {}, searched = 1) =>
+  const decide = (spent, reconciliation = {}, searched = 1) =>
     decideClosing(
-      { lastCredit: 0, unexplained: 0n, differsSince: null, ...account },
+      { lastCredit: 0, unexplained: 0n, differsSince: null, ...reconciliation },
       lines,
       { through: '2027-03-01', spent, creditedThrough: 0 },
       searched,

@@ -5,8 +5,8 @@ import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
 import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
-import { AccountBook } from './books/account-book.js';
-import { AccountRow, DayRow, EntryRow, WriterRow } from './books/book-rows.js';
+import { Reconciliations } from './books/reconciliations.js';
+import { ReconciliationRow, DayRow, EntryRow, WriterRow } from './books/book-rows.js';
 import { Bookkeeper } from './books/bookkeeper.js';
 import { CursorRow } from './books/cursors.js';
 import { EntryOutbox } from './books/entry-outbox.js';
@@ -25,7 +25,16 @@ import { StatementController } from './statement/statement.controller.js';
 import { StatementService } from './statement/statement.service.js';
 
 export const LEDGER_STORES: ModuleStores = {
-  entities: [AccountRow, ChargeFileRow, CursorRow, DayRow, EntryRow, ReversalItemRow, ReversalRow, WriterRow],
+  entities: [
+    ReconciliationRow,
+    ChargeFileRow,
+    CursorRow,
+    DayRow,
+    EntryRow,
+    ReversalItemRow,
+    ReversalRow,
+    WriterRow,
+  ],
   queues: [REVERSALS],
 };
 
@@ -33,7 +42,7 @@ export const LEDGER_STORES: ModuleStores = {
   imports: [CampaignModule, DuckDbModule, EventsModule, JobsModule, RuntimeModule, StorageModule],
   controllers: [SpendsController, ReversalsController, StatementController],
   providers: [
-    AccountBook,
+    Reconciliations,
     Bookkeeper,
     ChargeCompactor,
     ChargeRecorder,
@@ -45,6 +54,6 @@ export const LEDGER_STORES: ModuleStores = {
     SpendLookupService,
     StatementService,
   ],
-  exports: [AccountBook, Bookkeeper, EntryOutbox],
+  exports: [Reconciliations, Bookkeeper, EntryOutbox],
 })
 export class LedgerModule {}

@@ -1,5 +1,5 @@
 import { JournalLock } from '../../src/budget/journal/journal-lock.js';
-import { Accounts } from '../../src/budget/lease/accounts.js';
+import { LeaseHolders } from '../../src/budget/lease/lease-holders.js';
 import { BudgetStore } from '../../src/budget/lease/budget-store.js';
 import { NO_BUDGET } from '../../src/budget/lease/budget.js';
 import { SpendProcessor } from '../../src/budget/spend/spend-processor.js';
@@ -135,7 +135,7 @@ export class Disk {
   }
 }
 
-/** One process: the product's spend processor and accounts, on the schedule that the flusher and the monitor keep. */
+/** One process: the product's spend processor and holders, on the schedule that the flusher and the monitor keep. */
 export class Process {
   /** Undefined if the folder is refused as a copy. */
   static async start(simulation, disk, skewMs) {
@@ -151,7 +151,7 @@ export class Process {
     this.store = new SimulatedStore(simulation);
     this.clock = { now: () => world.now + skewMs, monotonic: () => world.now - startedAt };
     const { store, clock } = this;
-    this.accounts = new Accounts(disk, {
+    this.holders = new LeaseHolders(disk, {
       writer: disk.writer,
       store,
       clock,
@@ -165,7 +165,7 @@ export class Process {
     });
     this.processor = new SpendProcessor({
       journal: disk,
-      accounts: this.accounts,
+      holders: this.holders,
       clock,
       campaignFor: (_spend, nowMs) => (nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live'),
       afterThisTurn: (serve) => world.after(0, () => store.dead || serve()),
@@ -175,7 +175,7 @@ export class Process {
     world.repeat(
       () => 200,
       alive,
-      () => void this.accounts.flushDue().catch(() => undefined),
+      () => void this.holders.flushDue().catch(() => undefined),
     );
     world.repeat(
       () => INTERVAL_MS,
@@ -191,7 +191,7 @@ export class Process {
       const budget = await store.read();
       // An eventually consistent read may be old news by the time it is seen.
       await world.sleep(random.pick([0, 0, 500]));
-      this.accounts.of(CAMPAIGN_ID).observe(budget);
+      this.holders.of(CAMPAIGN_ID).observe(budget);
     };
     world.repeat(
       () => INTERVAL_MS / 2,
@@ -209,9 +209,9 @@ export class Process {
   }
 
   async shutDown() {
-    await this.accounts.retireAll().catch(() => undefined);
+    await this.holders.retireAll().catch(() => undefined);
     this.sendCharges();
-    await this.accounts.retireAll().catch(() => undefined);
+    await this.holders.retireAll().catch(() => undefined);
     this.kill();
   }
 }

@@ -207,7 +207,7 @@ async function simulateFaults(seed, options) {
   );
   if (simulation.lostDisks.length === 0) assert.equal(unconfirmed, 0n);
   await world.finish(simulation.settle(random.pick(['charge', 'release']), world.now + 20_000));
-  for (const [writer, { reported, charged }] of Object.entries(simulation.table.item.entries))
+  for (const [writer, { reported, charged }] of Object.entries(simulation.table.item.holdings))
     assert.ok(
       reported + charged >= (books.acceptedByWriter().get(writer) ?? 0n),
       'a settlement counts less than the ledger holds',
@@ -218,12 +218,12 @@ async function simulateFaults(seed, options) {
   }
   await world.finish(simulation.credit());
   const assertSettled = () => {
-    const { spent, spentByDay, entries } = simulation.table.item;
+    const { spent, spentByDay, holdings } = simulation.table.item;
     const days = Object.fromEntries(Object.entries(spentByDay).filter(([, micros]) => micros !== 0n));
     const { net, charged } = books.statement();
     assert.deepEqual(
-      { spent, net, days, entries },
-      { spent: ledger.total, net: ledger.total, days: charged, entries: {} },
+      { spent, net, days, holdings },
+      { spent: ledger.total, net: ledger.total, days: charged, holdings: {} },
     );
     assert.ok(!simulation.processes.some(({ isReplaced }) => isReplaced), 'an original was taken for a copy');
   };
@@ -294,9 +294,9 @@ test('a request for a lease that lands after its instance has stopped takes no m
   expect(await world.finish(process.processor.spend([spend]))).toEqual(['retry']);
   await world.finish(process.shutDown());
 
-  expect(delayed[0].entries['disk-0'].lease).toBeGreaterThan(0n);
+  expect(delayed[0].holdings['disk-0'].lease).toBeGreaterThan(0n);
   table.put(delayed[0]);
-  expect(table.item.entries).toEqual({});
+  expect(table.item.holdings).toEqual({});
 });
 
 test.each([

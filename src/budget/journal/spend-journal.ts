@@ -35,7 +35,7 @@ export interface SpendJournal {
 
   totalOf(campaignId: string): Micros;
 
-  /** The campaigns in whose budgets this folder may have an entry. */
+  /** The campaigns in whose budgets this folder may have a holding. */
   registeredCampaigns(): string[];
 
   deregister(campaignIds: readonly string[]): void;

@@ -7,7 +7,7 @@ import type { Budget } from './budget.js';
 /** The item is rewritten whole, so a release that did not know a field would erase it. Raise this with each new one. */
 const FORMAT = 2;
 
-const entrySchema = z.object({
+const holdingSchema = z.object({
   reported: bigintAttribute,
   reportedAt: z.int(),
   lease: bigintAttribute,
@@ -17,8 +17,8 @@ const entrySchema = z.object({
   capsVersion: z.int().default(0),
 });
 
-/** The defaults are for format 1. Money is stored in micros. */
-const itemSchema: z.ZodType<Budget> = z.object({
+/** The defaults are for format 1. Money is stored in micros, and the holdings under the name `entries`. */
+const itemSchema = z.object({
   version: z.int(),
   capsVersion: z.int().default(0),
   total: bigintAttribute.nullable().default(null),
@@ -49,19 +49,20 @@ const itemSchema: z.ZodType<Budget> = z.object({
   spent: bigintAttribute,
   spentByDay: z.record(z.string(), bigintAttribute),
   creditedThrough: z.int(),
-  entries: z.record(z.string(), entrySchema),
+  entries: z.record(z.string(), holdingSchema),
 });
 
 export function isNewerBudgetItem(item: Item): boolean {
   return Number(item.format?.N ?? 1) > FORMAT;
 }
 
-export function toBudgetItem(campaignId: string, budget: Budget): Item {
-  return marshall({ campaignId, format: FORMAT, ...budget });
+export function toBudgetItem(campaignId: string, { holdings, ...budget }: Budget): Item {
+  return marshall({ campaignId, format: FORMAT, ...budget, entries: holdings });
 }
 
 export function fromBudgetItem(item: Item): Budget {
   if (isNewerBudgetItem(item))
     throw UNAVAILABLE.because('A newer release has written this budget. Ask an instance that runs it.');
-  return decodeItem(item, itemSchema);
+  const { entries: holdings, ...budget } = decodeItem(item, itemSchema);
+  return { ...budget, holdings };
 }

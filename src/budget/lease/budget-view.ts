@@ -1,5 +1,5 @@
 import { type Calendar, type Clock, type LocalDay, type Micros, calendarDay } from '#core';
-import { type Budget, closeEntry, isSilent } from './budget.js';
+import { type Budget, closeHolding, isSilent } from './budget.js';
 import { type Limit, type Moment, type Shortage, limitsOf, refusalOf } from './limits.js';
 
 export interface BudgetedCampaign extends Calendar {
@@ -32,7 +32,9 @@ export class BudgetView {
 
   /** Whether an instance held a lease or had spend to send, when the budget was read. */
   get isInUse(): boolean {
-    return Object.values(this.budget?.entries ?? {}).some((entry) => !isSilent(entry, this.readAtWallMs));
+    return Object.values(this.budget?.holdings ?? {}).some(
+      (holding) => !isSilent(holding, this.readAtWallMs),
+    );
   }
 
   /** False for a read that is older than the last. */
@@ -86,7 +88,7 @@ export class BudgetView {
 
   private currentProjection(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Projection {
     if (this.projection?.campaign !== campaign || nowMs >= this.projection.untilMs) {
-      const reported = this.budget && closeEntry(this.budget, this.writer, writerTotal);
+      const reported = this.budget && closeHolding(this.budget, this.writer, writerTotal);
       const limits = reported ? limitsOf(reported, this.moment(campaign, nowMs, this.readAtWallMs)) : [];
       this.projection = {
         limits,

@@ -11,10 +11,10 @@ export interface Caps {
 
 /**
  * One data folder's lease. Whatever that folder has accepted beyond `reported` came out of `lease`, on `day`. So a
- * folder without an entry has nothing to report. The entry stays, with a lease of 0, until the spends have also been
- * sent to the ledger: if the folder is lost first, the entry says how much the ledger is missing.
+ * folder without a holding has nothing to report. The holding stays, with a lease of 0, until the spends have also been
+ * sent to the ledger: if the folder is lost first, the holding says how much the ledger is missing.
  */
-export interface Entry {
+export interface Holding {
   /** The folder's running total for this campaign when it last wrote. */
   readonly reported: Micros;
   readonly reportedAt: number;
@@ -42,7 +42,7 @@ export interface Budget extends Caps {
   readonly spentByDay: Readonly<Record<string, Micros>>;
   /** The number of the last credit applied. */
   readonly creditedThrough: number;
-  readonly entries: Readonly<Record<string, Entry>>;
+  readonly holdings: Readonly<Record<string, Holding>>;
 }
 
 export interface UnloggedChange {
@@ -73,7 +73,7 @@ export const NO_BUDGET: Budget = {
   spent: 0n,
   spentByDay: {},
   creditedThrough: 0,
-  entries: {},
+  holdings: {},
 };
 
 /** Enough for instances whose clocks or zones disagree about today. */
@@ -87,20 +87,20 @@ export function addSpend(budget: Budget, day: string | null, micros: Micros): Bu
   return { ...budget, spent: budget.spent + micros, spentByDay: Object.fromEntries(newest) };
 }
 
-/** Counts what a folder has spent since its entry was written, and frees the rest of its lease. */
-export function closeEntry(budget: Budget, writer: string, writerTotal: Micros): Budget {
-  const { [writer]: entry, ...entries } = budget.entries;
-  if (entry === undefined) return budget;
-  return addSpend({ ...budget, entries }, entry.day, writerTotal - entry.reported - entry.charged);
+/** Counts what a folder has spent since its holding was written, and frees the rest of its lease. */
+export function closeHolding(budget: Budget, writer: string, writerTotal: Micros): Budget {
+  const { [writer]: holding, ...holdings } = budget.holdings;
+  if (holding === undefined) return budget;
+  return addSpend({ ...budget, holdings }, holding.day, writerTotal - holding.reported - holding.charged);
 }
 
-export function isSilent(entry: Entry, nowMs: number): boolean {
-  return nowMs >= entry.silentAt;
+export function isSilent(holding: Holding, nowMs: number): boolean {
+  return nowMs >= holding.silentAt;
 }
 
 /**
- * Writes off the silent leases: as spent for `charge`, and as unspent for `release`. Without an action they stay. An
- * entry that is written off always counts at least what the ledger `holds` of its journal. Undefined if nothing changes.
+ * Writes off the silent leases: as spent for `charge`, and as unspent for `release`. Without an action they stay. A
+ * holding that is written off always counts at least what the ledger `holds` of its journal. Undefined if nothing changes.
  */
 export function settle(
   budget: Budget,
@@ -109,19 +109,19 @@ export function settle(
   nowMs: number,
 ): Budget | undefined {
   let settled = budget;
-  for (const [writer, entry] of Object.entries(budget.entries)) {
-    if (!isSilent(entry, nowMs) || (entry.lease > 0n && action === undefined)) continue;
-    const guessed = entry.charged + (action === 'charge' ? entry.lease : 0n);
-    const charged = maxMicros(guessed, (holds.get(writer) ?? 0n) - entry.reported);
-    if (entry.lease === 0n && charged === entry.charged) continue;
-    const entries = { ...settled.entries, [writer]: { ...entry, lease: 0n, charged } };
-    settled = addSpend({ ...settled, entries }, entry.day, charged - entry.charged);
+  for (const [writer, holding] of Object.entries(budget.holdings)) {
+    if (!isSilent(holding, nowMs) || (holding.lease > 0n && action === undefined)) continue;
+    const guessed = holding.charged + (action === 'charge' ? holding.lease : 0n);
+    const charged = maxMicros(guessed, (holds.get(writer) ?? 0n) - holding.reported);
+    if (holding.lease === 0n && charged === holding.charged) continue;
+    const holdings = { ...settled.holdings, [writer]: { ...holding, lease: 0n, charged } };
+    settled = addSpend({ ...settled, holdings }, holding.day, charged - holding.charged);
   }
   return settled === budget ? undefined : settled;
 }
 
-export function isWrittenOff(entry: Entry, nowMs: number): boolean {
-  return entry.lease === 0n && isSilent(entry, nowMs);
+export function isWrittenOff(holding: Holding, nowMs: number): boolean {
+  return holding.lease === 0n && isSilent(holding, nowMs);
 }
 
 /** Gives back repeats and reversals, each once. `credits` are in order, with no unapplied one missing before them. */
@@ -141,9 +141,9 @@ export function leasesOf(
   day?: string,
 ): { leased: Micros; unconfirmed: Micros } {
   const sums = { leased: 0n, unconfirmed: 0n };
-  for (const entry of Object.values(budget.entries)) {
-    if (day === undefined || entry.day === day)
-      sums[isSilent(entry, nowMs) ? 'unconfirmed' : 'leased'] += entry.lease;
+  for (const holding of Object.values(budget.holdings)) {
+    if (day === undefined || holding.day === day)
+      sums[isSilent(holding, nowMs) ? 'unconfirmed' : 'leased'] += holding.lease;
   }
   return sums;
 }

@@ -3,7 +3,7 @@ import { type Budget, type Caps, isSilent } from './budget.js';
 import { LEASE_INTERVALS } from './lease-size.js';
 import { type Moment, limitsOf } from './limits.js';
 
-/** An entry that has been silent this long is taken to hold a lapsed lease, once its holder has had time to show otherwise. */
+/** A holding that has been silent this long is taken to hold a lapsed lease, once its holder has had time to show otherwise. */
 const LONG_SILENCE_MS = MINUTE_MS;
 const HOLDER_REPLY_MS = 2000;
 
@@ -34,11 +34,11 @@ export function changeCaps(budget: Budget, changes: Partial<Caps>, endAt: number
 /** Whether, `waitedMs` after a change of caps, an instance may still hold an older lease that could take spend past them. */
 export function hasLeasePastCaps(budget: Budget, moment: Moment, waitedMs: number): boolean {
   if (waitedMs >= LEASE_INTERVALS * moment.intervalMs) return false;
-  return Object.values(budget.entries).some((entry) => {
+  return Object.values(budget.holdings).some((holding) => {
     // A lease that was settled by a clock that ran ahead may still be in use.
-    if (entry.lease + entry.charged === 0n || entry.capsVersion === budget.capsVersion) return false;
-    if (waitedMs >= HOLDER_REPLY_MS && isSilent(entry, moment.nowMs - LONG_SILENCE_MS)) return false;
-    const limits = limitsOf(budget, { ...moment, day: { ...moment.day, date: entry.day } });
+    if (holding.lease + holding.charged === 0n || holding.capsVersion === budget.capsVersion) return false;
+    if (waitedMs >= HOLDER_REPLY_MS && isSilent(holding, moment.nowMs - LONG_SILENCE_MS)) return false;
+    const limits = limitsOf(budget, { ...moment, day: { ...moment.day, date: holding.day } });
     return limits.some(({ room, leased }) => leased > room);
   });
 }

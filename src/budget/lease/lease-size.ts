@@ -19,7 +19,7 @@ export interface LeaseSize {
   readonly short: boolean;
 }
 
-/** `budget` and `limits` are without the asking instance's own entry. */
+/** `budget` and `limits` are without the asking instance's own holding. */
 export function sizeLease(
   budget: Budget,
   limits: readonly Limit[],
@@ -40,7 +40,7 @@ export function sizeLease(
   if (free === undefined) return { lease: covered + wanted, short: false };
 
   // Half of an equal share leaves money for the others, and for instances that have not asked yet.
-  const holders = 1 + Object.values(budget.entries).filter((entry) => !isSilent(entry, nowMs)).length;
+  const holders = 1 + Object.values(budget.holdings).filter((holding) => !isSilent(holding, nowMs)).length;
   const share = (free - covered) / BigInt(2 * holders);
   return { lease: covered + minMicros(wanted, share), short: share < wanted };
 }

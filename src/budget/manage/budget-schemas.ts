@@ -58,7 +58,7 @@ export function presentBudget(budget: Budget, calendar: Calendar, nowMs: number)
   const { leased, unconfirmed } = leasesOf(budget, nowMs);
   // A credit can arrive before the report of the spend that it gives back.
   const spent = maxMicros(0n, budget.spent);
-  const reports = Object.values(budget.entries).filter((entry) => !isSilent(entry, nowMs));
+  const reports = Object.values(budget.holdings).filter((holding) => !isSilent(holding, nowMs));
   return {
     total: total === null ? null : formatMoney(total),
     daily: daily === null ? null : formatMoney(daily),

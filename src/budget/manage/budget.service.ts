@@ -15,7 +15,7 @@ import {
 } from '../../campaign/index.js';
 import { BudgetChanges } from '../budget-changes.js';
 import { BudgetEditor } from '../budget-editor.js';
-import { Accounts } from '../lease/accounts.js';
+import { LeaseHolders } from '../lease/lease-holders.js';
 import type { Budget } from '../lease/budget.js';
 import { changeCaps, hasLeasePastCaps, isPaced } from '../lease/caps.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
@@ -38,7 +38,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
     private readonly hooks: CampaignHooks,
     private readonly snapshot: CampaignSnapshot,
     private readonly store: DynamoBudgetStore,
-    private readonly accounts: Accounts,
+    private readonly holders: LeaseHolders,
     private readonly changes: BudgetChanges,
     private readonly editor: BudgetEditor,
     private readonly reconciler: Reconciler,
@@ -127,7 +127,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
   }
 
   private observe(campaign: Campaign, budget: Budget): CampaignBudget {
-    this.accounts.of(campaign.id).observe(budget);
+    this.holders.of(campaign.id).observe(budget);
     return { campaign, budget };
   }
 }

@@ -1,7 +1,7 @@
 import { type Clock, type Micros, UNAVAILABLE } from '#core';
 import type { AcceptedSpend, Spend, SpendJournal } from '../journal/spend-journal.js';
-import type { Account } from '../lease/account.js';
-import type { Accounts } from '../lease/accounts.js';
+import type { LeaseHolder } from '../lease/lease-holder.js';
+import type { LeaseHolders } from '../lease/lease-holders.js';
 import type { BudgetedCampaign } from '../lease/budget-view.js';
 
 export const REFUSAL_REASONS = [
@@ -19,7 +19,7 @@ export type Outcome = 'accepted' | 'duplicate' | (typeof REFUSAL_REASONS)[number
 
 export interface SpendContext {
   readonly journal: SpendJournal;
-  readonly accounts: Accounts;
+  readonly holders: LeaseHolders;
   readonly clock: Clock;
   /** The campaign that may be charged for the spend, or why there is none. */
   campaignFor(spend: Spend, nowMs: number): BudgetedCampaign | 'unknown_campaign' | 'campaign_not_live';
@@ -39,23 +39,23 @@ interface SpendRequest {
   unanswered: number;
   failed: boolean;
   /** Where this request has a spend waiting in the current group. Its later ones queue behind, to keep their order. */
-  waitingOn?: Set<Account> | undefined;
+  waitingOn?: Set<LeaseHolder> | undefined;
 }
 
 interface PendingSpend {
   readonly spend: Spend;
   readonly request: SpendRequest;
   readonly position: number;
-  outcome: Outcome | Account;
+  outcome: Outcome | LeaseHolder;
   waited: boolean;
 }
 
 interface CommitGroup {
   readonly nowMs: number;
   readonly monotonicMs: number;
-  readonly accepted: (AcceptedSpend & { readonly account: Account })[];
-  /** The accounts whose journal rows change, each with the ids it has accepted in this group. */
-  readonly touched: Map<Account, Map<string, Micros>>;
+  readonly accepted: (AcceptedSpend & { readonly holder: LeaseHolder })[];
+  /** The holders whose journal rows change, each with the ids it has accepted in this group. */
+  readonly touched: Map<LeaseHolder, Map<string, Micros>>;
 }
 
 /**
@@ -108,22 +108,22 @@ export class SpendProcessor {
     } catch (error) {
       return this.abandon(batch, group, error);
     }
-    for (const account of group.touched.keys()) account.registered = true;
+    for (const holder of group.touched.keys()) holder.registered = true;
     for (const pending of batch) this.answer(pending);
-    for (const account of group.touched.keys()) account.topUpIfLow(group.monotonicMs);
+    for (const holder of group.touched.keys()) holder.topUpIfLow(group.monotonicMs);
   }
 
-  /** An outcome, or the account whose lease the spend has to wait for. */
-  private decide({ spend, request }: PendingSpend, group: CommitGroup): Outcome | Account {
+  /** An outcome, or the holder whose lease the spend has to wait for. */
+  private decide({ spend, request }: PendingSpend, group: CommitGroup): Outcome | LeaseHolder {
     const { id, campaignId, amount } = spend;
     // Before the campaign is looked at: a repeat is a duplicate even after the campaign has ended.
     let earlier = this.context.journal.amountAccepted(campaignId, id, group.nowMs);
     if (earlier === undefined) {
       const campaign = this.context.campaignFor(spend, group.nowMs);
       if (typeof campaign === 'string') return campaign;
-      const account = this.context.accounts.of(campaignId);
-      earlier = group.touched.get(account)?.get(id);
-      if (earlier === undefined) return this.charge(spend, request, account, campaign, group);
+      const holder = this.context.holders.of(campaignId);
+      earlier = group.touched.get(holder)?.get(id);
+      if (earlier === undefined) return this.charge(spend, request, holder, campaign, group);
     }
     return earlier === amount ? 'duplicate' : 'id_conflict';
   }
@@ -131,25 +131,25 @@ export class SpendProcessor {
   private charge(
     spend: Spend,
     request: SpendRequest,
-    account: Account,
+    holder: LeaseHolder,
     campaign: BudgetedCampaign,
     group: CommitGroup,
-  ): Outcome | Account {
-    const verdict = request.waitingOn?.has(account)
+  ): Outcome | LeaseHolder {
+    const verdict = request.waitingOn?.has(holder)
       ? 'wait'
-      : account.charge(spend.amount, campaign, group.nowMs, group.monotonicMs);
+      : holder.charge(spend.amount, campaign, group.nowMs, group.monotonicMs);
     if (verdict === 'charged') {
-      group.accepted.push({ spend, account, day: account.leaseDay });
-      touch(group, account).set(spend.id, spend.amount);
+      group.accepted.push({ spend, holder, day: holder.leaseDay });
+      touch(group, holder).set(spend.id, spend.amount);
       return 'accepted';
     }
     // On a full disk a lease would be of no use, and the answer should name the disk.
     if (verdict === 'wait' || verdict === 'retry') this.context.journal.assertWritable();
     if (verdict !== 'wait') return verdict;
     if (group.monotonicMs >= request.deadline) return 'retry';
-    if (!account.registered) touch(group, account);
-    (request.waitingOn ??= new Set()).add(account);
-    return account;
+    if (!holder.registered) touch(group, holder);
+    (request.waitingOn ??= new Set()).add(holder);
+    return holder;
   }
 
   private answer(pending: PendingSpend): void {
@@ -167,7 +167,7 @@ export class SpendProcessor {
   }
 
   private abandon(batch: readonly PendingSpend[], group: CommitGroup, error: unknown): void {
-    for (const { account, spend } of group.accepted) account.refund(spend.amount);
+    for (const { holder, spend } of group.accepted) holder.refund(spend.amount);
     this.context.onJournalFailure(error);
     const problem = UNAVAILABLE.because(
       "This instance's disk is full or failing. Repeat the request with the same ids.",
@@ -179,8 +179,8 @@ export class SpendProcessor {
   }
 }
 
-function touch({ touched }: CommitGroup, account: Account): Map<string, Micros> {
-  let ids = touched.get(account);
-  if (ids === undefined) touched.set(account, (ids = new Map<string, Micros>()));
+function touch({ touched }: CommitGroup, holder: LeaseHolder): Map<string, Micros> {
+  let ids = touched.get(holder);
+  if (ids === undefined) touched.set(holder, (ids = new Map<string, Micros>()));
   return ids;
 }

@@ -5,11 +5,11 @@ import { CampaignSnapshot, takesSpend } from '../../campaign/index.js';
 import { BudgetChanges } from '../budget-changes.js';
 import { JournalGuard } from '../journal/journal-guard.js';
 import { SqliteJournal } from '../journal/sqlite-journal.js';
-import { Accounts } from '../lease/accounts.js';
+import { LeaseHolders } from '../lease/lease-holders.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
 import { SpendProcessor } from './spend-processor.js';
 
-// The processor and the accounts know nothing of Nest, timers or stores, so that the simulator can run them as they are.
+// The processor and the holders know nothing of Nest, timers or stores, so that the simulator can run them as they are.
 
 const LOG_GAP_MS = 10_000;
 
@@ -39,7 +39,7 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
       new SqliteJournal(folder.path('journal.sqlite'), clock.now()),
   },
   {
-    provide: Accounts,
+    provide: LeaseHolders,
     inject: [
       SqliteJournal,
       JournalGuard,
@@ -62,7 +62,7 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
       metrics: Metrics,
       log: Log,
     ) =>
-      new Accounts(journal, {
+      new LeaseHolders(journal, {
         writer: journal.writer,
         store,
         clock,
@@ -83,10 +83,10 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
   },
   {
     provide: SpendProcessor,
-    inject: [SqliteJournal, Accounts, CampaignSnapshot, Clock, Metrics, Log],
+    inject: [SqliteJournal, LeaseHolders, CampaignSnapshot, Clock, Metrics, Log],
     useFactory: (
       journal: SqliteJournal,
-      accounts: Accounts,
+      holders: LeaseHolders,
       snapshot: CampaignSnapshot,
       clock: Clock,
       metrics: Metrics,
@@ -94,7 +94,7 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
     ) => {
       const processor = new SpendProcessor({
         journal,
-        accounts,
+        holders,
         clock,
         campaignFor: ({ campaignId, at }, nowMs) => {
           const campaign = snapshot.get(campaignId);

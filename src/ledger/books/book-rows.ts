@@ -68,7 +68,7 @@ export interface BookingTime {
 /** How far one campaign's days are closed. */
 @Entity('ledger_accounts')
 @Index('ledger_accounts_by_due', ['reconcileAt'])
-export class AccountRow {
+export class ReconciliationRow {
   @TextColumn(64, { primary: true }) campaignId!: string;
   /** No line up to this day can change. Empty before the first closing of a campaign older than the ledger. */
   @TextColumn(10) closedThrough!: string;
@@ -78,7 +78,7 @@ export class AccountRow {
   @IntegerColumn() budgetVersion!: number;
   /** The number of its last entry that the budget has to apply. */
   @IntegerColumn() lastCredit!: number;
-  /** What closings have settled, for spend that the budget has and no journal accounts for. */
+  /** What closings have settled, for spend that the budget has and no journal explains. */
   @MicrosColumn() unexplained!: Micros;
   /** Since when its budget has differed from it, for the days that are due to close. */
   @IntegerColumn({ nullable: true }) differsSince!: number | null;

@@ -4,8 +4,14 @@ import { Clock, type Micros, addDays, chunk } from '#core';
 import { Settings } from '#runtime';
 import { ROWS_PER_STATEMENT, findAllIn, upsertAll } from '#sql';
 import { findCampaign } from '../../campaign/index.js';
-import { type OpenDay, lastFinalDay, lockLedger, reconcileBy, reserveEntryNumbers } from './accounts.js';
-import { AccountRow, DayRow, EntryRow, WriterRow } from './book-rows.js';
+import {
+  type OpenDay,
+  lastFinalDay,
+  lockLedger,
+  reconcileBy,
+  reserveEntryNumbers,
+} from './ledger-counters.js';
+import { ReconciliationRow, DayRow, EntryRow, WriterRow } from './book-rows.js';
 import { closedOnOpening, lastEndedDay } from './closing.js';
 import { type NewEntry, isCredit } from './entries.js';
 
@@ -31,31 +37,34 @@ export class Bookkeeper {
   ) {}
 
   /**
-   * Answers the campaigns' accounts, each now due for reconciling some time. One that had nothing open has had its
+   * Answers the campaigns' reconciliations, each now due for reconciling some time. One that had nothing open has had its
    * earlier days called final, so they are closed here.
    */
-  async openAccounts(db: EntityManager, days: readonly OpenDay[]): Promise<Map<string, AccountRow>> {
+  async openDays(db: EntityManager, days: readonly OpenDay[]): Promise<Map<string, ReconciliationRow>> {
     await lockLedger(db);
     const byCampaign = Map.groupBy(days, ({ campaignId }) => campaignId);
-    const stored = await findAllIn(db, AccountRow, 'campaignId', [...byCampaign.keys()]);
-    const accounts = new Map(stored.map((account) => [account.campaignId, account]));
-    const opened: AccountRow[] = [];
+    const stored = await findAllIn(db, ReconciliationRow, 'campaignId', [...byCampaign.keys()]);
+    const reconciliations = new Map(
+      stored.map((reconciliation) => [reconciliation.campaignId, reconciliation]),
+    );
+    const opened: ReconciliationRow[] = [];
     let finalDay: string | undefined;
     for (const [campaignId, open] of byCampaign) {
-      const account: Readonly<AccountRow> = accounts.get(campaignId) ?? newAccount(campaignId);
-      if (account.reconcileAt !== null) continue;
+      const reconciliation: Readonly<ReconciliationRow> =
+        reconciliations.get(campaignId) ?? newReconciliation(campaignId);
+      if (reconciliation.reconcileAt !== null) continue;
       const first = open.map(({ day }) => day).sort()[0] ?? '';
       const ended = lastEndedDay((await findCampaign(db, campaignId)) ?? this.settings, this.clock.now());
       finalDay ??= await lastFinalDay(db);
       opened.push({
-        ...account,
+        ...reconciliation,
         reconcileAt: 0,
-        closedThrough: closedOnOpening(account.closedThrough, first, ended, finalDay),
+        closedThrough: closedOnOpening(reconciliation.closedThrough, first, ended, finalDay),
       });
     }
-    await upsertAll(db, AccountRow, opened);
-    for (const account of opened) accounts.set(account.campaignId, account);
-    return accounts;
+    await upsertAll(db, ReconciliationRow, opened);
+    for (const reconciliation of opened) reconciliations.set(reconciliation.campaignId, reconciliation);
+    return reconciliations;
   }
 
   async bookCharges(db: EntityManager, sums: readonly ChargeSum[], batch: number): Promise<void> {
@@ -98,19 +107,19 @@ export class Bookkeeper {
     await this.post(db, entries.map(postingOf), 0);
     const lastCredits = new Map(rows.filter(isCredit).map(({ campaignId, number }) => [campaignId, number]));
     for (const [campaignId, lastCredit] of lastCredits)
-      await db.update(AccountRow, { campaignId }, { lastCredit });
+      await db.update(ReconciliationRow, { campaignId }, { lastCredit });
   }
 
   /** Adds to the daily totals. A closed day never changes, so what comes late goes to the first open one. */
   private async post(db: EntityManager, postings: readonly Posting[], batch: number): Promise<void> {
-    const accounts = await this.openAccounts(db, postings);
+    const reconciliations = await this.openDays(db, postings);
     const placed = postings.map((posting) => {
-      const closedThrough = accounts.get(posting.campaignId)?.closedThrough ?? '';
+      const closedThrough = reconciliations.get(posting.campaignId)?.closedThrough ?? '';
       const isLate = posting.day <= closedThrough;
       return { ...posting, isLate, day: isLate ? addDays(closedThrough, 1) : posting.day };
     });
     const keyOf = ({ campaignId, day }: OpenDay): string => `${campaignId}/${day}`;
-    const stored = await findAllIn(db, DayRow, 'campaignId', [...accounts.keys()], {
+    const stored = await findAllIn(db, DayRow, 'campaignId', [...reconciliations.keys()], {
       day: In([...new Set(placed.map(({ day }) => day))]),
     });
     const before = new Map(stored.map((line) => [keyOf(line), line]));
@@ -137,7 +146,7 @@ export class Bookkeeper {
   }
 }
 
-function newAccount(campaignId: string): AccountRow {
+function newReconciliation(campaignId: string): ReconciliationRow {
   return {
     campaignId,
     closedThrough: '',

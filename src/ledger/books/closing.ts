@@ -1,5 +1,5 @@
 import { type Calendar, HOUR_MS, MINUTE_MS, type Micros, addDays, calendarDay } from '#core';
-import type { AccountRow, DayRow } from './book-rows.js';
+import type { ReconciliationRow, DayRow } from './book-rows.js';
 
 /** A day stays open this long after it has ended, for clocks that differ and spend that is on its way. */
 export const CLOSING_DELAY_MS = 5 * MINUTE_MS;
@@ -13,7 +13,7 @@ export function lastEndedDay(calendar: Calendar, nowMs: number): string {
 }
 
 /**
- * The last closed day of an account that opens with money for `firstDay`. While it had nothing open, statements called
+ * The last closed day of an reconciliation that opens with money for `firstDay`. While it had nothing open, statements called
  * its ended days final, up to `lastFinalDay`. They may have missed a lease whose holder died before it could say so.
  */
 export function closedOnOpening(
@@ -49,7 +49,7 @@ export type Closing =
 
 /** Days close only once budget and ledger agree on them. `searchedThrough` is the last batch searched for repeats. */
 export function decideClosing(
-  account: AccountRow,
+  reconciliation: ReconciliationRow,
   lines: readonly DayRow[],
   budget: BudgetFigures,
   searchedThrough: number,
@@ -57,7 +57,7 @@ export function decideClosing(
 ): Closing {
   const isDue = ({ day }: DayRow): boolean => day <= budget.through;
   if (
-    budget.creditedThrough < account.lastCredit ||
+    budget.creditedThrough < reconciliation.lastCredit ||
     lines.some((line) => isDue(line) && line.lastBatch > searchedThrough)
   )
     return { outcome: 'busy' };
@@ -67,8 +67,8 @@ export function decideClosing(
     0n,
   );
   const difference = budget.spent - booked;
-  if (difference !== 0n && nowMs - (account.differsSince ?? nowMs) < DIFFERENCE_WAIT_MS)
+  if (difference !== 0n && nowMs - (reconciliation.differsSince ?? nowMs) < DIFFERENCE_WAIT_MS)
     return { outcome: 'differs' };
-  const short = -(difference + account.unexplained);
+  const short = -(difference + reconciliation.unexplained);
   return short > 0n ? { outcome: 'budget_short', micros: short } : { outcome: 'close', settle: difference };
 }

@@ -15,7 +15,7 @@ import {
   markSpendsRead,
   scanEvents,
 } from '../../events/index.js';
-import { lastBatch, nextBatch } from '../books/accounts.js';
+import { lastBatch, nextBatch } from '../books/ledger-counters.js';
 import { Bookkeeper, type ChargeSum } from '../books/bookkeeper.js';
 import { RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charge.js';
 import { ALL_HASHES, ChargeFileRow, HASH_SQL } from './charge-file.js';

@@ -7,7 +7,7 @@ import { Log, Metrics, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { FileCache } from '#storage';
 import { scanParquet } from '../../events/index.js';
-import { lastBatch, lockLedger } from '../books/accounts.js';
+import { lastBatch, lockLedger } from '../books/ledger-counters.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
 import { type CursorName, acquireCursor, advanceCursor } from '../books/cursors.js';
 import { correctionOf, withCorrections } from '../books/entries.js';

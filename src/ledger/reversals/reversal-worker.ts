@@ -5,7 +5,7 @@ import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Sql, upsertAll } from '#sql';
 import { CampaignSnapshot } from '../../campaign/index.js';
 import { hasUnreadSpendsBefore } from '../../events/index.js';
-import { lockLedger } from '../books/accounts.js';
+import { lockLedger } from '../books/ledger-counters.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
 import { correctionOf, withCorrections } from '../books/entries.js';
 import { ChargeStore } from '../charges/charge-store.js';

@@ -4,8 +4,8 @@ import { IsNull, LessThan, Not } from 'typeorm';
 import { type Calendar, Clock, type Micros, formatMoney } from '#core';
 import { Sql } from '#sql';
 import { type BillingTerms, CampaignSnapshot, allBillingTerms } from '../../campaign/index.js';
-import { lastFinalDay, raiseLastFinalDay } from '../books/accounts.js';
-import { AccountRow, NO_ADVERTISER } from '../books/book-rows.js';
+import { lastFinalDay, raiseLastFinalDay } from '../books/ledger-counters.js';
+import { ReconciliationRow, NO_ADVERTISER } from '../books/book-rows.js';
 import { lastEndedDay } from '../books/closing.js';
 import type { StatementLine, StatementQuery } from './statement-schemas.js';
 
@@ -56,7 +56,7 @@ export class StatementService {
     const calendars =
       campaignId === undefined ? [LAST_ZONE, ...campaigns.filter(({ carriedDay }) => carriedDay)] : campaigns;
     if (calendars.some((calendar) => lastEndedDay(calendar, this.clock.now()) < to)) return false;
-    // First, so that an account which opens after the check below has these days closed.
+    // First, so that an reconciliation which opens after the check below has these days closed.
     if ((await this.sql.run(lastFinalDay)) < to)
       await this.sql.transaction((db) => raiseLastFinalDay(db, to));
     const open = {
@@ -64,7 +64,7 @@ export class StatementService {
       closedThrough: LessThan(to),
       ...(campaignId !== undefined && { campaignId }),
     };
-    return !(await this.sql.run((db) => db.existsBy(AccountRow, open)));
+    return !(await this.sql.run((db) => db.existsBy(ReconciliationRow, open)));
   }
 
   private async *readPages(

@@ -1,7 +1,7 @@
 import { type EntityManager, In, MoreThan } from 'typeorm';
 import { DAY_MS, chunk, localDay } from '#core';
 import { ROWS_PER_STATEMENT, currentValue, nextValue } from '#sql';
-import { AccountRow } from './book-rows.js';
+import { ReconciliationRow } from './book-rows.js';
 
 /** A campaign's day that has money under way. */
 export interface OpenDay {
@@ -43,7 +43,7 @@ export async function raiseLastFinalDay(db: EntityManager, day: string): Promise
   if (days > 0) await nextValue(db, FINAL_DAY_COUNTER, days);
 }
 
-/** Brings the next reconciling of open accounts forward. */
+/** Brings the next reconciling of open reconciliations forward. */
 export async function reconcileBy(
   db: EntityManager,
   campaignIds: readonly string[],
@@ -51,7 +51,7 @@ export async function reconcileBy(
 ): Promise<void> {
   for (const some of chunk(campaignIds, ROWS_PER_STATEMENT))
     await db.update(
-      AccountRow,
+      ReconciliationRow,
       { campaignId: In(some), reconcileAt: MoreThan(dueAt) },
       { reconcileAt: dueAt },
     );

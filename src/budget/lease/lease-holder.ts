@@ -1,13 +1,13 @@
 import { type Clock, type Micros, minMicros } from '#core';
-import { type Budget, type Entry, closeEntry, isSilent } from './budget.js';
+import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
 import type { BudgetStore } from './budget-store.js';
 import { BudgetView, type BudgetedCampaign } from './budget-view.js';
 import { LEASE_INTERVALS, sizeLease } from './lease-size.js';
 import { type Shortage, limitsOf } from './limits.js';
 import { type SeenSpends, expectedSpend, nothingSeen, updateSmallestSpend } from './smallest-spend.js';
 
-export interface AccountContext {
-  /** The data folder's id, under which its entries are kept. */
+export interface HolderContext {
+  /** The data folder's id, under which its holdings are kept. */
   readonly writer: string;
   readonly store: BudgetStore;
   readonly clock: Clock;
@@ -37,8 +37,8 @@ const AFTER_FAILURE_MS = 500;
 const SHORT_IDLE_MS = 1000;
 
 /** This instance's side of one campaign's budget: the lease it spends from, and the writes that keep it. */
-export class Account {
-  /** Whether the journal says that the item may hold an entry of ours. It must before a lease is asked for. */
+export class LeaseHolder {
+  /** Whether the journal says that the item may hold a holding of ours. It must before a lease is asked for. */
   registered: boolean;
   private available = 0n;
   private lease = { day: '', lapsesAt: -Infinity, lowWater: 0n, short: false };
@@ -50,8 +50,8 @@ export class Account {
   private retiring = false;
   private lastChargeAt = -Infinity;
   private seen = nothingSeen();
-  /** The entry that the last write which succeeded left in the item. */
-  private written: Entry | undefined;
+  /** The holding that the last write which succeeded left in the item. */
+  private written: Holding | undefined;
   private failedAt = -Infinity;
 
   private readonly view: BudgetView;
@@ -61,7 +61,7 @@ export class Account {
     readonly campaignId: string,
     public total: Micros,
     registered: boolean,
-    private readonly context: AccountContext,
+    private readonly context: HolderContext,
     private readonly onObserved: () => void,
   ) {
     this.registered = this.inDoubt = registered;
@@ -74,10 +74,10 @@ export class Account {
     return this.lease.day;
   }
 
-  /** Whether the item certainly has no entry of ours, and none is on its way. */
+  /** Whether the item certainly has no holding of ours, and none is on its way. */
   get isClosed(): boolean {
     return (
-      !this.inDoubt && this.syncing === undefined && this.budget?.entries[this.context.writer] === undefined
+      !this.inDoubt && this.syncing === undefined && this.budget?.holdings[this.context.writer] === undefined
     );
   }
 
@@ -199,7 +199,7 @@ export class Account {
       for (const waiter of this.waiters.splice(0)) waiter.resume();
       return succeeded;
     };
-    return (this.syncing ??= this.writeEntry().then(
+    return (this.syncing ??= this.writeHolding().then(
       () => ended(true),
       (error: unknown) => {
         this.context.onFailure(error);
@@ -208,7 +208,7 @@ export class Account {
     ));
   }
 
-  private async writeEntry(): Promise<void> {
+  private async writeHolding(): Promise<void> {
     const { store, writer, clock, intervalMs } = this.context;
     let sent = { at: 0, total: this.total, lease: 0n, day: '', short: false, isNews: false };
 
@@ -216,15 +216,15 @@ export class Account {
     const seen: SeenSpends[] = [];
     const written = await store.update(this.campaignId, (current) => {
       const [nowMs, at, total] = [clock.now(), clock.monotonic(), this.total];
-      const standing = current.entries[writer];
-      this.assertOwnEntry(standing);
+      const standing = current.holdings[writer];
+      this.assertOwnHolding(standing);
       seen.push(this.seen);
       this.seen = nothingSeen();
       const smallestSpend = seen.reduce(
         (known, some) => updateSmallestSpend(known, some, nowMs),
         current.smallestSpend,
       );
-      const reported = { ...closeEntry(current, writer, total), smallestSpend };
+      const reported = { ...closeHolding(current, writer, total), smallestSpend };
       const { lease, day, short } = this.nextLease(reported, nowMs, at);
       const isIdle = lease === 0n && standing === undefined && !this.inDoubt;
       const changesNothing = isIdle && smallestSpend === current.smallestSpend;
@@ -236,7 +236,7 @@ export class Account {
       this.inDoubt = true;
       const waitsToSend = standing !== undefined && this.context.hasUnsent(this.campaignId);
       if (lease === 0n && !waitsToSend) return reported;
-      const entry: Entry = {
+      const holding: Holding = {
         reported: total,
         reportedAt: nowMs,
         lease,
@@ -245,11 +245,11 @@ export class Account {
         charged: 0n,
         capsVersion: current.capsVersion,
       };
-      return { ...reported, entries: { ...reported.entries, [writer]: entry } };
+      return { ...reported, holdings: { ...reported.holdings, [writer]: holding } };
     });
     const { at, total, lease, day, short, isNews } = sent;
     this.observe(written);
-    this.written = written.entries[writer];
+    this.written = written.holdings[writer];
 
     if (isNews) this.context.onChange(this.campaignId, this.written?.day);
     this.inDoubt = false;
@@ -265,14 +265,14 @@ export class Account {
     };
   }
 
-  /** Only this process writes the folder's entry. Were another's taken for our own, both would spend one lease. */
-  private assertOwnEntry(standing: Entry | undefined): void {
+  /** Only this process writes the folder's holding. Were another's taken for our own, both would spend one lease. */
+  private assertOwnHolding(standing: Holding | undefined): void {
     const isAhead = standing !== undefined && standing.reported > this.total;
     const isForeign = !this.inDoubt && standing?.reportedAt !== this.written?.reportedAt;
     if (!isAhead && !isForeign && !this.context.isReplaced()) return;
     this.available = 0n;
     this.context.onCopyDetected();
-    throw new Error("Another process has written this data folder's entry.");
+    throw new Error("Another process has written this data folder's holding.");
   }
 
   /** A refusal can take the campaign out of the feed, which the other instances must learn. */
@@ -294,7 +294,7 @@ export class Account {
     const demand = {
       waiting: this.waiters.map(({ amount }) => amount),
       accepted: this.holdsIdleLease(monotonicMs) ? 0n : this.total - this.synced.total,
-      // The time that the account was closed says nothing of the rate now.
+      // The time that the holder was closed says nothing of the rate now.
       elapsedMs: this.lease.lowWater === 0n ? 0 : monotonicMs - this.synced.at,
     };
     return {

@@ -4,14 +4,14 @@ import { Clock, MINUTE_MS, type Micros, localDay, maxMicros, startOfDate } from 
 import { Sql, upsertAll } from '#sql';
 import { type Campaign, findCampaign } from '../../campaign/index.js';
 import { hasUnreadSpendsBefore } from '../../events/index.js';
-import { lockLedger } from './accounts.js';
-import { AccountRow, type BookingTime, DayRow, NO_ADVERTISER, WriterRow } from './book-rows.js';
+import { lockLedger } from './ledger-counters.js';
+import { ReconciliationRow, type BookingTime, DayRow, NO_ADVERTISER, WriterRow } from './book-rows.js';
 import { Bookkeeper, newWriter } from './bookkeeper.js';
 import { type BudgetFigures, CLOSING_DELAY_MS, type Closing, decideClosing } from './closing.js';
 import { cursorPosition } from './cursors.js';
 import { settlementOf } from './entries.js';
 
-/** If the worker that took an account dies, another takes it after this long. */
+/** If the worker that took an reconciliation dies, another takes it after this long. */
 const RECONCILE_LEASE_MS = MINUTE_MS;
 
 /** What a budget counts for a journal that has gone silent and holds no lease. */
@@ -20,11 +20,11 @@ export interface WrittenOff extends BookingTime {
   readonly micros: Micros;
 }
 
-export type LedgerAccount = Readonly<AccountRow>;
+export type Reconciliation = Readonly<ReconciliationRow>;
 
-/** The ledger's side of keeping each campaign's account in agreement with its budget. */
+/** The ledger's side of keeping each campaign's reconciliation in agreement with its budget. */
 @Injectable()
-export class AccountBook {
+export class Reconciliations {
   constructor(
     private readonly books: Bookkeeper,
     private readonly sql: Sql,
@@ -33,44 +33,44 @@ export class AccountBook {
 
   async openCampaignIds(): Promise<string[]> {
     const open = await this.sql.run((db) =>
-      db.find(AccountRow, { select: { campaignId: true }, where: { reconcileAt: Not(IsNull()) } }),
+      db.find(ReconciliationRow, { select: { campaignId: true }, where: { reconcileAt: Not(IsNull()) } }),
     );
     return open.map(({ campaignId }) => campaignId);
   }
 
-  /** Takes the accounts that are due. None are while the ledger is far behind, when every budget would seem to differ. */
-  takeDue(count: number): Promise<LedgerAccount[]> {
+  /** Takes the reconciliations that are due. None are while the ledger is far behind, when every budget would seem to differ. */
+  takeDue(count: number): Promise<Reconciliation[]> {
     const now = this.clock.now();
     const where = { reconcileAt: LessThanOrEqual(now) };
     return this.sql.run(async (db) => {
-      const due = await db.find(AccountRow, { where, order: { reconcileAt: 'ASC' }, take: count });
+      const due = await db.find(ReconciliationRow, { where, order: { reconcileAt: 'ASC' }, take: count });
       if (due.length === 0 || (await hasUnreadSpendsBefore(db, now - CLOSING_DELAY_MS))) return [];
       const reconcileAt = now + RECONCILE_LEASE_MS;
       await db.update(
-        AccountRow,
+        ReconciliationRow,
         due.map(({ campaignId }) => campaignId),
         { reconcileAt },
       );
-      return due.map((account: LedgerAccount) => ({ ...account, reconcileAt }));
+      return due.map((reconciliation: Reconciliation) => ({ ...reconciliation, reconcileAt }));
     });
   }
 
   /**
-   * Sets when a taken account is next due, unless something has brought that forward since. With a `dueAt` of null it
+   * Sets when a taken reconciliation is next due, unless something has brought that forward since. With a `dueAt` of null it
    * is left alone from now on, or reconciled at `dayEndsAt` if it has open lines.
    */
   release(
-    { campaignId, reconcileAt }: LedgerAccount,
+    { campaignId, reconcileAt }: Reconciliation,
     dueAt: number | null,
     dayEndsAt: number,
   ): Promise<void> {
     return this.sql.transaction(async (db) => {
       await lockLedger(db);
-      const { closedThrough } = await db.findOneByOrFail(AccountRow, { campaignId });
+      const { closedThrough } = await db.findOneByOrFail(ReconciliationRow, { campaignId });
       const isOpen =
         dueAt !== null || (await db.existsBy(DayRow, { campaignId, day: MoreThan(closedThrough) }));
       await db.update(
-        AccountRow,
+        ReconciliationRow,
         { campaignId, reconcileAt: reconcileAt ?? IsNull() },
         { reconcileAt: isOpen ? Math.min(dueAt ?? Infinity, dayEndsAt) : null },
       );
@@ -88,7 +88,8 @@ export class AccountBook {
     return this.sql.transaction(async (db) => {
       await lockLedger(db);
       // Another caller may have booked a later version of the budget already.
-      if (await db.existsBy(AccountRow, { campaignId, budgetVersion: MoreThan(budgetVersion) })) return;
+      if (await db.existsBy(ReconciliationRow, { campaignId, budgetVersion: MoreThan(budgetVersion) }))
+        return;
       const rows = new Map<string, Readonly<WriterRow>>(
         (await db.findBy(WriterRow, { campaignId })).map((row) => [row.writer, row]),
       );
@@ -103,7 +104,7 @@ export class AccountBook {
           await this.books.bookEntries(db, [settlementOf(campaignId, settled - row.settled, on)]);
         await upsertAll(db, WriterRow, [{ ...row, settled, settledOn: counted === undefined ? null : on }]);
       }
-      await db.update(AccountRow, { campaignId }, { budgetVersion });
+      await db.update(ReconciliationRow, { campaignId }, { budgetVersion });
     });
   }
 
@@ -114,16 +115,20 @@ export class AccountBook {
     const now = this.clock.now();
     return this.sql.transaction(async (db) => {
       await lockLedger(db);
-      const account = await db.findOneByOrFail(AccountRow, { campaignId });
-      if (account.closedThrough >= through) return { outcome: 'close', settle: 0n };
+      const reconciliation = await db.findOneByOrFail(ReconciliationRow, { campaignId });
+      if (reconciliation.closedThrough >= through) return { outcome: 'close', settle: 0n };
       const lines = await db.findBy(DayRow, { campaignId });
-      const closing = decideClosing(account, lines, budget, await cursorPosition(db, 'repeats'), now);
+      const closing = decideClosing(reconciliation, lines, budget, await cursorPosition(db, 'repeats'), now);
       if (closing.outcome === 'differs')
-        await db.update(AccountRow, { campaignId }, { differsSince: account.differsSince ?? now });
+        await db.update(
+          ReconciliationRow,
+          { campaignId },
+          { differsSince: reconciliation.differsSince ?? now },
+        );
       if (closing.outcome !== 'close') return closing;
       // What a campaign spent before the ledger, and retention has deleted since, is its opening balance.
       const at = Math.min(
-        account.closedThrough === '' ? campaign.createdAt : Infinity,
+        reconciliation.closedThrough === '' ? campaign.createdAt : Infinity,
         startOfDate(through, campaign.timeZone),
       );
       if (closing.settle !== 0n)
@@ -138,9 +143,13 @@ export class AccountBook {
         { advertiserId: advertiserId ?? NO_ADVERTISER },
       );
       await db.update(
-        AccountRow,
+        ReconciliationRow,
         { campaignId },
-        { closedThrough: through, unexplained: account.unexplained + closing.settle, differsSince: null },
+        {
+          closedThrough: through,
+          unexplained: reconciliation.unexplained + closing.settle,
+          differsSince: null,
+        },
       );
       return closing;
     });

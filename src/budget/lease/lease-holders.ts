@@ -1,0 +1,86 @@
+import pLimit from 'p-limit';
+import type { SpendJournal } from '../journal/spend-journal.js';
+import { LeaseHolder, type HolderContext } from './lease-holder.js';
+
+/** Enough to get round hundreds of budgets in an interval, and few enough to leave the event loop to requests. */
+const SYNCS_AT_ONCE = 8;
+/** When someone is waiting. With thousands at once, the last would time out before they were sent. */
+const URGENT_SYNCS_AT_ONCE = 128;
+
+/** Every holder of this instance, and the flusher's passes over them. */
+export class LeaseHolders {
+  private readonly holders = new Map<string, LeaseHolder>();
+  private readonly observed = new Set<string>();
+
+  /** The holders that were open when the last process ended are due at once, to report and return their leases. */
+  constructor(
+    private readonly journal: SpendJournal,
+    private readonly context: HolderContext,
+  ) {
+    for (const campaignId of journal.registeredCampaigns()) this.open(campaignId, true);
+  }
+
+  of(campaignId: string): LeaseHolder {
+    return this.holders.get(campaignId) ?? this.open(campaignId, false);
+  }
+
+  all(): LeaseHolder[] {
+    return [...this.holders.values()];
+  }
+
+  /** The campaigns whose budgets have been read or written since the last call. */
+  takeObserved(): string[] {
+    const campaignIds = [...this.observed];
+    this.observed.clear();
+    return campaignIds;
+  }
+
+  /** One write for each budget that is due, and none for idle ones. */
+  async flushDue(): Promise<void> {
+    const isDue = (holder: LeaseHolder): boolean => holder.isDue(this.context.clock.monotonic());
+    await pLimit(SYNCS_AT_ONCE).map(this.all().filter(isDue), (holder) => isDue(holder) && holder.sync());
+    this.deregisterClosed();
+  }
+
+  /** False if some budget could not be reached. */
+  async flushAll(): Promise<boolean> {
+    let reached = true;
+    await pLimit(URGENT_SYNCS_AT_ONCE).map(this.all(), async (holder) => {
+      if (reached && !(await holder.flush())) reached = false;
+    });
+    return reached;
+  }
+
+  /** False if some lease is still out. The journal then keeps its holder for the next start. */
+  async retireAll(): Promise<boolean> {
+    const retired = await pLimit(URGENT_SYNCS_AT_ONCE).map(this.all(), (holder) => holder.retire());
+    this.deregisterClosed();
+    return retired.every(Boolean);
+  }
+
+  /** Lets go of closed holders that are no longer wanted. Their totals stay in the journal. */
+  keepOnly(wanted: (holder: LeaseHolder) => boolean): void {
+    for (const holder of this.holders.values())
+      if (holder.isClosed && !holder.registered && !wanted(holder)) this.holders.delete(holder.campaignId);
+  }
+
+  private open(campaignId: string, registered: boolean): LeaseHolder {
+    const holder = new LeaseHolder(
+      campaignId,
+      this.journal.totalOf(campaignId),
+      registered,
+      this.context,
+      () => this.observed.add(campaignId),
+    );
+    this.holders.set(campaignId, holder);
+    return holder;
+  }
+
+  private deregisterClosed(): void {
+    const closed = this.all().filter((holder) => holder.registered && holder.isClosed);
+    if (closed.length === 0) return;
+    // Memory first: should the journal's write fail unseen, the next lease registers again.
+    for (const holder of closed) holder.registered = false;
+    this.journal.deregister(closed.map(({ campaignId }) => campaignId));
+  }
+}
