@@ -52,7 +52,7 @@ export class BudgetChanges implements OnApplicationBootstrap {
           BudgetChangeRow,
           sending.map(([campaignId]) => ({ campaignId, revision })),
         );
-        await this.books.openAccounts(db, days);
+        await this.books.openDays(db, days);
         await reconcileBy(
           db,
           sending.map(([campaignId]) => campaignId),

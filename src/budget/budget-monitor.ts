@@ -2,9 +2,9 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Clock, MICROS_PER_UNIT } from '#core';
 import { Metrics, Settings, TaskRunner, waitAtMost } from '#runtime';
 import { type Campaign, CampaignSnapshot, costPerEvent } from '../campaign/index.js';
-import { AccountBook } from '../ledger/index.js';
+import { Reconciliations } from '../ledger/index.js';
 import { BudgetChanges } from './budget-changes.js';
-import { Accounts } from './lease/accounts.js';
+import { LeaseHolders } from './lease/lease-holders.js';
 import { type Budget, leasesOf } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Shortage } from './lease/limits.js';
@@ -24,10 +24,10 @@ export class BudgetMonitor implements OnApplicationBootstrap {
   private nextIdle = 0;
 
   constructor(
-    private readonly accounts: Accounts,
+    private readonly holders: LeaseHolders,
     private readonly store: DynamoBudgetStore,
     private readonly changes: BudgetChanges,
-    private readonly ledger: AccountBook,
+    private readonly ledger: Reconciliations,
     private readonly snapshot: CampaignSnapshot,
     private readonly tasks: TaskRunner,
     private readonly settings: Settings,
@@ -54,22 +54,22 @@ export class BudgetMonitor implements OnApplicationBootstrap {
 
   shortages(campaign: Campaign, nowMs: number): Shortage[] {
     const price = campaign.price === null ? undefined : costPerEvent(campaign.price);
-    return this.accounts.of(campaign.id).shortages(campaign, nowMs, price);
+    return this.holders.of(campaign.id).shortages(campaign, nowMs, price);
   }
 
   /** Undefined until the budget has been read. */
   pacingOf(campaignId: string): Budget['pacing'] | undefined {
-    return this.accounts.of(campaignId).budget?.pacing;
+    return this.holders.of(campaignId).budget?.pacing;
   }
 
   /** The campaigns whose budgets have been read or written since the last call. */
   takeObserved(): string[] {
-    return this.accounts.takeObserved();
+    return this.holders.takeObserved();
   }
 
   /** Whether this instance may be spending from the budget, which changes it between two reads. */
   isSpending(campaignId: string): boolean {
-    return !this.accounts.of(campaignId).isClosed;
+    return !this.holders.of(campaignId).isClosed;
   }
 
   refresh(campaigns: readonly Campaign[]): Promise<void> {
@@ -81,7 +81,7 @@ export class BudgetMonitor implements OnApplicationBootstrap {
 
   /** For a campaign that has only just become live, which may have used up its money before. */
   async refreshIfUnseen(campaign: Campaign): Promise<void> {
-    if (this.accounts.of(campaign.id).budget === undefined) await this.refresh([campaign]);
+    if (this.holders.of(campaign.id).budget === undefined) await this.refresh([campaign]);
   }
 
   private async followChanges(): Promise<void> {
@@ -99,16 +99,16 @@ export class BudgetMonitor implements OnApplicationBootstrap {
     const live = this.snapshot.live().campaigns.map(({ id }) => id);
     const isLive = new Set(live);
     // One that was just read is kept for the request that asked for it.
-    this.accounts.keepOnly(
+    this.holders.keepOnly(
       ({ campaignId, budget, readAt }) =>
         isLive.has(campaignId) ||
         this.clock.monotonic() - readAt < 10 * flushMs ||
-        Object.values(budget?.entries ?? {}).some(({ lease }) => lease > 0n),
+        Object.values(budget?.holdings ?? {}).some(({ lease }) => lease > 0n),
     );
     // While SQL is down nothing is announced, so every live budget is read.
     const isCutOff = this.clock.monotonic() - this.followedAt > flushMs;
-    const unseen = live.filter((id) => isCutOff || this.accounts.of(id).budget === undefined);
-    const inUse = this.accounts
+    const unseen = live.filter((id) => isCutOff || this.holders.of(id).budget === undefined);
+    const inUse = this.holders
       .all()
       .filter(({ isInUse }) => isInUse)
       .map(({ campaignId }) => campaignId);
@@ -122,13 +122,13 @@ export class BudgetMonitor implements OnApplicationBootstrap {
 
   private async read(campaignIds: readonly string[], consistency: 'strong' | 'eventual'): Promise<void> {
     for (const [id, budget] of await this.store.readMany(campaignIds, consistency))
-      this.accounts.of(id).observe(budget);
+      this.holders.of(id).observe(budget);
   }
 
-  /** A float, since Prometheus has nothing else. No account is kept in it. */
+  /** A float, since Prometheus has nothing else. No money is reckoned from it. */
   private unconfirmedUnits(): number {
     const now = this.clock.now();
-    const micros = this.accounts
+    const micros = this.holders
       .all()
       .reduce((sum, { budget }) => sum + (budget ? leasesOf(budget, now).unconfirmed : 0n), 0n);
     return Number(micros) / Number(MICROS_PER_UNIT);

@@ -7,7 +7,7 @@ import { reconcileBy } from '../ledger/index.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
 import { JournalRecordRow } from './journal/sql-journal-registry.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
-import { closeEntry } from './lease/budget.js';
+import { closeHolding } from './lease/budget.js';
 import { fromBudgetItem } from './lease/budget-item.js';
 import { BUDGET_TABLE, DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 
@@ -17,11 +17,11 @@ export interface JournalSummary {
   readonly writer: string;
   readonly generation: number;
   readonly unsentSpends: number;
-  /** The running total of each campaign in whose budget it may have an entry. */
+  /** The running total of each campaign in whose budget it may have a holding. */
   readonly totals: ReadonlyMap<string, Micros>;
 }
 
-export interface BudgetEntry {
+export interface BudgetHolding {
   readonly campaignId: string;
   readonly writer: string;
   readonly reported: Micros;
@@ -46,10 +46,10 @@ export function summarizeJournal(path: string, nowMs: number): JournalSummary {
 }
 
 /** None, unless the item is a budget. */
-export function budgetEntriesIn(table: string, item: Item): BudgetEntry[] {
+export function budgetHoldingsIn(table: string, item: Item): BudgetHolding[] {
   if (table !== BUDGET_TABLE.name) return [];
   const campaignId = item.campaignId?.S ?? '';
-  return Object.entries(fromBudgetItem(item).entries).map(([writer, { reported, lease, charged }]) => ({
+  return Object.entries(fromBudgetItem(item).holdings).map(([writer, { reported, lease, charged }]) => ({
     campaignId,
     writer,
     reported,
@@ -61,7 +61,7 @@ export function budgetEntriesIn(table: string, item: Item): BudgetEntry[] {
 export async function isOutdatedJournal(
   sql: Sql,
   { writer, generation, totals }: JournalSummary,
-  entries: readonly BudgetEntry[],
+  holdings: readonly BudgetHolding[],
 ): Promise<boolean> {
   // Version 0.1.0 kept no generations, nor a table for them.
   const record = await sql.run(async (db) =>
@@ -69,7 +69,9 @@ export async function isOutdatedJournal(
   );
   return (
     (record?.generation ?? 0) > generation ||
-    entries.some((entry) => entry.writer === writer && entry.reported > (totals.get(entry.campaignId) ?? -1n))
+    holdings.some(
+      (holding) => holding.writer === writer && holding.reported > (totals.get(holding.campaignId) ?? -1n),
+    )
   );
 }
 
@@ -86,7 +88,7 @@ export async function reportJournal(
     const campaignIds = journal.registeredCampaigns();
     for (const campaignId of campaignIds) {
       await budgets.update(campaignId, (budget) => {
-        const closed = closeEntry(budget, journal.writer, journal.totalOf(campaignId));
+        const closed = closeHolding(budget, journal.writer, journal.totalOf(campaignId));
         return closed === budget ? undefined : closed;
       });
     }

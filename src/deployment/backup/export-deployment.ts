@@ -4,7 +4,7 @@ import type { Item } from '#aws';
 import type { Clock } from '#core';
 import { type Settings, StartupError, packageVersion } from '#runtime';
 import type { Sql } from '#sql';
-import { type BudgetEntry, budgetEntriesIn } from '../../budget/index.js';
+import { type BudgetHolding, budgetHoldingsIn } from '../../budget/index.js';
 import { assertOwnStores } from '../marks/mark-stores.js';
 import { assertRecordedPrefix } from '../marks/mismatch.js';
 import { findDeployment } from '../marks/records.js';
@@ -69,9 +69,9 @@ export async function exportDeployment(
   if (!isEmbedded) await heartbeats.awaitSilence();
 
   await exportSql(sql, sqlTables, writer, display);
-  const entries = await exportTables(stores, writer, display);
+  const holdings = await exportTables(stores, writer, display);
   display.show('spend journals', 0);
-  const journals = await exportJournals(journalFolders, entries, { sql, deployment }, writer, clock);
+  const journals = await exportJournals(journalFolders, holdings, { sql, deployment }, writer, clock);
   await exportFiles(stores, writer, display);
   // Before any message is hidden from a worker that has been started since.
   await heartbeats.assertSilent();
@@ -84,7 +84,7 @@ export async function exportDeployment(
     deploymentId: deployment.id,
     migrations,
   });
-  const unseen = entries.filter((entry) => !entry.isCharged && !journals.has(entry.writer));
+  const unseen = holdings.filter((holding) => !holding.isCharged && !journals.has(holding.writer));
   return { manifest, unseen: [...new Set(unseen.map(({ campaignId }) => campaignId))].sort() };
 }
 
@@ -109,18 +109,18 @@ async function exportTables(
   stores: StoreSet,
   writer: ExportWriter,
   display: ProgressDisplay,
-): Promise<BudgetEntry[]> {
+): Promise<BudgetHolding[]> {
   const step = new Step(display, 'DynamoDB', stores.tables.length);
-  const entries: BudgetEntry[] = [];
+  const holdings: BudgetHolding[] = [];
   async function* itemsOf(store: TableStore): AsyncGenerator<Item[]> {
     for await (const items of readItems(stores.dynamo, store)) {
-      for (const item of items) entries.push(...budgetEntriesIn(store.table.name, item));
+      for (const item of items) holdings.push(...budgetHoldingsIn(store.table.name, item));
       yield items;
     }
   }
   for (const store of stores.tables)
     await writer.addRecords('dynamodb', store.table.name, step.follow(store.table.name, itemsOf(store)));
-  return entries;
+  return holdings;
 }
 
 async function exportFiles(

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Clock } from '#core';
 import { StartupError } from '#runtime';
 import type { Sql } from '#sql';
-import { type BudgetEntry, isOutdatedJournal, summarizeJournal } from '../../budget/index.js';
+import { type BudgetHolding, isOutdatedJournal, summarizeJournal } from '../../budget/index.js';
 import { JOURNAL_FILE, dataFolderMark, isForeignJournal } from '../marks/data-folder-mark.js';
 import type { Deployment } from '../marks/mismatch.js';
 import type { ExportWriter } from './export-writer.js';
@@ -23,10 +23,10 @@ export function lockJournalFolders(own: string, named: readonly string[], { id }
   return [...roots.values()].map((root) => lockDataFolder(root, 'serve').root);
 }
 
-/** Adds the journals that have something to report, and answers their writers. `entries` are all that the budgets have. */
+/** Adds the journals that have something to report, and answers their writers. `holdings` are all that the budgets have. */
 export async function exportJournals(
   roots: readonly string[],
-  entries: readonly BudgetEntry[],
+  holdings: readonly BudgetHolding[],
   { sql, deployment }: { readonly sql: Sql; readonly deployment: Deployment },
   writer: ExportWriter,
   clock: Clock,
@@ -44,7 +44,7 @@ export async function exportJournals(
       );
     const journal = summarizeJournal(copy, clock.now());
     if (journal.unsentSpends > 0 || journal.totals.size > 0) {
-      if (exported.has(journal.writer) || (await isOutdatedJournal(sql, journal, entries))) {
+      if (exported.has(journal.writer) || (await isOutdatedJournal(sql, journal, holdings))) {
         throw new StartupError(
           `The data folder ${root} is a copy or an old backup: an instance has run on the same spend journal elsewhere. Export with that instance's folder, and without this one.`,
         );
