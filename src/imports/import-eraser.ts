@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { amendJob, finishedJobsOfKind, unfinishedJobsOfKind } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
-import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../privacy/index.js';
+import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../privacy/index.js';
 import type { ImportState } from './import-record.js';
 import { ImportService } from './import.service.js';
 import { Redaction } from './redaction.js';
@@ -18,7 +18,7 @@ const MAX_ERROR_LENGTH = 1000;
  * run first. The modules that they write to import this one, and so erase after it.
  */
 @Injectable()
-export class ImportEraser implements PersonalDataPart, OnModuleInit {
+export class ImportEraser implements PersonalDataStore, OnModuleInit {
   readonly name = 'imports';
 
   constructor(

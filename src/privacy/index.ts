@@ -1,3 +1,3 @@
 export { erasedSince, erasurePasses, tombstoneSalt, tombstonesSince } from './erasure/tombstones.js';
-export { type Erasure, type PersonalDataPart, PersonalDataRegistry } from './personal-data.js';
+export { type Erasure, type PersonalDataStore, PersonalDataRegistry } from './personal-data.js';
 export { PRIVACY_STORES, PrivacyModule } from './privacy.module.js';

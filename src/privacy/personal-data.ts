@@ -10,12 +10,12 @@ export interface Erasure {
 
 export const EXPORT_SECTIONS = ['lists', 'claims', 'events'] as const;
 
-/** What one module holds on users. Parts are erased in the order in which they were registered. */
-export interface PersonalDataPart {
-  /** Stored in the pass's checkpoints. A part named `lists`, `claims` or `events` fills that field of an export. */
+/** What one module holds on users. Stores are erased in the order in which they were registered. */
+export interface PersonalDataStore {
+  /** Stored in the pass's checkpoints. A store named `lists`, `claims` or `events` fills that field of an export. */
   readonly name: string;
   /**
-   * Answers true once the ids are gone from its stores. After false it is called again in a second, for a part that
+   * Answers true once the ids are gone from its stores. After false it is called again in a second, for a store that
    * waits on other work. It may be cut off at any point, and called again.
    */
   erase(erasure: Erasure): Promise<boolean>;
@@ -26,13 +26,13 @@ export interface PersonalDataPart {
 /** Each module that stores user ids registers here, in `onModuleInit`. */
 @Injectable()
 export class PersonalDataRegistry {
-  private readonly registered: PersonalDataPart[] = [];
+  private readonly registered: PersonalDataStore[] = [];
 
-  register(part: PersonalDataPart): void {
-    this.registered.push(part);
+  register(store: PersonalDataStore): void {
+    this.registered.push(store);
   }
 
-  get parts(): readonly PersonalDataPart[] {
+  get stores(): readonly PersonalDataStore[] {
     return this.registered;
   }
 }

@@ -3,7 +3,7 @@ import { BulkWriter, Dynamo, deletionOf, readPartition, readPartitions } from '#
 import { formatInstant } from '#core';
 import { CampaignSnapshot } from '../../campaign/index.js';
 import { EventPublisher } from '../../events/index.js';
-import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../../privacy/index.js';
+import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../../privacy/index.js';
 import { DynamoStockStore } from '../stock/dynamo-stock-store.js';
 import { StockService } from '../stock/stock.service.js';
 import { ClaimListService } from './claim-list.service.js';
@@ -12,7 +12,7 @@ import { eventsOf } from './redemptions.js';
 
 /** Erases and exports users' claims. The stock keeps the units that they took. */
 @Injectable()
-export class ClaimEraser implements PersonalDataPart, OnModuleInit {
+export class ClaimEraser implements PersonalDataStore, OnModuleInit {
   readonly name = 'claims';
 
   constructor(

@@ -51,12 +51,12 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     const startedAt = job.state.startedAt ?? (await this.begin(job));
     const rows = await this.sql.run((db) => db.findBy(ErasureRow, { passId: job.id }));
     const userIds = [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
-    for (const part of userIds.length === 0 ? [] : this.registry.parts) {
+    for (const store of userIds.length === 0 ? [] : this.registry.stores) {
       const { erasedParts } = job.state;
-      if (erasedParts.includes(part.name)) continue;
-      if (!(await part.erase({ userIds, startedAt, signal: job.signal })))
+      if (erasedParts.includes(store.name)) continue;
+      if (!(await store.erase({ userIds, startedAt, signal: job.signal })))
         return job.resumeIn(RETRY_MS, job.state);
-      await job.checkpoint({ startedAt, erasedParts: [...erasedParts, part.name] });
+      await job.checkpoint({ startedAt, erasedParts: [...erasedParts, store.name] });
     }
     await job.finish(job.state, (db) =>
       db.update(ErasureRow, { passId: job.id }, { userId: null, finishedAt: this.clock.now() }),

@@ -60,7 +60,7 @@ export class ExportWorker implements JobKind, OnApplicationBootstrap {
     for (const [index, section] of EXPORT_SECTIONS.entries()) {
       yield `${index === 0 ? '{' : ','}"${section}":[`;
       let separator = '';
-      for await (const item of this.registry.parts
+      for await (const item of this.registry.stores
         .find(({ name }) => name === section)
         ?.export?.(userId, signal) ?? []) {
         yield separator + JSON.stringify(item);

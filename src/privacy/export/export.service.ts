@@ -7,7 +7,7 @@ import { JobService, findJobs, unfinishedJobIds } from '#jobs';
 import { TaskRunner, pause } from '#runtime';
 import { Sql, findAllIn, isDuplicateKey } from '#sql';
 import { FileStore, isMissingFile } from '#storage';
-import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../personal-data.js';
+import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../personal-data.js';
 import { ExportRow, ExportWorker, exportKey } from './export-worker.js';
 
 const WAIT_MS = 10_000;
@@ -17,7 +17,7 @@ const KEPT_MS = HOUR_MS;
 
 /** Gives each export once, so that the next request gets what is held then. */
 @Injectable()
-export class ExportService implements PersonalDataPart, OnApplicationBootstrap {
+export class ExportService implements PersonalDataStore, OnApplicationBootstrap {
   readonly name = 'exports';
 
   constructor(
@@ -31,7 +31,7 @@ export class ExportService implements PersonalDataPart, OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    // After every module's own part, so that an export made during the pass goes too.
+    // After every module's own store, so that an export made during the pass goes too.
     this.registry.register(this);
     this.tasks.onWorkers({ name: 'expire-exports', intervalMs: MINUTE_MS, oncePerFleet: true }, async () =>
       this.discardEnded(

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { BulkWriter, Dynamo, readPartitions } from '#aws';
 import { TARGETING_TABLE, countedPeriodsFrom, impressionsKey } from '../../campaign/index.js';
-import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../../privacy/index.js';
+import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../../privacy/index.js';
 import { COUNTED_USERS_TABLE, type CountedPeriod, countedUserKey } from './counted-users.js';
 
 interface UserCount extends CountedPeriod {
@@ -10,7 +10,7 @@ interface UserCount extends CountedPeriod {
 
 /** Deletes the impression counts of erased users. */
 @Injectable()
-export class CountEraser implements PersonalDataPart, OnModuleInit {
+export class CountEraser implements PersonalDataStore, OnModuleInit {
   readonly name = 'impression-counts';
 
   constructor(
