@@ -6,7 +6,7 @@ import { unfinishedJobIds, unfinishedJobsOfKind } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql, findAllIn } from '#sql';
 import { FileStore, isMissingFile } from '#storage';
 import { type AnyImportInput, isCopy } from '../../imports/index.js';
-import { type Erasure, type PersonalDataPart, PersonalDataRegistry } from '../../privacy/index.js';
+import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../../privacy/index.js';
 import { AUDIENCE_FOLDER, importIdOf } from './audience-files.js';
 import { AUDIENCE_IMPORTS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
@@ -24,7 +24,7 @@ import { VersionStore } from './version-store.js';
  * lists that hold them. An import or a copy may have passed an id on meanwhile, so only a round that finds none ends it.
  */
 @Injectable()
-export class ListEraser implements PersonalDataPart, OnModuleInit {
+export class ListEraser implements PersonalDataStore, OnModuleInit {
   readonly name = 'lists';
 
   constructor(
