@@ -24,3 +24,27 @@ export function chunkByWeight<Item>(
   }
   return groups;
 }
+
+export interface Splitting<Item> {
+  /** Whether the error may come of the items themselves, or of their number. Any other is thrown at once. */
+  readonly isCausedByItems: (error: unknown) => boolean;
+  /** Deals with an item that fails even alone. */
+  readonly onFailure: (item: Item, error: unknown) => unknown;
+}
+
+/** Runs `work` on all the items. If it fails, it runs on each half in turn, so that one bad item holds up no other. */
+export async function splitOnFailure<Item>(
+  items: readonly Item[],
+  work: (some: readonly Item[]) => Promise<unknown>,
+  splitting: Splitting<Item>,
+): Promise<void> {
+  const [first] = items;
+  if (first === undefined) return;
+  try {
+    await work(items);
+  } catch (error) {
+    if (!splitting.isCausedByItems(error)) throw error;
+    if (items.length === 1) return void (await splitting.onFailure(first, error));
+    for (const half of chunk(items, Math.ceil(items.length / 2))) await splitOnFailure(half, work, splitting);
+  }
+}

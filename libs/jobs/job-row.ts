@@ -26,13 +26,12 @@ export class JobRow<Input extends object = object, State extends object = object
   @IntegerColumn({ default: 1 }) formatVersion!: number;
   @Column('double') progress!: number;
   @TextColumn(1000, { nullable: true }) error!: string | null;
-  /** Raised each time that a worker acquires it. A worker's writes count only while it still has the latest. */
-  @IntegerColumn() fence!: number;
+  /** How many times a worker has begun it. */
+  @IntegerColumn() runs!: number;
   /** Runs begun since the last checkpoint. */
   @IntegerColumn() attempts!: number;
   /** Past the point where failing would leave half of the work done. */
   @FlagColumn() mustFinish!: boolean;
-  @IntegerColumn() leasedUntil!: number;
   /** When the sweeper sends the message again. Null unless the job is under way. */
   @IntegerColumn({ nullable: true }) dueAt!: number | null;
   @IntegerColumn() createdAt!: number;

@@ -1,17 +1,14 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Histogram } from 'prom-client';
-import { In } from 'typeorm';
 import { z } from 'zod';
 import { ConsumerRunner, parseNotification } from '#aws';
 import { Clock, errorMessage } from '#core';
-import { Log, Metrics, Settings, TaskRunner, backoffMs, isOutage, pause } from '#runtime';
-import { Sql } from '#sql';
+import { Leases, Log, Metrics, Settings, TaskRunner, backoffMs, isOutage, pause } from '#runtime';
 import { DiskReserve, isDiskFull } from '#storage';
-import { JobFailure, type JobKind, formatVersionOf } from './job-kind.js';
-import { JobLease } from './job-lease.js';
-import { JobRow, UNDER_WAY } from './job-row.js';
+import { JobFailure, type JobKind } from './job-kind.js';
+import { JobRun } from './job-run.js';
 import { JobSweeper } from './job-sweeper.js';
-import { JobService, readableBy } from './job.service.js';
+import { JobService } from './job.service.js';
 
 const MAX_ATTEMPTS = 3;
 const MAX_ERROR_LENGTH = 600;
@@ -20,7 +17,7 @@ const OUTAGE_RETRY_MS = 2000;
 const CLEAN_UP_MS = 1000;
 const notificationSchema = z.object({ id: z.uuid() });
 
-/** Acquires and runs jobs, so that each one that was accepted ends once. */
+/** Runs jobs as their messages arrive, so that each one that was accepted ends once. */
 @Injectable()
 export class JobRunner implements OnApplicationBootstrap {
   private readonly kinds: JobKind[] = [];
@@ -29,7 +26,7 @@ export class JobRunner implements OnApplicationBootstrap {
   constructor(
     private readonly jobs: JobService,
     private readonly sweeper: JobSweeper,
-    private readonly sql: Sql,
+    private readonly leases: Leases,
     private readonly consumers: ConsumerRunner,
     private readonly tasks: TaskRunner,
     private readonly reserve: DiskReserve,
@@ -60,42 +57,17 @@ export class JobRunner implements OnApplicationBootstrap {
       batchSize: 1,
       handle: async ([message]) => {
         const notification = parseNotification(message, notificationSchema);
-        const row = notification && (await this.acquire(kind, notification.id));
-        if (row) await this.run(kind, row);
+        if (notification !== undefined) await this.run(kind, notification.id);
       },
     });
   }
 
-  private async acquire(kind: JobKind, id: string): Promise<JobRow | undefined> {
-    return this.sql.transaction(async (db) => {
-      const now = this.clock.now();
-      const where = { ...readableBy(kind), id, status: In(UNDER_WAY) };
-      const row = await db.findOneBy(JobRow, where);
-      if (row === null || row.leasedUntil > now) return undefined;
-      const leasedUntil = now + this.settings.jobLeaseMs;
-      const acquired = {
-        formatVersion: formatVersionOf(kind),
-        fence: row.fence + 1,
-        attempts: row.attempts + 1,
-        leasedUntil,
-        dueAt: leasedUntil,
-      };
-      const unchanged = { ...where, fence: row.fence, leasedUntil: row.leasedUntil };
-      const { affected } = await db.update(JobRow, unchanged, { ...acquired, status: 'running' });
-      // Read again: the last holder may have stored a checkpoint between the read and the write.
-      return affected === 1 ? db.findOneByOrFail(JobRow, { id }) : undefined;
-    });
-  }
-
-  private async run(kind: JobKind, row: JobRow): Promise<void> {
-    const { sql, jobs, clock } = this;
-    using lease = new JobLease(kind, row, {
-      sql,
-      jobs,
-      clock,
-      leaseMs: this.settings.jobLeaseMs,
-      shutdown: this.tasks.signal,
-    });
+  private async run(kind: JobKind, id: string): Promise<void> {
+    const { leases, jobs, clock } = this;
+    const tools = { leases, jobs, clock, leaseMs: this.settings.jobLeaseMs, shutdown: this.tasks.signal };
+    await using run = await JobRun.begin(kind, id, tools);
+    if (run === undefined) return;
+    const { row } = run;
     const stopTimer = this.seconds.startTimer({ kind: kind.name });
     try {
       if (row.attempts > MAX_ATTEMPTS && !row.mustFinish) {
@@ -104,33 +76,34 @@ export class JobRunner implements OnApplicationBootstrap {
           `It stopped ${MAX_ATTEMPTS} times without progress: ${cause}. ${kind.adviceOnFailure}`,
         );
       }
-      await kind.run(lease);
+      await kind.run(run);
       stopTimer({ outcome: 'ok' });
     } catch (error) {
       stopTimer({ outcome: error instanceof JobFailure ? 'failed' : 'interrupted' });
       // If this fails too, the lease runs out and the sweeper brings the job back.
-      await this.handleError(kind, lease, row, error).catch(() => undefined);
+      await this.handleError(kind, run, error).catch(() => undefined);
     }
   }
 
-  private async handleError(kind: JobKind, lease: JobLease, row: JobRow, error: unknown): Promise<void> {
-    if (lease.signal.aborted) return lease.release(0, undefined);
+  private async handleError(kind: JobKind, run: JobRun, error: unknown): Promise<void> {
+    const { row } = run;
+    if (run.signal.aborted) return run.retryIn(0, undefined);
     if (error instanceof JobFailure) {
-      const state = error.state ?? lease.state;
-      return lease.end({
+      const state = error.state ?? run.state;
+      return run.end({
         status: 'failed',
         error: error.message.slice(0, 1000),
-        state: (await kind.stateOnFailure?.(lease.input, state)) ?? state,
+        state: (await kind.stateOnFailure?.(run.input, state)) ?? state,
       });
     }
     this.log.warn({ job: row.id, kind: row.kind, err: error }, 'job interrupted, and will be tried again');
     const fault = errorMessage(error).slice(0, MAX_ERROR_LENGTH);
     if (isDiskFull(error)) {
-      await pause(CLEAN_UP_MS, lease.signal);
+      await pause(CLEAN_UP_MS, run.signal);
       // If there is room once the job's files have gone, it filled the disk itself, and would do so for ever.
-      if (await this.reserve.hasRoom()) return lease.release(backoffMs(row.attempts, 500, 60_000), fault);
+      if (await this.reserve.hasRoom()) return run.retryIn(backoffMs(row.attempts, 500, 60_000), fault);
     }
-    if (isOutage(error)) return lease.release(OUTAGE_RETRY_MS, undefined);
-    return lease.release(backoffMs(row.attempts, 250, 30_000), fault);
+    if (isOutage(error)) return run.retryIn(OUTAGE_RETRY_MS, undefined);
+    return run.retryIn(backoffMs(row.attempts, 250, 30_000), fault);
   }
 }

@@ -19,7 +19,7 @@ export class JobSweeper {
   start(kind: JobKind): void {
     const { name, retention } = kind;
     if (retention === undefined) return;
-    this.tasks.onWorkers({ name: `expire-${name}`, intervalMs: 6 * HOUR_MS, oncePerFleet: true }, (signal) =>
+    this.tasks.onOneWorker({ name: `expire-${name}`, intervalMs: 6 * HOUR_MS }, ({ signal }) =>
       this.sweep(kind, retention, signal),
     );
   }

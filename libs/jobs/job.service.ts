@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { type EntityManager, type FindOptionsWhere, In, LessThanOrEqual } from 'typeorm';
 import { QueueClient } from '#aws';
 import { Clock, MINUTE_MS, ProblemType } from '#core';
-import { Settings } from '#runtime';
+import { type Lease, Settings } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql, insertOrIncrement } from '#sql';
 import { type JobKind, type TransactionHook, formatVersionOf } from './job-kind.js';
 import type { Job } from './job-queries.js';
@@ -49,10 +49,9 @@ export class JobService {
         status: 'waiting',
         progress: 0,
         error: null,
-        fence: 0,
+        runs: 0,
         attempts: 0,
         mustFinish: false,
-        leasedUntil: 0,
         dueAt: null,
         createdAt: this.clock.now(),
         finishedAt: null,
@@ -69,26 +68,27 @@ export class JobService {
     return job;
   }
 
-  /** Ends an unfinished job that matches `where`, and lets the next in its lane start. False if there was none. */
+  /** Ends a job, and lets the next in its lane start. False if it had ended already. A worker passes its lease. */
   async end(
     kind: JobKind,
-    where: { readonly id: string; readonly lane: string; readonly fence?: number },
+    { id, lane, lease }: { readonly id: string; readonly lane: string; readonly lease?: Lease },
     ending: Ending,
     hook?: TransactionHook,
   ): Promise<boolean> {
-    const promoted = await this.sql.transaction(async (db) => {
-      await lockLane(db, kind, where.lane);
+    const change = async (db: EntityManager): Promise<string[] | undefined> => {
+      await lockLane(db, kind, lane);
       const { affected } = await db.update(
         JobRow,
-        { ...where, kind: kind.name, status: In(UNFINISHED) },
-        { ...ending, dueAt: null, leasedUntil: 0, finishedAt: this.clock.now() },
+        { id, lane, kind: kind.name, status: In(UNFINISHED) },
+        { ...ending, dueAt: null, finishedAt: this.clock.now() },
       );
       if (affected !== 1) return undefined;
       await hook?.(db);
-      return this.promote(db, kind, where.lane);
-    });
+      return this.promote(db, kind, lane);
+    };
+    const promoted = await (lease ? lease.commit(change) : this.sql.transaction(change));
     if (promoted === undefined) return false;
-    this.endings.emit(where.id);
+    this.endings.emit(id);
     this.notify(kind, promoted);
     return true;
   }

@@ -1,5 +1,5 @@
 export { DataFolder } from './data-folder.js';
-export { FleetSchedule } from './fleet-schedule.js';
+export { type Lease, LeaseLostError, type LeaseOptions, Leases } from './leases.js';
 export { Log, createLog } from './log.js';
 export { Metrics } from './metrics.js';
 export { isOutage, isThrottling } from './outage.js';

@@ -1,22 +1,21 @@
 import { setMaxListeners } from 'node:events';
-import { type BeforeApplicationShutdown, Injectable } from '@nestjs/common';
+import { type BeforeApplicationShutdown, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { SchedulerRegistry } from '@nestjs/schedule';
 import type { Counter, Histogram } from 'prom-client';
-import { Clock } from '#core';
-import { FleetSchedule } from './fleet-schedule.js';
+import { Clock, DAY_MS, MINUTE_MS } from '#core';
+import { type Lease, LeaseLostError, Leases } from './leases.js';
 import { Log } from './log.js';
 import { Metrics } from './metrics.js';
 import { Settings } from './settings.js';
 import { waitAtMost } from './waiting.js';
 
 const SHUTDOWN_WAIT_MS = 3000;
-const MAX_FLEET_CHECK_MS = 60_000;
+/** How often at least a worker checks whether a shared task is due, and how soon a failed one is due again. */
+const MAX_CHECK_MS = MINUTE_MS;
 
 export interface Schedule {
   readonly name: string;
   readonly intervalMs: number;
-  /** One instance runs it in each interval. That saves work and is no lock: the task must be safe to race. */
-  readonly oncePerFleet?: boolean;
 }
 
 export interface Run {
@@ -25,7 +24,7 @@ export interface Run {
 
 /** Runs scheduled tasks and long-lived loops, and lets them end before the stores close. */
 @Injectable()
-export class TaskRunner implements BeforeApplicationShutdown {
+export class TaskRunner implements OnApplicationBootstrap, BeforeApplicationShutdown {
   private readonly stopping = new AbortController();
   private readonly fatal = Promise.withResolvers<Error>();
   private readonly running = new Set<Promise<void>>();
@@ -35,7 +34,7 @@ export class TaskRunner implements BeforeApplicationShutdown {
 
   constructor(
     private readonly scheduler: SchedulerRegistry,
-    private readonly fleet: FleetSchedule,
+    private readonly leases: Leases,
     private readonly settings: Settings,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -49,6 +48,10 @@ export class TaskRunner implements BeforeApplicationShutdown {
       ['task'],
     );
     this.failures = metrics.counter('task_failures_total', 'Failed runs of background tasks.', ['task']);
+  }
+
+  onApplicationBootstrap(): void {
+    this.onOneWorker({ name: 'sweep-leases', intervalMs: DAY_MS }, () => this.leases.sweep());
   }
 
   /** Aborts when shutdown begins. */
@@ -70,29 +73,35 @@ export class TaskRunner implements BeforeApplicationShutdown {
    * Runs the task now and at each interval, skipping a tick while the last run is under way.
    * The answer is for callers that need the first run to have ended. It never rejects.
    */
-  every({ name, intervalMs, oncePerFleet }: Schedule, task: (signal: AbortSignal) => Promise<unknown>): Run {
-    let busy = false;
-    let ended: Promise<void> = Promise.resolve();
-    const tick = (): void => {
-      if (busy || this.signal.aborted) return;
-      busy = true;
-      const run = this.attempt(name, async () => {
-        if (oncePerFleet && !(await this.fleet.acquireRun(name, this.clock.now(), intervalMs))) return;
-        const stopTimer = this.seconds.startTimer({ task: name });
-        await task(this.signal).finally(stopTimer);
-      });
-      this.keep((ended = run.then(() => void (busy = false))));
-    };
-    // Checked more often than it is due, so that timer drift or a restart does not skip a run.
-    const tickMs = oncePerFleet ? Math.min(intervalMs / 4, MAX_FLEET_CHECK_MS) : intervalMs;
-    this.scheduler.addInterval(name, setInterval(tick, tickMs));
-    tick();
-    return { ended };
+  every({ name, intervalMs }: Schedule, task: (signal: AbortSignal) => Promise<unknown>): Run {
+    return this.repeat(name, intervalMs, () => this.timed(name, () => task(this.signal)));
   }
 
   /** As `every`, on instances whose role includes `worker`. */
   onWorkers(schedule: Schedule, task: (signal: AbortSignal) => Promise<unknown>): void {
     if (this.settings.runsWorkers) this.every(schedule, task);
+  }
+
+  /** Runs the task once in each interval, under a lease, on whichever of the instances that call this comes first. */
+  onOneInstance({ name, intervalMs }: Schedule, task: (lease: Lease) => Promise<unknown>): void {
+    // Checked more often than it is due, so that timer drift or a restart does not skip a run.
+    this.repeat(name, Math.min(intervalMs / 4, MAX_CHECK_MS), async () => {
+      const lease = await this.leases.take(name, { signal: this.signal });
+      if (lease === undefined) return;
+      const startedAt = this.clock.monotonic();
+      let dueAfterMs = Math.min(intervalMs, MAX_CHECK_MS);
+      try {
+        await this.timed(name, () => task(lease));
+        if (!lease.signal.aborted) dueAfterMs = intervalMs;
+      } finally {
+        await lease.release(startedAt + dueAfterMs - this.clock.monotonic());
+      }
+    });
+  }
+
+  /** As `onOneInstance`, among the instances whose role includes `worker`. */
+  onOneWorker(schedule: Schedule, task: (lease: Lease) => Promise<unknown>): void {
+    if (this.settings.runsWorkers) this.onOneInstance(schedule, task);
   }
 
   /** Makes shutdown wait for work that ends on `signal` and never rejects. */
@@ -110,7 +119,7 @@ export class TaskRunner implements BeforeApplicationShutdown {
       if (this.failing.delete(name)) this.log.info({ task: name }, 'task recovered');
       return true;
     } catch (err) {
-      if (this.signal.aborted) return false;
+      if (this.signal.aborted || err instanceof LeaseLostError) return false;
       this.failures.inc({ task: name });
       if (!this.failing.has(name)) this.log.warn({ task: name, err }, 'task failed, and will be tried again');
       this.failing.add(name);
@@ -121,5 +130,23 @@ export class TaskRunner implements BeforeApplicationShutdown {
   async beforeApplicationShutdown(): Promise<void> {
     this.stopping.abort();
     await waitAtMost(Promise.all(this.running), SHUTDOWN_WAIT_MS);
+  }
+
+  private repeat(name: string, tickMs: number, step: () => Promise<unknown>): Run {
+    let busy = false;
+    let ended: Promise<void> = Promise.resolve();
+    const tick = (): void => {
+      if (busy || this.signal.aborted) return;
+      busy = true;
+      this.keep((ended = this.attempt(name, step).then(() => void (busy = false))));
+    };
+    this.scheduler.addInterval(name, setInterval(tick, tickMs));
+    tick();
+    return { ended };
+  }
+
+  private timed(name: string, task: () => Promise<unknown>): Promise<unknown> {
+    const stopTimer = this.seconds.startTimer({ task: name });
+    return task().finally(stopTimer);
   }
 }

@@ -3,7 +3,7 @@ export { CounterRow, currentValue, nextValue } from './counters.js';
 export type { SqlSchema } from './data-source.js';
 export { DeploymentRow, deploymentId } from './deployment-row.js';
 export { assertMigrated, migrateSql } from './migrate.js';
-export { SqlFleetSchedule, TaskScheduleRow } from './sql-fleet-schedule.js';
+export { LeaseRow, SqlLeases } from './sql-leases.js';
 export { Sql } from './sql.js';
 export {
   ROWS_PER_STATEMENT,

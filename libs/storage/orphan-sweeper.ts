@@ -20,8 +20,8 @@ export class OrphanSweeper {
 
   /** Every few hours, deletes the files in `folder` that are a day old and that `inUse` does not answer with. */
   sweep(folder: string, inUse: (db: EntityManager, keys: string[]) => Promise<string[]>): void {
-    const schedule = { name: `sweep-${folder}`, intervalMs: 6 * HOUR_MS, oncePerFleet: true };
-    this.tasks.onWorkers(schedule, async () => {
+    const schedule = { name: `sweep-${folder}`, intervalMs: 6 * HOUR_MS };
+    this.tasks.onOneWorker(schedule, async () => {
       const old: string[] = [];
       for await (const { key, modifiedAt } of this.files.list(`${folder}/`)) {
         if (modifiedAt < this.clock.now() - DAY_MS) old.push(key);

@@ -6,22 +6,21 @@ import { EventsModule } from '../events/index.js';
 import { PrivacyModule } from '../privacy/index.js';
 import { RemoteEngineModule } from './engines/remote/remote-engine.module.js';
 import { SqlEngine } from './engines/sql/sql-engine.js';
-import { IndexLease } from './event-index/index-lease.js';
 import { IndexReader } from './event-index/index-reader.js';
-import { IndexRow, IndexStateRow, PartRow } from './event-index/index-rows.js';
+import { IndexRow, PartRow } from './event-index/index-rows.js';
 import { IndexWriter } from './event-index/index-writer.js';
 import { Indexer } from './event-index/indexer.js';
 import { ScannerPools } from './event-index/scanners.js';
 import { PanelService } from './panels/panel.service.js';
 import { PanelsController } from './panels/panels.controller.js';
 
-export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, PartRow, IndexStateRow] };
+export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, PartRow] };
 
 @Module({
   // Importing the events has their part of an erasure run before the index's.
   imports: [DuckDbModule, EventsModule, PrivacyModule, RemoteEngineModule, RuntimeModule, StorageModule],
   controllers: [PanelsController],
-  providers: [PanelService, SqlEngine, Indexer, IndexLease, IndexReader, IndexWriter, ScannerPools],
+  providers: [PanelService, SqlEngine, Indexer, IndexReader, IndexWriter, ScannerPools],
   exports: [PanelService],
 })
 export class AnalyticsModule {}

@@ -36,7 +36,7 @@ export class Reconciler implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.entries.deliver('budgets', (entries) => this.credit(entries.filter(isCredit)));
-    this.tasks.onWorkers({ name: 'reconcile-budgets', intervalMs: 1000, oncePerFleet: true }, async () =>
+    this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000 }, async () =>
       pLimit(AT_ONCE).map(await this.ledger.takeDue(CAMPAIGNS_PER_RUN), (reconciliation) =>
         this.reconcile(reconciliation),
       ),

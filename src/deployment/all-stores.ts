@@ -1,5 +1,5 @@
 import { JOB_STORES } from '#jobs';
-import { CounterRow, DeploymentRow, TaskScheduleRow } from '#sql';
+import { CounterRow, DeploymentRow, LeaseRow } from '#sql';
 import type { ModuleStores } from '#storage';
 import { ACCESS_STORES } from '../access/index.js';
 import { ANALYTICS_STORES } from '../analytics/index.js';
@@ -15,7 +15,7 @@ import { REPORT_STORES } from '../reports/index.js';
 import { SERVING_STORES } from '../serving/index.js';
 
 export const ALL_STORES: readonly ModuleStores[] = [
-  { entities: [CounterRow, DeploymentRow, TaskScheduleRow] },
+  { entities: [CounterRow, DeploymentRow, LeaseRow] },
   JOB_STORES,
   ACCESS_STORES,
   AUDIT_STORES,

@@ -17,13 +17,12 @@ import { DeadLetterService } from './ingest/dead-letter.service.js';
 import { DeadLettersController } from './ingest/dead-letters.controller.js';
 import { EventConsumer } from './ingest/event-consumer.js';
 import { IngestBacklog } from './ingest/ingest-backlog.js';
-import { IngestReservationRow } from './ingest/ingest-reservation.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
 import { EventEraser } from './privacy/event-eraser.js';
 import { EventExporter } from './privacy/event-exporter.js';
 
 export const EVENT_STORES: ModuleStores = {
-  entities: [EventFileRow, EventDayRow, PinnedVersionRow, IngestReservationRow],
+  entities: [EventFileRow, EventDayRow, PinnedVersionRow],
   dynamoTables: (nowMs) => activityTables(nowMs),
   queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE],
 };

@@ -29,7 +29,7 @@ export class QueryService implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers({ name: 'expire-queries', intervalMs: HOUR_MS, oncePerFleet: true }, (signal) =>
+    this.tasks.onOneWorker({ name: 'expire-queries', intervalMs: HOUR_MS }, ({ signal }) =>
       this.expire(signal),
     );
   }

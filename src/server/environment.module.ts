@@ -1,7 +1,10 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { Clock } from '#core';
-import { DataFolder, FleetSchedule, Log, Settings, StoreAddresses, SystemClock } from '#runtime';
-import { Sql, SqlFleetSchedule } from '#sql';
+import { DataFolder, Leases, Log, Settings, StoreAddresses, SystemClock } from '#runtime';
+import { Sql, SqlLeases } from '#sql';
+
+/** For routine work, which another worker should take up soon after a kill. */
+const BRIEF_LEASE_MS = 6000;
 
 /** What is opened before Nest starts, and closed after it stops. */
 export interface Environment {
@@ -22,13 +25,17 @@ export class EnvironmentModule {
       { provide: DataFolder, useFactory: () => environment().dataFolder },
       { provide: Sql, useFactory: () => environment().sql },
       { provide: Log, useFactory: () => environment().log },
-      { provide: FleetSchedule, useFactory: () => new SqlFleetSchedule(environment().sql) },
+      {
+        provide: Leases,
+        inject: [Sql, Clock, Settings],
+        useFactory: (sql: Sql, clock: Clock, { jobLeaseMs }: Settings) =>
+          new SqlLeases(sql, clock, Math.min(BRIEF_LEASE_MS, jobLeaseMs)),
+      },
       { provide: Clock, useClass: SystemClock },
     ];
     return {
       module: EnvironmentModule,
       global: true,
-
       providers,
       exports: providers,
     };

@@ -72,7 +72,7 @@ async function indexed(service) {
   const isBusy = () =>
     select(
       service.folder,
-      `SELECT 1 FROM ${UNINDEXED_FILES} UNION SELECT 1 FROM event_index_state WHERE writer <> ''`,
+      `SELECT 1 FROM ${UNINDEXED_FILES} UNION SELECT 1 FROM leases WHERE name = 'event-index'`,
     ).length > 0;
   const before = await worked();
   await until(isBusy, (busy) => !busy, 4 * HOUR_MS);

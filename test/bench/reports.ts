@@ -9,8 +9,8 @@ const NUMBERS = `(SELECT ${times(5, (place) => `t${place}.d * ${10 ** place}`).j
 /** Copies the one finished query 100,000 times. One copy in a thousand is a favourite, and one has failed. */
 async function multiplyHistory(stack) {
   await stack.sql(
-    `INSERT INTO jobs (id, kind, lane, position, status, input, state, progress, fence, attempts, mustFinish, leasedUntil, createdAt)
-     SELECT CAST(n AS CHAR), kind, lane, n, CASE WHEN n % 1000 = 1 THEN 'failed' ELSE status END, input, state, progress, 1, 1, 0, 0, createdAt
+    `INSERT INTO jobs (id, kind, lane, position, status, input, state, progress, runs, attempts, mustFinish, createdAt)
+     SELECT CAST(n AS CHAR), kind, lane, n, CASE WHEN n % 1000 = 1 THEN 'failed' ELSE status END, input, state, progress, 1, 1, 0, createdAt
      FROM jobs, ${NUMBERS} numbers WHERE kind = 'report-queries'`,
   );
   await stack.sql(

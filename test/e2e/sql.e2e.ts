@@ -1,6 +1,7 @@
 import { createConnection } from 'mysql2/promise';
 import { DataSource } from 'typeorm';
-import { CounterRow, Sql, SqlFleetSchedule, nextValue } from '#sql';
+import { LeaseLostError } from '#runtime';
+import { CounterRow, Sql, SqlLeases, nextValue } from '#sql';
 import {
   addColumn,
   addIndex,
@@ -14,6 +15,7 @@ import {
   withDefault,
 } from '../../src/migrations/steps.js';
 import { SQL_SCHEMA } from '../../src/deployment/stores.js';
+import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
 import { MYSQL_URL, useStack } from '../support/stack.ts';
 
@@ -191,12 +193,51 @@ if (MYSQL_URL) {
   });
 }
 
-test('one caller gets each run, and a clock that ran ahead stalls nobody', async () => {
-  const takers = async (nowMs) =>
-    (await Promise.all(times(4, () => new SqlFleetSchedule(sql).acquireRun('task', nowMs, 1000)))).filter(
-      Boolean,
-    ).length;
-  const counts = [];
-  for (const nowMs of [5000, 5999, 6000, 3_600_000, 7000, 7001]) counts.push(await takers(nowMs));
-  expect(counts).toEqual([1, 0, 1, 1, 1, 0]);
+describe('leases', () => {
+  const leasesAt = (nowMs) => new SqlLeases(sql, { now: () => nowMs }, 60_000);
+
+  test('one caller gets each run, and a clock that ran ahead stalls nobody', async () => {
+    const counts = [];
+    for (const nowMs of [5000, 5999, 6000, 3_600_000, 7000, 7001]) {
+      const taken = (await Promise.all(times(4, () => leasesAt(nowMs).take('task')))).filter(Boolean);
+      await Promise.all(taken.map((lease) => lease.release(1000)));
+      counts.push(taken.length);
+    }
+    expect(counts).toEqual([1, 0, 1, 1, 1, 0]);
+  });
+
+  test('a holder that wakes up late can neither commit nor free the lease of its successor', async () => {
+    const stalled = await leasesAt(0).take('stalled');
+    const successor = await leasesAt(60_000).take('stalled');
+    await expect(stalled.commit((db) => nextValue(db, 'stalled'))).rejects.toThrow(LeaseLostError);
+    await stalled.release();
+    expect([stalled.signal.aborted, successor.signal.aborted]).toEqual([true, false]);
+    expect(await leasesAt(60_000).isTaken('stalled')).toBe(true);
+    expect(await successor.commit((db) => nextValue(db, 'stalled'))).toBe(1);
+    await successor.release();
+    expect(await stack.sql("SELECT 1 FROM leases WHERE name = 'stalled'")).toEqual([]);
+  });
+
+  test('a lease renews itself, and its work is stopped when another worker has taken it', async () => {
+    let nowMs = 0;
+    const onRenewal = (db) => nextValue(db, `renewed-at-${nowMs}`);
+    const first = await new SqlLeases(sql, { now: () => nowMs }, 60_000).take('renewed', {
+      renewEveryMs: 20,
+      onRenewal,
+    });
+    nowMs = 50_000;
+    await until(async () => (await counter('renewed-at-50000')) > 1);
+    expect(await leasesAt(100_000).take('renewed')).toBeUndefined();
+    const second = await leasesAt(110_000).take('renewed');
+    await until(() => first.signal.aborted);
+    await Promise.all([first.release(), second.release()]);
+  });
+
+  test('the work is stopped when renewals fail until the lease has run out, and the row is swept later', async () => {
+    const onRenewal = () => Promise.reject(new Error('SQL is down.'));
+    const lease = await leasesAt(0).take('cut-off', { durationMs: 100, onRenewal });
+    await until(() => lease.signal.aborted);
+    await leasesAt(86_400_101).sweep();
+    expect(await stack.sql("SELECT 1 FROM leases WHERE name = 'cut-off'")).toEqual([]);
+  });
 });

@@ -92,7 +92,8 @@ test('an import into a day that takes live events all the while gets in, and cou
     await api.send(views(date, sent++, 1));
     await until(
       async () =>
-        (await viewsOn(date)) === sent || (await stack.sql('SELECT 1 FROM ingest_reservations')).length,
+        (await viewsOn(date)) === sent ||
+        (await stack.sql("SELECT 1 FROM leases WHERE name = 'ingest-turn'")).length,
     );
   };
   const rows = [...views(date, 0, 20), ...views('2025-04-04', 0, 1)].map(({ id, at }) => `${id},${at},view`);

@@ -46,7 +46,7 @@ test('the message holds the id alone; lost, repeated or late, the query runs onc
   expect(JSON.parse(hints[0].input.Entries[0].MessageBody)).toEqual({ id: query.queryId });
   await hints[0].forward();
   await stack.drained('report-queries');
-  expect([query.status, Number((await jobOf(query)).fence)]).toEqual(['processed', 1]);
+  expect([query.status, Number((await jobOf(query)).runs)]).toEqual(['processed', 1]);
 });
 
 test('with SQS down, a query is accepted, and ends when it is back', async () => {
@@ -136,7 +136,7 @@ test('a healthy query that lasts three visibility timeouts runs once, beside ano
   // Every two seconds, for a timeout of six.
   await until(() => heartbeats >= 9);
   gate.open();
-  expect([(await api.finished(query)).status, gate.stored, Number((await jobOf(query)).fence)]).toEqual([
+  expect([(await api.finished(query)).status, gate.stored, Number((await jobOf(query)).runs)]).toEqual([
     'processed',
     [0],
     1,

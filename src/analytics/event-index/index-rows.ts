@@ -1,5 +1,6 @@
 import { Entity, type EntityManager } from 'typeorm';
-import { IntegerColumn, TextColumn, findAllIn } from '#sql';
+import type { Lease } from '#runtime';
+import { IntegerColumn, TextColumn, currentValue, findAllIn, nextValue } from '#sql';
 import type { EventFile } from '../../events/index.js';
 import type { Dictionary } from './layout.js';
 
@@ -21,14 +22,17 @@ export class PartRow {
 }
 export type Part = Readonly<PartRow>;
 
-/** Numbers must be given out by one writer at a time. */
-@Entity('event_index_state')
-export class IndexStateRow {
-  @IntegerColumn({ primary: true }) singleton!: number;
-  /** Rises with every change. */
-  @IntegerColumn() revision!: number;
-  @TextColumn(36) writer!: string;
-  @IntegerColumn() leasedUntil!: number;
+const REVISION_COUNTER = 'event-index';
+
+/** Changes the index's rows. Only the holder of the index's lease may, since one writer at a time must give out numbers. */
+export function commitToIndex(
+  lease: Lease,
+  change: (db: EntityManager) => Promise<unknown>,
+): Promise<unknown> {
+  return lease.commit(async (db) => {
+    await nextValue(db, REVISION_COUNTER);
+    return change(db);
+  });
 }
 
 export interface IndexSnapshot {
@@ -44,8 +48,7 @@ export function readParts(db: EntityManager): Promise<Part[]> {
 
 /** The indexes of some files, with the dictionaries that they were numbered by. */
 export async function readSnapshot(db: EntityManager, files: readonly EventFile[]): Promise<IndexSnapshot> {
-  const readRevision = async (): Promise<number> =>
-    (await db.findOneBy(IndexStateRow, { singleton: 1 }))?.revision ?? 0;
+  const readRevision = (): Promise<number> => currentValue(db, REVISION_COUNTER);
   for (;;) {
     const revision = await readRevision();
     const found = new Map(

@@ -3,14 +3,14 @@ import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { chunk } from '#core';
 import { DuckDb, type Parameters } from '#duckdb';
+import type { Lease } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { FileCache, ScratchSpace } from '#storage';
 import { type EventFile, scanParquet } from '../../events/index.js';
 import { buildIndexes } from './build-indexes.js';
 import { selectAdded, writeEntries, writeHashes } from './dictionary.js';
-import type { Lease } from './index-lease.js';
 import { partsToMerge } from './index-plan.js';
-import { IndexRow, type Part, PartRow, nextNumber, partsOf, readParts } from './index-rows.js';
+import { IndexRow, type Part, PartRow, commitToIndex, nextNumber, partsOf, readParts } from './index-rows.js';
 import { DICTIONARY_NAMES, indexKey, partKeys } from './layout.js';
 import { ScannerPools } from './scanners.js';
 import { Workspace, scanIntegers } from './workspace.js';
@@ -53,7 +53,7 @@ export class IndexWriter {
         stored.push(await this.storePart(work, part, selectAdded(dictionary, parts) + earlier, parameters));
         replaced.push(...merged);
       }
-      await lease.commit(async (db) => {
+      await commitToIndex(lease, async (db) => {
         await db.insert(IndexRow, rows);
         await replaceParts(db, replaced, stored);
       });
@@ -84,7 +84,7 @@ export class IndexWriter {
                     part: await work.pinned.paths([partKeys(part)[0]]),
                   }),
                 ];
-          await lease.commit((db) => replaceParts(db, [part], kept));
+          await commitToIndex(lease, (db) => replaceParts(db, [part], kept));
         }
       }
     });

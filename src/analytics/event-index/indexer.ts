@@ -2,21 +2,14 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleInit } from '@nes
 import type { EntityManager } from 'typeorm';
 import { Clock, DAY_MS, HOUR_MS, MINUTE_MS, chunk, errorMessage } from '#core';
 
-import { FleetSchedule, Log, Metrics, TaskRunner, isOutage } from '#runtime';
+import { type Lease, LeaseLostError, Leases, Log, Metrics, TaskRunner, isOutage } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { FileStore, isDiskFull } from '#storage';
-import {
-  CommitConflictError,
-  type EventFile,
-  EventFileRow,
-  countEvents,
-  ignoreCommitConflict,
-} from '../../events/index.js';
+import { type EventFile, EventFileRow, countEvents } from '../../events/index.js';
 import { PersonalDataRegistry } from '../../privacy/index.js';
 import { NumbersExhaustedError } from './dictionary.js';
-import { IndexLease, type Lease } from './index-lease.js';
 import { planBatches } from './index-plan.js';
-import { IndexRow, PartRow, readParts } from './index-rows.js';
+import { IndexRow, PartRow, commitToIndex, readParts } from './index-rows.js';
 import { IndexWriter } from './index-writer.js';
 import { INDEX_FOLDER, indexKey, partKeys } from './layout.js';
 
@@ -36,11 +29,10 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
 
   constructor(
     private readonly writer: IndexWriter,
-    private readonly lease: IndexLease,
+    private readonly leases: Leases,
     private readonly files: FileStore,
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
-    private readonly fleet: FleetSchedule,
     private readonly privacy: PersonalDataRegistry,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -58,9 +50,7 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers({ name: 'index-events', intervalMs: 5000 }, (signal) =>
-      this.pass(signal).catch(ignoreCommitConflict),
-    );
+    this.tasks.onWorkers({ name: 'index-events', intervalMs: 5000 }, (signal) => this.pass(signal));
   }
 
   private async pass(signal: AbortSignal): Promise<void> {
@@ -73,7 +63,7 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
       : [];
     const isCheckDue = hasPassed(this.checkedAt, HOUR_MS);
     if (due.length === 0 && !isCheckDue) return;
-    await using lease = await this.lease.take();
+    await using lease = await this.leases.take('event-index');
     if (lease === undefined) return;
     if (isCheckDue) {
       this.setAside.clear();
@@ -81,7 +71,9 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     }
     if (due.length > 0) this.lastBatchAt = now;
     await this.index(lease, due, signal);
-    const isPruneDue = isCheckDue && (await this.fleet.acquireRun('prune-dictionaries', now, DAY_MS));
+    const pruning = isCheckDue ? await this.leases.take('prune-dictionaries') : undefined;
+    await pruning?.release(DAY_MS);
+    const isPruneDue = pruning !== undefined;
     if (isPruneDue) await this.prune(lease, signal);
     // Both leave many dictionary parts behind.
     if (isPruneDue || planBatches(due).length > 1) await this.check(lease);
@@ -90,7 +82,7 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
 
   /** The events' own part has deleted every file that held the users. */
   private async erase(signal: AbortSignal): Promise<boolean> {
-    await using lease = await this.lease.take();
+    await using lease = await this.leases.take('event-index');
     if (lease === undefined) return false;
     try {
       // First, so that the others in the rewritten files keep their numbers, and few parts change.
@@ -99,7 +91,7 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
       if (hasEntries) await this.index(lease, await this.unindexed(), signal);
       await this.prune(lease, signal);
     } catch (error) {
-      if (error instanceof CommitConflictError) return false;
+      if (error instanceof LeaseLostError) return false;
       if (!isDiskFull(error)) throw error;
       // Deleting all of it needs no room.
       await this.startAfresh(lease, 'it does not fit on the disk of the worker that must erase from it');
@@ -138,7 +130,8 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     try {
       await this.writer.add(lease, files, signal);
     } catch (error) {
-      if (error instanceof NumbersExhaustedError) return this.startAfresh(lease, 'its numbers have run out');
+      if (error instanceof NumbersExhaustedError)
+        return void (await this.startAfresh(lease, 'its numbers have run out'));
       if (passesByItself(error, signal)) throw error;
       if (files.length === 1) {
         this.log.warn({ err: error, file: first.id }, 'an event file could not be indexed');
@@ -169,7 +162,7 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     );
     if (!(await this.sql.run(readParts)).flatMap(partKeys).every((key) => stored.has(key)))
       await this.startAfresh(lease, 'a dictionary file is missing');
-    await lease.commit(async (db) => {
+    await commitToIndex(lease, async (db) => {
       await db
         .createQueryBuilder()
         .delete()
@@ -187,10 +180,10 @@ export class Indexer implements OnModuleInit, OnApplicationBootstrap {
     await this.files.delete([...stored.difference(listed)]);
   }
 
-  private startAfresh(lease: Lease, reason: string): Promise<void> {
+  private startAfresh(lease: Lease, reason: string): Promise<unknown> {
     this.setAside.clear();
     this.log.warn({ reason }, 'the event index is being made afresh');
-    return lease.commit(async (db) => {
+    return commitToIndex(lease, async (db) => {
       await db.deleteAll(IndexRow);
       await db.deleteAll(PartRow);
     });
@@ -203,5 +196,5 @@ async function listedKeys(db: EntityManager): Promise<Set<string>> {
 }
 
 function passesByItself(error: unknown, signal: AbortSignal): boolean {
-  return signal.aborted || error instanceof CommitConflictError || isOutage(error);
+  return signal.aborted || error instanceof LeaseLostError || isOutage(error);
 }

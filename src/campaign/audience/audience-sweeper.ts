@@ -72,9 +72,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
 
   onApplicationBootstrap(): void {
     this.runner.start(this);
-    this.tasks.onWorkers({ name: 'plan-audience-sweeps', intervalMs: HOUR_MS, oncePerFleet: true }, () =>
-      this.submitDue(),
-    );
+    this.tasks.onOneWorker({ name: 'plan-audience-sweeps', intervalMs: HOUR_MS }, () => this.submitDue());
     this.orphans.sweep(AUDIENCE_FOLDER, filesInUse);
   }
 

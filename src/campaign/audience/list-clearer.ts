@@ -71,7 +71,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
   onApplicationBootstrap(): void {
     this.runner.start(this);
     this.hooks.register(this);
-    this.tasks.onWorkers({ name: 'plan-audience-clearings', intervalMs: MINUTE_MS, oncePerFleet: true }, () =>
+    this.tasks.onOneWorker({ name: 'plan-audience-clearings', intervalMs: MINUTE_MS }, () =>
       this.submitDue(),
     );
   }

@@ -29,7 +29,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers({ name: 'send-claims', intervalMs: 2000, oncePerFleet: true }, this.send);
+    this.tasks.onOneWorker({ name: 'send-claims', intervalMs: 2000 }, this.send);
   }
 
   /** Sends the unsent claims of every instance. It is safe to race. */

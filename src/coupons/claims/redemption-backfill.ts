@@ -27,15 +27,12 @@ export class RedemptionBackfill implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers(
-      { name: 'backfill-redemptions', intervalMs: MINUTE_MS, oncePerFleet: true },
-      async (signal) => {
-        for (const { campaignId } of await this.sql.run((db) => db.find(RedemptionBackfillRow))) {
-          await this.sendRedemptions(campaignId, signal);
-          await this.sql.run((db) => db.delete(RedemptionBackfillRow, { campaignId }));
-        }
-      },
-    );
+    this.tasks.onOneWorker({ name: 'backfill-redemptions', intervalMs: MINUTE_MS }, async ({ signal }) => {
+      for (const { campaignId } of await this.sql.run((db) => db.find(RedemptionBackfillRow))) {
+        await this.sendRedemptions(campaignId, signal);
+        await this.sql.run((db) => db.delete(RedemptionBackfillRow, { campaignId }));
+      }
+    });
   }
 
   private async sendRedemptions(campaignId: string, signal: AbortSignal): Promise<void> {

@@ -39,7 +39,7 @@ export class StockService implements CampaignHook, OnApplicationBootstrap {
       this.countChanged(),
     );
     if (this.settings.servesApi)
-      this.tasks.every({ name: 'count-idle-stock', intervalMs: IDLE_COUNT_MS, oncePerFleet: true }, () =>
+      this.tasks.onOneInstance({ name: 'count-idle-stock', intervalMs: IDLE_COUNT_MS }, () =>
         this.countNextIdle(),
       );
   }

@@ -5,7 +5,13 @@ import { listTables } from '../marks/sql-tables.js';
 import { UNFINISHED_RESTORE_TABLE } from '../marks/unfinished-restore.js';
 
 /** An API instance writes to the first of these every second, a worker to the second, and a restore to the last. */
-export const HEARTBEAT_TABLES = ['journals', 'task_schedules', 'counters', UNFINISHED_RESTORE_TABLE];
+export const HEARTBEAT_TABLES = [
+  'journals',
+  'leases',
+  'task_schedules',
+  'counters',
+  UNFINISHED_RESTORE_TABLE,
+];
 
 const SILENCE_MS = 3000;
 /** A worker of version 0.1.0 writes to `counters`, every five seconds. */
@@ -25,7 +31,7 @@ export class Heartbeats {
   /** Waits for as long as a running process could be silent. */
   async awaitSilence(): Promise<void> {
     if (this.first.size === 0) return;
-    const isFormer = this.first.has('counters') && !(await listTables(this.sql)).includes('task_schedules');
+    const isFormer = this.first.has('counters') && !(await listTables(this.sql)).includes('journals');
     await pause(isFormer ? FORMER_SILENCE_MS : SILENCE_MS);
     await this.assertSilent();
   }

@@ -47,9 +47,8 @@ export class ActivityWriter implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers(
-      { name: 'rotate-activity-tables', intervalMs: 6 * HOUR_MS, oncePerFleet: true },
-      () => this.rotateTables(),
+    this.tasks.onOneWorker({ name: 'rotate-activity-tables', intervalMs: 6 * HOUR_MS }, () =>
+      this.rotateTables(),
     );
     this.tasks.onWorkers({ name: 'copy-activity', intervalMs: 500 }, async (signal) => {
       for (

@@ -31,7 +31,7 @@ export class Compactor implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers({ name: 'compact-events', intervalMs: 5000, oncePerFleet: true }, (signal) =>
+    this.tasks.onOneWorker({ name: 'compact-events', intervalMs: 5000 }, ({ signal }) =>
       this.compactAll(signal),
     );
   }

@@ -29,7 +29,7 @@ export class FileMaintenance implements OnApplicationBootstrap {
   onApplicationBootstrap(): void {
     const { retentionDays } = this.settings;
     const every = (name: string, intervalMs: number, task: () => Promise<void>): void =>
-      this.tasks.onWorkers({ name, intervalMs, oncePerFleet: true }, task);
+      this.tasks.onOneWorker({ name, intervalMs }, task);
     every('write-manifests', 5000, () => this.writeManifests());
     every('delete-retired-files', MINUTE_MS, () => this.deleteRetired());
     if (retentionDays !== undefined)

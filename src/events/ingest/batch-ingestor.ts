@@ -5,7 +5,7 @@ import type { Counter } from 'prom-client';
 import { Clock } from '#core';
 import type { Session } from '#duckdb';
 import type { TransactionHook } from '#jobs';
-import { Metrics } from '#runtime';
+import { type Lease, Leases, Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { FileCache, FileStore, ScratchSpace } from '#storage';
 import { erasurePasses } from '../../privacy/index.js';
@@ -24,7 +24,7 @@ import { type EventFile, countEvents } from '../files/file-rows.js';
 import { eventsKey } from '../files/layout.js';
 import { anonymiseBatch } from '../privacy/anonymise.js';
 import { type DaySpan, checkAgainst, daySpans, dropRepeats, writeBatch } from './batch-sql.js';
-import { IngestReservation } from './ingest-reservation.js';
+import { awaitTurn } from './ingest-turn.js';
 import { daysAround, overlappingFiles } from './overlapping-files.js';
 
 const UPLOADS_AT_ONCE = 8;
@@ -46,6 +46,7 @@ export class BatchIngestor {
     private readonly files: FileStore,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
+    private readonly leases: Leases,
     private readonly clock: Clock,
     metrics: Metrics,
   ) {
@@ -65,9 +66,10 @@ export class BatchIngestor {
     const days = daysAround(spans);
     let staged: Staged | undefined;
     let differing = 0;
-    await using reservation = new IngestReservation(this.sql, this.clock);
-    for (let checkedThrough = 0; ;) {
-      await reservation.beginRound();
+    await using held = new AsyncDisposableStack();
+    let turn: Lease | undefined;
+    for (let conflicts = 0, checkedThrough = 0; ; conflicts++) {
+      turn ??= held.use(await awaitTurn(this.leases, conflicts));
       const erasures = await this.sql.run(erasurePasses);
       const version = await this.sql.run(catalogVersion);
       const stored = await this.sql.run((db) => filesAt(db, version, days));

@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { type Consumer, ConsumerRunner, type Message, isFullBatch } from '#aws';
-import { Clock, chunkByWeight, readJson } from '#core';
+import { Clock, chunkByWeight, readJson, splitOnFailure } from '#core';
 import { DuckDb, EngineExitError, isOutOfMemory } from '#duckdb';
 import { Metrics } from '#runtime';
 import { Sql } from '#sql';
@@ -64,29 +64,19 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
       }
       await setImmediate();
     }
-    await this.ingestOrIsolate(readable, signal);
+    await splitOnFailure(readable, (some) => this.ingest(some, signal), {
+      isCausedByItems: (error) =>
+        error instanceof InvalidBatchError || error instanceof EngineExitError || isOutOfMemory(error),
+      onFailure: (message, error) => {
+        // A lack of memory may come of a batch's size, but is no evidence against one message.
+        if (!(error instanceof InvalidBatchError)) throw error;
+        return this.deadLetters.sendToDeadLetterQueue(message, error);
+      },
+    });
     this.lastBatchMs = isFullBatch(this, messages) ? 0 : this.clock.monotonic() - startedAt;
   }
 
-  private async ingestOrIsolate(messages: readonly Message[], signal: AbortSignal): Promise<void> {
-    try {
-      await this.ingest(messages, signal);
-    } catch (error) {
-      const isPoison = error instanceof InvalidBatchError;
-      if (!isPoison && !isOutOfMemory(error) && !(error instanceof EngineExitError)) throw error;
-      const [only, ...others] = messages;
-      if (only !== undefined && others.length === 0) {
-        // A lack of memory may come of a batch's size, but is no evidence against one message.
-        if (!isPoison) throw error;
-        return this.deadLetters.sendToDeadLetterQueue(only, error);
-      }
-      await this.ingestOrIsolate(messages.slice(0, messages.length >> 1), signal);
-      await this.ingestOrIsolate(messages.slice(messages.length >> 1), signal);
-    }
-  }
-
   private async ingest(messages: readonly Message[], signal: AbortSignal): Promise<void> {
-    if (messages.length === 0) return;
     await using folder = await this.scratch.folder();
     const path = folder.path('batch');
     // Outside of a string, a line break in JSON is only spacing.

@@ -27,24 +27,21 @@ export class EntryOutbox implements OnApplicationBootstrap {
 
   /** Has workers call `receive` with each page of entries. It must be safe to repeat. */
   deliver(reader: 'analytics' | 'budgets', receive: (entries: LedgerEntry[]) => Promise<unknown>): void {
-    this.tasks.onWorkers(
-      { name: `send-ledger-to-${reader}`, intervalMs: 500, oncePerFleet: true },
-      async (signal) => {
-        while (!signal.aborted) {
-          const entries = await this.sql.run(async (db) =>
-            db.find(EntryRow, {
-              where: { number: MoreThan(await cursorPosition(db, reader)) },
-              order: { number: 'ASC' },
-              take: ROWS_PER_STATEMENT,
-            }),
-          );
-          const last = entries.at(-1);
-          if (last === undefined) return;
-          await receive(entries);
-          await this.sql.run((db) => advanceCursor(db, reader, last.number));
-        }
-      },
-    );
+    this.tasks.onOneWorker({ name: `send-ledger-to-${reader}`, intervalMs: 500 }, async ({ signal }) => {
+      while (!signal.aborted) {
+        const entries = await this.sql.run(async (db) =>
+          db.find(EntryRow, {
+            where: { number: MoreThan(await cursorPosition(db, reader)) },
+            order: { number: 'ASC' },
+            take: ROWS_PER_STATEMENT,
+          }),
+        );
+        const last = entries.at(-1);
+        if (last === undefined) return;
+        await receive(entries);
+        await this.sql.run((db) => advanceCursor(db, reader, last.number));
+      }
+    });
   }
 }
 

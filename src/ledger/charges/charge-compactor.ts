@@ -37,14 +37,11 @@ export class ChargeCompactor implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers(
-      { name: 'compact-ledger', intervalMs: 10_000, oncePerFleet: true },
-      async (signal) => {
-        const files = await this.sql.run((db) => chargeFilesSince(db, this.clock.now() - REPEAT_WINDOW_MS));
-        for (const merge of planChargeMerges(files)) await this.merge(merge, signal);
-        await this.deleteRetired();
-      },
-    );
+    this.tasks.onOneWorker({ name: 'compact-ledger', intervalMs: 10_000 }, async ({ signal }) => {
+      const files = await this.sql.run((db) => chargeFilesSince(db, this.clock.now() - REPEAT_WINDOW_MS));
+      for (const merge of planChargeMerges(files)) await this.merge(merge, signal);
+      await this.deleteRetired();
+    });
     this.orphans.sweep(LEDGER_FOLDER, async (db, keys) =>
       (await db.findBy(ChargeFileRow, { id: In(keys.map((key) => basename(key, '.parquet'))) })).map(
         chargeFileKey,

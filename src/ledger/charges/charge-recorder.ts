@@ -44,7 +44,7 @@ export class ChargeRecorder implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers({ name: 'record-charges', intervalMs: 1000, oncePerFleet: true }, async (signal) => {
+    this.tasks.onOneWorker({ name: 'record-charges', intervalMs: 1000 }, async ({ signal }) => {
       while (!signal.aborted) {
         const waiting = await this.sql.run((db) => filesWithUnreadSpends(db, BATCH_LIMITS.maxItems + 1));
         const [files, more] = chunkByWeight(waiting, ({ events }) => events, BATCH_LIMITS);

@@ -38,10 +38,8 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
 
   onApplicationBootstrap(): void {
     this.runner.start(this);
-    this.tasks.onWorkers({ name: 'plan-erasures', intervalMs: 1000, oncePerFleet: true }, () =>
-      this.planPass(),
-    );
-    this.tasks.onWorkers({ name: 'expire-tombstones', intervalMs: HOUR_MS, oncePerFleet: true }, () => {
+    this.tasks.onOneWorker({ name: 'plan-erasures', intervalMs: 1000 }, () => this.planPass());
+    this.tasks.onOneWorker({ name: 'expire-tombstones', intervalMs: HOUR_MS }, () => {
       const where = { finishedAt: LessThan(this.clock.now() - TOMBSTONE_MS), userHash: Not(IsNull()) };
       return this.sql.run((db) => db.update(ErasureRow, where, { userHash: null }));
     });

@@ -33,7 +33,7 @@ export class ExportService implements PersonalDataStore, OnApplicationBootstrap 
   onApplicationBootstrap(): void {
     // After every module's own store, so that an export made during the pass goes too.
     this.registry.register(this);
-    this.tasks.onWorkers({ name: 'expire-exports', intervalMs: MINUTE_MS, oncePerFleet: true }, async () =>
+    this.tasks.onOneWorker({ name: 'expire-exports', intervalMs: MINUTE_MS }, async () =>
       this.discardEnded(
         await this.sql.run((db) => db.findBy(ExportRow, { createdAt: LessThan(this.clock.now() - KEPT_MS) })),
       ),

@@ -29,9 +29,8 @@ export class CountSweeper implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onWorkers(
-      { name: 'sweep-impression-counts', intervalMs: 20_000, oncePerFleet: true },
-      (signal) => this.sweep(signal),
+    this.tasks.onOneWorker({ name: 'sweep-impression-counts', intervalMs: 20_000 }, ({ signal }) =>
+      this.sweep(signal),
     );
   }
 

@@ -56,9 +56,7 @@ export class ShortageLog implements OnApplicationBootstrap {
       Promise.resolve(this.sample()),
     );
     this.tasks.every({ name: 'record-shortages', intervalMs: 1000 }, this.write);
-    this.tasks.every({ name: 'expire-shortages', intervalMs: DAY_MS, oncePerFleet: true }, () =>
-      this.deleteExpired(),
-    );
+    this.tasks.onOneWorker({ name: 'expire-shortages', intervalMs: DAY_MS }, () => this.deleteExpired());
   }
 
   /** For an instant at which the campaign was live. Undefined if there is no record. */

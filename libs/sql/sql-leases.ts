@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import { Entity, type EntityManager } from 'typeorm';
+import { type Clock, DAY_MS } from '#core';
+import { type Lease, LeaseLostError, type LeaseOptions, Leases, pause } from '#runtime';
+import { IntegerColumn, TextColumn } from './columns.js';
+import type { Sql } from './sql.js';
+import { insertIfAbsent } from './statements.js';
+
+@Entity('leases')
+export class LeaseRow {
+  @TextColumn(191, { primary: true }) name!: string;
+  /** A random token that each taking and each rest replaces. A write counts only while the row has the writer's token. */
+  @TextColumn(36) token!: string;
+  @IntegerColumn() since!: number;
+  @IntegerColumn() durationMs!: number;
+}
+
+/** A start that lies further ahead than the lease is long was written by a wrong clock, and must not stall the work. */
+function isInForce({ since, durationMs }: LeaseRow, nowMs: number): boolean {
+  return Math.abs(nowMs - since) < durationMs;
+}
+
+export class SqlLeases extends Leases {
+  constructor(
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+    private readonly defaultDurationMs: number,
+  ) {
+    super();
+  }
+
+  async take(name: string, options: LeaseOptions = {}): Promise<Lease | undefined> {
+    const { durationMs = this.defaultDurationMs } = options;
+    const token = randomUUID();
+    const isOurs = await this.sql.run(async (db) => {
+      const found = await db.findOneBy(LeaseRow, { name });
+      const taken = { name, token, since: this.clock.now(), durationMs };
+      if (found === null) await insertIfAbsent(db, LeaseRow, [taken]);
+      else if (isInForce(found, taken.since)) return found.token === token;
+      else await db.update(LeaseRow, { name, token: found.token, since: found.since }, taken);
+      return db.existsBy(LeaseRow, { name, token });
+    });
+    return isOurs
+      ? new SqlLease(this.sql, this.clock, { name, token }, { ...options, durationMs })
+      : undefined;
+  }
+
+  async isTaken(name: string): Promise<boolean> {
+    const found = await this.sql.run((db) => db.findOneBy(LeaseRow, { name }));
+    return found !== null && isInForce(found, this.clock.now());
+  }
+
+  async sweep(): Promise<void> {
+    await this.sql.run((db) =>
+      db
+        .createQueryBuilder()
+        .delete()
+        .from(LeaseRow)
+        .where('since + durationMs < :before', { before: this.clock.now() - DAY_MS })
+        .execute(),
+    );
+  }
+}
+
+class SqlLease implements Lease {
+  readonly signal: AbortSignal;
+  private readonly lost = new AbortController();
+  private readonly released = new AbortController();
+  /** Stops the work when the lease runs out, even if SQL is not there to say so. */
+  private readonly expiry: NodeJS.Timeout;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+    private readonly held: Pick<LeaseRow, 'name' | 'token'>,
+    private readonly options: LeaseOptions & { readonly durationMs: number },
+  ) {
+    this.signal = options.signal ? AbortSignal.any([this.lost.signal, options.signal]) : this.lost.signal;
+    this.expiry = setTimeout(() => this.lose(), options.durationMs).unref();
+    void this.keepRenewing();
+  }
+
+  async commit<Result>(change: (db: EntityManager) => Promise<Result>): Promise<Result> {
+    const result = await this.sql.transaction(async (db) => {
+      // The row stays locked until the transaction ends, so nobody can take the lease in between.
+      if ((await db.update(LeaseRow, this.held, { since: this.clock.now() })).affected !== 1)
+        throw this.lose();
+      return change(db);
+    });
+    this.expiry.refresh();
+    return result;
+  }
+
+  async release(restMs: number = 0): Promise<void> {
+    if (this.released.signal.aborted) return;
+    this.released.abort();
+    clearTimeout(this.expiry);
+    const rest = { token: randomUUID(), since: this.clock.now(), durationMs: Math.round(restMs) };
+    await this.sql
+      .run<unknown>((db) =>
+        restMs > 0 ? db.update(LeaseRow, this.held, rest) : db.delete(LeaseRow, this.held),
+      )
+      .catch(() => undefined);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.release();
+  }
+
+  private async keepRenewing(): Promise<void> {
+    const { durationMs, renewEveryMs = durationMs / 4, onRenewal } = this.options;
+    for (;;) {
+      await pause(renewEveryMs, this.released.signal);
+      if (this.released.signal.aborted || this.lost.signal.aborted) return;
+      // A renewal that fails is tried again, until the lease runs out.
+      await this.commit(async (db) => onRenewal?.(db)).catch(() => undefined);
+    }
+  }
+
+  private lose(): LeaseLostError {
+    const error = new LeaseLostError(this.held.name);
+    if (!this.released.signal.aborted) this.lost.abort(error);
+    return error;
+  }
+}
