@@ -9,8 +9,7 @@ import {
   timeZoneSchema,
   validate,
 } from '#core';
-import { campaignIdSchema } from '../../campaign/index.js';
-import { categorySchema, deviceSchema, parseDomain, parsePageAddress } from '../../events/index.js';
+import { EVENT_FIELDS, parseDomain, parsePageAddress } from '../../events/index.js';
 import {
   COMPARISONS,
   INTERVALS,
@@ -69,24 +68,17 @@ const periodSchema = z
     example: { name: 'last7Days' },
   });
 
-const PATH_RULE = 'must be a path such as /a.html: the domain is a filter of its own';
-
-function isPath(text: string): boolean {
-  const address = parsePageAddress(text, []);
-  return address !== undefined && address.domain === undefined;
-}
-
 function allowed<Value extends z.ZodType<string>>(value: Value): z.ZodOptional<z.ZodType<z.output<Value>[]>> {
   return boundedList(value, { min: 0, max: 200 }).optional();
 }
 
 const filtersSchema = z
   .strictObject({
-    device: allowed(deviceSchema),
-    domain: allowed(categorySchema),
-    category: allowed(categorySchema),
-    url: allowed(z.string().max(4096).refine(isPath, PATH_RULE)),
-    campaignId: allowed(campaignIdSchema),
+    device: allowed(EVENT_FIELDS.device.filter),
+    domain: allowed(EVENT_FIELDS.domain.filter),
+    category: allowed(EVENT_FIELDS.category.filter),
+    url: allowed(EVENT_FIELDS.url.filter),
+    campaignId: allowed(EVENT_FIELDS.campaignId.filter),
     advertiserId: allowed(idSchema),
   })
   .meta({ id: 'Filters', description: 'Allowed values. An empty list allows all.' });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { instantTextSchema, moneyTextSchema } from '#core';
+import { shownEventSchema } from '../fields/index.js';
 
 export const ACTIVITY_TYPES = [
   'click',
@@ -10,19 +10,7 @@ export const ACTIVITY_TYPES = [
   'redemption_reversed',
 ] as const;
 
-export const activityEventSchema = z
-  .object({
-    id: z.string(),
-    at: instantTextSchema,
-    type: z.enum(ACTIVITY_TYPES),
-    userId: z.string(),
-    sessionId: z.string().optional(),
-    domain: z.string().optional(),
-    url: z.string().optional(),
-    category: z.string().optional(),
-    device: z.string(),
-    campaignId: z.string().optional(),
-    value: moneyTextSchema.optional(),
-  })
+export const activityEventSchema = shownEventSchema
+  .extend({ type: z.enum(ACTIVITY_TYPES), userId: z.string() })
   .meta({ id: 'ActivityEvent' });
 export type ActivityEvent = z.infer<typeof activityEventSchema>;

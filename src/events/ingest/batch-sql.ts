@@ -1,15 +1,25 @@
 import { DAY_MS, chunk } from '#core';
 import type { Session } from '#duckdb';
 import { ACTIVITY_CONDITION } from '../activity/activity-table.js';
-import { EVENT_COLUMNS, PARQUET_OPTIONS, scanParquet } from '../files/layout.js';
+import { EVENT_COLUMNS, FIELD_LIST, scanEvents } from '../fields/index.js';
+import { PARQUET_OPTIONS } from '../files/layout.js';
 import { ACCEPTED_SPEND_CONDITION } from '../files/unread-spends.js';
 import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from './event-identity.js';
 
 // A batch is the session's temporary table `batch`. These steps reduce it to the events that are new.
 
-const MESSAGE_TYPE = `STRUCT(sentAt BIGINT, events STRUCT(type VARCHAR, id VARCHAR, "at" BIGINT, userId VARCHAR, sessionId VARCHAR, domain VARCHAR,
-  url VARCHAR, category VARCHAR, device VARCHAR, campaignId VARCHAR, micros VARCHAR, charge VARCHAR, budgetDay VARCHAR,
-  acceptedAt BIGINT)[])`;
+const QUEUED_FIELDS = FIELD_LIST.filter(({ queued }) => queued);
+
+/** DuckDB reads an amount, which travels as text, into a BIGINT exactly. */
+const MESSAGE_TYPE = `STRUCT(sentAt BIGINT, events STRUCT(${QUEUED_FIELDS.map(
+  ({ name, column }) => `"${name}" ${EVENT_COLUMNS[column]}`,
+).join(', ')})[])`;
+
+/** The columns of a message's event `e`. */
+const QUEUED_COLUMNS = QUEUED_FIELDS.map(({ name, column, fallback }) => {
+  if (name === 'id') return '$idPrefix || e.id AS id';
+  return `${fallback ? `coalesce(e."${name}", '${fallback}')` : `e."${name}"`} AS ${column}`;
+}).join(', ');
 
 /** DuckDB holds buffers for each day that one statement writes, and those cannot spill. */
 const DAYS_AT_ONCE = 64;
@@ -60,9 +70,7 @@ export async function loadBatch(
   await session.query(
     `CREATE TEMP TABLE batch AS
      SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
-            $idPrefix || e.id AS id, e."at" AS at_ms, e.type, e.userId AS user_id, e.sessionId AS session_id, e.domain, e.url,
-            e.category, coalesce(e.device, 'unknown') AS device, e.campaignId AS campaign_id, e.micros::BIGINT AS micros,
-            nullif($importId, '') AS import_id, e.charge, e.budgetDay AS budget_day, e.acceptedAt AS accepted_ms, sent_ms
+            ${QUEUED_COLUMNS}, nullif($importId, '') AS import_id, sent_ms
      FROM (
        SELECT number, message.sentAt AS sent_ms, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
        FROM read_json($path, format = 'newline_delimited', columns = {number: 'BIGINT', message: '${MESSAGE_TYPE}'})
@@ -116,12 +124,12 @@ export async function checkAgainst(session: Session, paths: readonly string[]): 
   if (paths.length === 0) return undefined;
   // Nearly always no id matches, and this reads that one column.
   const matching = await session.query<{ filename: string }>(
-    `SELECT DISTINCT filename FROM ${scanParquet('$paths')} WHERE id IN (SELECT id FROM batch)`,
+    `SELECT DISTINCT filename FROM ${scanEvents('$paths')} WHERE id IN (SELECT id FROM batch)`,
     { paths },
   );
   if (matching.length === 0) return undefined;
   await session.query(
-    `CREATE OR REPLACE TEMP TABLE known AS FROM ${scanParquet('$paths')} WHERE id IN (SELECT id FROM batch)`,
+    `CREATE OR REPLACE TEMP TABLE known AS FROM ${scanEvents('$paths')} WHERE id IN (SELECT id FROM batch)`,
     { paths: matching.map(({ filename }) => filename) },
   );
   const inDay = await dropMatching(session, 'known', repeatsInDay('kept', 'batch'));
@@ -153,7 +161,7 @@ export async function writeBatch(
     const files = await session.query<WrittenFile>(
       `SELECT filename AS path, (min(at_ms) // ${DAY_MS})::INTEGER AS day, count(*) AS events, min(at_ms) AS firstAt, max(at_ms) AS lastAt,
               bool_or(${ACTIVITY_CONDITION}) AS hasActivity, (min(coalesce(accepted_ms, at_ms)) FILTER (${ACCEPTED_SPEND_CONDITION}))::DOUBLE AS spendsFrom
-       FROM ${scanParquet('$paths')} GROUP BY filename`,
+       FROM ${scanEvents('$paths')} GROUP BY filename`,
       { paths: copied?.Files ?? [], activitySinceMs },
     );
     written.push(...files);

@@ -1,0 +1,13 @@
+export { DIMENSIONS_JSON, type EventDimensions, dimensionsOf } from './dimensions.js';
+export { DETAIL_FIELDS, EVENT_COLUMNS, NO_EVENTS, scanEvents } from './event-columns.js';
+export {
+  EARLIEST_EVENT_MS,
+  EVENT_FIELDS,
+  FIELD_LIST,
+  type FieldName,
+  type FieldNamesWith,
+  SENT_TYPES,
+  fieldsWithRole,
+  schemasFor,
+} from './event-fields.js';
+export { SHOWN_COLUMNS, type ShownRow, showEvent, shownEventSchema } from './shown-event.js';
