@@ -1,6 +1,7 @@
 export { ACTIVITY_CONDITION, activitySince } from './activity/activity-table.js';
 export { ActivityWriter } from './activity/activity-writer.js';
 export { EVENT_STORES, EventsModule } from './events.module.js';
+export * from './fields/index.js';
 export {
   CommitConflictError,
   type DayRange,
@@ -14,15 +15,12 @@ export { queryFiles } from './files/file-queries.js';
 export { FileRewriter, type Rewrite, rewriteOf } from './files/file-rewriter.js';
 export { type EventFile, EventFileRow, PinnedVersionRow, countEvents } from './files/file-rows.js';
 export {
-  EVENT_COLUMNS,
   EVENT_FOLDER,
-  NO_EVENTS,
   PARQUET_OPTIONS,
   REPEATED_SPEND,
   dateOf,
   dayOf,
   eventsKey,
-  scanEvents,
   scanParquet,
 } from './files/layout.js';
 export { VERSION_GONE, assertReadable, pinVersion } from './files/pinned-versions.js';
@@ -38,10 +36,5 @@ export { MIDNIGHT_WINDOW_MS, sameId } from './ingest/event-identity.js';
 export { IngestBacklog } from './ingest/ingest-backlog.js';
 export { EventPublisher } from './intake/event-publisher.js';
 export { ONCE_LEFT_ENCODED, parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
-export { categorySchema, checkEvent, deviceSchema, sentEventSchema } from './intake/sent-event.js';
-export {
-  EARLIEST_EVENT_MS,
-  type EventDimensions,
-  SENT_TYPES,
-  type StoredEvent,
-} from './intake/stored-event.js';
+export { checkEvent, sentEventSchema } from './intake/sent-event.js';
+export type { StoredEvent } from './intake/stored-event.js';

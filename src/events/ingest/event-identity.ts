@@ -1,4 +1,5 @@
 import { DAY_MS, HOUR_MS } from '#core';
+import { DETAIL_FIELDS } from '../fields/index.js';
 import { respelled } from '../intake/page-address.js';
 
 // When two rows are one event, in DuckDB's SQL. Each argument is the alias of a table with an events file's columns.
@@ -6,7 +7,7 @@ import { respelled } from '../intake/page-address.js';
 /** A sender that stamps its retry anew may put it on the other side of midnight. */
 export const MIDNIGHT_WINDOW_MS = HOUR_MS;
 
-const CONTENTS = ['at_ms', 'user_id', 'session_id', 'domain', 'url', 'category', 'device', 'micros'] as const;
+const CONTENTS = ['at_ms', ...DETAIL_FIELDS.map(({ column }) => column)];
 
 /** What an id is unique within, besides time: its type and campaign, or for a spend its charge. */
 export function idScope(row: string): string {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { DAY_MS, isId } from '#core';
 import { type Outcome, REFUSAL_REASONS, type Spend, spendResultSchema } from '../../budget/index.js';
 import { type Campaign, costPerEvent } from '../../campaign/index.js';
-import type { StoredEvent } from '../../events/index.js';
+import { type StoredEvent, dimensionsOf } from '../../events/index.js';
 import { REPEAT_WINDOW_MS } from '../../ledger/index.js';
 
 const PRICED_TYPES = { click: 'click', thousandImpressions: 'impression' } as const;
@@ -30,10 +30,10 @@ export function spendFor(
   { id: campaignId, price }: Campaign,
   nowMs: number,
 ): Spend | 'too_old' | undefined {
-  const { type, at, userId, device, domain, url, category } = event;
+  const { type, at, userId } = event;
   if (price === null || type !== PRICED_TYPES[price.per]) return undefined;
   if (at < nowMs - MAX_AGE_MS) return 'too_old';
-  const dimensions = { device, domain, url, category };
+  const dimensions = dimensionsOf(event);
   return { id: spendIdOf(event), campaignId, amount: costPerEvent(price), userId, at, dimensions };
 }
 
