@@ -1,8 +1,8 @@
 import { Module } from '@nestjs/common';
-import { RuntimeModule } from '#runtime';
+import { ChangePollerModule } from '#sql';
 import type { ModuleStores } from '#storage';
 import { AuthHook } from './auth-hook.js';
-import { KeyCache } from './key-cache.js';
+import { KeySnapshot } from './key-snapshot.js';
 import { KeyRow } from './key-row.js';
 import { KeyStore } from './key-store.js';
 import { KeysController } from './keys.controller.js';
@@ -10,8 +10,8 @@ import { KeysController } from './keys.controller.js';
 export const ACCESS_STORES: ModuleStores = { entities: [KeyRow] };
 
 @Module({
-  imports: [RuntimeModule],
+  imports: [ChangePollerModule],
   controllers: [KeysController],
-  providers: [AuthHook, KeyCache, KeyStore],
+  providers: [AuthHook, KeySnapshot, KeyStore],
 })
 export class AccessModule {}

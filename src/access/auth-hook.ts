@@ -4,7 +4,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { FORBIDDEN } from '#core';
 import { UNAUTHORIZED, sendProblem } from '#http';
 import { hasAnyScope } from './caller.js';
-import { KeyCache } from './key-cache.js';
+import { KeySnapshot } from './key-snapshot.js';
 import { hashKey } from './key-store.js';
 
 /** Pages that plugins serve, which cannot carry a policy. */
@@ -15,7 +15,7 @@ const BEARER = /^Bearer +(\S{1,256})$/i;
 @Injectable()
 export class AuthHook implements OnModuleInit {
   constructor(
-    private readonly keys: KeyCache,
+    private readonly keys: KeySnapshot,
     private readonly adapterHost: HttpAdapterHost,
   ) {}
 

@@ -8,7 +8,7 @@ import { recordChange } from '../audit/index.js';
 import { KeyRow } from './key-row.js';
 import type { IssuedKey, Key, KeyListQuery, NewKey } from './key-schemas.js';
 
-/** Raised with every change, so that instances can poll one row rather than all keys. */
+/** The counter that every change to a key raises, which tells instances to read the keys again. */
 export const KEYS_REVISION = 'keys';
 const FIRST_ADMIN_KEY_ID = 'first-admin-key';
 

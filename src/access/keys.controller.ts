@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { ALREADY_EXISTS, NOT_FOUND } from '#core';
 import { type Page, pageSchema } from '#http';
 import { Actor, type Caller, CurrentCaller } from './caller.js';
-import { KeyCache } from './key-cache.js';
+import { KeySnapshot } from './key-snapshot.js';
 import {
   type IssuedKey,
   type Key,
@@ -24,7 +24,7 @@ import { Operation, SCOPES } from './scopes.js';
 export class KeysController {
   constructor(
     private readonly keys: KeyStore,
-    private readonly cache: KeyCache,
+    private readonly snapshot: KeySnapshot,
   ) {}
 
   @Post()
@@ -38,8 +38,7 @@ export class KeysController {
   })
   async create(@Actor() actor: string, @Body({ schema: newKeySchema }) request: NewKey): Promise<IssuedKey> {
     const issued = await this.keys.issue(actor, request);
-    // The key cannot be shown again, so a failed refresh must not lose the answer. The next one is a second away.
-    await this.cache.refresh().catch(() => undefined);
+    await this.snapshot.refresh();
     return issued;
   }
 
@@ -59,6 +58,6 @@ export class KeysController {
   @Operation({ summary: 'Revoke a key', scopes: ['admin'], problems: [NOT_FOUND] })
   async revoke(@Actor() actor: string, @Param('id', { schema: z.string() }) id: string): Promise<void> {
     await this.keys.revoke(actor, id);
-    await this.cache.refresh().catch(() => undefined);
+    await this.snapshot.refresh();
   }
 }

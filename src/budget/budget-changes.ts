@@ -2,10 +2,10 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Entity, Index, MoreThan } from 'typeorm';
 import { Clock } from '#core';
 import { Settings, TaskRunner, coalesce } from '#runtime';
-import { IntegerColumn, Sql, TextColumn, currentValue, nextValue, upsertAll } from '#sql';
+import { IntegerColumn, Sql, TextColumn, nextValue, upsertAll } from '#sql';
 import { Bookkeeper, reconcileBy } from '../ledger/index.js';
 
-const SEQUENCE = 'budget-changes';
+export const BUDGET_REVISIONS = 'budget-changes';
 const SEND_MS = 250;
 
 /** That a budget has changed, not how: readers then read its item. */
@@ -46,7 +46,7 @@ export class BudgetChanges implements OnApplicationBootstrap {
     const days = sending.flatMap(([campaignId, day]) => (day === undefined ? [] : [{ campaignId, day }]));
     try {
       await this.sql.transaction(async (db) => {
-        const revision = await nextValue(db, SEQUENCE);
+        const revision = await nextValue(db, BUDGET_REVISIONS);
         await upsertAll(
           db,
           BudgetChangeRow,
@@ -66,14 +66,9 @@ export class BudgetChanges implements OnApplicationBootstrap {
     }
   });
 
-  latestRevision(): Promise<number> {
-    return this.sql.run((db) => currentValue(db, SEQUENCE));
-  }
-
-  /** Revisions commit in order, so none is passed over. */
-  since(revision: number): Promise<BudgetChangeRow[]> {
-    return this.sql.run((db) =>
-      db.find(BudgetChangeRow, { where: { revision: MoreThan(revision) }, order: { revision: 'ASC' } }),
-    );
+  /** The campaigns whose budgets were announced after a revision. */
+  async since(revision: number): Promise<string[]> {
+    const rows = await this.sql.run((db) => db.findBy(BudgetChangeRow, { revision: MoreThan(revision) }));
+    return rows.map(({ campaignId }) => campaignId);
   }
 }

@@ -1,32 +1,32 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Clock, MICROS_PER_UNIT } from '#core';
 import { Metrics, Settings, TaskRunner, waitAtMost } from '#runtime';
+import { ChangePoller } from '#sql';
 import { type Campaign, CampaignSnapshot, costPerEvent } from '../campaign/index.js';
 import { Reconciliations } from '../ledger/index.js';
-import { BudgetChanges } from './budget-changes.js';
+import { BUDGET_REVISIONS, BudgetChanges } from './budget-changes.js';
 import { LeaseHolders } from './lease/lease-holders.js';
 import { type Budget, leasesOf } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Shortage } from './lease/limits.js';
+import { expectedSpend } from './lease/smallest-spend.js';
 
 const FIRST_REFRESH_MS = 2000;
-const FOLLOW_MS = 250;
 /** Idle budgets are read in turn, in case an instance died between changing one and saying so. That is one read unit a second. */
 const IDLE_READS_PER_SECOND = 2;
 
 /** Knows from memory which campaigns are out of money. It reads a budget when told that it has changed, and while it is in use. */
 @Injectable()
 export class BudgetMonitor implements OnApplicationBootstrap {
-  private revision = 0;
-  private followedAt = 0;
-  /** Campaigns that were announced, or had money under way at the start, and have yet to be read. */
-  private readonly changed = new Set<string>();
+  /** The campaigns that had money under way when this instance started, until their budgets have been read. */
+  private openAtStart: string[] = [];
   private nextIdle = 0;
 
   constructor(
     private readonly holders: LeaseHolders,
     private readonly store: DynamoBudgetStore,
     private readonly changes: BudgetChanges,
+    private readonly poller: ChangePoller,
     private readonly ledger: Reconciliations,
     private readonly snapshot: CampaignSnapshot,
     private readonly tasks: TaskRunner,
@@ -41,10 +41,10 @@ export class BudgetMonitor implements OnApplicationBootstrap {
 
   async onApplicationBootstrap(): Promise<void> {
     if (!this.settings.servesApi) return;
-    this.revision = await this.changes.latestRevision();
-    this.followedAt = this.clock.monotonic();
-    for (const id of await this.ledger.openCampaignIds()) this.changed.add(id);
-    this.tasks.every({ name: 'follow-budgets', intervalMs: FOLLOW_MS }, () => this.followChanges());
+    await this.poller.follow(BUDGET_REVISIONS, async (since) => {
+      if (since === undefined) this.openAtStart = await this.ledger.openCampaignIds();
+      else await this.read(await this.changes.since(since), 'strong');
+    });
     const first = this.tasks.every({ name: 'refresh-budgets', intervalMs: this.settings.flushMs / 2 }, () =>
       this.refreshDue(),
     );
@@ -67,9 +67,11 @@ export class BudgetMonitor implements OnApplicationBootstrap {
     return this.holders.takeObserved();
   }
 
-  /** Whether this instance may be spending from the budget, which changes it between two reads. */
-  isSpending(campaignId: string): boolean {
-    return !this.holders.of(campaignId).isClosed;
+  /** Whether its shortages can change before it is next read: by spend on this instance, or as a refusal is forgotten. */
+  mayChangeUnread(campaignId: string, nowMs: number): boolean {
+    const { isClosed, budget } = this.holders.of(campaignId);
+    const smallest = budget?.smallestSpend ?? null;
+    return !isClosed || expectedSpend(smallest, nowMs) !== expectedSpend(smallest, Infinity);
   }
 
   refresh(campaigns: readonly Campaign[]): Promise<void> {
@@ -84,18 +86,10 @@ export class BudgetMonitor implements OnApplicationBootstrap {
     if (this.holders.of(campaign.id).budget === undefined) await this.refresh([campaign]);
   }
 
-  private async followChanges(): Promise<void> {
-    for (const { campaignId, revision } of await this.changes.since(this.revision)) {
-      this.changed.add(campaignId);
-      this.revision = revision;
-    }
-    this.followedAt = this.clock.monotonic();
-    await this.read([...this.changed], 'strong');
-    this.changed.clear();
-  }
-
   private async refreshDue(): Promise<void> {
     const { flushMs } = this.settings;
+    await this.read(this.openAtStart, 'strong');
+    this.openAtStart = [];
     const live = this.snapshot.live().campaigns.map(({ id }) => id);
     const isLive = new Set(live);
     // One that was just read is kept for the request that asked for it.
@@ -106,7 +100,7 @@ export class BudgetMonitor implements OnApplicationBootstrap {
         Object.values(budget?.holdings ?? {}).some(({ lease }) => lease > 0n),
     );
     // While SQL is down nothing is announced, so every live budget is read.
-    const isCutOff = this.clock.monotonic() - this.followedAt > flushMs;
+    const isCutOff = this.poller.silenceMs() > flushMs;
     const unseen = live.filter((id) => isCutOff || this.holders.of(id).budget === undefined);
     const inUse = this.holders
       .all()

@@ -3,6 +3,7 @@ import { AwsModule } from '#aws';
 import { DuckDbModule } from '#duckdb';
 import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
+import { ChangePollerModule } from '#sql';
 import { type ModuleStores, StorageModule } from '#storage';
 import { ImportsModule } from '../imports/index.js';
 import { PrivacyModule } from '../privacy/index.js';
@@ -57,7 +58,16 @@ export const CAMPAIGN_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, DuckDbModule, ImportsModule, JobsModule, PrivacyModule, RuntimeModule, StorageModule],
+  imports: [
+    AwsModule,
+    ChangePollerModule,
+    DuckDbModule,
+    ImportsModule,
+    JobsModule,
+    PrivacyModule,
+    RuntimeModule,
+    StorageModule,
+  ],
   controllers: [CampaignsController, AudiencesController, SegmentsController, SegmentListsController],
   providers: [
     CampaignCreator,

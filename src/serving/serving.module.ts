@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AwsModule } from '#aws';
 import { RuntimeModule } from '#runtime';
+import { ChangePollerModule } from '#sql';
 import type { ModuleStores } from '#storage';
 import { BudgetModule } from '../budget/index.js';
 import { CampaignModule } from '../campaign/index.js';
@@ -28,7 +29,15 @@ export const SERVING_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, BudgetModule, CampaignModule, EventsModule, PrivacyModule, RuntimeModule],
+  imports: [
+    AwsModule,
+    BudgetModule,
+    CampaignModule,
+    ChangePollerModule,
+    EventsModule,
+    PrivacyModule,
+    RuntimeModule,
+  ],
   controllers: [EventsController, FeedController],
   providers: [
     CountEraser,

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
+import { Api } from '../support/api.ts';
 import { eventually, until } from '../support/eventually.ts';
 import { agreeOn, lookUp, reverse } from '../support/money.ts';
 import { times } from '../support/random.ts';
@@ -73,6 +74,46 @@ describe('a priced event ends counted once and charged once', () => {
       await stack.setSqlReachable(true);
     }
   });
+
+  test('if its campaign was made a moment ago, under an id that events had named before', async () => {
+    for (const id of times(5, (number) => `awaited-${number}`)) {
+      expect(await chargesOf(other, [click(id, 'early')])).toEqual([]);
+      await main.campaign(id, { price });
+      expect(await chargesOf(other, [click(id, 'c1')])).toEqual(['accepted']);
+    }
+  });
+});
+
+test('an instance that is cut off from SQL calls no campaign unknown, even one that it has looked for before', async () => {
+  const claim = () => other.post('/v1/campaigns/sought/claims', { userId: 'u1' });
+  const items = [click('sought', 'c1')];
+  expect(await chargesOf(other, items)).toEqual([]);
+  expect(await other.spend('sought', 's1', '1')).toBe('unknown_campaign');
+  await claim().expect(404);
+  await stack.setSqlReachable(false);
+  try {
+    const { body } = await other.post('/v1/events', { items }).expect(202);
+    expect(body.charges).toEqual([{ index: 0, status: 'refused', reason: 'retry' }]);
+    expect(await other.spend('sought', 's1', '1')).toBe('retry');
+    expect((await claim()).status).toBeGreaterThanOrEqual(500);
+  } finally {
+    await stack.setSqlReachable(true);
+  }
+});
+
+test('revoked keys and edits reach an instance that cannot read an announced budget', async () => {
+  const { body: issued } = await main.post('/v1/keys', { user: 'leaver', scopes: ['read'] }).expect(201);
+  const leaver = new Api(other.url, issued.key);
+  await leaver.get('/v1/keys/current').expect(200);
+  await main.campaign('announced');
+  stack.proxies.dynamodb.rule = ({ operation }) =>
+    operation === 'BatchGetItem' ? 'lose-request' : undefined;
+  await main.setBudget('announced', { total: '5' });
+  await until(() => other.metric('task_failures_total{task="follow-budget-changes"}'));
+  await main.delete(`/v1/keys/${issued.id}`).expect(204);
+  await main.patch('/v1/campaigns/announced', { published: false }).expect(200);
+  await eventually(() => leaver.get('/v1/keys/current').expect(401));
+  await until(async () => !(await other.feed('u1')).includes('announced'));
 });
 
 describe('frequency counts', () => {

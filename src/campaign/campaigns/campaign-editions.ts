@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Entity, type EntityManager, type FindOptionsWhere, IsNull, MoreThan, Not } from 'typeorm';
+import { Entity, type EntityManager, MoreThan } from 'typeorm';
 import { IntegerColumn, JsonColumn, Sql, TextColumn } from '#sql';
 import type { Campaign } from './campaign-row.js';
 
@@ -9,7 +9,7 @@ export class CampaignEditionRow {
   @TextColumn(64, { primary: true }) campaignId!: string;
   @IntegerColumn({ primary: true }) edition!: number;
   @IntegerColumn() replacedAt!: number;
-  /** Null for the editions from before they were recorded. */
+  /** Null in a campaign's first row if that stands for all its editions from before they were recorded. */
   @JsonColumn({ nullable: true }) campaign!: Campaign | null;
 }
 
@@ -23,33 +23,32 @@ export async function recordEdition(db: EntityManager, replaced: Campaign, nowMs
   });
 }
 
+export interface PastEdition {
+  /** The fields that edits set, as they were. Those that imports set may be newer. */
+  readonly campaign: Campaign;
+  /** If not, `campaign` is the oldest edition on record, which is a later one. */
+  readonly isRecorded: boolean;
+}
+
+/** Tells what a campaign was like at an earlier instant. */
 @Injectable()
 export class CampaignEditions {
   constructor(private readonly sql: Sql) {}
 
-  /** The fields that edits set, as they were at that instant. Those that imports set may be newer. Undefined if there is no record. */
-  async at(campaign: Campaign, instantMs: number): Promise<Campaign | undefined> {
-    const replaced = await this.firstReplacedAfter(campaign, instantMs);
-    return replaced === null ? campaign : (replaced.campaign ?? undefined);
-  }
-
-  /** Asks SQL only if the content has changed since. Where there is no record, it gives the oldest content known. */
-  async contentAt(campaign: Campaign, instantMs: number): Promise<object | null> {
-    if ((campaign.contentChangedAt ?? 0) <= instantMs) return campaign.content;
-    const replaced = await this.firstReplacedAfter(campaign, instantMs, { campaign: Not(IsNull()) });
-    return (replaced?.campaign ?? campaign).content;
-  }
-
-  private firstReplacedAfter(
-    { id }: Campaign,
-    instantMs: number,
-    condition: FindOptionsWhere<CampaignEditionRow> = {},
-  ): Promise<CampaignEditionRow | null> {
-    return this.sql.run((db) =>
-      db.findOne(CampaignEditionRow, {
-        where: { campaignId: id, replacedAt: MoreThan(instantMs), ...condition },
+  async at(current: Campaign, instantMs: number): Promise<PastEdition> {
+    const [first, second] = await this.sql.run((db) =>
+      db.find(CampaignEditionRow, {
+        where: { campaignId: current.id, replacedAt: MoreThan(instantMs) },
         order: { edition: 'ASC' },
+        take: 2,
       }),
     );
+    return { campaign: first?.campaign ?? second?.campaign ?? current, isRecorded: first?.campaign !== null };
+  }
+
+  /** Asks SQL only if the content has changed since. */
+  async contentAt(current: Campaign, instantMs: number): Promise<object | null> {
+    if ((current.contentChangedAt ?? 0) <= instantMs) return current.content;
+    return (await this.at(current, instantMs)).campaign.content;
   }
 }

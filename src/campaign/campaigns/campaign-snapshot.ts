@@ -1,17 +1,17 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { type FindOptionsWhere, IsNull, MoreThan } from 'typeorm';
+import { IsNull, MoreThan, Not } from 'typeorm';
 import { Clock, HOUR_MS, MINUTE_MS, NOT_FOUND, type Problem } from '#core';
-import { Metrics, TaskRunner, coalesce, refreshOnMiss, withRequestDeadline } from '#runtime';
-import { ROWS_PER_STATEMENT, Sql, currentValue, findAllIn } from '#sql';
+import { Metrics, TaskRunner, refreshOnMiss, withRequestDeadline } from '#runtime';
+import { ChangePoller, ROWS_PER_STATEMENT, Sql, type Subscription, findAllIn } from '#sql';
 import { SegmentSnapshot } from '../segments/segment-snapshot.js';
 import { findCampaign } from './campaign-queries.js';
 import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';
 import { type LiveSet, liveSetAt } from './live-set.js';
 
-const REFRESH_MS = 500;
 /** Spend is taken for an hour after a campaign stops. */
 const KEPT_AFTER_ARCHIVAL_MS = 2 * HOUR_MS;
 const KEPT_AFTER_LOAD_MS = MINUTE_MS;
+const MAX_ABSENT_IDS = 10_000;
 
 export function noSuchCampaign(id: string): Problem {
   return NOT_FOUND.because(`There is no campaign "${id}".`);
@@ -32,55 +32,42 @@ export class CampaignSnapshot implements OnModuleInit {
   private readonly campaigns = new Map<string, Campaign>();
   /** When each archived campaign leaves. */
   private readonly keptUntil = new Map<string, number>();
-  private revision = 0;
-  private refreshedAt = 0;
+  /** Ids that SQL had no campaign for. Events may name campaigns that are run elsewhere, in every batch. */
+  private readonly absent = new Set<string>();
+  private subscription!: Subscription;
   private liveNow: LiveSet | undefined;
   private nextLookUp: LookUp = { ids: new Set(), isDone: false };
 
   constructor(
     private readonly segments: SegmentSnapshot,
+    private readonly changes: ChangePoller,
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
     metrics: Metrics,
   ) {
-    const age = (): number => (clock.monotonic() - this.refreshedAt) / 1000;
+    const age = (): number => this.subscription.ageMs() / 1000;
     metrics.observedGauge('snapshot_age_seconds', 'Time since the campaigns were last read from SQL.', age);
     metrics.observedGauge('snapshot_campaigns', 'Campaigns in memory.', () => this.campaigns.size);
   }
 
-  /** Reads what has changed. Revisions commit in order, so none is passed over. */
-  readonly refresh = coalesce(async () => {
-    await this.readChanges([{}]);
-    this.refreshedAt = this.clock.monotonic();
-    this.dropArchived();
-  });
-
-  private readonly lookUpMissing = refreshOnMiss(async () => {
-    const lookUp = this.nextLookUp;
-    this.nextLookUp = { ids: new Set(), isDone: false };
-    await this.refresh();
-    const ids = [...lookUp.ids].filter((id) => !this.campaigns.has(id));
-    for (const campaign of await this.sql.run((db) => findAllIn(db, CampaignRow, 'id', ids)))
-      this.set(campaign);
-    lookUp.isDone = true;
-  });
-
   async onModuleInit(): Promise<void> {
-    const revision = await this.sql.run((db) => currentValue(db, CAMPAIGN_REVISIONS));
-    const archivedLately = MoreThan(this.clock.now() - KEPT_AFTER_ARCHIVAL_MS);
-    await this.readChanges([{ archivedAt: IsNull() }, { archivedAt: archivedLately }]);
-    // Later changes are read without that filter, which a wrong clock could make hide an archival.
-    this.revision = revision;
-    await this.refresh();
-    this.tasks.every({ name: 'refresh-campaigns', intervalMs: REFRESH_MS }, this.refresh);
+    this.subscription = await this.changes.follow(CAMPAIGN_REVISIONS, (since) => this.readChanges(since));
+    this.tasks.every({ name: 'drop-archived-campaigns', intervalMs: 1000 }, () =>
+      Promise.resolve(this.dropArchived()),
+    );
   }
 
-  /** Shows a committed change at once. It never fails: without its segments, a campaign waits for the next refresh. */
+  /** Resolves once every change that was committed before the call is in memory. */
+  refresh(): Promise<void> {
+    return this.subscription.refresh();
+  }
+
+  /** Shows a committed change at once. It never fails: without its segments, a campaign waits for the next poll. */
   async put(campaign: Campaign): Promise<void> {
     const isNew = campaign.revision > (this.campaigns.get(campaign.id)?.revision ?? 0);
     if (!isNew || campaign.segments === null) return this.set(campaign);
-    await this.segments.refresh().then(
+    await this.refresh().then(
       () => this.set(campaign),
       () => undefined,
     );
@@ -125,11 +112,27 @@ export class CampaignSnapshot implements OnModuleInit {
     return this.liveNow;
   }
 
+  /** The refresh finds any new campaign, also under an id that was absent. What is still missing can only be archived. */
+  private readonly lookUpMissing = refreshOnMiss(async () => {
+    const lookUp = this.nextLookUp;
+    this.nextLookUp = { ids: new Set(), isDone: false };
+    await this.refresh();
+    const ids = [...lookUp.ids].filter((id) => !this.campaigns.has(id) && !this.absent.has(id));
+    const archived = { archivedAt: Not(IsNull()) };
+    if (ids.length > 0)
+      for (const row of await this.sql.run((db) => findAllIn(db, CampaignRow, 'id', ids, archived)))
+        this.set(row);
+    if (this.absent.size >= MAX_ABSENT_IDS) this.absent.clear();
+    for (const id of ids) if (!this.campaigns.has(id)) this.absent.add(id);
+    lookUp.isDone = true;
+  });
+
   private set(campaign: Campaign): void {
     const { id, archivedAt, revision } = campaign;
     const known = this.campaigns.get(id);
     if (revision <= (known?.revision ?? 0)) return;
     this.campaigns.set(id, campaign);
+    this.absent.delete(id);
     if (archivedAt !== null) {
       const neededUntil =
         known === undefined ? this.clock.now() + KEPT_AFTER_LOAD_MS : this.keptUntil.get(id);
@@ -138,23 +141,26 @@ export class CampaignSnapshot implements OnModuleInit {
     if (archivedAt === null || known !== undefined) this.liveNow = undefined;
   }
 
-  private async readChanges(anyOf: readonly FindOptionsWhere<CampaignRow>[]): Promise<void> {
+  private async readChanges(since: number | undefined): Promise<void> {
+    // Only the first read leaves out old archived campaigns. In a later one, a wrong clock could hide an archival.
+    const archivedLately = MoreThan(this.clock.now() - KEPT_AFTER_ARCHIVAL_MS);
+    const anyOf = since === undefined ? [{ archivedAt: IsNull() }, { archivedAt: archivedLately }] : [{}];
+    const changed: Campaign[] = [];
     for (let more = true; more;) {
-      const changed = await this.sql.run((db) =>
+      const revision = MoreThan(changed.at(-1)?.revision ?? since ?? 0);
+      const page = await this.sql.run((db) =>
         db.find(CampaignRow, {
-          where: anyOf.map((where) => ({ ...where, revision: MoreThan(this.revision) })),
+          where: anyOf.map((where) => ({ ...where, revision })),
           order: { revision: 'ASC' },
           take: ROWS_PER_STATEMENT,
         }),
       );
-      // Second, so that no campaign is served before the segments that it excludes are known.
-      await this.segments.refresh();
-      for (const campaign of changed) {
-        this.set(campaign);
-        this.revision = campaign.revision;
-      }
-      more = changed.length === ROWS_PER_STATEMENT;
+      changed.push(...page);
+      more = page.length === ROWS_PER_STATEMENT;
     }
+    // Read second and applied first, so that no campaign is served before the segments that it excludes are known.
+    await this.segments.readChanges(since ?? 0);
+    for (const campaign of changed) this.set(campaign);
   }
 
   private dropArchived(): void {

@@ -1,10 +1,10 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Entity } from 'typeorm';
-import { Settings, TaskRunner, waitAtMost } from '#runtime';
-import { IntegerColumn, Sql, TextColumn, currentValue, insertIfAbsent, nextValue } from '#sql';
+import { Settings, waitAtMost } from '#runtime';
+import { ChangePoller, IntegerColumn, Sql, TextColumn, insertIfAbsent, nextValue } from '#sql';
 import type { Campaign } from '../../campaign/index.js';
 
-/** Stock only runs down within one revision, so this stays true for good. */
+/** That a campaign sold out at one revision of its stock. Only a new revision adds stock, so a row stays true. */
 @Entity('sold_out_stock')
 export class SoldOutRow {
   @TextColumn(64, { primary: true }) campaignId!: string;
@@ -17,20 +17,19 @@ const SOLD_OUT_REVISION = 'sold-out';
 @Injectable()
 export class SoldOutCache implements OnModuleInit {
   private readonly soldOutAt = new Map<string, number>();
-  private revision = 0;
+  private readonly news = new Set<string>();
 
   constructor(
     private readonly sql: Sql,
-    private readonly tasks: TaskRunner,
+    private readonly changes: ChangePoller,
     private readonly settings: Settings,
   ) {}
 
   async onModuleInit(): Promise<void> {
     if (!this.settings.servesApi) return;
-    await this.refresh();
-    this.tasks.every({ name: 'refresh-stock', intervalMs: Math.min(1000, this.settings.flushMs / 2) }, () =>
-      this.refresh(),
-    );
+    await this.changes.follow(SOLD_OUT_REVISION, async () => {
+      for (const row of await this.sql.run((db) => db.find(SoldOutRow))) this.remember(row);
+    });
   }
 
   has({ id, stock, stockRevision }: Campaign): boolean {
@@ -47,16 +46,17 @@ export class SoldOutCache implements OnModuleInit {
     await waitAtMost(stored, 1000);
   }
 
-  private async refresh(): Promise<void> {
-    const revision = await this.sql.run((db) => currentValue(db, SOLD_OUT_REVISION));
-    if (revision === this.revision) return;
-    for (const row of await this.sql.run((db) => db.find(SoldOutRow))) this.remember(row);
-    this.revision = revision;
+  /** The campaigns that have been found sold out since the last call. */
+  takeChanged(): string[] {
+    const campaignIds = [...this.news];
+    this.news.clear();
+    return campaignIds;
   }
 
   private remember({ campaignId, stockRevision }: SoldOutRow): boolean {
-    const isNews = stockRevision > (this.soldOutAt.get(campaignId) ?? 0);
-    if (isNews) this.soldOutAt.set(campaignId, stockRevision);
-    return isNews;
+    if (stockRevision <= (this.soldOutAt.get(campaignId) ?? 0)) return false;
+    this.soldOutAt.set(campaignId, stockRevision);
+    this.news.add(campaignId);
+    return true;
   }
 }

@@ -7,8 +7,6 @@ import { ImpressionPublisher } from '../frequency/impression-publisher.js';
 import { type CappedImpression, toCappedImpression } from '../frequency/impressions.js';
 import { type ChargeResult, presentCharge, spendFor } from './event-charges.js';
 
-const MAX_REMEMBERED_IDS = 10_000;
-
 export interface IndexedEvent {
   /** Its place in the request. */
   readonly index: number;
@@ -17,12 +15,14 @@ export interface IndexedEvent {
 
 type AdEvent = IndexedEvent & { readonly event: { readonly campaignId: string } };
 
+interface Pricing {
+  readonly priced: { index: number; spend: Spend }[];
+  readonly refused: ChargeResult[];
+}
+
 /** Takes checked events to analytics, to frequency counts and to budgets. Every step is safe to repeat. */
 @Injectable()
 export class EventIntakeService {
-  /** Events may name campaigns that are run elsewhere. Those must not cost each batch a read of SQL. */
-  private readonly foreignIds = new Set<string>();
-
   constructor(
     private readonly events: EventPublisher,
     private readonly impressions: ImpressionPublisher,
@@ -32,47 +32,40 @@ export class EventIntakeService {
   ) {}
 
   async accept(batch: readonly IndexedEvent[]): Promise<ChargeResult[]> {
-    const adEvents = batch.filter(isAdEvent);
-    const unresolved = await this.loadCampaigns(adEvents);
+    // The events first: whatever fails, nothing is charged that is not counted, and the caller's repeat does the rest.
+    const [{ priced, refused }] = await Promise.all([
+      this.countAndPrice(batch.filter(isAdEvent)),
+      this.events.publish(batch.map(({ event }) => event)),
+    ]);
+    if (priced.length === 0) return refused;
+    const outcomes = await this.spends.charge(priced.map(({ spend }) => spend));
+    return priced
+      .map(({ index }, position) => presentCharge(index, outcomes[position] ?? 'retry'))
+      .concat(refused)
+      .sort((first, second) => first.index - second.index);
+  }
+
+  /** Sends capped impressions to be counted, and works out what each event costs. */
+  private async countAndPrice(adEvents: readonly AdEvent[]): Promise<Pricing> {
+    const isLoaded = await this.snapshot.load(adEvents.map(({ event }) => event.campaignId));
     const now = this.clock.now();
     const capped: CappedImpression[] = [];
-    const priced: { index: number; spend: Spend }[] = [];
-    const charges: ChargeResult[] = [];
+    const { priced, refused }: Pricing = { priced: [], refused: [] };
     for (const { index, event } of adEvents) {
       const campaign = this.snapshot.get(event.campaignId);
       if (campaign === undefined) {
-        if (unresolved.has(event.campaignId)) charges.push(presentCharge(index, 'retry'));
+        // With SQL out of reach, it may be a priced campaign that another instance has just made.
+        if (!isLoaded) refused.push(presentCharge(index, 'retry'));
         continue;
       }
       const impression = toCappedImpression(event, campaign, now);
       if (impression !== undefined) capped.push(impression);
       const spend = spendFor(event, campaign, now);
-      if (spend === 'too_old') charges.push(presentCharge(index, spend));
+      if (spend === 'too_old') refused.push(presentCharge(index, spend));
       else if (spend !== undefined) priced.push({ index, spend });
     }
-    // The events first: whatever fails, nothing is charged that is not counted, and the caller's repeat does the rest.
-    await Promise.all([
-      this.events.publish(batch.map(({ event }) => event)),
-      this.impressions.publish(capped),
-    ]);
-    if (priced.length === 0) return charges;
-    const outcomes = await this.spends.charge(priced.map(({ spend }) => spend));
-    return priced
-      .map(({ index }, position) => presentCharge(index, outcomes[position] ?? 'retry'))
-      .concat(charges)
-      .sort((first, second) => first.index - second.index);
-  }
-
-  /** Answers the ids of which it cannot tell whether they are campaigns, because SQL is out of reach. */
-  private async loadCampaigns(adEvents: readonly AdEvent[]): Promise<ReadonlySet<string>> {
-    const missing = new Set<string>();
-    for (const { event } of adEvents)
-      if (this.snapshot.get(event.campaignId) === undefined && !this.foreignIds.has(event.campaignId))
-        missing.add(event.campaignId);
-    if (!(await this.snapshot.load([...missing]))) return missing;
-    if (this.foreignIds.size >= MAX_REMEMBERED_IDS) this.foreignIds.clear();
-    for (const id of missing) if (this.snapshot.get(id) === undefined) this.foreignIds.add(id);
-    return new Set();
+    await this.impressions.publish(capped);
+    return { priced, refused };
   }
 }
 

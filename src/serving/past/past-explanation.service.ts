@@ -39,8 +39,8 @@ export class PastExplanationService {
       throw invalidField('asOf', `must be within the last ${PAST_KEPT_DAYS} days`);
     const current = await this.campaigns.get(campaignId);
     if (atMs < current.createdAt) return { visible: false, reasons: ['not_created'], unknown: [] };
-    const campaign = await this.editions.at(current, atMs);
-    if (campaign === undefined) {
+    const { campaign, isRecorded } = await this.editions.at(current, atMs);
+    if (!isRecorded) {
       const unknown = REASONS.filter((reason) => reason !== 'archived');
       return (current.archivedAt ?? Infinity) <= atMs
         ? { visible: false, reasons: ['archived'], unknown }

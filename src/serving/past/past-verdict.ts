@@ -23,13 +23,14 @@ export function judgePast(
   { atMs, placement, memberships, unknown, state }: PastFacts,
 ): Verdict {
   const judge = (assumed: boolean): Reason[] => {
+    const isExhausted = state?.isExhausted ?? assumed;
+    const isDayExhausted =
+      state === undefined ? assumed : state.exhaustedDay === calendarDay(campaign, atMs).date;
+    const mayBePaced = state === undefined || (state.isPacedEvenly && !isExhausted && !isDayExhausted);
     const applies: Record<Shortage, boolean> = {
-      budget_exhausted: state?.isExhausted ?? assumed,
-      daily_budget_exhausted:
-        state === undefined ? assumed : state.exhaustedDay === calendarDay(campaign, atMs).date,
-      paced:
-        assumed &&
-        (state === undefined || (state.isPacedEvenly && !state.isExhausted && state.exhaustedDay === null)),
+      budget_exhausted: isExhausted,
+      daily_budget_exhausted: isDayExhausted,
+      paced: assumed && mayBePaced,
     };
     const reasons = reasonsAgainst('show', campaign, {
       atMs,

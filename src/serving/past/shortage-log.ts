@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Entity, type EntityManager, LessThan, LessThanOrEqual, MoreThan } from 'typeorm';
 import { Clock, DAY_MS, calendarDay, chunk } from '#core';
@@ -10,12 +11,12 @@ import { SoldOutCache } from '../eligibility/sold-out-cache.js';
 /** How far back an explanation can look. */
 export const PAST_KEPT_DAYS = 90;
 
-const SAMPLE_MS = 250;
+const NOTE_MS = 250;
 
 /** What a live campaign was short of, from an instant until its next row. */
 export interface ShortageState {
   readonly isExhausted: boolean;
-  /** The local day whose cap was used up. */
+  /** The local day whose cap was used up. That shortage ends with the day, without a new row. */
   readonly exhaustedDay: string | null;
   /** Pacing comes and goes too quickly to be recorded. */
   readonly isPacedEvenly: boolean;
@@ -29,14 +30,17 @@ export class ShortageStateRow {
   @JsonColumn() state!: ShortageState;
 }
 
-/** Records when budgets and stock run out and come back, as the feed sees it. */
+/**
+ * Records when budgets and stock run out and come back, as the feed sees it, for explanations of the past. It looks
+ * at a campaign only when the campaign, its budget or its stock has changed.
+ */
 @Injectable()
 export class ShortageLog implements OnApplicationBootstrap {
   private readonly states = new Map<string, ShortageState>();
   private liveList: readonly Campaign[] = [];
   private live = new Map<string, Campaign>();
-  /** The campaigns that the next sample looks at. Any other changes only when it is edited or its budget is read. */
-  private readonly watched = new Set<string>();
+  /** The campaigns whose state may have changed since it was last noted. */
+  private readonly changed = new Set<string>();
   /** Kept through an outage of SQL. */
   private readonly unwritten: ShortageStateRow[] = [];
 
@@ -52,8 +56,8 @@ export class ShortageLog implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     if (!this.settings.servesApi) return;
-    this.tasks.every({ name: 'sample-shortages', intervalMs: SAMPLE_MS }, () =>
-      Promise.resolve(this.sample()),
+    this.tasks.every({ name: 'note-shortages', intervalMs: NOTE_MS }, () =>
+      Promise.resolve(this.noteChanges()),
     );
     this.tasks.every({ name: 'record-shortages', intervalMs: 1000 }, this.write);
     this.tasks.onOneWorker({ name: 'expire-shortages', intervalMs: DAY_MS }, () => this.deleteExpired());
@@ -63,8 +67,8 @@ export class ShortageLog implements OnApplicationBootstrap {
   async stateAt(campaign: Campaign, instantMs: number): Promise<ShortageState | undefined> {
     const campaignId = campaign.id;
     await this.budgets.refreshIfUnseen(campaign);
-    this.watched.add(campaignId);
-    this.sample();
+    this.changed.add(campaignId);
+    this.noteChanges();
     await this.write();
     return this.sql.run(async (db) => {
       const latest = await latestRow(db, campaignId, instantMs);
@@ -80,18 +84,18 @@ export class ShortageLog implements OnApplicationBootstrap {
     });
   }
 
-  private sample(): void {
+  private noteChanges(): void {
     const since = this.clock.now();
     this.followLiveSet();
-    for (const id of this.budgets.takeObserved()) this.watched.add(id);
-    for (const id of this.watched) {
+    for (const id of [...this.budgets.takeObserved(), ...this.soldOut.takeChanged()]) this.changed.add(id);
+    for (const id of this.changed) {
       const campaign = this.live.get(id);
       const state = campaign && this.stateOf(campaign, since);
-      if (state !== undefined && !isSame(state, this.states.get(id))) {
+      if (state !== undefined && !isDeepStrictEqual(state, this.states.get(id))) {
         this.states.set(id, state);
         this.unwritten.push({ campaignId: id, since, state });
       }
-      if (campaign === undefined || !this.mayChangeUnread(campaign, state)) this.watched.delete(id);
+      if (state === undefined || !this.budgets.mayChangeUnread(id, since)) this.changed.delete(id);
     }
   }
 
@@ -101,7 +105,7 @@ export class ShortageLog implements OnApplicationBootstrap {
     const before = this.live;
     this.liveList = campaigns;
     this.live = new Map(campaigns.map((campaign) => [campaign.id, campaign]));
-    for (const campaign of campaigns) if (before.get(campaign.id) !== campaign) this.watched.add(campaign.id);
+    for (const campaign of campaigns) if (before.get(campaign.id) !== campaign) this.changed.add(campaign.id);
     for (const id of before.keys()) if (!this.live.has(id)) this.states.delete(id);
   }
 
@@ -116,12 +120,6 @@ export class ShortageLog implements OnApplicationBootstrap {
       isPacedEvenly: pacing === 'even',
       isSoldOut: this.soldOut.has(campaign),
     };
-  }
-
-  /** Time alone can end a shortage of money. Spend here can begin one, and stock can run out. */
-  private mayChangeUnread({ id, stock }: Campaign, state: ShortageState | undefined): boolean {
-    if (state === undefined) return false;
-    return state.isExhausted || state.exhaustedDay !== null || stock !== null || this.budgets.isSpending(id);
   }
 
   /** Keeps each campaign's newest row from before the limit, which still holds after it. */
@@ -146,15 +144,6 @@ export class ShortageLog implements OnApplicationBootstrap {
       this.unwritten.splice(0, rows.length);
     }
   });
-}
-
-function isSame(state: ShortageState, other: ShortageState | undefined): boolean {
-  return (
-    state.isExhausted === other?.isExhausted &&
-    state.exhaustedDay === other.exhaustedDay &&
-    state.isPacedEvenly === other.isPacedEvenly &&
-    state.isSoldOut === other.isSoldOut
-  );
 }
 
 function latestRow(
