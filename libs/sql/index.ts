@@ -1,3 +1,4 @@
+export { ChangePoller, ChangePollerModule, type Subscription } from './change-poller.js';
 export { FlagColumn, IntegerColumn, JsonColumn, MicrosColumn, TextColumn } from './columns.js';
 export { CounterRow, currentValue, nextValue } from './counters.js';
 export type { SqlSchema } from './data-source.js';

@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { AwsModule } from '#aws';
 import { RuntimeModule } from '#runtime';
+import { ChangePollerModule } from '#sql';
 import type { ModuleStores } from '#storage';
 import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
@@ -26,7 +27,7 @@ export const BUDGET_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, CampaignModule, EventsModule, LedgerModule, RuntimeModule],
+  imports: [AwsModule, CampaignModule, ChangePollerModule, EventsModule, LedgerModule, RuntimeModule],
   controllers: [BudgetsController, SpendController],
   providers: [
     ...SPEND_PROVIDERS,

@@ -22,10 +22,13 @@ export class SpendService {
   }
 
   private async refreshAndCharge(spends: readonly Spend[]): Promise<Outcome[]> {
-    await Promise.all([
+    const [, isLoaded] = await Promise.all([
       this.guard.mayBeReplaced && this.guard.assertOwner(),
       this.snapshot.load(spends.map(({ campaignId }) => campaignId)),
     ]);
-    return this.processor.spend(spends);
+    const outcomes = await this.processor.spend(spends);
+    return isLoaded
+      ? outcomes
+      : outcomes.map((outcome) => (outcome === 'unknown_campaign' ? 'retry' : outcome));
   }
 }
