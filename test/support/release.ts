@@ -3,8 +3,9 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } 
 import { join } from 'node:path';
 import { ROOT } from './processes.ts';
 
-/** The commit of version 0.1.0. */
-export const RELEASED_COMMIT = '99f6d20';
+export const RELEASES = { '0.1.0': '99f6d20', '0.2.0': '76fdae0' };
+/** The latest release, which benchmarks compare with. */
+export const RELEASED_COMMIT = RELEASES['0.2.0'];
 
 /** Out of reach of git, jest and the linters. Node also finds this checkout's packages from there. */
 const CACHE = join(ROOT, 'node_modules/.cache/endcap-releases');

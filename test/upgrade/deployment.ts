@@ -7,10 +7,11 @@ import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
 import { Api } from '../support/api.ts';
 import { ADMIN_KEY, ROOT, scratchFolder, startEndcap } from '../support/processes.ts';
-import { releaseFolder } from '../support/release.ts';
+import { RELEASES, releaseFolder } from '../support/release.ts';
 
 const MYSQL_URL = process.env.ENDCAP_TEST_MYSQL_URL;
 const DAY_MS = 86_400_000;
+const START_OF_RUN_MS = (11 * 60 + 50) * 60_000;
 const SETTINGS = {
   PORT: '0',
   ENDCAP_ADMIN_KEY: ADMIN_KEY,
@@ -18,6 +19,14 @@ const SETTINGS = {
   ENDCAP_JOB_LEASE_SECONDS: '10',
   ENDCAP_DRAIN_SECONDS: '0',
 };
+
+function programOf(release) {
+  return release === undefined ? ROOT : releaseFolder(RELEASES[release]);
+}
+
+function expectSuccess({ code, output }) {
+  if (code !== 0) throw new Error(output);
+}
 
 /** One data folder, and the `endcap serve` on it: the release's before the upgrade, and this checkout's after. */
 class Server extends Api {
@@ -55,7 +64,7 @@ class Server extends Api {
     await this.child.stop('SIGKILL');
   }
 
-  /** Until the release's next start, its AWS calls hang if `CommandName {"json":"input"}` matches. */
+  /** Until its next start, its AWS calls hang if `CommandName {"json":"input"}` matches. */
   holdCalls(pattern) {
     appendFileSync(this.#heldCallsFile, `${pattern.source}\n`);
   }
@@ -77,27 +86,45 @@ export class Deployment {
   #externalStores;
   #standIns;
   #mysql;
-  /** The latest noon in UTC, so that no run crosses midnight. */
-  #clockOffsetMs = -((Date.now() + DAY_MS / 2) % DAY_MS);
+  /** The latest 11:50 in UTC. No run crosses midnight there, and every run crosses it at UTC+12. */
+  #clockOffsetMs = -((Date.now() - START_OF_RUN_MS) % DAY_MS);
 
-  async install() {
-    this.folder = scratchFolder();
-    this.#program = releaseFolder();
-    await this.advanceClock(0);
-    if (MYSQL_URL) await this.#createExternalStores();
+  async install(release) {
+    await this.#createStores(programOf(release));
     await this.#migrate();
   }
 
-  /** The documented way from the release to this checkout, after a crash of every instance. */
-  async upgrade() {
-    await this.#killServers();
-    this.#program = ROOT;
+  /** The documented way to a later release, or to this checkout, after a crash of every instance. */
+  async upgrade(release) {
+    await this.kill();
+    this.#program = programOf(release);
     await this.#migrate();
-    await this.main.start();
+  }
+
+  /** Exports another deployment with the program that it runs, and restores it here with this checkout. */
+  async restoreFrom(source) {
+    this.#clockOffsetMs = source.#clockOffsetMs;
+    await this.#createStores(ROOT);
+    const folder = join(this.folder, 'export');
+    await source.kill();
+    await source.run(['export', folder]).then(expectSuccess);
+    await this.run(['restore', folder]).then(expectSuccess);
+  }
+
+  /** Runs a command with the main server's settings. */
+  async run(args, release) {
+    const env = { ...this.storeSettings(this.main), ENDCAP_DATA_DIR: join(this.folder, 'main') };
+    const child = this.launch(args, env, release && programOf(release));
+    return { code: await child.ended, output: child.output };
+  }
+
+  kill() {
+    return Promise.all([...this.#servers.values()].map((server) => server.kill()));
   }
 
   async remove() {
-    await this.#killServers();
+    if (this.folder === undefined) return;
+    await this.kill();
     await this.#standIns?.stop('SIGKILL');
     await this.#mysql?.query(`DROP DATABASE ${this.#mysql.config.database}`);
     await this.#mysql?.end();
@@ -124,23 +151,24 @@ export class Deployment {
     }
   }
 
-  /** For making sure that the release has reached a state that its API does not show. */
-  async select(statement) {
+  /** For a state that the API neither shows nor brings about. */
+  async sql(statement) {
     if (this.#mysql) return (await this.#mysql.query(statement))[0];
-    const database = new Database(this.#embedded('sql.sqlite'), { readonly: true, timeout: 10_000 });
+    const database = new Database(this.#embedded('sql.sqlite'), { timeout: 10_000 });
     try {
-      return database.prepare(statement).all();
+      const prepared = database.prepare(statement);
+      return prepared.reader ? prepared.all() : prepared.run();
     } finally {
       database.close();
     }
   }
 
-  launch(args, env) {
-    const holdsCalls = this.#program !== ROOT && env.TEST_HELD_CALLS_FILE !== undefined;
+  launch(args, env, program = this.#program) {
+    const holdsCalls = env.TEST_HELD_CALLS_FILE !== undefined;
     const preloads = ['support/preload.js', ...(holdsCalls ? ['upgrade/hold-calls.js'] : [])];
     const nodeArgs = preloads.flatMap((file) => ['--import', pathToFileURL(join(ROOT, 'test', file)).href]);
     return startEndcap(args, {
-      root: this.#program,
+      root: program,
       nodeArgs,
       env: {
         ...SETTINGS,
@@ -170,14 +198,15 @@ export class Deployment {
     return join(this.folder, 'main/stores', name);
   }
 
-  #killServers() {
-    return Promise.all([...this.#servers.values()].map((server) => server.kill()));
+  async #createStores(program) {
+    this.folder = scratchFolder();
+    this.#program = program;
+    await this.advanceClock(0);
+    if (MYSQL_URL) await this.#createExternalStores();
   }
 
   async #migrate() {
-    if (this.#externalStores === undefined) return;
-    const migration = this.launch(['migrate'], this.#externalStores);
-    if ((await migration.ended) !== 0) throw new Error(migration.output);
+    if (this.#externalStores !== undefined) await this.run(['migrate']).then(expectSuccess);
   }
 
   async #createExternalStores() {

@@ -1,15 +1,17 @@
-// The release left no mark in its tables, queues or data folders, so they are judged by what they hold.
+// Release 0.1.0 left no mark in its tables, queues or data folders, so they are judged by what they hold.
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Api } from '../support/api.ts';
 import { agreeOn } from '../support/money.ts';
 import { ADMIN_KEY, ROOT, startEndcap } from '../support/processes.ts';
-import { releaseFolder } from '../support/release.ts';
+import { RELEASES, releaseFolder } from '../support/release.ts';
 import { MYSQL_URL, useStack } from '../support/stack.ts';
 
 const stack = useStack();
 const children = [];
 let shop, other;
+
+const firstRelease = () => releaseFolder(RELEASES['0.1.0']);
 
 function launch(program, args, env) {
   const settings = { ...stack.env, PORT: '0', ENDCAP_ADMIN_KEY: ADMIN_KEY, ...env };
@@ -42,8 +44,8 @@ async function settingsOf(name) {
 /** A deployment of the release, whose one campaign has its name, a list and some spend. */
 async function released(name) {
   const env = await settingsOf(name);
-  await run(releaseFolder(), 'migrate', env);
-  const { child, api } = await serve(releaseFolder(), env);
+  await run(firstRelease(), 'migrate', env);
+  const { child, api } = await serve(firstRelease(), env);
   await api.campaign(name, { targeted: true, budget: { total: '10' } });
   await api.importList(name, ['u1']);
   await api.spendUntilDecided(name, 's1', '1');
@@ -56,7 +58,7 @@ async function expectRefusal(command, env, message) {
 }
 
 beforeAll(async () => {
-  releaseFolder();
+  firstRelease();
   [shop, other] = await Promise.all([released('shop'), released('other')]);
 }, 900_000);
 
@@ -75,7 +77,7 @@ test("a new deployment is refused the release's data folder, even with a campaig
 });
 
 test("the release's database is refused with any stores but its own, and then upgrades with those", async () => {
-  await run(releaseFolder(), 'migrate', await settingsOf('idle'));
+  await run(firstRelease(), 'migrate', await settingsOf('idle'));
   const refuses = (wrong, message) => expectRefusal('migrate', { ...shop, ...wrong }, message);
   await refuses({ ENDCAP_RESOURCE_PREFIX: 'other' }, /another database has used .*other-budgets/);
   await refuses({ ENDCAP_RESOURCE_PREFIX: 'absent' }, /data is missing from .*absent-budgets/);
@@ -96,7 +98,7 @@ test("the release's database is refused with any stores but its own, and then up
 
 test("the release's stores and journal are exported as they are, and upgraded by the restore", async () => {
   const env = await released('pilot');
-  const crashed = await serve(releaseFolder(), { ...env, ENDCAP_FLUSH_SECONDS: '60' });
+  const crashed = await serve(firstRelease(), { ...env, ENDCAP_FLUSH_SECONDS: '60' });
   await crashed.api.spendUntilDecided('pilot', 's2', '2');
   await crashed.child.stop('SIGKILL');
   const folder = join(stack.folder, 'export');
@@ -110,5 +112,5 @@ test("the release's stores and journal are exported as they are, and upgraded by
   await agreeOn(api, 'pilot', '3');
   expect(await api.budget('pilot')).toMatchObject({ leased: '0', unconfirmed: '0' });
   // The release would refuse a database or a journal that the export had upgraded.
-  expect(await (await serve(releaseFolder(), env)).api.feed('u1')).toEqual(['pilot']);
+  expect(await (await serve(firstRelease(), env)).api.feed('u1')).toEqual(['pilot']);
 }, 300_000);

@@ -1,4 +1,4 @@
-import { eventually, until } from '../../support/eventually.ts';
+import { eventually, until } from '../../../support/eventually.ts';
 
 /** The first day is merged and has a rollup by the upgrade. The second has neither. */
 const DAYS = ['2024-03-01', '2024-03-02'];
@@ -39,7 +39,7 @@ export async function fill({ main }) {
 export async function interrupt(deployment) {
   const day = Date.parse(DAYS[0]) / 86_400_000;
   await until(
-    () => deployment.select(`SELECT hasRollup FROM event_files WHERE retiredIn IS NULL AND day = ${day}`),
+    () => deployment.sql(`SELECT hasRollup FROM event_files WHERE retiredIn IS NULL AND day = ${day}`),
     (files) => files.length === 1 && Boolean(files[0].hasRollup),
   );
   await send(deployment.main, DAYS[1], viewsOn(DAYS[1]));
@@ -47,6 +47,21 @@ export async function interrupt(deployment) {
 
 export async function enqueue({ main }) {
   queries.waiting = await main.submit(['summary', { ...WIDENED, filters: { url: WIDENED.filters.url } }]);
+}
+
+/** Pages in both spellings come to lie in one file, which has every column. */
+export async function carryOn(deployment) {
+  const { main } = deployment;
+  const day = Date.parse(DAYS[1]) / 86_400_000;
+  await main.send([{ id: 'merged', type: 'impression', at: `${DAYS[1]}T11:00:00Z` }]);
+  await eventually(async () =>
+    expect(await main.panel('summary', BOTH_DAYS)).toMatchObject({ impressions: 1 }),
+  );
+  await deployment.sql(`UPDATE event_days SET lastBatchAt = 1 WHERE day = ${day}`);
+  await until(
+    () => deployment.sql(`SELECT id FROM event_files WHERE retiredIn IS NULL AND day = ${day}`),
+    (files) => files.length === 1,
+  );
 }
 
 export function check({ main }) {

@@ -1,8 +1,8 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { until } from '../../support/eventually.ts';
-import { times } from '../../support/random.ts';
+import { until } from '../../../support/eventually.ts';
+import { times } from '../../../support/random.ts';
 
 const CAMPAIGNS = ['detailed', 'draft', 'archived', 'versioned'];
 const MANY_USERS = times(300, (number) => `many-${100 + number}`);
@@ -67,7 +67,7 @@ export async function interrupt(deployment) {
   imports.halfWritten = await main.startList('half-written', ['c', ...MANY_USERS]);
   imports.behindIt = await main.startList('half-written', ['z'], 'mode=add');
   await until(
-    () => deployment.select(`SELECT * FROM audience_chunks WHERE importId = '${imports.halfWritten.id}'`),
+    () => deployment.sql(`SELECT * FROM audience_chunks WHERE importId = '${imports.halfWritten.id}'`),
     (chunks) => chunks.some(({ written, done }) => written > 0 && !done),
   );
 }

@@ -1,4 +1,4 @@
-import { Api } from '../../support/api.ts';
+import { Api } from '../../../support/api.ts';
 
 const issued = {};
 let listed;

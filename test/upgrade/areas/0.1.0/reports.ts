@@ -1,5 +1,5 @@
-import { Api } from '../../support/api.ts';
-import { eventually, until } from '../../support/eventually.ts';
+import { Api } from '../../../support/api.ts';
+import { eventually, until } from '../../../support/eventually.ts';
 
 const PARAMS = { period: { from: '2023-09-01', to: '2023-09-02' } };
 const REQUEST = { endpoints: ['/summary', '/campaigns'].map((path) => ({ path, params: PARAMS })) };
@@ -28,7 +28,7 @@ export async function interrupt(deployment) {
   process.kill(main.child.engines().query, 'SIGSTOP');
   queries.running = await analyst(main).submit(['timeseries', PARAMS], ['summary', PARAMS]);
   await until(
-    () => deployment.select(`SELECT state FROM jobs WHERE id = '${queries.running.queryId}'`),
+    () => deployment.sql(`SELECT state FROM jobs WHERE id = '${queries.running.queryId}'`),
     ([{ state }]) => JSON.stringify(state).includes('cut'),
   );
   await main.send([click('late', '2023-09-02')]);

@@ -1,6 +1,6 @@
-import { eventually, until } from '../../support/eventually.ts';
-import { revert } from '../../support/history.ts';
-import { times } from '../../support/random.ts';
+import { eventually, until } from '../../../support/eventually.ts';
+import { revert } from '../../../support/history.ts';
+import { times } from '../../../support/random.ts';
 
 const DAY_MS = 86_400_000;
 export const PANELS = ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'];
@@ -82,7 +82,7 @@ export async function interrupt(deployment) {
   const firstDay = Date.parse(ROLLED_UP.period.from) / DAY_MS;
   const liveFiles = `SELECT * FROM event_files WHERE retiredIn IS NULL AND day - ${firstDay} IN (0, 1)`;
   await until(
-    () => deployment.select(liveFiles),
+    () => deployment.sql(liveFiles),
     (files) => files.length === 2 && files.every(({ hasRollup }) => hasRollup),
   );
   for (const name of PANELS) before.panels[name] = await main.panel(name, ROLLED_UP);
@@ -95,6 +95,11 @@ export async function interrupt(deployment) {
 export async function enqueue({ main }) {
   await main.send([click('c2', 'clicked'), click('c3', 'clicked', 'clicker')]);
   before.notStarted = (await main.upload('/v1/events/imports', NOT_STARTED).expect(202)).body;
+}
+
+/** The first import marks the events of the earlier ones. */
+export async function carryOn({ main }) {
+  await main.ended(before.notStarted);
 }
 
 export function check({ main }) {

@@ -1,4 +1,4 @@
-import { eventually, until } from '../../support/eventually.ts';
+import { eventually, until } from '../../../support/eventually.ts';
 
 const before = {};
 

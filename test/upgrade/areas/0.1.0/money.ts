@@ -1,7 +1,7 @@
-import { eventually, until } from '../../support/eventually.ts';
+import { eventually, until } from '../../../support/eventually.ts';
 
-import { agreeOn, lookUp, reverse } from '../../support/money.ts';
-import { chargesOf } from '../../support/serving.ts';
+import { agreeOn, lookUp, reverse } from '../../../support/money.ts';
+import { chargesOf } from '../../../support/serving.ts';
 
 const CAPS = { total: '100', daily: '80' };
 const CAMPAIGNS = [
@@ -56,7 +56,7 @@ export async function fill(deployment) {
   await charge(other, 'credit-due', 'twice', '10');
   await other.stop();
   await until(
-    () => deployment.select('SELECT campaignId FROM repeated_charges'),
+    () => deployment.sql('SELECT campaignId FROM repeated_charges'),
     (rows) => rows.length === 1 && rows[0].campaignId === 'credit-due',
   );
   await expectBudget(main, 'credit-due', { spent: '20' });
@@ -86,6 +86,12 @@ export async function enqueue({ main }) {
   await charge(main, 'journaled', 'b', '0.25');
   expect(await main.metric('journal_backlog_spends')).toBe(2);
   expect(Number((await main.budget('journaled')).spent)).toBeLessThan(5.25);
+}
+
+/** The ledger takes in the earlier spend. */
+export async function carryOn({ main }) {
+  for (const [id, spent] of Object.entries({ filed: '12.500001', credited: '11', 'credit-due': '10' }))
+    await agreeOn(main, id, spent);
 }
 
 export function check(deployment) {
