@@ -7,6 +7,7 @@
 //   carryOn    Optional. The next release runs on these stores, before this checkout does.
 //   check      Declares the tests, which run after a second kill -9 and the upgrade.
 import { untilIndexed } from '../support/event-index.ts';
+import { until } from '../support/eventually.ts';
 import * as access from './areas/0.1.0/access.ts';
 import * as coupons from './areas/0.1.0/coupons.ts';
 import * as events from './areas/0.1.0/events.ts';
@@ -49,6 +50,11 @@ export function checkAreasOf(release, deployment) {
     AREAS[release][name].check(deployment);
   });
 
+  test('every upgrade of old data ends, and leaves no job behind', async () => {
+    await untilUpgraded(deployment);
+    expect(await deployment.sql("SELECT id FROM jobs WHERE kind = 'upgrades'")).toEqual([]);
+  });
+
   // Last, since it moves the clock.
   test('the event files are indexed in the background, and the index gives the same figures', async () => {
     const { main } = deployment;
@@ -68,6 +74,14 @@ export function checkAreasOf(release, deployment) {
     expect(await ask()).toEqual(before);
     expect(await fromIndex()).toBe(answered + before.length);
   }, 180_000);
+}
+
+export async function untilUpgraded(deployment) {
+  await until(
+    () => deployment.sql('SELECT name FROM pending_upgrades'),
+    (pending) => pending.length === 0,
+  );
+  await until(async () => (await deployment.main.metric('upgrades_pending')) === 0);
 }
 
 function indexEvents(deployment) {

@@ -82,6 +82,7 @@ export class Deployment {
   folder;
   main = new Server(this, 'main');
   #servers = new Map([['main', this.main]]);
+  #commands = [];
   #program;
   #externalStores;
   #standIns;
@@ -115,6 +116,7 @@ export class Deployment {
   async run(args, release) {
     const env = { ...this.storeSettings(this.main), ENDCAP_DATA_DIR: join(this.folder, 'main') };
     const child = this.launch(args, env, release && programOf(release));
+    this.#commands.push(child);
     return { code: await child.ended, output: child.output };
   }
 
@@ -125,7 +127,7 @@ export class Deployment {
   async remove() {
     if (this.folder === undefined) return;
     await this.kill();
-    await this.#standIns?.stop('SIGKILL');
+    for (const child of [...this.#commands, this.#standIns]) await child?.stop('SIGKILL');
     await this.#mysql?.query(`DROP DATABASE ${this.#mysql.config.database}`);
     await this.#mysql?.end();
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });

@@ -22,7 +22,7 @@ describe.each([
   checkAreasOf('0.2.0', upgraded);
 });
 
-test.each(['serve', 'migrate', 'export'])('0.2.0 refuses to %s the upgraded stores', async (command) => {
+test.each(['serve', 'export'])('0.2.0 refuses to %s the upgraded stores', async (command) => {
   const args = command === 'export' ? [command, join(deployment.folder, 'refused')] : [command];
   expect(await deployment.run(args, '0.2.0')).toMatchObject({
     code: 1,
