@@ -10,6 +10,7 @@ import { COUPON_STORES } from '../coupons/index.js';
 import { EVENT_STORES } from '../events/index.js';
 import { HISTORY_STORES } from '../history/index.js';
 import { LEDGER_STORES } from '../ledger/index.js';
+import { UPGRADE_STORES } from '../migrations/index.js';
 import { PRIVACY_STORES } from '../privacy/index.js';
 import { REPORT_STORES } from '../reports/index.js';
 import { SERVING_STORES } from '../serving/index.js';
@@ -29,4 +30,5 @@ export const ALL_STORES: readonly ModuleStores[] = [
   HISTORY_STORES,
   ANALYTICS_STORES,
   REPORT_STORES,
+  UPGRADE_STORES,
 ];

@@ -114,6 +114,16 @@ export function changeRows(order: number, name: string, ...statements: string[])
   );
 }
 
+/** Has workers run the `Upgrade` of this name, if the query `oldData` finds a row. In a new deployment it must find none. */
+export function scheduleUpgrade(order: number, name: string, oldData: string): Migration {
+  return changeRows(
+    order,
+    `schedule_${name.replaceAll('-', '_')}`,
+    `DELETE FROM pending_upgrades WHERE name = '${name}'`,
+    `INSERT INTO pending_upgrades (name) SELECT '${name}' FROM (SELECT 1 AS one) once WHERE EXISTS (${oldData})`,
+  );
+}
+
 /** Afresh: given a name, TypeORM would use what it cached before the earlier steps. */
 async function loadTable(runner: QueryRunner, name: string): Promise<Table> {
   const table = await runner.getTable(name);

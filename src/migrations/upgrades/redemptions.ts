@@ -1,0 +1,47 @@
+import { Injectable } from '@nestjs/common';
+import { Entity } from 'typeorm';
+import { Sql, TextColumn } from '#sql';
+import { ClaimListService, campaignOrder, eventsOf } from '../../coupons/index.js';
+import { EventPublisher } from '../../events/index.js';
+import type { Upgrade, UpgradeJob } from './upgrade.js';
+
+const PAGE = 500;
+
+/** A campaign of release 0.1.0, whose claims have yet to be read for their redemptions. */
+@Entity('redemption_backfill')
+export class RedemptionBackfillRow {
+  @TextColumn(64, { primary: true }) campaignId!: string;
+}
+
+/** Sends analytics the redemptions made under release 0.1.0, which did not count them. Sending one twice changes nothing. */
+@Injectable()
+export class RedemptionsUpgrade implements Upgrade {
+  readonly name = 'redemptions';
+
+  constructor(
+    private readonly lists: ClaimListService,
+    private readonly publisher: EventPublisher,
+    private readonly sql: Sql,
+  ) {}
+
+  async run(job: UpgradeJob): Promise<boolean> {
+    const campaigns = await this.sql.run((db) => db.find(RedemptionBackfillRow));
+    for (const [index, { campaignId }] of campaigns.entries()) {
+      job.show(index / campaigns.length);
+      await this.sendRedemptions(campaignId, job.signal);
+      await job.checkpoint(job.state, { hook: (db) => db.delete(RedemptionBackfillRow, { campaignId }) });
+    }
+    return true;
+  }
+
+  private async sendRedemptions(campaignId: string, signal: AbortSignal): Promise<void> {
+    for (let cursor: string | undefined; ;) {
+      signal.throwIfAborted();
+      const claims = await this.lists.readOfCampaign(campaignId, { cursor }, PAGE);
+      await this.publisher.publish(claims.flatMap(eventsOf).filter(({ type }) => type !== 'claim'));
+      const last = claims[PAGE - 1];
+      if (last === undefined) return;
+      cursor = campaignOrder(last);
+    }
+  }
+}

@@ -1,0 +1,30 @@
+import { Module, type Type } from '@nestjs/common';
+import { JobsModule } from '#jobs';
+import { RuntimeModule } from '#runtime';
+import { Sql } from '#sql';
+import { type ModuleStores, StorageModule } from '#storage';
+import { CouponsModule } from '../../coupons/index.js';
+import { EventsModule } from '../../events/index.js';
+import { PendingUpgradeRow, PendingUpgrades } from './pending-upgrades.js';
+import { RedemptionBackfillRow, RedemptionsUpgrade } from './redemptions.js';
+import { RollupsUpgrade } from './rollups.js';
+import type { Upgrade } from './upgrade.js';
+import { ALL_UPGRADES, UPGRADE_QUEUE, UpgradeRunner } from './upgrade-runner.js';
+
+const UPGRADES: Type<Upgrade>[] = [RedemptionsUpgrade, RollupsUpgrade];
+
+export const UPGRADE_STORES: ModuleStores = {
+  entities: [PendingUpgradeRow, RedemptionBackfillRow],
+  queues: [UPGRADE_QUEUE],
+};
+
+@Module({
+  imports: [CouponsModule, EventsModule, JobsModule, RuntimeModule, StorageModule],
+  providers: [
+    ...UPGRADES,
+    { provide: ALL_UPGRADES, inject: UPGRADES, useFactory: (...upgrades: Upgrade[]) => upgrades },
+    { provide: PendingUpgrades, inject: [Sql], useFactory: (sql: Sql) => PendingUpgrades.load(sql) },
+    UpgradeRunner,
+  ],
+})
+export class UpgradesModule {}
