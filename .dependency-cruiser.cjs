@@ -19,7 +19,6 @@ const modules = {
   access: [],
   audit: [],
   privacy: [],
-  migrations: [],
   imports: [],
   campaign: ['imports'],
   events: ['campaign'],
@@ -36,11 +35,8 @@ for (const [name, allowed] of Object.entries(modules))
     ...libraries,
     ...['access', 'audit', 'privacy', ...allowed].map((other) => `src/${other}`),
   ];
-arrows['src/deployment'] = [
-  ...libraries,
-  'libs/embedded',
-  ...Object.keys(modules).map((name) => `src/${name}`),
-];
+arrows['src/migrations'] = [...libraries, ...Object.keys(modules).map((name) => `src/${name}`)];
+arrows['src/deployment'] = [...arrows['src/migrations'], 'libs/embedded', 'src/migrations'];
 arrows['src/server'] = [...arrows['src/deployment'], 'src/deployment'];
 
 module.exports = {

@@ -6,6 +6,7 @@ import { Clock, errorMessage } from '#core';
 import { Leases, Log, Metrics, Settings, TaskRunner, backoffMs, isOutage, pause } from '#runtime';
 import { DiskReserve, isDiskFull } from '#storage';
 import { JobFailure, type JobKind } from './job-kind.js';
+import type { Job } from './job-queries.js';
 import { JobRun } from './job-run.js';
 import { JobSweeper } from './job-sweeper.js';
 import { JobService } from './job.service.js';
@@ -13,6 +14,7 @@ import { JobService } from './job.service.js';
 const MAX_ATTEMPTS = 3;
 const MAX_ERROR_LENGTH = 600;
 const OUTAGE_RETRY_MS = 2000;
+const HELD_BACK_RETRY_MS = 1000;
 /** For DuckDB to delete what an interrupted statement has spilled. */
 const CLEAN_UP_MS = 1000;
 const notificationSchema = z.object({ id: z.uuid() });
@@ -21,6 +23,7 @@ const notificationSchema = z.object({ id: z.uuid() });
 @Injectable()
 export class JobRunner implements OnApplicationBootstrap {
   private readonly kinds: JobKind[] = [];
+  private readonly holds: ((job: Job) => boolean)[] = [];
   private readonly seconds: Histogram;
 
   constructor(
@@ -62,12 +65,18 @@ export class JobRunner implements OnApplicationBootstrap {
     });
   }
 
+  /** Keeps a job from beginning or going on, for as long as `mustWait` is true of it. */
+  holdBack(mustWait: (job: Job) => boolean): void {
+    this.holds.push(mustWait);
+  }
+
   private async run(kind: JobKind, id: string): Promise<void> {
     const { leases, jobs, clock } = this;
     const tools = { leases, jobs, clock, leaseMs: this.settings.jobLeaseMs, shutdown: this.tasks.signal };
     await using run = await JobRun.begin(kind, id, tools);
     if (run === undefined) return;
     const { row } = run;
+    if (this.holds.some((mustWait) => mustWait(row))) return run.resumeIn(HELD_BACK_RETRY_MS, run.state);
     const stopTimer = this.seconds.startTimer({ kind: kind.name });
     try {
       if (row.attempts > MAX_ATTEMPTS && !row.mustFinish) {

@@ -14,13 +14,11 @@ import { CLAIM_TABLE } from './claims/claim-table.js';
 import { ClaimService } from './claims/claim.service.js';
 import { ClaimsController } from './claims/claims.controller.js';
 import { DynamoClaimStore } from './claims/dynamo-claim-store.js';
-import { RedemptionBackfill, RedemptionBackfillRow } from './claims/redemption-backfill.js';
 import { DynamoStockStore, STOCK_TABLE } from './stock/dynamo-stock-store.js';
 import { StockAllocator } from './stock/stock-allocator.js';
 import { StockService } from './stock/stock.service.js';
 
 export const COUPON_STORES: ModuleStores = {
-  entities: [RedemptionBackfillRow],
   dynamoTables: () => [STOCK_TABLE, CLAIM_TABLE],
 };
 
@@ -34,7 +32,6 @@ export const COUPON_STORES: ModuleStores = {
     ClaimService,
     DynamoClaimStore,
     DynamoStockStore,
-    RedemptionBackfill,
     StockService,
     {
       provide: StockAllocator,
@@ -43,6 +40,6 @@ export const COUPON_STORES: ModuleStores = {
         new StockAllocator(stock, claims, clock, Math.random),
     },
   ],
-  exports: [ClaimOutbox, StockService],
+  exports: [ClaimListService, ClaimOutbox, StockService],
 })
 export class CouponsModule {}

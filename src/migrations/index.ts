@@ -19,6 +19,8 @@ import { LIST_CHECKSUMS } from './0018-list-checksums.js';
 import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
 import type { Migration } from './steps.js';
 
+export { UPGRADE_STORES, UpgradesModule } from './upgrades/upgrades.module.js';
+
 /** A released migration never changes. A change to a table is a new file, added at the end. */
 export const MIGRATIONS: readonly Migration[] = [
   ...FIRST_TABLES,

@@ -12,6 +12,7 @@ import { ALL_STORES } from '../deployment/index.js';
 import { EventsModule } from '../events/index.js';
 import { HistoryModule } from '../history/index.js';
 import { LedgerModule } from '../ledger/index.js';
+import { UpgradesModule } from '../migrations/index.js';
 import { PrivacyModule } from '../privacy/index.js';
 import { ReportsModule } from '../reports/index.js';
 import { ServingModule } from '../serving/index.js';
@@ -45,6 +46,7 @@ export class AppModule implements OnModuleInit {
         HistoryModule,
         AnalyticsModule,
         ReportsModule,
+        UpgradesModule,
       ],
       controllers: [HealthController, FlushController, ChangesController],
     };

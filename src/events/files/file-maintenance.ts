@@ -8,7 +8,7 @@ import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
 import { catalogVersion, filesAt, nextCatalogVersion, retireFiles } from './catalog.js';
 import { EventDayRow, type EventFile, EventFileRow } from './file-rows.js';
-import { EVENT_FOLDER, FORMER_ROLLUP_FOLDER, dayOf, eventsKey, manifestKey } from './layout.js';
+import { EVENT_FOLDER, dayOf, eventsKey, manifestKey } from './layout.js';
 import { closeVersions, unpinEndedJobs } from './pinned-versions.js';
 
 /** For readers that pin no version: direct queries, ingestion, and engines that have read a manifest. */
@@ -35,7 +35,6 @@ export class FileMaintenance implements OnApplicationBootstrap {
     if (retentionDays !== undefined)
       every('retire-old-events', HOUR_MS, () => this.retireOlderThan(retentionDays));
     this.orphans.sweep(EVENT_FOLDER, listedFiles);
-    this.orphans.sweep(FORMER_ROLLUP_FOLDER, () => Promise.resolve([]));
   }
 
   /** Ends the grace of retired files. Reports that have pinned them, activity and the ledger are still waited for. */

@@ -2,8 +2,6 @@ import { DAY_MS } from '#core';
 import type { EventFile } from './file-rows.js';
 
 export const EVENT_FOLDER = 'events';
-/** Earlier releases kept totals and ids here. Nothing reads them. */
-export const FORMER_ROLLUP_FOLDER = 'rollups';
 
 type Named = Pick<EventFile, 'id' | 'day'>;
 

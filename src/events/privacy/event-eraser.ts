@@ -12,7 +12,7 @@ import { FileMaintenance, listedFiles } from '../files/file-maintenance.js';
 import { queryFiles } from '../files/file-queries.js';
 import { FileRewriter, rewriteOf } from '../files/file-rewriter.js';
 import { type EventFile, EventFileRow } from '../files/file-rows.js';
-import { EVENT_FOLDER, FORMER_ROLLUP_FOLDER, scanParquet } from '../files/layout.js';
+import { EVENT_FOLDER, scanParquet } from '../files/layout.js';
 import { ANONYMISED } from './anonymise.js';
 import { EventExporter } from './event-exporter.js';
 
@@ -89,7 +89,6 @@ export class EventEraser implements OnModuleInit {
       await this.maintenance.makeDue(retired);
       await this.deleteUnlisted(session, startedAt);
     });
-    await this.files.deleteFolder(`${FORMER_ROLLUP_FOLDER}/`);
     return true;
   }
 
