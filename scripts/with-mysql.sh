@@ -26,12 +26,16 @@ show_log_and_fail() {
   exit 1
 }
 
+# No test kills the server, so it need not pay for surviving that.
+not_durable=(--innodb-doublewrite=0 --innodb-flush-log-at-trx-commit=0 --innodb-flush-method=nosync
+  --innodb-file-per-table=0 --innodb-stats-persistent=0)
+
 # Each of these two makes an empty data folder, and sets `start` to the server's command.
 prepare_mariadb() {
   command -v mariadbd >/dev/null || install_packages mariadb-server
   mariadb-install-db --no-defaults --datadir="$folder/data" --user="$(id -un)" --skip-test-db \
     >"$folder/log" 2>&1 || show_log_and_fail
-  start=(mariadbd --no-defaults --innodb-buffer-pool-size=3G)
+  start=(mariadbd --no-defaults --innodb-buffer-pool-size=3G --debug-no-sync "${not_durable[@]}")
 }
 
 prepare_mysql() {
@@ -45,10 +49,8 @@ prepare_mysql() {
     install_packages qemu-user libc6-amd64-cross
     start=(qemu-x86_64 -L /usr/x86_64-linux-gnu "${start[@]}" --innodb-use-native-aio=0)
   fi
-  # No test kills the server, so it need not pay for surviving that.
-  start+=(--skip-log-bin --performance-schema=0 --innodb-doublewrite=0 --innodb-flush-log-at-trx-commit=0
-    --innodb-flush-method=nosync --innodb-checksum-algorithm=none --innodb-log-checksums=0 --innodb-file-per-table=0
-    --innodb-stats-persistent=0 --innodb-log-spin-cpu-pct-hwm=0 --innodb-spin-wait-delay=0 --innodb-sync-spin-loops=0
+  start+=("${not_durable[@]}" --skip-log-bin --performance-schema=0 --innodb-checksum-algorithm=none
+    --innodb-log-checksums=0 --innodb-log-spin-cpu-pct-hwm=0 --innodb-spin-wait-delay=0 --innodb-sync-spin-loops=0
     --auto-generate-certs=0)
   "${start[@]}" --initialize-insecure --datadir="$folder/data" --user="$(id -un)" >"$folder/log" 2>&1 || show_log_and_fail
   start+=(--mysqlx=0)

@@ -9,10 +9,10 @@ import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
 import { until } from './eventually.ts';
 import { Instance } from './instance.ts';
-import { migrateFromTemplate } from './mysql-template.ts';
 import { MYSQL_URL } from './optional-inputs.ts';
-import { ROOT, runEndcap, scratchFolder, startEndcap } from './processes.ts';
+import { Child, ROOT, runEndcap, scratchFolder } from './processes.ts';
 import { FaultyProxy, TcpProxy } from './proxies.ts';
+import { StoreTemplate } from './store-template.ts';
 
 export { MYSQL_URL };
 
@@ -25,14 +25,16 @@ const QUICK_SETTINGS = {
   ENDCAP_DRAIN_SECONDS: '0',
 };
 
-/** The stores of one test file, on `endcap local`, and the instances that join them. */
+/** The stores of one test file, and the instances that join them. */
 export class Stack {
   folder = scratchFolder();
+  /** The stand-ins' data, with SQLite and the file storage if the stack uses those. */
+  storesFolder = join(this.folder, 'stores', 'stores');
   env = {};
   instances = [];
   /** With `faults`, the proxies that the instances go through. */
   proxies = {};
-  #local;
+  #standIns;
   #mysql;
   #clockOffsetMs = 0;
   #root;
@@ -46,33 +48,18 @@ export class Stack {
   async start({ faults = false, s3 = MYSQL_URL !== undefined, env = QUICK_SETTINGS } = {}) {
     writeFileSync(this.#clockFile, '0');
     writeFileSync(this.#callsFile, '');
-    // Stores cannot be mixed. To replace any of those of `local` is to make a second deployment beside it.
-    const isSeparate = s3 || MYSQL_URL || DYNAMODB_URL;
-    this.#local = startEndcap(['local'], {
-      root: this.#root,
-      env: {
-        ENDCAP_DATA_DIR: join(this.folder, 'stores'),
-        ENDCAP_RESOURCE_PREFIX: isSeparate ? 'unused' : 'endcap',
-      },
-    });
-    await this.#local.waitFor(/^ready$/m);
-    const printed = Object.fromEntries(
-      [...this.#local.stdout.matchAll(/^(\w+)=(.*)$/gm)].map(([, name, value]) => [name, value]),
-    );
-    this.env = { ...printed, AWS_ENDPOINT_URL_S3: printed.AWS_ENDPOINT_URL_SQS, ...env };
-    if (isSeparate) {
-      this.env.ENDCAP_RESOURCE_PREFIX = 'endcap';
-      this.env.ENDCAP_DATABASE_URL = `sqlite:${join(this.folder, 'sql.sqlite')}`;
-      this.env.ENDCAP_STORAGE_URL = pathToFileURL(join(this.folder, 'storage')).href;
-    }
     const name = `endcap_${randomBytes(6).toString('hex')}`;
-    if (DYNAMODB_URL)
-      Object.assign(this.env, { AWS_ENDPOINT_URL_DYNAMODB: DYNAMODB_URL, ENDCAP_RESOURCE_PREFIX: name });
-    this.#connectClients();
-    if (s3) await this.#useS3();
+    this.env = {
+      ...env,
+      ENDCAP_DATABASE_URL: `sqlite:${join(this.storesFolder, 'sql.sqlite')}`,
+      ENDCAP_STORAGE_URL: s3 ? 's3://endcap/data' : pathToFileURL(join(this.storesFolder, 'files')).href,
+      ENDCAP_RESOURCE_PREFIX: DYNAMODB_URL ? name : 'endcap',
+    };
     if (MYSQL_URL) await this.#useMysql(name);
-    if (MYSQL_URL && this.#root === ROOT) await migrateFromTemplate(this.#mysql, name, () => this.#migrate());
-    else if (isSeparate) await this.#migrate();
+    const migrate = () => this.#migrate({ s3 });
+    if (DYNAMODB_URL || this.#root !== ROOT) await migrate();
+    else await new StoreTemplate({ s3, mysql: this.#mysql }).fill(this.storesFolder, migrate);
+    await this.#startStandIns();
     if (faults) await this.#insertProxies();
     return this;
   }
@@ -202,7 +189,7 @@ export class Stack {
   async stop() {
     await Promise.all(this.instances.map((instance) => instance.stop('SIGKILL')));
     for (const proxy of Object.values(this.proxies)) proxy.stop();
-    await this.#local.stop('SIGKILL');
+    await this.#standIns?.stop('SIGKILL');
     await this.#mysql?.query(`DROP DATABASE ${new URL(this.env.ENDCAP_DATABASE_URL).pathname.slice(1)}`);
     await this.#mysql?.end();
     const calls = new Set(readFileSync(this.#callsFile, 'utf8').split('\n').filter(Boolean));
@@ -236,8 +223,14 @@ export class Stack {
     };
   }
 
-  #connectClients() {
-    const { env } = this;
+  async #startStandIns() {
+    this.#standIns = new Child(process.execPath, [
+      join(ROOT, 'test/support/stand-ins.js'),
+      this.storesFolder,
+    ]);
+    const [printed] = await this.#standIns.waitFor(/^{.*}$/m);
+    const env = Object.assign(this.env, JSON.parse(printed));
+    if (DYNAMODB_URL) env.AWS_ENDPOINT_URL_DYNAMODB = DYNAMODB_URL;
     const config = {
       region: env.AWS_REGION,
       credentials: { accessKeyId: env.AWS_ACCESS_KEY_ID, secretAccessKey: env.AWS_SECRET_ACCESS_KEY },
@@ -247,11 +240,6 @@ export class Stack {
     this.s3 = new S3({ ...config, endpoint: env.AWS_ENDPOINT_URL_S3, forcePathStyle: true });
   }
 
-  async #useS3() {
-    await this.s3.createBucket({ Bucket: 'endcap' });
-    this.env.ENDCAP_STORAGE_URL = 's3://endcap/data';
-  }
-
   async #useMysql(database) {
     this.#mysql = await createConnection(MYSQL_URL);
     await this.#mysql.query(`CREATE DATABASE ${database}`);
@@ -259,8 +247,12 @@ export class Stack {
     this.env.ENDCAP_DATABASE_URL = `${MYSQL_URL}/${database}`;
   }
 
-  async #migrate() {
+  /** The stand-ins are stopped afterwards, so that their files can be copied. */
+  async #migrate({ s3 }) {
+    await this.#startStandIns();
+    if (s3) await this.s3.createBucket({ Bucket: 'endcap' });
     const { code, output } = await this.run(['migrate']);
+    await this.#standIns.stop('SIGKILL');
     if (code !== 0) throw new Error(output);
   }
 
