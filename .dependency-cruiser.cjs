@@ -10,6 +10,7 @@ const arrows = {
   'libs/sql': ['libs/runtime', 'libs/core'],
   'libs/aws': ['libs/runtime', 'libs/core'],
   'libs/storage': ['libs/aws', 'libs/sql', 'libs/runtime', 'libs/core'],
+  'libs/catalog': ['libs/storage', 'libs/sql', 'libs/runtime', 'libs/core'],
   'libs/jobs': ['libs/storage', 'libs/aws', 'libs/sql', 'libs/runtime', 'libs/core'],
   'libs/duckdb': ['libs/storage', 'libs/runtime', 'libs/core'],
 };

@@ -2,14 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import pLimit from 'p-limit';
 import { Clock, HOUR_MS } from '#core';
 import { DataFolder, Metrics, Settings, TaskRunner } from '#runtime';
+import { ChecksumError, OWN_CHECKSUMS, checksumOf } from './checksum.js';
 import { DiskReserve } from './disk-reserve.js';
 import { FileStore } from './file-store.js';
 
 export const CACHE_FOLDER = 'cache';
-const DOWNLOADS_AT_ONCE = 8;
 /** A file that was deleted from storage, as by an erasure, is not used again, and must not stay here for good. */
 const MAX_UNUSED_MS = 23 * HOUR_MS;
 
@@ -22,18 +21,21 @@ interface CachedFile {
 }
 
 /** Local paths of stored files. They stay on disk until this is disposed. */
-export interface PinnedFiles extends Disposable {
-  paths(keys: readonly string[]): Promise<string[]>;
+export interface LocalCopies extends Disposable {
+  /** Rejects with a `ChecksumError` if the file is not as it was stored. */
+  path(file: { readonly key: string; readonly checksum: string | null }): Promise<string>;
 }
 
 /**
- * Lets DuckDB read files that are on S3. They never change, so nothing is ever invalidated. The least recently used
+ * Gives DuckDB stored files on this disk, and checks them. Those on S3 are copied. They never change, so nothing is ever invalidated. The least recently used
  * go when the cache is over its size or the disk is short of room, but never those that a running query has pinned.
  */
 @Injectable()
 export class FileCache implements OnApplicationBootstrap {
   /** In order of last use. */
   private readonly cached = new Map<string, CachedFile>();
+  /** For each path that has matched its checksum within the hour, what the file system said of it then. */
+  private readonly verified = new Map<string, string>();
   private readonly folder: string;
   private bytes = 0;
   private removals = Promise.resolve();
@@ -53,33 +55,56 @@ export class FileCache implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.tasks.every({ name: 'expire-cached-files', intervalMs: HOUR_MS }, () => this.evict());
+    this.tasks.every({ name: 'expire-cached-files', intervalMs: HOUR_MS }, () => {
+      this.verified.clear();
+      return this.evict();
+    });
   }
 
-  pin(): PinnedFiles {
+  pin(): LocalCopies {
     const pinned: CachedFile[] = [];
-    const downloads = pLimit(DOWNLOADS_AT_ONCE);
-    const fetch = async (key: string): Promise<string> => {
+    const fetch = async (key: string, checksum: string | null): Promise<string> => {
+      const wasCached = this.cached.has(key);
       const file = this.use(key, async (path) => this.reserve.write(path, await this.files.read(key)));
       pinned.push(file);
       await file.ready;
-      return file.path;
+      try {
+        return await this.verify(key, file.path, checksum);
+      } catch (error) {
+        if (this.cached.get(key) === file) this.remove(key, file);
+        // The fault may be in the copy alone.
+        if (wasCached) return fetch(key, checksum);
+        throw error;
+      }
     };
     return {
-      paths: (keys) => downloads.map(keys, (key) => this.files.localPath(key) ?? fetch(key)),
-      [Symbol.dispose]: () => {
-        downloads.clearQueue();
-        this.release(pinned);
+      path: ({ key, checksum }) => {
+        const inPlace = this.files.localPath(key);
+        return inPlace === undefined ? fetch(key, checksum) : this.verify(key, inPlace, checksum);
       },
+      [Symbol.dispose]: () => this.release(pinned),
     };
   }
 
-  /** Uploads a new file, and keeps it, since the next batch is checked against it. */
-  async store(key: string, localPath: string): Promise<void> {
+  /** Uploads a new file and answers its checksum. The file is kept, since it is likely to be read next. */
+  async store(key: string, localPath: string, hasOwnChecksums: boolean = false): Promise<string> {
+    const checksum = hasOwnChecksums ? OWN_CHECKSUMS : await checksumOf(localPath);
     await this.files.upload(key, localPath);
-    if (this.files.localPath(key) !== undefined) return;
-    const file = this.use(key, (path) => rename(localPath, path));
-    await file.ready.finally(() => this.release([file]));
+    if (this.files.localPath(key) === undefined) {
+      const file = this.use(key, (path) => rename(localPath, path));
+      await file.ready.finally(() => this.release([file]));
+    }
+    return checksum;
+  }
+
+  /** Reads a file whole when it is first used, and again once it has been touched or an hour has passed. */
+  private async verify(key: string, path: string, checksum: string | null): Promise<string> {
+    const { size, ctimeMs } = await stat(path);
+    const state = `${checksum} ${size} ${ctimeMs}`;
+    if (checksum === null || checksum === OWN_CHECKSUMS || this.verified.get(path) === state) return path;
+    if ((await checksumOf(path)) !== checksum) throw new ChecksumError(key);
+    this.verified.set(path, state);
+    return path;
   }
 
   private use(key: string, fill: (path: string) => Promise<void>): CachedFile {

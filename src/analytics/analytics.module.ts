@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { CatalogModule } from '#catalog';
 import { DuckDbModule } from '#duckdb';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
@@ -6,6 +7,7 @@ import { EventsModule } from '../events/index.js';
 import { PrivacyModule } from '../privacy/index.js';
 import { RemoteEngineModule } from './engines/remote/remote-engine.module.js';
 import { SqlEngine } from './engines/sql/sql-engine.js';
+import { DictionaryCatalog, IndexCatalog } from './event-index/index-catalogs.js';
 import { IndexReader } from './event-index/index-reader.js';
 import { IndexRow, PartRow } from './event-index/index-rows.js';
 import { IndexWriter } from './event-index/index-writer.js';
@@ -18,9 +20,26 @@ export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, PartRow] };
 
 @Module({
   // Importing the events has their part of an erasure run before the index's.
-  imports: [DuckDbModule, EventsModule, PrivacyModule, RemoteEngineModule, RuntimeModule, StorageModule],
+  imports: [
+    CatalogModule,
+    DuckDbModule,
+    EventsModule,
+    PrivacyModule,
+    RemoteEngineModule,
+    RuntimeModule,
+    StorageModule,
+  ],
   controllers: [PanelsController],
-  providers: [PanelService, SqlEngine, Indexer, IndexReader, IndexWriter, ScannerPools],
+  providers: [
+    PanelService,
+    SqlEngine,
+    DictionaryCatalog,
+    IndexCatalog,
+    Indexer,
+    IndexReader,
+    IndexWriter,
+    ScannerPools,
+  ],
   exports: [PanelService],
 })
 export class AnalyticsModule {}

@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AwsModule } from '#aws';
+import { CatalogModule } from '#catalog';
 import { DuckDbModule } from '#duckdb';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
@@ -8,27 +9,32 @@ import { ActivityReader } from './activity/activity-reader.js';
 import { activityTables } from './activity/activity-table.js';
 import { ActivityWriter } from './activity/activity-writer.js';
 import { ActivityController } from './activity/activity.controller.js';
+import { FileConsumers } from './consumers/file-consumers.js';
+import { FileDispatcher } from './consumers/file-dispatcher.js';
+import { UnreadFileRow } from './consumers/unread-files.js';
 import { Compactor } from './files/compactor.js';
-import { FileMaintenance } from './files/file-maintenance.js';
+import { EventCatalog } from './files/event-catalog.js';
 import { FileRewriter } from './files/file-rewriter.js';
-import { EventDayRow, EventFileRow, PinnedVersionRow } from './files/file-rows.js';
+import { EventFileRow, PinnedVersionRow, UncompactedDayRow } from './files/file-rows.js';
+import { ManifestWriter } from './files/manifest-writer.js';
 import { BatchIngestor } from './ingest/batch-ingestor.js';
 import { DeadLetterService } from './ingest/dead-letter.service.js';
 import { DeadLettersController } from './ingest/dead-letters.controller.js';
 import { EventConsumer } from './ingest/event-consumer.js';
+import { FileReadmitter } from './ingest/file-readmitter.js';
 import { IngestBacklog } from './ingest/ingest-backlog.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
 import { EventEraser } from './privacy/event-eraser.js';
 import { EventExporter } from './privacy/event-exporter.js';
 
 export const EVENT_STORES: ModuleStores = {
-  entities: [EventFileRow, EventDayRow, PinnedVersionRow],
+  entities: [EventFileRow, UncompactedDayRow, UnreadFileRow, PinnedVersionRow],
   dynamoTables: (nowMs) => activityTables(nowMs),
   queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE],
 };
 
 @Module({
-  imports: [AwsModule, DuckDbModule, PrivacyModule, RuntimeModule, StorageModule],
+  imports: [AwsModule, CatalogModule, DuckDbModule, PrivacyModule, RuntimeModule, StorageModule],
   controllers: [DeadLettersController, ActivityController],
   providers: [
     EventEraser,
@@ -41,9 +47,22 @@ export const EVENT_STORES: ModuleStores = {
     DeadLetterService,
     EventConsumer,
     EventPublisher,
-    FileMaintenance,
+    EventCatalog,
+    FileConsumers,
+    FileDispatcher,
+    FileReadmitter,
+    ManifestWriter,
     FileRewriter,
   ],
-  exports: [ActivityWriter, BatchIngestor, FileRewriter, IngestBacklog, EventPublisher],
+  exports: [
+    ActivityWriter,
+    BatchIngestor,
+    EventCatalog,
+    FileConsumers,
+    FileDispatcher,
+    FileRewriter,
+    IngestBacklog,
+    EventPublisher,
+  ],
 })
 export class EventsModule {}

@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import { Catalogs } from '#catalog';
 import { Clock, DAY_MS, MINUTE_MS } from '#core';
 import { DuckDb, type Session } from '#duckdb';
 import { Settings } from '#runtime';
 import { Sql } from '#sql';
-import { FileCache, ScratchSpace } from '#storage';
+import { ScratchSpace } from '#storage';
 import { InvalidFileError } from '#tabular';
 import { type ImportState, NOTHING_IMPORTED, importFailure } from '../imports/index.js';
-import { BatchIngestor, catalogVersion, eventsKey, liveFiles, loadBatch } from '../events/index.js';
+import { BatchIngestor, catalogVersion, liveFiles, loadBatch } from '../events/index.js';
 import {
   type Fingerprint,
   daysOf,
@@ -43,7 +44,7 @@ export class HistoryImporter {
     private readonly ingestor: BatchIngestor,
     private readonly shared: SharedEventStore,
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly settings: Settings,
@@ -97,11 +98,11 @@ export class HistoryImporter {
     if (!hasIds && overlap === undefined) refuseOverlap(earlier, fingerprint);
     if (!hasIds && overlap !== 'skip') return { fingerprint, shared: 0 };
 
-    using pinned = this.cache.pin();
+    using pinned = this.catalogs.pin();
     const near = importsNear(earlier, fingerprint);
     const files = await this.sql.run((db) => liveFiles(db, daysOf(fingerprint, DAY_MS)));
     const paths = await pinned.paths(
-      files.filter((file) => near.some((other) => overlaps(other, file, MINUTE_MS))).map(eventsKey),
+      files.filter((file) => near.some((other) => overlaps(other, file, MINUTE_MS))),
     );
     let shared = 0;
     if (paths.length > 0)

@@ -1,13 +1,16 @@
 import { Injectable } from '@nestjs/common';
-import { Between, type EntityManager, IsNull, LessThanOrEqual, MoreThanOrEqual, Not } from 'typeorm';
+import { MoreThanOrEqual } from 'typeorm';
+import { Catalogs } from '#catalog';
 import { Clock, DAY_MS } from '#core';
 import { DuckDb, type Session } from '#duckdb';
 import type { RunningJob } from '#jobs';
 import { Sql } from '#sql';
-import { FileCache, ScratchSpace } from '#storage';
+import { ScratchSpace } from '#storage';
 import type { ImportState } from '../imports/index.js';
 import {
-  ACTIVITY_CONDITION,
+  activityCondition,
+  FileConsumers,
+  unreadFiles,
   ActivityWriter,
   type EventFile,
   EventFileRow,
@@ -18,7 +21,6 @@ import {
   type Rewrite,
   activitySince,
   dayOf,
-  eventsKey,
   liveFiles,
   queryFiles,
   rewriteOf,
@@ -51,8 +53,9 @@ export class HistoryReverter {
     private readonly rewriter: FileRewriter,
     private readonly shared: SharedEventStore,
     private readonly activity: ActivityWriter,
+    private readonly consumers: FileConsumers,
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly clock: Clock,
@@ -61,7 +64,7 @@ export class HistoryReverter {
   async run(job: RevertJob, target: HistoryImport): Promise<void> {
     if (job.state.nextDay === undefined) await this.removeEvents(job, target);
     // A copy that is under way would bring deleted items back.
-    if (await this.sql.run((db) => stopCopying(db, target))) return job.resumeIn(COPY_WAIT_MS, job.state);
+    if (!(await this.stopCopying(target))) return job.resumeIn(COPY_WAIT_MS, job.state);
     await this.removeActivity(job, target.id);
     await job.finish(job.state);
   }
@@ -98,7 +101,7 @@ export class HistoryReverter {
     const files = await this.sql.run((db) => liveFiles(db, daysOf(target, DAY_MS)));
     const counts = await queryFiles<{ removed: bigint }>(
       session,
-      this.cache,
+      this.catalogs,
       files,
       `SELECT filename, count(*) FILTER (heir IS NULL) AS removed
        FROM ${scanEvents('$paths')} stored LEFT JOIN heirs ON ${sameRow('stored', 'heirs')} WHERE import_id = $importId GROUP BY filename`,
@@ -150,16 +153,15 @@ export class HistoryReverter {
     retired: readonly EventFile[],
     outputs: { kept: string; removed: string },
   ): Promise<void> {
-    using pinned = this.cache.pin();
+    using pinned = this.catalogs.pin();
     const live = await this.sql.run((db) => liveFiles(db, { first: day, last: day }));
     const parameters = {
       ...outputs,
-      retired: await pinned.paths(retired.map(eventsKey)),
-      live: await pinned.paths(live.map(eventsKey)),
-      activitySinceMs: activitySince(this.clock.now()),
+      retired: await pinned.paths(retired),
+      live: await pinned.paths(live),
       importId,
     };
-    const former = `(FROM ${scanParquet('$retired')} WHERE import_id = $importId AND ${ACTIVITY_CONDITION}) former`;
+    const former = `(FROM ${scanParquet('$retired')} WHERE import_id = $importId AND ${activityCondition(this.clock.now())}) former`;
     const stored = `${live.length === 0 ? NO_EVENTS : scanParquet('$live')} stored`;
     const isSame = `${sameRow('stored', 'former')} AND stored.user_id = former.user_id`;
     await this.duckDb.run('import', job.signal, async (session) => {
@@ -173,20 +175,17 @@ export class HistoryReverter {
       );
     });
   }
-}
 
-/** Cancels the copying of the import's files to activity where no worker is at it. Answers whether any goes on. */
-async function stopCopying(db: EntityManager, target: HistoryImport): Promise<boolean> {
-  const { first, last } = daysOf(target);
-  const pending = { activityFrom: Not(IsNull()), day: Between(first, last) };
-  await db.update(
-    EventFileRow,
-    { ...pending, addedIn: target.addedIn, activityLeasedUntil: 0 },
-    { activityFrom: null },
-  );
-  // Which files release 0.1.0 wrote for an import is not known, so all that came before its tracing are waited for.
-  return db.existsBy(EventFileRow, {
-    ...pending,
-    addedIn: target.isLegacy ? LessThanOrEqual(target.addedIn) : target.addedIn,
-  });
+  /** Cancels the copying of the import's files to activity. False while a worker is still at one of them. */
+  private async stopCopying(target: HistoryImport): Promise<boolean> {
+    const unread = await this.sql.run((db) =>
+      unreadFiles(db, this.activity.name)
+        .andWhere('f.day BETWEEN :first AND :last', daysOf(target))
+        .getMany(),
+    );
+    const own = unread.filter(({ file }) => file.addedIn === target.addedIn);
+    // Which files release 0.1.0 wrote for an import is not known, so all that came before its tracing are waited for.
+    const isWaiting = target.isLegacy && unread.some(({ file }) => file.addedIn < target.addedIn);
+    return (await this.consumers.withdraw(this.activity, own)) && !isWaiting;
+  }
 }

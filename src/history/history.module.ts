@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { CatalogModule } from '#catalog';
 import { DuckDbModule } from '#duckdb';
 import { JobsModule } from '#jobs';
 import { type ModuleStores, StorageModule } from '#storage';
@@ -24,7 +25,7 @@ export const HISTORY_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [DuckDbModule, EventsModule, ImportsModule, JobsModule, StorageModule],
+  imports: [CatalogModule, DuckDbModule, EventsModule, ImportsModule, JobsModule, StorageModule],
   controllers: [HistoryController],
   providers: [
     HistoryImporter,

@@ -1,16 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
+import { Catalogs } from '#catalog';
 import { chunk } from '#core';
 import { DuckDb, type Session } from '#duckdb';
 import { type Job, type RunningJob, findJobs } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql, insertIfAbsent } from '#sql';
-import { FileCache } from '#storage';
 import type { ImportState } from '../imports/index.js';
 import {
   type EventFile,
   FileRewriter,
   type Rewrite,
-  eventsKey,
   liveFiles,
   queryFiles,
   rewriteOf,
@@ -51,7 +50,7 @@ export class LegacyImportTracer {
   constructor(
     private readonly rewriter: FileRewriter,
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly sql: Sql,
   ) {}
 
@@ -123,7 +122,7 @@ export class LegacyImportTracer {
     if (known.length === 0) return [];
     const counts = await queryFiles<{ digest: string; events: bigint }>(
       session,
-      this.cache,
+      this.catalogs,
       files,
       `SELECT filename, ${DIGEST_OF_ID} AS digest, count(*) AS events FROM ${scanParquet('$paths')}
        WHERE digest IN (SELECT unnest($digests)) GROUP BY ALL`,
@@ -168,8 +167,8 @@ export class LegacyImportTracer {
     textDigest: string | undefined,
     batch: number | undefined,
   ): Promise<StoredGroup[]> {
-    using pinned = this.cache.pin();
-    const parameters = { paths: await pinned.paths(files.map(eventsKey)), digest: textDigest ?? '' };
+    using pinned = this.catalogs.pin();
+    const parameters = { paths: await pinned.paths(files), digest: textDigest ?? '' };
     const source = `(FROM ${scanParquet('$paths')}${textDigest === undefined ? '' : ` WHERE ${DIGEST_OF_ID} = $digest`})`;
     const totals = await totalsOf(session, source, parameters);
     if (totals === undefined || !Object.keys(totals.byType).every((type) => IMPORTED_TYPES.includes(type)))

@@ -47,8 +47,10 @@ export class SharedEventStore implements OnApplicationBootstrap {
     await session.query(
       'CREATE TEMP TABLE heirs (heir VARCHAR, id VARCHAR, type VARCHAR, campaign_id VARCHAR, at_ms BIGINT)',
     );
-    using pinned = this.cache.pin();
-    const paths = await pinned.paths(imports.filter(({ hasShared }) => hasShared).map(({ id }) => keyOf(id)));
+    using copies = this.cache.pin();
+    const paths: string[] = [];
+    for (const { id, hasShared } of imports)
+      if (hasShared) paths.push(await copies.path({ key: keyOf(id), checksum: null }));
     if (paths.length === 0) return;
     await session.query(
       `INSERT INTO heirs SELECT min(import_id), id, type, campaign_id, at_ms FROM ${scanParquet('$paths')} GROUP BY ALL`,

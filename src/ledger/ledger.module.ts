@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { CatalogModule } from '#catalog';
 import { DuckDbModule } from '#duckdb';
 import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
@@ -10,6 +11,7 @@ import { ReconciliationRow, DayRow, EntryRow, WriterRow } from './books/book-row
 import { Bookkeeper } from './books/bookkeeper.js';
 import { CursorRow } from './books/cursors.js';
 import { EntryOutbox } from './books/entry-outbox.js';
+import { ChargeCatalog } from './charges/charge-catalog.js';
 import { ChargeCompactor } from './charges/charge-compactor.js';
 import { ChargeFileRow } from './charges/charge-file.js';
 import { ChargeRecorder } from './charges/charge-recorder.js';
@@ -39,11 +41,20 @@ export const LEDGER_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [CampaignModule, DuckDbModule, EventsModule, JobsModule, RuntimeModule, StorageModule],
+  imports: [
+    CampaignModule,
+    CatalogModule,
+    DuckDbModule,
+    EventsModule,
+    JobsModule,
+    RuntimeModule,
+    StorageModule,
+  ],
   controllers: [SpendsController, ReversalsController, StatementController],
   providers: [
     Reconciliations,
     Bookkeeper,
+    ChargeCatalog,
     ChargeCompactor,
     ChargeRecorder,
     ChargeStore,

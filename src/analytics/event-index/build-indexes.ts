@@ -1,4 +1,4 @@
-import { type EventFile, eventsKey } from '../../events/index.js';
+import { type EventFile } from '../../events/index.js';
 import { scanCountedEvents } from '../engines/sql/counted-events.js';
 import { sameValues } from '../engines/sql/source.js';
 import { numberValues } from './dictionary.js';
@@ -21,7 +21,7 @@ export async function buildIndexes(
 ): Promise<BuiltIndexes> {
   const { session, scanners, pinned, signal } = work;
   const parameters = {
-    paths: await pinned.paths(groups.flat().map(eventsKey)),
+    paths: await pinned.paths(groups.flat()),
     outputs: groups.flatMap((files, output) => files.map(() => output)),
   };
   const events = scanCountedEvents('$paths');

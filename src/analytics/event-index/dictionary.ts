@@ -2,7 +2,7 @@ import type { Parameters } from '#duckdb';
 import { PARQUET_OPTIONS, scanParquet } from '../../events/index.js';
 import { sameValues } from '../engines/sql/source.js';
 import { type Part, nextNumber, partsOf } from './index-rows.js';
-import { DICTIONARIES, type Dictionary, MAX_NUMBER, partKeys } from './layout.js';
+import { DICTIONARIES, type Dictionary, MAX_NUMBER, hashesOf } from './layout.js';
 import type { Workspace } from './workspace.js';
 
 /** Small, since a look-up reads a whole row group for each hash that it finds. */
@@ -76,14 +76,14 @@ async function candidates(
     );
     await Promise.all(
       scanners.shareOut(searched).map(async (some) => {
-        const paths = await pinned.paths(some.map((part) => partKeys(part)[1]));
+        const paths = await pinned.paths(some.map(hashesOf));
         const hashes = await scanners.run('findHashes', { wanted, paths, limit: MAX_HASHES_FOUND }, signal);
         some.forEach((part, index) => found.set(part, hashes[index] ?? null));
       }),
     );
   }
   const read = values === 0 ? [] : parts.filter((part) => found.get(part)?.length !== 0);
-  const paths = await pinned.paths(read.map((part) => partKeys(part)[0]));
+  const paths = await pinned.paths(read);
   const selects = read.map((part, index) => {
     const hashes = found.get(part);
     return `${selectEntries(dictionary, `$part${index}`)}${hashes ? ` WHERE hash IN (${hashes.join()})` : ''}`;

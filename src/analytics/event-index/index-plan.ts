@@ -1,11 +1,8 @@
-import { chunkByWeight } from '#core';
 import { type EventFile, countEvents } from '../../events/index.js';
 import type { Part } from './index-rows.js';
 
 type Sized = Pick<EventFile, 'events'>;
 
-/** Each batch reads the dictionaries once, and its ids must fit in memory. */
-const BATCH = { maxWeight: 5_000_000, maxItems: 500 };
 /** Bounds what a merge or an erasure rewrites at once. */
 const MAX_PART_ENTRIES = 2_000_000;
 
@@ -19,10 +16,6 @@ const MAX_EVENTS_INDEXED_ON_DEMAND = 3_000_000;
 /** Opening these takes about a second, however small they are. */
 const MAX_DIRECT_FILES = 2000;
 const INDEXED_FILE_COST = 1 / 4;
-
-export function planBatches<File extends Sized>(files: readonly File[]): File[][] {
-  return chunkByWeight(files, ({ events }) => events, BATCH);
-}
 
 /** The newest of a dictionary's parts, where they are small beside the new entries. So an entry is rewritten a few times at most. */
 export function partsToMerge<Some extends Pick<Part, 'entries'>>(

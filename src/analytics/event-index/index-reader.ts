@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
+import { type CatalogFile, Catalogs } from '#catalog';
 import { MINUTE_MS } from '#core';
 import { DuckDb, type Workload } from '#duckdb';
 
 import { untilAborted } from '#runtime';
-import { FileCache, type ScratchFolder, ScratchSpace } from '#storage';
+import { type ScratchFolder, ScratchSpace } from '#storage';
 import type { PanelRun } from '../engines/panel-engine.js';
 import { buildIndexes } from './build-indexes.js';
 import { selectAdded, writeEntries } from './dictionary.js';
 import { type IndexSnapshot, nextNumber, partsOf } from './index-rows.js';
-import { LABELS, type Label, indexKey, partKeys } from './layout.js';
+import { LABELS, type Label } from './layout.js';
 import { ScannerPools } from './scanners.js';
 import { Workspace } from './workspace.js';
 
@@ -50,7 +51,7 @@ export class IndexReader {
   constructor(
     private readonly duckDb: DuckDb,
     private readonly scanners: ScannerPools,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
   ) {}
 
@@ -60,9 +61,9 @@ export class IndexReader {
     { workload, signal }: Pick<PanelRun, 'workload' | 'signal'>,
     held: DisposableStack,
   ): Promise<LocalIndex> {
-    const pinned = held.use(this.cache.pin());
-    const localPaths = (keys: readonly string[]): Promise<string[]> =>
-      untilAborted(pinned.paths(keys), signal);
+    const pinned = held.use(this.catalogs.pin());
+    const localPaths = (files: readonly CatalogFile[]): Promise<string[]> =>
+      untilAborted(pinned.paths(files), signal);
     const { indexes, unindexed, parts } = snapshot;
     const supplement =
       unindexed.length === 0
@@ -71,7 +72,7 @@ export class IndexReader {
 
     const dictionaries: Partial<Record<Label, LocalDictionary>> = {};
     for (const label of LABELS) {
-      const stored = await localPaths(partsOf(parts, label).map((part) => partKeys(part)[0]));
+      const stored = await localPaths(partsOf(parts, label));
       const added = supplement?.entries.get(label);
       dictionaries[label] = {
         paths: added ? [...stored, added.path] : stored,
@@ -79,7 +80,7 @@ export class IndexReader {
       };
     }
     return {
-      paths: [...(await localPaths(indexes.map(({ id }) => indexKey(id)))), ...(supplement?.paths ?? [])],
+      paths: [...(await localPaths(indexes)), ...(supplement?.paths ?? [])],
       dictionaries: dictionaries as LocalIndex['dictionaries'],
     };
   }
@@ -117,7 +118,7 @@ export class IndexReader {
     const folder = this.scratch.folder();
     const built = folder.then((made) =>
       this.duckDb.run(workload, signal, async (session): Promise<Supplement> => {
-        using pinned = this.cache.pin();
+        using pinned = this.catalogs.pin();
         const work = new Workspace(session, this.scanners.of(workload), pinned, signal, made);
         const { paths, added } = await buildIndexes(work, [unindexed], parts);
         const entries = new Map<Label, { path: string; count: number }>();

@@ -1,20 +1,21 @@
-import { Entity, type EntityManager } from 'typeorm';
+import { Entity, type EntityManager, Index, IsNull } from 'typeorm';
+import { CatalogRow } from '#catalog';
 import type { Lease } from '#runtime';
 import { IntegerColumn, TextColumn, currentValue, findAllIn, nextValue } from '#sql';
-import type { EventFile } from '../../events/index.js';
+import { type EventFile, leaseOn } from '../../events/index.js';
 import type { Dictionary } from './layout.js';
 
 /** The index of one event file. It goes after that file has. */
-@Entity('event_indexes')
-export class IndexRow {
-  @TextColumn(36, { primary: true }) fileId!: string;
-  @TextColumn(36) id!: string;
+@Entity('index_files')
+@Index('index_files_by_file', ['fileId'])
+@Index('index_files_by_damage', ['damagedAt'])
+export class IndexRow extends CatalogRow {
+  @TextColumn(36) fileId!: string;
 }
 
 /** The entries of a dictionary whose numbers lie in one range. */
-@Entity('dictionary_parts')
-export class PartRow {
-  @TextColumn(36, { primary: true }) id!: string;
+@Entity('dictionary_files')
+export class PartRow extends CatalogRow {
   @TextColumn(16) dictionary!: Dictionary;
   @IntegerColumn() firstNumber!: number;
   @IntegerColumn() lastNumber!: number;
@@ -22,15 +23,23 @@ export class PartRow {
 }
 export type Part = Readonly<PartRow>;
 
+export const INDEX_CONSUMER = 'index';
+/** Whatever changes the dictionaries holds this lease, since one writer at a time must give out numbers. */
+export const INDEX_LEASE = leaseOn(INDEX_CONSUMER);
+
 const REVISION_COUNTER = 'event-index';
 
-/** Changes the index's rows. Only the holder of the index's lease may, since one writer at a time must give out numbers. */
+/** Each change to the index's rows raises its revision, so that a reader can tell whether it has seen one state of them. */
+export function nextRevision(db: EntityManager): Promise<number> {
+  return nextValue(db, REVISION_COUNTER);
+}
+
 export function commitToIndex(
   lease: Lease,
   change: (db: EntityManager) => Promise<unknown>,
 ): Promise<unknown> {
   return lease.commit(async (db) => {
-    await nextValue(db, REVISION_COUNTER);
+    await nextRevision(db);
     return change(db);
   });
 }
@@ -43,7 +52,7 @@ export interface IndexSnapshot {
 }
 
 export function readParts(db: EntityManager): Promise<Part[]> {
-  return db.find(PartRow, { order: { firstNumber: 'ASC' } });
+  return db.find(PartRow, { where: { retiredAt: IsNull() }, order: { firstNumber: 'ASC' } });
 }
 
 /** The indexes of some files, with the dictionaries that they were numbered by. */
@@ -58,6 +67,7 @@ export async function readSnapshot(db: EntityManager, files: readonly EventFile[
           IndexRow,
           'fileId',
           files.map(({ id }) => id),
+          { retiredAt: IsNull(), damagedAt: IsNull() },
         )
       ).map((row) => [row.fileId, row]),
     );

@@ -1,14 +1,10 @@
+import type { CatalogFile } from '#catalog';
+import { OWN_CHECKSUMS } from '#storage';
 import { SLOT_MS } from '../panels/buckets.js';
 
-export const INDEX_FOLDER = 'index';
-
-export function indexKey(id: string): string {
-  return `${INDEX_FOLDER}/events/${id}.blocks`;
-}
-
-/** A dictionary part: its entries in order of their hash, and those hashes alone. */
-export function partKeys({ id }: { readonly id: string }): [entries: string, hashes: string] {
-  return [`${INDEX_FOLDER}/dictionaries/${id}.parquet`, `${INDEX_FOLDER}/dictionaries/${id}.blocks`];
+/** A dictionary file has its values in order of their hash. This is the file beside it, of those hashes alone. */
+export function hashesOf(file: CatalogFile): CatalogFile {
+  return { ...file, key: file.key.replace(/parquet$/, 'blocks'), checksum: OWN_CHECKSUMS };
 }
 
 /**

@@ -1,5 +1,6 @@
+import type { PinnedFiles } from '#catalog';
 import type { Parameters, Session } from '#duckdb';
-import type { PinnedFiles, ScratchFolder } from '#storage';
+import type { ScratchFolder } from '#storage';
 import type { Scanners } from './scanners.js';
 
 /** What one piece of work on the index has to hand. DuckDB deals with text, and the scanners with numbers. */

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap, Optional } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
+import { assertIntact } from '#catalog';
 import { Clock, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
 import { EngineExitError, isOutOfMemory } from '#duckdb';
 import { Settings, packageVersion } from '#runtime';
@@ -168,6 +169,7 @@ export class PanelService implements OnApplicationBootstrap {
     for (const span of comparedSpan ? [query.span, comparedSpan] : [query.span]) {
       const days = { first: dayOf(span.fromMs), last: dayOf(span.toMs - 1) };
       const files = overlapping(await this.sql.run((db) => filesAt(db, version, days)), span);
+      assertIntact(files);
       parts.push({
         query: { ...query, span },
         files,

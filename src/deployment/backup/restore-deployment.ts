@@ -32,7 +32,10 @@ import { type SqlTable, connectUpTo, tablesAfter } from './sql-schema.js';
 import { type StoppedStores, openStoresAsTheyAre } from './stopped-stores.js';
 
 /** The event files' manifests name them by their addresses, so a worker writes them afresh. */
-const EVENT_MANIFESTS = { folder: 'manifests/', markOutdated: 'UPDATE event_days SET manifestIn = 0' };
+const EVENT_MANIFESTS = {
+  folder: 'manifests/',
+  markOutdated: "DELETE FROM counters WHERE name = 'enrolled/manifests'",
+};
 
 /** Loads an export into empty stores. If it is interrupted, nothing starts on them until it has been run again. */
 export async function restoreDeployment(

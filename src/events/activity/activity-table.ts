@@ -6,7 +6,9 @@ import { ACTIVITY_TYPES } from './activity-event.js';
 const MONTHS_KEPT = 13;
 
 /** Which events are a user's activity, in DuckDB's SQL. */
-export const ACTIVITY_CONDITION = `type IN ('${ACTIVITY_TYPES.join("', '")}') AND user_id IS NOT NULL AND at_ms >= $activitySinceMs`;
+export function activityCondition(nowMs: number): string {
+  return `type IN ('${ACTIVITY_TYPES.join("', '")}') AND user_id IS NOT NULL AND at_ms >= ${activitySince(nowMs)}`;
+}
 
 interface Identity {
   readonly at: bigint;

@@ -1,19 +1,17 @@
 import { DeleteTableCommand, type WriteRequest } from '@aws-sdk/client-dynamodb';
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { IsNull, LessThan, Not } from 'typeorm';
+import { Injectable, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
 import { BulkWriter, Dynamo, ensureTable, ifTableMissing } from '#aws';
+import { Catalogs } from '#catalog';
 import { Clock, HOUR_MS, formatInstant, formatMoney } from '#core';
 import { DuckDb } from '#duckdb';
-import { Settings, TaskRunner } from '#runtime';
-import { Sql } from '#sql';
-import { FileCache } from '#storage';
-import { type EventFile, EventFileRow } from '../files/file-rows.js';
-import { eventsKey, scanParquet } from '../files/layout.js';
+import { TaskRunner } from '#runtime';
+import type { FileBatch, FileConsumer } from '../consumers/file-consumer.js';
+import { FileConsumers } from '../consumers/file-consumers.js';
+import { scanParquet } from '../files/layout.js';
 import type { ActivityEvent } from './activity-event.js';
 import {
-  ACTIVITY_CONDITION,
+  activityCondition,
   activityPosition,
-  activitySince,
   activityTable,
   activityTables,
   expiredActivityTables,
@@ -34,31 +32,41 @@ type ActivityRow = Pick<ActivityEvent, 'id' | 'type' | 'userId'> & {
  * event once, imports included, and an outage of DynamoDB never holds analytics up.
  */
 @Injectable()
-export class ActivityWriter implements OnApplicationBootstrap {
+export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplicationBootstrap {
+  readonly name = 'activity';
+  readonly reads = 'events';
+  readonly wants = activityCondition;
+  readonly order = 'newest';
+  readonly batch = { files: 1 };
+  readonly pollMs = 500;
+
   constructor(
+    private readonly consumers: FileConsumers,
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly writer: BulkWriter,
     private readonly dynamo: Dynamo,
-    private readonly sql: Sql,
     private readonly tasks: TaskRunner,
-    private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
+
+  onModuleInit(): void {
+    this.consumers.register(this);
+  }
 
   onApplicationBootstrap(): void {
     this.tasks.onOneWorker({ name: 'rotate-activity-tables', intervalMs: 6 * HOUR_MS }, () =>
       this.rotateTables(),
     );
-    this.tasks.onWorkers({ name: 'copy-activity', intervalMs: 500 }, async (signal) => {
-      for (
-        let file = await this.leaseFile();
-        file !== undefined && !signal.aborted;
-        file = await this.leaseFile()
-      ) {
-        await this.copyPage(file, signal);
-      }
-    });
+  }
+
+  /** Copies one page of a file, so that a newer file need not wait for all of a large one. */
+  async consume({ files, position, lease, commit }: FileBatch): Promise<void> {
+    using pinned = this.catalogs.pin();
+    const rows = await this.readPage(await pinned.paths(files), position, lease.signal);
+    const [first] = rows;
+    if (first) await this.writer.write(activityTable(Number(first.at)).name, rows.map(toWrite), lease.signal);
+    await commit(undefined, nextPage(rows) ?? undefined);
   }
 
   /**
@@ -92,45 +100,13 @@ export class ActivityWriter implements OnApplicationBootstrap {
     }
   }
 
-  /** The newest first, so that live events do not wait for an import. The lease only saves work: copies are alike. */
-  private leaseFile(): Promise<EventFile | undefined> {
-    return this.sql.run(async (db) => {
-      const now = this.clock.now();
-      const free = { activityFrom: Not(IsNull()), activityLeasedUntil: LessThan(now) };
-      const file = await db.findOne(EventFileRow, { where: free, order: { addedIn: 'DESC', day: 'DESC' } });
-      if (file === null) return undefined;
-      const { affected } = await db.update(
-        EventFileRow,
-        { id: file.id, ...free },
-        { activityLeasedUntil: now + Math.ceil(this.settings.jobLeaseMs / 3) },
-      );
-      return affected === 1 ? file : undefined;
-    });
-  }
-
-  private async copyPage(file: EventFile, signal: AbortSignal): Promise<void> {
-    using pinned = this.cache.pin();
-    const from = file.activityFrom ?? 0;
-    const rows = await this.readPage(await pinned.paths([eventsKey(file)]), from, signal);
-    // A page that was begun before may have been begun by release 0.1.0.
-    const leftovers = file.activityLeasedUntil === 0 ? [] : toDeletes(rows, formerActivityPosition);
-    await this.writer.write(activityTable(file.firstAt).name, [...rows.map(toWrite), ...leftovers], signal);
-    await this.sql.run((db) =>
-      db.update(
-        EventFileRow,
-        { id: file.id, activityFrom: from },
-        { activityFrom: nextPage(rows), activityLeasedUntil: 0 },
-      ),
-    );
-  }
-
   private readPage(paths: readonly string[], from: number, signal: AbortSignal): Promise<ActivityRow[]> {
     return this.duckDb.run('activity', signal, (session) =>
       session.query<ActivityRow>(
         `SELECT file_row_number AS row, id, at_ms AS "at", type, user_id AS userId, session_id AS sessionId, domain, url, category,
                 device, campaign_id AS campaignId, micros
-         FROM ${scanParquet('$paths')} WHERE file_row_number >= $from AND ${ACTIVITY_CONDITION} ORDER BY row LIMIT ${PAGE}`,
-        { paths, from, activitySinceMs: activitySince(this.clock.now()) },
+         FROM ${scanParquet('$paths')} WHERE file_row_number >= $from AND ${activityCondition(this.clock.now())} ORDER BY row LIMIT ${PAGE}`,
+        { paths, from },
       ),
     );
   }

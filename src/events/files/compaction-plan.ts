@@ -1,10 +1,10 @@
+import { FAN_IN, tierOf } from '#catalog';
 import { chunkByWeight } from '#core';
 import type { EventFile } from './file-rows.js';
 
 /** Keeps one merge to a few seconds, and lets a check for a spend's id skip most of a busy day by time. */
 export const MAX_FILE_EVENTS = 2_000_000;
 
-const FAN_IN = 8;
 const SMALLEST_TIER_EVENTS = 2000;
 const MAX_INPUTS = 200;
 
@@ -19,12 +19,10 @@ export function planMerges<File extends Sized>(files: readonly File[], quiet: bo
   const small = byTime.filter(({ events }) => events <= MAX_FILE_EVENTS / 2);
   const tiers = quiet
     ? [small]
-    : [...Map.groupBy(small, tierOf).values()].filter((tier) => tier.length >= FAN_IN);
+    : [...Map.groupBy(small, ({ events }) => tierOf(events, SMALLEST_TIER_EVENTS)).values()].filter(
+        (tier) => tier.length >= FAN_IN,
+      );
   return tiers.flatMap(pack).filter((group) => group.length > 1);
-}
-
-function tierOf({ events }: Sized): number {
-  return Math.max(0, Math.ceil(Math.log(events / SMALLEST_TIER_EVENTS) / Math.log(FAN_IN)));
 }
 
 function pack<File extends Sized>(files: readonly File[]): File[][] {

@@ -1,13 +1,14 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { IsNull, Not } from 'typeorm';
-import { Clock, MINUTE_MS, chunk } from '#core';
+import { CommitConflictError } from '#catalog';
+import { Clock, MINUTE_MS, splitOnFailure } from '#core';
 import { DuckDb, isOutOfMemory } from '#duckdb';
-import { TaskRunner } from '#runtime';
+import { type Lease, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
-import { CommitConflictError, liveFiles, replaceFiles } from './catalog.js';
+import { liveFiles } from './catalog.js';
 import { planMerges } from './compaction-plan.js';
+import { EventCatalog } from './event-catalog.js';
 import { FileRewriter } from './file-rewriter.js';
-import { EventDayRow, type EventFile, countEvents } from './file-rows.js';
+import { type EventFile, UncompactedDayRow, countEvents } from './file-rows.js';
 import { scanParquet } from './layout.js';
 
 const QUIET_AFTER_MS = 10 * MINUTE_MS;
@@ -24,6 +25,7 @@ export class Compactor implements OnApplicationBootstrap {
 
   constructor(
     private readonly duckDb: DuckDb,
+    private readonly catalog: EventCatalog,
     private readonly rewriter: FileRewriter,
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
@@ -31,74 +33,56 @@ export class Compactor implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onOneWorker({ name: 'compact-events', intervalMs: 5000 }, ({ signal }) =>
-      this.compactAll(signal),
-    );
+    this.tasks.onOneWorker({ name: 'compact-events', intervalMs: 5000 }, (lease) => this.compactAll(lease));
   }
 
-  private async compactAll(signal: AbortSignal): Promise<void> {
-    const days = await this.sql.run((db) =>
-      db.find(EventDayRow, { where: { lastBatchAt: Not(IsNull()) }, order: { day: 'DESC' } }),
-    );
+  private async compactAll(lease: Lease): Promise<void> {
+    const days = await this.sql.run((db) => db.find(UncompactedDayRow, { order: { day: 'DESC' } }));
     const failures: unknown[] = [];
     const endsAt = this.clock.monotonic() + PASS_MS;
     for (const day of days) {
-      if (signal.aborted || this.clock.monotonic() > endsAt) break;
-      // One damaged day must not hold up the others.
-      await this.compactDay(day, signal).catch((error: unknown) => failures.push(error));
+      if (lease.signal.aborted || this.clock.monotonic() > endsAt) break;
+      // One day that fails must not hold up the others.
+      await this.compactDay(day, lease).catch((error: unknown) => failures.push(error));
     }
     const failure = failures.find((error) => !(error instanceof CommitConflictError));
     if (failure !== undefined) throw failure;
   }
 
-  private async compactDay({ day, changedIn, lastBatchAt }: EventDayRow, signal: AbortSignal): Promise<void> {
-    const quiet = this.clock.now() - (lastBatchAt ?? 0) >= QUIET_AFTER_MS;
+  private async compactDay({ day, changedIn, lastBatchAt }: UncompactedDayRow, lease: Lease): Promise<void> {
+    const quiet = Math.abs(this.clock.now() - lastBatchAt) >= QUIET_AFTER_MS;
     if (!quiet && this.compactedAt.get(day) === changedIn) return;
     const files = await this.sql.run((db) => liveFiles(db, { first: day, last: day }));
     const merges = planMerges(
-      files.filter(({ id }) => !this.oversized.has(id)),
+      files.filter(({ id, damagedAt }) => damagedAt === null && !this.oversized.has(id)),
       quiet,
     );
-    for (const inputs of merges) await this.mergeWhatFits(inputs, (some) => this.merge(day, some, signal));
+    for (const inputs of merges) await this.mergeWhatFits(inputs, lease);
     if (merges.length > 0) return;
     this.compactedAt.set(day, changedIn);
-    if (quiet) await this.sql.run((db) => db.update(EventDayRow, { day, changedIn }, { lastBatchAt: null }));
+    if (quiet) await lease.commit((db) => db.delete(UncompactedDayRow, { day, changedIn }));
   }
 
-  /** Answers the ids of the files that now hold the inputs' events. */
-  private async mergeWhatFits(
-    inputs: readonly EventFile[],
-    merge: (some: readonly EventFile[]) => Promise<string>,
-  ): Promise<string[]> {
-    try {
-      return [await merge(inputs)];
-    } catch (error) {
-      if (!isOutOfMemory(error)) throw error;
-    }
-    const ids: string[] = [];
-    if (inputs.length === 1) {
-      ids.push(...inputs.map(({ id }) => id));
-    } else {
-      for (const half of chunk(inputs, Math.ceil(inputs.length / 2)))
-        ids.push(...(await this.mergeWhatFits(half, merge)));
-    }
-    for (const id of ids) this.oversized.add(id);
-    return ids;
+  /** If the whole does not fit in memory, it is merged in halves, and those are not merged any further. */
+  private mergeWhatFits(inputs: readonly EventFile[], lease: Lease): Promise<void> {
+    const merge = async (some: readonly EventFile[]): Promise<void> => {
+      const id = await this.merge(some, lease);
+      if (some.length < inputs.length) this.oversized.add(id);
+    };
+    return splitOnFailure(inputs, merge, {
+      isCausedByItems: isOutOfMemory,
+      onFailure: ({ id }) => this.oversized.add(id),
+    });
   }
 
-  private async merge(day: number, inputs: readonly EventFile[], signal: AbortSignal): Promise<string> {
-    const events = countEvents(inputs);
+  private async merge(inputs: readonly EventFile[], lease: Lease): Promise<string> {
     const select = `FROM ${scanParquet('$inputs')}`;
-    const merged = await this.duckDb.run('compaction', signal, (session) =>
-      this.rewriter.write(session, { day, inputs, select, events }),
+    const merged = await this.duckDb.run('compaction', lease.signal, (session) =>
+      this.rewriter.write(session, { inputs, select, events: countEvents(inputs) }),
     );
-    try {
-      await this.sql.transaction((db) => replaceFiles(db, inputs, [merged], this.clock.now()));
-      return merged.id;
-    } catch (error) {
-      // After any other error the commit may have landed, so the files are left for the sweep to judge.
-      if (error instanceof CommitConflictError) await this.rewriter.discard([merged]);
-      throw error;
-    }
+    await this.catalog.commitOrDiscard([merged], () =>
+      lease.commit((db) => this.catalog.rewrite(db, inputs, [merged])),
+    );
+    return merged.id;
   }
 }

@@ -1,8 +1,7 @@
+import type { Catalogs } from '#catalog';
 import { chunk } from '#core';
 import type { Parameters, Session } from '#duckdb';
-import type { FileCache } from '#storage';
 import type { EventFile } from './file-rows.js';
-import { eventsKey } from './layout.js';
 
 /** So that years of files on S3 need not be on the disk together. */
 export const FILES_AT_ONCE = 64;
@@ -10,15 +9,15 @@ export const FILES_AT_ONCE = 64;
 /** Runs a query over a few files at a time. It has them in `$paths`, and gives each row the `filename` that it is about. */
 export async function queryFiles<Row extends object>(
   session: Session,
-  cache: FileCache,
+  catalogs: Catalogs,
   files: readonly EventFile[],
   sql: string,
   parameters: Parameters,
 ): Promise<(Row & { file: EventFile })[]> {
   const found: (Row & { file: EventFile })[] = [];
   for (const some of chunk(files, FILES_AT_ONCE)) {
-    using pinned = cache.pin();
-    const paths = await pinned.paths(some.map(eventsKey));
+    using pinned = catalogs.pin();
+    const paths = await pinned.paths(some);
     for (const row of await session.query<Row & { filename: string }>(sql, { ...parameters, paths }))
       found.push({ ...row, file: some[paths.indexOf(row.filename)] as EventFile });
   }

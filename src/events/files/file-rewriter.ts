@@ -1,16 +1,14 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { Clock } from '#core';
+import { Catalogs, CommitConflictError } from '#catalog';
 import type { Parameters, Session } from '#duckdb';
-import { FileCache, FileStore, ScratchSpace } from '#storage';
-import { CommitConflictError, type NewFile, replaceFiles } from './catalog.js';
+import { ScratchSpace } from '#storage';
+import { EventCatalog, type Listed } from './event-catalog.js';
 import type { EventFile } from './file-rows.js';
-import { PARQUET_OPTIONS, eventsKey, scanParquet } from './layout.js';
+import { PARQUET_OPTIONS } from './layout.js';
 
 /** One new file in place of some of one day's files. */
 export interface Rewrite {
-  readonly day: number;
   readonly inputs: readonly EventFile[];
   /** The query of the new file's rows. It has the inputs' paths in `$inputs`. */
   readonly select: string;
@@ -21,13 +19,7 @@ export interface Rewrite {
 
 /** A rewrite of one file, which keeps its number of events. */
 export function rewriteOf(file: EventFile, select: string, parameters: Parameters): Rewrite {
-  return {
-    day: file.day,
-    inputs: [file],
-    select,
-    parameters,
-    events: file.events,
-  };
+  return { inputs: [file], select, parameters, events: file.events };
 }
 
 /** Changes the catalog in the caller's transaction, and answers the new version. */
@@ -37,50 +29,26 @@ export type CatalogChange = (db: EntityManager) => Promise<number>;
 @Injectable()
 export class FileRewriter {
   constructor(
-    private readonly cache: FileCache,
-    private readonly files: FileStore,
+    private readonly catalog: EventCatalog,
+    private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
-    private readonly clock: Clock,
   ) {}
 
   /** Stores the new file, which counts for nothing until the catalog lists it. */
-  async write(session: Session, rewrite: Rewrite): Promise<NewFile> {
-    const { day, inputs, select, parameters, events } = rewrite;
+  async write(session: Session, { inputs, select, parameters, events }: Rewrite): Promise<Listed> {
     await using folder = await this.scratch.folder();
-    using pinned = this.cache.pin();
-    const paths = {
-      inputs: await pinned.paths(inputs.map(eventsKey)),
-      output: folder.path('events'),
-    };
+    using pinned = this.catalogs.pin();
+    const paths = { inputs: await pinned.paths(inputs), output: folder.path('events') };
     await session.query(
       `COPY (FROM (${select}) ORDER BY at_ms) TO $output (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
       { ...parameters, ...paths },
     );
-    const [written] = await session.query<{ events: bigint; firstAt: bigint; lastAt: bigint }>(
-      `SELECT count(*) AS events, min(at_ms) AS firstAt, max(at_ms) AS lastAt FROM ${scanParquet('$output')}`,
-      paths,
-    );
-    if (Number(written?.events) !== events)
-      throw new Error(`Files of day ${day} hold ${written?.events} events, and the catalog says ${events}.`);
-    const file = {
-      id: randomUUID(),
-      day,
-      events,
-      firstAt: Number(written?.firstAt),
-      lastAt: Number(written?.lastAt),
-      newestBatch: Math.max(...inputs.map(({ newestBatch }) => newestBatch)),
-      activityFrom: null,
-      spendsFrom: null,
-    };
-
-    await this.cache.store(eventsKey(file), paths.output);
-
-    return file;
-  }
-
-  /** For files that are known not to be in the catalog. */
-  discard(files: readonly NewFile[]): Promise<void> {
-    return this.files.delete(files.map(eventsKey));
+    const [file] = await this.catalog.storeAll(session, [paths.output]);
+    if (file?.events !== events)
+      throw new Error(
+        `Rewriting ${inputs[0]?.key} gave ${file?.events ?? 0} events, where ${events} were expected.`,
+      );
+    return { ...file, newestBatch: Math.max(...inputs.map(({ newestBatch }) => newestBatch)) };
   }
 
   /**
@@ -92,22 +60,19 @@ export class FileRewriter {
     plan: () => Promise<Plan>,
     commit: (change: CatalogChange, plan: Plan) => Promise<void>,
   ): Promise<void> {
-    for (let staged = new Map<string, NewFile>(); ;) {
+    for (let staged = new Map<string, Listed>(); ;) {
       const planned = await plan();
-      const outputs = new Map<string, NewFile>();
+      const outputs = new Map<string, Listed>();
       for (const rewrite of planned.rewrites.filter(({ events }) => events > 0)) {
         const key = JSON.stringify([rewrite.inputs.map(({ id }) => id), rewrite.select, rewrite.parameters]);
         outputs.set(key, staged.get(key) ?? (await this.write(session, rewrite)));
         staged.delete(key);
       }
-      await this.discard([...staged.values()]);
+      await this.catalog.discard([...staged.values()]);
       staged = outputs;
       const inputs = planned.rewrites.flatMap((rewrite) => rewrite.inputs);
       try {
-        return await commit(
-          (db) => replaceFiles(db, inputs, [...outputs.values()], this.clock.now()),
-          planned,
-        );
+        return await commit((db) => this.catalog.rewrite(db, inputs, [...outputs.values()]), planned);
       } catch (error) {
         // After any other error the commit may have landed, so the files are left for the sweep to judge.
         if (!(error instanceof CommitConflictError)) throw error;

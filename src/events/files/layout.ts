@@ -1,9 +1,6 @@
 import { DAY_MS } from '#core';
-import type { EventFile } from './file-rows.js';
 
 export const EVENT_FOLDER = 'events';
-
-type Named = Pick<EventFile, 'id' | 'day'>;
 
 export function dayOf(instantMs: number): number {
   return Math.floor(instantMs / DAY_MS);
@@ -13,16 +10,12 @@ export function dateOf(day: number): string {
   return new Date(day * DAY_MS).toISOString().slice(0, 10);
 }
 
-function partition(day: number): string {
+export function partitionOf(day: number): string {
   return `day=${dateOf(day)}`;
 }
 
-export function eventsKey({ id, day }: Named): string {
-  return `${EVENT_FOLDER}/${partition(day)}/${id}.parquet`;
-}
-
 export function manifestKey(day: number): string {
-  return `manifests/${partition(day)}/symlink.txt`;
+  return `manifests/${partitionOf(day)}/symlink.txt`;
 }
 
 /** Version 0.1 stored a second charge under this type, which no panel counts. */

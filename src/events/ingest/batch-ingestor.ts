@@ -1,40 +1,25 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import pLimit from 'p-limit';
 import type { Counter } from 'prom-client';
-import { Clock } from '#core';
+import { Catalogs, CommitConflictError } from '#catalog';
 import type { Session } from '#duckdb';
 import type { TransactionHook } from '#jobs';
 import { type Lease, Leases, Metrics } from '#runtime';
 import { Sql } from '#sql';
-import { FileCache, FileStore, ScratchSpace } from '#storage';
+import { ScratchSpace } from '#storage';
 import { erasurePasses } from '../../privacy/index.js';
-import { activitySince } from '../activity/activity-table.js';
-import {
-  CommitConflictError,
-  type NewFile,
-  addFiles,
-  catalogVersion,
-  filesAt,
-  liveFiles,
-  markDays,
-  nextCatalogVersion,
-} from '../files/catalog.js';
+import { catalogVersion, filesAt, liveFiles, lockCatalog } from '../files/catalog.js';
+import { EventCatalog, type NewFile } from '../files/event-catalog.js';
 import { type EventFile, countEvents } from '../files/file-rows.js';
-import { eventsKey } from '../files/layout.js';
 import { anonymiseBatch } from '../privacy/anonymise.js';
-import { type DaySpan, checkAgainst, daySpans, dropRepeats, writeBatch } from './batch-sql.js';
+import { type DaySpan, type Dropped, checkAgainst, daySpans, dropRepeats, writeBatch } from './batch-sql.js';
 import { awaitTurn } from './ingest-turn.js';
-import { daysAround, overlappingFiles } from './overlapping-files.js';
+import { daysAround, mayHoldSpendsOf, overlappingFiles } from './overlapping-files.js';
 
-const UPLOADS_AT_ONCE = 8;
+/** The batch holds what cannot be stored as it is, as opposed to failing for some cause outside it. */
+export class InvalidBatchError extends Error {}
 
 /** Runs `changes` in a transaction. `added` is how many events are new. */
 export type Commit = (changes: TransactionHook, added: number) => Promise<void>;
-
-interface Staged {
-  readonly files: readonly Omit<NewFile, 'newestBatch'>[];
-}
 
 /** Removes repeats once, on write, so that no query has to. */
 @Injectable()
@@ -42,12 +27,11 @@ export class BatchIngestor {
   private readonly differingRepeats: Counter;
 
   constructor(
-    private readonly cache: FileCache,
-    private readonly files: FileStore,
+    private readonly catalog: EventCatalog,
+    private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly leases: Leases,
-    private readonly clock: Clock,
     metrics: Metrics,
   ) {
     this.differingRepeats = metrics.counter(
@@ -59,12 +43,13 @@ export class BatchIngestor {
   /**
    * Stores what is new in the session's batch. It commits only if no batch that it has not checked against has
    * entered its days. Otherwise it checks against just those, so that a long import is not starved by live events.
+   * `readmitted` is the file that the batch was read from, and will replace.
    */
-  async admit(session: Session, commit: Commit): Promise<void> {
+  async admit(session: Session, commit: Commit, readmitted?: EventFile): Promise<void> {
     const spans = await daySpans(session);
     if (spans.length === 0) return commit(() => Promise.resolve(), 0);
     const days = daysAround(spans);
-    let staged: Staged | undefined;
+    let staged: NewFile[] | undefined;
     let differing = 0;
     await using held = new AsyncDisposableStack();
     let turn: Lease | undefined;
@@ -72,33 +57,28 @@ export class BatchIngestor {
       turn ??= held.use(await awaitTurn(this.leases, conflicts));
       const erasures = await this.sql.run(erasurePasses);
       const version = await this.sql.run(catalogVersion);
-      const stored = await this.sql.run((db) => filesAt(db, version, days));
-      const overlapping = overlappingFiles(spans, stored, checkedThrough);
-      using pinned = this.cache.pin();
-      const dropped = await checkAgainst(session, await pinned.paths(overlapping.map(eventsKey)));
+      const listed = await this.sql.run((db) => filesAt(db, version, days));
+      const stored = listed.filter(({ id }) => id !== readmitted?.id);
+      // Retention has retired it meanwhile.
+      if (readmitted && stored.length === listed.length) return this.catalog.discard(staged ?? []);
+      const dropped = await this.dropStored(session, spans, stored, checkedThrough);
       differing += dropped?.differing ?? 0;
-      const anonymised = erasures > 0 && (await this.anonymise(session, spans, stored));
+      const anonymised = erasures > 0 && (await anonymiseBatch(session, this.sql));
+      // An erased user's stored events may have new ids by now, so the batch is checked under those too.
+      if (anonymised) await this.dropStored(session, spans, stored, 0);
       // After the files, so that a repeat of a stored event hides no new one.
       if (staged === undefined) differing += await dropRepeats(session);
-      else if (dropped || anonymised) await this.files.delete(staged.files.map(eventsKey));
+      else if (dropped || anonymised) await this.catalog.discard(staged);
       if (dropped || anonymised || staged === undefined) staged = await this.stage(session);
       checkedThrough = version;
 
-      const { files } = staged;
+      const files = staged;
       const changes: TransactionHook = async (db) => {
-        if (files.length === 0) return;
-        const batch = await nextCatalogVersion(db);
-        if (
-          overlappingFiles(spans, await filesAt(db, batch, days), version).length > 0 ||
-          (await erasurePasses(db)) !== erasures
-        )
+        if (files.length === 0 && readmitted === undefined) return;
+        const latest = await filesAt(db, await lockCatalog(db), days);
+        if (overlappingFiles(spans, latest, version).length > 0 || (await erasurePasses(db)) !== erasures)
           throw new CommitConflictError();
-        await addFiles(
-          db,
-          batch,
-          files.map((file) => ({ ...file, newestBatch: batch })),
-        );
-        await markDays(db, files, { changedIn: batch, lastBatchAt: this.clock.now() });
+        await this.catalog.addBatch(db, files, readmitted);
       };
       try {
         await commit(changes, countEvents(files));
@@ -114,43 +94,35 @@ export class BatchIngestor {
   async countNew(session: Session): Promise<number> {
     const spans = await daySpans(session);
     if (spans.length === 0) return 0;
-    const files = await this.sql.run((db) => liveFiles(db, daysAround(spans)));
-    using pinned = this.cache.pin();
-    await checkAgainst(session, await pinned.paths(overlappingFiles(spans, files, 0).map(eventsKey)));
+    await this.dropStored(session, spans, await this.sql.run((db) => liveFiles(db, daysAround(spans))), 0);
     await dropRepeats(session);
     const [left] = await session.query<{ events: bigint }>('SELECT count(*) AS events FROM batch');
     return Number(left?.events);
   }
 
-  /** An erased user's stored events may have new ids by now, so the batch is checked under those too. */
-  private async anonymise(
+  /**
+   * Drops the batch's events that the files hold. A damaged file is passed over, and is checked against the newer ones
+   * when it is back. That would be too late for a spend, which the ledger would have booked twice.
+   */
+  private async dropStored(
     session: Session,
     spans: readonly DaySpan[],
     stored: readonly EventFile[],
-  ): Promise<boolean> {
-    if (!(await anonymiseBatch(session, this.sql))) return false;
-    using pinned = this.cache.pin();
-    await checkAgainst(session, await pinned.paths(overlappingFiles(spans, stored, 0).map(eventsKey)));
-    return true;
+    checkedThrough: number,
+  ): Promise<Dropped | undefined> {
+    const { intact = [], damaged = [] } = Object.groupBy(
+      overlappingFiles(spans, stored, checkedThrough),
+      (file) => (file.damagedAt === null ? 'intact' : 'damaged'),
+    );
+    const needed = damaged.find((file) => mayHoldSpendsOf(spans, file));
+    if (needed)
+      throw new InvalidBatchError(`Its spends cannot be checked against the damaged file ${needed.key}.`);
+    using pinned = this.catalogs.pin();
+    return await checkAgainst(session, await pinned.paths(intact));
   }
 
-  private async stage(session: Session): Promise<Staged> {
+  private async stage(session: Session): Promise<NewFile[]> {
     await using folder = await this.scratch.folder();
-    const written = await writeBatch(session, folder.path('days'), activitySince(this.clock.now()));
-    const files = await pLimit(UPLOADS_AT_ONCE).map(
-      written,
-      async ({ path, day, events, firstAt, lastAt, hasActivity, spendsFrom }) => {
-        const file = {
-          id: randomUUID(),
-          day,
-          events: Number(events),
-          firstAt: Number(firstAt),
-          lastAt: Number(lastAt),
-        };
-        await this.cache.store(eventsKey(file), path);
-        return { ...file, activityFrom: hasActivity ? 0 : null, spendsFrom };
-      },
-    );
-    return { files };
+    return await this.catalog.storeAll(session, await writeBatch(session, folder.path('days')));
   }
 }

@@ -1,9 +1,7 @@
 import { DAY_MS, chunk } from '#core';
 import type { Session } from '#duckdb';
-import { ACTIVITY_CONDITION } from '../activity/activity-table.js';
 import { EVENT_COLUMNS, FIELD_LIST, scanEvents } from '../fields/index.js';
 import { PARQUET_OPTIONS } from '../files/layout.js';
-import { ACCEPTED_SPEND_CONDITION } from '../files/unread-spends.js';
 import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from './event-identity.js';
 
 // A batch is the session's temporary table `batch`. These steps reduce it to the events that are new.
@@ -35,17 +33,6 @@ export interface DaySpan {
   /** Null if the batch has no spend on that day. */
   readonly firstSpendAt: bigint | null;
   readonly lastSpendAt: bigint | null;
-}
-
-export interface WrittenFile {
-  readonly path: string;
-  readonly day: number;
-  readonly events: bigint;
-  readonly firstAt: bigint;
-  readonly lastAt: bigint;
-  readonly hasActivity: boolean;
-  /** When the first of its spends was accepted. */
-  readonly spendsFrom: number | null;
 }
 
 export interface Dropped {
@@ -141,14 +128,10 @@ export async function checkAgainst(session: Session, paths: readonly string[]): 
   };
 }
 
-/** Writes the batch into a new folder, a file or a few for each day. */
-export async function writeBatch(
-  session: Session,
-  folder: string,
-  activitySinceMs: number,
-): Promise<WrittenFile[]> {
+/** Writes the batch into a new folder, a file or a few for each day, and answers their paths. */
+export async function writeBatch(session: Session, folder: string): Promise<string[]> {
   const days = await session.query<{ day: number }>('SELECT DISTINCT day FROM batch ORDER BY day');
-  const written: WrittenFile[] = [];
+  const written: string[] = [];
   for (const some of chunk(
     days.map(({ day }) => day),
     DAYS_AT_ONCE,
@@ -158,13 +141,7 @@ export async function writeBatch(
        TO $folder (${PARQUET_OPTIONS}, PARTITION_BY (day), APPEND true, RETURN_FILES true)`,
       { folder, first: Math.min(...some), last: Math.max(...some) },
     );
-    const files = await session.query<WrittenFile>(
-      `SELECT filename AS path, (min(at_ms) // ${DAY_MS})::INTEGER AS day, count(*) AS events, min(at_ms) AS firstAt, max(at_ms) AS lastAt,
-              bool_or(${ACTIVITY_CONDITION}) AS hasActivity, (min(coalesce(accepted_ms, at_ms)) FILTER (${ACCEPTED_SPEND_CONDITION}))::DOUBLE AS spendsFrom
-       FROM ${scanEvents('$paths')} GROUP BY filename`,
-      { paths: copied?.Files ?? [], activitySinceMs },
-    );
-    written.push(...files);
+    written.push(...(copied?.Files ?? []));
   }
   return written;
 }

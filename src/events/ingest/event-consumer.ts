@@ -10,16 +10,13 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { EVENT_QUEUE } from '../intake/event-publisher.js';
 import { eventMessageSchema } from '../intake/stored-event.js';
-import { BatchIngestor } from './batch-ingestor.js';
+import { BatchIngestor, InvalidBatchError } from './batch-ingestor.js';
 import { batchLine, loadBatch } from './batch-sql.js';
 import { DeadLetterService } from './dead-letter.service.js';
 
 const MAX_LINGER_MS = 3000;
 /** Checking this much holds the event loop for a few milliseconds. */
 const CHECKED_AT_ONCE = { maxWeight: 250_000, maxItems: 200 };
-
-/** DuckDB rejects the content of a batch, as opposed to failing for some cause outside it. */
-class InvalidBatchError extends Error {}
 
 /** Takes events from the queue into Parquet. A message is acknowledged only once its events are committed. */
 @Injectable()

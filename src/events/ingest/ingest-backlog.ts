@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { IsNull, Not } from 'typeorm';
+import { In } from 'typeorm';
 import { QueueClient } from '#aws';
 import { Settings, pause, waitAtMost } from '#runtime';
 import { Sql } from '#sql';
-import { EventFileRow } from '../files/file-rows.js';
+import { UnreadFileRow } from '../consumers/unread-files.js';
 import { EVENT_QUEUE } from '../intake/event-publisher.js';
 
 const MAX_WAIT_MS = 3000;
@@ -26,9 +26,7 @@ export class IngestBacklog {
   private async poll(deadline: AbortSignal): Promise<void> {
     while (!deadline.aborted && (await this.queues.depth(EVENT_QUEUE)) > 0) await pause(POLL_MS);
     const isCopying = (): Promise<boolean> =>
-      this.sql.run((db) =>
-        db.existsBy(EventFileRow, [{ activityFrom: Not(IsNull()) }, { spendsFrom: Not(IsNull()) }]),
-      );
+      this.sql.run((db) => db.existsBy(UnreadFileRow, { consumer: In(['activity', 'ledger']), failures: 0 }));
     while (!deadline.aborted && (await isCopying())) await pause(POLL_MS);
   }
 }

@@ -1,18 +1,19 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { IsNull, Not } from 'typeorm';
 import { BulkWriter, Dynamo, deletionOf, ifTableMissing, readPartitions } from '#aws';
-import { Clock, chunk } from '#core';
+import { Catalogs } from '#catalog';
+import { Clock } from '#core';
 import { DuckDb, type Session } from '#duckdb';
-import { ROWS_PER_STATEMENT, Sql } from '#sql';
+import { Sql } from '#sql';
 import { FileCache, FileStore } from '#storage';
 import { type Erasure, PersonalDataRegistry, tombstoneSalt } from '../../privacy/index.js';
 import { activityTables, expiredActivityTables } from '../activity/activity-table.js';
-import { nextCatalogVersion } from '../files/catalog.js';
-import { FileMaintenance, listedFiles } from '../files/file-maintenance.js';
+import { lockCatalog } from '../files/catalog.js';
+import { EventCatalog } from '../files/event-catalog.js';
 import { queryFiles } from '../files/file-queries.js';
 import { FileRewriter, rewriteOf } from '../files/file-rewriter.js';
 import { type EventFile, EventFileRow } from '../files/file-rows.js';
-import { EVENT_FOLDER, scanParquet } from '../files/layout.js';
+import { scanParquet } from '../files/layout.js';
 import { ANONYMISED } from './anonymise.js';
 import { EventExporter } from './event-exporter.js';
 
@@ -27,8 +28,9 @@ export class EventEraser implements OnModuleInit {
     private readonly registry: PersonalDataRegistry,
     private readonly exporter: EventExporter,
     private readonly rewriter: FileRewriter,
-    private readonly maintenance: FileMaintenance,
+    private readonly catalog: EventCatalog,
     private readonly duckDb: DuckDb,
+    private readonly catalogs: Catalogs,
     private readonly cache: FileCache,
     private readonly files: FileStore,
     private readonly dynamo: Dynamo,
@@ -43,14 +45,14 @@ export class EventEraser implements OnModuleInit {
       erase: (erasure) => this.rewriteFiles(erasure),
       export: (userId, signal) => this.exporter.read(userId, signal),
     });
-    this.registry.register({ name: 'retired-events', erase: () => this.maintenance.deleteDue() });
+    this.registry.register({ name: 'retired-events', erase: () => this.catalog.deleteRetired() });
     // Last, since activity is copied from files until they are deleted.
     this.registry.register({ name: 'activity', erase: (erasure) => this.deleteActivity(erasure) });
   }
 
   private async rewriteFiles({ userIds, startedAt, signal }: Erasure): Promise<boolean> {
     // Waits for a batch that is committing, and had not heard of this pass. Later ones have.
-    await this.sql.transaction(nextCatalogVersion);
+    await this.sql.transaction(lockCatalog);
     const salt = await this.sql.run(tombstoneSalt);
     const replaced = Object.entries(ANONYMISED).map(
       ([column, value]) => `if(${HOLDS_USER}, ${value}, ${column}) AS ${column}`,
@@ -64,7 +66,7 @@ export class EventEraser implements OnModuleInit {
         for (const { id } of unread) holdsUser.set(id, false);
         const found = await queryFiles(
           session,
-          this.cache,
+          this.catalogs,
           unread,
           `SELECT DISTINCT filename FROM ${scanParquet('$paths')} WHERE ${HOLDS_USER}`,
           {},
@@ -86,7 +88,7 @@ export class EventEraser implements OnModuleInit {
       const retired = await holding(
         await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: Not(IsNull()) })),
       );
-      await this.maintenance.makeDue(retired);
+      await this.catalog.endGrace(retired);
       await this.deleteUnlisted(session, startedAt);
     });
     return true;
@@ -97,19 +99,16 @@ export class EventEraser implements OnModuleInit {
    * holds the user. A newer file may hold the user's new events, and is left alone.
    */
   private async deleteUnlisted(session: Session, startedAt: number): Promise<void> {
-    const keys = (await Array.fromAsync(this.files.list(`${EVENT_FOLDER}/`)))
-      .filter(({ key, modifiedAt }) => key.endsWith('.parquet') && modifiedAt < startedAt - CLOCK_MARGIN_MS)
-      .map(({ key }) => key);
-    for (const some of chunk(keys, ROWS_PER_STATEMENT)) {
-      const listed = new Set(await this.sql.run((db) => listedFiles(db, some)));
-      for (const key of some.filter((candidate) => !listed.has(candidate))) {
-        using pinned = this.cache.pin();
-        const [found] = await session.query(
-          `SELECT 1 FROM ${scanParquet('$paths')} WHERE ${HOLDS_USER} LIMIT 1`,
-          { paths: await pinned.paths([key]) },
-        );
-        if (found !== undefined) await this.files.delete([key]);
-      }
+    for (const { key, modifiedAt } of await this.catalog.unlistedFiles()) {
+      if (!key.endsWith('.parquet') || modifiedAt >= startedAt - CLOCK_MARGIN_MS) continue;
+      using copies = this.cache.pin();
+      const [found] = await session.query(
+        `SELECT 1 FROM ${scanParquet('$path')} WHERE ${HOLDS_USER} LIMIT 1`,
+        {
+          path: await copies.path({ key, checksum: null }),
+        },
+      );
+      if (found !== undefined) await this.files.delete([key]);
     }
   }
 

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { IsNull } from 'typeorm';
+import { Catalogs } from '#catalog';
 import { chunk, formatInstant, formatMoney } from '#core';
 import { DuckDb } from '#duckdb';
 import { Sql } from '#sql';
-import { FileCache } from '#storage';
 import { FILES_AT_ONCE } from '../files/file-queries.js';
 import { EventFileRow } from '../files/file-rows.js';
-import { eventsKey, scanParquet } from '../files/layout.js';
+import { scanParquet } from '../files/layout.js';
 
 interface ExportedRow {
   readonly at: number;
@@ -17,7 +17,7 @@ interface ExportedRow {
 export class EventExporter {
   constructor(
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly sql: Sql,
   ) {}
 
@@ -27,8 +27,8 @@ export class EventExporter {
       db.find(EventFileRow, { where: { retiredIn: IsNull() }, order: { firstAt: 'ASC' } }),
     );
     for (const some of chunk(files, FILES_AT_ONCE)) {
-      using pinned = this.cache.pin();
-      const paths = await pinned.paths(some.map(eventsKey));
+      using pinned = this.catalogs.pin();
+      const paths = await pinned.paths(some);
       const rows = await this.duckDb.run('report', signal, (session) =>
         session.query<ExportedRow>(
           `SELECT id, at_ms::DOUBLE AS "at", type, user_id AS userId, session_id AS sessionId, domain, url, category, device,

@@ -3,7 +3,7 @@ import { IsNull, LessThanOrEqual, MoreThan, Not } from 'typeorm';
 import { Clock, MINUTE_MS, type Micros, localDay, maxMicros, startOfDate } from '#core';
 import { Sql, upsertAll } from '#sql';
 import { type Campaign, findCampaign } from '../../campaign/index.js';
-import { hasUnreadSpendsBefore } from '../../events/index.js';
+import { unreadFiles } from '../../events/index.js';
 import { lockLedger } from './ledger-counters.js';
 import { ReconciliationRow, type BookingTime, DayRow, NO_ADVERTISER, WriterRow } from './book-rows.js';
 import { Bookkeeper, newWriter } from './bookkeeper.js';
@@ -44,7 +44,13 @@ export class Reconciliations {
     const where = { reconcileAt: LessThanOrEqual(now) };
     return this.sql.run(async (db) => {
       const due = await db.find(ReconciliationRow, { where, order: { reconcileAt: 'ASC' }, take: count });
-      if (due.length === 0 || (await hasUnreadSpendsBefore(db, now - CLOSING_DELAY_MS))) return [];
+      if (
+        due.length === 0 ||
+        (await unreadFiles(db, 'ledger')
+          .andWhere('u.failures = 0 AND f.firstAt < :at', { at: now - CLOSING_DELAY_MS })
+          .getExists())
+      )
+        return [];
       const reconcileAt = now + RECONCILE_LEASE_MS;
       await db.update(
         ReconciliationRow,

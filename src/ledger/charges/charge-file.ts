@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
 import { Entity, type EntityManager, Index, IsNull, MoreThanOrEqual } from 'typeorm';
-import { IntegerColumn, TextColumn } from '#sql';
+import { CatalogRow } from '#catalog';
+import { IntegerColumn } from '#sql';
 import { type Charge, spendKey } from './charge.js';
-
-export const LEDGER_FOLDER = 'ledger';
 
 /** 52 bits, which a JavaScript number holds exactly. Every match is confirmed on the id itself. */
 const HASH_DIGITS = 13;
@@ -19,8 +18,8 @@ export interface HashRange {
 /** An immutable Parquet file of charges, sorted by the hash of their spend's key. It holds no user ids. */
 @Entity('ledger_files')
 @Index('ledger_files_by_time', ['retiredAt', 'lastAt'])
-export class ChargeFileRow implements HashRange {
-  @TextColumn(36, { primary: true }) id!: string;
+@Index('ledger_files_by_damage', ['damagedAt'])
+export class ChargeFileRow extends CatalogRow implements HashRange {
   @IntegerColumn() charges!: number;
   @IntegerColumn() fromHash!: number;
   @IntegerColumn() toHash!: number;
@@ -29,15 +28,9 @@ export class ChargeFileRow implements HashRange {
   @IntegerColumn() lastAt!: number;
   /** Charges enter in numbered batches, and each row has its batch's number. This is the highest. */
   @IntegerColumn() lastBatch!: number;
-  /** When a merge replaced it. */
-  @IntegerColumn({ nullable: true }) retiredAt!: number | null;
 }
 
 export type ChargeFile = Readonly<ChargeFileRow>;
-
-export function chargeFileKey({ id }: Pick<ChargeFile, 'id'>): string {
-  return `${LEDGER_FOLDER}/${id}.parquet`;
-}
 
 export function hashOf(spend: Pick<Charge, 'campaignId' | 'spendId'>): number {
   return Number.parseInt(hash('md5', spendKey(spend)).slice(0, HASH_DIGITS), 16);

@@ -1,28 +1,25 @@
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { chunkByWeight } from '#core';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { Catalogs, CommitConflictError } from '#catalog';
 import { DuckDb } from '#duckdb';
-import { TaskRunner, isOutage } from '#runtime';
 import { Sql } from '#sql';
-import { FileCache } from '#storage';
 import {
-  ACCEPTED_SPEND_CONDITION,
-  CommitConflictError,
-  type EventFile,
+  type FileBatch,
+  type FileConsumer,
+  FileConsumers,
   REPEATED_SPEND,
-  eventsKey,
-  filesWithUnreadSpends,
-  ignoreCommitConflict,
-  markSpendsRead,
   scanEvents,
 } from '../../events/index.js';
 import { lastBatch, nextBatch } from '../books/ledger-counters.js';
 import { Bookkeeper, type ChargeSum } from '../books/bookkeeper.js';
 import { RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charge.js';
-import { ALL_HASHES, ChargeFileRow, HASH_SQL } from './charge-file.js';
+import { ChargeCatalog } from './charge-catalog.js';
+import { ALL_HASHES, HASH_SQL } from './charge-file.js';
 import { ChargeStore } from './charge-store.js';
 
-/** Bounds one batch's memory, and the daily totals that its transaction changes. */
-const BATCH_LIMITS = { maxWeight: 1_000_000, maxItems: 20 };
+export const LEDGER_CONSUMER = 'ledger';
+
+/** Which rows are spends that an instance accepted, in DuckDB's SQL. */
+const ACCEPTED_SPEND_CONDITION = 'budget_day IS NOT NULL';
 
 /** Merging a patch leaves its nulls out. */
 const DIMENSIONS_SQL = `CASE WHEN device <> 'unknown' OR url IS NOT NULL OR category IS NOT NULL THEN
@@ -33,40 +30,36 @@ const DIMENSIONS_SQL = `CASE WHEN device <> 'unknown' OR url IS NOT NULL OR cate
  * once, and the files of earlier releases enter the same way as new ones.
  */
 @Injectable()
-export class ChargeRecorder implements OnApplicationBootstrap {
+export class ChargeRecorder implements FileConsumer, OnModuleInit {
+  readonly name = LEDGER_CONSUMER;
+  readonly reads = 'events';
+  readonly subjectColumn = 'campaign_id';
+  readonly order = 'newest';
+  /** Bounds one batch's memory, and the daily totals that its transaction changes. */
+  readonly batch = { files: 20, events: 1_000_000 };
+  readonly pollMs = 1000;
+
   constructor(
+    private readonly consumers: FileConsumers,
     private readonly books: Bookkeeper,
     private readonly store: ChargeStore,
+    private readonly catalog: ChargeCatalog,
+    private readonly catalogs: Catalogs,
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
     private readonly sql: Sql,
-    private readonly tasks: TaskRunner,
   ) {}
 
-  onApplicationBootstrap(): void {
-    this.tasks.onOneWorker({ name: 'record-charges', intervalMs: 1000 }, async ({ signal }) => {
-      while (!signal.aborted) {
-        const waiting = await this.sql.run((db) => filesWithUnreadSpends(db, BATCH_LIMITS.maxItems + 1));
-        const [files, more] = chunkByWeight(waiting, ({ events }) => events, BATCH_LIMITS);
-        if (files !== undefined) await this.recordOrIsolate(files, signal);
-        if (more === undefined) return;
-      }
-    });
+  onModuleInit(): void {
+    this.consumers.register(this);
   }
 
-  /** One damaged file must not hold up the newer ones. */
-  private async recordOrIsolate(files: readonly EventFile[], signal: AbortSignal): Promise<void> {
-    try {
-      await this.record(files, signal).catch(ignoreCommitConflict);
-    } catch (error) {
-      if (files.length === 1 || isOutage(error)) throw error;
-      for (const file of files) await this.recordOrIsolate([file], signal);
-    }
+  wants(): string {
+    return ACCEPTED_SPEND_CONDITION;
   }
 
-  private async record(sources: readonly EventFile[], signal: AbortSignal): Promise<void> {
-    using pinned = this.cache.pin();
-    const paths = await pinned.paths(sources.map(eventsKey));
+  async consume({ files, lease: { signal }, commit }: FileBatch): Promise<void> {
+    using pinned = this.catalogs.pin();
+    const paths = await pinned.paths(files);
     const batch = (await this.sql.run(lastBatch)) + 1;
     const { file, sums } = await this.duckDb.run('ledger', signal, async (session) => {
       // Only version 0.1 left `accepted_ms` out, and marked the repeats that it had credited.
@@ -88,10 +81,9 @@ export class ChargeRecorder implements OnApplicationBootstrap {
         ),
       };
     });
-    await this.sql.transaction(async (db) => {
+    await commit(async (db) => {
       if ((await nextBatch(db)) !== batch) throw new CommitConflictError();
-      await markSpendsRead(db, sources);
-      if (file !== undefined) await db.insert(ChargeFileRow, file);
+      if (file !== undefined) await this.catalog.add(db, [file]);
       await this.books.bookCharges(db, sums, batch);
     });
   }

@@ -1,12 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { Catalogs } from '#catalog';
 import { Clock } from '#core';
 import { DuckDb, type Session } from '#duckdb';
 import { Sql } from '#sql';
-import { FileCache, ScratchSpace } from '#storage';
+import { ScratchSpace } from '#storage';
 import { PARQUET_OPTIONS, scanParquet } from '../../events/index.js';
 import { type Charge, REPEAT_WINDOW_MS } from './charge.js';
-import { type ChargeFile, type HashRange, chargeFileKey, chargeFilesSince, hashOf } from './charge-file.js';
+import { ChargeCatalog } from './charge-catalog.js';
+import { type ChargeFile, type HashRange, chargeFilesSince, hashOf } from './charge-file.js';
 
 /** Small row groups let a look-up read little of a file. */
 const ROW_GROUP_SIZE = 32_768;
@@ -19,8 +20,9 @@ export const CHARGE_FIELDS = `charge, campaign_id AS campaignId, spend_id AS spe
 @Injectable()
 export class ChargeStore {
   constructor(
+    private readonly catalog: ChargeCatalog,
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly clock: Clock,
@@ -41,9 +43,7 @@ export class ChargeStore {
       `COPY (FROM ${rows} ORDER BY hash) TO $path (${PARQUET_OPTIONS}, PRESERVE_ORDER true, ROW_GROUP_SIZE ${ROW_GROUP_SIZE})`,
       { ...range, path },
     );
-    const file = { id: randomUUID(), ...figures, ...range, retiredAt: null };
-    await this.cache.store(chargeFileKey(file), path);
-    return file;
+    return { ...(await this.catalog.store(path, 'parquet')), ...figures, ...range };
   }
 
   /** The charges of these spends in the last 35 days, without the corrections that SQL has. */
@@ -54,8 +54,8 @@ export class ChargeStore {
       hashes.some((hash) => hash >= fromHash && hash < toHash),
     );
     if (files.length === 0) return [];
-    using pinned = this.cache.pin();
-    const paths = await pinned.paths(files.map(chargeFileKey));
+    using pinned = this.catalogs.pin();
+    const paths = await pinned.paths(files);
     // The hashes are our own numbers. As literals, they let DuckDB skip row groups.
     return await this.duckDb.run('lookup', signal, (session) =>
       session.query<Charge>(

@@ -1,11 +1,11 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { IsNull, MoreThan } from 'typeorm';
+import { Catalogs } from '#catalog';
 import { Clock, HOUR_MS } from '#core';
 import { DuckDb, type Parameters, type Session, type Workload } from '#duckdb';
 import { Log, Metrics, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
-import { FileCache } from '#storage';
 import { scanParquet } from '../../events/index.js';
 import { lastBatch, lockLedger } from '../books/ledger-counters.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
@@ -16,7 +16,6 @@ import {
   ALL_HASHES,
   type ChargeFile,
   ChargeFileRow,
-  chargeFileKey,
   chargeFilesSince,
   countCharges,
   overlaps,
@@ -53,7 +52,7 @@ export class RepeatFinder implements OnApplicationBootstrap {
   constructor(
     private readonly books: Bookkeeper,
     private readonly duckDb: DuckDb,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
@@ -109,9 +108,9 @@ export class RepeatFinder implements OnApplicationBootstrap {
     for (const range of splitRange(ALL_HASHES, 2 ** Math.ceil(Math.log2(load)))) {
       const inRange = files.filter((file) => overlaps(file, range));
       if (!inRange.some(isNew)) continue;
-      using pinned = this.cache.pin();
-      const all = await pinned.paths(inRange.map(chargeFileKey));
-      const added = await pinned.paths(inRange.filter(isNew).map(chargeFileKey));
+      using pinned = this.catalogs.pin();
+      const all = await pinned.paths(inRange);
+      const added = await pinned.paths(inRange.filter(isNew));
       await this.duckDb.run(workload, signal, (session) =>
         this.creditInSlice(session, { all, added, after, ...range }),
       );

@@ -4,7 +4,7 @@ import { Clock, DAY_MS, HOUR_MS, calendarDay } from '#core';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Sql, upsertAll } from '#sql';
 import { CampaignSnapshot } from '../../campaign/index.js';
-import { hasUnreadSpendsBefore } from '../../events/index.js';
+import { unreadFiles } from '../../events/index.js';
 import { lockLedger } from '../books/ledger-counters.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
 import { correctionOf, withCorrections } from '../books/entries.js';
@@ -88,7 +88,12 @@ export class ReversalWorker implements JobKind<object, ReversalState>, OnApplica
     const waitedMs = this.clock.now() - startedAt;
     return (
       waitedMs < ARRIVAL_MS ||
-      (waitedMs < MAX_WAIT_MS && this.sql.run((db) => hasUnreadSpendsBefore(db, createdAt)))
+      (waitedMs < MAX_WAIT_MS &&
+        this.sql.run((db) =>
+          unreadFiles(db, 'ledger')
+            .andWhere('u.failures = 0 AND f.firstAt < :at', { at: createdAt })
+            .getExists(),
+        ))
     );
   }
 }

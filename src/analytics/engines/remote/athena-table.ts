@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { FileStore } from '#storage';
-import { type EventFile, eventsKey } from '../../../events/index.js';
+import { type EventFile } from '../../../events/index.js';
 import type { AthenaClient } from './athena-client.js';
 import {
   COLUMN_NAMES,
@@ -42,7 +42,7 @@ export class AthenaTable implements EventTable {
     if (!(await this.client.hasTable(this.name, signal))) await this.create(signal);
     const id = randomUUID();
     const key = `${QUERY_MANIFEST_FOLDER}/${id}/symlink.txt`;
-    await this.store.writeText(key, files.map((file) => `${this.store.url(eventsKey(file))}\n`).join(''));
+    await this.store.writeText(key, files.map((file) => `${this.store.url(file.key)}\n`).join(''));
     return {
       sql: `SELECT ${COLUMN_NAMES.join(', ')} FROM "${this.database}".${this.name} WHERE manifest = '${id}'`,
       // One that is left behind is swept, and is no reason to lose the figures.

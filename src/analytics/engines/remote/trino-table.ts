@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { chunk } from '#core';
 import type { FileStore } from '#storage';
-import { EVENT_FOLDER, type EventFile, dateOf, eventsKey } from '../../../events/index.js';
+import { EVENT_FOLDER, type EventFile, dateOf } from '../../../events/index.js';
 import {
   COLUMN_NAMES,
   type EventTable,
@@ -39,7 +39,7 @@ export class TrinoTable implements EventTable {
       files.toSorted((first, second) => first.day - second.day),
       PATHS_PER_SCAN,
     ).map((some) => {
-      const paths = some.map((file) => literal(this.locationOf(eventsKey(file))));
+      const paths = some.map((file) => literal(this.locationOf(file.key)));
       return `SELECT ${COLUMN_NAMES.join(', ')} FROM ${this.name}
         WHERE day IN (${datesOf(some).map(literal).join(',')}) AND "$path" IN (${paths.join(',')})`;
     });

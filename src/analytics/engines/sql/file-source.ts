@@ -1,7 +1,7 @@
+import type { PinnedFiles } from '#catalog';
 import { DAY_MS, chunkByWeight } from '#core';
 import type { Session } from '#duckdb';
-import type { PinnedFiles } from '#storage';
-import { type EventFile, NO_EVENTS, countEvents, eventsKey } from '../../../events/index.js';
+import { type EventFile, NO_EVENTS, countEvents } from '../../../events/index.js';
 import { SLOT_MS, mapSlots, rangeOf } from '../../panels/buckets.js';
 import { type TimeRange, overlapping } from '../../panels/period.js';
 import type { PanelRun } from '../panel-engine.js';
@@ -93,7 +93,7 @@ export class FileSource extends Source {
       files,
       ({ firstAt, lastAt }) => firstAt >= fromMs && lastAt < toMs,
     )) {
-      const events = scanCountedEvents(this.bind(await this.pinned.paths(some.map(eventsKey))));
+      const events = scanCountedEvents(this.bind(await this.pinned.paths(some)));
       selects.push(`FROM ${events}${liesIn ? '' : ` WHERE at_ms >= ${fromMs} AND at_ms < ${toMs}`}`);
     }
     return `(${selects.join(' UNION ALL ')})`;

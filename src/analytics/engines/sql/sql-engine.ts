@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
+import { Catalogs } from '#catalog';
 import { DuckDb } from '#duckdb';
 import { Log, Metrics, Settings } from '#runtime';
 import { Sql } from '#sql';
-import { FileCache, ScratchSpace } from '#storage';
+import { ScratchSpace } from '#storage';
 import type { EventFile } from '../../../events/index.js';
 import { type ReadingPlan, planReading } from '../../event-index/index-plan.js';
 import { IndexReader } from '../../event-index/index-reader.js';
@@ -30,7 +31,7 @@ export class SqlEngine extends PanelEngine {
     private readonly duckDb: DuckDb,
     private readonly reader: IndexReader,
     private readonly scanners: ScannerPools,
-    private readonly cache: FileCache,
+    private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly settings: Settings,
@@ -67,7 +68,7 @@ export class SqlEngine extends PanelEngine {
       this.settings.directQueryRows,
     );
     if (run.workload === 'direct' && work > 1) throw tooMuchWork();
-    using pinned = this.cache.pin();
+    using pinned = this.catalogs.pin();
     const figures = await this.duckDb.run<Figures<PanelName>>(run.workload, run.signal, (session) =>
       PANELS[run.query.panel](new FileSource(run, session, pinned)),
     );
@@ -78,7 +79,7 @@ export class SqlEngine extends PanelEngine {
   private async fromIndex(run: PanelRun, snapshot: IndexSnapshot): Promise<Figures<PanelName>> {
     const { workload, signal } = run;
     using held = new DisposableStack();
-    const pinned = held.use(this.cache.pin());
+    const pinned = held.use(this.catalogs.pin());
     const index = await this.reader.open(snapshot, run, held);
     await using folder = await this.scratch.folder();
     const figures = await this.duckDb.run<Figures<PanelName>>(workload, signal, (session) =>

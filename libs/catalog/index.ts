@@ -1,0 +1,12 @@
+export {
+  type CatalogFile,
+  CatalogRow,
+  CommitConflictError,
+  DAMAGED_FILE,
+  DamagedFileError,
+  assertIntact,
+  ignoreCommitConflict,
+} from './catalog-row.js';
+export { Catalog } from './catalog.js';
+export { CatalogModule, Catalogs, type PinnedFiles } from './catalogs.js';
+export { FAN_IN, tierOf } from './merge-tiers.js';

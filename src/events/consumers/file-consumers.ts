@@ -1,0 +1,116 @@
+import { Injectable } from '@nestjs/common';
+import { type EntityManager, In } from 'typeorm';
+import { Clock, chunk } from '#core';
+import { Leases } from '#runtime';
+import { ROWS_PER_STATEMENT, Sql, currentValue, insertIfAbsent, nextValue } from '#sql';
+import { lockCatalog } from '../files/catalog.js';
+import type { EventFile } from '../files/file-rows.js';
+import type { FileConsumer } from './file-consumer.js';
+import { type UnreadFile, UnreadFileRow, keyOf } from './unread-files.js';
+
+/** For each consumer that wants a new file, who waits for it. */
+export type WantedBy = ReadonlyMap<string, string[] | null>;
+
+export interface CatalogChange {
+  readonly version: number;
+  readonly added: readonly { readonly id: string; readonly wantedBy: WantedBy }[];
+  readonly retired: readonly EventFile[];
+  /** False for a merge or a rewrite, whose events have been in the catalog before. */
+  readonly hasNewEvents: boolean;
+}
+
+/** The consumers of event files, and the record of which files each has yet to read. */
+@Injectable()
+export class FileConsumers {
+  private readonly registered: FileConsumer[] = [];
+
+  constructor(
+    private readonly leases: Leases,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  get all(): readonly FileConsumer[] {
+    return this.registered;
+  }
+
+  /** To be called in `onModuleInit`, before any file can be added. */
+  register(consumer: FileConsumer): void {
+    this.registered.push(consumer);
+  }
+
+  /** Runs in the transaction that changes the catalog, so that no consumer can miss a file. */
+  async announce(db: EntityManager, { version, added, retired, hasNewEvents }: CatalogChange): Promise<void> {
+    const due = { version, position: 0, failures: 0, since: this.clock.now() };
+    const rows: UnreadFileRow[] = [];
+    for (const { name: consumer, reads } of this.registered) {
+      for (const { id: fileId, wantedBy } of reads === 'events' && !hasNewEvents ? [] : added) {
+        const subjects = wantedBy.get(consumer);
+        if (subjects !== undefined) rows.push({ ...due, consumer, fileId, subjects });
+      }
+      for (const some of chunk(
+        retired.map(({ id }) => id),
+        ROWS_PER_STATEMENT,
+      )) {
+        if (reads === 'files') await db.delete(UnreadFileRow, { consumer, fileId: In(some) });
+        if (reads === 'changes')
+          rows.push(...some.map((fileId) => ({ ...due, consumer, fileId, subjects: null })));
+      }
+    }
+    await insertIfAbsent(db, UnreadFileRow, rows);
+  }
+
+  /** Offers a consumer these files once more, as when what it made of them was lost. */
+  async offerAgain(db: EntityManager, consumer: string, fileIds: readonly string[]): Promise<void> {
+    const due = { consumer, version: 0, position: 0, subjects: null, failures: 0, since: this.clock.now() };
+    await insertIfAbsent(
+      db,
+      UnreadFileRow,
+      fileIds.map((fileId) => ({ ...due, fileId })),
+    );
+  }
+
+  /** Offers a consumer that has never run all the live files, so that it needs no backfill of its own. */
+  async enrol({ name }: FileConsumer): Promise<void> {
+    if ((await this.sql.run((db) => currentValue(db, enrolmentOf(name)))) > 0) return;
+    await this.sql.transaction(async (db) => {
+      await lockCatalog(db);
+      if ((await nextValue(db, enrolmentOf(name))) === 1) await this.startOver(db, name);
+    });
+  }
+
+  /** Makes a consumer read every live file again. */
+  async startOver(db: EntityManager, consumer: string): Promise<void> {
+    await lockCatalog(db);
+    await db.delete(UnreadFileRow, { consumer });
+    await db.query(
+      `INSERT INTO unread_files (consumer, fileId, version, position, failures, since)
+       SELECT ?, id, 0, 0, 0, ? FROM event_files WHERE retiredIn IS NULL`,
+      [consumer, this.clock.now()],
+    );
+  }
+
+  /** Spares a consumer the files that no worker is reading now. Answers whether that was all of them. */
+  async withdraw(consumer: FileConsumer, files: readonly UnreadFile[]): Promise<boolean> {
+    let withdrawn = 0;
+    for (const unread of files) {
+      await using lease = await this.leases.take(leaseFor(consumer, unread));
+      if (await lease?.commit((db) => db.delete(UnreadFileRow, keyOf(unread)))) withdrawn++;
+    }
+    return withdrawn === files.length;
+  }
+}
+
+/** The name of the lease under which a consumer reads its files, or one of them if workers share them. */
+export function leaseOn(consumer: string, fileId?: string): string {
+  return ['consume', consumer, fileId].filter(Boolean).join('/');
+}
+
+export function leaseFor({ name, batch }: FileConsumer, { fileId }: UnreadFile): string {
+  return leaseOn(name, batch.files === 1 ? fileId : undefined);
+}
+
+/** A counter that is above 0 once the consumer has been offered the files that are older than it. */
+function enrolmentOf(consumer: string): string {
+  return `enrolled/${consumer}`;
+}
