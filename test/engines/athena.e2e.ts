@@ -1,6 +1,5 @@
 import { openFileStore } from '../../libs/storage/index.js';
 import { openRemoteEngine } from '../../src/analytics/engines/remote/open-remote-engine.js';
-import { eventsKey } from '../../src/events/files/layout.js';
 import { analyticsScenario } from '../support/analytics-scenario.ts';
 import { until } from '../support/eventually.ts';
 import { FaultyProxy } from '../support/proxies.ts';
@@ -59,7 +58,7 @@ test('a list of files may be longer than a statement, and a result longer than a
   );
   const files = await Promise.all(times(290, (number) => storeFile(store, 1 + (number % 9), 2100, bytes)));
   await storeFile(store, 1, 2100, bytes);
-  expect(files.map((file) => store.url(eventsKey(file))).join().length).toBeGreaterThan(262_144);
+  expect(files.map((file) => store.url(file.key)).join().length).toBeGreaterThan(262_144);
 
   const span = { fromMs: DAY_MS, toMs: DAY_MS + 10_000 * 3_600_000, timeZone: 'UTC' };
   const { list } = await ask(engine, files, 'timeseries', { span, interval: 'hour' });

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { DuckDBInstance } from '@duckdb/node-api';
-import { eventsKey } from '../../src/events/files/layout.js';
+import { partitionOf } from '../../src/events/files/layout.js';
 
 // For tests that give an engine files directly: those of an old release, or more than ingestion could make in time.
 
@@ -25,12 +25,20 @@ export async function parquetOf(select) {
 
 /** What the catalog would know of a new file. */
 export function fileOn(day, events) {
-  return { id: randomUUID(), day, events, firstAt: day * DAY_MS, lastAt: (day + 1) * DAY_MS - 1 };
+  const id = randomUUID();
+  return {
+    id,
+    key: `events/${partitionOf(day)}/${id}.parquet`,
+    day,
+    events,
+    firstAt: day * DAY_MS,
+    lastAt: (day + 1) * DAY_MS - 1,
+  };
 }
 
 export async function storeFile(store, day, events, bytes) {
   const file = fileOn(day, events);
-  await store.write(eventsKey(file), Readable.from([bytes]));
+  await store.write(file.key, Readable.from([bytes]));
   return file;
 }
 

@@ -3,7 +3,6 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { openFileStore } from '../../libs/storage/index.js';
 import { openRemoteEngine } from '../../src/analytics/engines/remote/open-remote-engine.js';
-import { eventsKey } from '../../src/events/files/layout.js';
 import { scratchFolder } from '../support/processes.ts';
 import { times } from '../support/random.ts';
 import { AWKWARD_VALUES, ask, fileOn, parquetOf, storeAwkwardViews, storeFile } from './event-files.ts';
@@ -25,7 +24,7 @@ test('of years of files, only those of the version are opened, while others come
   const bytes = await oneView();
   // More than Trino takes in one list, with five on every fifth day.
   const files = times(1010, (number) => fileOn(10_000 + number - (number % 5), 1));
-  const pathOf = (file) => store.localPath(eventsKey(file));
+  const pathOf = (file) => store.localPath(file.key);
   for (const file of files) {
     mkdirSync(dirname(pathOf(file)), { recursive: true });
     writeFileSync(pathOf(file), bytes);
@@ -97,7 +96,7 @@ test('the table gains new days, outlives lost ones, and is made again once dropp
   expect(await views([first, second])).toBe(2);
 
   const third = await storeFile(store, 3, 1, bytes);
-  await store.delete([eventsKey(second)]);
+  await store.delete([second.key]);
   expect(await views([first, third])).toBe(2);
 
   const [[table]] = await trino('SHOW TABLES FROM upkeep');

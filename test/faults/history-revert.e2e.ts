@@ -117,7 +117,7 @@ test('a copy to activity that is under way does not bring the events back', asyn
   release();
   await api.ended(started);
   await until(
-    () => stack.sql('SELECT id FROM event_files WHERE activityFrom IS NOT NULL'),
+    () => stack.sql("SELECT 1 FROM unread_files WHERE consumer = 'activity'"),
     (files) => files.length === 0,
   );
   expect(await activityOf('slow')).toEqual([]);

@@ -1,7 +1,7 @@
 import { until } from './eventually.ts';
 
 const UNINDEXED =
-  'SELECT id FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)';
+  'SELECT id FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM index_files WHERE retiredAt IS NULL)';
 
 /** Moves the clock on until every live event file has its index, which is a minute after a worker first saw it. */
 export function untilIndexed(select, advanceClock) {

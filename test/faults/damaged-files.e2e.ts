@@ -1,0 +1,97 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { views, viewsIn } from '../support/events.ts';
+import { until } from '../support/eventually.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack({ s3: false });
+let service;
+beforeAll(async () => {
+  service = await stack.serve();
+});
+
+const damagedFiles = () => service.metric('damaged_files{folder="events"}');
+const summaryOn = (date) => service.post('/v1/analytics/summary', { period: { from: date, to: date } });
+
+async function send(events) {
+  await service.send(events);
+  await stack.drained('events');
+}
+
+/** Sends events that make one file, and answers where it is and what it holds. */
+async function fileOf(date, events) {
+  await send(events);
+  const [key] = await stack.files(`events/day=${date}`);
+  const path = join(stack.filesFolder, key);
+  return { key, path, bytes: readFileSync(path) };
+}
+
+const DAMAGES = {
+  'cut short': ['2020-01-10', ({ path, bytes }) => writeFileSync(path, bytes.subarray(0, 100))],
+  'changed in one bit': [
+    '2020-02-10',
+    ({ path, bytes }) => writeFileSync(path, bytes.with(60, bytes[60] ^ 1)),
+  ],
+  deleted: ['2020-03-10', ({ path }) => rmSync(path)],
+};
+
+test('an event file that is cut short, changed or deleted holds up only its own day, and comes back exact', async () => {
+  const cases = [];
+  for (const [date, damage] of Object.values(DAMAGES)) {
+    const file = await fileOf(date, views(date, 0, 10));
+    damage(file);
+    const { body } = await summaryOn(date).expect(500);
+    expect(body).toMatchObject({ code: 'damaged_file', detail: expect.stringContaining(file.key) });
+    cases.push({ date, ...file });
+  }
+  await until(damagedFiles, (count) => count === 3);
+
+  // Five of each ten repeat events that only the damaged file holds.
+  await send([...cases.flatMap(({ date }) => views(date, 5, 10)), ...views('2020-04-10', 0, 4)]);
+  expect(await viewsIn(service, '2020-04-10')).toBe(4);
+  for (const { date } of cases) await summaryOn(date).expect(500);
+
+  for (const { path, bytes } of cases) writeFileSync(path, bytes);
+  await stack.setClock(stack.now() + 60_000);
+  await until(damagedFiles, (count) => count === 0);
+  for (const { date } of cases) expect(await viewsIn(service, date)).toBe(15);
+});
+
+test('a consumer sets aside the file that it cannot read, reads the others, and takes it when it is back', async () => {
+  const [older, damaged, newer] = [9, 6, 3].map((days) =>
+    new Date(stack.now() - days * 86_400_000).toISOString(),
+  );
+  const activity = async () => (await service.readAll('/v1/users/reader/activity', 100)).map(({ id }) => id);
+  const setAside = () => service.metric('files_set_aside{consumer="activity"}');
+  await send(
+    Object.entries({ older, damaged, newer }).map(([id, at]) => ({
+      id,
+      at,
+      type: 'conversion',
+      userId: 'reader',
+    })),
+  );
+  await until(activity, (ids) => ids.length === 3);
+  await service.stop();
+
+  // A consumer that is not enrolled is a new one, which is offered every live file.
+  await stack.sql("DELETE FROM counters WHERE name = 'enrolled/activity'");
+  for (const at of [older, damaged, newer]) {
+    const TableName = stack.name(`activity-${at.slice(0, 7)}`);
+    for (const { userId, position } of (await stack.dynamo.scan({ TableName })).Items)
+      await stack.dynamo.deleteItem({ TableName, Key: { userId, position } });
+  }
+  const path = join(stack.filesFolder, (await stack.files(`events/day=${damaged.slice(0, 10)}`))[0]);
+  const bytes = readFileSync(path);
+  writeFileSync(path, bytes.subarray(0, 100));
+  await service.start();
+  expect(await until(activity, (ids) => ids.length === 2)).toEqual(['newer', 'older']);
+  await until(setAside, (count) => count === 1);
+
+  writeFileSync(path, bytes);
+  await until(async () => {
+    await stack.setClock(stack.now() + 20_000);
+    return (await activity()).length === 3;
+  });
+  await until(setAside, (count) => count === 0);
+});
