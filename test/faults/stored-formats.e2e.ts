@@ -208,3 +208,28 @@ describe('event files of different ages', () => {
     expect([await viewsIn(api, dates[0]), await viewsIn(api, dates[1])]).toEqual([2, 2]);
   });
 });
+
+describe("a report's stored result", () => {
+  const flipBit = (bytes) => bytes.map((byte, index) => (index === bytes.length >> 1 ? byte ^ 1 : byte));
+
+  test.each([
+    ['with one bit flipped', flipBit],
+    ['cut short', (bytes) => bytes.subarray(0, -1)],
+    ['that is empty', () => Buffer.alloc(0)],
+  ])('%s is reported as damaged, and the query can be run again', async (_, damage) => {
+    const query = await api.finished(await api.submit('filters', 'summary'));
+    const [, key] = await stack.files(`results/${query.queryId}`);
+    await stack.s3.putObject({
+      Bucket: 'endcap',
+      Key: `data/${key}`,
+      Body: damage(await stack.readBytes(key)),
+    });
+
+    const path = `/v1/reports/queries/${query.queryId}`;
+    await api.get(path).expect(410, /result_damaged.*endpoint 1/);
+    await api.get(`${path}/endpoints/1/csv`).expect(410, /result_damaged/);
+    await api.get(`${path}/endpoints/0/csv`).expect(200);
+    const again = await api.finished((await api.post(`${path}/rerun`).expect(202)).body);
+    expect(again.endpoints).toEqual(query.endpoints);
+  });
+});

@@ -5,13 +5,15 @@ import { Sql } from '#sql';
 import { type ModuleStores, StorageModule } from '#storage';
 import { CouponsModule } from '../../coupons/index.js';
 import { EventsModule } from '../../events/index.js';
+import { ReportsModule } from '../../reports/index.js';
 import { PendingUpgradeRow, PendingUpgrades } from './pending-upgrades.js';
 import { RedemptionBackfillRow, RedemptionsUpgrade } from './redemptions.js';
+import { ReportResultsUpgrade } from './report-results.js';
 import { RollupsUpgrade } from './rollups.js';
 import type { Upgrade } from './upgrade.js';
 import { ALL_UPGRADES, UPGRADE_QUEUE, UpgradeRunner } from './upgrade-runner.js';
 
-const UPGRADES: Type<Upgrade>[] = [RedemptionsUpgrade, RollupsUpgrade];
+const UPGRADES: Type<Upgrade>[] = [RedemptionsUpgrade, ReportResultsUpgrade, RollupsUpgrade];
 
 export const UPGRADE_STORES: ModuleStores = {
   entities: [PendingUpgradeRow, RedemptionBackfillRow],
@@ -19,7 +21,7 @@ export const UPGRADE_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [CouponsModule, EventsModule, JobsModule, RuntimeModule, StorageModule],
+  imports: [CouponsModule, EventsModule, JobsModule, ReportsModule, RuntimeModule, StorageModule],
   providers: [
     ...UPGRADES,
     { provide: ALL_UPGRADES, inject: UPGRADES, useFactory: (...upgrades: Upgrade[]) => upgrades },

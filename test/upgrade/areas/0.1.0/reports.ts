@@ -44,6 +44,10 @@ export function check({ main }) {
     const api = analyst(main);
     expect(queries.saved).toMatchObject({ status: 'processed', name: 'September', isFavorite: true });
     expect(await api.query(queries.saved)).toMatchObject(queries.saved);
+    expect((await api.query(queries.saved)).endpoints.map(({ engine }) => engine)).toEqual([
+      'duckdb',
+      'duckdb',
+    ]);
     const { text } = await api.get(`${pathOf(queries.saved)}/endpoints/1/csv`).expect(200);
     const cells = (csv) => csv.trim().split(/\r?\n|,/);
     expect(cells(text)).toEqual(expect.arrayContaining(cells(queries.csv)));
