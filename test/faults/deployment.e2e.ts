@@ -196,3 +196,21 @@ test('tables that are restored under a new prefix serve, and the old prefix no l
   await restored.stop();
   await expectRefusal('serve', before, `have the prefix "${after.ENDCAP_RESOURCE_PREFIX}"`);
 });
+
+test('the first migrate waits for new queues to become usable, and for its turn to read their tags', async () => {
+  const env = await freshStores();
+  const refusal = (name) => ({ status: 400, json: { __type: `com.amazonaws.sqs#${name}`, message: name } });
+  const refusalsLeft = new Map();
+  stack.proxies.sqs.rule = ({ operation, input }) => {
+    const queue = input.QueueName ?? input.QueueUrl.split('/').at(-1);
+    if (operation !== 'CreateQueue') return refusalsLeft.get(queue)?.shift();
+    refusalsLeft.set(queue, ['QueueDoesNotExist', 'RequestThrottled', 'RequestThrottled'].map(refusal));
+    return undefined;
+  };
+  await migrated(env);
+  expect([...refusalsLeft.values()].flat()).toEqual([]);
+  const { QueueUrl } = await stack.sqs.getQueueUrl({ QueueName: `${env.ENDCAP_RESOURCE_PREFIX}-events` });
+  expect((await stack.sqs.listQueueTags({ QueueUrl })).Tags).toEqual({
+    'endcap-deployment': expect.stringMatching(/^\d+$/),
+  });
+});
