@@ -63,7 +63,7 @@ export async function isOutdatedJournal(
   { writer, generation, totals }: JournalSummary,
   holdings: readonly BudgetHolding[],
 ): Promise<boolean> {
-  // Version 0.1.0 kept no generations, nor a table for them.
+  // An export reads the database without migrating it, so the table may not be there.
   const record = await sql.run(async (db) =>
     (await db.queryRunner?.hasTable('journals')) ? db.findOneBy(JournalRecordRow, { writer }) : null,
   );

@@ -1,21 +1,14 @@
 import { hash } from 'node:crypto';
 import { StartupError, pause } from '#runtime';
 import type { Sql } from '#sql';
+import { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from '../../migrations/index.js';
 import { listTables } from '../marks/sql-tables.js';
 import { UNFINISHED_RESTORE_TABLE } from '../marks/unfinished-restore.js';
 
-/** An API instance writes to the first of these every second, a worker to the second, and a restore to the last. */
-export const HEARTBEAT_TABLES = [
-  'journals',
-  'leases',
-  'task_schedules',
-  'counters',
-  UNFINISHED_RESTORE_TABLE,
-];
+/** The tables that running processes keep writing to: an API instance to `journals`, a worker to `leases`, and a restore to its own. */
+export const HEARTBEAT_TABLES = ['journals', 'leases', ...EARLIER_HEARTBEAT_TABLES, UNFINISHED_RESTORE_TABLE];
 
 const SILENCE_MS = 3000;
-/** A worker of version 0.1.0 writes to `counters`, every five seconds. */
-const FORMER_SILENCE_MS = 7000;
 
 /** Tells whether any process has used the database since a moment, on whichever machine it runs. */
 export class Heartbeats {
@@ -31,8 +24,7 @@ export class Heartbeats {
   /** Waits for as long as a running process could be silent. */
   async awaitSilence(): Promise<void> {
     if (this.first.size === 0) return;
-    const isFormer = this.first.has('counters') && !(await listTables(this.sql)).includes('journals');
-    await pause(isFormer ? FORMER_SILENCE_MS : SILENCE_MS);
+    await pause(earlierSilenceMs(await listTables(this.sql)) ?? SILENCE_MS);
     await this.assertSilent();
   }
 

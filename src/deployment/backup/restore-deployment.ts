@@ -106,8 +106,8 @@ class Loader {
     const step = new Step(this.display, 'SQL', totalOf(this.source.parts('sql'), 'records'));
     for (const name of await listTables(sql))
       if (name !== UNFINISHED_RESTORE_TABLE) await dropTable(sql, name);
-    const former = await connectUpTo(addresses.databaseUrl, this.source.manifest.migrations);
-    await migrateSql(former).finally(() => former.close());
+    const asExported = await connectUpTo(addresses.databaseUrl, this.source.manifest.migrations);
+    await migrateSql(asExported).finally(() => asExported.close());
     for (const table of tables) {
       if (table.isSeeded) await deleteRows(sql, table);
       for await (const rows of this.source.recordsOf<Row>('sql', table.name)) {

@@ -3,9 +3,8 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { type DataFolder, StartupError } from '#runtime';
 import type { Sql } from '#sql';
+import { isOwnUnmarkedJournal } from '../../migrations/index.js';
 import type { Deployment } from './mismatch.js';
-import { UNMARKED_FOLDERS, judgeContents } from './records.js';
-import { EMPTY, type Sample } from './store.js';
 
 const MARK_FILE = 'deployment';
 export const JOURNAL_FILE = 'journal.sqlite';
@@ -29,7 +28,7 @@ export function dataFolderMark(root: string): string | undefined {
   return existsSync(markFile) ? readFileSync(markFile, 'utf8').trim() : undefined;
 }
 
-/** `mark` is that of the journal's data folder. A journal that has never had a spend is no deployment's. */
+/** Whether a journal holds another deployment's spend. `mark` is that of the journal's data folder. */
 export async function isForeignJournal(
   path: string,
   mark: string | undefined,
@@ -37,21 +36,17 @@ export async function isForeignJournal(
   { id, stores }: Deployment,
 ): Promise<boolean> {
   if (mark === id) return false;
-  const sample = sampleJournal(path);
-  if (sample.isEmpty) return false;
-  // Only version 0.1.0 left a journal without a mark.
-  return (
-    mark !== undefined || !stores.has(UNMARKED_FOLDERS) || (await judgeContents(sql, sample)) !== 'known'
-  );
+  const campaignIds = campaignsInJournal(path);
+  if (campaignIds.length === 0) return false;
+  return mark !== undefined || !(await isOwnUnmarkedJournal(sql, stores, campaignIds));
 }
 
-function sampleJournal(path: string): Sample {
-  if (!existsSync(path)) return EMPTY;
+function campaignsInJournal(path: string): string[] {
+  if (!existsSync(path)) return [];
   const journal = new Database(path);
   try {
-    if (journal.pragma('user_version', { simple: true }) === 0) return EMPTY;
-    const campaignIds = journal.prepare('SELECT campaignId FROM accounts').pluck().all() as string[];
-    return { isEmpty: campaignIds.length === 0, campaignIds };
+    if (journal.pragma('user_version', { simple: true }) === 0) return [];
+    return journal.prepare('SELECT campaignId FROM accounts').pluck().all() as string[];
   } finally {
     journal.close();
   }

@@ -1,16 +1,18 @@
 import { errorMessage } from '#core';
 import { StartupError } from '#runtime';
 import type { Sql } from '#sql';
+import { areOwnItems } from '../../migrations/index.js';
 import {
+  type Contents,
   type Deployment,
   type Mismatch,
   describeMismatches,
   mismatchAtMigration,
   mismatchAtStart,
 } from './mismatch.js';
-import { judgeContents, recordMarked } from './records.js';
+import { recordMarked } from './records.js';
 import type { StoreSet } from './store-set.js';
-import type { Store } from './store.js';
+import type { Sample, Store } from './store.js';
 
 /**
  * Creates and marks the stores, once all are known to be this deployment's or unused. It is safe to repeat, to race
@@ -29,7 +31,7 @@ export async function markStores(stores: StoreSet, sql: Sql, deployment: Deploym
 /** Rejects unless each store is this deployment's or unused. It changes nothing. */
 export function assertOwnStores(stores: StoreSet, sql: Sql, deployment: Deployment): Promise<void> {
   return refuseMismatches(stores.all, async (store) => {
-    // In this order, so that whatever a racing migration has let into the store comes with its mark.
+    // Contents first: a racing migration marks a store before anything enters it, so new contents come with their mark.
     const sample = await store.sample();
     const inspection = await store.inspect();
     return mismatchAtMigration(store, inspection, await judgeContents(sql, sample), deployment);
@@ -48,6 +50,11 @@ export function mapStores<Result>(
       }),
     ),
   );
+}
+
+async function judgeContents(sql: Sql, { isEmpty, items }: Sample): Promise<Contents> {
+  if (isEmpty) return 'empty';
+  return (await areOwnItems(sql, items)) ? 'known' : 'unknown';
 }
 
 async function refuseMismatches(

@@ -1,4 +1,5 @@
 import { StartupError } from '#runtime';
+import { isLostUnmarked } from '../../migrations/index.js';
 import type { DeploymentStoreRow } from './store-row.js';
 import type { Inspection, Store } from './store.js';
 
@@ -11,7 +12,7 @@ export interface Deployment {
 
 export interface Mismatch {
   readonly store: Store;
-  /** Another deployment's, by its mark or its contents; empty where it should not be; or yet to be created. */
+  /** A `foreign` store is another deployment's. A `lost` one has lost its data. A `missing` one has yet to be created. */
   readonly kind: 'foreign' | 'lost' | 'missing';
 }
 
@@ -20,7 +21,7 @@ export type Contents = 'empty' | 'known' | 'unknown';
 
 export const RUN_MIGRATE = 'Run `endcap migrate` first.';
 
-/** For `serve`, which creates nothing. */
+/** What keeps `serve` from using a store, if anything. It creates and marks none. */
 export function mismatchAtStart(
   store: Store,
   { exists, mark }: Inspection,
@@ -31,7 +32,7 @@ export function mismatchAtStart(
   return exists ? undefined : { store, kind: 'missing' };
 }
 
-/** For `migrate`, which creates and marks every store that passes. */
+/** What keeps `migrate` from creating and marking a store, if anything. */
 export function mismatchAtMigration(
   store: Store,
   { exists, mark }: Inspection,
@@ -43,10 +44,7 @@ export function mismatchAtMigration(
     return deployment.stores.size === 0 && contents !== 'empty' ? { store, kind: 'foreign' } : undefined;
   if (contents === 'unknown') return { store, kind: 'foreign' };
   const state = deployment.stores.get(store.name)?.state;
-  const isLost =
-    state === 'marked' ||
-    (state === 'unmarked' && !exists) ||
-    (state === 'unmarked-filled' && contents === 'empty');
+  const isLost = state === 'marked' || isLostUnmarked(state, exists, contents === 'empty');
   return isLost ? { store, kind: 'lost' } : undefined;
 }
 

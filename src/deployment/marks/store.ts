@@ -1,3 +1,5 @@
+import type { Item } from '#aws';
+
 /** What a store says of itself. */
 export interface Inspection {
   readonly exists: boolean;
@@ -8,10 +10,11 @@ export interface Inspection {
 /** Some of what a store holds. */
 export interface Sample {
   readonly isEmpty: boolean;
-  readonly campaignIds: readonly string[];
+  /** Only a table has any. */
+  readonly items: readonly Item[];
 }
 
-export const EMPTY: Sample = { isEmpty: true, campaignIds: [] };
+export const EMPTY: Sample = { isEmpty: true, items: [] };
 
 /** A table, a queue or the file storage, as far as its belonging to a deployment goes. */
 export interface Store {

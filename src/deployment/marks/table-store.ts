@@ -7,7 +7,7 @@ import {
   ifTableMissing,
   unlessConditionFails,
 } from '#aws';
-import { EMPTY, type Inspection, type Sample, type Store } from './store.js';
+import type { Inspection, Sample, Store } from './store.js';
 
 /** No id starts with a space, so no request can reach the item with this key. */
 const MARK_KEY = ' deployment';
@@ -40,7 +40,7 @@ export class TableStore implements Store {
 
   async sample(): Promise<Sample> {
     const items = await this.firstItems();
-    return items.length === 0 ? EMPTY : { isEmpty: false, campaignIds: items.flatMap(campaignIdsOf) };
+    return { isEmpty: items.length === 0, items };
   }
 
   async holdsData(): Promise<boolean> {
@@ -75,9 +75,4 @@ export class TableStore implements Store {
     const scan = new ScanCommand({ TableName: this.tableName, Limit: SAMPLE_ITEMS, ConsistentRead: true });
     return (await this.dynamo.client.send(scan).catch(ifTableMissing(undefined)))?.Items ?? [];
   }
-}
-
-/** In the keys of version 0.1.0: of budgets and claims, of stock, and of targeting. */
-function campaignIdsOf({ campaignId, shardId, c }: Item): string[] {
-  return (campaignId ?? shardId ?? c)?.S?.split('#', 1) ?? [];
 }
