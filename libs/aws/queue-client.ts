@@ -64,16 +64,19 @@ export class QueueClient implements OnApplicationShutdown {
     this.poller = connect({ maxAttempts: 1, requestTimeoutMs: (LONG_POLL_SECONDS + 5) * 1000 });
   }
 
-  /** A queue that is there already is given the attributes that a new one gets. */
-  async create(queue: string): Promise<void> {
+  /** Answers the queue's URL. One that is there already is given the attributes that a new one gets, and no tags. */
+  async create(queue: string, tags?: Record<string, string>): Promise<string> {
     const Attributes = QUEUE_ATTRIBUTES;
     try {
-      await this.client.send(new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes }));
+      const create = new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes, tags });
+      // Kept, since SQS cannot find a new queue by its name for a second.
+      this.urls.set(queue, (await this.client.send(create)).QueueUrl ?? '');
     } catch (error) {
       // SQS says this only if the attributes differ. It has two names for it, and fauxqs adds a namespace.
       if (!/Queue(Name|Already)Exists$/.test((error as Error).name)) throw error;
       await this.client.send(new SetQueueAttributesCommand({ QueueUrl: await this.url(queue), Attributes }));
     }
+    return this.url(queue);
   }
 
   /** Resolves once every message is in the queue. After a rejection, some of them may be. */

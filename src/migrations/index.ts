@@ -19,6 +19,15 @@ import { LIST_CHECKSUMS } from './0018-list-checksums.js';
 import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
 import type { Migration } from './steps.js';
 
+export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
+export {
+  UNRECORDED_STORES,
+  type UnmarkedState,
+  areOwnItems,
+  isLostUnmarked,
+  isOwnUnmarkedJournal,
+  unrecordedDeploymentId,
+} from './unmarked-stores.js';
 export { UPGRADE_STORES, UpgradesModule } from './upgrades/upgrades.module.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */

@@ -31,6 +31,7 @@ import {
   querySchema,
 } from './query-schemas.js';
 import { ALREADY_ENDED, NOT_READY, QueryService } from './query.service.js';
+import { RESULT_DAMAGED } from './result-store.js';
 import { SubmissionService } from './submission.service.js';
 
 const QueryId = Param('queryId', { schema: z.string() });
@@ -77,7 +78,11 @@ export class QueriesController {
   }
 
   @Get(':queryId')
-  @Operation({ ...ONE_QUERY, summary: 'Read a query and the results so far' })
+  @Operation({
+    ...ONE_QUERY,
+    summary: 'Read a query and the results so far',
+    problems: [NOT_FOUND, RESULT_DAMAGED],
+  })
   async open(
     @CurrentCaller() { user }: Caller,
     @QueryId id: string,
@@ -92,7 +97,7 @@ export class QueriesController {
     summary: 'Name a query, share it, or keep it as a favourite',
     description: 'Any other is deleted 90 days after it was made, or stopped being a favourite.',
     body: 'ordinary',
-    problems: [NOT_FOUND, FORBIDDEN],
+    problems: [NOT_FOUND, FORBIDDEN, RESULT_DAMAGED],
   })
   change(
     @CurrentCaller() { user }: Caller,
@@ -144,7 +149,7 @@ export class QueriesController {
     summary: "Download one endpoint's result for a spreadsheet",
     scopes: ['report'],
     answers: 'text/csv',
-    problems: [NOT_FOUND, NOT_READY],
+    problems: [NOT_FOUND, NOT_READY, RESULT_DAMAGED],
   })
   csv(
     @CurrentCaller() { user }: Caller,

@@ -26,7 +26,7 @@ export class QueryRow {
   /** When it last stopped being a favourite, which starts its time in the history anew. */
   @IntegerColumn({ nullable: true }) unstarredAt!: number | null;
   @FlagColumn({ default: false }) isShared!: boolean;
-  /** The moment of the data that it reads. Null until it starts, and for a query of release 0.1.0. */
+  /** The moment of the data that it reads. Null until it starts, or if that was not recorded. */
   @IntegerColumn({ nullable: true }) asOf!: number | null;
   @TextColumn(255, { nullable: true }) idempotencyKey!: string | null;
   /** Tells a repeat of the request from another request under the same key. */
@@ -44,8 +44,8 @@ export interface Endpoint {
 
 export interface QueryInput {
   readonly endpoints: readonly Endpoint[];
-  /** The setting that its filters were checked under. Queries of release 0.1.0 have none. */
-  readonly pageQueryKeys?: readonly string[];
+  /** The setting that its filters were checked under. */
+  readonly pageQueryKeys: readonly string[];
 }
 
 export interface StoredResult {
@@ -56,7 +56,7 @@ export interface StoredResult {
 export interface QueryState {
   /** How many endpoints have their result stored. They finish in order. */
   readonly finished: number;
-  /** By the endpoint's index. Results stored by release 0.1.0 have no entry. */
+  /** By the endpoint's index. */
   readonly results?: Readonly<Record<number, StoredResult>>;
 }
 

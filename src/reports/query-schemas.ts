@@ -79,7 +79,7 @@ export const querySchema = z
     error: z.string().nullable().meta({ example: null }),
     createdAt: instantTextSchema,
     asOf: instantTextSchema.nullable().meta({
-      description: 'The moment of its data. Null until it starts, and for a query that 0.1.0 ran.',
+      description: 'The moment of its data. Null until it starts, or if that was not recorded.',
     }),
     finishedAt: instantTextSchema.nullable(),
     expiresAt: instantTextSchema.nullable().meta({ description: 'Null for a favourite.' }),
@@ -103,7 +103,6 @@ export type QueryAnswer = z.infer<typeof querySchema>;
 
 /** Without its results. */
 export function presentQuery({ row, job }: DeferredQuery): QueryAnswer {
-  const { finished, results } = job.state;
   return {
     queryId: row.id,
     name: row.name,
@@ -122,7 +121,7 @@ export function presentQuery({ row, job }: DeferredQuery): QueryAnswer {
       path: `/${panel}`,
       params,
       timeZone: span.timeZone,
-      engine: index < finished ? (results?.[index]?.engine ?? 'duckdb') : null,
+      engine: job.state.results?.[index]?.engine ?? null,
     })),
   };
 }

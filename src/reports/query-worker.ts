@@ -40,7 +40,7 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
   }
 
   async run(job: RunningJob<QueryInput, QueryState>): Promise<void> {
-    const { endpoints, pageQueryKeys = [] } = job.input;
+    const { endpoints, pageQueryKeys } = job.input;
     const version = await this.pinVersion(job.id);
     let { results } = job.state;
     for (const [index, { panel, params, span }] of endpoints.entries()) {

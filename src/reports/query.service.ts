@@ -84,7 +84,8 @@ export class QueryService implements OnApplicationBootstrap {
     if (panel === undefined)
       throw NOT_FOUND.because('The query has no such endpoint. They are counted from 0.');
     if (index >= job.state.finished) throw NOT_READY.because('It has not finished.');
-    return csvDownload(`${panel}.csv`, tableOf(panel, await this.results.open(job, index)));
+    const result = await this.results.check(job, index);
+    return csvDownload(`${panel}.csv`, tableOf(panel, await result.open()));
   }
 
   private async findOwn(user: string, id: string): Promise<DeferredQuery> {

@@ -16,5 +16,6 @@ export const REPORT_STORES: ModuleStores = { entities: [QueryRow], queues: [REPO
   imports: [AnalyticsModule, JobsModule, RuntimeModule, StorageModule],
   controllers: [QueriesController],
   providers: [QueryService, QueryWorker, ResultStore, SubmissionService],
+  exports: [ResultStore],
 })
 export class ReportsModule {}

@@ -42,7 +42,7 @@ export class SubmissionService {
       isShared: false,
       asOf,
       idempotencyKey: idempotencyKey ?? null,
-      // A request without options has the hash that release 0.1.0 stored for it.
+      // Options are hashed only where given, so that adding one to the API changes no stored hash.
       requestHash: hashRequest(Object.keys(options).length === 0 ? [name, asked] : [name, asked, options]),
     };
     try {
