@@ -57,7 +57,7 @@ export async function openEmbeddedStores(settings: Settings, dataFolder: DataFol
   return { addresses, sql, [Symbol.asyncDispose]: () => kept.disposeAsync() };
 }
 
-/** Only SQL must be there. The service starts through an outage of the others, as it runs through one. */
+/** Connects to MySQL and AWS. Only the database must answer: the service starts during an outage of any other store. */
 export async function openExternalStores(settings: Settings, addresses: StoreAddresses): Promise<OpenStores> {
   await using opened = new AsyncDisposableStack();
   const stores = opened.use(new StoreSet(ALL_STORES, settings, addresses, Date.now()));
@@ -72,7 +72,7 @@ export async function openExternalStores(settings: Settings, addresses: StoreAdd
   return { addresses, sql, [Symbol.asyncDispose]: () => kept.disposeAsync() };
 }
 
-/** Safe to repeat, to race and to kill. */
+/** Migrates the database, and creates and marks the other stores. It is safe to repeat, to run twice at once, and to kill. */
 export async function migrateStores(settings: Settings, addresses: StoreAddresses, sql: Sql): Promise<void> {
   using stores = new StoreSet(ALL_STORES, settings, addresses, Date.now());
   await stores.assertRegion();

@@ -75,7 +75,7 @@ export function dropTable(order: number, name: string): Migration {
   return step(order, `drop_${name}`, (runner) => runner.dropTable(name, true));
 }
 
-/** The column is nullable or has a default, for the rows that are there. */
+/** The column must be nullable or have a default, for the rows that are there already. */
 export function addColumn(order: number, table: string, name: string, column: Column): Migration {
   return step(order, `add_${table}_${name}`, async (runner) => {
     if (await runner.hasColumn(table, name)) return;
@@ -124,7 +124,7 @@ export function scheduleUpgrade(order: number, name: string, oldData: string): M
   );
 }
 
-/** Afresh: given a name, TypeORM would use what it cached before the earlier steps. */
+/** Reads a table's present shape. Given only its name, TypeORM would use what it cached before the earlier steps. */
 async function loadTable(runner: QueryRunner, name: string): Promise<Table> {
   const table = await runner.getTable(name);
   if (table === undefined) throw new Error(`The table ${name} is missing.`);

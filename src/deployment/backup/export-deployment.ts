@@ -35,7 +35,7 @@ export interface ExportResult {
   readonly unseen: readonly string[];
 }
 
-/** Writes all that a stopped deployment holds, as whichever release left it. It changes none of that. */
+/** Writes all that a stopped deployment holds, in the format of the release that last ran. The stores are left unchanged. */
 export async function exportDeployment(
   settings: Settings,
   { folder, dataDirs }: ExportRequest,
@@ -65,7 +65,7 @@ export async function exportDeployment(
   await using writer = await ExportWriter.create(folder);
   const heartbeats = await Heartbeats.watch(sql);
   const allVisibleAt = clock.monotonic() + (isEmbedded ? 0 : LONGEST_HIDING_MS);
-  // Embedded stores have just been started, under a lock.
+  // No instance can be using embedded stores: this process has locked and started them.
   if (!isEmbedded) await heartbeats.awaitSilence();
 
   await exportSql(sql, sqlTables, writer, display);
@@ -73,7 +73,7 @@ export async function exportDeployment(
   display.show('spend journals', 0);
   const journals = await exportJournals(journalFolders, holdings, { sql, deployment }, writer, clock);
   await exportFiles(stores, writer, display);
-  // Before any message is hidden from a worker that has been started since.
+  // Reading a queue hides its messages, which must not happen to a worker that has started meanwhile.
   await heartbeats.assertSilent();
   await exportQueues(stores, writer, display, clock, allVisibleAt);
   await heartbeats.assertSilent();

@@ -29,7 +29,7 @@ export class ExportReader {
   private constructor(
     private readonly root: string,
     readonly manifest: Manifest,
-    /** Of the manifest, and so of the whole export. */
+    /** The manifest's SHA-256. The manifest holds that of every file, so this identifies the whole export. */
     readonly checksum: string,
   ) {}
 
@@ -56,7 +56,7 @@ export class ExportReader {
     return this.manifest.parts.filter((part) => part.kind === kind);
   }
 
-  /** Sizes first, so that an export that was copied in part is refused at once. */
+  /** Checks every file. Sizes are compared first, so that an incomplete copy is refused without reading it all. */
   async verify(step: Step): Promise<void> {
     for (const part of this.manifest.parts) {
       const size = (await stat(join(this.root, partPath(part))).catch(ifMissing))?.size;
@@ -68,12 +68,12 @@ export class ExportReader {
       for await (const block of this.blocks(part)) step.advance(block.length);
   }
 
-  /** It fails at its end if the file is not as the manifest says. */
+  /** The stream fails at its end if the file does not match its checksum. */
   read(part: Part): Readable {
     return Readable.from(this.blocks(part), { objectMode: false });
   }
 
-  /** In batches of about a megabyte. */
+  /** The rows, items or messages of one table or queue, in batches of about a megabyte. */
   async *recordsOf<Record>(kind: PartKind, name: string): AsyncGenerator<Record[]> {
     const part = this.parts(kind).find((some) => some.name === name);
     if (part === undefined) return;

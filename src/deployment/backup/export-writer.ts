@@ -34,7 +34,7 @@ export class ExportWriter implements AsyncDisposable {
     return new ExportWriter(root);
   }
 
-  /** For a copy that has to be read before it is added. Its maker removes it. */
+  /** A folder for a file that must be examined before it is added. The caller removes it. */
   scratchFolder(): Promise<string> {
     return mkdtemp(join(this.root, 'scratch-'));
   }
@@ -100,7 +100,7 @@ export class ExportWriter implements AsyncDisposable {
   }
 }
 
-/** The root of a new volume counts as empty. */
+/** Leaves out `lost+found`, so that the root of a new volume counts as empty. */
 async function contentsOf(folder: string): Promise<string[]> {
   return (await readdir(folder)).filter((name) => name !== 'lost+found');
 }

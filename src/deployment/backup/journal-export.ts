@@ -23,7 +23,7 @@ export function lockJournalFolders(own: string, named: readonly string[], { id }
   return [...roots.values()].map((root) => lockDataFolder(root, 'serve').root);
 }
 
-/** Adds the journals that have something to report, and answers their writers. `holdings` are all that the budgets have. */
+/** Adds the journals that have spend or leases left to report, and answers their writers. `holdings` are those of all budgets. */
 export async function exportJournals(
   roots: readonly string[],
   holdings: readonly BudgetHolding[],

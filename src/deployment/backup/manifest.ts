@@ -5,7 +5,7 @@ export const MANIFEST_FILE = 'manifest.json';
 /** Written last, so an export without it was cut short. `sha256sum --check` reads it. */
 export const CHECKSUM_FILE = 'manifest.sha256';
 
-/** Each is a subfolder of the export. */
+/** The kinds of file in an export. Each kind has a subfolder. */
 const PART_KINDS = ['sql', 'dynamodb', 'queues', 'journals', 'files'] as const;
 export type PartKind = (typeof PART_KINDS)[number];
 
@@ -20,7 +20,7 @@ const partSchema = z.object({
   name: z.string().refine(isSafeName),
   bytes: z.int().min(0),
   sha256: z.string(),
-  /** Its rows, items or messages. */
+  /** How many rows, items or messages it holds. */
   records: z.int().min(0).optional(),
 });
 export type Part = z.infer<typeof partSchema>;
@@ -30,7 +30,7 @@ export const manifestSchema = z.object({
   release: z.string(),
   exportedAt: z.iso.datetime(),
   deploymentId: z.string(),
-  /** Those that the database had had. They give the SQL tables their shape. */
+  /** The migrations that the database had run. A restore runs the same ones to make the tables that the rows fit. */
   migrations: z.array(z.string()),
   parts: z.array(partSchema),
 });

@@ -21,7 +21,7 @@ export class Step {
     this.display.show(detail === undefined ? this.name : `${this.name}: ${detail}`, share);
   }
 
-  /** Counts as one something whose length is not known beforehand, and shows how far it has come. */
+  /** Passes on the batches of a table or queue of unknown length. It shows their count, and advances by one at the end. */
   async *follow<Record>(name: string, batches: AsyncIterable<Record[]>): AsyncGenerator<Record[]> {
     let records = 0;
     for await (const batch of batches) {

@@ -12,10 +12,10 @@ import { type Row, fitsMysql } from './sql-rows.js';
 import { MIGRATIONS_TABLE, type SqlTable, allMigrations, hasRows, tablesAfter } from './sql-schema.js';
 import type { StoppedStores } from './stopped-stores.js';
 
-/** What `migrate`, and an instance that has had no request, leave rows in. */
+/** Tables that have rows even in an unused deployment, once `migrate` or an idle instance has run. */
 const BOOKKEEPING_TABLES = [MIGRATIONS_TABLE, 'deployment', 'deployment_stores', ...HEARTBEAT_TABLES];
 
-/** Rejects an export with a part that would have no place to go. `tables` are those of its own migrations. */
+/** Rejects an export that has a table or queue which this release lacks, or a value too long for MySQL. */
 export async function assertRestorable(
   source: ExportReader,
   tables: readonly SqlTable[],

@@ -78,7 +78,7 @@ export async function restoreDeployment(
   return manifest;
 }
 
-/** Each step also replaces whatever an interrupted run of it left. */
+/** Copies an export into the stores. Each step replaces whatever an interrupted run of it left. */
 class Loader {
   private readonly stores: StoreSet;
 
@@ -100,7 +100,7 @@ class Loader {
     await this.reportJournals();
   }
 
-  /** Into tables as the source had them. The later migrations then upgrade the rows, as they would have there. */
+  /** Loads the rows into tables as the export's release had them. The later migrations then run, as in an upgrade. */
   private async loadSql(tables: readonly SqlTable[]): Promise<void> {
     const { sql, addresses } = this.target;
     const step = new Step(this.display, 'SQL', totalOf(this.source.parts('sql'), 'records'));
@@ -155,7 +155,7 @@ class Loader {
     });
   }
 
-  /** Here, and not by whichever instance comes first, so that all of them can start on empty data folders. */
+  /** Sends the exported journals' spend and returns their leases, so that every instance can start on an empty data folder. */
   private async reportJournals(): Promise<void> {
     const parts = this.source.parts('journals');
     if (parts.length === 0) return;

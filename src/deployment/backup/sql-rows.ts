@@ -2,14 +2,14 @@ import { chunkByWeight } from '#core';
 import { ROWS_PER_STATEMENT, type Sql } from '#sql';
 import type { SqlColumn, SqlTable } from './sql-schema.js';
 
-/** As the driver gives it. MySQL answers BIGINT as text, which either database takes back as a number. */
+/** A row as the driver gives it. MySQL answers BIGINT as text, which either database takes back as a number. */
 export type Row = Readonly<Record<string, unknown>>;
 
 /** Well under the smallest default for MySQL's packets, even if every character is escaped. */
 const STATEMENT_CHARACTERS = 500_000;
 const MYSQL_TEXT_BYTES = 65_535;
 
-/** Page by page, in the order of the primary key. */
+/** Reads a table page by page, in the order of its primary key. */
 export async function* readRows(sql: Sql, table: SqlTable): AsyncGenerator<Row[]> {
   const key = table.key.map((name) => quote(sql, name));
   // Spelled out, since MySQL would scan from the start for `(a, b) > (?, ?)`.
@@ -49,7 +49,7 @@ export async function dropTable(sql: Sql, name: string): Promise<void> {
   await sql.run((db) => db.query(`DROP TABLE ${quote(sql, name)}`));
 }
 
-/** SQLite stores text of any length in any column. */
+/** Whether MySQL can hold a value. One from SQLite may be too long, since SQLite enforces no lengths. */
 export function fitsMysql({ type }: SqlColumn, value: unknown): boolean {
   if (typeof value !== 'string') return true;
   if (type === 'text') return Buffer.byteLength(value) <= MYSQL_TEXT_BYTES;

@@ -3,7 +3,7 @@ import { Sql, migrateSql } from '#sql';
 import { MIGRATIONS } from '../../migrations/index.js';
 import { listTables } from '../marks/sql-tables.js';
 
-/** TypeORM's record of them, which a restore makes by running them. */
+/** TypeORM's record of the migrations that have run. It is not exported: a restore fills it by running them. */
 export const MIGRATIONS_TABLE = 'migrations';
 
 export interface SqlColumn {

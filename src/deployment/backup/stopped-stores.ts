@@ -10,7 +10,7 @@ export interface StoppedStores extends AsyncDisposable {
   readonly stores: StoreSet;
 }
 
-/** A collected folder would let go of its locks. */
+/** Kept for the life of the process, since a `DataFolder` that is garbage-collected releases its locks. */
 const lockedFolders = new Map<string, DataFolder>();
 
 /** Keeps instances off a data folder until this process ends. */

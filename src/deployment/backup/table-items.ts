@@ -3,7 +3,7 @@ import type { Dynamo, Item } from '#aws';
 import type { TableStore } from '../marks/table-store.js';
 import { withRetries } from './copying.js';
 
-/** One scan reads a page at a time, from one partition. */
+/** Scans that run in parallel. A single one reads only one page at a time. */
 const SEGMENTS = 8;
 
 /** Every item of a table but its mark, in no order. A table that is not there has none. */

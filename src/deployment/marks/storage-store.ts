@@ -30,7 +30,7 @@ export class StorageStore implements Store {
     return (await this.keys().next()).done !== true;
   }
 
-  /** Of every file but the mark, the remains of writes that were cut off, and the folders that S3's console makes. */
+  /** The keys of all files. It leaves out the mark, the remains of interrupted writes, and the folders that S3's console makes. */
   async *keys(): AsyncGenerator<string> {
     for await (const { key } of this.files.list(''))
       if (key !== DEPLOYMENT_KEY && !/(^|\/|\.partial)$/.test(key)) yield key;

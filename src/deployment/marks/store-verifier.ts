@@ -26,7 +26,10 @@ export class StoreVerifier implements Disposable {
     private readonly log: Log,
   ) {}
 
-  /** Rejects if a store does not belong. One that is out of reach is asked until it answers, for `onLateMismatch`. */
+  /**
+   * Rejects if a store is not this deployment's. A store that is out of reach does not stop the start: it is asked
+   * again until it answers, and a mismatch found then goes to `onLateMismatch`.
+   */
   async verify(onLateMismatch: (message: string) => void): Promise<void> {
     this.assertRecorded();
     const found: Mismatch[] = [];
@@ -51,7 +54,7 @@ export class StoreVerifier implements Disposable {
     this.stopping.abort();
   }
 
-  /** What SQL alone can tell, even while every other store is out of reach. */
+  /** The checks that need only SQL, and so work while every other store is out of reach. */
   private assertRecorded(): void {
     for (const { name, label } of this.stores.lasting) {
       const row = this.deployment.stores.get(name);

@@ -16,7 +16,10 @@ export interface Sample {
 
 export const EMPTY: Sample = { isEmpty: true, items: [] };
 
-/** A table, a queue or the file storage, as far as its belonging to a deployment goes. */
+/**
+ * A DynamoDB table, a queue or the file storage. Each carries a mark, the id of its deployment, so that a wrong setting
+ * cannot join one deployment's database to another's stores.
+ */
 export interface Store {
   /** The same in every deployment, such as `table:budgets`. */
   readonly name: string;
@@ -31,6 +34,6 @@ export interface Store {
   holdsData(): Promise<boolean>;
   /** Creates the store if need be, and marks it unless it has a mark. */
   createAndMark(deploymentId: string): Promise<void>;
-  /** Only a restore changes a mark. The store has been created. */
+  /** Changes the mark of a store that exists. Only a restore does this. */
   replaceMark(mark: string): Promise<void>;
 }

@@ -13,7 +13,7 @@ import type { Inspection, Sample, Store } from './store.js';
 const MARK_KEY = ' deployment';
 const SAMPLE_ITEMS = 100;
 
-/** A DynamoDB table. Its mark is one of its items, since a restore keeps those and drops tags. */
+/** A DynamoDB table. Its mark is one of its items, since restoring a DynamoDB backup keeps items and drops tags. */
 export class TableStore implements Store {
   readonly name: string;
   readonly label: string;

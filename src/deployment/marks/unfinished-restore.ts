@@ -31,7 +31,7 @@ export async function findUnfinishedRestore(sql: Sql): Promise<UnfinishedRestore
   return (await sql.run((db) => db.query<UnfinishedRestore[]>(select)))[0];
 }
 
-/** Of two restores that begin at once, one is refused. */
+/** Records that a restore has begun. If two begin at once, one is refused. */
 export async function beginRestore(
   sql: Sql,
   checksum: string,
