@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { parse } from 'yaml';
 import { SETTING_NAMES } from '../../libs/runtime/settings.js';
-import { EVENT_COLUMNS } from '../../src/events/files/layout.js';
+import { EVENT_COLUMNS } from '../../src/events/fields/index.js';
 import { ALL_STORES } from '../../src/deployment/index.js';
 import { until } from '../support/eventually.ts';
 import { ROOT } from '../support/processes.ts';

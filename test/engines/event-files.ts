@@ -4,9 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { figuresOf } from '../../src/analytics/panels/panel-query.js';
 import { partitionOf } from '../../src/events/files/layout.js';
 
-// For tests that give an engine files directly: those of an old release, or more than ingestion could make in time.
+// For tests that give an engine files directly: those that lack columns, or more than ingestion could make in time.
 
 const DAY_MS = 86_400_000;
 
@@ -45,7 +46,8 @@ export async function storeFile(store, day, events, bytes) {
 export function ask(engine, files, panel, more = {}) {
   const span = { fromMs: 0, toMs: Date.parse('2030-01-01'), timeZone: 'UTC' };
   const query = { panel, span, filters: [], offset: 0, limit: 100, ...more };
-  return engine.compute({ query, files, signal: new AbortController().signal, onProgress: () => undefined });
+  const run = { files, signal: new AbortController().signal, onProgress: () => undefined };
+  return figuresOf(query, (asked) => engine.measure({ ...run, ...asked }));
 }
 
 /** Text that would break out of a literal, be taken for a parameter, or be mangled on the way. */

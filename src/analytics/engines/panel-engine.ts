@@ -1,7 +1,7 @@
 import { type Problem, ProblemType } from '#core';
 import type { EventFile } from '../../events/index.js';
-import type { PanelName, PanelQuery } from '../panels/panel-query.js';
-import type { Figures } from '../panels/panel-results.js';
+import type { TimeRange } from '../panels/period.js';
+import type { Measurement, Ranking } from './measurement.js';
 
 export const ENGINE_NAMES = ['duckdb', 'trino', 'athena'] as const;
 export type EngineName = (typeof ENGINE_NAMES)[number];
@@ -17,7 +17,9 @@ export function tooMuchWork(): Problem {
 }
 
 export interface PanelRun {
-  readonly query: PanelQuery;
+  readonly measurement: Measurement;
+  /** The period, as consecutive buckets. It is one bucket where the panel has no interval. */
+  readonly buckets: readonly TimeRange[];
   /** The files of one catalog version that overlap the period. There may be none. */
   readonly files: readonly EventFile[];
   /** Whether a caller is waiting for it, or it is part of a report. */
@@ -27,16 +29,12 @@ export interface PanelRun {
   readonly onProgress: (share: number) => void;
 }
 
-/**
- * Turns a planned panel into its figures. Every engine gives the same ones.
- *
- * `campaigns` with an interval has a row where a campaign has events in a bucket, ordered by bucket, spend and id.
- * `offset`, `limit` and `total` count those rows.
- */
+/** Measures events. Every engine gives the same figures, and none knows which panel they are for. */
 export abstract class PanelEngine {
   abstract readonly name: EngineName;
 
-  abstract compute(run: PanelRun): Promise<Figures<PanelName>>;
+  /** Answers a ranking for each of the measurement's breakdowns. */
+  abstract measure(run: PanelRun): Promise<Ranking[]>;
 }
 
 /** The engine of `ENDCAP_QUERY_ENGINE_URL`, where one is set. */

@@ -1,6 +1,5 @@
-import { type EventFile } from '../../events/index.js';
-import { scanCountedEvents } from '../engines/sql/counted-events.js';
-import { sameValues } from '../engines/sql/source.js';
+import { type EventFile, scanEvents } from '../../events/index.js';
+import { sameValues } from '../engines/sql/duckdb-dialect.js';
 import { numberValues } from './dictionary.js';
 import type { Part } from './index-rows.js';
 import { DICTIONARIES, DICTIONARY_NAMES, type Dictionary, SLOT_SQL, TABLES } from './layout.js';
@@ -24,7 +23,7 @@ export async function buildIndexes(
     paths: await pinned.paths(groups.flat()),
     outputs: groups.flatMap((files, output) => files.map(() => output)),
   };
-  const events = scanCountedEvents('$paths');
+  const events = scanEvents('$paths');
   const added = new Map<Dictionary, number>();
   for (const name of DICTIONARY_NAMES)
     added.set(name, await numberValues(work, name, parts, events, parameters));

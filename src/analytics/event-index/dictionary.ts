@@ -1,6 +1,6 @@
 import type { Parameters } from '#duckdb';
 import { PARQUET_OPTIONS, scanParquet } from '../../events/index.js';
-import { sameValues } from '../engines/sql/source.js';
+import { sameValues } from '../engines/sql/duckdb-dialect.js';
 import { type Part, nextNumber, partsOf } from './index-rows.js';
 import { DICTIONARIES, type Dictionary, MAX_NUMBER, hashesOf } from './layout.js';
 import type { Workspace } from './workspace.js';

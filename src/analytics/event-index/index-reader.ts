@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { type CatalogFile, Catalogs } from '#catalog';
 import { MINUTE_MS } from '#core';
 import { DuckDb, type Workload } from '#duckdb';
-
 import { untilAborted } from '#runtime';
 import { type ScratchFolder, ScratchSpace } from '#storage';
 import type { PanelRun } from '../engines/panel-engine.js';
@@ -22,7 +21,8 @@ export interface LocalDictionary {
 /** An index of all of a panel's events, on this disk. */
 export interface LocalIndex {
   readonly paths: readonly string[];
-  readonly dictionaries: Readonly<Record<Label, LocalDictionary>>;
+  /** Those that the panel asked for. */
+  readonly dictionaries: ReadonlyMap<Label, LocalDictionary>;
 }
 
 /** The index of files that have no stored one, with the entries that only they use. It holds no id of a user or session. */
@@ -58,6 +58,7 @@ export class IndexReader {
   /** The files stay until `held` is disposed. */
   async open(
     snapshot: IndexSnapshot,
+    labels: readonly Label[],
     { workload, signal }: Pick<PanelRun, 'workload' | 'signal'>,
     held: DisposableStack,
   ): Promise<LocalIndex> {
@@ -70,18 +71,18 @@ export class IndexReader {
         ? undefined
         : await untilAborted(this.supplement(snapshot, workload, held), signal);
 
-    const dictionaries: Partial<Record<Label, LocalDictionary>> = {};
-    for (const label of LABELS) {
+    const dictionaries = new Map<Label, LocalDictionary>();
+    for (const label of labels) {
       const stored = await localPaths(partsOf(parts, label));
       const added = supplement?.entries.get(label);
-      dictionaries[label] = {
+      dictionaries.set(label, {
         paths: added ? [...stored, added.path] : stored,
         size: nextNumber(parts, label) + (added?.count ?? 0),
-      };
+      });
     }
     return {
       paths: [...(await localPaths(indexes)), ...(supplement?.paths ?? [])],
-      dictionaries: dictionaries as LocalIndex['dictionaries'],
+      dictionaries,
     };
   }
 

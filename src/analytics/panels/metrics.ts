@@ -1,49 +1,81 @@
-import { formatMoney } from '#core';
-import type { PanelMetrics } from './panel-results.js';
+import { z } from 'zod';
+import { formatMoney, moneyTextSchema } from '#core';
+import { type Measure, type MeasuredRow, distinct, eventsOf, microsOf } from '../engines/measurement.js';
 
-/** The additive measures: the number of events of one type, or the sum of their amounts. */
-export const SUMS = {
-  views: ['n', 'view'],
-  impressions: ['n', 'impression'],
-  clicks: ['n', 'click'],
-  conversions: ['n', 'conversion'],
-  claims: ['n', 'claim'],
-  redeemed: ['n', 'redemption'],
-  givenBack: ['n', 'redemption_reversed'],
-  sales: ['micros', 'conversion'],
-  refunds: ['micros', 'refund'],
-  spend: ['micros', 'spend'],
-} as const;
+/** A figure that panels show, worked out from what the engines measure. */
+export interface Metric {
+  readonly schema: z.ZodType;
+  readonly measures: readonly Measure[];
+  /** Takes the values of `measures`, in their order. */
+  readonly value: (...measured: bigint[]) => number | string | null;
+  readonly isMoney?: boolean;
+}
 
-export type Sums = Record<keyof typeof SUMS, bigint>;
+export const countSchema = z.int().min(0);
 
-export const NO_SUMS: Sums = {
-  views: 0n,
-  impressions: 0n,
-  clicks: 0n,
-  conversions: 0n,
-  claims: 0n,
-  redeemed: 0n,
-  givenBack: 0n,
-  sales: 0n,
-  refunds: 0n,
-  spend: 0n,
-};
-
-export function toMetrics(sums: Sums = NO_SUMS, sessions: number = 0, users: number = 0): PanelMetrics {
-  const [impressions, clicks] = [Number(sums.impressions), Number(sums.clicks)];
+/** The first measure, less the second if there is one. */
+function count(...measures: [Measure, Measure?]): Metric {
   return {
-    views: Number(sums.views),
-    sessions,
-    users,
-    impressions,
-    clicks,
-    conversions: Number(sums.conversions),
-    claims: Number(sums.claims),
-    ctr: impressions === 0 ? null : clicks / impressions,
-    revenue: formatMoney(sums.sales - sums.refunds),
-    spend: formatMoney(sums.spend),
-    refunds: formatMoney(sums.refunds),
-    redemptions: Number(sums.redeemed - sums.givenBack),
+    schema: countSchema,
+    measures: measures as Measure[],
+    value: (all, less = 0n) => Number(all - less),
   };
+}
+
+/** The first measure, less the second if there is one. */
+function money(...measures: [Measure, Measure?]): Metric {
+  const value: Metric['value'] = (all, less = 0n) => formatMoney(all - less);
+  return { schema: moneyTextSchema, measures: measures as Measure[], value, isMoney: true };
+}
+
+/** A new entry is in every panel that has all the metrics, on every engine, and in their schemas and CSV files. */
+export const METRICS = {
+  views: count(eventsOf('view')),
+  sessions: count(distinct('session_id')),
+  users: count(distinct('user_id')),
+  impressions: count(eventsOf('impression')),
+  clicks: count(eventsOf('click')),
+  conversions: count(eventsOf('conversion')),
+  claims: count(eventsOf('claim')),
+  ctr: {
+    schema: z.number().nullable().meta({ description: 'Clicks ÷ impressions.' }),
+    measures: [eventsOf('click'), eventsOf('impression')],
+    value: (clicks, impressions) => (impressions === 0n ? null : Number(clicks) / Number(impressions)),
+  },
+  revenue: {
+    ...money(microsOf('conversion'), microsOf('refund')),
+    schema: moneyTextSchema.meta({ description: 'Conversions less refunds. It can be negative.' }),
+  },
+  spend: money(microsOf('spend')),
+  refunds: money(microsOf('refund')),
+  redemptions: {
+    ...count(eventsOf('redemption'), eventsOf('redemption_reversed')),
+    schema: z.int().nullable().meta({
+      description:
+        'Less those given back in the period. Null in a saved result from before redemptions were counted.',
+    }),
+  },
+} satisfies Record<string, Metric>;
+
+export type MetricName = keyof typeof METRICS;
+export const ALL_METRICS = Object.keys(METRICS) as MetricName[];
+
+export function metricSchemas(names: readonly MetricName[]): Record<string, z.ZodType> {
+  return Object.fromEntries(names.map((name) => [name, METRICS[name].schema]));
+}
+
+/** What an engine must measure for the metrics, each once. */
+export function measuresFor(names: readonly MetricName[], ...others: readonly Measure[]): Measure[] {
+  const measures = [...names.flatMap((name) => METRICS[name].measures), ...others];
+  return [...new Map(measures.map((measure) => [measure.name, measure])).values()];
+}
+
+/** Without a row, these are the metrics of no events. */
+export function readMetrics(names: readonly MetricName[], row: MeasuredRow = {}): object {
+  return Object.fromEntries(
+    names.map((name) => {
+      const { measures, value }: Metric = METRICS[name];
+      return [name, value(...measures.map((measure) => BigInt(row[measure.name] ?? 0)))];
+    }),
+  );
 }

@@ -17,26 +17,19 @@ import {
   filesAt,
   pinVersion,
 } from '../../events/index.js';
-import {
-  type EngineName,
-  type PanelEngine,
-  type PanelRun,
-  RemoteEngine,
-  tooMuchWork,
-} from '../engines/panel-engine.js';
-import { SqlEngine } from '../engines/sql/sql-engine.js';
+import { type EngineName, type PanelRun, RemoteEngine, tooMuchWork } from '../engines/panel-engine.js';
+import { type ReadingPlan, SqlEngine } from '../engines/sql/sql-engine.js';
 import { CallerQueue } from './caller-queue.js';
+import { findWidenedFilters, withinCampaigns } from './filters.js';
+import type { DataVersion, PanelParams } from './panel-params.js';
 import {
-  type PanelName,
-  type PanelParams,
   type PanelQuery,
   type PlannedPanel,
+  figuresOf,
   findPeriodFaults,
-  findWidenedFilters,
   toPanelQuery,
-  withinCampaigns,
 } from './panel-query.js';
-import type { DataVersion } from './panel-results.js';
+import { PANELS, type PanelName } from './panels.js';
 import { datesOf, overlapping, spanOf } from './period.js';
 
 const DIRECT_DEADLINE_MS = 30_000;
@@ -44,13 +37,12 @@ const CACHE_FOLDER = 'panel-cache';
 /** Raised when the same query and files give another result, so that none is taken from an earlier build. */
 const RESULT_FORMAT = 3;
 
-/** One period of a panel, with the engine that suits it. */
-interface Part {
+/** A panel has one of these, or two with a comparison. */
+interface PlannedPeriod {
   readonly query: PanelQuery;
   readonly files: readonly EventFile[];
-  readonly engine: PanelEngine;
-  /** Above 1, it is too much for a direct answer. */
-  readonly work: number;
+  /** How the embedded engine would answer it. */
+  readonly plan: ReadingPlan;
 }
 
 export interface DeferredAnswer {
@@ -90,7 +82,7 @@ export class PanelService implements OnApplicationBootstrap {
     const dates = name === undefined ? { from, to } : datesOf(name, asOf, timeZone, bounds);
     const { pageQueryKeys } = this.settings;
     const planned = toPanelQuery(panel, params, spanOf(dates, timeZone), pageQueryKeys);
-    const faults = [...findWidenedFilters(params, pageQueryKeys), ...findPeriodFaults(planned)];
+    const faults = [...findWidenedFilters(params.filters ?? {}, pageQueryKeys), ...findPeriodFaults(planned)];
     if (faults.length > 0)
       throw invalidFields(
         faults.map(({ path, message }) => ({ path: `${pathPrefix}${pathPrefix && '.'}${path}`, message })),
@@ -107,14 +99,14 @@ export class PanelService implements OnApplicationBootstrap {
   ): Promise<object> {
     const planned = await this.plan(panel, params);
     const version = params.version ?? (await this.sql.run(catalogVersion));
-    const parts = await this.partsOf(planned, version);
+    const periods = await this.planPeriods(planned, version);
     // After the files are listed, since a file's row goes when it does.
     if (params.version !== undefined) await this.sql.run((db) => assertReadable(db, version));
-    if (!isQuick(parts)) throw tooMuchWork();
+    if (!isQuick(periods)) throw tooMuchWork();
     const signal = AbortSignal.any([callerGone, AbortSignal.timeout(DIRECT_DEADLINE_MS)]);
     try {
       return await this.callers.run(user, signal, () =>
-        compute(parts, { workload: 'direct', signal, onProgress: () => undefined }),
+        this.compute(periods, { workload: 'direct', signal, onProgress: () => undefined }),
       );
     } catch (error) {
       // An erasure deletes files at once, without waiting for direct queries.
@@ -139,62 +131,63 @@ export class PanelService implements OnApplicationBootstrap {
     signal: AbortSignal,
     onProgress: (share: number) => void,
   ): Promise<DeferredAnswer> {
-    const parts = await this.partsOf(planned, version);
+    const periods = await this.planPeriods(planned, version);
     const run = { workload: 'report', signal, onProgress } as const;
-    if (isQuick(parts)) return { result: await compute(parts, run), engine: this.sqlEngine.name };
+    if (isQuick(periods)) return { result: await this.compute(periods, run), engine: this.sqlEngine.name };
     const engine = (this.remoteEngine ?? this.sqlEngine).name;
-    const inputs = parts.map(({ query, files }) => [query, files.map(({ id }) => id).sort()]);
+    const inputs = periods.map(({ query, files }) => [query, files.map(({ id }) => id).sort()]);
     const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, RESULT_FORMAT, engine, inputs]))}.json`;
     try {
       return { result: JSON.parse(await this.store.readText(key)) as object, engine };
     } catch (error) {
       if (!isMissingFile(error)) throw error;
     }
-    const result = await compute(
-      parts.map((part) => ({ ...part, engine: this.remoteEngine ?? part.engine })),
-      run,
-    );
+    const result = await this.compute(periods, run, this.remoteEngine);
     await this.store.writeText(key, JSON.stringify(result));
     return { result, engine };
   }
 
   /** The period, and then the one that it is compared with, if any. */
-  private async partsOf(planned: PlannedPanel, version: number): Promise<Part[]> {
+  private async planPeriods(planned: PlannedPanel, version: number): Promise<PlannedPeriod[]> {
     const { advertiserIds, comparedSpan, ...asked } = planned;
-    const query =
+    const filters =
       advertiserIds.length === 0
-        ? asked
-        : withinCampaigns(asked, await this.sql.run((db) => campaignIdsOf(db, advertiserIds)));
-    const parts: Part[] = [];
-    for (const span of comparedSpan ? [query.span, comparedSpan] : [query.span]) {
+        ? asked.filters
+        : withinCampaigns(asked.filters, await this.sql.run((db) => campaignIdsOf(db, advertiserIds)));
+    const periods: PlannedPeriod[] = [];
+    for (const span of comparedSpan ? [asked.span, comparedSpan] : [asked.span]) {
+      const query = { ...asked, filters, span };
       const days = { first: dayOf(span.fromMs), last: dayOf(span.toMs - 1) };
       const files = overlapping(await this.sql.run((db) => filesAt(db, version, days)), span);
       assertIntact(files);
-      parts.push({
-        query: { ...query, span },
-        files,
-        engine: this.sqlEngine,
-        work: (await this.sqlEngine.plan(files)).work,
-      });
+      const plan = await this.sqlEngine.plan(PANELS[query.panel].measurement(query), files);
+      periods.push({ query, files, plan });
     }
-    return parts;
+    return periods;
+  }
+
+  /** Without `remote`, the embedded engine measures. */
+  private async compute(
+    periods: readonly PlannedPeriod[],
+    options: Pick<PanelRun, 'workload' | 'signal' | 'onProgress'>,
+    remote?: RemoteEngine,
+  ): Promise<object> {
+    const results: object[] = [];
+    for (const [done, { query, files, plan }] of periods.entries()) {
+      const onProgress = (share: number): void => options.onProgress((done + share) / periods.length);
+      const figures = await figuresOf(query, (asked) => {
+        const run = { ...options, ...asked, files, onProgress };
+        return remote ? remote.measure(run) : this.sqlEngine.measure(run, plan);
+      });
+      const { fromMs, toMs, timeZone } = query.span;
+      const period = { from: formatInstant(fromMs, timeZone), to: formatInstant(toMs, timeZone) };
+      results.push({ ...figures, period });
+    }
+    const [result, comparison] = results;
+    return { ...result, ...(comparison && { comparison }) };
   }
 }
 
-function isQuick(parts: readonly Part[]): boolean {
-  return parts.reduce((sum, { work }) => sum + work, 0) <= 1;
-}
-
-async function compute(parts: readonly Part[], run: Omit<PanelRun, 'query' | 'files'>): Promise<object> {
-  const results: object[] = [];
-  for (const [done, { query, files, engine }] of parts.entries()) {
-    const onProgress = (share: number): void => run.onProgress((done + share) / parts.length);
-    const { fromMs, toMs, timeZone } = query.span;
-    results.push({
-      ...(await engine.compute({ ...run, query, files, onProgress })),
-      period: { from: formatInstant(fromMs, timeZone), to: formatInstant(toMs, timeZone) },
-    });
-  }
-  const [result, comparison] = results;
-  return { ...result, ...(comparison && { comparison }) };
+function isQuick(periods: readonly PlannedPeriod[]): boolean {
+  return periods.reduce((sum, { plan }) => sum + plan.work, 0) <= 1;
 }

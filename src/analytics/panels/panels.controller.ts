@@ -4,7 +4,7 @@ import {
   type ExecutionContext,
   Get,
   Post,
-  applyDecorators,
+  type Type,
   createParamDecorator,
 } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
@@ -12,27 +12,9 @@ import type { FastifyReply } from 'fastify';
 import { Actor, Operation } from '../../access/index.js';
 import { VERSION_GONE } from '../../events/index.js';
 import { USE_DEFERRED_QUERY } from '../engines/panel-engine.js';
-import { PARAMS_SCHEMAS, type PanelName, type PanelParams } from './panel-query.js';
-import { type DataVersion, RESULT_SCHEMAS, dataVersionSchema } from './panel-results.js';
+import { type DataVersion, type PanelParams, dataVersionSchema } from './panel-params.js';
 import { PanelService } from './panel.service.js';
-
-function Panel(panel: PanelName, summary: string): MethodDecorator {
-  return applyDecorators(
-    Post(panel),
-    Operation({
-      summary,
-      scopes: ['report'],
-      body: 'ordinary',
-      idempotent: true,
-      answers: RESULT_SCHEMAS[panel],
-      problems: [USE_DEFERRED_QUERY, VERSION_GONE],
-    }),
-  );
-}
-
-function Params(panel: PanelName): ParameterDecorator {
-  return Body({ schema: PARAMS_SCHEMAS[panel] });
-}
+import { PANELS, PANEL_NAMES, type PanelName } from './panels.js';
 
 const CallerGone = createParamDecorator((_: unknown, context: ExecutionContext): AbortSignal => {
   const { raw } = context.switchToHttp().getResponse<FastifyReply>();
@@ -44,66 +26,38 @@ const CallerGone = createParamDecorator((_: unknown, context: ExecutionContext):
 
 @ApiTags('Analytics')
 @Controller('v1/analytics')
-export class PanelsController {
-  constructor(private readonly analytics: PanelService) {}
+class VersionController {
+  constructor(protected readonly analytics: PanelService) {}
 
   @Get('version')
   @Operation({ summary: 'The current version of the events', scopes: ['report'], answers: dataVersionSchema })
   version(): Promise<DataVersion> {
     return this.analytics.currentVersion();
   }
-
-  @Panel('summary', 'All the metrics')
-  summary(
-    @Params('summary') params: PanelParams,
-    @Actor() user: string,
-    @CallerGone() gone: AbortSignal,
-  ): Promise<object> {
-    return this.analytics.answerNow('summary', params, user, gone);
-  }
-
-  @Panel('filters', 'Views for the top 100 devices, domains and categories')
-  filters(
-    @Params('filters') params: PanelParams,
-    @Actor() user: string,
-    @CallerGone() gone: AbortSignal,
-  ): Promise<object> {
-    return this.analytics.answerNow('filters', params, user, gone);
-  }
-
-  @Panel('articles', 'Pages, by views')
-  articles(
-    @Params('articles') params: PanelParams,
-    @Actor() user: string,
-    @CallerGone() gone: AbortSignal,
-  ): Promise<object> {
-    return this.analytics.answerNow('articles', params, user, gone);
-  }
-
-  @Panel('categories', 'Categories, by views')
-  categories(
-    @Params('categories') params: PanelParams,
-    @Actor() user: string,
-    @CallerGone() gone: AbortSignal,
-  ): Promise<object> {
-    return this.analytics.answerNow('categories', params, user, gone);
-  }
-
-  @Panel('campaigns', 'Campaigns with all the metrics, by spend')
-  campaigns(
-    @Params('campaigns') params: PanelParams,
-    @Actor() user: string,
-    @CallerGone() gone: AbortSignal,
-  ): Promise<object> {
-    return this.analytics.answerNow('campaigns', params, user, gone);
-  }
-
-  @Panel('timeseries', 'All the metrics by hour, day, week or month')
-  timeseries(
-    @Params('timeseries') params: PanelParams,
-    @Actor() user: string,
-    @CallerGone() gone: AbortSignal,
-  ): Promise<object> {
-    return this.analytics.answerNow('timeseries', params, user, gone);
-  }
 }
+
+/** Adds the route of one panel to a controller. */
+function withRoute(Base: typeof VersionController, panel: PanelName): typeof VersionController {
+  class PanelsController extends Base {
+    @Post(panel)
+    @Operation({
+      summary: PANELS[panel].description,
+      scopes: ['report'],
+      body: 'ordinary',
+      idempotent: true,
+      answers: PANELS[panel].result,
+      problems: [USE_DEFERRED_QUERY, VERSION_GONE],
+    })
+    [panel](
+      @Body({ schema: PANELS[panel].params }) params: PanelParams,
+      @Actor() user: string,
+      @CallerGone() gone: AbortSignal,
+    ): Promise<object> {
+      return this.analytics.answerNow(panel, params, user, gone);
+    }
+  }
+  return PanelsController;
+}
+
+/** Has the route of the events' version, and one for each entry of `PANELS`. */
+export const PanelsController: Type = PANEL_NAMES.reduceRight(withRoute, VersionController);

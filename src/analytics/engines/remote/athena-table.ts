@@ -1,14 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { FileStore } from '#storage';
-import { type EventFile } from '../../../events/index.js';
+import type { EventFile } from '../../../events/index.js';
+import { MEASURED_COLUMNS } from '../measurement.js';
 import type { AthenaClient } from './athena-client.js';
-import {
-  COLUMN_NAMES,
-  type EventTable,
-  type FileSelection,
-  columnDefinitions,
-  tableName,
-} from './event-table.js';
+import { type EventTable, type FileSelection, columnDefinitions, tableName } from './event-table.js';
 
 export const QUERY_MANIFEST_FOLDER = 'query-manifests';
 
@@ -44,7 +39,7 @@ export class AthenaTable implements EventTable {
     const key = `${QUERY_MANIFEST_FOLDER}/${id}/symlink.txt`;
     await this.store.writeText(key, files.map((file) => `${this.store.url(file.key)}\n`).join(''));
     return {
-      sql: `SELECT ${COLUMN_NAMES.join(', ')} FROM "${this.database}".${this.name} WHERE manifest = '${id}'`,
+      sql: `SELECT ${MEASURED_COLUMNS.join(', ')} FROM "${this.database}".${this.name} WHERE manifest = '${id}'`,
       // One that is left behind is swept, and is no reason to lose the figures.
       [Symbol.asyncDispose]: () => this.store.delete([key]).catch(() => undefined),
     };

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { EVENT_COLUMNS, type EventFile } from '../../../events/index.js';
+import { MEASURED_COLUMNS } from '../measurement.js';
 
 /** A query for the rows of some event files and no others. It can be run until it is disposed of. */
 export interface FileSelection extends AsyncDisposable {
@@ -12,22 +13,9 @@ export interface EventTable {
   select(files: readonly EventFile[], signal: AbortSignal): Promise<FileSelection>;
 }
 
-/** Engines match these by name, and read null where an older file lacks one. */
-export const COLUMN_NAMES = [
-  'at_ms',
-  'type',
-  'user_id',
-  'session_id',
-  'domain',
-  'url',
-  'category',
-  'device',
-  'campaign_id',
-  'micros',
-] as const;
-
+/** Engines match columns by name, and read null where an older file lacks one. */
 export function columnDefinitions(textType: string): string {
-  return COLUMN_NAMES.map(
+  return MEASURED_COLUMNS.map(
     (name) => `${name} ${EVENT_COLUMNS[name] === 'VARCHAR' ? textType : EVENT_COLUMNS[name]}`,
   ).join(', ');
 }

@@ -2,13 +2,8 @@ import pLimit from 'p-limit';
 import { chunk } from '#core';
 import type { FileStore } from '#storage';
 import { EVENT_FOLDER, type EventFile, dateOf } from '../../../events/index.js';
-import {
-  COLUMN_NAMES,
-  type EventTable,
-  type FileSelection,
-  columnDefinitions,
-  tableName,
-} from './event-table.js';
+import { MEASURED_COLUMNS } from '../measurement.js';
+import { type EventTable, type FileSelection, columnDefinitions, tableName } from './event-table.js';
 import { type SqlClient, StatementRefusedError, literal } from './sql-client.js';
 
 /**
@@ -40,7 +35,7 @@ export class TrinoTable implements EventTable {
       PATHS_PER_SCAN,
     ).map((some) => {
       const paths = some.map((file) => literal(this.locationOf(file.key)));
-      return `SELECT ${COLUMN_NAMES.join(', ')} FROM ${this.name}
+      return `SELECT ${MEASURED_COLUMNS.join(', ')} FROM ${this.name}
         WHERE day IN (${datesOf(some).map(literal).join(',')}) AND "$path" IN (${paths.join(',')})`;
     });
     return { sql: scans.join(' UNION ALL '), [Symbol.asyncDispose]: () => Promise.resolve() };

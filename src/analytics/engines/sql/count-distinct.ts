@@ -5,9 +5,10 @@ import type { Source } from './source.js';
 const ROWS_PER_PASS = 120_000_000;
 const MAX_PASSES = 64;
 
-export interface DistinctCount {
+interface CountRequest {
   readonly source: string;
-  readonly id: 'session_id' | 'user_id';
+  /** The column whose values are counted. */
+  readonly id: string;
   /** A whole number to count under. Without one, all is counted under 0. */
   readonly key?: string;
   /** About how many rows `source` has. */
@@ -20,7 +21,7 @@ export interface DistinctCount {
  */
 export async function countDistinct(
   scan: Pick<Source, 'select'>,
-  count: DistinctCount,
+  count: CountRequest,
   passes: number = Math.ceil(count.rows / ROWS_PER_PASS) || 1,
 ): Promise<Map<number, number>> {
   const { source, id, key } = count;

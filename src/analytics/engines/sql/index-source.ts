@@ -1,84 +1,81 @@
 import { chunk } from '#core';
 import { noEntry, selectEntries } from '../../event-index/dictionary.js';
-import type { LocalIndex } from '../../event-index/index-reader.js';
-import { AMOUNT_PARTS, AMOUNT_SQL, DICTIONARIES, LABELS, type Label } from '../../event-index/layout.js';
+import type { LocalDictionary, LocalIndex } from '../../event-index/index-reader.js';
+import { AMOUNT_PARTS, AMOUNT_SQL, type Label } from '../../event-index/layout.js';
 import type { Grouping } from '../../event-index/scan/grouping.js';
 import { type Workspace, scanIntegers } from '../../event-index/workspace.js';
-import { SLOT_MS } from '../../panels/buckets.js';
-import type { TimeRange } from '../../panels/period.js';
+import { SLOT_MS, rangeOf } from '../../panels/buckets.js';
+import { type Breakdown, keysOf } from '../measurement.js';
+import { conditionsOf } from '../measurement-sql.js';
 import type { PanelRun } from '../panel-engine.js';
-import { type Breakdown, type Id, Source, sameValues } from './source.js';
+import { sameValues } from './duckdb-dialect.js';
+import { COUNTED_IDS, labelOf } from './index-coverage.js';
+import { type CountsByRank, Source } from './source.js';
 
-/** A scanner has a counter for each group. Where there would be more, it takes some of the buckets at a time. */
+/** A scanner has a counter for each group. Where there would be more groups, it takes some of the buckets at a time. */
 const MAX_GROUPS = 4_000_000;
+/** What one bucket may have. A scanner's arithmetic holds only below 2^28. */
+const MAX_GROUPS_IN_BUCKET = 2 ** 27;
 const COUNTED_TABLES = ['totals', 'pages', 'events', 'campaigns'];
 
 /** One scan of the index. */
 interface Pass {
   readonly grouping: Grouping;
-  /** A subquery of what scanners have written, with the keys in place of the groups. */
-  readonly read: (outputs: readonly string[], columns: readonly string[]) => string;
+  /** A subquery of what the scanners' tasks have written, with the keys in place of the groups' numbers. */
+  readonly read: (tasks: readonly { readonly output: string }[], columns: readonly string[]) => string;
 }
 
-/** Reads the event index. DuckDB turns filters and keys into numbers and back, and the scanners count. */
+/** Measures from the event index. DuckDB turns filters and keys into numbers and back, and the scanners count. */
 export class IndexSource extends Source {
   private tables = 0;
 
   constructor(
-    { query, onProgress }: PanelRun,
+    run: PanelRun,
     private readonly index: LocalIndex,
     private readonly work: Workspace,
   ) {
-    super(query, work.session, onProgress);
+    super(run, work.session);
   }
 
-  async totals(breakdown: Breakdown): Promise<string> {
+  protected async sums(): Promise<string> {
     const { scanners, signal } = this.work;
-    const keys = [...breakdown.keys, 'type'];
+    const { measurement } = this.run;
+    const keys = [...new Set([...keysOf(measurement), 'type'])];
     const selects: string[] = [];
-    for (const { grouping, read } of await this.passes(breakdown, keys, false)) {
-      const sum = async (
-        tables: readonly string[],
-        columns: readonly string[],
-        values: string,
-      ): Promise<string> => {
+    for (const { grouping, read } of await this.passes(keys, false)) {
+      const sum = async (tables: readonly string[], columns: readonly string[]): Promise<string> => {
         const tasks = scanners
           .shareOut(this.index.paths)
           .map((paths) => ({ paths, grouping, tables, columns, output: this.work.newPath() }));
         await Promise.all(tasks.map((task) => scanners.run('sum', task, signal)));
-        return `SELECT ${keys.join(', ')}, ${values} FROM ${read(
-          tasks.map(({ output }) => output),
-          columns,
-        )}`;
+        return read(tasks, columns);
       };
-      selects.push(await sum(COUNTED_TABLES, ['n'], 'n, 0::HUGEINT AS micros'));
-      if (!breakdown.viewsOnly)
-        selects.push(await sum(['amounts'], AMOUNT_PARTS, `0 AS n, ${AMOUNT_SQL} AS micros`));
+      const select = `SELECT ${keys.join(', ')}`;
+      selects.push(`${select}, n AS events, 0::HUGEINT AS micros FROM ${await sum(COUNTED_TABLES, ['n'])}`);
+      if (measurement.measures.some(({ of }) => of === 'micros'))
+        selects.push(`${select}, 0, ${AMOUNT_SQL} FROM ${await sum(['amounts'], AMOUNT_PARTS)}`);
     }
     return `(${selects.join(' UNION ALL ')})`;
   }
 
-  async countDistinct(breakdown: Breakdown, ids: readonly Id[]): Promise<Map<number, number>[]> {
+  protected async countDistinct(keys: Breakdown, columns: readonly string[]): Promise<CountsByRank[]> {
     const { scanners, signal } = this.work;
     const { paths } = this.index;
-    const counts = ids.map(() => new Map<number, number>());
-    for (const { grouping, read } of await this.passes(breakdown, breakdown.keys, true)) {
+    const ids = columns.flatMap((column) => COUNTED_IDS[column] ?? []);
+    const counts = ids.map((): CountsByRank => new Map());
+    for (const { grouping, read } of await this.passes(keys, true)) {
       const tasksOfIds = ids.map((id) => {
         // Each task for users reads every row, where one for sessions reads only its own.
         const tasks = id === 'user' ? Math.ceil(scanners.count / 2) : scanners.count;
         const common = { paths, grouping, id, tasks, memoryBytes: scanners.memoryBytes };
         return Array.from({ length: tasks }, (_, task) => ({ ...common, task, output: this.work.newPath() }));
       });
-      // The longest first.
-      const tasks = tasksOfIds.flat().sort((first, second) => first.tasks - second.tasks);
-      await Promise.all(tasks.map((task) => scanners.run('countDistinct', task, signal)));
+      const longestFirst = tasksOfIds.flat().sort((first, second) => first.tasks - second.tasks);
+      await Promise.all(longestFirst.map((task) => scanners.run('countDistinct', task, signal)));
       for (const [index, done] of tasksOfIds.entries()) {
         const rows = await this.select<{ rank: number; ids: bigint }>(
-          `SELECT rank, sum(ids) AS ids FROM ${read(
-            done.map(({ output }) => output),
-            ['ids'],
-          )} found
-           JOIN ranked ON ${sameValues(breakdown.keys, 'found', 'ranked')} GROUP BY rank`,
+          `SELECT rank, sum(ids) AS ids FROM ${read(done, ['ids'])} found
+           JOIN ranked ON ${sameValues(keys, 'found', 'ranked')} GROUP BY rank`,
         );
         for (const row of rows) counts[index]?.set(row.rank, Number(row.ids));
       }
@@ -86,52 +83,61 @@ export class IndexSource extends Source {
     return counts;
   }
 
-  /** A group is a number whose digits are the bucket, and a code for the keys that each dictionary has. */
-  private async passes(breakdown: Breakdown, keys: readonly string[], isRanked: boolean): Promise<Pass[]> {
-    const conditions = this.conditions(breakdown);
+  /**
+   * Scanners know a group of events by one number. Its digits are the bucket, and for each dictionary a code for the
+   * values of the keys that are read from it. With `isRanked`, only the values in the table `ranked` get a code.
+   */
+  private async passes(keys: readonly string[], isRanked: boolean): Promise<Pass[]> {
+    const conditions = conditionsOf(this.run.measurement, this.dialect);
     const lookups: Grouping['lookups'][number][] = [];
     const joins: string[] = [];
     let stride = 1;
-    for (const label of LABELS) {
+    for (const [label, dictionary] of this.index.dictionaries) {
       const own = keys.filter((key) => labelOf(key, keys) === label);
-      const where = conditions.filter(([column]) => labelOf(column, []) === label).map(([, sql]) => sql);
+      const where = conditions.filter(({ column }) => labelOf(column, []) === label).map(({ sql }) => sql);
       if (own.length === 0 && where.length === 0) continue;
       if (isRanked && own.length > 0)
         where.push(`EXISTS (FROM ranked WHERE ${sameValues(own, 'entries', 'ranked')})`);
-      const { table, codes } = await this.makeCodes(label, own, where);
+      const { table, codes } = await this.makeCodes(label, dictionary, own, where);
       const path = await this.work.save(
         `SELECT unnest(numbers) AS number, code * ${stride} AS value FROM ${table}`,
       );
-      lookups.push({ column: label, path, size: this.index.dictionaries[label].size });
+      lookups.push({ column: label, path, size: dictionary.size });
       if (own.length > 0) joins.push(`JOIN ${table} ON ${table}.code = grp // ${stride} % ${codes}`);
       stride *= codes;
     }
+    if (stride > MAX_GROUPS_IN_BUCKET) throw new Error('The keys have too many combinations for the index.');
     const bucketsPerPass = Math.ceil(MAX_GROUPS / stride);
-    return chunk<TimeRange>(breakdown.buckets ?? [this.query.span], bucketsPerPass).map((buckets, pass) => ({
+    return chunk(this.run.buckets, bucketsPerPass).map((buckets, pass) => ({
       grouping: {
         groups: stride * buckets.length,
-        slots: [...buckets.map(({ fromMs }) => fromMs), buckets.at(-1)?.toMs ?? 0].map((ms) =>
+        slots: [...buckets.map(({ fromMs }) => fromMs), rangeOf(buckets).toMs].map((ms) =>
           Math.floor(ms / SLOT_MS),
         ),
         bucketStride: stride,
         lookups,
       },
-      read: (outputs, columns) =>
-        `(SELECT ${[...keys, ...columns].join(', ')}
-          FROM (SELECT *, (${pass * bucketsPerPass} + grp // ${stride})::INTEGER AS bucket FROM ${scanIntegers(this.bind(outputs), ['grp', ...columns])})
-          ${joins.join(' ')})`,
+      read: (tasks, columns) => {
+        const written = scanIntegers(this.dialect.bind(tasks.map(({ output }) => output)), [
+          'grp',
+          ...columns,
+        ]);
+        return `(SELECT ${[...keys, ...columns].join(', ')}
+          FROM (SELECT *, (${pass * bucketsPerPass} + grp // ${stride})::INTEGER AS bucket FROM ${written})
+          ${joins.join(' ')})`;
+      },
     }));
   }
 
   /** Makes a table with a `code` for each value of the keys, and the `numbers` of the allowed entries that have it. */
   private async makeCodes(
     label: Label,
+    { paths }: LocalDictionary,
     keys: readonly string[],
     where: readonly string[],
   ): Promise<{ table: string; codes: number }> {
     const table = `codes${this.tables++}`;
-    const { paths } = this.index.dictionaries[label];
-    const stored = paths.length === 0 ? '' : ` UNION ALL ${selectEntries(label, this.bind(paths))}`;
+    const stored = paths.length === 0 ? '' : ` UNION ALL ${selectEntries(label, this.dialect.bind(paths))}`;
     const [made] = await this.select<{ Count: bigint }>(
       `CREATE TEMP TABLE ${table} AS
        SELECT *, row_number() OVER () - 1 AS code
@@ -140,10 +146,4 @@ export class IndexSource extends Source {
     );
     return { table, codes: Math.max(1, Number(made?.Count)) };
   }
-}
-
-/** The dictionary that a column is read from. A page's domain comes with it. */
-function labelOf(column: string, keys: readonly string[]): Label | undefined {
-  if (column === 'domain' && keys.includes('url')) return 'page';
-  return LABELS.find((label) => (DICTIONARIES[label] as readonly string[]).includes(column));
 }

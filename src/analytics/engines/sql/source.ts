@@ -1,61 +1,66 @@
-import type { Parameters, Session } from '#duckdb';
-import type { Bucket } from '../../panels/buckets.js';
-import type { Dimension, PanelQuery } from '../../panels/panel-query.js';
+import type { Session } from '#duckdb';
+import type { Breakdown, MeasuredRow, Ranking } from '../measurement.js';
+import { breakdownId, orderOf, selectTotals } from '../measurement-sql.js';
+import type { PanelRun } from '../panel-engine.js';
+import { DuckDbDialect } from './duckdb-dialect.js';
 
-/** `bucket` is an event's place among the breakdown's buckets. */
-export type Key = Dimension | 'bucket';
-export type Id = 'session' | 'user';
+/** Exact distinct counts, by the `rank` of their row. */
+export type CountsByRank = Map<number, number>;
 
-/** How a panel divides the matching events. */
-export interface Breakdown {
-  readonly keys: readonly Key[];
-  /** An event without it is left out. */
-  readonly required?: Dimension;
-  readonly viewsOnly?: boolean;
-  readonly buckets?: readonly Bucket[];
-}
-
-/** What a panel reads through: one query's matching events at one catalog version, as SQL whose every value is a parameter. */
+/**
+ * Takes one measurement in DuckDB, from the event files or from their index. Distinct counts are the costly part, so
+ * it ranks by the sums first, and then counts distinct values only for the rows that were asked for.
+ */
 export abstract class Source {
-  protected readonly parameters: Record<string, Parameters[string]> = {};
+  protected readonly dialect: DuckDbDialect;
 
   constructor(
-    readonly query: PanelQuery,
+    protected readonly run: PanelRun,
     private readonly session: Session,
-    /** Hears the share of the panel that is done. */
-    readonly progress: (share: number) => void,
-  ) {}
+  ) {
+    this.dialect = new DuckDbDialect(run.files);
+  }
 
-  /** A subquery with the keys, `type`, `n` and `micros`. Rows with the same keys and type are still to be added up. */
-  abstract totals(breakdown: Breakdown): Promise<string>;
+  /** A table or subquery of the matching events for `selectTotals`, in which one row may stand for many. */
+  protected abstract sums(): Promise<string>;
 
-  /** For each kind of id, the exact number under each `rank` of the table `ranked`, which also has the keys. */
-  abstract countDistinct(breakdown: Breakdown, ids: readonly Id[]): Promise<Map<number, number>[]>;
+  /** The counts for each of the columns. The table `ranked` has the rows to count for, with their keys and `rank`. */
+  protected abstract countDistinct(keys: Breakdown, columns: readonly string[]): Promise<CountsByRank[]>;
 
-  bind(value: Parameters[string]): string {
-    const name = `p${Object.keys(this.parameters).length}`;
-    this.parameters[name] = value;
-    return `$${name}`;
+  async measure(): Promise<Ranking[]> {
+    const { measurement, onProgress } = this.run;
+    const sums = measurement.measures.filter(({ of }) => of !== 'distinct');
+    await this.select(`CREATE TEMP TABLE totals AS ${selectTotals(measurement, sums, await this.sums())}`);
+    onProgress(0.2);
+    const rankings: Ranking[] = [];
+    for (const keys of measurement.breakdowns) rankings.push(await this.rank(keys));
+    return rankings;
   }
 
   select<Row extends object>(sql: string): Promise<Row[]> {
-    return this.session.query<Row>(sql, this.parameters);
+    return this.session.query<Row>(sql, this.dialect.parameters);
   }
 
-  /** What a matching event must meet, other than the period, and the column that each is about. */
-  protected conditions({ required, viewsOnly }: Breakdown): [column: string, sql: string][] {
-    const conditions = this.query.filters.map(([column, values]): [string, string] => [
-      column,
-      `${column} IN (SELECT unnest(${this.bind(values)}))`,
-    ]);
-    if (required) conditions.push([required, `${required} IS NOT NULL`]);
-    if (viewsOnly) conditions.push(['type', "type = 'view'"]);
-    return conditions;
+  private async rank(keys: Breakdown): Promise<Ranking> {
+    const { measurement } = this.run;
+    const { page } = measurement;
+    const own = `FROM totals WHERE breakdown = ${breakdownId(measurement, keys)}`;
+    const order = `ORDER BY ${orderOf(measurement)}`;
+    await this.select(
+      `CREATE OR REPLACE TEMP TABLE ranked AS SELECT *, (row_number() OVER (${order}) - 1)::INTEGER AS rank
+       FROM (${own} ${page ? `${order} LIMIT ${page.limit} OFFSET ${page.offset}` : ''})`,
+    );
+    const [counted] = await this.select<{ total: bigint }>(`SELECT count(*) AS total ${own}`);
+    const rows = await this.select<MeasuredRow>('FROM ranked ORDER BY rank');
+    const wanted = measurement.measures.filter((measure) => measure.of === 'distinct');
+    const columns = wanted.map(({ column }) => column);
+    const counts = rows.length === 0 || wanted.length === 0 ? [] : await this.countDistinct(keys, columns);
+    return {
+      rows: rows.map((row, rank) => ({
+        ...row,
+        ...Object.fromEntries(wanted.map(({ name }, index) => [name, counts[index]?.get(rank) ?? 0])),
+      })),
+      total: Number(counted?.total),
+    };
   }
-}
-
-export function sameValues(columns: readonly string[], first: string, second: string): string {
-  return (
-    columns.map((name) => `${first}.${name} IS NOT DISTINCT FROM ${second}.${name}`).join(' AND ') || 'true'
-  );
 }

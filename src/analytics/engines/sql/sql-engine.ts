@@ -6,22 +6,32 @@ import { Log, Metrics, Settings } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import type { EventFile } from '../../../events/index.js';
-import { type ReadingPlan, planReading } from '../../event-index/index-plan.js';
 import { IndexReader } from '../../event-index/index-reader.js';
 import { type IndexSnapshot, readSnapshot } from '../../event-index/index-rows.js';
+import type { Label } from '../../event-index/layout.js';
 import { ScannerPools } from '../../event-index/scanners.js';
 import { Workspace } from '../../event-index/workspace.js';
-import type { PanelName } from '../../panels/panel-query.js';
-import type { Figures } from '../../panels/panel-results.js';
+import type { Measurement, Ranking } from '../measurement.js';
 import { PanelEngine, type PanelRun, tooMuchWork } from '../panel-engine.js';
 import { FileSource } from './file-source.js';
+import { labelsFor } from './index-coverage.js';
 import { IndexSource } from './index-source.js';
-import { PANELS } from './panels.js';
+import { workOfFiles, workOfIndex } from './reading-cost.js';
 
-/** A dictionary part can be replaced while it is read. A second failure has another cause. */
-const INDEX_ATTEMPTS = 2;
+/** What a measurement needs of the event index. */
+interface IndexReading {
+  readonly snapshot: IndexSnapshot;
+  readonly labels: readonly Label[];
+}
 
-/** The embedded engine. It reads the event index where that is quicker, and otherwise the event files. */
+export interface ReadingPlan {
+  /** Undefined where the event files are to be read. */
+  readonly index: IndexReading | undefined;
+  /** Above 1, it is too much for a direct answer. */
+  readonly work: number;
+}
+
+/** The embedded engine. It reads the event index where that can answer and is quicker, and otherwise the event files. */
 @Injectable()
 export class SqlEngine extends PanelEngine {
   readonly name = 'duckdb';
@@ -45,53 +55,56 @@ export class SqlEngine extends PanelEngine {
     for (const source of ['index', 'files']) this.answered.inc({ source }, 0);
   }
 
-  async plan(files: readonly EventFile[]): Promise<ReadingPlan & { snapshot: IndexSnapshot }> {
+  async plan(measurement: Measurement, files: readonly EventFile[]): Promise<ReadingPlan> {
+    const { directQueryRows } = this.settings;
+    const fromFiles = { index: undefined, work: workOfFiles(files, directQueryRows) };
+    const labels = labelsFor(measurement);
+    if (labels === undefined) return fromFiles;
     const snapshot = await this.sql.run((db) => readSnapshot(db, files));
-    return { ...planReading(files, snapshot, this.settings.directQueryRows), snapshot };
+    const work = workOfIndex(files, snapshot, labels, directQueryRows);
+    return work <= fromFiles.work ? { index: { snapshot, labels }, work } : fromFiles;
   }
 
-  async compute(run: PanelRun): Promise<Figures<PanelName>> {
-    for (let attempt = 0; attempt < INDEX_ATTEMPTS; attempt++) {
-      const { usesIndex, snapshot } = await this.plan(run.files);
-      if (!usesIndex) break;
-      try {
-        return await this.fromIndex(run, snapshot);
-      } catch (err) {
-        run.signal.throwIfAborted();
-        this.log.warn({ err }, 'a panel could not read the event index');
-      }
+  /** A caller that has already made the plan passes it on. */
+  async measure(run: PanelRun, plan?: ReadingPlan): Promise<Ranking[]> {
+    const replan = (): Promise<ReadingPlan> => this.plan(run.measurement, run.files);
+    const { index } = plan ?? (await replan());
+    // A dictionary file may have been replaced since the plan was made, so a failure gets one more try.
+    const fromIndex =
+      index && ((await this.tryIndex(run, index)) ?? (await this.tryIndex(run, (await replan()).index)));
+    return fromIndex ?? this.fromFiles(run);
+  }
+
+  private async tryIndex(run: PanelRun, reading: IndexReading | undefined): Promise<Ranking[] | undefined> {
+    if (reading === undefined) return undefined;
+    const { workload, signal } = run;
+    try {
+      using held = new DisposableStack();
+      const pinned = held.use(this.catalogs.pin());
+      const index = await this.reader.open(reading.snapshot, reading.labels, run, held);
+      await using folder = await this.scratch.folder();
+      const rankings = await this.duckDb.run(workload, signal, (session) => {
+        const work = new Workspace(session, this.scanners.of(workload), pinned, signal, folder);
+        return new IndexSource(run, index, work).measure();
+      });
+      this.answered.inc({ source: 'index' });
+      return rankings;
+    } catch (err) {
+      signal.throwIfAborted();
+      this.log.warn({ err }, 'a panel could not read the event index');
+      return undefined;
     }
-    // The index may have been what made it quick, and may not fit on this instance's disk.
-    const { work } = planReading(
-      run.files,
-      { unindexed: run.files, parts: [] },
-      this.settings.directQueryRows,
-    );
-    if (run.workload === 'direct' && work > 1) throw tooMuchWork();
+  }
+
+  private async fromFiles(run: PanelRun): Promise<Ranking[]> {
+    // The panel may have been quick enough only with the index, which has failed.
+    if (run.workload === 'direct' && workOfFiles(run.files, this.settings.directQueryRows) > 1)
+      throw tooMuchWork();
     using pinned = this.catalogs.pin();
-    const figures = await this.duckDb.run<Figures<PanelName>>(run.workload, run.signal, (session) =>
-      PANELS[run.query.panel](new FileSource(run, session, pinned)),
+    const rankings = await this.duckDb.run(run.workload, run.signal, (session) =>
+      new FileSource(run, session, pinned).measure(),
     );
     this.answered.inc({ source: 'files' });
-    return figures;
-  }
-
-  private async fromIndex(run: PanelRun, snapshot: IndexSnapshot): Promise<Figures<PanelName>> {
-    const { workload, signal } = run;
-    using held = new DisposableStack();
-    const pinned = held.use(this.catalogs.pin());
-    const index = await this.reader.open(snapshot, run, held);
-    await using folder = await this.scratch.folder();
-    const figures = await this.duckDb.run<Figures<PanelName>>(workload, signal, (session) =>
-      PANELS[run.query.panel](
-        new IndexSource(
-          run,
-          index,
-          new Workspace(session, this.scanners.of(workload), pinned, signal, folder),
-        ),
-      ),
-    );
-    this.answered.inc({ source: 'index' });
-    return figures;
+    return rankings;
   }
 }
