@@ -42,7 +42,7 @@ function interruptedFourTimes({ queryId }) {
 
 async function runningQueryId() {
   const running = (await trinoQueries()).filter(
-    ({ state, query }) => state === 'RUNNING' && query.includes('figures'),
+    ({ state, query }) => state === 'RUNNING' && query.includes('rows_found'),
   );
   expect(running).toHaveLength(1);
   return running[0].queryId;

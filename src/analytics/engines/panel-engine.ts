@@ -38,4 +38,9 @@ export abstract class PanelEngine {
 }
 
 /** The engine of `ENDCAP_QUERY_ENGINE_URL`, where one is set. */
-export abstract class RemoteEngine extends PanelEngine {}
+export abstract class RemoteEngine extends PanelEngine {
+  /** It opens the stored files itself, so it cannot read one that an upgrade has yet to bring to the current format. */
+  canRead(files: readonly EventFile[]): boolean {
+    return files.every(({ checksum }) => checksum !== null);
+  }
+}

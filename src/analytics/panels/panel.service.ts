@@ -1,10 +1,9 @@
-import { hash } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap, Optional } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { assertIntact } from '#catalog';
 import { Clock, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
 import { EngineExitError, isOutOfMemory } from '#duckdb';
-import { Settings, packageVersion } from '#runtime';
+import { Settings } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore, OrphanSweeper, isMissingFile } from '#storage';
 import { campaignIdsOf } from '../../campaign/index.js';
@@ -21,6 +20,7 @@ import { type EngineName, type PanelRun, RemoteEngine, tooMuchWork } from '../en
 import { type ReadingPlan, SqlEngine } from '../engines/sql/sql-engine.js';
 import { CallerQueue } from './caller-queue.js';
 import { findWidenedFilters, withinCampaigns } from './filters.js';
+import { PANEL_CACHE_FOLDER, PanelCache } from './panel-cache.js';
 import type { DataVersion, PanelParams } from './panel-params.js';
 import {
   type PanelQuery,
@@ -33,9 +33,6 @@ import { PANELS, type PanelName } from './panels.js';
 import { datesOf, overlapping, spanOf } from './period.js';
 
 const DIRECT_DEADLINE_MS = 30_000;
-const CACHE_FOLDER = 'panel-cache';
-/** Raised when the same query and files give another result, so that none is taken from an earlier build. */
-const RESULT_FORMAT = 3;
 
 /** A panel has one of these, or two with a comparison. */
 interface PlannedPeriod {
@@ -53,21 +50,23 @@ export interface DeferredAnswer {
 /** Answers panels: at once where that is quick, and for deferred queries at a catalog version that they pin. */
 @Injectable()
 export class PanelService implements OnApplicationBootstrap {
-  private readonly release = packageVersion();
+  private readonly cache: PanelCache;
   private readonly callers = new CallerQueue();
 
   constructor(
     private readonly sqlEngine: SqlEngine,
-    private readonly store: FileStore,
+    store: FileStore,
     private readonly orphans: OrphanSweeper,
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly clock: Clock,
     @Optional() private readonly remoteEngine?: RemoteEngine,
-  ) {}
+  ) {
+    this.cache = new PanelCache(store);
+  }
 
   onApplicationBootstrap(): void {
-    this.orphans.sweep(CACHE_FOLDER, () => Promise.resolve([]));
+    this.orphans.sweep(PANEL_CACHE_FOLDER, () => Promise.resolve([]));
   }
 
   async currentVersion(): Promise<DataVersion> {
@@ -134,16 +133,11 @@ export class PanelService implements OnApplicationBootstrap {
     const periods = await this.planPeriods(planned, version);
     const run = { workload: 'report', signal, onProgress } as const;
     if (isQuick(periods)) return { result: await this.compute(periods, run), engine: this.sqlEngine.name };
-    const engine = (this.remoteEngine ?? this.sqlEngine).name;
+    const isReadable = periods.every(({ files }) => this.remoteEngine?.canRead(files));
+    const remote = isReadable ? this.remoteEngine : undefined;
+    const engine = (remote ?? this.sqlEngine).name;
     const inputs = periods.map(({ query, files }) => [query, files.map(({ id }) => id).sort()]);
-    const key = `${CACHE_FOLDER}/${hash('sha256', JSON.stringify([this.release, RESULT_FORMAT, engine, inputs]))}.json`;
-    try {
-      return { result: JSON.parse(await this.store.readText(key)) as object, engine };
-    } catch (error) {
-      if (!isMissingFile(error)) throw error;
-    }
-    const result = await this.compute(periods, run, this.remoteEngine);
-    await this.store.writeText(key, JSON.stringify(result));
+    const result = await this.cache.resultFor([engine, inputs], () => this.compute(periods, run, remote));
     return { result, engine };
   }
 

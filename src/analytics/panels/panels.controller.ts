@@ -9,6 +9,7 @@ import {
 } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import { DAMAGED_FILE } from '#catalog';
 import { Actor, Operation } from '../../access/index.js';
 import { VERSION_GONE } from '../../events/index.js';
 import { USE_DEFERRED_QUERY } from '../engines/panel-engine.js';
@@ -46,7 +47,7 @@ function withRoute(Base: typeof VersionController, panel: PanelName): typeof Ver
       body: 'ordinary',
       idempotent: true,
       answers: PANELS[panel].result,
-      problems: [USE_DEFERRED_QUERY, VERSION_GONE],
+      problems: [USE_DEFERRED_QUERY, VERSION_GONE, DAMAGED_FILE],
     })
     [panel](
       @Body({ schema: PANELS[panel].params }) params: PanelParams,
