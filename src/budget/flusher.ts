@@ -1,6 +1,7 @@
 import { Injectable, type OnApplicationBootstrap, type OnApplicationShutdown } from '@nestjs/common';
 import { Clock, UNAVAILABLE } from '#core';
 import { Log, Metrics, TaskRunner, pause, waitAtMost, withDeadline } from '#runtime';
+import { SenderReporter } from '../events/index.js';
 import { BudgetChanges } from './budget-changes.js';
 import { JournalGuard } from './journal/journal-guard.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
@@ -24,10 +25,12 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
     private readonly guard: JournalGuard,
     private readonly changes: BudgetChanges,
     private readonly tasks: TaskRunner,
+    sender: SenderReporter,
     clock: Clock,
     private readonly log: Log,
     metrics: Metrics,
   ) {
+    sender.register({ journal: journal.writer, drain: outbox.drain });
     const lagMs = (): number =>
       Math.max(0, ...holders.all().map((holder) => holder.reportLagMs(clock.monotonic())));
     metrics.observedGauge(

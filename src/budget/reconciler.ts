@@ -1,10 +1,12 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { Clock, HOUR_MS, MINUTE_MS, calendarDay } from '#core';
+import { Clock, HOUR_MS, calendarDay } from '#core';
 import { PRECONDITION_FAILED } from '#http';
-import { TaskRunner } from '#runtime';
+import { type Lease, TaskRunner } from '#runtime';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
+import { FleetClock } from '../events/index.js';
 import {
+  BudgetReader,
   Reconciliations,
   CLOSING_DELAY_MS,
   EntryOutbox,
@@ -14,15 +16,24 @@ import {
   lastEndedDay,
 } from '../ledger/index.js';
 import { BudgetEditor } from './budget-editor.js';
-import { type Budget, addSpend, applyCredits, isWrittenOff, leasesOf, settle } from './lease/budget.js';
+import {
+  type Budget,
+  addSpend,
+  applyCredits,
+  figuresOf,
+  isWrittenOff,
+  leasesOf,
+  settle,
+} from './lease/budget.js';
+import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Settlement } from './manage/budget-schemas.js';
 
 const CAMPAIGNS_PER_RUN = 100;
 const AT_ONCE = 4;
 /** When to look again at days that could not be closed. */
-const RETRY_MS = { busy: 2000, budget_short: 0, differs: MINUTE_MS } as const;
+const RETRY_MS = 2000;
 
-/** Keeps each budget and its reconciliation in the ledger on the same sum, and closes the days on which they agree. */
+/** Keeps each campaign's budget and the ledger on the same sum, and closes the days on which they agree. */
 @Injectable()
 export class Reconciler implements OnApplicationBootstrap {
   constructor(
@@ -31,16 +42,23 @@ export class Reconciler implements OnApplicationBootstrap {
     private readonly editor: BudgetEditor,
     private readonly snapshot: CampaignSnapshot,
     private readonly tasks: TaskRunner,
+    private readonly fleetClock: FleetClock,
     private readonly clock: Clock,
-  ) {}
+    store: DynamoBudgetStore,
+    reader: BudgetReader,
+  ) {
+    reader.register(async (campaignIds) => {
+      const budgets = await store.readMany(campaignIds, 'strong');
+      return new Map([...budgets].map(([id, budget]) => [id, figuresOf(budget, clock.now())]));
+    });
+  }
 
   onApplicationBootstrap(): void {
     this.entries.deliver('budgets', (entries) => this.credit(entries.filter(isCredit)));
-    this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000 }, async () =>
-      pLimit(AT_ONCE).map(await this.ledger.takeDue(CAMPAIGNS_PER_RUN), (reconciliation) =>
-        this.reconcile(reconciliation),
-      ),
-    );
+    this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000 }, async (lease) => {
+      const due = await this.ledger.takeDue(lease, CAMPAIGNS_PER_RUN, this.fleetClock.now());
+      await pLimit(AT_ONCE).map(due, (taken) => this.reconcile(lease, taken));
+    });
   }
 
   /** Writes off the silent leases if a person has ordered that, and books in the ledger whatever is written off. Safe to repeat. */
@@ -81,37 +99,30 @@ export class Reconciler implements OnApplicationBootstrap {
     );
   }
 
-  private async reconcile(reconciliation: Reconciliation): Promise<void> {
-    const campaign = await this.snapshot.require(reconciliation.campaignId);
+  private async reconcile(lease: Lease, taken: Reconciliation): Promise<void> {
+    const campaign = await this.snapshot.require(taken.campaignId);
+    // Asked first, so that the settlements below take in all that has arrived.
+    const isMarkPassed = await this.ledger.isMarkPassed(taken);
     const budget = await this.settle(campaign);
-    const now = this.clock.now();
+    const figures = figuresOf(budget, this.clock.now());
+    const now = this.fleetClock.now();
     const through = lastEndedDay(campaign, now);
-    const open = Object.values(budget.holdings).filter((holding) => !isWrittenOff(holding, now));
+    const dueAts = [calendarDay(campaign, now - CLOSING_DELAY_MS).endMs + CLOSING_DELAY_MS];
     // A settlement or a returning folder announces itself, so a silent lease needs only a rare look.
-    const dueAts = open.map(({ silentAt }) => (silentAt > now ? silentAt : now + HOUR_MS));
-    if (reconciliation.closedThrough < through && open.every(({ day }) => day > through)) {
-      const retryMs = await this.close(campaign, budget, through);
-      if (retryMs !== undefined) dueAts.push(now + retryMs);
+    for (const holding of Object.values(budget.holdings))
+      if (!isWrittenOff(holding, now)) dueAts.push(holding.silentAt > now ? holding.silentAt : now + HOUR_MS);
+    if (taken.closedThrough < through) {
+      const closing = await this.ledger.close(lease, campaign, taken, {
+        budget: figures,
+        through,
+        isMarkPassed,
+      });
+      if (closing.outcome === 'budget_short')
+        await this.editor.edit(campaign.id, (current) =>
+          current.version === budget.version ? addSpend(current, null, closing.micros) : undefined,
+        );
+      if (closing.outcome !== 'close' && closing.outcome !== 'leased') dueAts.push(now + RETRY_MS);
     }
-    const dayEndsAt = calendarDay(campaign, now - CLOSING_DELAY_MS).endMs + CLOSING_DELAY_MS;
-    await this.ledger.release(reconciliation, dueAts.length === 0 ? null : Math.min(...dueAts), dayEndsAt);
-  }
-
-  /** Answers when to try again, unless the days are now closed. */
-  private async close(campaign: Campaign, budget: Budget, through: string): Promise<number | undefined> {
-    const later = Object.entries(budget.spentByDay).reduce(
-      (sum, [day, micros]) => sum + (day > through ? micros : 0n),
-      0n,
-    );
-    const closing = await this.ledger.close(campaign, {
-      through,
-      spent: budget.spent - later,
-      creditedThrough: budget.creditedThrough,
-    });
-    if (closing.outcome === 'budget_short')
-      await this.editor.edit(campaign.id, (current) =>
-        current.version === budget.version ? addSpend(current, null, closing.micros) : undefined,
-      );
-    return closing.outcome === 'close' ? undefined : RETRY_MS[closing.outcome];
+    await this.ledger.release(lease, taken, figures, Math.min(...dueAts));
   }
 }

@@ -1,4 +1,6 @@
-export { Reconciliations, type Reconciliation } from './books/reconciliations.js';
+export type { Reconciliation } from './books/book-rows.js';
+export { type BudgetFigures, BudgetReader } from './books/budget-reader.js';
+export { Reconciliations } from './books/reconciliations.js';
 export { reconcileBy } from './books/ledger-counters.js';
 export { Bookkeeper } from './books/bookkeeper.js';
 export { CLOSING_DELAY_MS, lastEndedDay } from './books/closing.js';

@@ -1,5 +1,5 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS } from '#core';
-import { decideClosing } from './books/closing.js';
+import { DAY_MS, MINUTE_MS } from '#core';
+import { decideClosing, newReconciliation } from './books/closing.js';
 import { REPEAT_WINDOW_MS, uncreditedRepeats } from './charges/charge.js';
 import { ALL_HASHES } from './charges/charge-file.js';
 import { planChargeMerges } from './charges/merge-plan.js';
@@ -90,26 +90,47 @@ describe('closing days', () => {
     line('2027-03-01', { charged: 10n, settled: 2n }),
     line('2027-03-02', { charged: 50n, late: 3n, reversed: 4n, lastBatch: 9 }),
   ];
-  const decide = (spent, reconciliation = {}, searched = 1) =>
-    decideClosing(
-      { lastCredit: 0, unexplained: 0n, differsSince: null, ...reconciliation },
+  const through = '2027-03-01';
+  const decide = (
+    spent,
+    { holdings = [], searchedThrough = 1, isMarkPassed = false, ...reconciliation } = {},
+  ) =>
+    decideClosing({
+      reconciliation: { ...newReconciliation('c', '2027-02-28'), ...reconciliation },
       lines,
-      { through: '2027-03-01', spent, creditedThrough: 0 },
-      searched,
-      7 * HOUR_MS,
-    );
+      budget: { spent: spent + 47n, spentByDay: { '2027-03-02': 47n }, creditedThrough: 0, holdings },
+      through,
+      searchedThrough,
+      isMarkPassed,
+    });
+  const afterMark = (spent, more) =>
+    decide(spent, { awaited: { mark: 1, through, spent: String(spent) }, isMarkPassed: true, ...more });
 
-  test('waits for repeats to be found and credited, and for spend that is on its way', () => {
-    expect(
-      [decide(11n), decide(11n, {}, 0), decide(11n, { lastCredit: 1 }), decide(12n)].map(
-        ({ outcome }) => outcome,
-      ),
-    ).toEqual(['close', 'busy', 'busy', 'differs']);
+  test.each([
+    ['equal sums close at once', decide(11n), 'close'],
+    ['repeats are searched for first', decide(11n, { searchedThrough: 0 }), 'busy'],
+    ['repeats are credited first', decide(11n, { lastCredit: 1 }), 'busy'],
+    ['a lease holds its day open', decide(11n, { holdings: [{ day: through }] }), 'leased'],
+    ['a lease for a later day does not', decide(11n, { holdings: [{ day: '2027-03-02' }] }), 'close'],
+    ['a difference waits for the watermark', decide(12n), 'needs_mark'],
+    [
+      'so does a lost folder',
+      decide(11n, { holdings: [{ day: through, isWrittenOff: true }] }),
+      'needs_mark',
+    ],
+    ['a mark that has not passed settles nothing', afterMark(12n, { isMarkPassed: false }), 'busy'],
+    [
+      'a mark says nothing of spend that was counted after it',
+      afterMark(13n, { awaited: { mark: 1, through, spent: '12' } }),
+      'needs_mark',
+    ],
+  ])('%s', (_name, { outcome }, expected) => {
+    expect(outcome).toBe(expected);
   });
 
-  test('a lasting difference is settled, and never to less than the charges', () => {
-    expect(decide(15n, { differsSince: 0 })).toEqual({ outcome: 'close', settle: 4n });
-    expect(decide(9n, { differsSince: 0, unexplained: 2n })).toEqual({ outcome: 'close', settle: -2n });
-    expect(decide(8n, { differsSince: 0, unexplained: 2n })).toEqual({ outcome: 'budget_short', micros: 1n });
+  test('a difference that outlasts the watermark is settled, and never to less than the charges', () => {
+    expect(afterMark(15n)).toEqual({ outcome: 'close', settle: 4n });
+    expect(afterMark(9n, { unexplained: 2n })).toEqual({ outcome: 'close', settle: -2n });
+    expect(afterMark(8n, { unexplained: 2n })).toEqual({ outcome: 'budget_short', micros: 1n });
   });
 });

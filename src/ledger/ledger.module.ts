@@ -9,6 +9,7 @@ import { EventsModule } from '../events/index.js';
 import { Reconciliations } from './books/reconciliations.js';
 import { ReconciliationRow, DayRow, EntryRow, WriterRow } from './books/book-rows.js';
 import { Bookkeeper } from './books/bookkeeper.js';
+import { BudgetReader } from './books/budget-reader.js';
 import { CursorRow } from './books/cursors.js';
 import { EntryOutbox } from './books/entry-outbox.js';
 import { ChargeCatalog } from './charges/charge-catalog.js';
@@ -23,6 +24,7 @@ import { ReversalService } from './reversals/reversal.service.js';
 import { ReversalsController } from './reversals/reversals.controller.js';
 import { SpendLookupService } from './spends/spend-lookup.service.js';
 import { SpendsController } from './spends/spends.controller.js';
+import { Finality } from './statement/finality.js';
 import { StatementController } from './statement/statement.controller.js';
 import { StatementService } from './statement/statement.service.js';
 
@@ -55,16 +57,18 @@ export const LEDGER_STORES: ModuleStores = {
     Reconciliations,
     Bookkeeper,
     ChargeCatalog,
+    BudgetReader,
     ChargeCompactor,
     ChargeRecorder,
     ChargeStore,
     EntryOutbox,
+    Finality,
     RepeatFinder,
     ReversalService,
     ReversalWorker,
     SpendLookupService,
     StatementService,
   ],
-  exports: [Reconciliations, Bookkeeper, EntryOutbox],
+  exports: [Reconciliations, Bookkeeper, BudgetReader, EntryOutbox],
 })
 export class LedgerModule {}

@@ -95,7 +95,6 @@ test('a reversal frees the total but not the day, once, and its id is not charge
   await service
     .post('/v1/campaigns/refunded/reversals', { id: 'r2', spendIds: ['a', 'b', 'never'] })
     .expect(202);
-  await later(11_000);
   const second = await reverse(service, 'refunded', 'r2', ['a', 'b', 'never']);
   expect(second.results.map(({ status }) => status)).toEqual(['already_reversed', 'reversed', 'unknown']);
   await agreeOn(service, 'refunded', '0');

@@ -138,26 +138,6 @@ test('spend that was reported, and lost with its folder before it was sent, is s
   expect((await agreeOn(main, 'unsent', '4')).lines).toMatchObject([{ charged: '0', settled: '4' }]);
 });
 
-test('a final day stays as it is when a lease turns up whose holder died before it could tell SQL', async () => {
-  await main.campaign('untold');
-  const lost = await stack.serve({ role: 'api' });
-  await stack.setClock((Math.floor(stack.now() / DAY_MS) + 1.5) * DAY_MS);
-  const day = new Date(stack.now()).toISOString().slice(0, 10);
-  holdSpends('untold');
-  await stack.setSqlReachable(false);
-  await spendOn(lost, 'untold', '4');
-  await lost.stop('SIGKILL');
-  await stack.setSqlReachable(true);
-  stack.proxies.sqs.heal();
-  await stack.setClock(stack.now() + 2 * DAY_MS);
-  const statement = () => main.read(`/v1/statement?campaignId=untold&to=${day}`);
-  const closed = await until(statement, ({ final }) => final);
-  await lost.start();
-  await agreeOn(main, 'untold', '4');
-  expect(await statement()).toEqual(closed);
-  await lost.stop();
-});
-
 test('a reversal that was made while no worker ran waits for the charges that were held up with it', async () => {
   const api = await stack.serve({ role: 'api' });
   await api.campaign('stalled');

@@ -109,6 +109,7 @@ export class Disk {
         campaignId: CAMPAIGN_ID,
         spendId: spend.id,
         micros: spend.amount,
+        userId: spend.userId,
         acceptedAt,
         day,
         windowMs: Infinity,
@@ -135,12 +136,12 @@ export class Disk {
   }
 }
 
-/** One process: the product's spend processor and holders, on the schedule that the flusher and the monitor keep. */
+/** One process: the product's spend processor and lease holders, on the schedule that the flusher and the monitor keep. */
 export class Process {
   /** Undefined if the folder is refused as a copy. */
   static async start(simulation, disk, skewMs) {
     const lock = new JournalLock(disk, simulation.registry, String(simulation.random.next()));
-    return (await lock.acquire()) ? new Process(simulation, disk, skewMs, lock) : undefined;
+    return (await lock.acquire()) ? new this(simulation, disk, skewMs, lock) : undefined;
   }
 
   constructor(simulation, disk, skewMs, lock) {
@@ -148,8 +149,9 @@ export class Process {
     this.books = books;
     const startedAt = world.now;
     this.disk = disk;
+    this.skewMs = skewMs;
     this.store = new SimulatedStore(simulation);
-    this.clock = { now: () => world.now + skewMs, monotonic: () => world.now - startedAt };
+    this.clock = { now: () => world.now + this.skewMs, monotonic: () => world.now - startedAt };
     const { store, clock } = this;
     this.holders = new LeaseHolders(disk, {
       writer: disk.writer,
@@ -158,7 +160,7 @@ export class Process {
       intervalMs: INTERVAL_MS,
       campaign: () => campaign,
       hasUnsent: () => disk.unsent.length > 0,
-      onChange: () => undefined,
+      onChange: (_campaignId, day) => this.announce(day),
       isReplaced: () => this.isReplaced,
       onCopyDetected: () => (this.isReplaced = true),
       onFailure: () => undefined,
@@ -199,6 +201,9 @@ export class Process {
       () => void refresh().catch(() => undefined),
     );
   }
+
+  /** Tells SQL of a lease, which only the simulation of closing has. */
+  announce() {}
 
   sendCharges() {
     this.books.record(this.disk.unsent.splice(0));

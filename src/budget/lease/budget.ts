@@ -1,4 +1,5 @@
 import { type Micros, maxMicros } from '#core';
+import type { BudgetFigures } from '../../ledger/index.js';
 import type { SmallestSpend } from './smallest-spend.js';
 
 export type Pacing = 'asap' | 'even';
@@ -122,6 +123,23 @@ export function settle(
 
 export function isWrittenOff(holding: Holding, nowMs: number): boolean {
   return holding.lease === 0n && isSilent(holding, nowMs);
+}
+
+/** The budget as the ledger sees it when it closes days. */
+export function figuresOf(
+  { spent, spentByDay, creditedThrough, holdings }: Budget,
+  nowMs: number,
+): BudgetFigures {
+  return {
+    spent,
+    spentByDay,
+    creditedThrough,
+    holdings: Object.entries(holdings).map(([writer, holding]) => ({
+      ...holding,
+      writer,
+      isWrittenOff: isWrittenOff(holding, nowMs),
+    })),
+  };
 }
 
 /** Gives back repeats and reversals, each once. `credits` are in order, with no unapplied one missing before them. */

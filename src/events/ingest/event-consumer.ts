@@ -10,6 +10,7 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { EVENT_QUEUE } from '../intake/event-publisher.js';
 import { eventMessageSchema } from '../intake/stored-event.js';
+import { type MessageOrigin, recordArrivals } from '../watermark/sender-rows.js';
 import { BatchIngestor, InvalidBatchError } from './batch-ingestor.js';
 import { batchLine, loadBatch } from './batch-sql.js';
 import { DeadLetterService } from './dead-letter.service.js';
@@ -17,6 +18,8 @@ import { DeadLetterService } from './dead-letter.service.js';
 const MAX_LINGER_MS = 3000;
 /** Checking this much holds the event loop for a few milliseconds. */
 const CHECKED_AT_ONCE = { maxWeight: 250_000, maxItems: 200 };
+
+type EventMessage = Message & MessageOrigin;
 
 /** Takes events from the queue into Parquet. A message is acknowledged only once its events are committed. */
 @Injectable()
@@ -53,10 +56,11 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
 
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {
     const startedAt = this.clock.monotonic();
-    const readable: Message[] = [];
+    const readable: EventMessage[] = [];
     for (const some of chunkByWeight(messages, ({ body }) => body.length, CHECKED_AT_ONCE)) {
       for (const message of some) {
-        if (readJson(message.body, eventMessageSchema) !== undefined) readable.push(message);
+        const read = readJson(message.body, eventMessageSchema);
+        if (read !== undefined) readable.push({ ...message, sender: read.sender, number: read.number });
         else await this.deadLetters.sendToDeadLetterQueue(message, 'it is not a message of events');
       }
       await setImmediate();
@@ -73,7 +77,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     this.lastBatchMs = isFullBatch(this, messages) ? 0 : this.clock.monotonic() - startedAt;
   }
 
-  private async ingest(messages: readonly Message[], signal: AbortSignal): Promise<void> {
+  private async ingest(messages: readonly EventMessage[], signal: AbortSignal): Promise<void> {
     await using folder = await this.scratch.folder();
     const path = folder.path('batch');
     // Outside of a string, a line break in JSON is only spacing.
@@ -88,7 +92,10 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
           : error;
       });
       await this.ingestor.admit(session, async (changes, added) => {
-        await this.sql.transaction(changes);
+        await this.sql.transaction(async (db) => {
+          await changes(db);
+          await recordArrivals(db, messages);
+        });
         this.added.inc(added);
       });
     });

@@ -13,7 +13,7 @@ export class EntryRow {
   @IntegerColumn({ primary: true }) number!: number;
   @TextColumn(16) kind!: EntryKind;
   @TextColumn(64) campaignId!: string;
-  /** The campaign's local day that it belongs to. If that day is closed, the statement has it on a later one. */
+  /** The campaign's local day that it belongs to. If that day is final, the statement has it on a later one. */
   @TextColumn(10) day!: string;
   /** What it adds to the campaign's spend: negative where money is given back. */
   @MicrosColumn() micros!: Micros;
@@ -40,7 +40,7 @@ export class DayRow {
   @MicrosColumn() charged!: Micros;
   @MicrosColumn() reversed!: Micros;
   @MicrosColumn() settled!: Micros;
-  /** The part of `charged` and `settled` that belongs to earlier days, which were closed when it came. */
+  /** The part of `charged` and `settled` that belongs to earlier days, which were final when it came. */
   @MicrosColumn() late!: Micros;
   /** The last batch of charges that added to it. */
   @IntegerColumn() lastBatch!: number;
@@ -65,21 +65,34 @@ export interface BookingTime {
   readonly at: number;
 }
 
-/** How far one campaign's days are closed. */
+/** How far one campaign's budget and ledger are known to agree, and how far statements have called its days final. */
 @Entity('ledger_accounts')
 @Index('ledger_accounts_by_due', ['reconcileAt'])
 export class ReconciliationRow {
   @TextColumn(64, { primary: true }) campaignId!: string;
-  /** No line up to this day can change. Empty before the first closing of a campaign older than the ledger. */
+  /** Budget and ledger agree up to this day. Empty before the first closing of a campaign that is older than the ledger. */
   @TextColumn(10) closedThrough!: string;
-  /** When to compare it with its budget next. Null while nothing is open. */
+  /** A statement has called the days up to this one final, so their lines never change. Never after `closedThrough`. */
+  @TextColumn(10) finalThrough!: string;
+  /** When to compare the ledger with the budget next. Null while the campaign is idle: it has no money under way. */
   @IntegerColumn({ nullable: true }) reconcileAt!: number | null;
-  /** The newest version of the budget that it has been compared with. */
+  /** The budget's `spent` when the campaign last became idle. */
+  @MicrosColumn() idleSpent!: Micros;
+  /** The newest version of the budget whose settlements the ledger has booked. */
   @IntegerColumn() budgetVersion!: number;
-  /** The number of its last entry that the budget has to apply. */
+  /** The number of the campaign's last entry that the budget has to apply. */
   @IntegerColumn() lastCredit!: number;
   /** What closings have settled, for spend that the budget has and no journal explains. */
   @MicrosColumn() unexplained!: Micros;
-  /** Since when its budget has differed from it, for the days that are due to close. */
-  @IntegerColumn({ nullable: true }) differsSince!: number | null;
+  /** Set while the days that are due to close wait for the watermark. */
+  @JsonColumn({ nullable: true }) awaited!: AwaitedMark | null;
 }
+
+/** A mark that was taken after the budget had counted `spent` micros for the days up to `through`. */
+export interface AwaitedMark {
+  readonly mark: number;
+  readonly through: string;
+  readonly spent: string;
+}
+
+export type Reconciliation = Readonly<ReconciliationRow>;

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { type EntityManager, In } from 'typeorm';
-import { Clock, type Micros, addDays, chunk } from '#core';
-import { Settings } from '#runtime';
+import { And, type EntityManager, In, MoreThan } from 'typeorm';
+import { Clock, type Micros, chunk } from '#core';
 import { ROWS_PER_STATEMENT, findAllIn, upsertAll } from '#sql';
 import { findCampaign } from '../../campaign/index.js';
 import {
@@ -11,8 +10,8 @@ import {
   reconcileBy,
   reserveEntryNumbers,
 } from './ledger-counters.js';
-import { ReconciliationRow, DayRow, EntryRow, WriterRow } from './book-rows.js';
-import { closedOnOpening, lastEndedDay } from './closing.js';
+import { DayRow, EntryRow, type Reconciliation, ReconciliationRow, WriterRow } from './book-rows.js';
+import { bookingDay, lastEndedDay, newReconciliation, reopened } from './closing.js';
 import { type NewEntry, isCredit } from './entries.js';
 
 /** The charges of one campaign, day and journal in one batch. */
@@ -31,39 +30,24 @@ interface Posting extends OpenDay {
 /** Adds to the ledger, in the caller's transaction, so that a total never differs from what it sums. */
 @Injectable()
 export class Bookkeeper {
-  constructor(
-    private readonly settings: Settings,
-    private readonly clock: Clock,
-  ) {}
+  constructor(private readonly clock: Clock) {}
 
-  /**
-   * Answers the campaigns' reconciliations, each now due for reconciling some time. One that had nothing open has had its
-   * earlier days called final, so they are closed here.
-   */
-  async openDays(db: EntityManager, days: readonly OpenDay[]): Promise<Map<string, ReconciliationRow>> {
+  /** Notes that these days have money under way, so that no statement calls them final before they are closed again. */
+  async openDays(db: EntityManager, days: readonly OpenDay[]): Promise<Map<string, Reconciliation>> {
     await lockLedger(db);
     const byCampaign = Map.groupBy(days, ({ campaignId }) => campaignId);
     const stored = await findAllIn(db, ReconciliationRow, 'campaignId', [...byCampaign.keys()]);
-    const reconciliations = new Map(
-      stored.map((reconciliation) => [reconciliation.campaignId, reconciliation]),
-    );
-    const opened: ReconciliationRow[] = [];
-    let finalDay: string | undefined;
+    const reconciliations = new Map<string, Reconciliation>(stored.map((row) => [row.campaignId, row]));
+    const changed: Reconciliation[] = [];
     for (const [campaignId, open] of byCampaign) {
-      const reconciliation: Readonly<ReconciliationRow> =
-        reconciliations.get(campaignId) ?? newReconciliation(campaignId);
-      if (reconciliation.reconcileAt !== null) continue;
-      const first = open.map(({ day }) => day).sort()[0] ?? '';
-      const ended = lastEndedDay((await findCampaign(db, campaignId)) ?? this.settings, this.clock.now());
-      finalDay ??= await lastFinalDay(db);
-      opened.push({
-        ...reconciliation,
-        reconcileAt: 0,
-        closedThrough: closedOnOpening(reconciliation.closedThrough, first, ended, finalDay),
-      });
+      const before = reconciliations.get(campaignId) ?? (await firstReconciliation(db, campaignId));
+      const after = reopened(before, open.map(({ day }) => day).sort()[0] ?? '');
+      if (after === undefined) continue;
+      changed.push(after);
+      reconciliations.set(campaignId, after);
+      if (after.closedThrough < before.closedThrough) await this.unfixAdvertiser(db, after);
     }
-    await upsertAll(db, ReconciliationRow, opened);
-    for (const reconciliation of opened) reconciliations.set(reconciliation.campaignId, reconciliation);
+    await upsertAll(db, ReconciliationRow, changed);
     return reconciliations;
   }
 
@@ -110,13 +94,23 @@ export class Bookkeeper {
       await db.update(ReconciliationRow, { campaignId }, { lastCredit });
   }
 
-  /** Adds to the daily totals. A closed day never changes, so what comes late goes to the first open one. */
+  /** Closing fixes a day's advertiser. That is undone for days that have not ended, which a wrong clock had closed. */
+  private async unfixAdvertiser(
+    db: EntityManager,
+    { campaignId, closedThrough }: Reconciliation,
+  ): Promise<void> {
+    const campaign = await findCampaign(db, campaignId);
+    if (campaign === undefined) return;
+    const day = And(MoreThan(closedThrough), MoreThan(lastEndedDay(campaign, this.clock.now())));
+    await db.update(DayRow, { campaignId, day }, { advertiserId: null });
+  }
+
+  /** Adds to the daily totals. A final day never changes, so what comes late goes to the first day that is not final. */
   private async post(db: EntityManager, postings: readonly Posting[], batch: number): Promise<void> {
     const reconciliations = await this.openDays(db, postings);
     const placed = postings.map((posting) => {
-      const closedThrough = reconciliations.get(posting.campaignId)?.closedThrough ?? '';
-      const isLate = posting.day <= closedThrough;
-      return { ...posting, isLate, day: isLate ? addDays(closedThrough, 1) : posting.day };
+      const day = bookingDay(reconciliations.get(posting.campaignId) as Reconciliation, posting.day);
+      return { ...posting, isLate: day !== posting.day, day };
     });
     const keyOf = ({ campaignId, day }: OpenDay): string => `${campaignId}/${day}`;
     const stored = await findAllIn(db, DayRow, 'campaignId', [...reconciliations.keys()], {
@@ -146,16 +140,12 @@ export class Bookkeeper {
   }
 }
 
-function newReconciliation(campaignId: string): ReconciliationRow {
-  return {
-    campaignId,
-    closedThrough: '',
-    reconcileAt: null,
-    budgetVersion: 0,
-    lastCredit: 0,
-    unexplained: 0n,
-    differsSince: null,
-  };
+/** The days before a campaign was made have no money to wait for. */
+async function firstReconciliation(db: EntityManager, campaignId: string): Promise<Reconciliation> {
+  const first = newReconciliation(campaignId, await lastFinalDay(db));
+  const campaign = await findCampaign(db, campaignId);
+  const dayBefore = campaign === undefined ? '' : lastEndedDay(campaign, campaign.createdAt);
+  return dayBefore > first.closedThrough ? { ...first, closedThrough: dayBefore } : first;
 }
 
 export function newWriter(campaignId: string, writer: string): WriterRow {

@@ -1,4 +1,4 @@
-import { type EntityManager, In, MoreThan } from 'typeorm';
+import { type EntityManager, In, IsNull, MoreThan } from 'typeorm';
 import { DAY_MS, chunk, localDay } from '#core';
 import { ROWS_PER_STATEMENT, currentValue, nextValue } from '#sql';
 import { ReconciliationRow } from './book-rows.js';
@@ -32,27 +32,26 @@ export function nextBatch(db: EntityManager): Promise<number> {
   return nextValue(db, BATCH_SEQUENCE);
 }
 
-/** The last day that any statement may have called final. */
+/** The last day that a statement of all campaigns has called final. It also holds for campaigns that are made later. */
 export async function lastFinalDay(db: EntityManager): Promise<string> {
   return localDay((await currentValue(db, FINAL_DAY_COUNTER)) * DAY_MS, 'UTC').date;
 }
 
+/** Lock the ledger first. */
 export async function raiseLastFinalDay(db: EntityManager, day: string): Promise<void> {
-  await lockLedger(db);
   const days = Date.parse(day) / DAY_MS - (await currentValue(db, FINAL_DAY_COUNTER));
   if (days > 0) await nextValue(db, FINAL_DAY_COUNTER, days);
 }
 
-/** Brings the next reconciling of open reconciliations forward. */
+/** Has these campaigns reconciled by `dueAt` at the latest, and idle ones at once, since their budgets have changed. */
 export async function reconcileBy(
   db: EntityManager,
   campaignIds: readonly string[],
   dueAt: number,
 ): Promise<void> {
-  for (const some of chunk(campaignIds, ROWS_PER_STATEMENT))
-    await db.update(
-      ReconciliationRow,
-      { campaignId: In(some), reconcileAt: MoreThan(dueAt) },
-      { reconcileAt: dueAt },
-    );
+  for (const some of chunk(campaignIds, ROWS_PER_STATEMENT)) {
+    const campaignId = In(some);
+    await db.update(ReconciliationRow, { campaignId, reconcileAt: MoreThan(dueAt) }, { reconcileAt: dueAt });
+    await db.update(ReconciliationRow, { campaignId, reconcileAt: IsNull() }, { reconcileAt: 0 });
+  }
 }

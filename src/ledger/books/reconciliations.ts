@@ -1,18 +1,30 @@
 import { Injectable } from '@nestjs/common';
-import { IsNull, LessThanOrEqual, MoreThan, Not } from 'typeorm';
-import { Clock, MINUTE_MS, type Micros, localDay, maxMicros, startOfDate } from '#core';
+import { type EntityManager, IsNull, LessThanOrEqual, MoreThan, Not } from 'typeorm';
+import { DAY_MS, MINUTE_MS, type Micros, localDay, maxMicros, startOfDate } from '#core';
+import type { Lease } from '#runtime';
 import { Sql, upsertAll } from '#sql';
 import { type Campaign, findCampaign } from '../../campaign/index.js';
-import { unreadFiles } from '../../events/index.js';
-import { lockLedger } from './ledger-counters.js';
-import { ReconciliationRow, type BookingTime, DayRow, NO_ADVERTISER, WriterRow } from './book-rows.js';
+import { hasBeenRead, takeMark } from '../../events/index.js';
+import { LEDGER_CONSUMER } from '../charges/charge.js';
+import {
+  type BookingTime,
+  DayRow,
+  NO_ADVERTISER,
+  type Reconciliation,
+  ReconciliationRow,
+  WriterRow,
+} from './book-rows.js';
 import { Bookkeeper, newWriter } from './bookkeeper.js';
-import { type BudgetFigures, CLOSING_DELAY_MS, type Closing, decideClosing } from './closing.js';
+import type { BudgetFigures } from './budget-reader.js';
+import { type Closing, type ClosingFacts, decideClosing, isIdle, spentThrough } from './closing.js';
 import { cursorPosition } from './cursors.js';
 import { settlementOf } from './entries.js';
+import { lockLedger } from './ledger-counters.js';
 
-/** If the worker that took an reconciliation dies, another takes it after this long. */
-const RECONCILE_LEASE_MS = MINUTE_MS;
+/** A campaign whose reconciling fails is due again after this long, so that it does not crowd out the others. */
+const RETRY_MS = MINUTE_MS;
+/** Every campaign is due by the end of its day. A time that is further off was set by a clock that ran ahead. */
+const MAX_WAIT_MS = 1.1 * DAY_MS;
 
 /** What a budget counts for a journal that has gone silent and holds no lease. */
 export interface WrittenOff extends BookingTime {
@@ -20,17 +32,15 @@ export interface WrittenOff extends BookingTime {
   readonly micros: Micros;
 }
 
-export type Reconciliation = Readonly<ReconciliationRow>;
-
-/** The ledger's side of keeping each campaign's reconciliation in agreement with its budget. */
+/** The ledger's side of comparing each campaign with its budget, and of closing the days on which they agree. */
 @Injectable()
 export class Reconciliations {
   constructor(
     private readonly books: Bookkeeper,
     private readonly sql: Sql,
-    private readonly clock: Clock,
   ) {}
 
+  /** The campaigns that have money under way. */
   async openCampaignIds(): Promise<string[]> {
     const open = await this.sql.run((db) =>
       db.find(ReconciliationRow, { select: { campaignId: true }, where: { reconcileAt: Not(IsNull()) } }),
@@ -38,49 +48,35 @@ export class Reconciliations {
     return open.map(({ campaignId }) => campaignId);
   }
 
-  /** Takes the reconciliations that are due. None are while the ledger is far behind, when every budget would seem to differ. */
-  takeDue(count: number): Promise<Reconciliation[]> {
-    const now = this.clock.now();
-    const where = { reconcileAt: LessThanOrEqual(now) };
-    return this.sql.run(async (db) => {
-      const due = await db.find(ReconciliationRow, { where, order: { reconcileAt: 'ASC' }, take: count });
-      if (
-        due.length === 0 ||
-        (await unreadFiles(db, 'ledger')
-          .andWhere('u.failures = 0 AND f.firstAt < :at', { at: now - CLOSING_DELAY_MS })
-          .getExists())
-      )
-        return [];
-      const reconcileAt = now + RECONCILE_LEASE_MS;
-      await db.update(
-        ReconciliationRow,
-        due.map(({ campaignId }) => campaignId),
-        { reconcileAt },
-      );
-      return due.map((reconciliation: Reconciliation) => ({ ...reconciliation, reconcileAt }));
+  async takeDue(lease: Lease, count: number, nowMs: number): Promise<Reconciliation[]> {
+    const where = [{ reconcileAt: LessThanOrEqual(nowMs) }, { reconcileAt: MoreThan(nowMs + MAX_WAIT_MS) }];
+    const due = await this.sql.run((db) =>
+      db.find(ReconciliationRow, { where, order: { reconcileAt: 'ASC' }, take: count }),
+    );
+    const [campaignIds, reconcileAt] = [due.map(({ campaignId }) => campaignId), nowMs + RETRY_MS];
+    if (due.length > 0)
+      await lease.commit((db) => db.update(ReconciliationRow, campaignIds, { reconcileAt }));
+    return due.map((reconciliation: Reconciliation) => ({ ...reconciliation, reconcileAt }));
+  }
+
+  /** Sets when a campaign is next due, or lets it go idle. It does neither if money has moved since it was taken. */
+  release(lease: Lease, taken: Reconciliation, budget: BudgetFigures, dueAt: number): Promise<void> {
+    const { campaignId } = taken;
+    return lease.commit(async (db) => {
+      await lockLedger(db);
+      const current = await db.findOneByOrFail(ReconciliationRow, { campaignId });
+      if (current.reconcileAt !== taken.reconcileAt) return;
+      const next = isIdle(current, await db.findBy(DayRow, { campaignId }), budget)
+        ? { reconcileAt: null, idleSpent: budget.spent }
+        : { reconcileAt: dueAt };
+      await db.update(ReconciliationRow, { campaignId }, next);
     });
   }
 
-  /**
-   * Sets when a taken reconciliation is next due, unless something has brought that forward since. With a `dueAt` of null it
-   * is left alone from now on, or reconciled at `dayEndsAt` if it has open lines.
-   */
-  release(
-    { campaignId, reconcileAt }: Reconciliation,
-    dueAt: number | null,
-    dayEndsAt: number,
-  ): Promise<void> {
-    return this.sql.transaction(async (db) => {
-      await lockLedger(db);
-      const { closedThrough } = await db.findOneByOrFail(ReconciliationRow, { campaignId });
-      const isOpen =
-        dueAt !== null || (await db.existsBy(DayRow, { campaignId, day: MoreThan(closedThrough) }));
-      await db.update(
-        ReconciliationRow,
-        { campaignId, reconcileAt: reconcileAt ?? IsNull() },
-        { reconcileAt: isOpen ? Math.min(dueAt ?? Infinity, dayEndsAt) : null },
-      );
-    });
+  async isMarkPassed({ campaignId, awaited }: Reconciliation): Promise<boolean> {
+    return (
+      awaited !== null && this.sql.run((db) => hasBeenRead(db, awaited.mark, LEDGER_CONSUMER, campaignId))
+    );
   }
 
   /** The sum of each journal's charges. */
@@ -114,50 +110,63 @@ export class Reconciliations {
     });
   }
 
-  /** Closes the days up to `budget.through`, if they are ready. */
-  close(campaign: Campaign, budget: BudgetFigures): Promise<Closing> {
+  /** Closes the days up to `through`, if they are ready. */
+  close(
+    lease: Lease,
+    campaign: Campaign,
+    taken: Reconciliation,
+    { budget, through, isMarkPassed }: Pick<ClosingFacts, 'budget' | 'through' | 'isMarkPassed'>,
+  ): Promise<Closing> {
     const { id: campaignId } = campaign;
-    const { through } = budget;
-    const now = this.clock.now();
-    return this.sql.transaction(async (db) => {
+    return lease.commit(async (db) => {
       await lockLedger(db);
       const reconciliation = await db.findOneByOrFail(ReconciliationRow, { campaignId });
-      if (reconciliation.closedThrough >= through) return { outcome: 'close', settle: 0n };
-      const lines = await db.findBy(DayRow, { campaignId });
-      const closing = decideClosing(reconciliation, lines, budget, await cursorPosition(db, 'repeats'), now);
-      if (closing.outcome === 'differs')
-        await db.update(
-          ReconciliationRow,
-          { campaignId },
-          { differsSince: reconciliation.differsSince ?? now },
-        );
-      if (closing.outcome !== 'close') return closing;
-      // What a campaign spent before the ledger, and retention has deleted since, is its opening balance.
-      const at = Math.min(
-        reconciliation.closedThrough === '' ? campaign.createdAt : Infinity,
-        startOfDate(through, campaign.timeZone),
-      );
-      if (closing.settle !== 0n)
-        await this.books.bookEntries(db, [
-          settlementOf(campaignId, closing.settle, { at, day: localDay(at, campaign.timeZone).date }),
-        ]);
-      // A closed day's advertiser never changes, and the caller's copy of the campaign may be from before an edit.
-      const { advertiserId } = (await findCampaign(db, campaignId)) ?? campaign;
-      await db.update(
-        DayRow,
-        { campaignId, day: LessThanOrEqual(through), advertiserId: IsNull() },
-        { advertiserId: advertiserId ?? NO_ADVERTISER },
-      );
-      await db.update(
-        ReconciliationRow,
-        { campaignId },
-        {
-          closedThrough: through,
-          unexplained: reconciliation.unexplained + closing.settle,
-          differsSince: null,
-        },
-      );
+      const closing = decideClosing({
+        reconciliation,
+        lines: await db.findBy(DayRow, { campaignId }),
+        budget,
+        through,
+        searchedThrough: await cursorPosition(db, 'repeats'),
+        // If money has moved since the campaign was taken, the budget's figures may be out of date.
+        isMarkPassed: isMarkPassed && reconciliation.reconcileAt === taken.reconcileAt,
+      });
+      if (closing.outcome === 'needs_mark') {
+        const awaited = { mark: await takeMark(db), through, spent: String(spentThrough(budget, through)) };
+        await db.update(ReconciliationRow, { campaignId }, { awaited });
+      }
+      if (closing.outcome === 'close' && reconciliation.closedThrough < through)
+        await this.closeDays(db, campaign, reconciliation, through, closing.settle);
       return closing;
     });
+  }
+
+  private async closeDays(
+    db: EntityManager,
+    campaign: Campaign,
+    { campaignId, closedThrough, unexplained }: Reconciliation,
+    through: string,
+    settle: Micros,
+  ): Promise<void> {
+    // What a campaign spent before there was a ledger, and retention has deleted since, is booked on its first day.
+    const at = Math.min(
+      closedThrough === '' ? campaign.createdAt : Infinity,
+      startOfDate(through, campaign.timeZone),
+    );
+    if (settle !== 0n)
+      await this.books.bookEntries(db, [
+        settlementOf(campaignId, settle, { at, day: localDay(at, campaign.timeZone).date }),
+      ]);
+    // A closed day keeps its advertiser, and the caller's copy of the campaign may be from before an edit.
+    const { advertiserId } = (await findCampaign(db, campaignId)) ?? campaign;
+    await db.update(
+      DayRow,
+      { campaignId, day: LessThanOrEqual(through), advertiserId: IsNull() },
+      { advertiserId: advertiserId ?? NO_ADVERTISER },
+    );
+    await db.update(
+      ReconciliationRow,
+      { campaignId },
+      { closedThrough: through, unexplained: unexplained + settle, awaited: null },
+    );
   }
 }

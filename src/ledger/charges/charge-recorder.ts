@@ -11,12 +11,10 @@ import {
 } from '../../events/index.js';
 import { lastBatch, nextBatch } from '../books/ledger-counters.js';
 import { Bookkeeper, type ChargeSum } from '../books/bookkeeper.js';
-import { RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charge.js';
+import { LEDGER_CONSUMER, RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charge.js';
 import { ChargeCatalog } from './charge-catalog.js';
 import { ALL_HASHES, HASH_SQL } from './charge-file.js';
 import { ChargeStore } from './charge-store.js';
-
-export const LEDGER_CONSUMER = 'ledger';
 
 /** Which rows are spends that an instance accepted, in DuckDB's SQL. */
 const ACCEPTED_SPEND_CONDITION = 'budget_day IS NOT NULL';

@@ -1,5 +1,8 @@
 import { DAY_MS, MINUTE_MS, type Micros, compareCodePoints } from '#core';
 
+/** The ledger's name among the consumers of event files. */
+export const LEDGER_CONSUMER = 'ledger';
+
 /** An id is charged once in this long. It is also how long a spend can be looked up and reversed. */
 export const REPEAT_WINDOW_MS = 35 * DAY_MS;
 

@@ -4,12 +4,12 @@ import { IsNull, MoreThan } from 'typeorm';
 import { Catalogs } from '#catalog';
 import { Clock, HOUR_MS } from '#core';
 import { DuckDb, type Parameters, type Session, type Workload } from '#duckdb';
-import { Log, Metrics, TaskRunner } from '#runtime';
+import { Leases, Log, Metrics, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { scanParquet } from '../../events/index.js';
 import { lastBatch, lockLedger } from '../books/ledger-counters.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
-import { type CursorName, acquireCursor, advanceCursor } from '../books/cursors.js';
+import { type CursorName, advanceCursor, cursorPosition } from '../books/cursors.js';
 import { correctionOf, withCorrections } from '../books/entries.js';
 import { type Charge, RECENT_WINDOW_MS, REPEAT_WINDOW_MS, uncreditedRepeats } from './charge.js';
 import {
@@ -44,7 +44,7 @@ const SEARCHES: readonly Search[] = [
   { cursor: 'repeats', windowMs: REPEAT_WINDOW_MS, workload: 'compaction' },
 ];
 
-/** Credits the charges whose id had been charged already. Searching twice changes nothing, so searches may race. */
+/** Credits the charges whose id had been charged already. Searching twice changes nothing. */
 @Injectable()
 export class RepeatFinder implements OnApplicationBootstrap {
   private readonly credited: Counter;
@@ -54,6 +54,7 @@ export class RepeatFinder implements OnApplicationBootstrap {
     private readonly duckDb: DuckDb,
     private readonly catalogs: Catalogs,
     private readonly sql: Sql,
+    private readonly leases: Leases,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
     private readonly log: Log,
@@ -74,15 +75,15 @@ export class RepeatFinder implements OnApplicationBootstrap {
 
   private async runIfDue(search: Search, signal: AbortSignal): Promise<void> {
     const through = await this.sql.run(lastBatch);
-    const after = await this.sql.run((db) => acquireCursor(db, search.cursor, through, this.clock.now()));
-    if (after === undefined) return;
+    const after = await this.sql.run((db) => cursorPosition(db, search.cursor));
+    if (after >= through) return;
+    await using lease = await this.leases.take(`find-${search.cursor}`, { signal });
+    if (lease === undefined) return;
     const startedAt = this.clock.monotonic();
-    const charges = await this.creditRepeats(search, after, signal);
+    const charges = await this.creditRepeats(search, after, lease.signal);
     const ms = Math.round(this.clock.monotonic() - startedAt);
-    const restMs = Math.min(MAX_REST_MS, REST_FACTOR * ms, Math.ceil(charges / MIN_CHARGES_PER_REST_MS));
-    await this.sql.run((db) =>
-      advanceCursor(db, search.cursor, through, { fromMs: this.clock.now(), restMs }),
-    );
+    await lease.commit((db) => advanceCursor(db, search.cursor, through));
+    await lease.release(Math.min(MAX_REST_MS, REST_FACTOR * ms, charges / MIN_CHARGES_PER_REST_MS));
     if (ms >= 1000) this.log.info({ search: search.cursor, charges, ms }, 'searched the ledger for repeats');
   }
 

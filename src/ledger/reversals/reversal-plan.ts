@@ -1,3 +1,5 @@
+import type { Micros } from '#core';
+import type { HoldingFigures } from '../books/budget-reader.js';
 import { type Charge, currentSpend } from '../charges/charge.js';
 import type { ReversalOutcome } from './reversal-rows.js';
 
@@ -23,4 +25,19 @@ export function planReversal(
     return 'reversed';
   });
   return { outcomes, reversed: [...reversed] };
+}
+
+/**
+ * Whether data folders on which no instance runs may have charges that the ledger lacks. One with a lease may, until it
+ * starts again or is settled. One that reported more than the ledger has `recorded` is waited for until its day closes.
+ */
+export function mayHoldCharges(
+  stopped: readonly HoldingFigures[],
+  recorded: ReadonlyMap<string, Micros>,
+  closedThrough: string,
+): boolean {
+  return stopped.some(
+    ({ writer, lease, reported, day }) =>
+      lease > 0n || (reported > (recorded.get(writer) ?? 0n) && day > closedThrough),
+  );
 }

@@ -1,26 +1,26 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { Clock, DAY_MS, HOUR_MS, calendarDay } from '#core';
+import { Clock, DAY_MS, calendarDay } from '#core';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Sql, upsertAll } from '#sql';
 import { CampaignSnapshot } from '../../campaign/index.js';
-import { unreadFiles } from '../../events/index.js';
+import { hasBeenRead, takeMark, watchedJournals } from '../../events/index.js';
 import { lockLedger } from '../books/ledger-counters.js';
+import { ReconciliationRow } from '../books/book-rows.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
+import { BudgetReader } from '../books/budget-reader.js';
 import { correctionOf, withCorrections } from '../books/entries.js';
+import { Reconciliations } from '../books/reconciliations.js';
+import { LEDGER_CONSUMER } from '../charges/charge.js';
 import { ChargeStore } from '../charges/charge-store.js';
-import { type ReversalPlan, planReversal } from './reversal-plan.js';
+import { type ReversalPlan, mayHoldCharges, planReversal } from './reversal-plan.js';
 import { REVERSALS, ReversalItemRow, ReversalRow, itemsOf } from './reversal-rows.js';
 
-/** A charge reaches the ledger within this long of the queue and the workers running, so an id is not called unknown sooner. */
-const ARRIVAL_MS = 10_000;
-/** While the ledger is known to be behind, it waits longer. */
-const MAX_WAIT_MS = HOUR_MS;
 const RETRY_MS = 1000;
 
 interface ReversalState {
-  /** When a worker first took it up. An outage that held the job back has held charges back too. */
-  readonly startedAt?: number;
+  /** Taken after the reversal was asked for. No id is called unknown until the ledger has every charge from before it. */
+  readonly mark?: number;
 }
 
 /** Books a reversal in the transaction that ends its job, so it happens whole and once. */
@@ -36,6 +36,8 @@ export class ReversalWorker implements JobKind<object, ReversalState>, OnApplica
 
   constructor(
     private readonly books: Bookkeeper,
+    private readonly budgets: BudgetReader,
+    private readonly reconciliations: Reconciliations,
     private readonly runner: JobRunner,
     private readonly store: ChargeStore,
     private readonly snapshot: CampaignSnapshot,
@@ -49,18 +51,18 @@ export class ReversalWorker implements JobKind<object, ReversalState>, OnApplica
 
   async run(job: RunningJob<object, ReversalState>): Promise<void> {
     const { id: jobId } = job;
-    const { startedAt = this.clock.now() } = job.state;
+    const mark = job.state.mark ?? (await this.sql.run(takeMark));
     const { campaignId, createdAt } = await this.sql.run((db) => db.findOneByOrFail(ReversalRow, { jobId }));
     const campaign = await this.snapshot.require(campaignId);
     const items = await this.sql.run((db) => itemsOf(db, jobId));
     const spendIds = items.map(({ spendId }) => spendId);
     // Asked before the search, so that charges which enter during it are not missed.
-    const mayArrive = await this.mayChargesArrive(createdAt, startedAt);
+    const isComplete = await this.hasAllCharges(campaignId, mark);
     const found = await this.store.find(campaignId, spendIds, job.signal);
     const plan = async (db: EntityManager): Promise<ReversalPlan> =>
       planReversal(spendIds, await withCorrections(db, found), createdAt);
-    if (mayArrive && (await this.sql.run(plan)).outcomes.includes('unknown'))
-      return job.resumeIn(RETRY_MS, { startedAt });
+    if (!isComplete && (await this.sql.run(plan)).outcomes.includes('unknown'))
+      return job.resumeIn(RETRY_MS, { mark });
 
     await job.finish({}, async (db) => {
       await lockLedger(db);
@@ -84,16 +86,20 @@ export class ReversalWorker implements JobKind<object, ReversalState>, OnApplica
     });
   }
 
-  private async mayChargesArrive(createdAt: number, startedAt: number): Promise<boolean> {
-    const waitedMs = this.clock.now() - startedAt;
-    return (
-      waitedMs < ARRIVAL_MS ||
-      (waitedMs < MAX_WAIT_MS &&
-        this.sql.run((db) =>
-          unreadFiles(db, 'ledger')
-            .andWhere('u.failures = 0 AND f.firstAt < :at', { at: createdAt })
-            .getExists(),
-        ))
-    );
+  private async hasAllCharges(campaignId: string, mark: number): Promise<boolean> {
+    if (!(await this.sql.run((db) => hasBeenRead(db, mark, LEDGER_CONSUMER, campaignId)))) return false;
+    const budget = (await this.budgets.read([campaignId])).get(campaignId);
+    if (budget === undefined) return false;
+    const recorded = await this.reconciliations.acceptedByWriter(campaignId);
+    return this.sql.run(async (db) => {
+      const { closedThrough = '' } = (await db.findOneBy(ReconciliationRow, { campaignId })) ?? {};
+      const watched = await watchedJournals(db);
+      const stopped = budget.holdings.filter(({ writer }) => !watched.has(writer));
+      // Asked again, in case one of those folders has started meanwhile.
+      return (
+        !mayHoldCharges(stopped, recorded, closedThrough) &&
+        hasBeenRead(db, mark, LEDGER_CONSUMER, campaignId)
+      );
+    });
   }
 }

@@ -1,19 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { IsNull, LessThan, Not } from 'typeorm';
-import { type Calendar, Clock, type Micros, formatMoney } from '#core';
+import { type Micros, formatMoney } from '#core';
 import { Sql } from '#sql';
 import { type BillingTerms, CampaignSnapshot, allBillingTerms } from '../../campaign/index.js';
-import { lastFinalDay, raiseLastFinalDay } from '../books/ledger-counters.js';
-import { ReconciliationRow, NO_ADVERTISER } from '../books/book-rows.js';
-import { lastEndedDay } from '../books/closing.js';
+import { NO_ADVERTISER } from '../books/book-rows.js';
+import { Finality } from './finality.js';
 import type { StatementLine, StatementQuery } from './statement-schemas.js';
 
 /** Formatting this many holds the event loop for a few milliseconds. */
 const LINES_PER_PAGE = 2000;
 const LAST_DAY = '9999-12-31';
-/** Twelve hours behind UTC: the last zone in which a day ends. */
-const LAST_ZONE: Calendar = { timeZone: 'Etc/GMT+12' };
 
 /** As SQL has it, with amounts as digits of micros. */
 type StoredLine = Omit<StatementLine, 'net'>;
@@ -32,9 +28,9 @@ export interface Statement {
 @Injectable()
 export class StatementService {
   constructor(
+    private readonly finality: Finality,
     private readonly snapshot: CampaignSnapshot,
     private readonly sql: Sql,
-    private readonly clock: Clock,
   ) {}
 
   async open(query: StatementQuery): Promise<Statement> {
@@ -44,27 +40,10 @@ export class StatementService {
         ? await this.sql.run(allBillingTerms)
         : [await this.snapshot.require(query.campaignId)];
     // Judged before the lines are read, so that a line cannot change in between and still be called final.
-    return { final: await this.isFinal(query, campaigns), pages: this.readPages(query, campaigns) };
-  }
-
-  /** `advertiserId` plays no part, since any campaign's open days can still be given to that advertiser. */
-  private async isFinal(
-    { to = LAST_DAY, campaignId }: StatementQuery,
-    campaigns: readonly BillingTerms[],
-  ): Promise<boolean> {
-    // A campaign that is yet to be made may have any zone.
-    const calendars =
-      campaignId === undefined ? [LAST_ZONE, ...campaigns.filter(({ carriedDay }) => carriedDay)] : campaigns;
-    if (calendars.some((calendar) => lastEndedDay(calendar, this.clock.now()) < to)) return false;
-    // First, so that an reconciliation which opens after the check below has these days closed.
-    if ((await this.sql.run(lastFinalDay)) < to)
-      await this.sql.transaction((db) => raiseLastFinalDay(db, to));
-    const open = {
-      reconcileAt: Not(IsNull()),
-      closedThrough: LessThan(to),
-      ...(campaignId !== undefined && { campaignId }),
-    };
-    return !(await this.sql.run((db) => db.existsBy(ReconciliationRow, open)));
+    // `advertiserId` plays no part, since any campaign's open days can still be given to that advertiser.
+    const { to, campaignId } = query;
+    const final = to !== undefined && (await this.finality.isFinal({ to, campaignId }, campaigns));
+    return { final, pages: this.readPages(query, campaigns) };
   }
 
   private async *readPages(

@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { Entity, type EntityManager } from 'typeorm';
+import { IntegerColumn, JsonColumn, TextColumn } from '#sql';
+import type { NumberRange } from './number-ranges.js';
+import { type Sender, type SenderReport, newSender, withArrivals } from './sender.js';
+
+@Entity('event_senders')
+export class SenderRow implements Sender {
+  @TextColumn(36, { primary: true }) id!: string;
+  @IntegerColumn() heartbeats!: number;
+  @JsonColumn() arrived!: readonly NumberRange[];
+  @IntegerColumn() passedMark!: number;
+  @JsonColumn() pending!: readonly SenderReport[];
+  /** The spend journal that it sends from. */
+  @TextColumn(32, { nullable: true }) journal!: string | null;
+  /** What its clock said at its last heartbeat. Null once it has stopped. */
+  @IntegerColumn({ nullable: true }) clockMs!: number | null;
+  @IntegerColumn() revision!: number;
+}
+
+/** Where a message stands among its sender's. Messages from an earlier release have no such fields. */
+export interface MessageOrigin {
+  readonly sender?: string | undefined;
+  readonly number?: number | undefined;
+}
+
+export async function addSender(db: EntityManager, id: string, journal: string | null): Promise<void> {
+  await db.insert(SenderRow, { ...newSender(id), journal, clockMs: null, revision: 0 });
+}
+
+/** For messages whose numbers SQL does not follow. A sender that never reports holds the watermark until the queue has no backlog. */
+export function expectUntrackedMessages(db: EntityManager): Promise<void> {
+  return addSender(db, randomUUID(), null);
+}
+
+/** False if there is no such sender. It takes no lock, which a process that stalled would keep from ingestion. */
+export async function changeSender(
+  db: EntityManager,
+  id: string,
+  change: (sender: Sender) => Sender & Partial<SenderRow>,
+): Promise<boolean> {
+  for (;;) {
+    const row = await db.findOneBy(SenderRow, { id });
+    if (row === null) return false;
+    const { revision } = row;
+    const changed = { ...change(row), revision: revision + 1 };
+    if ((await db.update(SenderRow, { id, revision }, changed)).affected === 1) return true;
+  }
+}
+
+/** Call it in the transaction that commits the messages' events. */
+export async function recordArrivals(db: EntityManager, messages: readonly MessageOrigin[]): Promise<void> {
+  const bySender = Map.groupBy(messages, ({ sender = '' }) => sender);
+  // In one order, so that two workers cannot deadlock.
+  for (const id of [...bySender.keys()].sort()) {
+    const numbers = (bySender.get(id) ?? []).map(({ number = 0 }): NumberRange => [number, number]);
+    await changeSender(db, id, (sender) => withArrivals(sender, numbers));
+  }
+}

@@ -1,0 +1,193 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { eventually, until } from '../support/eventually.ts';
+import { agreeOn, lookUp, reverse } from '../support/money.ts';
+import { useStack } from '../support/stack.ts';
+
+const MINUTE_MS = 60_000;
+const DAY_MS = 86_400_000;
+const stack = useStack({ faults: true });
+let main;
+beforeAll(async () => {
+  main = await stack.serve();
+});
+
+const later = (ms) => stack.setClock(stack.now() + ms);
+const statementOf = (campaignId, day) => main.read(`/v1/statement?campaignId=${campaignId}&to=${day}`);
+const finalStatementOf = (campaignId, day) =>
+  until(
+    () => statementOf(campaignId, day),
+    ({ final }) => final,
+  );
+
+/** Moves the clock to 23:50 of the next UTC day, and answers that date. */
+async function nextEvening() {
+  await stack.setClock((Math.floor(stack.now() / DAY_MS) + 2) * DAY_MS - 10 * MINUTE_MS);
+  return new Date(stack.now()).toISOString().slice(0, 10);
+}
+
+async function charge(api, campaignId, id, amount) {
+  expect(await api.spendUntilDecided(campaignId, id, amount)).toBe('accepted');
+}
+
+/** Waits until a background task has run that many more times, to show that it had the chance to go wrong. */
+async function runsOf(task, count) {
+  const runs = async () => (await main.metric(`task_seconds_count{task="${task}"}`)) ?? 0;
+  const before = await runs();
+  await until(runs, (now) => now >= before + count);
+}
+
+/** The queue takes the messages that name `text`, and neither delivers nor counts them until the answer is called. */
+function delayMessages(text) {
+  const delayed = [];
+  stack.proxies.sqs.rule = ({ operation, text: body, input }) => {
+    if (operation !== 'SendMessageBatch' || !body.includes(text)) return undefined;
+    delayed.push(...input.Entries.map(({ MessageBody }) => MessageBody));
+    return { json: { Successful: [], Failed: [] } };
+  };
+  return async (queue = 'events') => {
+    stack.proxies.sqs.heal();
+    for (const body of delayed) await stack.sendMessage(queue, body);
+  };
+}
+
+/** Workers get nothing from the event queue until the proxy is healed. */
+function stopReadingEvents() {
+  stack.proxies.sqs.goDown();
+  stack.proxies.sqs.rule = ({ operation, text }) =>
+    operation === 'ReceiveMessage' && text.includes('-events"') ? 'lose-request' : undefined;
+}
+
+async function expectWaiting(api, campaignId, id) {
+  await runsOf('reconcile-budgets', 4);
+  expect((await api.read(`/v1/campaigns/${campaignId}/reversals/${id}`)).status).not.toMatch(/done|failed/);
+}
+
+test('a day is not final while its first spend waits in the queue, however long that is', async () => {
+  const day = await nextEvening();
+  await main.campaign('queued');
+  await main.campaign('unaffected');
+  await charge(main, 'unaffected', 'a', '1');
+  await agreeOn(main, 'unaffected', '1');
+  stopReadingEvents();
+  await charge(main, 'queued', 'a', '40');
+  await until(
+    () => main.budget('queued'),
+    ({ spent, leased }) => spent === '40' && leased === '0',
+  );
+  for (const ms of [16 * MINUTE_MS, DAY_MS]) {
+    await later(ms);
+    await runsOf('reconcile-budgets', 3);
+    expect(await statementOf('queued', day)).toMatchObject({ net: '0', final: false });
+  }
+  expect(await finalStatementOf('unaffected', day)).toMatchObject({ net: '1' });
+  stack.proxies.sqs.heal();
+  expect((await finalStatementOf('queued', day)).lines).toMatchObject([{ day, charged: '40', settled: '0' }]);
+});
+
+test('a reversal waits for a message that later ones have overtaken, and that is then a dead letter', async () => {
+  await main.campaign('overtaken');
+  const deliver = delayMessages('slow-spend');
+  await charge(main, 'overtaken', 'slow-spend', '3');
+  await main.post('/v1/flush').expect(204);
+  await charge(main, 'overtaken', 'quick', '1');
+  await lookUp(main, 'overtaken', 'quick');
+  await main
+    .post('/v1/campaigns/overtaken/reversals', { id: 'r', spendIds: ['slow-spend', 'never'] })
+    .expect(202);
+  await runsOf('reconcile-budgets', 2);
+  await later(2 * 60 * MINUTE_MS);
+  await deliver('events-dead-letters');
+  await expectWaiting(main, 'overtaken', 'r');
+  await main.post('/v1/events/dead-letters/replay').expect(200);
+  expect(await reverse(main, 'overtaken', 'r', ['slow-spend', 'never'])).toMatchObject({
+    amount: '3',
+    results: [{ status: 'reversed' }, { status: 'unknown' }],
+  });
+  await agreeOn(main, 'overtaken', '1');
+});
+
+test('a reversal waits for a spend in the journal of a killed instance', async () => {
+  const killed = await stack.serve({ role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } });
+  await main.campaign('journaled');
+  stack.proxies.sqs.rule = ({ text }) => (text.includes('unsent-spend') ? 'lose-request' : undefined);
+  await charge(killed, 'journaled', 'unsent-spend', '3');
+  await killed.stop('SIGKILL');
+  stack.proxies.sqs.heal();
+  await main.post('/v1/campaigns/journaled/reversals', { id: 'r', spendIds: ['unsent-spend'] }).expect(202);
+  // Another campaign's reversal ends once the watermark has given the instance up, also while events keep coming.
+  await main.campaign('bystander');
+  await main.post('/v1/campaigns/bystander/reversals', { id: 'r', spendIds: ['never'] }).expect(202);
+  let sent = 0;
+  await eventually(async () => {
+    await charge(main, 'bystander', `s${sent++}`, '1');
+    expect(await main.read('/v1/campaigns/bystander/reversals/r')).toMatchObject({ status: 'done' });
+  });
+  await expectWaiting(main, 'journaled', 'r');
+  await killed.start();
+  expect(await reverse(main, 'journaled', 'r', ['unsent-spend'])).toMatchObject({ amount: '3' });
+  await killed.stop();
+});
+
+test('days that a clock 36 days ahead has closed still take their spend, and their advertiser', async () => {
+  const day = await nextEvening();
+  await main.campaign('early', { advertiserId: 'first' });
+  await charge(main, 'early', 'a', '1');
+  await agreeOn(main, 'early', '1');
+  await later(36 * DAY_MS);
+  await until(
+    () => stack.sql("SELECT closedThrough FROM ledger_accounts WHERE campaignId = 'early'"),
+    ([{ closedThrough }]) => closedThrough > day,
+  );
+  await later(-36 * DAY_MS);
+  await charge(main, 'early', 'b', '320');
+  await agreeOn(main, 'early', '321');
+  await main.patch('/v1/campaigns/early', { advertiserId: 'second' }).expect(200);
+  expect((await statementOf('early', day)).final).toBe(false);
+  await later(16 * MINUTE_MS);
+  expect((await finalStatementOf('early', day)).lines).toMatchObject([
+    { day, charged: '321', advertiserId: 'second' },
+  ]);
+});
+
+test('an instance whose clock is ahead calls no day final that the others can still spend on', async () => {
+  const day = await nextEvening();
+  await main.campaign('skewed');
+  const ahead = await stack.serve({ env: clockAhead(36 * DAY_MS) });
+  expect((await ahead.read(`/v1/statement?campaignId=skewed&to=${day}`)).final).toBe(false);
+  expect((await ahead.read(`/v1/statement?to=${day}`)).final).toBe(false);
+  await ahead.stop();
+  await charge(main, 'skewed', 'a', '320');
+  await later(16 * MINUTE_MS);
+  expect((await finalStatementOf('skewed', day)).lines).toMatchObject([{ day, charged: '320' }]);
+});
+
+function clockAhead(ms) {
+  const TEST_CLOCK_FILE = join(stack.folder, 'wrong-clock');
+  writeFileSync(TEST_CLOCK_FILE, String(stack.now() - Date.now() + ms));
+  return { TEST_CLOCK_FILE };
+}
+
+test('a lease whose holder died before it could tell SQL keeps its day from being final', async () => {
+  const day = await nextEvening();
+  await main.campaign('untold');
+  const lost = await stack.serve({ role: 'api' });
+  stack.proxies.sqs.rule = ({ text }) => (text.includes('untold') ? 'lose-request' : undefined);
+  await stack.setSqlReachable(false);
+  await charge(lost, 'untold', 'a', '4');
+  await lost.stop('SIGKILL');
+  await stack.setSqlReachable(true);
+  stack.proxies.sqs.heal();
+  await later(2 * DAY_MS);
+  await until(
+    () => main.metric('clock_lead_seconds'),
+    (seconds) => !seconds,
+  );
+  for (let ask = 0; ask < 2; ask++) {
+    expect((await statementOf('untold', day)).final).toBe(false);
+    await runsOf('reconcile-budgets', 2);
+  }
+  await lost.start();
+  expect((await finalStatementOf('untold', day)).lines).toMatchObject([{ day, charged: '4' }]);
+  await lost.stop();
+});
