@@ -2,7 +2,7 @@ import type { Dynamo, Item, QueueClient } from '#aws';
 import type { Clock, Micros } from '#core';
 import { Metrics } from '#runtime';
 import type { Sql } from '#sql';
-import { EventPublisher } from '../events/index.js';
+import { EventPublisher, expectUntrackedMessages } from '../events/index.js';
 import { reconcileBy } from '../ledger/index.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
 import { JournalRecordRow } from './journal/sql-journal-registry.js';
@@ -83,6 +83,7 @@ export async function reportJournal(
 ): Promise<void> {
   const journal = new SqliteJournal(path, clock.now());
   try {
+    await sql.run(expectUntrackedMessages);
     await new SpendOutbox(journal, new EventPublisher(queues, clock), clock, new Metrics()).drain();
     const budgets = new DynamoBudgetStore(dynamo);
     const campaignIds = journal.registeredCampaigns();

@@ -22,13 +22,17 @@ import { DeadLetterService } from './ingest/dead-letter.service.js';
 import { DeadLettersController } from './ingest/dead-letters.controller.js';
 import { EventConsumer } from './ingest/event-consumer.js';
 import { FileReadmitter } from './ingest/file-readmitter.js';
-import { IngestBacklog } from './ingest/ingest-backlog.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
 import { EventEraser } from './privacy/event-eraser.js';
 import { EventExporter } from './privacy/event-exporter.js';
+import { FleetClock } from './watermark/fleet-clock.js';
+import { SenderReporter } from './watermark/sender-reporter.js';
+import { SenderRow } from './watermark/sender-rows.js';
+import { SenderWatch } from './watermark/sender-watch.js';
+import { PassedMarkRow } from './watermark/watermark.js';
 
 export const EVENT_STORES: ModuleStores = {
-  entities: [EventFileRow, UncompactedDayRow, UnreadFileRow, PinnedVersionRow],
+  entities: [PassedMarkRow, SenderRow, EventFileRow, UncompactedDayRow, UnreadFileRow, PinnedVersionRow],
   dynamoTables: (nowMs) => activityTables(nowMs),
   queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE],
 };
@@ -42,7 +46,9 @@ export const EVENT_STORES: ModuleStores = {
     ActivityReader,
     ActivityWriter,
     BatchIngestor,
-    IngestBacklog,
+    FleetClock,
+    SenderReporter,
+    SenderWatch,
     Compactor,
     DeadLetterService,
     EventConsumer,
@@ -61,7 +67,8 @@ export const EVENT_STORES: ModuleStores = {
     FileConsumers,
     FileDispatcher,
     FileRewriter,
-    IngestBacklog,
+    FleetClock,
+    SenderReporter,
     EventPublisher,
   ],
 })

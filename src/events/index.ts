@@ -16,8 +16,11 @@ export { VERSION_GONE, assertReadable, pinVersion } from './files/pinned-version
 export { BatchIngestor } from './ingest/batch-ingestor.js';
 export { ORDINALS_PER_MESSAGE, batchLine, loadBatch } from './ingest/batch-sql.js';
 export { MIDNIGHT_WINDOW_MS, sameId } from './ingest/event-identity.js';
-export { IngestBacklog } from './ingest/ingest-backlog.js';
 export { EventPublisher } from './intake/event-publisher.js';
 export { ONCE_LEFT_ENCODED, parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
 export { checkEvent, sentEventSchema } from './intake/sent-event.js';
 export type { StoredEvent } from './intake/stored-event.js';
+export { FleetClock } from './watermark/fleet-clock.js';
+export { SenderReporter } from './watermark/sender-reporter.js';
+export { expectUntrackedMessages } from './watermark/sender-rows.js';
+export { hasArrived, hasBeenRead, takeMark, watchedJournals } from './watermark/watermark.js';

@@ -4,7 +4,7 @@ import { waitAtMost, withRequestDeadline } from '#runtime';
 import { Operation } from '../access/index.js';
 import { Flusher } from '../budget/index.js';
 import { ClaimOutbox, StockService } from '../coupons/index.js';
-import { IngestBacklog } from '../events/index.js';
+import { SenderReporter } from '../events/index.js';
 
 const STOCK_WAIT_MS = 3000;
 
@@ -15,7 +15,7 @@ export class FlushController {
     private readonly spend: Flusher,
     private readonly claims: ClaimOutbox,
     private readonly stock: StockService,
-    private readonly backlog: IngestBacklog,
+    private readonly sender: SenderReporter,
   ) {}
 
   @Post()
@@ -32,6 +32,6 @@ export class FlushController {
       withRequestDeadline(this.claims.send()),
       waitAtMost(this.stock.countLive(), STOCK_WAIT_MS),
     ]);
-    await this.backlog.waitUntilEmpty();
+    await this.sender.waitForIngestion();
   }
 }

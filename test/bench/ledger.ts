@@ -91,7 +91,7 @@ export async function run({ rows = 30_000_000 }) {
   show('MB of hashes that a search reads', bytes / 1e6);
 
   // The search of all that history has earned a long rest, which is no part of the steady state.
-  sql.exec('UPDATE ledger_cursors SET restMs = 0');
+  sql.exec("DELETE FROM leases WHERE name = 'find-repeats'");
   for (const amount of ['0.01', '0.02']) {
     const before = count('ledger_entries');
     const id = amount === '0.01' ? repeat : samples[0];
@@ -112,7 +112,7 @@ export async function run({ rows = 30_000_000 }) {
     await until(isSearched, Boolean, LONG_MS);
     show(
       '  the search took, s',
-      sql.prepare("SELECT restMs FROM ledger_cursors WHERE name = 'repeats'").pluck().get() / 10_000,
+      sql.prepare("SELECT durationMs FROM leases WHERE name = 'find-repeats'").pluck().get() / 10_000,
     );
   }
 

@@ -13,5 +13,8 @@ export const eventMessageSchema = z.strictObject({
   version: z.literal([1, MESSAGE_VERSION]),
   /** Tells events that were on their way at an erasure from new ones, whatever their own times. */
   sentAt: z.int().optional(),
+  /** The process that sent it, and its place among that process's messages. The watermark follows them. */
+  sender: z.uuid().optional(),
+  number: z.int().min(1).optional(),
   events: z.array(storedEventSchema),
 });
