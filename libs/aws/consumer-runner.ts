@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Gauge } from 'prom-client';
 import { z } from 'zod';
-import { readJson } from '#core';
+import { Clock, readJson } from '#core';
 import { Log, Metrics, Settings, TaskRunner, backoffMs, pause } from '#runtime';
 import { LONG_POLL_SECONDS, MAX_BATCH_MESSAGES, type Message, QueueClient } from './queue-client.js';
 
@@ -13,6 +13,8 @@ const VISIBILITY_SECONDS = 6;
 const HEARTBEAT_MS = 2000;
 const DEPTH_INTERVAL_MS = 15_000;
 const RECEIVES_AT_ONCE = 4;
+/** SQS answers a long poll well within this time if the queue has any message. */
+const IDLE_AFTER_MS = 1000;
 /** How long a newer release's message is hidden before any worker is offered it again. */
 const DEFERRAL_SECONDS = 15;
 
@@ -41,11 +43,14 @@ export interface Consumer {
 @Injectable()
 export class ConsumerRunner {
   private readonly depth: Gauge;
+  /** The slots whose long poll is under way. */
+  private readonly waitingSlots = new Set<{ readonly queue: string; readonly since: number }>();
 
   constructor(
     private readonly queues: QueueClient,
     private readonly tasks: TaskRunner,
     private readonly settings: Settings,
+    private readonly clock: Clock,
     private readonly log: Log,
     metrics: Metrics,
   ) {
@@ -65,6 +70,15 @@ export class ConsumerRunner {
     });
   }
 
+  /**
+   * Whether this worker has been waiting in vain for the queue's messages. Only then can it tell that a message which
+   * has not come is lost, and not behind a backlog.
+   */
+  isIdle(queue: string): boolean {
+    const before = this.clock.monotonic() - IDLE_AFTER_MS;
+    return this.waitingSlots.values().some((slot) => slot.queue === queue && slot.since <= before);
+  }
+
   private async loop(consumer: Consumer): Promise<void> {
     const { signal } = this.tasks;
     for (let failures = 0; !signal.aborted;) {
@@ -80,7 +94,9 @@ export class ConsumerRunner {
     const receive = (max: number, waitSeconds: number): Promise<Message[]> =>
       this.queues.receive(queue, { max, waitSeconds, visibilitySeconds: VISIBILITY_SECONDS, signal });
 
-    let messages = await receive(batchSize, LONG_POLL_SECONDS);
+    const slot = { queue, since: this.clock.monotonic() };
+    this.waitingSlots.add(slot);
+    let messages = await receive(batchSize, LONG_POLL_SECONDS).finally(() => this.waitingSlots.delete(slot));
     if (messages.length === 0) return;
     const heartbeat = setInterval(() => {
       // A missed heartbeat costs a repeated delivery and nothing more.

@@ -1,8 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { Injectable } from '@nestjs/common';
-import { type EntityManager, type FindOptionsWhere, In, LessThanOrEqual } from 'typeorm';
-import { QueueClient } from '#aws';
-import { Clock, MINUTE_MS, ProblemType } from '#core';
+import { type EntityManager, type FindOptionsWhere, In, LessThanOrEqual, MoreThan } from 'typeorm';
+import { ConsumerRunner, QueueClient } from '#aws';
+import { Clock, HOUR_MS, MINUTE_MS, ProblemType } from '#core';
 import { type Lease, Settings } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql, insertOrIncrement } from '#sql';
 import { type JobKind, type TransactionHook, formatVersionOf } from './job-kind.js';
@@ -10,6 +10,9 @@ import type { Job } from './job-queries.js';
 import { JobLaneRow, JobRow, UNDER_WAY, UNFINISHED } from './job-row.js';
 
 export const TOO_MANY_WAITING = new ProblemType(429, 'too_many_waiting', 'Too many jobs are waiting already');
+
+/** No job rests this long, so a later `dueAt` was set by a clock that ran ahead. */
+const MAX_REST_MS = HOUR_MS;
 
 export interface Submission<Input, State> {
   readonly id: string;
@@ -29,6 +32,7 @@ export class JobService {
   constructor(
     private readonly sql: Sql,
     private readonly queues: QueueClient,
+    private readonly consumers: ConsumerRunner,
     private readonly clock: Clock,
     private readonly settings: Settings,
   ) {}
@@ -53,6 +57,7 @@ export class JobService {
         attempts: 0,
         mustFinish: false,
         dueAt: null,
+        isSent: false,
         createdAt: this.clock.now(),
         finishedAt: null,
       };
@@ -93,29 +98,55 @@ export class JobService {
     return true;
   }
 
-  /** Asks a worker to look at these jobs now. If the message is lost, the sweeper sends another. */
-  notify(kind: JobKind, ids: readonly string[]): void {
-    this.queues.send(kind.name, toMessages(ids)).catch(() => undefined);
+  /** Ends a job's rest early, since what it waits for has happened. */
+  async wake(kind: JobKind, id: string): Promise<void> {
+    await this.sql.run((db) => db.update(JobRow, { id }, { isSent: true }));
+    this.notify(kind, [id]);
   }
 
-  /** Sends messages again for the jobs of these kinds that have stalled, and for those whose pause is over. */
+  /**
+   * Sends a message for each job whose rest is over or whose worker has gone silent. A job whose message was sent and
+   * has not come gets another only if its queue is idle: in a backlog, repeats would lengthen the backlog. There only
+   * the most overdue job gets one, so that a lost message is replaced even if the backlog never ends.
+   */
   async resendDue(kinds: readonly JobKind[]): Promise<void> {
-    if (kinds.length === 0) return;
+    const { idle = [], busy = [] } = Object.groupBy(kinds, ({ name }) =>
+      this.consumers.isIdle(name) ? 'idle' : 'busy',
+    );
+    const unsent = busy.map((kind) => ({ ...readableBy(kind), isSent: false }));
+    await this.sendDue([...idle.map(readableBy), ...unsent], ROWS_PER_STATEMENT);
+    await this.sendDue(busy.map(readableBy), 1);
+  }
+
+  private async sendDue(anyOf: readonly FindOptionsWhere<JobRow>[], limit: number): Promise<void> {
+    if (anyOf.length === 0) return;
     const now = this.clock.now();
+    const times = [LessThanOrEqual(now), MoreThan(now + MAX_REST_MS)];
     const due = await this.sql.run((db) =>
       db.find(JobRow, {
         select: { id: true, kind: true, dueAt: true, createdAt: true },
-        where: kinds.map((kind) => ({ ...readableBy(kind), dueAt: LessThanOrEqual(now) })),
+        where: anyOf.flatMap((where) => times.map((dueAt) => ({ ...where, dueAt }))),
         order: { dueAt: 'ASC' },
-        take: ROWS_PER_STATEMENT,
+        take: limit,
       }),
     );
     for (const { id, kind, dueAt, createdAt } of due) {
-      await this.queues.send(kind, toMessages([id]));
-      // A job behind a long backlog looks the same as one whose message was lost, so the old are sent less often.
+      await this.queues.send(kind, [{ id }]);
+      // Less often for an old job, whose messages may be going to workers that cannot run it.
       const delayMs = Math.min(MINUTE_MS, Math.max(this.resendMs, (now - createdAt) / 4));
-      await this.sql.run((db) => db.update(JobRow, { id, dueAt }, { dueAt: Math.round(now + delayMs) }));
+      const sent = { isSent: true, dueAt: Math.round(now + delayMs) };
+      await this.sql.run((db) => db.update(JobRow, { id, dueAt }, sent));
     }
+  }
+
+  /** If the messages are lost, `resendDue` sends others. */
+  private notify(kind: JobKind, ids: readonly string[]): void {
+    this.queues
+      .send(
+        kind.name,
+        ids.map((id) => ({ id })),
+      )
+      .catch(() => undefined);
   }
 
   private get resendMs(): number {
@@ -137,7 +168,11 @@ export class JobService {
     });
     const ids = oldest.map(({ id }) => id);
     if (ids.length > 0)
-      await db.update(JobRow, ids, { status: 'queued', dueAt: this.clock.now() + this.resendMs });
+      await db.update(JobRow, ids, {
+        status: 'queued',
+        isSent: true,
+        dueAt: this.clock.now() + this.resendMs,
+      });
     return ids;
   }
 }
@@ -151,8 +186,4 @@ export function readableBy(kind: JobKind): FindOptionsWhere<JobRow> {
 async function lockLane(db: EntityManager, { name: kind }: JobKind, lane: string): Promise<number> {
   await insertOrIncrement(db, JobLaneRow, { kind, lane }, 'lastPosition');
   return (await db.findOneByOrFail(JobLaneRow, { kind, lane })).lastPosition;
-}
-
-function toMessages(ids: readonly string[]): object[] {
-  return ids.map((id) => ({ id }));
 }

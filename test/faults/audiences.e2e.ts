@@ -73,6 +73,55 @@ test('repeated messages change nothing, and lost ones are sent again', async () 
   expect((await api.ended(started)).writeUnits).toBe(SIZE);
 });
 
+test('imports that wait in a backlog cost a few messages each, however long it lasts', async () => {
+  const ids = times(30, (number) => `queued-${number}`);
+  for (const id of ids) await api.campaign(id, { targeted: true });
+  const sent = { 'audience-imports': 0, 'audience-chunks': 0 };
+  stack.proxies.sqs.rule = (call) => {
+    const queue = Object.keys(sent).find((name) => call.text.includes(name));
+    if (queue && call.operation === 'SendMessageBatch') sent[queue] += call.input.Entries.length;
+  };
+  const passTime = async () => {
+    for (let step = 0; step < 4; step++) {
+      const passes = () => worker.metric('task_seconds_count{task="resend-jobs"}');
+      await stack.setClock(stack.now() + 2500);
+      const before = await passes();
+      await until(passes, (count) => count > before + 1);
+    }
+  };
+  // First the imports queue behind four that cannot read their files, and then their chunks behind throttled ones.
+  const uploadsReadable = Promise.withResolvers();
+  stack.proxies.s3.rule = ({ operation }) => /^GET .*uploads/.test(operation) && uploadsReadable.promise;
+  stack.proxies.dynamodb.rule = (call) => (isRowWrite(call) ? THROTTLED : undefined);
+  const started = [];
+  for (const id of ids) started.push(await api.startList(id, ['u1', 'u2']));
+  await passTime();
+  expect(sent['audience-imports']).toBeLessThan(ids.length * 2);
+  uploadsReadable.resolve();
+  await until(() => sent['audience-chunks'] >= ids.length);
+  await passTime();
+  stack.proxies.dynamodb.heal();
+
+  for (const one of started) expect(await api.ended(one)).toMatchObject({ status: 'done', users: 2 });
+  expect(sent['audience-chunks']).toBe(ids.length);
+  expect(sent['audience-imports']).toBeLessThan(ids.length * 10);
+});
+
+test('a worker that has lost the lease on a chunk stops writing it', async () => {
+  let attempts = 0;
+  stack.proxies.dynamodb.rule = (call) => (isRowWrite(call) && ++attempts ? THROTTLED : undefined);
+  await api.campaign('taken-over', { targeted: true });
+  const started = await api.startList('taken-over', ['u1']);
+  await until(() => attempts);
+  await stack.sql("UPDATE leases SET token = 'successor', durationMs = 600000 WHERE name LIKE 'chunk/%'");
+  // A worker that went on writing would keep the message.
+  await stack.drained('audience-chunks');
+  stack.proxies.dynamodb.heal();
+  expect(await api.read(`/v1/imports/${started.id}`)).toMatchObject({ status: 'running', writeUnits: 0 });
+  await stack.sql("DELETE FROM leases WHERE token = 'successor'");
+  expect(await api.ended(started)).toMatchObject({ status: 'done', users: 1 });
+});
+
 test.each([
   ['reading the upload', 's3', ({ operation }) => /^GET .*uploads/.test(operation)],
   ['storing the difference', 's3', ({ operation }) => /^PUT .*changes/.test(operation)],

@@ -30,10 +30,15 @@ export interface WritePlan {
   readonly snapshot?: MergedFile | undefined;
 }
 
+/** When the unfinished chunks were last sent, and how often they have been. */
+export interface Sending {
+  readonly at: number;
+  readonly times: number;
+}
+
 export interface AudienceImportState extends ImportState {
   readonly plan?: WritePlan;
-  /** When the unfinished chunks were last sent, and how often they have been. */
-  readonly sent?: { readonly at: number; readonly times: number };
+  readonly sent?: Sending;
 }
 
 export type AudienceImport = RunningJob<AudienceImportInput, AudienceImportState>;

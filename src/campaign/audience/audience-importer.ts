@@ -1,5 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { QueueClient } from '#aws';
+import { ConsumerRunner, QueueClient } from '#aws';
 import { Clock, DAY_MS, MINUTE_MS } from '#core';
 import type { Job, JobKind } from '#jobs';
 import { Settings, pause } from '#runtime';
@@ -18,6 +18,7 @@ import {
   type AudienceJob,
   type AudienceRevert,
   PLANNING_SHARE,
+  type Sending,
   type WritePlan,
 } from './audience-import.js';
 import { AudienceChunkRow, AudienceVersionRow } from './audience-rows.js';
@@ -28,8 +29,8 @@ import { listKeyOf, readList, reviseList } from './stored-list.js';
 import { VersionStore } from './version-store.js';
 
 const REVERTIBLE_DAYS = 90;
-const CHECK_MS = 1000;
-const MAX_RESEND_MS = 10 * MINUTE_MS;
+/** How long an import rests between two looks at its chunks. */
+const REST_MS = { least: 1000, most: 10 * MINUTE_MS };
 /** The feed's half-price reads are eventually consistent, which DynamoDB usually is within a second. */
 const REPLICATION_MS = 1000;
 
@@ -47,9 +48,9 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     private readonly imports: ImportService,
     private readonly planner: ImportPlanner,
     private readonly versions: VersionStore,
-
     private readonly snapshot: CampaignSnapshot,
     private readonly queues: QueueClient,
+    private readonly consumers: ConsumerRunner,
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly clock: Clock,
@@ -117,7 +118,10 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
       return this.commit(job, current, state.plan);
     }
     job.show(PLANNING_SHARE + ((0.99 - PLANNING_SHARE) * sum('written')) / (state.added + state.removed));
-    await job.resumeIn(CHECK_MS, { ...current, sent: await this.sendIfStalled(job, unfinished, touchedAt) });
+    const sent = await this.sendIfStalled(job, unfinished, touchedAt);
+    // The longer that no worker has touched a chunk, the longer the rest. The workers wake the import when they do.
+    const quietMs = this.clock.now() - Math.max(sent.at, touchedAt);
+    await job.resumeIn(Math.min(REST_MS.most, Math.max(REST_MS.least, quietMs)), { ...current, sent });
   }
 
   private createChunks(job: AudienceJob, state: AudienceImportState, plan: WritePlan): Promise<void> {
@@ -135,14 +139,15 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     });
   }
 
-  /** Chunks behind another import's backlog look like lost ones, so each sending waits twice as long. */
+  /** Sends the chunks for the first time, or again if they seem lost. Behind a backlog, they are most likely not. */
   private async sendIfStalled(
     job: AudienceJob,
     chunks: AudienceChunkRow[],
     touchedAt: number,
-  ): Promise<AudienceImportState['sent']> {
+  ): Promise<Sending> {
     const { sent = { at: 0, times: 0 } } = job.state;
-    const waitMs = Math.min(MAX_RESEND_MS, (this.settings.jobLeaseMs / 2) * 2 ** sent.times);
+    const backoffMs = (this.settings.jobLeaseMs / 2) * 2 ** sent.times;
+    const waitMs = Math.min(REST_MS.most, this.consumers.isIdle(AUDIENCE_CHUNKS) ? backoffMs : Infinity);
     if (this.clock.now() - Math.max(sent.at, touchedAt) < waitMs) return sent;
     await this.queues.send(
       AUDIENCE_CHUNKS,
