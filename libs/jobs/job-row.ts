@@ -34,6 +34,8 @@ export class JobRow<Input extends object = object, State extends object = object
   @FlagColumn() mustFinish!: boolean;
   /** When the sweeper sends the message again. Null unless the job is under way. */
   @IntegerColumn({ nullable: true }) dueAt!: number | null;
+  /** Whether a message has been sent for it since a worker last began it. */
+  @FlagColumn({ default: false }) isSent!: boolean;
   @IntegerColumn() createdAt!: number;
   @IntegerColumn({ nullable: true }) finishedAt!: number | null;
 }

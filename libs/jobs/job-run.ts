@@ -138,6 +138,7 @@ async function markRunning(
       runs: () => 'runs + 1',
       attempts: () => 'attempts + 1',
       dueAt,
+      isSent: false,
     },
   );
   return affected === 1 ? db.findOneByOrFail(JobRow, { id }) : undefined;
