@@ -133,14 +133,15 @@ export class HistoryReverter {
       job.show(FILES_SHARE + ((1 - FILES_SHARE) * index) / days.length);
       await using folder = await this.scratch.folder();
       const outputs = { kept: folder.path('kept'), removed: folder.path('removed') };
+      const readAt = this.clock.now();
       await this.sortOut(job, importId, day, files, outputs);
       // An event may have passed from import to import since release 0.1.0 copied it.
       const hasFormerKeys = imports.some(
         (other) => other.isLegacy && dayOf(other.firstAt) <= day && day <= dayOf(other.lastAt),
       );
       // What is kept is written, since its copying may have been cancelled.
-      await this.activity.revise(outputs.kept, 'write', hasFormerKeys, job.signal);
-      await this.activity.revise(outputs.removed, 'delete', hasFormerKeys, job.signal);
+      await this.activity.revise(outputs.kept, 'write', hasFormerKeys, readAt, job.signal);
+      await this.activity.revise(outputs.removed, 'delete', hasFormerKeys, readAt, job.signal);
       await job.checkpoint({ ...job.state, nextDay: day + 1 });
     }
   }

@@ -1,3 +1,51 @@
-import type { Migration } from './steps.js';
+import {
+  type Migration,
+  changeRows,
+  createTable,
+  dropColumn,
+  integer,
+  nullable,
+  primary,
+  step,
+  text,
+} from './steps.js';
 
-export const ERASURE_GATE: readonly Migration[] = [];
+const HAS_TOMBSTONE = 'userHash IS NOT NULL AND passId IS NOT NULL';
+
+function dropErasuresIndex(order: number, name: string): Migration {
+  return step(order, `drop_${name}`, async (runner) => {
+    const table = await runner.getTable('erasures');
+    if (table?.indices.some((index) => index.name === name)) await runner.dropIndex(table, name);
+  });
+}
+
+export const ERASURE_GATE: readonly Migration[] = [
+  createTable(
+    1798761717001,
+    'erasure_passes',
+    { id: primary(text(36)), erasedUntil: integer, endedInHour: nullable(integer) },
+    { erasure_passes_by_end: ['erasedUntil'] },
+  ),
+  createTable(
+    1798761717002,
+    'tombstones',
+    { hash: primary(text(32)), passId: primary(text(36)) },
+    { tombstones_by_pass: ['passId'] },
+  ),
+  // The passes that have ended took data from after their start as new, and it stays so.
+  changeRows(
+    1798761717003,
+    'move_tombstones',
+    'DELETE FROM tombstones',
+    'DELETE FROM erasure_passes',
+    `INSERT INTO tombstones (hash, passId) SELECT DISTINCT userHash, passId FROM erasures WHERE ${HAS_TOMBSTONE}`,
+    `INSERT INTO erasure_passes (id, erasedUntil, endedInHour)
+     SELECT passId, CASE WHEN MAX(finishedAt) IS NULL THEN 9007199254740991 ELSE MAX(startedAt) END,
+            CASE WHEN MAX(finishedAt) IS NOT NULL THEN 0 END
+     FROM erasures WHERE ${HAS_TOMBSTONE} GROUP BY passId`,
+  ),
+  dropErasuresIndex(1798761717004, 'erasures_by_user'),
+  dropErasuresIndex(1798761717005, 'erasures_by_start'),
+  dropColumn(1798761717006, 'erasures', 'userHash'),
+  dropColumn(1798761717007, 'erasures', 'startedAt'),
+];

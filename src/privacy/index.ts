@@ -1,4 +1,13 @@
 export { ERASURES } from './erasure/erasure-row.js';
-export { erasedSince, erasurePasses, tombstoneSalt, tombstonesSince } from './erasure/tombstones.js';
-export { type Erasure, type PersonalDataStore, PersonalDataRegistry } from './personal-data.js';
+export { ErasureGate, type GateCheck, MAX_LOOKUPS } from './gate/erasure-gate.js';
+export { SWEEP_QUEUE } from './gate/sweep-messages.js';
+export { SUBJECT_PREFIXES, UNENDED } from './gate/tombstones.js';
+export {
+  type ErasedUsers,
+  type Erasure,
+  type ErasureOutcome,
+  PersonalDataRegistry,
+  type PersonalDataStore,
+} from './personal-data.js';
 export { PRIVACY_STORES, PrivacyModule } from './privacy.module.js';
+export { UserItemEraser } from './user-item-eraser.js';

@@ -1,12 +1,23 @@
 import { Injectable } from '@nestjs/common';
 
-/** One pass of erasure, for all the users who were waiting. */
-export interface Erasure {
+export interface ErasedUsers {
   readonly userIds: readonly string[];
-  /** When the pass began. What is sent about these users after that is new data, and stays. */
-  readonly startedAt: number;
+  /** For each user, the last instant whose data is to go. Until their erasure has ended, that is all of it. */
+  readonly erasedUntil: ReadonlyMap<string, number>;
   readonly signal: AbortSignal;
 }
+
+/** One pass of erasure, for all the users who were waiting. */
+export interface Erasure extends ErasedUsers {
+  readonly passId: string;
+  readonly startedAt: number;
+}
+
+/**
+ * True once the ids are gone from a store. False while it waits on other work, and the later stores with it.
+ * `partly` if what is left is out of reach for now, as in a damaged file: the later stores are erased meanwhile.
+ */
+export type ErasureOutcome = boolean | 'partly';
 
 export const EXPORT_SECTIONS = ['lists', 'claims', 'events'] as const;
 
@@ -14,11 +25,16 @@ export const EXPORT_SECTIONS = ['lists', 'claims', 'events'] as const;
 export interface PersonalDataStore {
   /** Stored in the pass's checkpoints. A store named `lists`, `claims` or `events` fills that field of an export. */
   readonly name: string;
+  /** It is called until it answers true. It may be cut off at any point, and called again. */
+  erase(erasure: Erasure): Promise<ErasureOutcome>;
   /**
-   * Answers true once the ids are gone from its stores. After false it is called again in a second, for a store that
-   * waits on other work. It may be cut off at any point, and called again.
+   * For a store whose writes no SQL transaction guards, so that one from before the erasure can land after it.
+   * It is called several times in
+   * the minutes after the erasure has ended, and must leave what is new since then.
    */
-  erase(erasure: Erasure): Promise<boolean>;
+  eraseLateWrites?(users: ErasedUsers): Promise<void>;
+  /** For a store that is fed by a queue. Answers whether all that was accepted before the call arrived in time. */
+  awaitArrivals?(waitMs: number, signal: AbortSignal): Promise<boolean>;
   /** The items that it holds on a user, as they go into the export's JSON. */
   export?(userId: string, signal: AbortSignal): AsyncIterable<object>;
 }
@@ -34,5 +50,13 @@ export class PersonalDataRegistry {
 
   get stores(): readonly PersonalDataStore[] {
     return this.registered;
+  }
+
+  /** Waits for the data that is on its way to any store. Answers whether all of it arrived in time. */
+  async awaitArrivals(waitMs: number, signal: AbortSignal): Promise<boolean> {
+    const arrived = await Promise.all(
+      this.registered.map(async (store) => (await store.awaitArrivals?.(waitMs, signal)) ?? true),
+    );
+    return arrived.every(Boolean);
   }
 }

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AwsModule } from '#aws';
 import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
@@ -7,18 +8,32 @@ import { ErasureWorker } from './erasure/erasure-worker.js';
 import { ErasureService } from './erasure/erasure.service.js';
 import { EXPORTS, ExportRow, ExportWorker } from './export/export-worker.js';
 import { ExportService } from './export/export.service.js';
+import { ErasureGate } from './gate/erasure-gate.js';
+import { LateWriteSweeper } from './gate/late-write-sweeper.js';
+import { SWEEP_QUEUE } from './gate/sweep-messages.js';
+import { ErasurePassRow, TombstoneRow } from './gate/tombstones.js';
 import { PersonalDataRegistry } from './personal-data.js';
 import { PrivacyController } from './privacy.controller.js';
+import { UserItemEraser } from './user-item-eraser.js';
 
 export const PRIVACY_STORES: ModuleStores = {
-  entities: [ErasureRow, ExportRow],
-  queues: [ERASURES, EXPORTS],
+  entities: [ErasureRow, ErasurePassRow, TombstoneRow, ExportRow],
+  queues: [ERASURES, SWEEP_QUEUE, EXPORTS],
 };
 
 @Module({
-  imports: [JobsModule, RuntimeModule, StorageModule],
+  imports: [AwsModule, JobsModule, RuntimeModule, StorageModule],
   controllers: [PrivacyController],
-  providers: [ErasureService, ErasureWorker, ExportService, ExportWorker, PersonalDataRegistry],
-  exports: [PersonalDataRegistry],
+  providers: [
+    ErasureGate,
+    ErasureService,
+    ErasureWorker,
+    ExportService,
+    ExportWorker,
+    LateWriteSweeper,
+    PersonalDataRegistry,
+    UserItemEraser,
+  ],
+  exports: [ErasureGate, PersonalDataRegistry, UserItemEraser],
 })
 export class PrivacyModule {}

@@ -1,9 +1,14 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { BulkWriter, Dynamo, deletionOf, readPartition, readPartitions } from '#aws';
+import { Dynamo, readPartition } from '#aws';
 import { formatInstant } from '#core';
 import { CampaignSnapshot } from '../../campaign/index.js';
 import { EventPublisher } from '../../events/index.js';
-import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../../privacy/index.js';
+import {
+  type ErasedUsers,
+  PersonalDataRegistry,
+  type PersonalDataStore,
+  UserItemEraser,
+} from '../../privacy/index.js';
 import { DynamoStockStore } from '../stock/dynamo-stock-store.js';
 import { StockService } from '../stock/stock.service.js';
 import { ClaimListService } from './claim-list.service.js';
@@ -23,31 +28,34 @@ export class ClaimEraser implements PersonalDataStore, OnModuleInit {
     private readonly snapshot: CampaignSnapshot,
     private readonly publisher: EventPublisher,
     private readonly dynamo: Dynamo,
-    private readonly writer: BulkWriter,
+    private readonly items: UserItemEraser,
   ) {}
 
   onModuleInit(): void {
     this.registry.register(this);
   }
 
-  async erase({ userIds, signal }: Erasure): Promise<boolean> {
-    // A hold names its user, and would become a claim again if it outlived the row.
-    for (const campaignId of await this.stockStore.campaignsHolding(new Set(userIds)))
-      await this.stock.count(await this.snapshot.require(campaignId));
-    const items = (await readPartitions(this.dynamo, CLAIM_TABLE, userIds, signal)).flat();
-    // The row is the only record of events that are yet to be sent. Ingestion takes the user out of these.
-    await this.publisher.publish(
-      items
-        .filter(({ unsentShard }) => unsentShard !== undefined)
-        .map(fromClaimItem)
-        .flatMap(eventsOf),
-    );
-    await this.writer.write(
-      CLAIM_TABLE.name,
-      items.map((item) => deletionOf(CLAIM_TABLE, item)),
-      signal,
-    );
+  async erase(users: ErasedUsers): Promise<boolean> {
+    await this.eraseLateWrites(users);
     return true;
+  }
+
+  async eraseLateWrites(users: ErasedUsers): Promise<void> {
+    // A hold names its user, and would become a claim later. Counting the stock turns it into one now.
+    for (const campaignId of await this.stockStore.campaignsHolding(new Set(users.userIds)))
+      await this.stock.count(await this.snapshot.require(campaignId));
+    await this.items.erase(users, {
+      table: CLAIM_TABLE,
+      knownAt: (item) => fromClaimItem(item).claimedAt,
+      // The item is the only record of events that are yet to be sent. Ingestion takes the user out of them.
+      beforeDeleting: (items) =>
+        this.publisher.publish(
+          items
+            .filter(({ unsentShard }) => unsentShard !== undefined)
+            .map(fromClaimItem)
+            .flatMap(eventsOf),
+        ),
+    });
   }
 
   async *export(userId: string): AsyncGenerator<object> {

@@ -23,6 +23,7 @@ const claimItemSchema = z
     stockShard: z.int(),
     serial: z.int(),
     claimedAt: z.int(),
+    eventId: z.string().optional(),
     redemptions: z
       .array(z.object({ id: z.string(), at: z.int(), givenBackAt: z.int().optional() }))
       .optional(),
@@ -51,12 +52,13 @@ export function campaignShard(campaignId: string, shard: number): string {
 }
 
 export function toClaimItem(claim: Claim): Item {
-  const { campaignId, userId, shard, serial, claimedAt } = claim;
+  const { campaignId, userId, shard, serial, claimedAt, eventId } = claim;
   return {
     ...claimKey(campaignId, userId),
     stockShard: numberValue(shard),
     serial: numberValue(serial),
     claimedAt: numberValue(claimedAt),
+    eventId: { S: eventId },
     userOrder: { S: userOrder(claim) },
     campaignShard: { S: campaignShard(campaignId, shard) },
     campaignOrder: { S: campaignOrder(claim) },
@@ -75,6 +77,7 @@ export function fromClaimItem(item: Item): Claim {
   return {
     ...claim,
     shard: stockShard,
+    eventId: claim.eventId ?? `${claim.campaignId}/${claim.userId}`,
     redemptions: redemptions ?? (id === undefined || at === undefined ? [] : [{ id, at }]),
   };
 }

@@ -3,13 +3,17 @@ import { marshall } from '@aws-sdk/util-dynamodb';
 import { Injectable } from '@nestjs/common';
 import { Dynamo, unlessConditionFails } from '#aws';
 import { UNAVAILABLE } from '#core';
+import { ErasureGate } from '../../privacy/index.js';
 import { type Claim, ClaimStore, type RedemptionRecord } from '../stock/claim-store.js';
 import { CLAIM_TABLE, claimKey, fromClaimItem, isUnchanged, toClaimItem } from './claim-table.js';
 import { type RedemptionStore, revisionOf } from './redemptions.js';
 
 @Injectable()
 export class DynamoClaimStore extends ClaimStore implements RedemptionStore {
-  constructor(private readonly dynamo: Dynamo) {
+  constructor(
+    private readonly dynamo: Dynamo,
+    private readonly gate: ErasureGate,
+  ) {
     super();
   }
 
@@ -22,6 +26,7 @@ export class DynamoClaimStore extends ClaimStore implements RedemptionStore {
   }
 
   async createClaim(claim: Claim): Promise<Claim> {
+    using _watch = this.gate.watch([claim.userId], claim.claimedAt);
     const TableName = this.dynamo.table(CLAIM_TABLE.name);
     const put = new PutItemCommand({
       TableName,

@@ -68,11 +68,10 @@ export function eventsOf({
   shard,
   serial,
   claimedAt,
+  eventId,
   redemptions,
 }: Claim): StoredEvent[] {
-  const events: StoredEvent[] = [
-    { type: 'claim', id: `${campaignId}/${userId}`, at: claimedAt, campaignId, userId },
-  ];
+  const events: StoredEvent[] = [{ type: 'claim', id: eventId, at: claimedAt, campaignId, userId }];
   for (const [index, { at, givenBackAt }] of redemptions.entries()) {
     const id = `${shard}/${serial}/${index}`;
     events.push({ type: 'redemption', id, at, campaignId, userId });

@@ -3,6 +3,8 @@ import type { Hold } from './shard.js';
 export interface Claim extends Hold {
   readonly campaignId: string;
   readonly claimedAt: number;
+  /** The id of its event in analytics. */
+  readonly eventId: string;
   /** Oldest first. All but the last have been given back. */
   readonly redemptions: readonly RedemptionRecord[];
 }

@@ -5,11 +5,14 @@ import {
   Dynamo,
   type Item,
   type TableDefinition,
+  bigintAttribute,
   decodeItem,
   numberValue,
   readItems,
   unlessConditionFails,
 } from '#aws';
+import { Clock } from '#core';
+import { ErasureGate } from '../../privacy/index.js';
 import { type Hold, SHARD_NUMBERS, type Shard } from './shard.js';
 import { StockStore } from './stock-store.js';
 
@@ -17,6 +20,8 @@ export const STOCK_TABLE: TableDefinition = { name: 'stock', key: ['shardId'] };
 
 /** Keeps a user id such as `__proto__` from meaning anything as the key of a map. */
 const HOLD_PREFIX = 'u:';
+/** A hold is stored as one number, `takenAt * SERIAL_RANGE + serial`, since each write is billed by its shard's size. */
+const SERIAL_RANGE = 10n ** 12n;
 const ZERO = numberValue(0);
 const ONE = numberValue(1);
 
@@ -29,7 +34,7 @@ const shardItemSchema = z
     allowed: z.int().optional(),
     /** Absent until the shard is first opened. */
     takenAtOpening: z.int().optional(),
-    holds: z.record(z.string(), z.int()),
+    holds: z.record(z.string(), bigintAttribute),
     /** Of the latest hold. */
     serial: z.int(),
   })
@@ -48,7 +53,11 @@ const UNUSED_SHARD: z.infer<typeof shardItemSchema> = {
 
 @Injectable()
 export class DynamoStockStore extends StockStore {
-  constructor(private readonly dynamo: Dynamo) {
+  constructor(
+    private readonly dynamo: Dynamo,
+    private readonly gate: ErasureGate,
+    private readonly clock: Clock,
+  ) {
     super();
   }
 
@@ -80,23 +89,30 @@ export class DynamoStockStore extends StockStore {
   }
 
   async take(campaignId: string, shard: number, userId: string, revision: number): Promise<Hold | undefined> {
+    const takenAt = this.clock.now();
+    using _watch = this.gate.watch([userId], takenAt);
     const updated = await this.update(campaignId, shard, {
       ConditionExpression:
         'isOpen = :true AND revision >= :revision AND attribute_not_exists(holds.#user) AND (attribute_not_exists(allowed) OR taken < allowed)',
-      UpdateExpression: 'SET holds.#user = serial + :one, serial = serial + :one, taken = taken + :one',
+      UpdateExpression: 'SET holds.#user = serial + :nextHold, serial = serial + :one, taken = taken + :one',
       ExpressionAttributeNames: { '#user': HOLD_PREFIX + userId },
-      ExpressionAttributeValues: { ':true': { BOOL: true }, ':revision': numberValue(revision), ':one': ONE },
+      ExpressionAttributeValues: {
+        ':true': { BOOL: true },
+        ':revision': numberValue(revision),
+        ':one': ONE,
+        ':nextHold': numberValue(packHold({ serial: 1, takenAt })),
+      },
       ReturnValues: 'ALL_NEW',
     });
-    return updated && { userId, shard, serial: decodeItem(updated, shardItemSchema).serial };
+    return updated && { userId, shard, serial: decodeItem(updated, shardItemSchema).serial, takenAt };
   }
 
-  async clearHold(campaignId: string, { userId, shard, serial }: Hold, giveBack: boolean): Promise<void> {
-    await this.update(campaignId, shard, {
-      ConditionExpression: 'holds.#user = :serial',
+  async clearHold(campaignId: string, hold: Hold, giveBack: boolean): Promise<void> {
+    await this.update(campaignId, hold.shard, {
+      ConditionExpression: 'holds.#user = :hold',
       UpdateExpression: 'SET taken = taken - :units REMOVE holds.#user',
-      ExpressionAttributeNames: { '#user': HOLD_PREFIX + userId },
-      ExpressionAttributeValues: { ':serial': numberValue(serial), ':units': giveBack ? ONE : ZERO },
+      ExpressionAttributeNames: { '#user': HOLD_PREFIX + hold.userId },
+      ExpressionAttributeValues: { ':hold': numberValue(packHold(hold)), ':units': giveBack ? ONE : ZERO },
     });
   }
 
@@ -145,8 +161,16 @@ function shardKey(campaignId: string, shard: number): Item {
   return { shardId: { S: `${campaignId}#${shard}` } };
 }
 
+function packHold({ serial, takenAt = 0 }: Pick<Hold, 'serial' | 'takenAt'>): bigint {
+  return BigInt(takenAt) * SERIAL_RANGE + BigInt(serial);
+}
+
 function toShard(number: number, item: Item | undefined): Shard {
   const stored = item === undefined ? UNUSED_SHARD : decodeItem(item, shardItemSchema);
+  const holds = Object.entries(stored.holds).map(([key, packed]) => ({
+    userId: key.slice(HOLD_PREFIX.length),
+    packed,
+  }));
   return {
     number,
     revision: stored.revision,
@@ -154,8 +178,9 @@ function toShard(number: number, item: Item | undefined): Shard {
     count: stored.taken,
     capacity: stored.allowed ?? null,
     countAtOpening: stored.takenAtOpening ?? 0,
-    holds: new Map(
-      Object.entries(stored.holds).map(([key, serial]) => [key.slice(HOLD_PREFIX.length), serial]),
+    holds: new Map(holds.map(({ userId, packed }) => [userId, Number(packed % SERIAL_RANGE)])),
+    holdTimes: new Map(
+      holds.map(({ userId, packed }) => [userId, Number(packed / SERIAL_RANGE) || undefined]),
     ),
   };
 }

@@ -16,17 +16,27 @@ export interface Shard {
   readonly countAtOpening: number;
   /** User ids, each with the serial of the unit taken for them, until their claim row is known. */
   readonly holds: ReadonlyMap<string, number>;
+  /** By user, the `takenAt` of the holds that have one. */
+  readonly holdTimes?: ReadonlyMap<string, number | undefined>;
 }
 
+/** A unit that has been taken for a user, whose claim may not have been written yet. */
 export interface Hold {
   readonly userId: string;
   readonly shard: number;
   readonly serial: number;
+  /** When the unit was asked for. However late the claim is written, an erasure can then tell whether it is older. */
+  readonly takenAt?: number | undefined;
 }
 
 export function holdsOf(shards: readonly Shard[]): Hold[] {
-  return shards.flatMap(({ number, holds }) =>
-    [...holds].map(([userId, serial]) => ({ userId, shard: number, serial })),
+  return shards.flatMap(({ number, holds, holdTimes }) =>
+    [...holds].map(([userId, serial]) => ({
+      userId,
+      shard: number,
+      serial,
+      takenAt: holdTimes?.get(userId),
+    })),
   );
 }
 

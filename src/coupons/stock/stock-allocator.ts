@@ -131,13 +131,18 @@ export class StockAllocator {
   }
 
   private async finish(campaignId: string, hold: Hold): Promise<Claimed> {
+    const { userId, shard, serial, takenAt = this.clock.now() } = hold;
     const claim = await this.claims.createClaim({
-      ...hold,
+      userId,
+      shard,
+      serial,
       campaignId,
-      claimedAt: this.clock.now(),
+      claimedAt: takenAt,
+      // It names the unit and not the user, who may be erased and then claim again.
+      eventId: `${shard}/${serial}`,
       redemptions: [],
     });
-    const isNew = claim.shard === hold.shard && claim.serial === hold.serial;
+    const isNew = claim.shard === shard && claim.serial === serial;
     await this.store.clearHold(campaignId, hold, !isNew);
     return { claim, isNew };
   }

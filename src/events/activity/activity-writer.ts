@@ -1,14 +1,14 @@
 import { DeleteTableCommand, type WriteRequest } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
-import { BulkWriter, Dynamo, ensureTable, ifTableMissing } from '#aws';
+import { BulkWriter, Dynamo, ensureTable, ifTableMissing, numberValue } from '#aws';
 import { Catalogs } from '#catalog';
-import { Clock, HOUR_MS, formatInstant, formatMoney } from '#core';
+import { Clock, HOUR_MS } from '#core';
 import { DuckDb } from '#duckdb';
 import { TaskRunner } from '#runtime';
+import { ErasureGate } from '../../privacy/index.js';
 import type { FileBatch, FileConsumer } from '../consumers/file-consumer.js';
 import { FileConsumers } from '../consumers/file-consumers.js';
-import { scanParquet } from '../files/layout.js';
-import type { ActivityEvent } from './activity-event.js';
+import { SHOWN_COLUMNS, type ShownRow, scanEvents, showEvent } from '../fields/index.js';
 import {
   activityCondition,
   activityPosition,
@@ -20,12 +20,7 @@ import {
 
 const PAGE = 2000;
 
-type ActivityRow = Pick<ActivityEvent, 'id' | 'type' | 'userId'> & {
-  campaignId: string | null;
-  row: bigint;
-  at: bigint;
-  micros: bigint | null;
-};
+type ActivityRow = ShownRow & { readonly userId: string; readonly row: bigint };
 
 /**
  * Copies clicks, conversions, refunds and claims from committed files into DynamoDB. Working from the files, it sees each
@@ -42,6 +37,7 @@ export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplication
 
   constructor(
     private readonly consumers: FileConsumers,
+    private readonly gate: ErasureGate,
     private readonly duckDb: DuckDb,
     private readonly catalogs: Catalogs,
     private readonly writer: BulkWriter,
@@ -62,31 +58,33 @@ export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplication
 
   /** Copies one page of a file, so that a newer file need not wait for all of a large one. */
   async consume({ files, position, lease, commit }: FileBatch): Promise<void> {
+    const readAt = this.clock.now();
     using pinned = this.catalogs.pin();
     const rows = await this.readPage(await pinned.paths(files), position, lease.signal);
-    const [first] = rows;
-    if (first) await this.writer.write(activityTable(Number(first.at)).name, rows.map(toWrite), lease.signal);
+    await this.put(rows, readAt, lease.signal);
     await commit(undefined, nextPage(rows) ?? undefined);
   }
 
   /**
    * Writes or deletes the items of the events in a local file of one day. With `hasFormerKeys`, release 0.1.0 may
-   * have copied them, and what it wrote is deleted too.
+   * have copied them, and what it wrote is deleted too. `readAt` is when the events were taken from the stored files.
    */
   async revise(
     path: string,
     change: 'write' | 'delete',
     hasFormerKeys: boolean,
+    readAt: number,
     signal: AbortSignal,
   ): Promise<void> {
     for (let from: number | null = 0; from !== null;) {
       const rows = await this.readPage([path], from, signal);
       if (rows[0] === undefined) return;
-      const writes = [
-        ...(change === 'write' ? rows.map(toWrite) : toDeletes(rows, activityPosition)),
+      if (change === 'write') await this.put(rows, readAt, signal);
+      const deletes = [
+        ...(change === 'write' ? [] : toDeletes(rows, activityPosition)),
         ...(hasFormerKeys ? toDeletes(rows, formerActivityPosition) : []),
       ];
-      await this.writer.write(activityTable(Number(rows[0].at)).name, writes, signal);
+      await this.writer.write(activityTable(Number(rows[0].at)).name, deletes, signal);
       from = nextPage(rows);
     }
   }
@@ -100,12 +98,25 @@ export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplication
     }
   }
 
+  /** Each item keeps `readAt`, by which an erasure tells a write that lands late from the user's new activity. */
+  private async put(rows: readonly ActivityRow[], readAt: number, signal: AbortSignal): Promise<void> {
+    if (rows[0] === undefined) return;
+    using _watch = this.gate.watch(
+      rows.map(({ userId }) => userId),
+      readAt,
+    );
+    await this.writer.write(
+      activityTable(Number(rows[0].at)).name,
+      rows.map((row) => toWrite(row, readAt)),
+      signal,
+    );
+  }
+
   private readPage(paths: readonly string[], from: number, signal: AbortSignal): Promise<ActivityRow[]> {
     return this.duckDb.run('activity', signal, (session) =>
       session.query<ActivityRow>(
-        `SELECT file_row_number AS row, id, at_ms AS "at", type, user_id AS userId, session_id AS sessionId, domain, url, category,
-                device, campaign_id AS campaignId, micros
-         FROM ${scanParquet('$paths')} WHERE file_row_number >= $from AND ${activityCondition(this.clock.now())} ORDER BY row LIMIT ${PAGE}`,
+        `SELECT file_row_number AS row, ${SHOWN_COLUMNS}
+         FROM ${scanEvents('$paths')} WHERE file_row_number >= $from AND ${activityCondition(this.clock.now())} ORDER BY row LIMIT ${PAGE}`,
         { paths, from },
       ),
     );
@@ -127,16 +138,12 @@ function toDeletes(rows: readonly ActivityRow[], positionOf: (row: ActivityRow) 
   return [...distinct.values()].map((Key) => ({ DeleteRequest: { Key } }));
 }
 
-function toWrite({ row: _row, at, micros, ...fields }: ActivityRow): WriteRequest {
-  const event = {
-    ...fields,
-    at: formatInstant(Number(at)),
-    value: micros === null ? null : formatMoney(micros),
-  };
+function toWrite(row: ActivityRow, readAt: number): WriteRequest {
   const Item = {
-    userId: { S: fields.userId },
-    position: { S: activityPosition({ ...fields, at }) },
-    event: { S: JSON.stringify(event, (_key, value: unknown) => value ?? undefined) },
+    userId: { S: row.userId },
+    position: { S: activityPosition(row) },
+    readAt: numberValue(readAt),
+    event: { S: JSON.stringify(showEvent(row)) },
   };
   return { PutRequest: { Item } };
 }

@@ -6,7 +6,7 @@ import type { TransactionHook } from '#jobs';
 import { type Lease, Leases, Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
-import { erasurePasses } from '../../privacy/index.js';
+import { ErasureGate, type GateCheck } from '../../privacy/index.js';
 import { catalogVersion, filesAt, liveFiles, lockCatalog } from '../files/catalog.js';
 import { EventCatalog, type NewFile } from '../files/event-catalog.js';
 import { type EventFile, countEvents } from '../files/file-rows.js';
@@ -27,6 +27,7 @@ export class BatchIngestor {
   private readonly differingRepeats: Counter;
 
   constructor(
+    private readonly gate: ErasureGate,
     private readonly catalog: EventCatalog,
     private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
@@ -55,7 +56,7 @@ export class BatchIngestor {
     let turn: Lease | undefined;
     for (let conflicts = 0, checkedThrough = 0; ; conflicts++) {
       turn ??= held.use(await awaitTurn(this.leases, conflicts));
-      const erasures = await this.sql.run(erasurePasses);
+      const check = await this.gate.check();
       const version = await this.sql.run(catalogVersion);
       const listed = await this.sql.run((db) => filesAt(db, version, days));
       const stored = listed.filter(({ id }) => id !== readmitted?.id);
@@ -63,9 +64,7 @@ export class BatchIngestor {
       if (readmitted && stored.length === listed.length) return this.catalog.discard(staged ?? []);
       const dropped = await this.dropStored(session, spans, stored, checkedThrough);
       differing += dropped?.differing ?? 0;
-      const anonymised = erasures > 0 && (await anonymiseBatch(session, this.sql));
-      // An erased user's stored events may have new ids by now, so the batch is checked under those too.
-      if (anonymised) await this.dropStored(session, spans, stored, 0);
+      const anonymised = await this.anonymise(session, check, spans, stored);
       // After the files, so that a repeat of a stored event hides no new one.
       if (staged === undefined) differing += await dropRepeats(session);
       else if (dropped || anonymised) await this.catalog.discard(staged);
@@ -76,7 +75,7 @@ export class BatchIngestor {
       const changes: TransactionHook = async (db) => {
         if (files.length === 0 && readmitted === undefined) return;
         const latest = await filesAt(db, await lockCatalog(db), days);
-        if (overlappingFiles(spans, latest, version).length > 0 || (await erasurePasses(db)) !== erasures)
+        if (overlappingFiles(spans, latest, version).length > 0 || !(await check.isCurrent(db)))
           throw new CommitConflictError();
         await this.catalog.addBatch(db, files, readmitted);
       };
@@ -94,10 +93,24 @@ export class BatchIngestor {
   async countNew(session: Session): Promise<number> {
     const spans = await daySpans(session);
     if (spans.length === 0) return 0;
-    await this.dropStored(session, spans, await this.sql.run((db) => liveFiles(db, daysAround(spans))), 0);
+    const stored = await this.sql.run((db) => liveFiles(db, daysAround(spans)));
+    await this.dropStored(session, spans, stored, 0);
+    await this.anonymise(session, await this.gate.check(), spans, stored);
     await dropRepeats(session);
     const [left] = await session.query<{ events: bigint }>('SELECT count(*) AS events FROM batch');
     return Number(left?.events);
+  }
+
+  /** Answers whether the batch had erased users. Their stored events may have new ids by now, so it is checked under those too. */
+  private async anonymise(
+    session: Session,
+    { erasedUntil }: GateCheck,
+    spans: readonly DaySpan[],
+    stored: readonly EventFile[],
+  ): Promise<boolean> {
+    if (!(await anonymiseBatch(session, this.gate, erasedUntil))) return false;
+    await this.dropStored(session, spans, stored, 0);
+    return true;
   }
 
   /**

@@ -9,6 +9,14 @@ export const MIDNIGHT_WINDOW_MS = HOUR_MS;
 
 const CONTENTS = ['at_ms', ...DETAIL_FIELDS.map(({ column }) => column)];
 
+/**
+ * The id that stands in for one that an erasure had to remove. It is the same each time, and the same for its own
+ * result, so it names an event before and after any erasure. It takes the erasure gate's salt in `$salt`.
+ */
+export function lastingId(id: string): string {
+  return `if(regexp_full_match(${id}, 'erased:[0-9a-f]{32}'), ${id}, 'erased:' || md5($salt || '/' || ${id}))`;
+}
+
 /** What an id is unique within, besides time: its type and campaign, or for a spend its charge. */
 export function idScope(row: string): string {
   return `coalesce(${row}.charge, concat(${row}.type, '/', ${row}.campaign_id))`;

@@ -1,37 +1,103 @@
 import type { Session } from '#duckdb';
-import type { Sql } from '#sql';
-import { tombstoneSalt, tombstonesSince } from '../../privacy/index.js';
+import { type ErasureGate, MAX_LOOKUPS, SUBJECT_PREFIXES, UNENDED } from '../../privacy/index.js';
+import { lastingId } from '../ingest/event-identity.js';
 
-/**
- * What an erased user's event keeps in place of each column, in DuckDB's SQL. An event's own id may have been made
- * from the user's, as a claim's is. Its stand-in is the same each time, so that a repeat is still known. A spend's id
- * belongs to the ledger.
- */
-export const ANONYMISED = {
-  id: "if(charge IS NULL AND contains(id, user_id), 'erased:' || md5($salt || id), id)",
+// How events lose their erased users, in DuckDB's SQL. The fragments take the gate's salt in `$salt`, and read the
+// session's table `erased`, which has each erased subject with the last instant that its erasure covers.
+
+const { user: USER, session: SESSION } = SUBJECT_PREFIXES;
+
+/** Whom an event is about: its user, or else its session, which may be an erased user's. */
+const SUBJECT = `coalesce('${USER}' || user_id, '${SESSION}' || session_id)`;
+
+/** A sender's clock may be ahead, so an event is also from before an erasure if it was sent before it. */
+export const BATCH_KNOWN_AT = 'least(at_ms, sent_ms)';
+
+/** What an erased event has in place of each column. Its id may be made from a person's. A spend's belongs to the ledger. */
+const ANONYMISED = Object.entries({
+  id: `if(charge IS NULL AND (contains(id, user_id) OR contains(id, session_id)), ${lastingId('id')}, id)`,
   user_id: 'NULL',
   session_id: 'NULL',
-} as const;
+});
 
-/** Takes erased users out of the session's batch, where their events are from before the erasure. Answers whether any were. */
-export async function anonymiseBatch(session: Session, sql: Sql): Promise<boolean> {
-  const from = 'least(at_ms, sent_ms)';
-  const [oldest] = await session.query<{ at: number | null }>(
-    `SELECT min(${from})::DOUBLE AS "at" FROM batch`,
+/** The condition that joins an event to the row of `erased` that covers it. */
+export function isErased(knownAt: string): string {
+  return `${SUBJECT} = erased.subject AND ${knownAt} <= erased.until_ms`;
+}
+
+/** The events of `source` as they are to be stored. `real_id` is each one's id as it was. */
+export function anonymised(source: string, knownAt: string): string {
+  const replaced = ANONYMISED.map(
+    ([column, value]) => `if(erased.subject IS NULL, ${column}, ${value}) AS ${column}`,
   );
-  const tombstones = await sql.run((db) => tombstonesSince(db, oldest?.at ?? Number.MAX_SAFE_INTEGER));
-  if (tombstones.length === 0) return false;
-  const [updated] = await session.query<{ Count: bigint }>(
-    `UPDATE batch SET ${Object.entries(ANONYMISED)
-      .map(([column, value]) => `${column} = ${value}`)
-      .join(', ')}
-     FROM (SELECT user_hash, max(erased_at) AS erased_at FROM (SELECT unnest($hashes) AS user_hash, unnest($times) AS erased_at) GROUP BY ALL)
-     WHERE md5($salt || user_id) = user_hash AND ${from} <= erased_at`,
-    {
-      salt: await sql.run(tombstoneSalt),
-      hashes: tombstones.map(({ userHash }) => userHash),
-      times: tombstones.map(({ erasedAt }) => erasedAt),
-    },
+  return `(SELECT events.* REPLACE (${replaced.join(', ')}), id AS real_id FROM ${source} events LEFT JOIN erased ON ${isErased(knownAt)})`;
+}
+
+/** Makes the table `erased` from users with the last instants that are erased, and the sessions of a running pass. */
+export async function loadErased(
+  session: Session,
+  users: ReadonlyMap<string, number>,
+  sessionIds: readonly string[] = [],
+): Promise<void> {
+  const subjects = [...Array.from(users.keys(), (id) => USER + id), ...sessionIds.map((id) => SESSION + id)];
+  await session.query(
+    'CREATE OR REPLACE TEMP TABLE erased AS SELECT unnest($subjects) AS subject, unnest($times) AS until_ms',
+    { subjects, times: [...users.values(), ...sessionIds.map(() => UNENDED)] },
   );
-  return Number(updated?.Count) > 0;
+}
+
+/**
+ * Makes the table `erased` from the tombstones that the session's batch meets. `erasedUntil` is from the gate's check.
+ * Answers false, and makes no table, if it meets none.
+ */
+export async function findErased(
+  session: Session,
+  gate: ErasureGate,
+  erasedUntil: number | undefined,
+): Promise<boolean> {
+  if (erasedUntil === undefined) return false;
+  const parameters = { erasedUntil, salt: await gate.salt() };
+  const [{ Count: count = 0n } = {}] = await session.query<{ Count?: bigint }>(
+    `CREATE OR REPLACE TEMP TABLE subjects AS
+     SELECT subject, md5($salt || subject) AS hash, min(known_ms) AS known_ms
+     FROM (SELECT ${SUBJECT} AS subject, ${BATCH_KNOWN_AT} AS known_ms FROM batch)
+     WHERE subject IS NOT NULL AND known_ms <= $erasedUntil GROUP BY subject`,
+    parameters,
+  );
+  if (count === 0n) return false;
+  // With more than the gate looks up one by one, it gives all the tombstones since the oldest.
+  const oldest = await session.query<{ hash: string; knownAt: bigint }>(
+    `SELECT hash, known_ms AS knownAt FROM subjects ORDER BY known_ms LIMIT ${MAX_LOOKUPS + 1}`,
+  );
+  const hashes = oldest.map(({ hash }) => hash);
+  const tombstones = await gate.tombstones(hashes, Number(oldest[0]?.knownAt));
+  if (tombstones.size === 0) return false;
+  // The batch may link further sessions to an erased user.
+  const [found] = await session.query<{ Count: bigint }>(
+    `CREATE OR REPLACE TEMP TABLE erased AS
+     WITH erased AS (
+       SELECT subject, until_ms FROM subjects JOIN (SELECT unnest($hashes) AS hash, unnest($times) AS until_ms) USING (hash)
+       WHERE known_ms <= until_ms)
+     SELECT subject, max(until_ms) AS until_ms FROM (
+       FROM erased UNION ALL
+       SELECT '${SESSION}' || session_id, until_ms FROM batch JOIN erased ON ${isErased(BATCH_KNOWN_AT)} WHERE session_id IS NOT NULL)
+     GROUP BY subject`,
+    { hashes: [...tombstones.keys()], times: [...tombstones.values()] },
+  );
+  return Number(found?.Count) > 0;
+}
+
+/** Takes erased users out of those events of the session's batch that are from before the erasure. Answers whether there were any. */
+export async function anonymiseBatch(
+  session: Session,
+  gate: ErasureGate,
+  erasedUntil: number | undefined,
+): Promise<boolean> {
+  if (!(await findErased(session, gate, erasedUntil))) return false;
+  await session.query(
+    `UPDATE batch SET ${ANONYMISED.map(([column, value]) => `${column} = ${value}`).join(', ')}
+     FROM erased WHERE ${isErased(BATCH_KNOWN_AT)}`,
+    { salt: await gate.salt() },
+  );
+  return true;
 }

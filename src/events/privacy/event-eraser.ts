@@ -1,40 +1,42 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { IsNull, Not } from 'typeorm';
-import { BulkWriter, Dynamo, deletionOf, ifTableMissing, readPartitions } from '#aws';
+import { type FindOptionsWhere, IsNull, Not } from 'typeorm';
 import { Catalogs } from '#catalog';
 import { Clock } from '#core';
 import { DuckDb, type Session } from '#duckdb';
 import { Sql } from '#sql';
 import { FileCache, FileStore } from '#storage';
-import { type Erasure, PersonalDataRegistry, tombstoneSalt } from '../../privacy/index.js';
-import { activityTables, expiredActivityTables } from '../activity/activity-table.js';
+import {
+  type ErasedUsers,
+  type Erasure,
+  ErasureGate,
+  type ErasureOutcome,
+  PersonalDataRegistry,
+  UNENDED,
+} from '../../privacy/index.js';
+import { ActivityEraser } from '../activity/activity-eraser.js';
+import { scanEvents } from '../fields/index.js';
 import { lockCatalog } from '../files/catalog.js';
 import { EventCatalog } from '../files/event-catalog.js';
-import { queryFiles } from '../files/file-queries.js';
 import { FileRewriter, rewriteOf } from '../files/file-rewriter.js';
 import { type EventFile, EventFileRow } from '../files/file-rows.js';
-import { scanParquet } from '../files/layout.js';
-import { ANONYMISED } from './anonymise.js';
+import { anonymised, isErased, loadErased } from './anonymise.js';
 import { EventExporter } from './event-exporter.js';
+import { UserEvents } from './user-events.js';
 
-const HOLDS_USER = 'user_id IN (FROM erased)';
-/** S3 gives a file's time to the second, by its own clock. */
-const CLOCK_MARGIN_MS = 5000;
-
-/** Takes users out of the event files and their activity. The events stay. */
+/** Takes users and their sessions out of the event files. The events stay. */
 @Injectable()
 export class EventEraser implements OnModuleInit {
   constructor(
     private readonly registry: PersonalDataRegistry,
+    private readonly gate: ErasureGate,
+    private readonly activity: ActivityEraser,
     private readonly exporter: EventExporter,
     private readonly rewriter: FileRewriter,
     private readonly catalog: EventCatalog,
-    private readonly duckDb: DuckDb,
     private readonly catalogs: Catalogs,
+    private readonly duckDb: DuckDb,
     private readonly cache: FileCache,
     private readonly files: FileStore,
-    private readonly dynamo: Dynamo,
-    private readonly writer: BulkWriter,
     private readonly sql: Sql,
     private readonly clock: Clock,
   ) {}
@@ -42,89 +44,92 @@ export class EventEraser implements OnModuleInit {
   onModuleInit(): void {
     this.registry.register({
       name: 'events',
-      erase: (erasure) => this.rewriteFiles(erasure),
+      erase: (erasure) =>
+        this.duckDb.run('import', erasure.signal, (session) => this.erase(session, erasure)),
+      eraseLateWrites: (users) => this.deleteLateFiles(users),
       export: (userId, signal) => this.exporter.read(userId, signal),
     });
     this.registry.register({ name: 'retired-events', erase: () => this.catalog.deleteRetired() });
     // Last, since activity is copied from files until they are deleted.
-    this.registry.register({ name: 'activity', erase: (erasure) => this.deleteActivity(erasure) });
+    this.registry.register(this.activity);
   }
 
-  private async rewriteFiles({ userIds, startedAt, signal }: Erasure): Promise<boolean> {
-    // Waits for a batch that is committing, and had not heard of this pass. Later ones have.
-    await this.sql.transaction(lockCatalog);
-    const salt = await this.sql.run(tombstoneSalt);
-    const replaced = Object.entries(ANONYMISED).map(
-      ([column, value]) => `if(${HOLDS_USER}, ${value}, ${column}) AS ${column}`,
+  private async erase(session: Session, { passId, userIds, erasedUntil }: Erasure): Promise<ErasureOutcome> {
+    await this.awaitCommits();
+    const damaged = await this.sql.run((db) => this.catalog.findDamaged(db));
+    const events = await UserEvents.search(session, this.catalogs, await this.intactFiles({}), userIds);
+    await this.gate.addSessions(passId, events.sessionIds);
+    await this.awaitCommits();
+    await loadErased(session, erasedUntil, events.sessionIds);
+    await this.rewriteLiveFiles(session, events);
+
+    const retired = await events.holding(session, await this.intactFiles({ retiredIn: Not(IsNull()) }));
+    await this.deleteHolding(session, await this.unlistedKeys());
+    damaged.push(...(await this.sql.run((db) => this.catalog.findDamaged(db))));
+    // Those that name the users go last, since an attempt that starts again learns the sessions from them.
+    await this.catalog.endGrace([...damaged, ...retired.filter(({ id }) => !events.namingFileIds.has(id))]);
+    await this.catalog.endGrace(retired.filter(({ id }) => events.namingFileIds.has(id)));
+    return damaged.some(({ retiredIn }) => retiredIn === null) ? 'partly' : true;
+  }
+
+  private async rewriteLiveFiles(session: Session, events: UserEvents): Promise<void> {
+    const select = `SELECT * EXCLUDE (real_id) FROM ${anonymised(scanEvents('$inputs'), 'at_ms')}`;
+    const parameters = { salt: await this.gate.salt() };
+    await this.rewriter.replace(
+      session,
+      async () => {
+        const files = await events.holding(session, await this.intactFiles({ retiredIn: IsNull() }));
+        return { rewrites: files.map((file) => rewriteOf(file, select, parameters)) };
+      },
+      async (change) => {
+        await this.sql.transaction(change);
+      },
     );
-    const select = `SELECT * REPLACE (${replaced.join(', ')}) FROM ${scanParquet('$inputs')}`;
+  }
+
+  /** Waits for a batch that is committing, and has not heard of the latest tombstones. Later batches have. */
+  private async awaitCommits(): Promise<void> {
+    await this.sql.transaction(lockCatalog);
+  }
+
+  /** The retired ones first, so that they are read before they are deleted. */
+  private intactFiles(where: FindOptionsWhere<EventFileRow>): Promise<EventFile[]> {
+    return this.sql.run((db) =>
+      db.find(EventFileRow, { where: { ...where, damagedAt: IsNull() }, order: { retiredIn: 'DESC' } }),
+    );
+  }
+
+  /** A worker that stalled before the erasure may store its file afterwards, and be killed before it can take it back. */
+  private async deleteLateFiles({ erasedUntil, signal }: ErasedUsers): Promise<void> {
+    const keys = await this.unlistedKeys();
+    const ended = new Map([...erasedUntil].filter(([, until]) => until !== UNENDED));
+    if (keys.length === 0 || ended.size === 0) return;
     await this.duckDb.run('import', signal, async (session) => {
-      await session.query('CREATE TEMP TABLE erased AS SELECT unnest($userIds) AS user_id', { userIds });
-      const holdsUser = new Map<string, boolean>();
-      const holding = async (files: readonly EventFile[]): Promise<EventFile[]> => {
-        const unread = files.filter(({ id }) => !holdsUser.has(id));
-        for (const { id } of unread) holdsUser.set(id, false);
-        const found = await queryFiles(
-          session,
-          this.catalogs,
-          unread,
-          `SELECT DISTINCT filename FROM ${scanParquet('$paths')} WHERE ${HOLDS_USER}`,
-          {},
-        );
-        for (const { file } of found) holdsUser.set(file.id, true);
-        return files.filter(({ id }) => holdsUser.get(id));
-      };
-      await this.rewriter.replace(
-        session,
-        async () => ({
-          rewrites: (
-            await holding(await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: IsNull() })))
-          ).map((file) => rewriteOf(file, select, { salt })),
-        }),
-        async (change) => {
-          await this.sql.transaction(change);
-        },
-      );
-      const retired = await holding(
-        await this.sql.run((db) => db.findBy(EventFileRow, { retiredIn: Not(IsNull()) })),
-      );
-      await this.catalog.endGrace(retired);
-      await this.deleteUnlisted(session, startedAt);
+      await loadErased(session, ended);
+      await this.deleteHolding(session, keys);
     });
-    return true;
   }
 
-  /**
-   * Files that a crash left before the pass began. One that is still waiting for its commit will meet a conflict, if it
-   * holds the user. A newer file may hold the user's new events, and is left alone.
-   */
-  private async deleteUnlisted(session: Session, startedAt: number): Promise<void> {
-    for (const { key, modifiedAt } of await this.catalog.unlistedFiles()) {
-      if (!key.endsWith('.parquet') || modifiedAt >= startedAt - CLOCK_MARGIN_MS) continue;
+  private async unlistedKeys(): Promise<string[]> {
+    return (await this.catalog.unlistedFiles())
+      .map(({ key }) => key)
+      .filter((key) => key.endsWith('.parquet'));
+  }
+
+  /** Deletes those of the unlisted files that hold erased events. The commit of any such file would be refused. */
+  private async deleteHolding(session: Session, keys: readonly string[]): Promise<void> {
+    for (const key of keys) {
       using copies = this.cache.pin();
-      const [found] = await session.query(
-        `SELECT 1 FROM ${scanParquet('$path')} WHERE ${HOLDS_USER} LIMIT 1`,
-        {
-          path: await copies.path({ key, checksum: null }),
-        },
-      );
-      if (found !== undefined) await this.files.delete([key]);
+      try {
+        const [found] = await session.query(
+          `SELECT 1 FROM ${scanEvents('$path')} SEMI JOIN erased ON ${isErased('at_ms')} WHERE at_ms <= $now LIMIT 1`,
+          { path: await copies.path({ key, checksum: null }), now: this.clock.now() },
+        );
+        if (found !== undefined) await this.files.delete([key]);
+      } catch (error) {
+        // Its writer may have deleted it meanwhile.
+        if ((await this.unlistedKeys()).includes(key)) throw error;
+      }
     }
-  }
-
-  private async deleteActivity({ userIds, signal }: Erasure): Promise<boolean> {
-    // One month more than is read, since a table is dropped some hours after it expires.
-    for (const table of [
-      ...activityTables(this.clock.now()),
-      ...expiredActivityTables(this.clock.now()).slice(0, 1),
-    ]) {
-      const items = await readPartitions(this.dynamo, table, userIds, signal).catch(ifTableMissing([]));
-      await this.writer.write(
-        table.name,
-        items.flat().map((item) => deletionOf(table, item)),
-        signal,
-      );
-    }
-    return true;
   }
 }

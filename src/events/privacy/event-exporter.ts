@@ -1,17 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { IsNull } from 'typeorm';
 import { Catalogs } from '#catalog';
-import { chunk, formatInstant, formatMoney } from '#core';
+import { chunk } from '#core';
 import { DuckDb } from '#duckdb';
 import { Sql } from '#sql';
+import { SHOWN_COLUMNS, type ShownRow, scanEvents, showEvent } from '../fields/index.js';
 import { FILES_AT_ONCE } from '../files/file-queries.js';
 import { EventFileRow } from '../files/file-rows.js';
-import { scanParquet } from '../files/layout.js';
-
-interface ExportedRow {
-  readonly at: number;
-  readonly value: bigint | null;
-}
+import { UserEvents } from './user-events.js';
 
 @Injectable()
 export class EventExporter {
@@ -26,25 +22,20 @@ export class EventExporter {
     const files = await this.sql.run((db) =>
       db.find(EventFileRow, { where: { retiredIn: IsNull() }, order: { firstAt: 'ASC' } }),
     );
-    for (const some of chunk(files, FILES_AT_ONCE)) {
+    const { events, holding } = await this.duckDb.run('report', signal, async (session) => {
+      const found = await UserEvents.search(session, this.catalogs, files, [userId]);
+      return { events: found, holding: await found.holding(session, files) };
+    });
+    for (const some of chunk(holding, FILES_AT_ONCE)) {
       using pinned = this.catalogs.pin();
       const paths = await pinned.paths(some);
       const rows = await this.duckDb.run('report', signal, (session) =>
-        session.query<ExportedRow>(
-          `SELECT id, at_ms::DOUBLE AS "at", type, user_id AS userId, session_id AS sessionId, domain, url, category, device,
-                  campaign_id AS campaignId, micros AS value
-           FROM ${scanParquet('$paths')} WHERE user_id = $userId ORDER BY at_ms`,
-          { paths, userId },
+        session.query<ShownRow>(
+          `SELECT ${SHOWN_COLUMNS} FROM ${scanEvents('$paths')} WHERE ${events.condition} ORDER BY at_ms`,
+          { ...events.parameters, paths },
         ),
       );
-      for (const row of rows) {
-        const event = {
-          ...row,
-          at: formatInstant(row.at),
-          value: row.value === null ? null : formatMoney(row.value),
-        };
-        yield Object.fromEntries(Object.entries(event).filter(([, value]) => value !== null));
-      }
+      yield* rows.map(showEvent);
     }
   }
 }

@@ -1,21 +1,38 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { type EntityManager, IsNull, LessThan, Not } from 'typeorm';
-import { Clock, DAY_MS, HOUR_MS, chunk } from '#core';
+import { type EntityManager, IsNull } from 'typeorm';
+import { Clock, DAY_MS, HOUR_MS, MINUTE_MS, chunk } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob, unfinishedJobsOfKind } from '#jobs';
-import { TaskRunner } from '#runtime';
+import { type Lease, TaskRunner } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
-import { PersonalDataRegistry } from '../personal-data.js';
+import { ErasureGate } from '../gate/erasure-gate.js';
+import { LateWriteSweeper } from '../gate/late-write-sweeper.js';
+import {
+  ErasurePassRow,
+  UNENDED,
+  addTombstones,
+  countHour,
+  endPass,
+  forgetPass,
+  hashSubject,
+} from '../gate/tombstones.js';
+import { type Erasure, type ErasureOutcome, PersonalDataRegistry } from '../personal-data.js';
 import { ERASURES, ErasureRow } from './erasure-row.js';
-import { TOMBSTONE_MS, nextErasurePass } from './tombstones.js';
 
 const MAX_USERS_PER_PASS = 10_000;
 const RETRY_MS = 1000;
+/** A pass that has to search every file again first rests for this many times as long as its last try took. */
+const REST_FACTOR = 5;
+/** A backlog delays a pass by no more than this. What arrives later is stored without its user all the same. */
+const ARRIVAL_WAIT_MS = 5000;
 
 export interface PassState {
   readonly startedAt?: number;
+  /** The names of the stores that are done. */
   readonly erasedParts: readonly string[];
 }
+
+type PassJob = RunningJob<object, PassState>;
 
 /** Erases all the users who are waiting in one pass, since each pass has to search every file. */
 @Injectable()
@@ -29,6 +46,8 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
 
   constructor(
     private readonly registry: PersonalDataRegistry,
+    private readonly gate: ErasureGate,
+    private readonly sweeper: LateWriteSweeper,
     private readonly jobs: JobService,
     private readonly runner: JobRunner,
     private readonly sql: Sql,
@@ -39,26 +58,41 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
   onApplicationBootstrap(): void {
     this.runner.start(this);
     this.tasks.onOneWorker({ name: 'plan-erasures', intervalMs: 1000 }, () => this.planPass());
-    this.tasks.onOneWorker({ name: 'expire-tombstones', intervalMs: HOUR_MS }, () => {
-      const where = { finishedAt: LessThan(this.clock.now() - TOMBSTONE_MS), userHash: Not(IsNull()) };
-      return this.sql.run((db) => db.update(ErasureRow, where, { userHash: null }));
+    this.tasks.onOneWorker({ name: 'expire-tombstones', intervalMs: HOUR_MS }, (lease) =>
+      this.expireTombstones(lease),
+    );
+  }
+
+  async run(job: PassJob): Promise<void> {
+    const { id: passId, signal } = job;
+    const startedAt = job.state.startedAt ?? (await this.begin(job));
+    const rows = await this.sql.run((db) => db.findBy(ErasureRow, { passId }));
+    const userIds = [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
+    const erasedUntil = new Map(userIds.map((userId) => [userId, UNENDED]));
+    const began = this.clock.monotonic();
+    const erased = await this.eraseStores(job, { passId, userIds, erasedUntil, startedAt, signal });
+    if (erased === false) return job.resumeIn(RETRY_MS, job.state);
+    if (erased === 'partly') return job.resumeIn(REST_FACTOR * (this.clock.monotonic() - began), job.state);
+    await this.sweeper.follow(userIds);
+    await job.finish(job.state, async (db) => {
+      const finishedAt = this.clock.now();
+      await db.update(ErasureRow, { passId }, { userId: null, finishedAt });
+      await endPass(db, passId, Math.max(startedAt, finishedAt));
     });
   }
 
-  async run(job: RunningJob<object, PassState>): Promise<void> {
-    const startedAt = job.state.startedAt ?? (await this.begin(job));
-    const rows = await this.sql.run((db) => db.findBy(ErasureRow, { passId: job.id }));
-    const userIds = [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
-    for (const store of userIds.length === 0 ? [] : this.registry.stores) {
+  /** The stores after one that is only partly erased are not checkpointed, since they may get the ids from it again. */
+  private async eraseStores(job: PassJob, erasure: Erasure): Promise<ErasureOutcome> {
+    let isPartial = false;
+    for (const store of erasure.userIds.length === 0 ? [] : this.registry.stores) {
       const { erasedParts } = job.state;
       if (erasedParts.includes(store.name)) continue;
-      if (!(await store.erase({ userIds, startedAt, signal: job.signal })))
-        return job.resumeIn(RETRY_MS, job.state);
-      await job.checkpoint({ startedAt, erasedParts: [...erasedParts, store.name] });
+      const outcome = await store.erase(erasure);
+      if (outcome === false) return isPartial && 'partly';
+      isPartial ||= outcome === 'partly';
+      if (!isPartial) await job.checkpoint({ ...job.state, erasedParts: [...erasedParts, store.name] });
     }
-    await job.finish(job.state, (db) =>
-      db.update(ErasureRow, { passId: job.id }, { userId: null, finishedAt: this.clock.now() }),
-    );
+    return !isPartial || 'partly';
   }
 
   private async planPass(): Promise<void> {
@@ -71,25 +105,38 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
       await this.jobs.submit(this, { id: randomUUID(), lane: 'all', input: {}, state: { erasedParts: [] } });
   }
 
-  /** From here on the pass cannot fail, only be delayed. */
-  private async begin(job: RunningJob<object, PassState>): Promise<number> {
-    const startedAt = this.clock.now();
-    const hook = async (db: EntityManager): Promise<void> => {
-      await nextErasurePass(db);
-      const waiting = await db.find(ErasureRow, {
-        select: { id: true },
+  /** Takes the users who are waiting, and leaves their tombstones. From then on the pass cannot fail, only be delayed. */
+  private async begin(job: PassJob): Promise<number> {
+    const waiting = await this.sql.run((db) =>
+      db.find(ErasureRow, {
         where: { passId: IsNull() },
         order: { createdAt: 'ASC' },
         take: MAX_USERS_PER_PASS,
-      });
+      }),
+    );
+    // An event that is still in the queue may be all that links a session to its user.
+    await this.registry.awaitArrivals(ARRIVAL_WAIT_MS, job.signal);
+    const startedAt = this.clock.now();
+    const salt = await this.gate.salt();
+    const hook = async (db: EntityManager): Promise<void> => {
+      await db.insert(ErasurePassRow, { id: job.id, erasedUntil: UNENDED, endedInHour: null });
+      const hashes = waiting.map(({ userId }) => hashSubject(salt, 'user', userId ?? ''));
+      await addTombstones(db, job.id, hashes);
       for (const some of chunk(waiting, ROWS_PER_STATEMENT))
         await db.update(
           ErasureRow,
           some.map(({ id }) => id),
-          { passId: job.id, startedAt },
+          { passId: job.id },
         );
     };
     await job.checkpoint({ startedAt, erasedParts: [] }, { mustFinish: true, hook });
     return startedAt;
+  }
+
+  /** However old a tombstone is, it stays while a queue may hold events from before it. */
+  private async expireTombstones(lease: Lease): Promise<void> {
+    const passIds = await lease.commit(countHour);
+    if (passIds.length === 0 || !(await this.registry.awaitArrivals(MINUTE_MS, lease.signal))) return;
+    for (const passId of passIds) await lease.commit((db) => forgetPass(db, passId));
   }
 }

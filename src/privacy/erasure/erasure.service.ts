@@ -6,7 +6,6 @@ import { Clock, NOT_FOUND, formatInstant, instantTextSchema } from '#core';
 import { Sql } from '#sql';
 import { recordChange } from '../../audit/index.js';
 import { ErasureRow } from './erasure-row.js';
-import { hashUserId, tombstoneSalt } from './tombstones.js';
 
 export const erasureSchema = z
   .object({
@@ -28,16 +27,13 @@ export class ErasureService {
   /** A repeat while the erasure still waits gets the same one. */
   request(actor: string, userId: string): Promise<ErasureAnswer> {
     return this.sql.transaction(async (db) => {
-      const userHash = hashUserId(await tombstoneSalt(db), userId);
-      const waiting = await db.findOneBy(ErasureRow, { userHash, passId: IsNull() });
+      const waiting = await db.findOneBy(ErasureRow, { userId, passId: IsNull() });
       if (waiting !== null) return presentErasure(waiting);
       const row = {
         id: randomUUID(),
         userId,
-        userHash,
         passId: null,
         createdAt: this.clock.now(),
-        startedAt: null,
         finishedAt: null,
       };
       await db.insert(ErasureRow, row);

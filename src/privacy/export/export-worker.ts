@@ -8,7 +8,7 @@ import { FileStore, OrphanSweeper } from '#storage';
 import { EXPORT_SECTIONS, PersonalDataRegistry } from '../personal-data.js';
 
 export const EXPORTS = 'user-exports';
-const FOLDER = 'exports';
+export const EXPORT_FOLDER = 'exports';
 
 /** An export that is being made, or waits to be fetched. Its job has the same id, and holds no user id. */
 @Entity('user_exports')
@@ -20,7 +20,7 @@ export class ExportRow {
 }
 
 export function exportKey(id: string): string {
-  return `${FOLDER}/${id}.json`;
+  return `${EXPORT_FOLDER}/${id}.json`;
 }
 
 /** Writes all that is held on a user to one file. */
@@ -43,7 +43,7 @@ export class ExportWorker implements JobKind, OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.runner.start(this);
-    this.orphans.sweep(FOLDER, () => Promise.resolve([]));
+    this.orphans.sweep(EXPORT_FOLDER, () => Promise.resolve([]));
   }
 
   async run(job: RunningJob<object, object>): Promise<void> {

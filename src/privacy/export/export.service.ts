@@ -8,7 +8,7 @@ import { TaskRunner, pause } from '#runtime';
 import { Sql, findAllIn, isDuplicateKey } from '#sql';
 import { FileStore, isMissingFile } from '#storage';
 import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../personal-data.js';
-import { ExportRow, ExportWorker, exportKey } from './export-worker.js';
+import { EXPORT_FOLDER, ExportRow, ExportWorker, exportKey } from './export-worker.js';
 
 const WAIT_MS = 10_000;
 const POLL_MS = 100;
@@ -54,6 +54,13 @@ export class ExportService implements PersonalDataStore, OnApplicationBootstrap 
 
   async erase({ userIds }: Erasure): Promise<boolean> {
     return this.discardEnded(await this.sql.run((db) => findAllIn(db, ExportRow, 'userId', userIds)));
+  }
+
+  /** A worker that stalled may write its file after the export was discarded. A row is made before its file. */
+  async eraseLateWrites(): Promise<void> {
+    const keys = await Array.fromAsync(this.files.list(`${EXPORT_FOLDER}/`), ({ key }) => key);
+    const wanted = (await this.sql.run((db) => db.find(ExportRow))).map(({ id }) => exportKey(id));
+    await this.files.delete(keys.filter((key) => key.endsWith('.json') && !wanted.includes(key)));
   }
 
   private async submit(userId: string): Promise<undefined> {

@@ -11,10 +11,11 @@ import {
   unlessConditionFails,
 } from '#aws';
 import { Clock, compareCodePoints } from '#core';
+import { withDeadline } from '#runtime';
 import { Sql, upsertAll } from '#sql';
 import { TARGETING_TABLE, impressionsKey } from '../../campaign/index.js';
-import { erasedSince } from '../../privacy/index.js';
-import { CountEraser } from './count-eraser.js';
+import { ErasureGate } from '../../privacy/index.js';
+import { CountEraser, NEW_SINCE_ERASURE } from './count-eraser.js';
 import {
   COUNTED_USERS_TABLE,
   type CountedPeriod,
@@ -24,12 +25,19 @@ import {
 import { type CappedImpression, IMPRESSION_QUEUE, impressionMessageSchema } from './impressions.js';
 
 const WRITES_AT_ONCE = 64;
+/** Caps must go on biting while SQL is down, so the tombstones are waited for no longer than this. */
+const TOMBSTONE_WAIT_MS = 500;
+
+/** `knownAt` is when it happened, or when it was sent if that is earlier. */
+type Impression = CappedImpression & { readonly knownAt: number };
 
 /** The new impressions of one user, campaign and period. */
 interface Count extends CountedPeriod {
   readonly userId: string;
   readonly marks: string[];
   readonly maxMarks: number;
+  /** Set for a user who has been erased and has come back. */
+  readonly knownAt: number | undefined;
 }
 
 /** Writes impressions into their users' partitions. A message is acknowledged only once all of it is written. */
@@ -42,6 +50,7 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
   constructor(
     private readonly consumers: ConsumerRunner,
     private readonly eraser: CountEraser,
+    private readonly gate: ErasureGate,
     private readonly dynamo: Dynamo,
     private readonly sql: Sql,
     private readonly clock: Clock,
@@ -52,8 +61,28 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
   }
 
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {
-    const received = messages.flatMap((message) => parseNotification(message, impressionMessageSchema) ?? []);
-    const counts = toCounts(received.flatMap(({ impressions }) => impressions));
+    const impressions = messages
+      .flatMap((message) => parseNotification(message, impressionMessageSchema) ?? [])
+      .flatMap(({ sentAt, impressions: sent }) =>
+        sent.map((impression) => ({ ...impression, knownAt: Math.min(impression.at ?? sentAt, sentAt) })),
+      );
+    const userIds = impressions.map(({ userId }) => userId);
+    using _watch = this.gate.watch(userIds);
+    const asking = this.gate.erasedAmong('user', userIds);
+    const noneKnown = (): Map<string, number> => new Map();
+    const known = await withDeadline(asking.catch(noneKnown), TOMBSTONE_WAIT_MS, noneKnown);
+    await this.writeAll(toCounts(impressions, known), signal);
+    // If SQL is down, this throws and the messages come again.
+    const erasedUntil = await asking;
+    await this.recordPeriods(impressions);
+    // They were written if the tombstones could not be read in time, now or at an earlier delivery.
+    const refused = new Set(
+      impressions.filter((one) => isErased(one, erasedUntil)).map(({ userId }) => userId),
+    );
+    if (refused.size > 0) await this.eraser.eraseLateWrites({ userIds: [...refused], erasedUntil, signal });
+  }
+
+  private async writeAll(counts: readonly Count[], signal: AbortSignal): Promise<void> {
     const failed = new AbortController();
     await pLimit(WRITES_AT_ONCE).map(counts, async (count) => {
       if (!signal.aborted && !failed.signal.aborted)
@@ -61,16 +90,15 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
     });
     failed.signal.throwIfAborted();
     signal.throwIfAborted();
-    // SQL comes last, so that caps go on biting while it is down. An erasure that begins after this check finds the rows.
-    const oldest = Math.min(...received.map(({ sentAt }) => sentAt), this.clock.now());
-    const isErased = await this.sql.run((db) => erasedSince(db, oldest));
-    await this.eraser.deleteCounts(
-      counts.filter(({ userId }) => isErased(userId)),
-      signal,
-    );
+  }
+
+  private async recordPeriods(impressions: readonly Impression[]): Promise<void> {
     const countedAt = this.clock.now();
     const periods = new Map(
-      counts.map(({ campaignId, endMs }) => [`${campaignId}#${endMs}`, { campaignId, endMs, countedAt }]),
+      impressions.map(({ campaignId, periodEndMs: endMs }) => [
+        `${campaignId}#${endMs}`,
+        { campaignId, endMs, countedAt },
+      ]),
     );
     // In one order, so that two workers cannot deadlock.
     const inOrder = [...periods].sort(([first], [second]) => compareCodePoints(first, second));
@@ -84,37 +112,56 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
   }
 
   private async write(count: Count): Promise<void> {
-    const { userId, campaignId, endMs, marks, maxMarks } = count;
+    const { userId, campaignId, endMs, marks, maxMarks, knownAt } = count;
+    const stamp = knownAt === undefined ? undefined : numberValue(knownAt);
     const added = await unlessConditionFails(
       this.dynamo.client.send(
         new UpdateItemCommand({
           TableName: this.dynamo.table(TARGETING_TABLE.name),
           Key: impressionsKey(userId, campaignId, endMs),
-          UpdateExpression: 'ADD i :marks',
+          UpdateExpression: stamp ? `ADD i :marks SET ${NEW_SINCE_ERASURE} = :stamp` : 'ADD i :marks',
           ConditionExpression: 'attribute_not_exists(i) OR size(i) < :max',
-          ExpressionAttributeValues: { ':marks': { SS: marks }, ':max': numberValue(maxMarks) },
+          ExpressionAttributeValues: {
+            ':marks': { SS: marks },
+            ':max': numberValue(maxMarks),
+            ...(stamp && { ':stamp': stamp }),
+          },
           ReturnValues: 'ALL_OLD',
         }),
       ),
     );
     // Whoever made the row lists its user. If that step was cut off, the message comes again and meets its own marks.
     const before = added?.Attributes?.i?.SS;
-    if (before !== undefined && !marks.some((mark) => before.includes(mark))) return;
+    if (stamp === undefined && before !== undefined && !marks.some((mark) => before.includes(mark))) return;
     await this.dynamo.client.send(
       new PutItemCommand({
         TableName: this.dynamo.table(COUNTED_USERS_TABLE.name),
-        Item: countedUserKey(count, userId),
+        Item: { ...countedUserKey(count, userId), ...(stamp && { [NEW_SINCE_ERASURE]: stamp }) },
       }),
     );
   }
 }
 
-function toCounts(impressions: readonly CappedImpression[]): Count[] {
+function isErased({ userId, knownAt }: Impression, erasedUntil: ReadonlyMap<string, number>): boolean {
+  return knownAt <= (erasedUntil.get(userId) ?? 0);
+}
+
+/** Leaves out the impressions from before their user's erasure. */
+function toCounts(impressions: readonly Impression[], erasedUntil: ReadonlyMap<string, number>): Count[] {
   const counts = new Map<string, Count>();
-  for (const { userId, campaignId, periodEndMs: endMs, cap, mark } of impressions) {
+  for (const impression of impressions.filter((one) => !isErased(one, erasedUntil))) {
+    const { userId, campaignId, periodEndMs: endMs, cap, mark } = impression;
+    const knownAt = erasedUntil.has(userId) ? impression.knownAt : undefined;
     const key = `${campaignId}#${endMs}#${userId}`;
     // Bounds a robot's row, with room for a cap that is raised and for retries that were stamped anew.
-    const count = counts.get(key) ?? { userId, campaignId, endMs, marks: [], maxMarks: 2 * cap + 20 };
+    const count = counts.get(key) ?? {
+      userId,
+      campaignId,
+      endMs,
+      marks: [],
+      maxMarks: 2 * cap + 20,
+      knownAt,
+    };
     counts.set(key, count);
     if (count.marks.length < count.maxMarks && !count.marks.includes(mark)) count.marks.push(mark);
   }

@@ -55,6 +55,7 @@ const cappedImpressionSchema = z.object({
   periodEndMs: z.int(),
   cap: z.int(),
   mark: z.string(),
+  at: z.int().optional(),
 });
 export type CappedImpression = z.infer<typeof cappedImpressionSchema>;
 
@@ -74,5 +75,5 @@ export function toCappedImpression(
     return undefined;
   if (at < capPeriodAt(frequencyCap.per, timeZone, nowMs).startMs) return undefined;
   const periodEndMs = capPeriodAt(frequencyCap.per, timeZone, at).endMs;
-  return { userId, campaignId, periodEndMs, cap: frequencyCap.impressions, mark: markOf(event) };
+  return { userId, campaignId, periodEndMs, cap: frequencyCap.impressions, mark: markOf(event), at };
 }

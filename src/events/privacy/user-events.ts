@@ -1,0 +1,67 @@
+import type { Catalogs } from '#catalog';
+import type { Parameters, Session } from '#duckdb';
+import { scanEvents } from '../fields/index.js';
+import { queryFiles } from '../files/file-queries.js';
+import type { EventFile } from '../files/file-rows.js';
+
+const NAMES_USER = 'user_id IN (SELECT unnest($userIds))';
+const IS_IN_SESSION = 'user_id IS NULL AND session_id IN (SELECT unnest($sessionIds))';
+
+/**
+ * A search for some users' events. Those are the events that name them, and the events without a user in the same
+ * sessions, such as the pages that a shopper saw before signing in.
+ */
+export class UserEvents {
+  /** By file id. */
+  private readonly holds = new Map<string, boolean>();
+
+  private constructor(
+    private readonly catalogs: Catalogs,
+    private readonly userIds: readonly string[],
+    readonly sessionIds: readonly string[],
+    /** The ids of the searched files that name any of the users. */
+    readonly namingFileIds: ReadonlySet<string>,
+  ) {}
+
+  /** Reads the files to learn the users' sessions. */
+  static async search(
+    session: Session,
+    catalogs: Catalogs,
+    files: readonly EventFile[],
+    userIds: readonly string[],
+  ): Promise<UserEvents> {
+    const found = await queryFiles<{ sessionId: string | null }>(
+      session,
+      catalogs,
+      files,
+      `SELECT DISTINCT filename, session_id AS sessionId FROM ${scanEvents('$paths')} WHERE ${NAMES_USER}`,
+      { userIds },
+    );
+    const sessionIds = [...new Set(found.flatMap(({ sessionId }) => sessionId ?? []))];
+    const naming = new Set(found.map(({ file }) => file.id));
+    const events = new UserEvents(catalogs, userIds, sessionIds, naming);
+    // A file that names none of them must be read again for their sessions, if they have any.
+    for (const { id } of files)
+      if (naming.has(id) || sessionIds.length === 0) events.holds.set(id, naming.has(id));
+    return events;
+  }
+
+  /** Which events are the users', in DuckDB's SQL. It takes `parameters`. */
+  get condition(): string {
+    return this.sessionIds.length === 0 ? NAMES_USER : `(${NAMES_USER} OR ${IS_IN_SESSION})`;
+  }
+
+  get parameters(): Parameters {
+    return { userIds: this.userIds, sessionIds: this.sessionIds };
+  }
+
+  /** Those of the files that hold any of the events. It remembers what it has read. */
+  async holding(session: Session, files: readonly EventFile[]): Promise<EventFile[]> {
+    const unread = files.filter(({ id }) => !this.holds.has(id));
+    const sql = `SELECT DISTINCT filename FROM ${scanEvents('$paths')} WHERE ${this.condition}`;
+    const found = await queryFiles(session, this.catalogs, unread, sql, this.parameters);
+    for (const { id } of unread) this.holds.set(id, false);
+    for (const { file } of found) this.holds.set(file.id, true);
+    return files.filter(({ id }) => this.holds.get(id));
+  }
+}

@@ -1,0 +1,232 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { eventually, until } from '../support/eventually.ts';
+import { THROTTLED } from '../support/proxies.ts';
+import { useStack } from '../support/stack.ts';
+import { placesHolding } from '../support/stored-text.ts';
+
+const CAPPED = { frequencyCap: { impressions: 1, per: 'campaign' } };
+
+const stack = useStack({ faults: true });
+let api;
+let worker;
+beforeAll(async () => {
+  [api, worker] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);
+});
+
+const now = () => new Date(stack.now()).toISOString();
+const claim = (campaignId, userId) => api.post(`/v1/campaigns/${campaignId}/claims`, { userId }).expect(201);
+const summaryOf = (campaignId) => api.panel('summary', { filters: { campaignId: [campaignId] } });
+const isGone = (text) => eventually(async () => expect(await placesHolding(stack, text)).toEqual([]));
+const activityOf = async (userId) => (await api.read(`/v1/users/${userId}/activity`)).items;
+
+async function erase(userId) {
+  const { body } = await api.delete(`/v1/users/${userId}`).expect(202);
+  await until(
+    () => api.read(`/v1/erasures/${body.id}`),
+    ({ status }) => status === 'done',
+    100_000,
+  );
+}
+
+async function exportOf(userId) {
+  const { body } = await until(
+    () => api.get(`/v1/users/${userId}/export`),
+    ({ status }) => status === 200,
+  );
+  return body;
+}
+
+async function drained() {
+  await api.flush();
+  await stack.drained('events');
+  await stack.drained('impressions');
+}
+
+async function plant(key, Body) {
+  if (!stack.filesFolder) return stack.s3.putObject({ Bucket: 'endcap', Key: `data/${key}`, Body });
+  mkdirSync(dirname(join(stack.filesFolder, key)), { recursive: true });
+  return writeFileSync(join(stack.filesFolder, key), Body);
+}
+
+/** Keeps back the first write of each kind that names the user. Its writer sees a failure, and tries again. */
+function holdBackWrites(userId) {
+  const held = new Map();
+  stack.proxies.dynamodb.rule = (call) => {
+    if (!/^(Put|Update|BatchWrite)Item$/.test(call.operation) || !call.text.includes(userId))
+      return undefined;
+    const table = call.input.TableName ?? Object.keys(call.input.RequestItems)[0];
+    const kind = `${call.operation} ${table.slice(stack.name('').length).replace(/-\d.*/, '')}`;
+    if (held.has(kind) || kind === 'UpdateItem claims') return undefined;
+    held.set(kind, call);
+    return 'lose-request';
+  };
+  return held;
+}
+
+test('writes that land after the erasure are deleted although their writers are gone', async () => {
+  const userId = 'late-5512';
+  await api.campaign('tea', { targeted: true, stock: 50, ...CAPPED });
+  const held = holdBackWrites(userId);
+  await api.importList('tea', [userId, 'neighbour']);
+  await until(
+    () => api.feed(userId),
+    (ids) => ids.includes('tea'),
+  );
+  await claim('tea', userId);
+  await api.send(
+    ['impression', 'click'].map((type) => ({ id: type, type, at: now(), campaignId: 'tea', userId })),
+  );
+  await until(
+    () => activityOf(userId),
+    ({ length }) => length === 2,
+  );
+  await drained();
+  expect([...held.keys()].sort()).toEqual([
+    'BatchWriteItem activity',
+    'BatchWriteItem targeting',
+    'PutItem claims',
+    'PutItem counted-users',
+    'UpdateItem stock',
+    'UpdateItem targeting',
+  ]);
+  const file = (await placesHolding(stack, userId))
+    .find((place) => place.startsWith('file:events/'))
+    .slice(5);
+  const staged = await stack.readBytes(file);
+
+  stack.proxies.dynamodb.heal();
+  await erase(userId);
+  await Promise.all([api.stop('SIGKILL'), worker.stop('SIGKILL')]);
+  for (const call of held.values()) expect((await call.forward()).status).toBe(200);
+  await plant(`${dirname(file)}/never-listed.parquet`, staged);
+  expect(await placesHolding(stack, userId)).toHaveLength(6);
+  await Promise.all([api.start(), worker.start()]);
+
+  await isGone(userId);
+  expect(await api.feed('neighbour')).toContain('tea');
+  // The unit that was taken late has gone back, and the claim that was written twice counts once.
+  await drained();
+  expect(await api.read('/v1/campaigns/tea/stock')).toMatchObject({ claimed: 1 });
+  expect(await summaryOf('tea')).toMatchObject({ claims: 1 });
+  expect(await placesHolding(stack, userId)).toEqual([]);
+}, 240_000);
+
+test('a throttled worker whose work another has taken over does not bring the user back', async () => {
+  const userId = 'throttled-3307';
+  await api.campaign('jam', { targeted: true });
+  const throttled = new Set();
+  stack.proxies.dynamodb.rule = ({ operation, text, input }) => {
+    if (operation !== 'BatchWriteItem' || !text.includes(userId)) return undefined;
+    throttled.add(Object.keys(input.RequestItems)[0]);
+    return THROTTLED;
+  };
+  await api.send([{ id: 'bought', type: 'conversion', at: now(), userId }]);
+  const list = await api.startList('jam', [userId]);
+  await until(() => throttled.size === 2);
+  await stack.freeze(worker);
+  stack.proxies.dynamodb.heal();
+  const other = await stack.serve({ role: 'worker' });
+  await api.ended(list);
+  await erase(userId);
+
+  worker.child.process.kill('SIGCONT');
+  // Only the worker that stalled can do this, so it has gone on with its old work by then.
+  await other.stop();
+  await api.importList('jam', ['neighbour'], 'mode=add');
+  await api.send([{ id: 'next', type: 'conversion', at: now(), userId: 'next' }]);
+  await until(
+    () => activityOf('next'),
+    ({ length }) => length === 1,
+  );
+  await isGone(userId);
+}, 240_000);
+
+test('an impression that is sent again is in no table, and what is new outlives the sweeps', async () => {
+  const userId = 'returns-8120';
+  await api.campaign('oats', { stock: 10, ...CAPPED });
+  await api.campaign('figs', { targeted: true });
+  const impression = { id: 'seen', type: 'impression', at: now(), campaignId: 'oats', userId };
+  await api.send([impression]);
+  await claim('oats', userId);
+  await erase(userId);
+  await api.send([impression]);
+  await drained();
+  expect(await placesHolding(stack, userId)).toEqual([]);
+
+  await claim('oats', userId);
+  await api.send([{ ...impression, id: 'seen-again', at: now() }, impression]);
+  await api.importList('figs', [userId]);
+  await until(
+    () => activityOf(userId),
+    ({ length }) => length === 1,
+  );
+  await drained();
+  const tables = async () =>
+    (await placesHolding(stack, userId)).filter((place) => place.startsWith('dynamodb'));
+  const before = await tables();
+  await stack.sendMessage('erasure-sweeps', JSON.stringify({ userIds: [userId], waitedSeconds: 1200 }));
+  await stack.drained('erasure-sweeps');
+  expect(before).toHaveLength(4);
+  expect(await tables()).toEqual(before);
+  expect(await api.reasons(userId, 'oats')).toContain('frequency_capped');
+  expect(await api.feed(userId)).toContain('figs');
+}, 240_000);
+
+test('a user who claims, is erased, claims and is erased has taken two units, in analytics too', async () => {
+  const userId = 'twice-6041';
+  await api.campaign('nuts', { stock: 10 });
+  await claim('nuts', userId);
+  await erase(userId);
+  // So that the second claim is still on its way when its erasure begins.
+  stack.proxies.dynamodb.rule = ({ text }) =>
+    text.includes('"IndexName":"unsent"') ? { json: { Items: [] } } : undefined;
+  await claim('nuts', userId);
+  await erase(userId);
+  await drained();
+  expect(await api.read('/v1/campaigns/nuts/stock')).toMatchObject({ claimed: 2 });
+  expect(await summaryOf('nuts')).toMatchObject({ claims: 2 });
+  expect(await placesHolding(stack, userId)).toEqual([]);
+}, 240_000);
+
+test("a view without a user, in a user's session, is exported and erased as theirs", async () => {
+  const [userId, sessionId] = ['signs-in-7', 'visit-9921'];
+  const view = (id, at, fields) => ({ id, type: 'view', at, campaignId: 'visits', sessionId, ...fields });
+  const yesterday = new Date(stack.now() - 86_400_000).toISOString();
+  const delayed = view('delayed', now());
+  await api.send([
+    view(`${sessionId}-1`, yesterday),
+    view('signed-in', now(), { userId }),
+    view('stranger', now(), { sessionId: 'other-visit' }),
+  ]);
+  await drained();
+  expect((await exportOf(userId)).events.map(({ id }) => id)).toEqual([`${sessionId}-1`, 'signed-in']);
+
+  await erase(userId);
+  await api.send([delayed, view(`${sessionId}-1`, yesterday), view('signed-in', delayed.at, { userId })]);
+  await drained();
+  expect(await placesHolding(stack, sessionId)).toEqual([]);
+  expect(await summaryOf('visits')).toMatchObject({ views: 4, sessions: 1 });
+}, 240_000);
+
+test('a tombstone outlives a clock that jumps ahead, and goes after 35 days of work', async () => {
+  const userId = 'forgotten-1184';
+  const view = { id: 'early', type: 'view', at: now(), userId };
+  await erase(userId);
+  const expiryRuns = () => worker.metric('task_seconds_count{task="expire-tombstones"}');
+  const restartAt = async (instantMs) => {
+    await worker.stop();
+    await stack.setClock(instantMs);
+    await worker.start();
+    await until(expiryRuns);
+  };
+  await restartAt(stack.now() + 36 * 86_400_000);
+  await stack.setClock(Date.now());
+  await api.send([view]);
+  await drained();
+  expect(await placesHolding(stack, userId)).toEqual([]);
+
+  await stack.sql("UPDATE counters SET value = value + 35 * 24 WHERE name = 'tombstone-hours'");
+  await restartAt(stack.now() + 37 * 86_400_000);
+  expect(await stack.sql('SELECT * FROM tombstones')).toEqual([]);
+}, 240_000);
