@@ -79,16 +79,16 @@ export class QueueClient implements OnApplicationShutdown {
     return this.url(queue);
   }
 
-  /** Resolves once every message is in the queue. After a rejection, some of them may be. */
-  async send(queue: string, messages: readonly object[]): Promise<void> {
-    await this.sendBodies(queue, messages.map(toBody));
+  /** Resolves once every message is in the queue. After a rejection, some of them may be. SQS delays by 900 s at most. */
+  async send(queue: string, messages: readonly object[], delaySeconds?: number): Promise<void> {
+    await this.sendBodies(queue, messages.map(toBody), delaySeconds);
   }
 
-  async sendBodies(queue: string, bodies: readonly string[]): Promise<void> {
+  async sendBodies(queue: string, bodies: readonly string[], DelaySeconds?: number): Promise<void> {
     const limits = { maxWeight: MAX_BATCH_BYTES, maxItems: MAX_BATCH_MESSAGES };
     for (const batch of chunkByWeight(bodies, (body) => Buffer.byteLength(body), limits)) {
       const QueueUrl = await this.url(queue);
-      let Entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody }));
+      let Entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody, DelaySeconds }));
       for (let attempt = 0; Entries.length > 0; attempt++) {
         if (attempt === SEND_ATTEMPTS) throw UNAVAILABLE.because('SQS keeps refusing part of a batch');
         if (attempt > 0) await pause(backoffMs(attempt, 20, 500));

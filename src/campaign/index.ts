@@ -1,6 +1,6 @@
 export { StoredMemberships, type PastMemberships } from './audience/stored-memberships.js';
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';
-export { TARGETING_TABLE, countedPeriodsFrom, impressionsKey } from './audience/targeting.js';
+export { TARGETING_TABLE, impressionsKey } from './audience/targeting.js';
 export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';
 export { CampaignEditions } from './campaigns/campaign-editions.js';
 export {

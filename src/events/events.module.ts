@@ -5,6 +5,7 @@ import { DuckDbModule } from '#duckdb';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
 import { PrivacyModule } from '../privacy/index.js';
+import { ActivityEraser } from './activity/activity-eraser.js';
 import { ActivityReader } from './activity/activity-reader.js';
 import { activityTables } from './activity/activity-table.js';
 import { ActivityWriter } from './activity/activity-writer.js';
@@ -43,6 +44,7 @@ export const EVENT_STORES: ModuleStores = {
   providers: [
     EventEraser,
     EventExporter,
+    ActivityEraser,
     ActivityReader,
     ActivityWriter,
     BatchIngestor,

@@ -6,7 +6,12 @@ import { unfinishedJobIds, unfinishedJobsOfKind } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql, findAllIn } from '#sql';
 import { FileStore, isMissingFile } from '#storage';
 import { type AnyImportInput, isCopy } from '../../imports/index.js';
-import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../../privacy/index.js';
+import {
+  type ErasedUsers,
+  type Erasure,
+  type PersonalDataStore,
+  PersonalDataRegistry,
+} from '../../privacy/index.js';
 import { AUDIENCE_FOLDER, importIdOf } from './audience-files.js';
 import { AUDIENCE_IMPORTS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
@@ -16,7 +21,7 @@ import { blankLines, holdsAnyOf } from './line-blanking.js';
 import { StoredMemberships } from './stored-memberships.js';
 import { listsBeingErased, lockForErasure, unlockAfterErasure } from './list-locks.js';
 import { readList, reviseList } from './stored-list.js';
-import { TARGETING_TABLE, listKeyOfRow } from './targeting.js';
+import { TARGETING_TABLE, listKeyOfRow, versionOfRow } from './targeting.js';
 import { VersionStore } from './version-store.js';
 
 /**
@@ -64,8 +69,24 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     return true;
   }
 
+  /** A committed version's row is from before the erasure if the list's files no longer have its line. */
+  async eraseLateWrites(users: ErasedUsers): Promise<void> {
+    for (const [listKey, rows] of await this.readRows(users)) {
+      const { version: committed } = await this.sql.run((db) => readList(db, listKey));
+      const lines = new Set<string>();
+      for (const layer of await this.versions.allLayers(listKey))
+        for (const { version, userId } of await searchLayer(this.files, layer, users.userIds))
+          lines.add(`${layer.version ?? version}#${userId}`);
+      const deletions = rows
+        .filter((row) => versionOfRow(row) <= committed && !lines.has(`${versionOfRow(row)}#${row.u?.S}`))
+        .map((row) => deletionOf(TARGETING_TABLE, row));
+      await this.writer.write(TARGETING_TABLE.name, deletions, users.signal);
+    }
+    await this.eraseFromStrayFiles(users);
+  }
+
   /** By the key of their list. */
-  private async readRows({ userIds, signal }: Erasure): Promise<Map<string, Item[]>> {
+  private async readRows({ userIds, signal }: ErasedUsers): Promise<Map<string, Item[]>> {
     const partitions = await readPartitions(this.dynamo, TARGETING_TABLE, userIds, signal);
     const rows = Map.groupBy(partitions.flat(), listKeyOfRow);
     rows.delete(undefined);
@@ -109,7 +130,7 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
   }
 
   /** The files of no version: those that a sweep is about to delete, that a crash left, and the whole lists of 0.1.0. */
-  private async eraseFromStrayFiles({ userIds, signal }: Erasure): Promise<void> {
+  private async eraseFromStrayFiles({ userIds, signal }: ErasedUsers): Promise<void> {
     const erased = new Set(userIds);
     const stored = await Array.fromAsync(this.files.list(`${AUDIENCE_FOLDER}/`), ({ key }) => key);
     for (const keys of chunk(stored, ROWS_PER_STATEMENT)) {

@@ -35,15 +35,6 @@ export function impressionsFrom(rows: readonly Item[]): Map<string, readonly str
   return impressions;
 }
 
-/** The campaigns and periods for which the rows hold impressions. */
-export function countedPeriodsFrom(rows: readonly Item[]): { campaignId: string; endMs: number }[] {
-  return rows.flatMap(({ c }) => {
-    if (!c?.S?.startsWith(IMPRESSIONS_PREFIX)) return [];
-    const [campaignId = '', endMinutes] = c.S.slice(IMPRESSIONS_PREFIX.length).split('#');
-    return { campaignId, endMs: Number(endMinutes) * MINUTE_MS };
-  });
-}
-
 export function targetingKey(userId: string, listKey: string, version: number): Item {
   return { u: { S: userId }, c: { S: `${listKey}#${version}` } };
 }
@@ -80,6 +71,10 @@ export function membershipsFrom(
     else memberships.delete(list.id);
   }
   return memberships;
+}
+
+export function versionOfRow({ c }: Item): number {
+  return Number((c?.S ?? missingAttributes('c')).split('#')[1]);
 }
 
 /** Undefined for a row of impressions. */

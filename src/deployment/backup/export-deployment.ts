@@ -5,6 +5,7 @@ import type { Clock } from '#core';
 import { type Settings, StartupError, packageVersion } from '#runtime';
 import type { Sql } from '#sql';
 import { type BudgetHolding, budgetHoldingsIn } from '../../budget/index.js';
+import { SWEEP_QUEUE } from '../../privacy/index.js';
 import { assertOwnStores } from '../marks/mark-stores.js';
 import { assertRecordedPrefix } from '../marks/mismatch.js';
 import { findDeployment } from '../marks/records.js';
@@ -143,8 +144,9 @@ function exportQueues(
   clock: Clock,
   allVisibleAt: number,
 ): Promise<void> {
-  const step = new Step(display, 'queues', queues.length);
-  return forEachAtOnce(queues, queues.length, (store) =>
+  const exported = queues.filter(({ queue }) => queue !== SWEEP_QUEUE);
+  const step = new Step(display, 'queues', exported.length);
+  return forEachAtOnce(exported, exported.length, (store) =>
     writer.addRecords(
       'queues',
       store.queue,
