@@ -36,6 +36,22 @@ groups:
           summary: The background task {{ $labels.task }} keeps failing on {{ $labels.instance }}.
           description: The instance's log has the cause, under the task's name.
 
+      - alert: EndcapFileDamaged
+        expr: max by (folder) (endcap_damaged_files) > 0
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A stored file in {{ $labels.folder }} is missing or does not match its checksum.
+          description: Whatever needs the file waits or fails. A worker's log names it. Put it back from a backup, and it returns by itself.
+
+      - alert: EndcapFileSetAside
+        expr: max by (consumer) (endcap_files_set_aside) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: An event file cannot be read for {{ $labels.consumer }}, and has been set aside.
+          description: The other files go on, and this one is tried again at least hourly. A worker's log has the file and the cause.
+
   - name: endcap-money
     rules:
       - alert: EndcapUnconfirmedMoney

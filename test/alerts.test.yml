@@ -137,3 +137,18 @@ tests:
           - { labels: '{alertname="EndcapSheddingLoad"}', value: 1 }
           - { labels: '{alertname="EndcapTaskFailing"}', value: 1 }
           - { labels: '{alertname="EndcapSlowRequests"}', value: 1 }
+
+  - name: an event file is damaged, and the ledger has set it aside, while a damaged index is soon made again
+    interval: 1m
+    input_series:
+      - *api
+      - *worker
+      - { series: 'endcap_damaged_files{instance="w",folder="events"}', values: 0x5 1x80 }
+      - { series: 'endcap_damaged_files{instance="w",folder="index/events"}', values: 0x5 1 0x80 }
+      - { series: 'endcap_files_set_aside{instance="w",consumer="ledger"}', values: 0x5 1x80 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="EndcapFileDamaged"}', value: 1 }
+          - { labels: '{alertname="EndcapFileSetAside"}', value: 1 }

@@ -14,7 +14,6 @@ import {
 import { basename, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { chunk } from '../../dist/libs/core/index.js';
-import { eventsKey } from '../../dist/src/events/files/layout.js';
 import { until } from '../support/eventually.ts';
 import {
   BENCH_FOLDER,
@@ -50,8 +49,8 @@ const FILTERS = [
   { campaignId: ['c1'] },
 ];
 
-const UNINDEXED_FILES =
-  'event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)';
+export const UNINDEXED_FILES =
+  'event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM index_files)';
 
 const stored = (folder, ...path) => join(folder, 'stores', 'files', ...path);
 const gigabytesIn = (folder) =>
@@ -66,20 +65,22 @@ function select(folder, sql) {
   }
 }
 
-/** Waits for the service's own background work, and answers how many seconds that ran for. */
+/** Waits until the service has indexed every event, and answers how many seconds that work ran for. */
 async function indexed(service) {
-  const worked = () => service.metric('task_seconds_sum{task="index-events"}');
-  const isBusy = () =>
-    select(
-      service.folder,
-      `SELECT 1 FROM ${UNINDEXED_FILES} UNION SELECT 1 FROM leases WHERE name = 'event-index'`,
-    ).length > 0;
-  const before = await worked();
-  await until(isBusy, (busy) => !busy, 4 * HOUR_MS);
-  const passes = () => service.metric('task_seconds_count{task="index-events"}');
-  const ended = await passes();
-  await until(passes, (count) => count > ended);
-  return (await worked()) - before;
+  const task = (figure) => service.metric(`task_seconds_${figure}{task="consume-files-index"}`);
+  const before = await task('sum');
+  await untilNone(service, UNINDEXED_FILES);
+  const passes = await task('count');
+  await until(async () => (await task('count')) > passes);
+  return (await task('sum')) - before;
+}
+
+export function untilNone(service, rows) {
+  return until(
+    () => select(service.folder, `SELECT 1 FROM ${rows} LIMIT 1`).length === 0,
+    Boolean,
+    4 * HOUR_MS,
+  );
 }
 
 /** A data folder with the year in it, indexed. That takes minutes, so it is kept, and each run has a copy. */
@@ -118,15 +119,15 @@ async function sendLastHour(service, rows, round) {
   await until(total, (count) => count === expected);
   const folder = join(service.folder, `round-${round}`);
   mkdirSync(folder);
-  return select(service.folder, 'SELECT id, day FROM event_files WHERE retiredIn IS NULL').map((file) => {
-    const path = join(folder, basename(eventsKey(file)));
-    linkSync(stored(service.folder, eventsKey(file)), path);
+  return select(service.folder, 'SELECT storageKey FROM event_files WHERE retiredIn IS NULL').map((file) => {
+    const path = join(folder, basename(file.storageKey));
+    linkSync(stored(service.folder, file.storageKey), path);
     return path;
   });
 }
 
 /** As the console does it: all at once, and as a deferred query where that is refused. */
-async function dashboard(service, name, filters) {
+export async function dashboard(service, name, filters) {
   const startedAt = performance.now();
   const { body: version } = await service.get('/v1/analytics/version');
   const endpoints = Object.entries(PANELS).map(([panel, params]) => ({

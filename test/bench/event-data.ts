@@ -4,10 +4,12 @@ import { dirname, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { DataFolder } from '../../dist/libs/runtime/index.js';
 import { Sql, migrateSql } from '../../dist/libs/sql/index.js';
-import { addFiles, nextCatalogVersion } from '../../dist/src/events/files/catalog.js';
+import { checksumOf } from '../../dist/libs/storage/index.js';
+import { UnreadFileRow } from '../../dist/src/events/consumers/unread-files.js';
+import { nextCatalogVersion } from '../../dist/src/events/files/catalog.js';
 import { MAX_FILE_EVENTS } from '../../dist/src/events/files/compaction-plan.js';
-import { PARQUET_OPTIONS, eventsKey } from '../../dist/src/events/files/layout.js';
-
+import { EventFileRow } from '../../dist/src/events/files/file-rows.js';
+import { PARQUET_OPTIONS, partitionOf } from '../../dist/src/events/files/layout.js';
 import { SQL_SCHEMA, embeddedDatabaseUrl } from '../../dist/src/deployment/stores.js';
 import { ROOT } from '../support/processes.ts';
 
@@ -94,28 +96,38 @@ export function dataFolderWith(files) {
   return addEventFiles(join(BENCH_FOLDER, `service-${randomUUID()}`), files);
 }
 
+/** Puts a file among a data folder's events, and answers what the catalog needs to know of it. */
+export function linkEventFile(dataFolder, { day, events, fromMs, lengthMs, path }) {
+  const id = randomUUID();
+  const key = `events/${partitionOf(day)}/${id}.parquet`;
+  const target = dataFolder.path('stores', 'files', key);
+  mkdirSync(dirname(target), { recursive: true });
+  linkSync(path, target);
+  return { id, key, day, events, firstAt: fromMs, lastAt: fromMs + lengthMs - 1, newestBatch: 1 };
+}
+
 export async function addEventFiles(root, files) {
   const dataFolder = new DataFolder(root);
-  const rows = files.map(({ day, events, fromMs, lengthMs, path, hasSpends }) => {
-    const row = {
-      id: randomUUID(),
-      day,
-      events,
-      firstAt: fromMs,
-      lastAt: fromMs + lengthMs - 1,
-
-      newestBatch: 1,
-      activityFrom: null,
-      spendsFrom: hasSpends ? fromMs : null,
-    };
-    const target = dataFolder.path('stores', 'files', eventsKey(row));
-    mkdirSync(dirname(target), { recursive: true });
-    linkSync(path, target);
-    return row;
-  });
+  const rows = [];
+  for (const file of files)
+    rows.push({ ...linkEventFile(dataFolder, file), checksum: await checksumOf(file.path) });
   const sql = await Sql.connect(embeddedDatabaseUrl(dataFolder), SQL_SCHEMA);
   await migrateSql(sql);
-  await sql.transaction(async (db) => addFiles(db, await nextCatalogVersion(db), rows));
+  await sql.transaction(async (db) => {
+    const version = await nextCatalogVersion(db);
+    for (const [index, row] of rows.entries()) {
+      await db.insert(EventFileRow, { ...row, addedIn: version });
+      for (const consumer of files[index].hasSpends ? ['index', 'ledger'] : ['index'])
+        await db.insert(UnreadFileRow, {
+          consumer,
+          fileId: row.id,
+          version,
+          position: 0,
+          failures: 0,
+          since: 0,
+        });
+    }
+  });
   await sql.close();
   return dataFolder.root;
 }

@@ -18,7 +18,7 @@ function batch(size) {
   return httpRequest('POST', '/v1/events', `{"items":[${items.join()}]}`);
 }
 
-async function ingest(service, events, size = 1000) {
+export async function ingest(service, events, size = 1000) {
   const firstId = lastId;
   const before = await service.metric('events_ingested_total');
   const seconds = await secondsOf(async () => {

@@ -69,7 +69,7 @@ export async function run({ rows = 30_000_000 }) {
     `Entering ${rows.toLocaleString('en-US')} spends in the ledger, as after an upgrade, s`,
     await secondsOf(async () => {
       for (let number = 0; number < CAMPAIGNS; number++) await service.campaign(`c${number}`);
-      await until(() => count('event_files WHERE spendsFrom IS NOT NULL') === 0, Boolean, LONG_MS);
+      await until(() => count("unread_files WHERE consumer = 'ledger'") === 0, Boolean, LONG_MS);
     }),
   );
   while (await isMerging());

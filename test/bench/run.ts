@@ -2,6 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 
 const BENCHMARKS = [
+  'release',
   'spend',
   'spend-held',
   'ledger',

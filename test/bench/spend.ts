@@ -1,4 +1,3 @@
-import { releaseFolder } from '../support/release.ts';
 import { baselineServer, defaultService, show } from './harness.ts';
 import { httpRequest, load, warmLoad } from './load.ts';
 import { createBudgets, singleSpends, spendBatches } from './spend-traffic.ts';
@@ -8,24 +7,7 @@ const HEALTH = {
   isGood: (answer) => answer.endsWith('"ok"}'),
 };
 
-/** On a fresh service, so that one version's background work never runs in the other's time. */
-async function shareOfHealth(options, seconds) {
-  await using service = await defaultService(undefined, options);
-  await createBudgets(service);
-  const health = await warmLoad(service.url, { ...HEALTH, seconds: 5, connections: 128 });
-  const single = await warmLoad(service.url, { ...singleSpends(), seconds, connections: 128 }, 8);
-  return (single.perSecond / health.perSecond).toFixed(2);
-}
-
 export async function run({ seconds = 30 }) {
-  for (let round = 0; round < 2; round++) {
-    const shares = [
-      await shareOfHealth({ root: releaseFolder() }, seconds / 2),
-      await shareOfHealth({}, seconds / 2),
-    ];
-    show('Single spends as a share of /health/live: 0.1.0, and this code', shares.join(', '));
-  }
-
   await using service = await defaultService();
   await createBudgets(service);
   const health = await warmLoad(service.url, {
