@@ -19,6 +19,11 @@ const SAFE_ENV = {
   AWS_SECRET_ACCESS_KEY: 'dummy',
 };
 
+/** Only under jest: the benchmarks and the soak start the service as a user does. */
+const QUICK_START = process.env.JEST_WORKER_ID
+  ? ['--import', new URL('resolution-cache.js', import.meta.url).href]
+  : [];
+
 export function scratchFolder() {
   return mkdtempSync(join(tmpdir(), 'endcap-test-'));
 }
@@ -70,7 +75,7 @@ export class Child {
 export function startEndcap(args, options = {}) {
   return new Child(
     process.execPath,
-    [...(options.nodeArgs ?? []), join(options.root ?? ROOT, 'bin/endcap.js'), ...args],
+    [...QUICK_START, ...(options.nodeArgs ?? []), join(options.root ?? ROOT, 'bin/endcap.js'), ...args],
     options,
   );
 }
