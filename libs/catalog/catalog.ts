@@ -155,6 +155,11 @@ export abstract class Catalog<Row extends CatalogRow> implements OnModuleInit, O
     await db.update<CatalogRow>(this.entity, { id }, { damagedAt: null });
   }
 
+  /** Takes a damaged file out of the catalog for good, with whatever it held. */
+  async abandon(db: EntityManager, { id }: CatalogFile): Promise<void> {
+    await db.update<CatalogRow>(this.entity, { id }, { retiredAt: 0, damagedAt: null });
+  }
+
   findDamaged(db: EntityManager): Promise<Row[]> {
     return db.createQueryBuilder(this.entity, 'f').where('f.damagedAt > 0').getMany();
   }

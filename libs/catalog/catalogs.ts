@@ -100,7 +100,14 @@ export class Catalogs {
     }
   }
 
-  private catalogOf({ key }: Pick<CatalogFile, 'key'>): Catalog<CatalogRow> {
+  async findDamaged(): Promise<CatalogFile[]> {
+    const found: CatalogFile[] = [];
+    for (const catalog of this.registered)
+      found.push(...(await this.sql.run((db) => catalog.findDamaged(db))));
+    return found;
+  }
+
+  catalogOf({ key }: Pick<CatalogFile, 'key'>): Catalog<CatalogRow> {
     const catalog = this.registered.find(({ folder }) => key.startsWith(`${folder}/`));
     if (catalog === undefined) throw new Error(`No catalog has the folder of ${key}.`);
     return catalog;

@@ -17,6 +17,7 @@ export const CHANGE_ACTIONS = [
   'key.create',
   'key.revoke',
   'dead_letters.replay',
+  'file.abandon',
   'user.erase',
 ] as const;
 export type ChangeAction = (typeof CHANGE_ACTIONS)[number];

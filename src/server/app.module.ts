@@ -1,5 +1,6 @@
 import { type DynamicModule, Module, type OnModuleInit } from '@nestjs/common';
 import { AwsModule, Dynamo } from '#aws';
+import { CatalogModule } from '#catalog';
 import { HttpModule } from '#http';
 import { RuntimeModule } from '#runtime';
 import { AccessModule } from '../access/index.js';
@@ -17,6 +18,7 @@ import { PrivacyModule } from '../privacy/index.js';
 import { ReportsModule } from '../reports/index.js';
 import { ServingModule } from '../serving/index.js';
 import { ChangesController } from './changes.controller.js';
+import { DamagedFilesController } from './damaged-files.controller.js';
 import { type Environment, EnvironmentModule } from './environment.module.js';
 import { FlushController } from './flush.controller.js';
 import { HealthController } from './health.controller.js';
@@ -33,6 +35,7 @@ export class AppModule implements OnModuleInit {
         EnvironmentModule.register(environment),
         RuntimeModule,
         AwsModule,
+        CatalogModule,
         HttpModule,
         AccessModule,
         AuditModule,
@@ -48,7 +51,7 @@ export class AppModule implements OnModuleInit {
         ReportsModule,
         UpgradesModule,
       ],
-      controllers: [HealthController, FlushController, ChangesController],
+      controllers: [HealthController, FlushController, ChangesController, DamagedFilesController],
     };
   }
 

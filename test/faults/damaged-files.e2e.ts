@@ -57,6 +57,31 @@ test('an event file that is cut short, changed or deleted holds up only its own 
   for (const { date } of cases) expect(await viewsIn(service, date)).toBe(15);
 });
 
+test('a damaged file that no backup has can be given up, and a whole one cannot', async () => {
+  const [date, other] = ['2020-05-10', '2020-06-10'];
+  const [lost, whole] = [await fileOf(date, views(date, 0, 10)), await fileOf(other, views(other, 0, 2))];
+  writeFileSync(lost.path, 'rubbish');
+  await summaryOn(date).expect(500);
+  await send(views(date, 10, 3));
+  expect(await service.read('/v1/damaged-files')).toMatchObject({ count: 1, items: [{ key: lost.key }] });
+
+  const abandon = () =>
+    service.post('/v1/damaged-files/abandon', { keys: [lost.key, whole.key] }).expect(200);
+  expect([(await abandon()).body, (await abandon()).body]).toEqual([
+    { abandoned: [lost.key] },
+    { abandoned: [] },
+  ]);
+  expect([await viewsIn(service, date), await viewsIn(service, other)]).toEqual([3, 2]);
+  expect((await service.read('/v1/changes')).items[0]).toMatchObject({
+    action: 'file.abandon',
+    before: { key: lost.key },
+  });
+  await until(async () => {
+    await stack.setClock(stack.now() + 20_000);
+    return (await stack.files(lost.key)).length === 0;
+  });
+});
+
 test('a consumer sets aside the file that it cannot read, reads the others, and takes it when it is back', async () => {
   const [older, damaged, newer] = [9, 6, 3].map((days) =>
     new Date(stack.now() - days * 86_400_000).toISOString(),

@@ -82,6 +82,8 @@ export const ROUTE_SCOPES = {
   'POST /v1/events/imports': ['manage'],
   'GET /v1/events/imports': ['manage', 'read'],
   'GET /v1/currency': ['manage', 'read', 'report'],
+  'GET /v1/damaged-files': ['admin'],
+  'POST /v1/damaged-files/abandon': ['admin'],
   'GET /v1/events/dead-letters': ['admin'],
   'POST /v1/events/dead-letters/replay': ['admin'],
   'GET /v1/users/{userId}/activity': ['serve', 'manage', 'read'],

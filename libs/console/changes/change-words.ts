@@ -23,6 +23,7 @@ export const ACTIONS: Record<Change['action'], string> = {
   'key.create': 'Issued a key',
   'key.revoke': 'Revoked a key',
   'dead_letters.replay': 'Sent failed events again',
+  'file.abandon': 'Gave up a damaged file',
   'user.erase': 'Erased a user',
 };
 

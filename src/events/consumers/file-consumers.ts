@@ -90,6 +90,12 @@ export class FileConsumers {
     );
   }
 
+  /** Spares a lost file to the consumers that would have to read its events. */
+  async forget(db: EntityManager, { id }: EventFile): Promise<void> {
+    const readers = this.registered.filter(({ reads }) => reads !== 'changes').map(({ name }) => name);
+    await db.delete(UnreadFileRow, { consumer: In(readers), fileId: id });
+  }
+
   /** Spares a consumer the files that no worker is reading now. Answers whether that was all of them. */
   async withdraw(consumer: FileConsumer, files: readonly UnreadFile[]): Promise<boolean> {
     let withdrawn = 0;

@@ -1,0 +1,81 @@
+import { Body, Controller, Get, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { Catalogs } from '#catalog';
+import { Clock, formatInstant, instantTextSchema } from '#core';
+import { Sql } from '#sql';
+import { Actor, Operation } from '../access/index.js';
+import { recordChange } from '../audit/index.js';
+
+const MAX_FILES = 500;
+
+const keySchema = z
+  .string()
+  .max(191)
+  .meta({ example: 'events/day=2027-03-01/0b0e8f5c-52a4-4a0e-9d6b-3f1c7a9e2d41.parquet' });
+const damagedFilesSchema = z.object({
+  count: z.int().min(0),
+  items: z
+    .array(z.object({ key: keySchema, foundAt: instantTextSchema }))
+    .meta({ description: `The first ${MAX_FILES}. A key is the file's path below ENDCAP_STORAGE_URL.` }),
+});
+const abandonSchema = z.strictObject({ keys: z.array(keySchema).min(1).max(MAX_FILES) });
+const abandonedSchema = z.object({ abandoned: z.array(keySchema) });
+
+@ApiTags('Events')
+@Controller('v1/damaged-files')
+export class DamagedFilesController {
+  constructor(
+    private readonly catalogs: Catalogs,
+    private readonly sql: Sql,
+    private readonly clock: Clock,
+  ) {}
+
+  @Get()
+  @Operation({
+    summary: 'List the stored files that are missing, or do not match their checksum',
+    description: 'One that is put back from a backup leaves this list by itself, within a minute.',
+    scopes: ['admin'],
+    answers: damagedFilesSchema,
+  })
+  async list(): Promise<z.infer<typeof damagedFilesSchema>> {
+    const files = await this.catalogs.findDamaged();
+    return {
+      count: files.length,
+      items: files
+        .slice(0, MAX_FILES)
+        .map(({ key, damagedAt }) => ({ key, foundAt: formatInstant(damagedAt ?? 0) })),
+    };
+  }
+
+  @Post('abandon')
+  @Operation({
+    summary: 'Give up damaged files that no backup has, so that what waits for them goes on',
+    description:
+      'What they held is lost for good. A file that is not damaged, or is whole again, is left alone.',
+    scopes: ['admin'],
+    body: 'ordinary',
+    idempotent: true,
+    answers: abandonedSchema,
+  })
+  async abandon(
+    @Body({ schema: abandonSchema }) { keys }: z.infer<typeof abandonSchema>,
+    @Actor() actor: string,
+  ): Promise<z.infer<typeof abandonedSchema>> {
+    const abandoned: string[] = [];
+    for (const file of await this.catalogs.findDamaged()) {
+      if (!keys.includes(file.key) || (await this.catalogs.isWhole(file))) continue;
+      await this.sql.transaction(async (db) => {
+        await this.catalogs.catalogOf(file).abandon(db, file);
+        await recordChange(db, {
+          at: this.clock.now(),
+          actor,
+          action: 'file.abandon',
+          before: { key: file.key },
+        });
+      });
+      abandoned.push(file.key);
+    }
+    return { abandoned };
+  }
+}
