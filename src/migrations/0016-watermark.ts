@@ -12,7 +12,6 @@ import {
   primary,
   step,
   text,
-  withDefault,
 } from './steps.js';
 
 export const WATERMARK: readonly Migration[] = [
@@ -40,9 +39,15 @@ export const WATERMARK: readonly Migration[] = [
   dropColumn(1798761716005, 'ledger_cursors', 'restMs'),
   dropColumn(1798761716006, 'ledger_accounts', 'differsSince'),
   addColumn(1798761716007, 'ledger_accounts', 'awaited', nullable(json)),
-  addColumn(1798761716008, 'ledger_accounts', 'idleSpent', withDefault(text(40), 0)),
+  addColumn(1798761716008, 'ledger_accounts', 'agreedDays', nullable(json)),
   addColumn(1798761716009, 'ledger_accounts', 'finalThrough', { ...text(10), default: "''" }),
   step(1798761716010, 'record_final_days', ({ manager }) => manager.transaction(recordFinalDays)),
+  changeRows(
+    1798761716011,
+    'add_cursor_of_whole_searches',
+    "DELETE FROM ledger_cursors WHERE name = 'repeats-in-all-files'",
+    "INSERT INTO ledger_cursors (name, position) SELECT 'repeats-in-all-files', position FROM ledger_cursors WHERE name = 'repeats'",
+  ),
 ];
 
 /**

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, until } from '../support/eventually.ts';
 import { agreeOn, lookUp, reverse } from '../support/money.ts';
@@ -6,7 +6,7 @@ import { useStack } from '../support/stack.ts';
 
 const MINUTE_MS = 60_000;
 const DAY_MS = 86_400_000;
-const stack = useStack({ faults: true });
+const stack = useStack({ faults: true, s3: false });
 let main;
 beforeAll(async () => {
   main = await stack.serve();
@@ -190,4 +190,104 @@ test('a lease whose holder died before it could tell SQL keeps its day from bein
   await lost.start();
   expect((await finalStatementOf('untold', day)).lines).toMatchObject([{ day, charged: '4' }]);
   await lost.stop();
+});
+
+/** Cuts a stored file short, and answers a function that puts it back. */
+function truncate(key) {
+  const path = join(stack.filesFolder, key);
+  const bytes = readFileSync(path);
+  writeFileSync(path, bytes.subarray(0, 100));
+  return () => writeFileSync(path, bytes);
+}
+
+/** Set-aside files are tried again by the clock, so it is moved on until `read` likes what it finds. */
+function whileTimePasses(read, isReady) {
+  return until(() => later(20_000).then(read), isReady);
+}
+
+test('an event file that is truncated before the ledger has read it holds up only the campaign that it has', async () => {
+  const day = await nextEvening();
+  const keys = {};
+  // Keeps every worker from reading event files into the ledger.
+  await eventually(() =>
+    stack.sql("INSERT INTO leases VALUES ('consume/ledger', 'test', ?, ?)", [stack.now(), DAY_MS]),
+  );
+  for (const id of ['older', 'damaged', 'newer']) {
+    await main.campaign(id);
+    await charge(main, id, 'a', '5');
+    const unread = await until(
+      () =>
+        stack.sql(
+          "SELECT storageKey FROM unread_files JOIN event_files ON id = fileId WHERE consumer = 'ledger' AND subjects LIKE ?",
+          [`%"${id}"%`],
+        ),
+      (rows) => rows.length === 1,
+    );
+    keys[id] = unread[0].storageKey;
+  }
+  const putBack = truncate(keys.damaged);
+  await stack.sql("DELETE FROM leases WHERE token = 'test'");
+  await until(() => main.metric('files_set_aside{consumer="ledger"}'));
+  await main.post('/v1/campaigns/damaged/reversals', { id: 'r', spendIds: ['a'] }).expect(202);
+  expect((await reverse(main, 'older', 'r', ['never'])).results).toMatchObject([{ status: 'unknown' }]);
+  await later(DAY_MS);
+  for (const id of ['older', 'newer']) expect(await finalStatementOf(id, day)).toMatchObject({ net: '5' });
+  await expectWaiting(main, 'damaged', 'r');
+  expect((await statementOf('damaged', day)).final).toBe(false);
+
+  putBack();
+  const { lines } = await whileTimePasses(
+    () => statementOf('damaged', day),
+    ({ final }) => final,
+  );
+  expect(lines).toMatchObject([{ day, charged: '5', settled: '0' }]);
+  expect(await reverse(main, 'damaged', 'r', ['a'])).toMatchObject({ amount: '5' });
+});
+
+test('with a file of the ledger damaged, days still close, and its repeats are credited once it is back', async () => {
+  const day = await nextEvening();
+  await main.campaign('searched');
+  await charge(main, 'searched', 'twice', '2');
+  await lookUp(main, 'searched', 'twice');
+  await main.stop();
+  const [newest] = await stack.sql(
+    'SELECT storageKey FROM ledger_files WHERE retiredAt IS NULL ORDER BY lastBatch DESC',
+  );
+  const putBack = truncate(newest.storageKey);
+  main = await stack.serve();
+  await main.get('/v1/campaigns/searched/spends/twice').expect(500, /damaged_file/);
+  await charge(main, 'searched', 'twice', '2');
+  await charge(main, 'searched', 'once', '1');
+  await lookUp(main, 'searched', 'once');
+  await later(16 * MINUTE_MS);
+  const closed = await finalStatementOf('searched', day);
+  expect(closed.net).toBe('5');
+
+  putBack();
+  await whileTimePasses(
+    () => main.budget('searched'),
+    ({ spent }) => spent === '3',
+  );
+  await agreeOn(main, 'searched', '3');
+  expect(await statementOf('searched', day)).toEqual(closed);
+});
+
+test('a reversal just after an upgrade or a restore waits for the messages that were in the queue', async () => {
+  const api = await stack.serve({ role: 'api' });
+  await main.campaign('restored');
+  await main.stop();
+  await charge(api, 'restored', 'a', '7');
+  await api.stop();
+  // An earlier release did not follow its messages, and both an upgrade and a restore migrate its data.
+  await stack.sql('DELETE FROM event_senders');
+  await stack.sql("DELETE FROM migrations WHERE name LIKE 'expect_earlier_messages%'");
+  expect(await stack.run(['migrate'])).toMatchObject({ code: 0 });
+  stopReadingEvents();
+  await main.start();
+  await main.post('/v1/campaigns/restored/reversals', { id: 'r', spendIds: ['a'] }).expect(202);
+  await runsOf('check-senders', 4);
+  await later(2 * 60 * MINUTE_MS);
+  await expectWaiting(main, 'restored', 'r');
+  stack.proxies.sqs.heal();
+  expect(await reverse(main, 'restored', 'r', ['a'])).toMatchObject({ amount: '7' });
 });

@@ -138,6 +138,9 @@ export class Disk {
 
 /** One process: the product's spend processor and lease holders, on the schedule that the flusher and the monitor keep. */
 export class Process {
+  /** Frozen, or cut off from SQL. */
+  isUnheard = false;
+
   /** Undefined if the folder is refused as a copy. */
   static async start(simulation, disk, skewMs) {
     const lock = new JournalLock(disk, simulation.registry, String(simulation.random.next()));
@@ -159,7 +162,7 @@ export class Process {
       clock,
       intervalMs: INTERVAL_MS,
       campaign: () => campaign,
-      hasUnsent: () => disk.unsent.length > 0,
+      hasUnsent: () => disk.unsent.length > 0 || this.isUnheard,
       onChange: (_campaignId, day) => this.announce(day),
       isReplaced: () => this.isReplaced,
       onCopyDetected: () => (this.isReplaced = true),

@@ -1,6 +1,11 @@
 import { maxMicros } from '#core';
 import { addSpend, figuresOf, isWrittenOff, settle } from '../../src/budget/lease/budget.js';
-import { lastEndedDay, newReconciliation, spentThrough } from '../../src/ledger/books/closing.js';
+import {
+  agreedDaysOf,
+  lastEndedDay,
+  newReconciliation,
+  spentThrough,
+} from '../../src/ledger/books/closing.js';
 import { mayHoldCharges } from '../../src/ledger/reversals/reversal-plan.js';
 import { CAMPAIGN_ID } from './budget-fleet.ts';
 
@@ -60,7 +65,7 @@ export class ClosingBooks {
     const through = lastEndedDay(this.campaign, nowMs);
     if (this.row.closedThrough < through) this.#close({ budget, through, isMarkPassed });
     if (rules.isIdle(this.row, [...this.lines.values()], budget))
-      this.row = { ...this.row, reconcileAt: null, idleSpent: budget.spent };
+      this.row = { ...this.row, reconcileAt: null, agreedDays: agreedDaysOf(budget, this.row.closedThrough) };
   }
 
   statement(to, nowMs) {
@@ -101,6 +106,7 @@ export class ClosingBooks {
     this.row = {
       ...this.row,
       closedThrough: through,
+      agreedDays: agreedDaysOf(budget, through),
       unexplained: this.row.unexplained + closing.settle,
       awaited: null,
     };
@@ -109,8 +115,9 @@ export class ClosingBooks {
   #makeFinal(to, nowMs) {
     const { row, rules } = this;
     if (lastEndedDay(this.campaign, nowMs) < to || !rules.isClosedThrough(row, to)) return false;
-    if (rules.hasUntoldSpend(row, figuresOf(this.table.item, nowMs), to)) {
-      this.announce(row.finalThrough);
+    const untold = rules.firstUntoldDay(row, figuresOf(this.table.item, nowMs), to);
+    if (untold !== undefined) {
+      this.announce(untold);
       return false;
     }
     this.row = { ...row, finalThrough: to, closedThrough: row.closedThrough > to ? row.closedThrough : to };

@@ -124,8 +124,6 @@ export class EventStore {
 export class SendingProcess extends Process {
   id = randomUUID();
   numbers = new MessageNumbers();
-  /** Frozen, or cut off from SQL. */
-  isUnheard = false;
   #unannounced = [];
 
   constructor(simulation, ...rest) {

@@ -220,20 +220,23 @@ test('through faults, what is final never changes or lacks money, no spend is ca
   expect(finals.filter((count) => count > 3).length).toBeGreaterThan(finals.length / 4);
 }, 600_000);
 
+test('a day that a clock ahead has closed is not final while later spend for it is in the queue', () =>
+  simulate(201).then((finals) => expect(finals).toBeGreaterThan(0)));
+
 test.each([
   [
-    'a campaign that goes idle while its spend is in the queue',
-    { isIdle: (row, lines, budget) => closing.isIdle(row, lines, { ...budget, spent: sumOf(lines) }) },
+    'a day that closes although the budget has more than the ledger',
+    { decideClosing: (facts) => ignoreDifference(closing.decideClosing(facts)) },
     /lacks money/,
   ],
-  ['a statement that does not read the budget', { hasUntoldSpend: () => false }, /lacks money/],
+  ['a statement that does not read the budget', { firstUntoldDay: () => undefined }, /lacks money/],
   [
     'a closed day that cannot be opened again',
     {
       bookingDay: (row, day) => closing.bookingDay({ ...row, finalThrough: row.closedThrough }, day),
       reopened: wakeOnly,
     },
-    /lacks money/,
+    /lacks money|final: false/,
   ],
   ['late money that is booked on a final day', { bookingDay: (_row, day) => day }, /changed/],
   ['a watermark that does not wait for the queue', { lowestPassedMark: () => Infinity }, /unknown|erased/],
@@ -245,8 +248,8 @@ test.each([
   600_000,
 );
 
-function sumOf(lines) {
-  return lines.reduce((sum, { charged, settled }) => sum + charged + settled, 0n);
+function ignoreDifference(decision) {
+  return decision.outcome === 'needs_mark' ? { outcome: 'close', settle: 0n } : decision;
 }
 
 function wakeOnly(row) {

@@ -45,7 +45,8 @@ export function moneyFlows(traffic) {
       ({ status }) => status === 'done',
       MAX_WAIT_MS,
     );
-    for (const { spendId, status } of results.filter((result) => result.status !== 'unknown')) {
+    for (const { spendId, status } of results) {
+      assert.notEqual(status, 'unknown', `${spendId} was accepted, and called unknown`);
       assert.equal(status === 'already_reversed', reversed.has(spendId), `${spendId} was ${status}`);
       reversed.add(spendId);
     }

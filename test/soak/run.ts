@@ -1,16 +1,20 @@
-// Mixed traffic on a fleet, while its processes are killed and its stores go away. See docs/operations.md.
+// Mixed traffic on a fleet, while its processes are killed or frozen, its clocks jump, and its stores fail. See docs/operations.md.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { until } from '../support/eventually.ts';
 import { Random, times } from '../support/random.ts';
 import { MYSQL_URL, Stack } from '../support/stack.ts';
-import { Traffic } from './traffic.ts';
+import { faultsOf } from './faults.ts';
+import { MET_DAMAGE, Traffic } from './traffic.ts';
 
 const { values } = parseArgs({
-  options: { minutes: { type: 'string', default: '10' }, seed: { type: 'string', default: '1' } },
+  options: {
+    minutes: { type: 'string', default: '10' },
+    seed: { type: 'string', default: '1' },
+    /** A pattern for the names of the faults to use. */
+    faults: { type: 'string', default: '' },
+  },
 });
 const seconds = Number(values.minutes) * 60;
 const random = new Random(Number(values.seed));
@@ -22,62 +26,13 @@ const stack = await new Stack().start({
 });
 const mishaps = new Map();
 
-async function away(proxy) {
-  proxy.goDown();
-  await setTimeout(random.int(4000, 15_000));
-  proxy.heal();
-}
-
-async function flaky(proxy) {
-  proxy.rule = () =>
-    random.chance(0.25) ? random.pick(['lose-request', 'lose-reply', 'lose-reply', 'hang']) : undefined;
-  await setTimeout(8000);
-  proxy.heal();
-}
-
 try {
   const apis = await Promise.all(times(2, () => stack.serve({ role: 'api' })));
   const workers = await Promise.all(times(2, () => stack.serve({ role: 'worker' })));
-  const { sql, dynamodb, sqs, s3 } = stack.proxies;
-  const restart = async (instances, signal) => {
-    const instance = random.pick(instances);
-    assert.equal(
-      await instance.stop(signal),
-      signal === 'SIGTERM' ? 0 : signal,
-      instance.child.output.slice(-2000),
-    );
-    await instance.start();
-  };
-  const startCopy = async () => {
-    const { child, options } = random.pick(apis);
-    const ENDCAP_DATA_DIR = join(stack.folder, `copy-${stack.now()}`);
-    child.process.kill('SIGSTOP');
-    execFileSync('cp', ['-a', options.env.ENDCAP_DATA_DIR, ENDCAP_DATA_DIR]);
-    child.process.kill('SIGCONT');
-    assert.match(
-      (await stack.run(['serve', '--role', 'api'], { ENDCAP_DATA_DIR, PORT: '0' })).output,
-      /is a copy/,
-    );
-  };
-  const kinds = Object.entries({
-    'data folder copied': startCopy,
-    'clocks 16 minutes on, so that instances forget ids': () => stack.setClock(stack.now() + 16 * 60_000),
-    'API instance killed': () => restart(apis, 'SIGKILL'),
-    'SQL away': () => away(sql),
-    'worker killed': () => restart(workers, 'SIGKILL'),
-    'DynamoDB away': () => away(dynamodb),
-    'process stopped': () => restart([...apis, ...workers], 'SIGTERM'),
-    'SQS away': () => away(sqs),
-    'S3 away': () => away(s3),
-    'DynamoDB and SQS losing calls, and a kill': () =>
-      Promise.all([
-        flaky(dynamodb),
-        flaky(sqs),
-        setTimeout(3000).then(() => restart([...apis, ...workers], 'SIGKILL')),
-      ]),
-  });
-
   const traffic = new Traffic(apis, random, seconds);
+  const kinds = Object.entries(faultsOf({ stack, apis, workers, traffic, random })).filter(([name]) =>
+    new RegExp(values.faults).test(name),
+  );
   const flows = await traffic.setUp(stack);
   const endsAt = performance.now() + seconds * 1000;
   const repeat = async (step, gapMs) => {
@@ -104,7 +59,7 @@ try {
   assert.deepEqual(traffic.surprises, []);
   await until(
     () => stack.sql("SELECT kind, status, error FROM jobs WHERE status <> 'done'"),
-    (jobs) => jobs.length === 0,
+    (jobs) => jobs.every(({ kind, error }) => kind === 'report-queries' && MET_DAMAGE.test(error)),
   );
   assert.equal(await stack.queueDepth('events-dead-letters'), 0);
   console.log('The ledger holds.');

@@ -7,7 +7,11 @@ import { erasures } from './erasures.ts';
 import { history, segments } from './imports.ts';
 import { moneyFlows } from './money.ts';
 import { pricedEvents } from './priced-events.ts';
+import { statements } from './statements.ts';
 import { MAX_WAIT_MS } from './waiting.ts';
+
+/** A report fails rather than leave out a damaged file's events. */
+export const MET_DAMAGE = /is missing or damaged/;
 
 const LIST_SIZE = 300;
 const SUMMARY = {
@@ -25,6 +29,8 @@ export class Traffic {
   /** Answers that no fault excuses. */
   surprises = [];
   answers = 0;
+  /** By how much the service's clocks are ahead of the true time. */
+  clockErrorMs = 0;
 
   constructor(apis, random, seconds) {
     this.apis = apis;
@@ -57,6 +63,8 @@ export class Traffic {
       await erasures(this, stack),
       this.reports(),
       this.feeds(),
+      // Last, since its check moves the clock on.
+      ...(await statements(this, stack)),
     ];
   }
 
@@ -180,11 +188,12 @@ export class Traffic {
     const check = async (api) => {
       const queries = await until(
         () => api.readAll('/v1/reports/queries', 500),
-        (all) => all.every(({ status }) => status === 'processed'),
+        (all) =>
+          all.every(({ status, error }) => status === 'processed' || MET_DAMAGE.test(JSON.stringify(error))),
         MAX_WAIT_MS,
       );
       assert.equal(queries.length, submitted);
-      for (const query of queries) {
+      for (const query of queries.filter(({ status }) => status === 'processed')) {
         const [summary, { list }] = (await api.query(query)).endpoints.map(({ result }) => result);
         assert.equal(
           Number(summary.spend),

@@ -2,6 +2,7 @@ import type { FactoryProvider } from '@nestjs/common';
 import { Clock } from '#core';
 import { DataFolder, Log, Metrics, Settings } from '#runtime';
 import { CampaignSnapshot, takesSpend } from '../../campaign/index.js';
+import { SenderReporter } from '../../events/index.js';
 import { BudgetChanges } from '../budget-changes.js';
 import { JournalGuard } from '../journal/journal-guard.js';
 import { SqliteJournal } from '../journal/sqlite-journal.js';
@@ -43,6 +44,7 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
     inject: [
       SqliteJournal,
       JournalGuard,
+      SenderReporter,
       BudgetChanges,
       DynamoBudgetStore,
       CampaignSnapshot,
@@ -54,6 +56,7 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
     useFactory: (
       journal: SqliteJournal,
       guard: JournalGuard,
+      sender: SenderReporter,
       changes: BudgetChanges,
       store: DynamoBudgetStore,
       snapshot: CampaignSnapshot,
@@ -68,7 +71,8 @@ export const SPEND_PROVIDERS: FactoryProvider[] = [
         clock,
         intervalMs: settings.flushMs,
         campaign: (id) => snapshot.get(id),
-        hasUnsent: (id) => journal.hasUnsent(id),
+        // Spends that the watermark may not be following count as unsent, so that the budget still shows them.
+        hasUnsent: (id) => journal.hasUnsent(id) || sender.isUnheard,
         onChange: (id, day) => changes.announce(id, day),
         isReplaced: () => guard.isReplaced,
         onCopyDetected: () => guard.giveUp(),

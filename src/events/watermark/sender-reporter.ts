@@ -13,6 +13,8 @@ import { forgetPassedMarks, latestMark } from './watermark.js';
 const HEARTBEAT_MS = 1000;
 /** A heartbeat goes out without a new report if the queue is slower than this. */
 const REPORT_WAIT_MS = 500;
+/** Well short of the time after which workers give a silent sender up. */
+const UNHEARD_MS = 3 * HEARTBEAT_MS;
 const FLUSH_WAIT_MS = 3000;
 /** The consumers of event files whose work a flush promises to show. */
 const FLUSHED_CONSUMERS = ['activity', 'ledger'];
@@ -31,6 +33,7 @@ export class SenderReporter implements OnApplicationBootstrap, OnApplicationShut
   private outbox: Outbox | undefined;
   private latest: SenderReport = { mark: 0, lastMessage: 0 };
   private mark = 0;
+  private reportedAt = 0;
 
   constructor(
     private readonly publisher: EventPublisher,
@@ -39,6 +42,11 @@ export class SenderReporter implements OnApplicationBootstrap, OnApplicationShut
     private readonly settings: Settings,
     private readonly clock: Clock,
   ) {}
+
+  /** Whether SQL has not heard from this instance lately, in which case the watermark may not be following its messages. */
+  get isUnheard(): boolean {
+    return this.clock.monotonic() - this.reportedAt > UNHEARD_MS;
+  }
 
   /** Call it while the modules start. */
   register(outbox: Outbox): void {
@@ -90,6 +98,7 @@ export class SenderReporter implements OnApplicationBootstrap, OnApplicationShut
     if (!(await this.sql.run(heartbeat)))
       await this.sql.transaction((db) => this.join(db).then(() => heartbeat(db)));
     numbers.forgetFailed(failed);
+    this.reportedAt = this.clock.monotonic();
   });
 
   private readonly prepareReport = coalesce(async () => {

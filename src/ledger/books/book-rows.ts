@@ -76,8 +76,8 @@ export class ReconciliationRow {
   @TextColumn(10) finalThrough!: string;
   /** When to compare the ledger with the budget next. Null while the campaign is idle: it has no money under way. */
   @IntegerColumn({ nullable: true }) reconcileAt!: number | null;
-  /** The budget's `spent` when the campaign last became idle. */
-  @MicrosColumn() idleSpent!: Micros;
+  /** The budget's micros for each of its latest days, as they were when they last agreed with the ledger. */
+  @JsonColumn({ nullable: true }) agreedDays!: Readonly<Record<string, string>> | null;
   /** The newest version of the budget whose settlements the ledger has booked. */
   @IntegerColumn() budgetVersion!: number;
   /** The number of the campaign's last entry that the budget has to apply. */

@@ -20,7 +20,7 @@ export function newReconciliation(campaignId: string, finalThrough: string): Rec
     closedThrough: finalThrough,
     finalThrough,
     reconcileAt: null,
-    idleSpent: 0n,
+    agreedDays: null,
     budgetVersion: 0,
     lastCredit: 0,
     unexplained: 0n,
@@ -136,13 +136,24 @@ export function isClosedThrough({ closedThrough, reconcileAt }: Reconciliation, 
   return reconcileAt === null || closedThrough >= to;
 }
 
+/** What to store as `agreedDays` when the days up to `through` are closed. */
+export function agreedDaysOf({ spentByDay }: BudgetFigures, through: string): Record<string, string> {
+  const days = Object.entries(spentByDay).filter(([day]) => day <= through);
+  return Object.fromEntries(days.map(([day, micros]) => [day, String(micros)]));
+}
+
 /**
- * Whether the budget has money for the days up to `to` that the ledger was never told of, as when an instance took a
- * lease while SQL was down. A statement asks this before it calls closed days final.
+ * The first day up to `to` for which the budget has money that the ledger was never told of, as when an instance took a
+ * lease while SQL was down. A statement looks for one before it calls closed days final.
  */
-export function hasUntoldSpend(reconciliation: Reconciliation, budget: BudgetFigures, to: string): boolean {
-  return (
-    budget.holdings.some((held) => held.day <= to && isOutstanding(held, reconciliation)) ||
-    (reconciliation.reconcileAt === null && budget.spent !== reconciliation.idleSpent)
-  );
+export function firstUntoldDay(
+  reconciliation: Reconciliation,
+  budget: BudgetFigures,
+  to: string,
+): string | undefined {
+  const leased = budget.holdings.filter((held) => isOutstanding(held, reconciliation)).map(({ day }) => day);
+  const spent = Object.entries(budget.spentByDay)
+    .filter(([day, micros]) => micros !== BigInt(reconciliation.agreedDays?.[day] ?? 0))
+    .map(([day]) => day);
+  return [...leased, ...spent].sort().find((day) => day <= to);
 }

@@ -16,7 +16,14 @@ import {
 } from './book-rows.js';
 import { Bookkeeper, newWriter } from './bookkeeper.js';
 import type { BudgetFigures } from './budget-reader.js';
-import { type Closing, type ClosingFacts, decideClosing, isIdle, spentThrough } from './closing.js';
+import {
+  type Closing,
+  type ClosingFacts,
+  agreedDaysOf,
+  decideClosing,
+  isIdle,
+  spentThrough,
+} from './closing.js';
 import { cursorPosition } from './cursors.js';
 import { settlementOf } from './entries.js';
 import { lockLedger } from './ledger-counters.js';
@@ -67,7 +74,7 @@ export class Reconciliations {
       const current = await db.findOneByOrFail(ReconciliationRow, { campaignId });
       if (current.reconcileAt !== taken.reconcileAt) return;
       const next = isIdle(current, await db.findBy(DayRow, { campaignId }), budget)
-        ? { reconcileAt: null, idleSpent: budget.spent }
+        ? { reconcileAt: null, agreedDays: agreedDaysOf(budget, current.closedThrough) }
         : { reconcileAt: dueAt };
       await db.update(ReconciliationRow, { campaignId }, next);
     });
@@ -135,7 +142,7 @@ export class Reconciliations {
         await db.update(ReconciliationRow, { campaignId }, { awaited });
       }
       if (closing.outcome === 'close' && reconciliation.closedThrough < through)
-        await this.closeDays(db, campaign, reconciliation, through, closing.settle);
+        await this.closeDays(db, campaign, reconciliation, { budget, through }, closing.settle);
       return closing;
     });
   }
@@ -144,7 +151,7 @@ export class Reconciliations {
     db: EntityManager,
     campaign: Campaign,
     { campaignId, closedThrough, unexplained }: Reconciliation,
-    through: string,
+    { budget, through }: Pick<ClosingFacts, 'budget' | 'through'>,
     settle: Micros,
   ): Promise<void> {
     // What a campaign spent before there was a ledger, and retention has deleted since, is booked on its first day.
@@ -166,7 +173,12 @@ export class Reconciliations {
     await db.update(
       ReconciliationRow,
       { campaignId },
-      { closedThrough: through, unexplained: unexplained + settle, awaited: null },
+      {
+        closedThrough: through,
+        agreedDays: agreedDaysOf(budget, through),
+        unexplained: unexplained + settle,
+        awaited: null,
+      },
     );
   }
 }

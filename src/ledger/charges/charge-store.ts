@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Catalogs } from '#catalog';
-import { Clock } from '#core';
+import { Catalogs, DamagedFileError } from '#catalog';
 import { DuckDb, type Session } from '#duckdb';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
@@ -16,6 +15,12 @@ const ROW_GROUP_SIZE = 32_768;
 export const CHARGE_FIELDS = `charge, campaign_id AS campaignId, spend_id AS spendId, micros, accepted_ms::DOUBLE AS acceptedAt,
   at_ms::DOUBLE AS "at", day, dimensions, window_ms::DOUBLE AS windowMs, if(credited, 'repeat', NULL) AS correction`;
 
+export interface FoundCharges {
+  readonly charges: readonly Charge[];
+  /** Files that may hold more of them, and cannot be read. */
+  readonly damaged: readonly ChargeFile[];
+}
+
 /** Writes and searches the files of charges. */
 @Injectable()
 export class ChargeStore {
@@ -25,7 +30,6 @@ export class ChargeStore {
     private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
-    private readonly clock: Clock,
   ) {}
 
   /** Stores the rows of a session's table that lie in the range. Undefined if there are none. The caller lists the file in SQL. */
@@ -46,13 +50,37 @@ export class ChargeStore {
     return { ...(await this.catalog.store(path, 'parquet')), ...figures, ...range };
   }
 
-  /** The charges of these spends in the last 35 days, without the corrections that SQL has. */
-  async find(campaignId: string, spendIds: readonly string[], signal: AbortSignal): Promise<Charge[]> {
+  /** Finds the charges of these spends in the 35 days before `nowMs`, without the corrections that SQL has. */
+  async find(
+    campaignId: string,
+    spendIds: readonly string[],
+    nowMs: number,
+    signal: AbortSignal,
+  ): Promise<FoundCharges> {
     const hashes = spendIds.map((spendId) => hashOf({ campaignId, spendId }));
-    const recent = await this.sql.run((db) => chargeFilesSince(db, this.clock.now() - REPEAT_WINDOW_MS));
-    const files = recent.filter(({ fromHash, toHash }) =>
-      hashes.some((hash) => hash >= fromHash && hash < toHash),
+    const recent = await this.sql.run((db) => chargeFilesSince(db, nowMs - REPEAT_WINDOW_MS));
+    const { intact = [], damaged = [] } = Object.groupBy(
+      recent.filter(({ fromHash, toHash }) => hashes.some((hash) => hash >= fromHash && hash < toHash)),
+      ({ damagedAt }) => (damagedAt === null ? 'intact' : 'damaged'),
     );
+    try {
+      return { charges: await this.search(intact, { campaignId, spendIds, hashes }, signal), damaged };
+    } catch (error) {
+      if (!(error instanceof DamagedFileError)) throw error;
+      // The file is listed as damaged by now.
+      return this.find(campaignId, spendIds, nowMs, signal);
+    }
+  }
+
+  private async search(
+    files: readonly ChargeFile[],
+    {
+      campaignId,
+      spendIds,
+      hashes,
+    }: { campaignId: string; spendIds: readonly string[]; hashes: readonly number[] },
+    signal: AbortSignal,
+  ): Promise<Charge[]> {
     if (files.length === 0) return [];
     using pinned = this.catalogs.pin();
     const paths = await pinned.paths(files);

@@ -1,6 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
-import { IsNull, MoreThan } from 'typeorm';
+import { type EntityManager, IsNull, MoreThan } from 'typeorm';
 import { Catalogs } from '#catalog';
 import { Clock, HOUR_MS } from '#core';
 import { DuckDb, type Parameters, type Session, type Workload } from '#duckdb';
@@ -75,31 +75,31 @@ export class RepeatFinder implements OnApplicationBootstrap {
 
   private async runIfDue(search: Search, signal: AbortSignal): Promise<void> {
     const through = await this.sql.run(lastBatch);
-    const after = await this.sql.run((db) => cursorPosition(db, search.cursor));
+    const cursors = await this.sql.run((db) => cursorsOf(db, search));
+    const after = await this.sql.run((db) => cursorPosition(db, cursors[0]));
     if (after >= through) return;
     await using lease = await this.leases.take(`find-${search.cursor}`, { signal });
     if (lease === undefined) return;
     const startedAt = this.clock.monotonic();
-    const charges = await this.creditRepeats(search, after, lease.signal);
-    const ms = Math.round(this.clock.monotonic() - startedAt);
-    await lease.commit((db) => advanceCursor(db, search.cursor, through));
+    const files = await this.sql.run((db) => filesAround(db, after, search.windowMs));
+    const intact = files.filter(({ damagedAt }) => damagedAt === null);
+    await this.creditRepeats(intact, after, search.workload, lease.signal);
+    const [ms, charges] = [Math.round(this.clock.monotonic() - startedAt), countCharges(intact)];
+    await lease.commit(async (db) => {
+      for (const cursor of intact.length < files.length ? [search.cursor] : cursors)
+        await advanceCursor(db, cursor, through);
+    });
     await lease.release(Math.min(MAX_REST_MS, REST_FACTOR * ms, charges / MIN_CHARGES_PER_REST_MS));
     if (ms >= 1000) this.log.info({ search: search.cursor, charges, ms }, 'searched the ledger for repeats');
   }
 
-  /** Compares the batches after `after` with all charges around them, and answers how many those were. */
+  /** Compares the charges of the batches after `after` with all the others in the files. */
   private async creditRepeats(
-    { windowMs, workload }: Search,
+    files: readonly ChargeFile[],
     after: number,
+    workload: Workload,
     signal: AbortSignal,
-  ): Promise<number> {
-    const files = await this.sql.run(async (db) => {
-      const earliest = await db.findOne(ChargeFileRow, {
-        where: { retiredAt: IsNull(), lastBatch: MoreThan(after) },
-        order: { firstAt: 'ASC' },
-      });
-      return earliest === null ? [] : chargeFilesSince(db, earliest.firstAt - windowMs);
-    });
+  ): Promise<void> {
     const isNew = (file: ChargeFile): boolean => file.lastBatch > after;
     const load = Math.max(
       1,
@@ -116,7 +116,6 @@ export class RepeatFinder implements OnApplicationBootstrap {
         this.creditInSlice(session, { all, added, after, ...range }),
       );
     }
-    return countCharges(files);
   }
 
   private async creditInSlice(session: Session, parameters: Parameters): Promise<void> {
@@ -152,4 +151,24 @@ export class RepeatFinder implements OnApplicationBootstrap {
       this.credited.inc(credited);
     }
   }
+}
+
+/**
+ * The cursor that a search starts from, and any other that it advances. A search leaves damaged files out, so that days
+ * go on closing. Once they are back, the full search starts again from where it last had every file.
+ */
+async function cursorsOf(db: EntityManager, { cursor }: Search): Promise<[CursorName, ...CursorName[]]> {
+  return cursor === 'repeats' &&
+    !(await db.existsBy(ChargeFileRow, { retiredAt: IsNull(), damagedAt: MoreThan(0) }))
+    ? ['repeats-in-all-files', cursor]
+    : [cursor];
+}
+
+/** The files that hold the batches after `after`, or charges from up to `windowMs` before those. */
+async function filesAround(db: EntityManager, after: number, windowMs: number): Promise<ChargeFile[]> {
+  const earliest = await db.findOne(ChargeFileRow, {
+    where: { retiredAt: IsNull(), lastBatch: MoreThan(after) },
+    order: { firstAt: 'ASC' },
+  });
+  return earliest === null ? [] : chargeFilesSince(db, earliest.firstAt - windowMs);
 }

@@ -4,7 +4,7 @@ import { Clock, DAY_MS, calendarDay } from '#core';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Sql, upsertAll } from '#sql';
 import { CampaignSnapshot } from '../../campaign/index.js';
-import { hasBeenRead, takeMark, watchedJournals } from '../../events/index.js';
+import { FleetClock, hasBeenRead, takeMark, watchedJournals } from '../../events/index.js';
 import { lockLedger } from '../books/ledger-counters.js';
 import { ReconciliationRow } from '../books/book-rows.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
@@ -42,6 +42,7 @@ export class ReversalWorker implements JobKind<object, ReversalState>, OnApplica
     private readonly store: ChargeStore,
     private readonly snapshot: CampaignSnapshot,
     private readonly sql: Sql,
+    private readonly fleetClock: FleetClock,
     private readonly clock: Clock,
   ) {}
 
@@ -58,10 +59,12 @@ export class ReversalWorker implements JobKind<object, ReversalState>, OnApplica
     const spendIds = items.map(({ spendId }) => spendId);
     // Asked before the search, so that charges which enter during it are not missed.
     const isComplete = await this.hasAllCharges(campaignId, mark);
-    const found = await this.store.find(campaignId, spendIds, job.signal);
+    // An instance whose clock ran ahead must not make a spend seem too old to reverse.
+    const askedAt = Math.min(createdAt, this.fleetClock.now());
+    const { charges, damaged } = await this.store.find(campaignId, spendIds, askedAt, job.signal);
     const plan = async (db: EntityManager): Promise<ReversalPlan> =>
-      planReversal(spendIds, await withCorrections(db, found), createdAt);
-    if (!isComplete && (await this.sql.run(plan)).outcomes.includes('unknown'))
+      planReversal(spendIds, await withCorrections(db, charges), askedAt);
+    if ((!isComplete || damaged.length > 0) && (await this.sql.run(plan)).outcomes.includes('unknown'))
       return job.resumeIn(RETRY_MS, { mark });
 
     await job.finish({}, async (db) => {

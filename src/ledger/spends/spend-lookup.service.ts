@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { assertIntact } from '#catalog';
 import {
   Clock,
   NOT_FOUND,
@@ -46,12 +47,16 @@ export class SpendLookupService {
     if (this.duckDb.waiting('lookup') >= MAX_WAITING)
       throw OVERLOADED.because('Too many look-ups are waiting.');
     const deadline = AbortSignal.timeout(DEADLINE_MS);
-    const charges = await this.store.find(campaignId, [spendId], deadline).catch((error: unknown) => {
-      throw error instanceof EngineExitError || deadline.aborted
-        ? UNAVAILABLE.because('The ledger is too busy. Repeat the request.')
-        : error;
-    });
-    const spend = currentSpend(await this.sql.run((db) => withCorrections(db, charges)), this.clock.now());
+    const now = this.clock.now();
+    const { charges, damaged } = await this.store
+      .find(campaignId, [spendId], now, deadline)
+      .catch((error: unknown) => {
+        throw error instanceof EngineExitError || deadline.aborted
+          ? UNAVAILABLE.because('The ledger is too busy. Repeat the request.')
+          : error;
+      });
+    const spend = currentSpend(await this.sql.run((db) => withCorrections(db, charges)), now);
+    if (spend === undefined) assertIntact(damaged);
     if (spend === undefined)
       throw NOT_FOUND.because(
         'The campaign was not charged under this id in the last 35 days. A new charge shows within 10 s.',

@@ -1,5 +1,6 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { DAMAGED_FILE } from '#catalog';
 import { NOT_FOUND } from '#core';
 import { IdParam } from '#http';
 import { Operation, READERS } from '../../access/index.js';
@@ -17,7 +18,7 @@ export class SpendsController {
     description: 'Any instance has it within 10 s of the charge.',
     scopes: ['serve', ...READERS],
     answers: chargedSpendSchema,
-    problems: [NOT_FOUND],
+    problems: [NOT_FOUND, DAMAGED_FILE],
   })
   find(
     @CampaignId() id: string,

@@ -7,7 +7,7 @@ import { FleetClock } from '../../events/index.js';
 import { type Reconciliation, ReconciliationRow } from '../books/book-rows.js';
 import { Bookkeeper } from '../books/bookkeeper.js';
 import { BudgetReader } from '../books/budget-reader.js';
-import { hasUntoldSpend, isClosedThrough, lastEndedDay, newReconciliation } from '../books/closing.js';
+import { firstUntoldDay, isClosedThrough, lastEndedDay, newReconciliation } from '../books/closing.js';
 import { lastFinalDay, lockLedger, raiseLastFinalDay } from '../books/ledger-counters.js';
 
 /** Twelve hours behind UTC: the last zone in which a day ends. */
@@ -45,15 +45,13 @@ export class Finality {
     return this.sql.transaction(async (db) => {
       await lockLedger(db);
       const current = await notYetFinal(db, period, campaigns);
-      const untold = current.filter((reconciliation) => {
+      const untold = current.flatMap((reconciliation) => {
         const budget = budgets.get(reconciliation.campaignId);
-        return budget === undefined || hasUntoldSpend(reconciliation, budget, to);
+        // Without a budget, the campaign was made just now.
+        const day = budget && firstUntoldDay(reconciliation, budget, to);
+        return day === undefined ? [] : [{ campaignId: reconciliation.campaignId, day }];
       });
-      // The budget does not say which of the days has the money, so all that are not final are closed afresh.
-      await this.books.openDays(
-        db,
-        untold.map((doubted) => ({ campaignId: doubted.campaignId, day: doubted.finalThrough })),
-      );
+      await this.books.openDays(db, untold);
       if (untold.length > 0 || !current.every((reconciliation) => isClosedThrough(reconciliation, to)))
         return false;
       await recordFinal(db, period);
