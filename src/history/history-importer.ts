@@ -7,7 +7,8 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { InvalidFileError } from '#tabular';
 import { type ImportState, NOTHING_IMPORTED, importFailure } from '../imports/index.js';
-import { BatchIngestor, catalogVersion, liveFiles, loadBatch } from '../events/index.js';
+import { BatchIngestor, catalogVersion, liveFiles, loadBatch, markErased } from '../events/index.js';
+import { ErasureGate } from '../privacy/index.js';
 import {
   type Fingerprint,
   daysOf,
@@ -24,7 +25,7 @@ import { countSkipped, previewOfEvents, previewOfLayout } from './history-previe
 import type { HistoryReader } from './history-reader.js';
 import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
 import { dropImportedContents, dropImportedIds, dropRepeatsInFile } from './repeated-rows.js';
-import { SharedEventStore } from './shared-events.js';
+import { SharedEventCatalog } from './shared-events.js';
 
 /** What comparing a file with the earlier imports has shown. */
 interface Comparison {
@@ -42,7 +43,8 @@ export class HistoryImporter {
   constructor(
     private readonly loader: HistoryLoader,
     private readonly ingestor: BatchIngestor,
-    private readonly shared: SharedEventStore,
+    private readonly shared: SharedEventCatalog,
+    private readonly gate: ErasureGate,
     private readonly duckDb: DuckDb,
     private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
@@ -68,10 +70,11 @@ export class HistoryImporter {
         importId: job.id,
         idPrefix: reader.hasIds ? '' : `${job.id.slice(0, 23)}:`,
       });
+      await markErased(session, this.gate);
       job.show(0.8);
       let totals: EventTotals | undefined;
       try {
-        if (reader.hasIds) await dropRepeatsInFile(session);
+        if (reader.hasIds) await dropRepeatsInFile(session, await this.gate.salt());
         totals = await totalsOf(session, 'batch');
         const comparison = totals
           ? await this.compare(session, reader, totals, earlier, job.input)
@@ -107,7 +110,7 @@ export class HistoryImporter {
     let shared = 0;
     if (paths.length > 0)
       shared = await (hasIds
-        ? dropImportedIds(session, paths, near)
+        ? dropImportedIds(session, paths, near, await this.gate.salt())
         : dropImportedContents(session, paths, fingerprint));
     // Only now for a file with ids, whose digest leaves most of their contents to that comparison.
     return isRepeated ? NOTHING_NEW : { fingerprint, shared };
@@ -130,7 +133,7 @@ export class HistoryImporter {
     });
     if (fingerprint === undefined) return job.finish(stateOf(0));
     if (job.input.dryRun) return job.finish(stateOf(await this.ingestor.countNew(session)));
-    if (shared > 0) await this.shared.save(session, job.id);
+    const sharedFiles = shared === 0 ? [] : [await this.shared.save(session, job.id, 'shared')];
     const record = {
       ...fingerprint,
       id: job.id,
@@ -142,6 +145,7 @@ export class HistoryImporter {
     await this.ingestor.admit(session, (changes, added) =>
       job.finish(stateOf(added), async (db) => {
         await changes(db);
+        await this.shared.add(db, sharedFiles);
         await db.insert(HistoryImportRow, { ...record, addedIn: added === 0 ? 0 : await catalogVersion(db) });
       }),
     );

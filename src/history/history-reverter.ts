@@ -21,16 +21,18 @@ import {
   type Rewrite,
   activitySince,
   dayOf,
+  lastingId,
   liveFiles,
   queryFiles,
   rewriteOf,
+  sameStoredEvent,
   scanEvents,
   scanParquet,
 } from '../events/index.js';
+import { ErasureGate } from '../privacy/index.js';
 import { daysOf, importsNear } from './earlier-imports.js';
 import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
-import { sameRow } from './repeated-rows.js';
-import { SharedEventStore } from './shared-events.js';
+import { SharedEventCatalog } from './shared-events.js';
 
 export interface RevertState extends ImportState {
   /** Set once analytics has lost the events: the first day whose activity still has them. */
@@ -51,9 +53,10 @@ const COPY_WAIT_MS = 500;
 export class HistoryReverter {
   constructor(
     private readonly rewriter: FileRewriter,
-    private readonly shared: SharedEventStore,
+    private readonly shared: SharedEventCatalog,
     private readonly activity: ActivityWriter,
     private readonly consumers: FileConsumers,
+    private readonly gate: ErasureGate,
     private readonly duckDb: DuckDb,
     private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
@@ -72,7 +75,10 @@ export class HistoryReverter {
   private async removeEvents(job: RevertJob, target: HistoryImport): Promise<void> {
     const others = (await this.sql.run(activeImports)).filter(({ id }) => id !== target.id);
     await this.duckDb.run('import', job.signal, async (session) => {
-      await this.shared.loadHeirs(session, importsNear(others, target));
+      await this.shared.loadHeirs(
+        session,
+        importsNear(others, target).map(({ id }) => id),
+      );
       await this.rewriter.replace(
         session,
         () => this.plan(session, target),
@@ -84,6 +90,7 @@ export class HistoryReverter {
               hook: async (db) => {
                 const revertedIn = await change(db);
                 await db.update(HistoryImportRow, { id: target.id }, { revertedIn });
+                await this.shared.retire(db, await this.shared.filesOf(db, [target.id]));
                 // The retired files say what to take out of activity.
                 await db.insert(PinnedVersionRow, { jobId: job.id, version: revertedIn - 1 });
               },
@@ -97,18 +104,19 @@ export class HistoryReverter {
     session: Session,
     target: HistoryImport,
   ): Promise<{ rewrites: Rewrite[]; removed: number }> {
-    const parameters = { importId: target.id };
+    const parameters = { importId: target.id, salt: await this.gate.salt() };
+    const withHeirs = `stored LEFT JOIN heirs ON ${sameStoredEvent('stored', 'heirs', lastingId)}`;
     const files = await this.sql.run((db) => liveFiles(db, daysOf(target, DAY_MS)));
     const counts = await queryFiles<{ removed: bigint }>(
       session,
       this.catalogs,
       files,
       `SELECT filename, count(*) FILTER (heir IS NULL) AS removed
-       FROM ${scanEvents('$paths')} stored LEFT JOIN heirs ON ${sameRow('stored', 'heirs')} WHERE import_id = $importId GROUP BY filename`,
+       FROM ${scanEvents('$paths')} ${withHeirs} WHERE import_id = $importId GROUP BY filename`,
       parameters,
     );
     const select = `SELECT stored.* REPLACE (if(import_id = $importId, heir, import_id) AS import_id)
-      FROM ${scanParquet('$inputs')} stored LEFT JOIN heirs ON ${sameRow('stored', 'heirs')}
+      FROM ${scanParquet('$inputs')} ${withHeirs}
       WHERE import_id IS DISTINCT FROM $importId OR heir IS NOT NULL`;
     return {
       rewrites: counts.map(({ file, removed }) => ({
@@ -164,7 +172,7 @@ export class HistoryReverter {
     };
     const former = `(FROM ${scanParquet('$retired')} WHERE import_id = $importId AND ${activityCondition(this.clock.now())}) former`;
     const stored = `${live.length === 0 ? NO_EVENTS : scanParquet('$live')} stored`;
-    const isSame = `${sameRow('stored', 'former')} AND stored.user_id = former.user_id`;
+    const isSame = `${sameStoredEvent('stored', 'former')} AND stored.user_id = former.user_id`;
     await this.duckDb.run('import', job.signal, async (session) => {
       await session.query(
         `COPY (FROM ${stored} SEMI JOIN ${former} ON ${isSame}) TO $kept (${PARQUET_OPTIONS})`,

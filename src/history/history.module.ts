@@ -5,6 +5,7 @@ import { JobsModule } from '#jobs';
 import { type ModuleStores, StorageModule } from '#storage';
 import { EventsModule } from '../events/index.js';
 import { ImportsModule } from '../imports/index.js';
+import { PrivacyModule } from '../privacy/index.js';
 import { HistoryImporter } from './history-importer.js';
 import { HistoryLoader } from './history-loader.js';
 import { HistoryReverter } from './history-reverter.js';
@@ -17,15 +18,23 @@ import {
 import { HistoryController } from './history.controller.js';
 import { HISTORY_IMPORTS, HistoryService } from './history.service.js';
 import { LegacyImportTracer } from './legacy-tracer.js';
-import { SharedEventStore } from './shared-events.js';
+import { SharedEventCatalog, SharedEventFileRow } from './shared-events.js';
 
 export const HISTORY_STORES: ModuleStores = {
-  entities: [HistoryImportRow, UntracedImportRow, UntracedBatchRow, ImportFingerprintRow],
+  entities: [HistoryImportRow, SharedEventFileRow, UntracedImportRow, UntracedBatchRow, ImportFingerprintRow],
   queues: [HISTORY_IMPORTS],
 };
 
 @Module({
-  imports: [CatalogModule, DuckDbModule, EventsModule, ImportsModule, JobsModule, StorageModule],
+  imports: [
+    CatalogModule,
+    DuckDbModule,
+    EventsModule,
+    ImportsModule,
+    JobsModule,
+    PrivacyModule,
+    StorageModule,
+  ],
   controllers: [HistoryController],
   providers: [
     HistoryImporter,
@@ -33,7 +42,8 @@ export const HISTORY_STORES: ModuleStores = {
     HistoryReverter,
     HistoryService,
     LegacyImportTracer,
-    SharedEventStore,
+    SharedEventCatalog,
   ],
+  exports: [SharedEventCatalog],
 })
 export class HistoryModule {}

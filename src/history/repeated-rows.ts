@@ -2,7 +2,22 @@ import { DAY_MS, MINUTE_MS, formatInstant, formatMoney } from '#core';
 import type { Parameters, Session } from '#duckdb';
 import { InvalidFileError, quote } from '#tabular';
 import type { ImportRemedy } from '../imports/index.js';
-import { respelled, sameId, scanEvents } from '../events/index.js';
+import {
+  DETAIL_FIELDS,
+  PERSONAL_COLUMNS,
+  detailsOf,
+  hasLostPerson,
+  hasPersonalId,
+  idScope,
+  isAnonymous,
+  lastingId,
+  respelled,
+  sameDetails,
+  sameId,
+  sameIdInFiles,
+  sameStoredEvent,
+  scanEvents,
+} from '../events/index.js';
 import { lineOf } from './batch-lines.js';
 import { type Period, describeImport } from './earlier-imports.js';
 import { CONTENTS } from './event-totals.js';
@@ -10,23 +25,19 @@ import type { HistoryImport } from './history-rows.js';
 
 // These steps drop the rows of the session's `batch` that repeat others, and refuse those that contradict others.
 // What the file shares with earlier imports is left in the table `shared`, under the keys of the stored rows.
+// The batch still names its erased users, but has them marked. `salt` is the erasure gate's.
 
 /** A log has a resent event a moment later, and a spreadsheet drops the seconds. */
 const SAME_TIME_MS = MINUTE_MS;
 const MAX_REPORTED = 20;
-/** The columns that two rows of one id must agree in, with their names in a file. */
-const DETAILS = {
-  micros: 'value',
-  user_id: 'userId',
-  session_id: 'sessionId',
-  campaign_id: 'campaignId',
-  domain: 'domain',
-  url: 'url',
-  category: 'category',
-  device: 'device',
-} as const;
+/** The columns that two rows of one id must agree in, with their names in a file. An error names the first that differs. */
+const DETAILS = new Map([['micros', 'value']]);
+for (const { column, name } of DETAIL_FIELDS) DETAILS.set(column, DETAILS.get(column) ?? name);
 
-type Details = Record<keyof typeof DETAILS, string | bigint | null>;
+/** Errors are stored, so they name an erased user's event as it would be stored. */
+const SHOWN_ID = `if(batch.erased IS NOT NULL AND ${hasPersonalId('batch')}, ${lastingId('batch.id')}, batch.id)`;
+
+type Details = Readonly<Record<string, string | bigint | null>>;
 
 interface Conflict {
   readonly ordinal: bigint;
@@ -38,14 +49,15 @@ interface Conflict {
 }
 
 /** Answers how many rows repeated an earlier one of the file. */
-export async function dropRepeatsInFile(session: Session): Promise<number> {
+export async function dropRepeatsInFile(session: Session, salt: string): Promise<number> {
   const [repeats] = await session.query<{ Count: bigint }>(
     `CREATE TEMP TABLE repeats AS
-     SELECT ordinal, id, at_ms AS "at", ${detailsOf('batch')} AS details, lag(ordinal) OVER ids AS otherOrdinal,
+     SELECT ordinal, ${SHOWN_ID} AS id, at_ms AS "at", ${detailsOf('batch')} AS details, lag(ordinal) OVER ids AS otherOrdinal,
             lag(at_ms) OVER ids AS otherAt, lag(${detailsOf('batch')}) OVER ids AS otherDetails
-     FROM batch WHERE id IN (SELECT id FROM batch GROUP BY id HAVING count(*) > 1)
-     WINDOW ids AS (PARTITION BY id, type, campaign_id ORDER BY at_ms, ordinal)
+     FROM batch WHERE batch.id IN (SELECT id FROM batch GROUP BY id HAVING count(*) > 1)
+     WINDOW ids AS (PARTITION BY batch.id, ${idScope('batch')} ORDER BY at_ms, ordinal)
      QUALIFY at_ms - otherAt < ${DAY_MS}`,
+    { salt },
   );
   if (repeats?.Count === 0n) return 0;
   const conflicts = await session.query<Conflict & { otherOrdinal: bigint }>(
@@ -62,23 +74,29 @@ export async function dropImportedIds(
   session: Session,
   paths: readonly string[],
   earlier: readonly HistoryImport[],
+  salt: string,
 ): Promise<number> {
-  await session.query(`CREATE TEMP TABLE imported AS ${importedRows()} AND id IN (SELECT id FROM batch)`, {
-    paths,
-  });
+  // A stored event whose id an erasure has replaced gets it back, for the comparison.
+  await session.query(
+    `CREATE TEMP TABLE imported AS
+     SELECT stored.* REPLACE (ids.id AS id) FROM (${importedRows()}) stored
+     JOIN (SELECT id, id AS stored_id FROM batch
+           UNION SELECT id, ${lastingId('id')} FROM batch WHERE ${hasPersonalId('batch')}) ids ON stored.id = stored_id`,
+    { paths, salt },
+  );
+  await createShared(session);
   const shared = await dropShared(
     session,
-    `batch JOIN imported stored ON ${sameId('batch', 'stored')} AND ${detailsOf('batch')} IS NOT DISTINCT FROM ${detailsOf('stored')}
+    `batch JOIN imported stored ON ${sameId('batch', 'stored')} AND ${sameDetails('stored', 'batch')}
        AND abs(batch.at_ms - stored.at_ms) <= ${SAME_TIME_MS}`,
   );
-  // An id under another campaign is another event, but one that has only gained or lost its campaign is not.
   const conflicts = await session.query<Conflict & { importId: string }>(
-    `SELECT batch.ordinal, batch.id, batch.at_ms AS "at", ${detailsOf('batch')} AS details,
+    `SELECT batch.ordinal, ${SHOWN_ID} AS id, batch.at_ms AS "at", ${detailsOf('batch', hasLostPerson('stored', 'batch'))} AS details,
             stored.import_id AS importId, stored.at_ms AS otherAt, ${detailsOf('stored')} AS otherDetails
-     FROM batch JOIN (FROM imported ANTI JOIN shared ON ${sameRow('imported', 'shared')}) stored
-       ON batch.id = stored.id AND batch.type = stored.type AND coalesce(batch.campaign_id = stored.campaign_id, true)
-       AND abs(batch.at_ms - stored.at_ms) <= ${DAY_MS}
+     FROM batch JOIN (FROM imported ANTI JOIN shared ON ${sameStoredEvent('imported', 'shared')}) stored
+       ON ${sameIdInFiles('batch', 'stored')} AND abs(batch.at_ms - stored.at_ms) <= ${DAY_MS}
      ORDER BY batch.ordinal LIMIT ${MAX_REPORTED}`,
+    { salt },
   );
   const placeOf = ({ importId }: { importId: string }): string =>
     `in ${describeImport(earlier.find(({ id }) => id === importId) ?? { id: importId, textDigest: null })}`;
@@ -87,25 +105,37 @@ export async function dropImportedIds(
 }
 
 /** For a file without ids. Each imported event stands for one equal row: three rows against two events leave one. */
-export function dropImportedContents(
+export async function dropImportedContents(
   session: Session,
   paths: readonly string[],
   { firstAt, lastAt }: Period,
 ): Promise<number> {
-  const numbered = (source: string): string =>
-    `(SELECT *, row_number() OVER (PARTITION BY contents ORDER BY id) AS nth
-      FROM (SELECT *, ${CONTENTS} AS contents FROM ${source}))`;
-  return dropShared(
-    session,
-    `${numbered('batch')} batch JOIN ${numbered(`(${importedRows()} AND at_ms BETWEEN $firstAt AND $lastAt)`)} stored USING (contents, nth)`,
-    { paths, firstAt, lastAt },
-  );
-}
+  const stored = `(${importedRows()} AND at_ms BETWEEN $firstAt AND $lastAt)`;
+  const numbered = (rows: string): string =>
+    `(SELECT *, row_number() OVER (PARTITION BY contents ORDER BY erased NULLS FIRST, id) AS nth
+      FROM (SELECT *, ${CONTENTS} AS contents FROM (${rows})))`;
+  const pairOff = (sent: string, imported: string): Promise<number> =>
+    dropShared(session, `${numbered(sent)} batch JOIN ${numbered(imported)} stored USING (contents, nth)`, {
+      paths,
+      firstAt,
+      lastAt,
+    });
+  await createShared(session);
+  let shared = await pairOff('FROM batch', `FROM ${stored}`);
 
-/** Whether two rows are the same stored event. */
-export function sameRow(first: string, second: string): string {
-  return `${first}.id = ${second}.id AND ${first}.type = ${second}.type AND ${first}.at_ms = ${second}.at_ms
-          AND ${first}.campaign_id IS NOT DISTINCT FROM ${second}.campaign_id`;
+  // What is left may repeat events that have lost their person. Rows that are known to be erased users' come first.
+  const withoutPerson = `SELECT * REPLACE (${PERSONAL_COLUMNS.map((column) => `NULL::VARCHAR AS ${column}`).join(', ')}) FROM batch`;
+  const unpaired = `FROM ${stored} stored ANTI JOIN shared ON ${sameStoredEvent('stored', 'shared')} WHERE ${isAnonymous('stored')}`;
+  const unpairedErased = `${unpaired} AND erased IS NOT NULL`;
+  shared += await pairOff(
+    `${withoutPerson} WHERE erased IS NOT NULL`,
+    `${unpaired} AND stored.at_ms IN (SELECT at_ms FROM batch WHERE erased IS NOT NULL)`,
+  );
+  shared += await pairOff(
+    `${withoutPerson} WHERE at_ms IN (SELECT stored.at_ms ${unpairedErased})`,
+    unpairedErased,
+  );
+  return shared;
 }
 
 function importedRows(): string {
@@ -117,22 +147,23 @@ export function inCurrentSpelling(source: string): string {
   return `(SELECT * REPLACE (${respelled('domain')} AS domain, ${respelled('url')} AS url) FROM ${source})`;
 }
 
-/** `pairs` joins `batch` to `stored`. */
-async function dropShared(session: Session, pairs: string, parameters?: Parameters): Promise<number> {
+async function createShared(session: Session): Promise<void> {
   await session.query(
-    `CREATE TEMP TABLE shared AS SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms FROM ${pairs}`,
+    'CREATE TEMP TABLE shared AS SELECT ordinal, id, type, campaign_id, at_ms FROM batch LIMIT 0',
+  );
+}
+
+/** Moves rows from the batch to `shared`, and answers how many. `pairs` joins `batch` to `stored`. */
+async function dropShared(session: Session, pairs: string, parameters?: Parameters): Promise<number> {
+  const [paired] = await session.query<{ Count: bigint }>(
+    `INSERT INTO shared SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms FROM ${pairs}`,
     parameters,
   );
+  if (paired?.Count === 0n) return 0;
   const [dropped] = await session.query<{ Count: bigint }>(
     'DELETE FROM batch WHERE ordinal IN (SELECT ordinal FROM shared)',
   );
   return Number(dropped?.Count);
-}
-
-function detailsOf(row: string): string {
-  return `struct_pack(${Object.keys(DETAILS)
-    .map((column) => `${column} := ${row}.${column}`)
-    .join(', ')})`;
 }
 
 function refuse<Found extends Conflict>(
@@ -159,11 +190,9 @@ function firstDifference({
   otherAt,
   otherDetails,
 }: Conflict): [field: string, here: string, there: string] {
-  const column = (Object.keys(DETAILS) as (keyof Details)[]).find(
-    (name) => details[name] !== otherDetails[name],
-  );
+  const column = [...DETAILS.keys()].find((name) => details[name] !== otherDetails[name]);
   if (column === undefined) return ['the time', formatInstant(Number(at)), formatInstant(Number(otherAt))];
-  const show = (value: Details[keyof Details]): string =>
+  const show = (value: Details[string] = null): string =>
     value === null ? 'empty' : typeof value === 'bigint' ? formatMoney(value) : quote(value);
-  return [`the ${DETAILS[column]}`, show(details[column]), show(otherDetails[column])];
+  return [`the ${DETAILS.get(column)}`, show(details[column]), show(otherDetails[column])];
 }

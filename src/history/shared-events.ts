@@ -1,64 +1,71 @@
-import { basename } from 'node:path';
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { In, IsNull } from 'typeorm';
-import type { Session } from '#duckdb';
-import { unfinishedJobIds } from '#jobs';
-import { FileCache, FileStore, OrphanSweeper, ScratchSpace } from '#storage';
-import { PARQUET_OPTIONS, scanParquet } from '../events/index.js';
-import { type HistoryImport, HistoryImportRow } from './history-rows.js';
+import { Injectable } from '@nestjs/common';
+import { Entity, type EntityManager, IsNull } from 'typeorm';
+import { Catalog, CatalogRow, Catalogs } from '#catalog';
+import { MINUTE_MS } from '#core';
+import type { Parameters, Session } from '#duckdb';
+import { TextColumn, findAllIn } from '#sql';
+import { ScratchSpace } from '#storage';
+import { PARQUET_OPTIONS, lastingId, scanParquet } from '../events/index.js';
+import { ErasureGate } from '../privacy/index.js';
 
-const FOLDER = 'shared-events';
+@Entity('shared_event_files')
+export class SharedEventFileRow extends CatalogRow {
+  @TextColumn(36) importId!: string;
+}
 
 /**
- * For each import, the keys of the events in its file that earlier imports had added. When the import that added
+ * For each import, a file of the keys of those of its events that earlier imports had added. When the import that added
  * such an event is reverted, the event stays, and passes to one that shares it.
+ *
+ * An event's id may contain a user's. So the files hold lasting ids, which name nobody, and which no erasure changes.
  */
 @Injectable()
-export class SharedEventStore implements OnApplicationBootstrap {
+export class SharedEventCatalog extends Catalog<SharedEventFileRow> {
+  readonly entity = SharedEventFileRow;
+  readonly folder = 'shared-events';
+  /** Only reverts read the files, and they run one at a time. */
+  protected readonly graceMs = MINUTE_MS;
+
   constructor(
-    private readonly files: FileStore,
-    private readonly cache: FileCache,
-    private readonly orphans: OrphanSweeper,
+    catalogs: Catalogs,
+    private readonly gate: ErasureGate,
     private readonly scratch: ScratchSpace,
-  ) {}
-
-  onApplicationBootstrap(): void {
-    this.orphans.sweep(FOLDER, async (db, keys) => {
-      const ids = keys.map((key) => basename(key, '.parquet'));
-      const unfinished = await unfinishedJobIds(db, ids);
-      const active = await db.findBy(HistoryImportRow, { id: In(ids), revertedIn: IsNull() });
-      return [...unfinished, ...active.map(({ id }) => id)].map(keyOf);
-    });
+  ) {
+    super(catalogs);
   }
 
-  /** Stores the session's table `shared`. */
-  async save(session: Session, importId: string): Promise<void> {
+  /** Stores the keys of the events in `source`, a table or a table function. The file counts once `add` has listed it. */
+  async save(
+    session: Session,
+    importId: string,
+    source: string,
+    parameters?: Parameters,
+  ): Promise<SharedEventFileRow> {
     await using folder = await this.scratch.folder();
-    const path = folder.path('shared');
+    const output = folder.path('shared');
     await session.query(
-      `COPY (SELECT $importId AS import_id, id, type, campaign_id, at_ms FROM shared) TO $path (${PARQUET_OPTIONS})`,
-      { importId, path },
+      `COPY (SELECT $importId AS import_id, ${lastingId('id')} AS id, type, campaign_id, at_ms FROM ${source})
+       TO $output (${PARQUET_OPTIONS})`,
+      { ...parameters, importId, output, salt: await this.gate.salt() },
     );
-    await this.files.upload(keyOf(importId), path);
+    return { ...(await this.store(output, 'parquet')), importId };
   }
 
-  /** Makes the table `heirs`: each event that any of the imports shares, with the one that it would pass to. */
-  async loadHeirs(session: Session, imports: readonly HistoryImport[]): Promise<void> {
+  filesOf(db: EntityManager, importIds: readonly string[]): Promise<SharedEventFileRow[]> {
+    return findAllIn(db, SharedEventFileRow, 'importId', importIds, { retiredAt: IsNull() });
+  }
+
+  /** Makes the table `heirs`: each event that any of the imports shares, with the import that it would pass to. */
+  async loadHeirs(session: Session, importIds: readonly string[]): Promise<void> {
     await session.query(
       'CREATE TEMP TABLE heirs (heir VARCHAR, id VARCHAR, type VARCHAR, campaign_id VARCHAR, at_ms BIGINT)',
     );
-    using copies = this.cache.pin();
-    const paths: string[] = [];
-    for (const { id, hasShared } of imports)
-      if (hasShared) paths.push(await copies.path({ key: keyOf(id), checksum: null }));
+    using pinned = this.catalogs.pin();
+    const paths = await pinned.paths(await this.catalogs.sql.run((db) => this.filesOf(db, importIds)));
     if (paths.length === 0) return;
     await session.query(
       `INSERT INTO heirs SELECT min(import_id), id, type, campaign_id, at_ms FROM ${scanParquet('$paths')} GROUP BY ALL`,
       { paths },
     );
   }
-}
-
-function keyOf(importId: string): string {
-  return `${FOLDER}/${importId}.parquet`;
 }

@@ -29,6 +29,7 @@ import {
   presentImport,
 } from './import-record.js';
 import { columnsOf } from './preview.js';
+import { RecordScreen } from './record-screen.js';
 import {
   type LatestRevert,
   NOT_REVERTIBLE,
@@ -79,6 +80,7 @@ export class ImportService {
     private readonly jobs: JobService,
     private readonly runner: JobRunner,
     private readonly uploads: UploadStore,
+    private readonly screen: RecordScreen,
     private readonly sql: Sql,
   ) {}
 
@@ -101,7 +103,7 @@ export class ImportService {
         isStillNeeded: (job) =>
           !importer.revertsExpire && (isRevert(job.input) || whyNothingToRevert(job) === undefined),
       },
-      run: (job) => this.run(importer, job),
+      run: (job) => this.screen.run(job, (screened) => this.run(importer, screened)),
       stateOnFailure: async (input, state) => ({
         ...state,
         users: (await importer.usersAfterFailure?.(input)) ?? 0,

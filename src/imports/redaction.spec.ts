@@ -1,6 +1,6 @@
 import { quote } from '#tabular';
 import { NOTHING_IMPORTED } from './import-record.js';
-import { Redaction } from './redaction.js';
+import { Redaction, possibleIds } from './redaction.js';
 
 const LONG_ID = 'long-'.repeat(25);
 
@@ -29,3 +29,19 @@ test("a preview loses the user's ids and events, and nothing else", () => {
     columns: { read: [], ignored: ['[erased]', 'Name'] },
   });
 });
+
+test("a preview loses the events without a user in the user's session", () => {
+  const others = [{ sessionId: 's1', userId: 'u2' }, { sessionId: 's2' }, { type: 'view' }];
+  const sample = [{ sessionId: 's1' }, { sessionId: 's1', userId: 'u1' }, { userId: 'u1' }, ...others];
+  expect(new Redaction(['u1']).ofState({ ...NOTHING_IMPORTED, sample }).sample).toEqual(others);
+});
+
+test.each(['u1', 'a.b+c@example.com', 'say "hi"', '顧客(7)', '0b9f6c1e-55aa-4c3d-9e21-7d1f00c4a8b2'])(
+  '%s is among the possible ids of a message that quotes its row, and the words around the quote are not',
+  (userId) => {
+    const errors = [{ line: 7, message: `${quote(`A\t${userId},1`)} is not an id.` }];
+    const ids = [...possibleIds([{ state: { ...NOTHING_IMPORTED, errors }, error: null }])];
+    expect(ids).toContain(userId);
+    expect(ids).not.toContain('id');
+  },
+);

@@ -1,9 +1,53 @@
+import { z } from 'zod';
+import { readJson } from '#core';
 import { quote } from '#tabular';
 import type { ImportState } from './import-record.js';
 
 const REDACTED = '[erased]';
+/** An id within a longer text is looked for in runs of up to this many words and signs. A UUID is nine. */
+const MAX_ID_PIECES = 15;
 
-/** Takes users' ids out of what imports have kept of their files. */
+type Sample = NonNullable<ImportState['sample']>;
+
+/** What an import's record keeps of its file. */
+export interface ImportTraces {
+  readonly state: ImportState;
+  readonly error: string | null;
+}
+
+/** Each text in the records that could be somebody's id. A tombstone is a hash, so it can only be compared with whole ids. */
+export function* possibleIds(records: readonly ImportTraces[]): Generator<string> {
+  for (const { state, error } of records) {
+    const { errors, sample = [], columns, mapping } = state;
+    yield* sample.flatMap(textsOf);
+    const messages = [error ?? '', ...errors.map(({ message }) => message)];
+    const quoted = messages.flatMap((message) => message.match(/"(?:[^"\\]|\\.)*"/g) ?? []);
+    const cells = [
+      ...quoted.flatMap((text) => readJson(text, z.string()) ?? []),
+      // DuckDB quotes in this way the values that it stumbles on.
+      ...(error?.match(/(?<=')[^']+(?=')/g) ?? []),
+      ...(columns ? [...columns.read, ...columns.ignored] : []),
+      ...(mapping?.types.map(({ value }) => value) ?? []),
+    ];
+    for (const cell of new Set(cells)) yield* runsOf(cell);
+  }
+}
+
+function* runsOf(text: string): Generator<string> {
+  yield text;
+  const pieces = text.match(/[\p{L}\p{N}]+|[^]/gu) ?? [];
+  for (let start = 0; start < pieces.length; start++)
+    for (let end = start + 1; end <= Math.min(pieces.length, start + MAX_ID_PIECES); end++)
+      yield pieces.slice(start, end).join('');
+}
+
+function textsOf(item: string | Readonly<Record<string, unknown>>): string[] {
+  return (typeof item === 'string' ? [item] : Object.values(item)).filter(
+    (value) => typeof value === 'string',
+  );
+}
+
+/** Takes the ids of erased users and sessions out of what imports have kept of their files. */
 export class Redaction {
   private readonly userIds: ReadonlySet<unknown>;
   private readonly mentions: RegExp;
@@ -29,14 +73,7 @@ export class Redaction {
     return {
       ...state,
       errors: errors.map((error) => ({ ...error, message: this.ofText(error.message) })),
-      ...(sample && {
-        sample: sample.filter(
-          (item) =>
-            !(typeof item === 'string' ? [item] : Object.values(item)).some((value) =>
-              this.userIds.has(value),
-            ),
-        ),
-      }),
+      ...(sample && { sample: this.ofSample(sample) }),
       ...(columns && {
         columns: { read: columns.read.map(this.ofText), ignored: columns.ignored.map(this.ofText) },
       }),
@@ -47,5 +84,17 @@ export class Redaction {
         },
       }),
     };
+  }
+
+  /** Drops what names the ids, and the events without a user that share a session with any of that. */
+  private ofSample(sample: Sample): Sample {
+    const named = sample.filter((item) => textsOf(item).some((text) => this.userIds.has(text)));
+    const sessions = new Set(named.map((item) => (typeof item === 'string' ? undefined : item.sessionId)));
+    sessions.delete(undefined);
+    return sample.filter(
+      (item) =>
+        !named.includes(item) &&
+        (typeof item === 'string' || item.userId !== undefined || !sessions.has(item.sessionId)),
+    );
   }
 }

@@ -6,6 +6,7 @@ import {
   integer,
   nullable,
   primary,
+  scheduleUpgrade,
   step,
   text,
 } from './steps.js';
@@ -48,4 +49,21 @@ export const ERASURE_GATE: readonly Migration[] = [
   dropErasuresIndex(1798761717005, 'erasures_by_start'),
   dropColumn(1798761717006, 'erasures', 'userHash'),
   dropColumn(1798761717007, 'erasures', 'startedAt'),
+
+  createTable(1798761717008, 'shared_event_files', {
+    id: primary(text(36)),
+    storageKey: { ...text(191), default: "''" },
+    checksum: nullable(text(32)),
+    retiredAt: nullable(integer),
+    damagedAt: nullable(integer),
+    importId: text(36),
+  }),
+  changeRows(
+    1798761717009,
+    'list_shared_event_files',
+    'DELETE FROM shared_event_files',
+    `INSERT INTO shared_event_files (id, storageKey, importId)
+     SELECT id, CONCAT('shared-events/', id, '.parquet'), id FROM history_imports WHERE hasShared AND revertedIn IS NULL`,
+  ),
+  scheduleUpgrade(1798761719920, 'shared-events', 'SELECT 1 FROM history_imports'),
 ];

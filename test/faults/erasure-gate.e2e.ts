@@ -17,16 +17,20 @@ beforeAll(async () => {
 const now = () => new Date(stack.now()).toISOString();
 const claim = (campaignId, userId) => api.post(`/v1/campaigns/${campaignId}/claims`, { userId }).expect(201);
 const summaryOf = (campaignId) => api.panel('summary', { filters: { campaignId: [campaignId] } });
-const isGone = (text) => eventually(async () => expect(await placesHolding(stack, text)).toEqual([]));
+const isGone = (text, exceptFrom = []) =>
+  eventually(async () => expect(await placesHolding(stack, text)).toEqual(exceptFrom), 90_000);
 const activityOf = async (userId) => (await api.read(`/v1/users/${userId}/activity`)).items;
 
-async function erase(userId) {
-  const { body } = await api.delete(`/v1/users/${userId}`).expect(202);
-  await until(
-    () => api.read(`/v1/erasures/${body.id}`),
+function ended({ id }) {
+  return until(
+    () => api.read(`/v1/erasures/${id}`),
     ({ status }) => status === 'done',
     100_000,
   );
+}
+
+async function erase(userId) {
+  await ended((await api.delete(`/v1/users/${userId}`).expect(202)).body);
 }
 
 async function exportOf(userId) {
@@ -209,24 +213,57 @@ test("a view without a user, in a user's session, is exported and erased as thei
   expect(await summaryOf('visits')).toMatchObject({ views: 4, sessions: 1 });
 }, 240_000);
 
-test('a tombstone outlives a clock that jumps ahead, and goes after 35 days of work', async () => {
-  const userId = 'forgotten-1184';
-  const view = { id: 'early', type: 'view', at: now(), userId };
-  await erase(userId);
-  const expiryRuns = () => worker.metric('task_seconds_count{task="expire-tombstones"}');
-  const restartAt = async (instantMs) => {
-    await worker.stop();
-    await stack.setClock(instantMs);
-    await worker.start();
-    await until(expiryRuns);
-  };
-  await restartAt(stack.now() + 36 * 86_400_000);
-  await stack.setClock(Date.now());
-  await api.send([view]);
+test('a damaged event file keeps an erasure from ending, and from nothing else', async () => {
+  const userId = 'damaged-7045';
+  await api.campaign('salt', { stock: 10 });
+  await api.importEvents(`at,type,user_id\n2024-02-02T10:00:00Z,view,${userId}\n`);
+  await claim('salt', userId);
   await drained();
-  expect(await placesHolding(stack, userId)).toEqual([]);
+  const [key] = await stack.files('events/day=2024-02-02/');
+  const whole = await stack.readBytes(key);
+  await plant(key, 'damaged');
+  await worker.restart();
 
-  await stack.sql("UPDATE counters SET value = value + 35 * 24 WHERE name = 'tombstone-hours'");
-  await restartAt(stack.now() + 37 * 86_400_000);
-  expect(await stack.sql('SELECT * FROM tombstones')).toEqual([]);
+  const { body } = await api.delete(`/v1/users/${userId}`).expect(202);
+  await isGone(userId, ['sql:erasures']);
+  expect(await api.read(`/v1/erasures/${body.id}`)).toMatchObject({ status: 'running' });
+  await plant(key, whole);
+  await ended(body);
+  expect(await placesHolding(stack, userId)).toEqual([]);
+  expect(await api.panel('summary', { period: { from: '2024-02-02', to: '2024-02-02' } })).toMatchObject({
+    views: 1,
+  });
+}, 240_000);
+
+test('a tombstone outlives a clock that jumps and a queue that is not read, and goes after 35 days of work', async () => {
+  const userId = 'forgotten-1184';
+  const at = now();
+  await erase(userId);
+  const tombstones = async () => (await stack.sql('SELECT * FROM tombstones')).length;
+  const hoursWorked = async () =>
+    Number((await stack.sql("SELECT value FROM counters WHERE name = 'tombstone-hours'"))[0].value);
+  // As after a restore: workers start much later, with the user's event still in the queue.
+  const startLater = async (id, hours, beforeStart) => {
+    await worker.stop();
+    stack.proxies.sqs.rule = ({ operation, input }) =>
+      operation === 'ReceiveMessage' && input.QueueUrl.endsWith(stack.name('events'))
+        ? 'lose-request'
+        : undefined;
+    await api.send([{ id, type: 'view', at, userId }]);
+    await stack.setClock(stack.now() + hours * 3_600_000);
+    await beforeStart?.();
+    const before = await hoursWorked();
+    await worker.start();
+    await until(hoursWorked, (worked) => worked > before);
+    expect(await tombstones()).toBeGreaterThan(0);
+    stack.proxies.sqs.heal();
+    await drained();
+    expect(await placesHolding(stack, userId)).toEqual([]);
+  };
+  await startLater('jumped', 36 * 24);
+  expect(await tombstones()).toBeGreaterThan(0);
+  await startLater('unread', 2, () =>
+    stack.sql("UPDATE counters SET value = value + 35 * 24 WHERE name = 'tombstone-hours'"),
+  );
+  await until(tombstones, (count) => count === 0);
 }, 240_000);

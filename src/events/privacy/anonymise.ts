@@ -1,9 +1,9 @@
 import type { Session } from '#duckdb';
 import { type ErasureGate, MAX_LOOKUPS, SUBJECT_PREFIXES, UNENDED } from '../../privacy/index.js';
-import { lastingId } from '../ingest/event-identity.js';
+import { PERSONAL_COLUMNS, hasPersonalId, lastingId } from '../ingest/event-identity.js';
 
 // How events lose their erased users, in DuckDB's SQL. The fragments take the gate's salt in `$salt`, and read the
-// session's table `erased`, which has each erased subject with the last instant that its erasure covers.
+// session's table `erased_subjects`, which has each erased subject with the last instant that its erasure covers.
 
 const { user: USER, session: SESSION } = SUBJECT_PREFIXES;
 
@@ -11,29 +11,29 @@ const { user: USER, session: SESSION } = SUBJECT_PREFIXES;
 const SUBJECT = `coalesce('${USER}' || user_id, '${SESSION}' || session_id)`;
 
 /** A sender's clock may be ahead, so an event is also from before an erasure if it was sent before it. */
-export const BATCH_KNOWN_AT = 'least(at_ms, sent_ms)';
+const BATCH_KNOWN_AT = 'least(at_ms, sent_ms)';
 
-/** What an erased event has in place of each column. Its id may be made from a person's. A spend's belongs to the ledger. */
-const ANONYMISED = Object.entries({
-  id: `if(charge IS NULL AND (contains(id, user_id) OR contains(id, session_id)), ${lastingId('id')}, id)`,
-  user_id: 'NULL',
-  session_id: 'NULL',
-});
+/** What an erased event, called `events`, has in place of each column. */
+const ANONYMISED = [
+  ['id', `if(${hasPersonalId('events')}, ${lastingId('id')}, id)`],
+  ['erased', '1'],
+  ...PERSONAL_COLUMNS.map((column) => [column, 'NULL']),
+];
 
-/** The condition that joins an event to the row of `erased` that covers it. */
+/** The condition that joins an event to the row of `erased_subjects` that covers it. */
 export function isErased(knownAt: string): string {
-  return `${SUBJECT} = erased.subject AND ${knownAt} <= erased.until_ms`;
+  return `${SUBJECT} = subject AND ${knownAt} <= until_ms`;
 }
 
-/** The events of `source` as they are to be stored. `real_id` is each one's id as it was. */
-export function anonymised(source: string, knownAt: string): string {
+/** The events of `source`, with the erased users taken out. */
+export function anonymised(source: string): string {
   const replaced = ANONYMISED.map(
-    ([column, value]) => `if(erased.subject IS NULL, ${column}, ${value}) AS ${column}`,
+    ([column, value]) => `if(subject IS NULL, ${column}, ${value}) AS ${column}`,
   );
-  return `(SELECT events.* REPLACE (${replaced.join(', ')}), id AS real_id FROM ${source} events LEFT JOIN erased ON ${isErased(knownAt)})`;
+  return `SELECT events.* REPLACE (${replaced.join(', ')}) FROM ${source} events LEFT JOIN erased_subjects ON ${isErased('at_ms')}`;
 }
 
-/** Makes the table `erased` from users with the last instants that are erased, and the sessions of a running pass. */
+/** Makes the table `erased_subjects` from users with the last instants that are erased, and the sessions of a running pass. */
 export async function loadErased(
   session: Session,
   users: ReadonlyMap<string, number>,
@@ -41,16 +41,16 @@ export async function loadErased(
 ): Promise<void> {
   const subjects = [...Array.from(users.keys(), (id) => USER + id), ...sessionIds.map((id) => SESSION + id)];
   await session.query(
-    'CREATE OR REPLACE TEMP TABLE erased AS SELECT unnest($subjects) AS subject, unnest($times) AS until_ms',
+    'CREATE OR REPLACE TEMP TABLE erased_subjects AS SELECT unnest($subjects) AS subject, unnest($times) AS until_ms',
     { subjects, times: [...users.values(), ...sessionIds.map(() => UNENDED)] },
   );
 }
 
 /**
- * Makes the table `erased` from the tombstones that the session's batch meets. `erasedUntil` is from the gate's check.
+ * Makes the table `erased_subjects` from the tombstones that the session's batch meets. `erasedUntil` is from the gate's check.
  * Answers false, and makes no table, if it meets none.
  */
-export async function findErased(
+async function findErased(
   session: Session,
   gate: ErasureGate,
   erasedUntil: number | undefined,
@@ -58,7 +58,7 @@ export async function findErased(
   if (erasedUntil === undefined) return false;
   const parameters = { erasedUntil, salt: await gate.salt() };
   const [{ Count: count = 0n } = {}] = await session.query<{ Count?: bigint }>(
-    `CREATE OR REPLACE TEMP TABLE subjects AS
+    `CREATE OR REPLACE TEMP TABLE batch_subjects AS
      SELECT subject, md5($salt || subject) AS hash, min(known_ms) AS known_ms
      FROM (SELECT ${SUBJECT} AS subject, ${BATCH_KNOWN_AT} AS known_ms FROM batch)
      WHERE subject IS NOT NULL AND known_ms <= $erasedUntil GROUP BY subject`,
@@ -67,24 +67,30 @@ export async function findErased(
   if (count === 0n) return false;
   // With more than the gate looks up one by one, it gives all the tombstones since the oldest.
   const oldest = await session.query<{ hash: string; knownAt: bigint }>(
-    `SELECT hash, known_ms AS knownAt FROM subjects ORDER BY known_ms LIMIT ${MAX_LOOKUPS + 1}`,
+    `SELECT hash, known_ms AS knownAt FROM batch_subjects ORDER BY known_ms LIMIT ${MAX_LOOKUPS + 1}`,
   );
   const hashes = oldest.map(({ hash }) => hash);
   const tombstones = await gate.tombstones(hashes, Number(oldest[0]?.knownAt));
   if (tombstones.size === 0) return false;
   // The batch may link further sessions to an erased user.
   const [found] = await session.query<{ Count: bigint }>(
-    `CREATE OR REPLACE TEMP TABLE erased AS
-     WITH erased AS (
-       SELECT subject, until_ms FROM subjects JOIN (SELECT unnest($hashes) AS hash, unnest($times) AS until_ms) USING (hash)
+    `CREATE OR REPLACE TEMP TABLE erased_subjects AS
+     WITH erased_subjects AS (
+       SELECT subject, until_ms FROM batch_subjects JOIN (SELECT unnest($hashes) AS hash, unnest($times) AS until_ms) USING (hash)
        WHERE known_ms <= until_ms)
      SELECT subject, max(until_ms) AS until_ms FROM (
-       FROM erased UNION ALL
-       SELECT '${SESSION}' || session_id, until_ms FROM batch JOIN erased ON ${isErased(BATCH_KNOWN_AT)} WHERE session_id IS NOT NULL)
+       FROM erased_subjects UNION ALL
+       SELECT '${SESSION}' || session_id, until_ms FROM batch JOIN erased_subjects ON ${isErased(BATCH_KNOWN_AT)} WHERE session_id IS NOT NULL)
      GROUP BY subject`,
     { hashes: [...tombstones.keys()], times: [...tombstones.values()] },
   );
   return Number(found?.Count) > 0;
+}
+
+/** Sets `erased` in the events that `anonymiseBatch` would change, and leaves their ids, for a comparison that needs both. */
+export async function markErased(session: Session, gate: ErasureGate): Promise<void> {
+  if (await findErased(session, gate, (await gate.check()).erasedUntil))
+    await session.query(`UPDATE batch SET erased = 1 FROM erased_subjects WHERE ${isErased(BATCH_KNOWN_AT)}`);
 }
 
 /** Takes erased users out of those events of the session's batch that are from before the erasure. Answers whether there were any. */
@@ -95,8 +101,8 @@ export async function anonymiseBatch(
 ): Promise<boolean> {
   if (!(await findErased(session, gate, erasedUntil))) return false;
   await session.query(
-    `UPDATE batch SET ${ANONYMISED.map(([column, value]) => `${column} = ${value}`).join(', ')}
-     FROM erased WHERE ${isErased(BATCH_KNOWN_AT)}`,
+    `UPDATE batch events SET ${ANONYMISED.map(([column, value]) => `${column} = ${value}`).join(', ')}
+     FROM erased_subjects WHERE ${isErased(BATCH_KNOWN_AT)}`,
     { salt: await gate.salt() },
   );
   return true;

@@ -3,6 +3,7 @@ import { type FindOptionsWhere, IsNull, Not } from 'typeorm';
 import { Catalogs } from '#catalog';
 import { Clock } from '#core';
 import { DuckDb, type Session } from '#duckdb';
+import { pause } from '#runtime';
 import { Sql } from '#sql';
 import { FileCache, FileStore } from '#storage';
 import {
@@ -19,9 +20,12 @@ import { lockCatalog } from '../files/catalog.js';
 import { EventCatalog } from '../files/event-catalog.js';
 import { FileRewriter, rewriteOf } from '../files/file-rewriter.js';
 import { type EventFile, EventFileRow } from '../files/file-rows.js';
+import { hasArrived, takeMark } from '../watermark/watermark.js';
 import { anonymised, isErased, loadErased } from './anonymise.js';
 import { EventExporter } from './event-exporter.js';
 import { UserEvents } from './user-events.js';
+
+const WATERMARK_POLL_MS = 200;
 
 /** Takes users and their sessions out of the event files. The events stay. */
 @Injectable()
@@ -47,6 +51,7 @@ export class EventEraser implements OnModuleInit {
       erase: (erasure) =>
         this.duckDb.run('import', erasure.signal, (session) => this.erase(session, erasure)),
       eraseLateWrites: (users) => this.deleteLateFiles(users),
+      awaitArrivals: (waitMs, signal) => this.awaitArrivals(waitMs, signal),
       export: (userId, signal) => this.exporter.read(userId, signal),
     });
     this.registry.register({ name: 'retired-events', erase: () => this.catalog.deleteRetired() });
@@ -72,8 +77,18 @@ export class EventEraser implements OnModuleInit {
     return damaged.some(({ retiredIn }) => retiredIn === null) ? 'partly' : true;
   }
 
+  private async awaitArrivals(waitMs: number, signal: AbortSignal): Promise<boolean> {
+    const givenUp = AbortSignal.any([signal, AbortSignal.timeout(waitMs)]);
+    const mark = await this.sql.transaction(takeMark);
+    while (!givenUp.aborted) {
+      if (await this.sql.run((db) => hasArrived(db, mark))) return true;
+      await pause(WATERMARK_POLL_MS, givenUp);
+    }
+    return false;
+  }
+
   private async rewriteLiveFiles(session: Session, events: UserEvents): Promise<void> {
-    const select = `SELECT * EXCLUDE (real_id) FROM ${anonymised(scanEvents('$inputs'), 'at_ms')}`;
+    const select = anonymised(scanEvents('$inputs'));
     const parameters = { salt: await this.gate.salt() };
     await this.rewriter.replace(
       session,
@@ -122,7 +137,7 @@ export class EventEraser implements OnModuleInit {
       using copies = this.cache.pin();
       try {
         const [found] = await session.query(
-          `SELECT 1 FROM ${scanEvents('$path')} SEMI JOIN erased ON ${isErased('at_ms')} WHERE at_ms <= $now LIMIT 1`,
+          `SELECT 1 FROM ${scanEvents('$path')} SEMI JOIN erased_subjects ON ${isErased('at_ms')} WHERE at_ms <= $now LIMIT 1`,
           { path: await copies.path({ key, checksum: null }), now: this.clock.now() },
         );
         if (found !== undefined) await this.files.delete([key]);
