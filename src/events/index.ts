@@ -15,11 +15,12 @@ export { EVENT_FOLDER, PARQUET_OPTIONS, REPEATED_SPEND, dateOf, dayOf, scanParqu
 export { VERSION_GONE, assertReadable, pinVersion } from './files/pinned-versions.js';
 export { BatchIngestor } from './ingest/batch-ingestor.js';
 export { ORDINALS_PER_MESSAGE, batchLine, loadBatch } from './ingest/batch-sql.js';
-export { MIDNIGHT_WINDOW_MS, sameId } from './ingest/event-identity.js';
+export * from './ingest/event-identity.js';
 export { EventPublisher } from './intake/event-publisher.js';
 export { ONCE_LEFT_ENCODED, parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
 export { checkEvent, sentEventSchema } from './intake/sent-event.js';
 export type { StoredEvent } from './intake/stored-event.js';
+export { markErased } from './privacy/anonymise.js';
 export { FleetClock } from './watermark/fleet-clock.js';
 export { SenderReporter } from './watermark/sender-reporter.js';
 export { expectUntrackedMessages } from './watermark/sender-rows.js';

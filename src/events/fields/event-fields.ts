@@ -138,6 +138,8 @@ export const EVENT_FIELDS = {
   },
   /** The history import that added the event. */
   importId: { column: 'import_id', role: 'bookkeeping' },
+  /** 1 if an erasure has taken the user and the session out of the event. */
+  erased: { column: 'erased', columnType: 'BIGINT', role: 'bookkeeping' },
 } as const satisfies Record<string, EventField>;
 
 type Fields = typeof EVENT_FIELDS;

@@ -57,7 +57,7 @@ export async function loadBatch(
   await session.query(
     `CREATE TEMP TABLE batch AS
      SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
-            ${QUEUED_COLUMNS}, nullif($importId, '') AS import_id, sent_ms
+            ${QUEUED_COLUMNS}, nullif($importId, '') AS import_id, NULL::BIGINT AS erased, sent_ms
      FROM (
        SELECT number, message.sentAt AS sent_ms, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
        FROM read_json($path, format = 'newline_delimited', columns = {number: 'BIGINT', message: '${MESSAGE_TYPE}'})
