@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, truncateSync } from 'node:fs';
+import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { indexAll } from '../support/event-index.ts';
 import { until } from '../support/eventually.ts';
@@ -46,7 +46,27 @@ async function panelFrom(source, panel, params) {
   return result;
 }
 
-test('a session counts once across months, devices and late events, among more than a dictionary part is read whole for', async () => {
+/** Changes one bit in each of the columns that `choose` takes from the footer of a stored block file. */
+function flipBitIn(key, choose) {
+  const path = join(stack.filesFolder, key);
+  const bytes = readFileSync(path);
+  const footer = JSON.parse(
+    bytes.subarray(bytes.lastIndexOf(key.includes('/events/') ? '{"events"' : '{"hashes"'), -8),
+  );
+  for (const { offset, patches } of choose(footer)) bytes[offset + 8 * patches] ^= 64;
+  writeFileSync(path, bytes);
+}
+
+/** Moves the clock on until a file of the index has been retired, and its events have their index again. */
+async function untilMadeAgain(table, id) {
+  await until(async () => {
+    await stack.setClock(stack.now() + 5000);
+    return (await stack.sql(`SELECT id FROM ${table} WHERE id = ? AND retiredAt IS NULL`, [id])).length === 0;
+  });
+  await indexAll(stack);
+}
+
+test('a session counts once across months, devices and late events, among more sessions than are read without their hashes', async () => {
   await importAll(views('2011-01-05', 110_000, 'long'));
   await indexAll(stack);
   await service.send([
@@ -71,6 +91,40 @@ test('a session counts once across months, devices and late events, among more t
     ).toMatchObject({ sessions: 1 });
   }
 }, 240_000);
+
+test('a flipped bit among a dictionary’s hashes does not make a known session a new one', async () => {
+  await importAll(views('2016-01-05', 110_000, 'hashed'));
+  await indexAll(stack);
+  const files = await stack.sql(
+    "SELECT id FROM dictionary_files WHERE dictionary = 'session' AND valueCount >= 110000 AND retiredAt IS NULL",
+  );
+  for (const { id } of files)
+    flipBitIn(`index/dictionaries/${id}.blocks`, ({ hashes }) => hashes.map(({ hash }) => hash));
+  await service.send([view('2016-09-01', 'hashed-7')]);
+  await stack.drained('events');
+  const expected = { views: 110_001, sessions: 110_000 };
+  expect(await service.panel('summary', during(2016))).toMatchObject(expected);
+
+  await untilMadeAgain('dictionary_files', files[0].id);
+  expect(await panelFrom('index', 'summary', during(2016))).toMatchObject(expected);
+}, 240_000);
+
+test('a flipped bit in an index file’s amounts is noticed, and that file is made again', async () => {
+  await service.send(
+    ['5000', '800', '60'].map((value) => view('2017-01-05', 'buyer', { type: 'conversion', value })),
+  );
+  await indexAll(stack);
+  const [{ id, storageKey }] = await stack.sql(
+    'SELECT i.id, i.storageKey FROM index_files i JOIN event_files f ON f.id = i.fileId WHERE f.firstAt = ? AND i.retiredAt IS NULL',
+    [Date.parse('2017-01-05T12:00:00Z')],
+  );
+  expect((await panelFrom('index', 'summary', during(2017))).revenue).toBe('5860');
+
+  flipBitIn(storageKey, ({ amounts }) => [amounts[0].middle]);
+  expect((await service.panel('summary', during(2017))).revenue).toBe('5860');
+  await untilMadeAgain('index_files', id);
+  expect((await panelFrom('index', 'summary', during(2017))).revenue).toBe('5860');
+}, 120_000);
 
 test('counts follow a revert and an erasure, and the dictionaries forget the erased', async () => {
   await service.send([

@@ -1,14 +1,14 @@
 import { type EventFile, scanEvents } from '../../events/index.js';
 import { sameValues } from '../engines/sql/duckdb-dialect.js';
 import { numberValues } from './dictionary.js';
-import type { Part } from './index-rows.js';
+import type { DictionaryFile } from './index-rows.js';
 import { DICTIONARIES, DICTIONARY_NAMES, type Dictionary, SLOT_SQL, TABLES } from './layout.js';
 import type { Workspace } from './workspace.js';
 
 export interface BuiltIndexes {
   /** One for each group of files. */
   readonly paths: readonly string[];
-  /** How many entries each dictionary gained. They are in the session, for `selectAdded`. */
+  /** How many values each dictionary gained. They are in the session, for `selectAdded`. */
   readonly added: ReadonlyMap<Dictionary, number>;
 }
 
@@ -16,9 +16,9 @@ export interface BuiltIndexes {
 export async function buildIndexes(
   work: Workspace,
   groups: readonly (readonly EventFile[])[],
-  parts: readonly Part[],
+  dictionaryFiles: readonly DictionaryFile[],
 ): Promise<BuiltIndexes> {
-  const { session, scanners, pinned, signal } = work;
+  const { session, pinned } = work;
   const parameters = {
     paths: await pinned.paths(groups.flat()),
     outputs: groups.flatMap((files, output) => files.map(() => output)),
@@ -26,7 +26,7 @@ export async function buildIndexes(
   const events = scanEvents('$paths');
   const added = new Map<Dictionary, number>();
   for (const name of DICTIONARY_NAMES)
-    added.set(name, await numberValues(work, name, parts, events, parameters));
+    added.set(name, await numberValues(work, name, dictionaryFiles, events, parameters));
   await session.query(
     `CREATE TEMP TABLE numbered AS
      SELECT $outputs[file_index::INTEGER + 1]::INTEGER AS output, ${SLOT_SQL} AS slot, micros,
@@ -39,6 +39,6 @@ export async function buildIndexes(
   for (const [name, select] of Object.entries(TABLES)) tables[name] = await work.save(select);
   await session.query('DROP TABLE numbered');
   const paths = groups.map(() => work.newPath());
-  await scanners.run('pack', { tables, outputs: paths }, signal);
+  await work.scan('pack', { tables, outputs: paths });
   return { paths, added };
 }

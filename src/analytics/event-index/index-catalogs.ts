@@ -4,7 +4,14 @@ import { Catalog, type CatalogFile, Catalogs } from '#catalog';
 import { MINUTE_MS } from '#core';
 import { type Lease, Leases, Log } from '#runtime';
 import { FileConsumers } from '../../events/index.js';
-import { INDEX_CONSUMER, INDEX_LEASE, IndexRow, PartRow, commitToIndex, readParts } from './index-rows.js';
+import {
+  INDEX_CONSUMER,
+  INDEX_LEASE,
+  IndexRow,
+  DictionaryFileRow,
+  commitToIndex,
+  readDictionaryFiles,
+} from './index-rows.js';
 import { hashesOf } from './layout.js';
 
 /** A panel that loses a file of the index reads the event files instead. */
@@ -49,8 +56,8 @@ export class IndexCatalog extends Catalog<IndexRow> {
 
 /** The dictionaries' files. Every index file rests on them, so if one is damaged, the whole index is made again. */
 @Injectable()
-export class DictionaryCatalog extends Catalog<PartRow> {
-  readonly entity = PartRow;
+export class DictionaryCatalog extends Catalog<DictionaryFileRow> {
+  readonly entity = DictionaryFileRow;
   readonly folder = 'index/dictionaries';
   protected readonly graceMs = GRACE_MS;
 
@@ -69,7 +76,7 @@ export class DictionaryCatalog extends Catalog<PartRow> {
     this.log.warn({ reason }, 'the event index is being made afresh');
     await commitToIndex(lease, async (db: EntityManager) => {
       await this.indexes.retire(db, await db.findBy(IndexRow, { retiredAt: IsNull() }));
-      await this.retire(db, await readParts(db));
+      await this.retire(db, await readDictionaryFiles(db));
       await this.consumers.startOver(db, INDEX_CONSUMER);
     });
   }
@@ -81,7 +88,7 @@ export class DictionaryCatalog extends Catalog<PartRow> {
   protected override async repair(file: CatalogFile): Promise<void> {
     await using lease = await this.leases.take(INDEX_LEASE);
     const isLive = await this.catalogs.sql.run((db) =>
-      db.existsBy(PartRow, { id: file.id, retiredAt: IsNull() }),
+      db.existsBy(DictionaryFileRow, { id: file.id, retiredAt: IsNull() }),
     );
     if (lease !== undefined && isLive) await this.startAfresh(lease, `${file.key} is damaged`);
     await this.endGrace([file]);

@@ -6,9 +6,10 @@ import { untilAborted } from '#runtime';
 import { type ScratchFolder, ScratchSpace } from '#storage';
 import type { PanelRun } from '../engines/panel-engine.js';
 import { buildIndexes } from './build-indexes.js';
-import { selectAdded, writeEntries } from './dictionary.js';
-import { type IndexSnapshot, nextNumber, partsOf } from './index-rows.js';
+import { selectAdded, writeValues } from './dictionary.js';
+import { type IndexState, nextNumber, filesOf } from './index-rows.js';
 import { LABELS, type Label } from './layout.js';
+import { OpenFiles } from './open-files.js';
 import { ScannerPools } from './scanners.js';
 import { Workspace } from './workspace.js';
 
@@ -23,12 +24,13 @@ export interface LocalIndex {
   readonly paths: readonly string[];
   /** Those that the panel asked for. */
   readonly dictionaries: ReadonlyMap<Label, LocalDictionary>;
+  readonly pinned: OpenFiles;
 }
 
-/** The index of files that have no stored one, with the entries that only they use. It holds no id of a user or session. */
+/** The index of files that have no stored one, with the values that only they use. It holds no id of a user or session. */
 interface Supplement {
   readonly paths: readonly string[];
-  readonly entries: ReadonlyMap<Label, { readonly path: string; readonly count: number }>;
+  readonly newValues: ReadonlyMap<Label, { readonly path: string; readonly count: number }>;
 }
 
 interface SharedSupplement {
@@ -40,7 +42,7 @@ interface SharedSupplement {
   expiry?: NodeJS.Timeout;
 }
 
-/** For the other panels of a dashboard. */
+/** How long a supplement outlives its last reader, so that the other panels of a dashboard can use it. */
 const KEPT_MS = MINUTE_MS / 6;
 
 /** Puts together the index of any files. Those that the indexer has not reached are indexed on the spot. */
@@ -57,42 +59,37 @@ export class IndexReader {
 
   /** The files stay until `held` is disposed. */
   async open(
-    snapshot: IndexSnapshot,
+    state: IndexState,
     labels: readonly Label[],
     { workload, signal }: Pick<PanelRun, 'workload' | 'signal'>,
     held: DisposableStack,
   ): Promise<LocalIndex> {
-    const pinned = held.use(this.catalogs.pin());
+    const pinned = held.use(new OpenFiles(this.catalogs));
     const localPaths = (files: readonly CatalogFile[]): Promise<string[]> =>
       untilAborted(pinned.paths(files), signal);
-    const { indexes, unindexed, parts } = snapshot;
+    const { indexes, unindexed, dictionaryFiles } = state;
     const supplement =
-      unindexed.length === 0
-        ? undefined
-        : await untilAborted(this.supplement(snapshot, workload, held), signal);
+      unindexed.length === 0 ? undefined : await untilAborted(this.supplement(state, workload, held), signal);
 
     const dictionaries = new Map<Label, LocalDictionary>();
     for (const label of labels) {
-      const stored = await localPaths(partsOf(parts, label));
-      const added = supplement?.entries.get(label);
+      const stored = await localPaths(filesOf(dictionaryFiles, label));
+      const added = supplement?.newValues.get(label);
       dictionaries.set(label, {
         paths: added ? [...stored, added.path] : stored,
-        size: nextNumber(parts, label) + (added?.count ?? 0),
+        size: nextNumber(dictionaryFiles, label) + (added?.count ?? 0),
       });
     }
     return {
       paths: [...(await localPaths(indexes)), ...(supplement?.paths ?? [])],
       dictionaries,
+      pinned,
     };
   }
 
-  private supplement(
-    snapshot: IndexSnapshot,
-    workload: Workload,
-    held: DisposableStack,
-  ): Promise<Supplement> {
-    const key = JSON.stringify([workload, snapshot.revision, snapshot.unindexed.map(({ id }) => id).sort()]);
-    const shared = this.supplements.get(key) ?? this.start(snapshot, workload);
+  private supplement(state: IndexState, workload: Workload, held: DisposableStack): Promise<Supplement> {
+    const key = JSON.stringify([workload, state.revision, state.unindexed.map(({ id }) => id).sort()]);
+    const shared = this.supplements.get(key) ?? this.start(state, workload);
     this.supplements.set(key, shared);
     clearTimeout(shared.expiry);
     shared.readers++;
@@ -112,23 +109,26 @@ export class IndexReader {
     return shared.built;
   }
 
-  /** It goes on until its last reader has left. */
-  private start({ unindexed, parts }: IndexSnapshot, workload: Workload): SharedSupplement {
+  /** Starts to build a supplement. No one panel can stop that: it goes on until its last reader has left. */
+  private start({ unindexed, dictionaryFiles }: IndexState, workload: Workload): SharedSupplement {
     const building = new AbortController();
     const { signal } = building;
     const folder = this.scratch.folder();
     const built = folder.then((made) =>
       this.duckDb.run(workload, signal, async (session): Promise<Supplement> => {
-        using pinned = this.catalogs.pin();
+        using pinned = new OpenFiles(this.catalogs);
         const work = new Workspace(session, this.scanners.of(workload), pinned, signal, made);
-        const { paths, added } = await buildIndexes(work, [unindexed], parts);
-        const entries = new Map<Label, { path: string; count: number }>();
+        const { paths, added } = await buildIndexes(work, [unindexed], dictionaryFiles);
+        const newValues = new Map<Label, { path: string; count: number }>();
         for (const label of LABELS) {
           const count = added.get(label) ?? 0;
           if (count > 0)
-            entries.set(label, { path: await writeEntries(work, selectAdded(label, parts)), count });
+            newValues.set(label, {
+              path: await writeValues(work, selectAdded(label, dictionaryFiles)),
+              count,
+            });
         }
-        return { paths, entries };
+        return { paths, newValues };
       }),
     );
     return { folder, built, building, isBuilt: false, readers: 0 };

@@ -13,15 +13,15 @@ export class IndexRow extends CatalogRow {
   @TextColumn(36) fileId!: string;
 }
 
-/** The entries of a dictionary whose numbers lie in one range. */
+/** The values of a dictionary whose numbers lie in one range. */
 @Entity('dictionary_files')
-export class PartRow extends CatalogRow {
+export class DictionaryFileRow extends CatalogRow {
   @TextColumn(16) dictionary!: Dictionary;
   @IntegerColumn() firstNumber!: number;
   @IntegerColumn() lastNumber!: number;
-  @IntegerColumn() entries!: number;
+  @IntegerColumn() valueCount!: number;
 }
-export type Part = Readonly<PartRow>;
+export type DictionaryFile = Readonly<DictionaryFileRow>;
 
 export const INDEX_CONSUMER = 'index';
 /** Whatever changes the dictionaries holds this lease, since one writer at a time must give out numbers. */
@@ -44,19 +44,19 @@ export function commitToIndex(
   });
 }
 
-export interface IndexSnapshot {
+export interface IndexState {
   readonly revision: number;
   readonly indexes: readonly IndexRow[];
   readonly unindexed: readonly EventFile[];
-  readonly parts: readonly Part[];
+  readonly dictionaryFiles: readonly DictionaryFile[];
 }
 
-export function readParts(db: EntityManager): Promise<Part[]> {
-  return db.find(PartRow, { where: { retiredAt: IsNull() }, order: { firstNumber: 'ASC' } });
+export function readDictionaryFiles(db: EntityManager): Promise<DictionaryFile[]> {
+  return db.find(DictionaryFileRow, { where: { retiredAt: IsNull() }, order: { firstNumber: 'ASC' } });
 }
 
 /** The indexes of some files, with the dictionaries that they were numbered by. */
-export async function readSnapshot(db: EntityManager, files: readonly EventFile[]): Promise<IndexSnapshot> {
+export async function readIndexState(db: EntityManager, files: readonly EventFile[]): Promise<IndexState> {
   const readRevision = (): Promise<number> => currentValue(db, REVISION_COUNTER);
   for (;;) {
     const revision = await readRevision();
@@ -71,22 +71,25 @@ export async function readSnapshot(db: EntityManager, files: readonly EventFile[
         )
       ).map((row) => [row.fileId, row]),
     );
-    const parts = await readParts(db);
+    const dictionaryFiles = await readDictionaryFiles(db);
     if ((await readRevision()) !== revision) continue;
     const byTime = files.toSorted((first, second) => first.firstAt - second.firstAt);
     return {
       revision,
-      parts,
+      dictionaryFiles,
       indexes: byTime.flatMap(({ id }) => found.get(id) ?? []),
       unindexed: byTime.filter(({ id }) => !found.has(id)),
     };
   }
 }
 
-export function partsOf(parts: readonly Part[], dictionary: Dictionary): Part[] {
-  return parts.filter((part) => part.dictionary === dictionary);
+export function filesOf(
+  dictionaryFiles: readonly DictionaryFile[],
+  dictionary: Dictionary,
+): DictionaryFile[] {
+  return dictionaryFiles.filter((file) => file.dictionary === dictionary);
 }
 
-export function nextNumber(parts: readonly Part[], dictionary: Dictionary): number {
-  return (partsOf(parts, dictionary).at(-1)?.lastNumber ?? 0) + 1;
+export function nextNumber(dictionaryFiles: readonly DictionaryFile[], dictionary: Dictionary): number {
+  return (filesOf(dictionaryFiles, dictionary).at(-1)?.lastNumber ?? 0) + 1;
 }

@@ -7,23 +7,24 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { type FileBatch, scanParquet } from '../../events/index.js';
 import { buildIndexes } from './build-indexes.js';
-import { selectAdded, writeEntries, writeHashes } from './dictionary.js';
+import { selectAdded, writeValues, writeHashes } from './dictionary.js';
 import { DictionaryCatalog, IndexCatalog } from './index-catalogs.js';
-import { partsToMerge } from './index-plan.js';
+import { filesToMerge } from './dictionary-merges.js';
 import {
   IndexRow,
-  type Part,
+  type DictionaryFile,
   commitToIndex,
   nextNumber,
   nextRevision,
-  partsOf,
-  readParts,
+  filesOf,
+  readDictionaryFiles,
 } from './index-rows.js';
 import { DICTIONARY_NAMES, hashesOf } from './layout.js';
+import { OpenFiles } from './open-files.js';
 import { ScannerPools } from './scanners.js';
 import { Workspace, scanIntegers } from './workspace.js';
 
-/** Stores indexes and dictionary parts, and commits their rows. */
+/** Stores indexes and dictionary files, and commits their rows. */
 @Injectable()
 export class IndexWriter {
   constructor(
@@ -38,29 +39,36 @@ export class IndexWriter {
 
   add({ files, lease, commit }: FileBatch): Promise<void> {
     return this.inWorkspace(lease.signal, async (work) => {
-      const parts = await this.sql.run(readParts);
+      const dictionaryFiles = await this.sql.run(readDictionaryFiles);
       const { paths, added } = await buildIndexes(
         work,
         files.map((file) => [file]),
-        parts,
+        dictionaryFiles,
       );
       const rows: IndexRow[] = [];
       for (const [index, { id: fileId }] of files.entries())
         rows.push({ ...(await this.indexes.store(paths[index] as string, 'blocks')), fileId });
-      const [replaced, stored]: [Part[], Part[]] = [[], []];
+      const [replaced, stored]: [DictionaryFile[], DictionaryFile[]] = [[], []];
       for (const [dictionary, count] of added) {
         if (count === 0) continue;
-        const merged = partsToMerge(partsOf(parts, dictionary), count);
-        const first = nextNumber(parts, dictionary);
-        const part = {
+        const merged = filesToMerge(filesOf(dictionaryFiles, dictionary), count);
+        const first = nextNumber(dictionaryFiles, dictionary);
+        const file = {
           dictionary,
           firstNumber: merged[0]?.firstNumber ?? first,
           lastNumber: first + count - 1,
-          entries: merged.reduce((sum, { entries }) => sum + entries, count),
+          valueCount: merged.reduce((sum, { valueCount }) => sum + valueCount, count),
         };
         const earlier = merged.length === 0 ? '' : ` UNION ALL BY NAME FROM ${scanParquet('$merged')}`;
         const parameters = { merged: await work.pinned.paths(merged) };
-        stored.push(await this.storePart(work, part, selectAdded(dictionary, parts) + earlier, parameters));
+        stored.push(
+          await this.storeDictionaryFile(
+            work,
+            file,
+            selectAdded(dictionary, dictionaryFiles) + earlier,
+            parameters,
+          ),
+        );
         replaced.push(...merged);
       }
       await commit(async (db) => {
@@ -74,52 +82,52 @@ export class IndexWriter {
   /** Takes out of the dictionaries what no index refers to: whatever was erased, reverted or has expired. */
   async prune(lease: Lease): Promise<void> {
     const { signal } = lease;
-    const parts = await this.sql.run(readParts);
+    const dictionaryFiles = await this.sql.run(readDictionaryFiles);
     const indexes = await this.sql.run((db) => db.findBy(IndexRow, { retiredAt: IsNull() }));
-    if (parts.length === 0) return;
+    if (dictionaryFiles.length === 0) return;
     await this.inWorkspace(signal, async (work) => {
       const paths = await work.pinned.paths(indexes);
       for (const column of DICTIONARY_NAMES) {
-        const own = partsOf(parts, column).map((part) => ({ ...part, output: work.newPath() }));
+        const own = filesOf(dictionaryFiles, column).map((file) => ({ ...file, output: work.newPath() }));
         const table = column === 'campaign' ? 'campaigns' : 'events';
-        const inUse = await work.scanners.run('findUnused', { paths, table, column, parts: own }, signal);
-        for (const [index, { output, ...part }] of own.entries()) {
-          const entries = inUse[index] ?? 0;
-          if (entries === part.entries) continue;
-          const select = `FROM ${scanParquet('$part')} ANTI JOIN ${scanIntegers('$output', ['number'])} USING (number)`;
+        const inUse = await work.scan('findUnused', { paths, table, column, dictionaryFiles: own });
+        for (const [index, { output, ...file }] of own.entries()) {
+          const valueCount = inUse[index] ?? 0;
+          if (valueCount === file.valueCount) continue;
+          const select = `FROM ${scanParquet('$file')} ANTI JOIN ${scanIntegers('$output', ['number'])} USING (number)`;
           const kept =
-            entries === 0
+            valueCount === 0
               ? []
               : [
-                  await this.storePart(work, { ...part, entries }, select, {
+                  await this.storeDictionaryFile(work, { ...file, valueCount }, select, {
                     output,
-                    part: await work.pinned.paths([part]),
+                    file: await work.pinned.paths([file]),
                   }),
                 ];
-          await commitToIndex(lease, (db) => this.dictionaries.replace(db, [part], kept));
+          await commitToIndex(lease, (db) => this.dictionaries.replace(db, [file], kept));
         }
       }
     });
   }
 
-  private async storePart(
+  private async storeDictionaryFile(
     work: Workspace,
-    range: Omit<Part, keyof CatalogFile>,
+    range: Omit<DictionaryFile, keyof CatalogFile>,
     select: string,
     parameters: Parameters,
-  ): Promise<Part> {
-    const entries = await writeEntries(work, select, parameters);
-    const hashes = await writeHashes(work, entries);
-    const file = await this.dictionaries.store(entries, 'parquet');
+  ): Promise<DictionaryFile> {
+    const values = await writeValues(work, select, parameters);
+    const hashes = await writeHashes(work, values);
+    const file = await this.dictionaries.store(values, 'parquet');
     await this.catalogs.cache.store(hashesOf(file).key, hashes, true);
     return { ...range, ...file };
   }
 
-  /** In turn with compaction, since each needs most of the memory that they share. */
+  /** The job takes turns with compaction, since each needs most of the memory that they share. */
   private inWorkspace(signal: AbortSignal, job: (work: Workspace) => Promise<void>): Promise<void> {
     return this.duckDb.run('compaction', signal, async (session) => {
       await using folder = await this.scratch.folder();
-      using pinned = this.catalogs.pin();
+      using pinned = new OpenFiles(this.catalogs);
       await job(new Workspace(session, this.scanners.of('compaction'), pinned, signal, folder));
     });
   }

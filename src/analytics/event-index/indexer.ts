@@ -15,7 +15,7 @@ import {
 import { PersonalDataRegistry } from '../../privacy/index.js';
 import { NumbersExhaustedError } from './dictionary.js';
 import { DictionaryCatalog, IndexCatalog } from './index-catalogs.js';
-import { INDEX_CONSUMER, INDEX_LEASE, PartRow, readParts } from './index-rows.js';
+import { INDEX_CONSUMER, INDEX_LEASE, DictionaryFileRow, readDictionaryFiles } from './index-rows.js';
 import { IndexWriter } from './index-writer.js';
 
 /** Keeps the index in step with the event files. All of it can be deleted, and is then made again. */
@@ -93,7 +93,7 @@ export class Indexer implements FileConsumer, OnModuleInit, OnApplicationBootstr
     try {
       await this.indexes.deleteRetired();
       // First, so that the other users in the rewritten files keep their numbers, and few dictionary files change.
-      if ((await this.sql.run(readParts)).length > 0) await this.dispatcher.offerNow(this, lease);
+      if ((await this.sql.run(readDictionaryFiles)).length > 0) await this.dispatcher.offerNow(this, lease);
       await this.prune(lease);
     } catch (error) {
       if (error instanceof LeaseLostError || error instanceof CommitConflictError) return false;
@@ -105,7 +105,7 @@ export class Indexer implements FileConsumer, OnModuleInit, OnApplicationBootstr
       );
     }
     await this.dictionaries.endGrace(
-      await this.sql.run((db) => db.findBy(PartRow, { retiredAt: Not(IsNull()) })),
+      await this.sql.run((db) => db.findBy(DictionaryFileRow, { retiredAt: Not(IsNull()) })),
     );
     // Only the lease's holder stores dictionary files, so one that is not listed was left by a crash.
     await this.files.delete((await this.dictionaries.unlistedFiles()).map(({ key }) => key));

@@ -30,11 +30,11 @@ export const MAX_NUMBER = 2 ** 31 - 2;
 
 export const SLOT_SQL = `(at_ms // ${SLOT_MS})::INTEGER`;
 
-/** An amount is stored in three parts, so that adding up billions of any one stays exact. */
-const PART_BITS = 21;
-const PART_MASK = 2 ** PART_BITS - 1;
-export const AMOUNT_PARTS = ['low', 'middle', 'high'];
-export const AMOUNT_SQL = `low::HUGEINT + middle::HUGEINT * ${2 ** PART_BITS} + high::HUGEINT * ${2 ** (2 * PART_BITS)}`;
+/** An amount is stored in three pieces, so that adding up billions of any one stays exact. */
+const PIECE_BITS = 21;
+const PIECE_MASK = 2 ** PIECE_BITS - 1;
+export const AMOUNT_PIECES = ['low', 'middle', 'high'];
+export const AMOUNT_SQL = `low::HUGEINT + middle::HUGEINT * ${2 ** PIECE_BITS} + high::HUGEINT * ${2 ** (2 * PIECE_BITS)}`;
 
 /** An index's tables, from its numbered events. A scan reads the smallest that has the columns it needs. */
 export const TABLES = {
@@ -45,7 +45,7 @@ export const TABLES = {
   totals:
     'SELECT output, slot, device, facet, count(*) AS n FROM numbered GROUP BY ALL ORDER BY output, slot',
   pages: 'SELECT output, page, device, facet, count(*) AS n FROM numbered GROUP BY ALL ORDER BY output, page',
-  amounts: `SELECT output, slot, device, facet, page, campaign, micros & ${PART_MASK} AS low,
-                   (micros >> ${PART_BITS}) & ${PART_MASK} AS middle, micros >> ${2 * PART_BITS} AS high
+  amounts: `SELECT output, slot, device, facet, page, campaign, micros & ${PIECE_MASK} AS low,
+                   (micros >> ${PIECE_BITS}) & ${PIECE_MASK} AS middle, micros >> ${2 * PIECE_BITS} AS high
             FROM numbered WHERE micros <> 0 ORDER BY output, slot`,
 };

@@ -1,27 +1,26 @@
-import { availableParallelism } from 'node:os';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import { Tinypool } from 'tinypool';
 import { chunk } from '#core';
-import type { Workload } from '#duckdb';
+import { type Workload, analyticsThreads } from '#duckdb';
 import { Log, Settings } from '#runtime';
 import type * as tasks from './scan/tasks.js';
 
-type Tasks = typeof tasks;
+export type Tasks = typeof tasks;
+export type TaskOf<Name extends keyof Tasks> = Parameters<Tasks[Name]>[0];
 
-const MAX_DEFAULT_PROCESSES = 8;
 const IDLE_MS = 60_000;
-/** For each pool. DuckDB's process for queries needs little of its own share while they work. */
+/** Each pool's share of the analytics memory. It can overlap DuckDB's share, since DuckDB needs little while scanners work. */
 const MEMORY_SHARE = 0.25;
 
 /** Child processes that read the event index. Aborting a task kills its process. */
 export class Scanners {
   readonly count: number;
-  /** For each. */
+  /** What each process may use. */
   readonly memoryBytes: number;
   private readonly pool: Tinypool;
 
   constructor(settings: Settings, log: Log) {
-    this.count = settings.analyticsThreads ?? Math.min(availableParallelism(), MAX_DEFAULT_PROCESSES);
+    this.count = analyticsThreads(settings);
     this.memoryBytes = (settings.analyticsMemoryMb * 2 ** 20 * MEMORY_SHARE) / this.count;
     this.pool = new Tinypool({
       filename: new URL('./scan/scanner-main.js', import.meta.url).href,
@@ -38,11 +37,11 @@ export class Scanners {
 
   async run<Name extends keyof Tasks>(
     name: Name,
-    task: Parameters<Tasks[Name]>[0],
+    task: TaskOf<Name>,
     signal: AbortSignal,
   ): Promise<ReturnType<Tasks[Name]>> {
     try {
-      // A signal of its own, since the pool never takes its listener off.
+      // The task gets a signal of its own, since the pool never takes its listener off.
       return (await this.pool.run(task, { name, signal: AbortSignal.any([signal]) })) as ReturnType<
         Tasks[Name]
       >;
@@ -63,7 +62,7 @@ export class Scanners {
   }
 }
 
-/** Two, so that a caller who is waiting never queues behind a report or the indexer. */
+/** There are two pools, so that a caller who is waiting never queues behind a report or the indexer. */
 @Injectable()
 export class ScannerPools implements OnApplicationShutdown {
   private readonly direct: Scanners;

@@ -1,7 +1,7 @@
-import type { PinnedFiles } from '#catalog';
 import type { Parameters, Session } from '#duckdb';
 import type { ScratchFolder } from '#storage';
-import type { Scanners } from './scanners.js';
+import type { OpenFiles } from './open-files.js';
+import type { Scanners, TaskOf, Tasks } from './scanners.js';
 
 /** What one piece of work on the index has to hand. DuckDB deals with text, and the scanners with numbers. */
 export class Workspace {
@@ -10,13 +10,18 @@ export class Workspace {
   constructor(
     readonly session: Session,
     readonly scanners: Scanners,
-    readonly pinned: PinnedFiles,
-    readonly signal: AbortSignal,
+    readonly pinned: OpenFiles,
+    private readonly signal: AbortSignal,
     private readonly folder: ScratchFolder,
   ) {}
 
   newPath(): string {
     return this.folder.path(String(this.paths++));
+  }
+
+  /** Runs a task in a scanner process. It rejects with a `DamagedFileError` if a stored file fails a checksum. */
+  scan<Name extends keyof Tasks>(name: Name, task: TaskOf<Name>): Promise<ReturnType<Tasks[Name]>> {
+    return this.scanners.run(name, task, this.signal).catch((error: unknown) => this.pinned.rethrow(error));
   }
 
   /** Saves a query of whole numbers, in order, for a scanner to read. */

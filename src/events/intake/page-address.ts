@@ -36,11 +36,11 @@ export function parsePageAddress(text: string, queryKeys: readonly string[]): Pa
   if (parsed === null || parsed.hostname === '') return undefined;
   const domain = parsed.hostname === NO_HOST ? undefined : spellDomain(parsed.hostname) || undefined;
   const path = spell(parsed.pathname, LITERAL_IN_PATH) || '/';
-  const parts = [keptQuery(parsed, queryKeys), keptRoute(parsed, queryKeys)];
-  const url = path + parts.map(({ kept }) => kept).join('');
+  const suffixes = [keptQuery(parsed, queryKeys), keptRoute(parsed, queryKeys)];
+  const url = path + suffixes.map(({ kept }) => kept).join('');
   // An event is worth more than the detail of its page.
   if (url.length > Math.max(MAX_PAGE_LENGTH, path.length)) return { domain, url: path, isShortened: true };
-  return { domain, url, isShortened: parts.some(({ isShortened }) => isShortened) };
+  return { domain, url, isShortened: suffixes.some(({ isShortened }) => isShortened) };
 }
 
 /** A host name as events have it. Undefined for more than a host name, such as one with a port or a path. */
@@ -63,7 +63,8 @@ export function respelled(column: string, value: string = column): string {
   return `CASE WHEN contains(${value}, '%') AND NOT regexp_matches(${value}, '[?#]') THEN ${decoded} ELSE ${value} END`;
 }
 
-interface Part {
+/** What a page keeps of a query or a fragment. */
+interface Suffix {
   readonly kept: string;
   readonly isShortened: boolean;
 }
@@ -78,7 +79,7 @@ function spellDomain(host: string): string {
 }
 
 /** Pairs are sorted by key. Their values stay bytes, since not every site encodes its text as UTF-8. */
-function keptQuery({ search }: URL, queryKeys: readonly string[]): Part {
+function keptQuery({ search }: URL, queryKeys: readonly string[]): Suffix {
   if (search === '' || queryKeys.length === 0) return { kept: '', isShortened: search !== '' };
   const pairs = search
     .slice(1)
@@ -96,7 +97,7 @@ function keptQuery({ search }: URL, queryKeys: readonly string[]): Part {
 }
 
 /** A route is a path of its own, with a query of its own. */
-function keptRoute({ hash }: URL, queryKeys: readonly string[]): Part {
+function keptRoute({ hash }: URL, queryKeys: readonly string[]): Suffix {
   const mark = ROUTE_MARK.exec(hash)?.[0];
   const route = mark === undefined ? null : parseUrl(`/${hash.slice(mark.length)}`);
   if (route === null) return { kept: '', isShortened: hash !== '' };

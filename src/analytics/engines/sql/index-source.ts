@@ -1,7 +1,7 @@
 import { chunk } from '#core';
-import { noEntry, selectEntries } from '../../event-index/dictionary.js';
+import { noValue, selectValues } from '../../event-index/dictionary.js';
 import type { LocalDictionary, LocalIndex } from '../../event-index/index-reader.js';
-import { AMOUNT_PARTS, AMOUNT_SQL, type Label } from '../../event-index/layout.js';
+import { AMOUNT_PIECES, AMOUNT_SQL, type Label } from '../../event-index/layout.js';
 import type { Grouping } from '../../event-index/scan/grouping.js';
 import { type Workspace, scanIntegers } from '../../event-index/workspace.js';
 import { SLOT_MS, rangeOf } from '../../panels/buckets.js';
@@ -38,7 +38,7 @@ export class IndexSource extends Source {
   }
 
   protected async sums(): Promise<string> {
-    const { scanners, signal } = this.work;
+    const { scanners } = this.work;
     const { measurement } = this.run;
     const keys = [...new Set([...keysOf(measurement), 'type'])];
     const selects: string[] = [];
@@ -47,19 +47,19 @@ export class IndexSource extends Source {
         const tasks = scanners
           .shareOut(this.index.paths)
           .map((paths) => ({ paths, grouping, tables, columns, output: this.work.newPath() }));
-        await Promise.all(tasks.map((task) => scanners.run('sum', task, signal)));
+        await Promise.all(tasks.map((task) => this.work.scan('sum', task)));
         return read(tasks, columns);
       };
       const select = `SELECT ${keys.join(', ')}`;
       selects.push(`${select}, n AS events, 0::HUGEINT AS micros FROM ${await sum(COUNTED_TABLES, ['n'])}`);
       if (measurement.measures.some(({ of }) => of === 'micros'))
-        selects.push(`${select}, 0, ${AMOUNT_SQL} FROM ${await sum(['amounts'], AMOUNT_PARTS)}`);
+        selects.push(`${select}, 0, ${AMOUNT_SQL} FROM ${await sum(['amounts'], AMOUNT_PIECES)}`);
     }
     return `(${selects.join(' UNION ALL ')})`;
   }
 
   protected async countDistinct(keys: Breakdown, columns: readonly string[]): Promise<CountsByRank[]> {
-    const { scanners, signal } = this.work;
+    const { scanners } = this.work;
     const { paths } = this.index;
     const ids = columns.flatMap((column) => COUNTED_IDS[column] ?? []);
     const counts = ids.map((): CountsByRank => new Map());
@@ -71,7 +71,7 @@ export class IndexSource extends Source {
         return Array.from({ length: tasks }, (_, task) => ({ ...common, task, output: this.work.newPath() }));
       });
       const longestFirst = tasksOfIds.flat().sort((first, second) => first.tasks - second.tasks);
-      await Promise.all(longestFirst.map((task) => scanners.run('countDistinct', task, signal)));
+      await Promise.all(longestFirst.map((task) => this.work.scan('countDistinct', task)));
       for (const [index, done] of tasksOfIds.entries()) {
         const rows = await this.select<{ rank: number; ids: bigint }>(
           `SELECT rank, sum(ids) AS ids FROM ${read(done, ['ids'])} found
@@ -97,7 +97,7 @@ export class IndexSource extends Source {
       const where = conditions.filter(({ column }) => labelOf(column, []) === label).map(({ sql }) => sql);
       if (own.length === 0 && where.length === 0) continue;
       if (isRanked && own.length > 0)
-        where.push(`EXISTS (FROM ranked WHERE ${sameValues(own, 'entries', 'ranked')})`);
+        where.push(`EXISTS (FROM ranked WHERE ${sameValues(own, 'known', 'ranked')})`);
       const { table, codes } = await this.makeCodes(label, dictionary, own, where);
       const path = await this.work.save(
         `SELECT unnest(numbers) AS number, code * ${stride} AS value FROM ${table}`,
@@ -129,7 +129,7 @@ export class IndexSource extends Source {
     }));
   }
 
-  /** Makes a table with a `code` for each value of the keys, and the `numbers` of the allowed entries that have it. */
+  /** Makes a table with a `code` for each value of the keys, and the `numbers` of the allowed values that have it. */
   private async makeCodes(
     label: Label,
     { paths }: LocalDictionary,
@@ -137,11 +137,11 @@ export class IndexSource extends Source {
     where: readonly string[],
   ): Promise<{ table: string; codes: number }> {
     const table = `codes${this.tables++}`;
-    const stored = paths.length === 0 ? '' : ` UNION ALL ${selectEntries(label, this.dialect.bind(paths))}`;
+    const stored = paths.length === 0 ? '' : ` UNION ALL ${selectValues(label, this.dialect.bind(paths))}`;
     const [made] = await this.select<{ Count: bigint }>(
       `CREATE TEMP TABLE ${table} AS
        SELECT *, row_number() OVER () - 1 AS code
-       FROM (SELECT ${[...keys, 'list(number) AS numbers'].join(', ')} FROM (${noEntry(label)}${stored}) entries
+       FROM (SELECT ${[...keys, 'list(number) AS numbers'].join(', ')} FROM (${noValue(label)}${stored}) known
              WHERE ${where.join(' AND ') || 'true'} GROUP BY ALL)`,
     );
     return { table, codes: Math.max(1, Number(made?.Count)) };

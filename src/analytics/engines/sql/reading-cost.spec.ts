@@ -2,9 +2,12 @@ import { workOfFiles, workOfIndex } from './reading-cost.js';
 
 const files = (count, events) => Array.from({ length: count }, () => ({ events }));
 
-function plan(indexed, unindexed, parts, labels) {
+function plan(indexed, unindexed, dictionaryFiles, labels) {
   const all = [...indexed, ...unindexed];
-  const [fromIndex, fromFiles] = [workOfIndex(all, { unindexed, parts }, labels, 5e6), workOfFiles(all, 5e6)];
+  const [fromIndex, fromFiles] = [
+    workOfIndex(all, { unindexed, dictionaryFiles }, labels, 5e6),
+    workOfFiles(all, 5e6),
+  ];
   return { usesIndex: fromIndex <= fromFiles, isDirect: Math.min(fromIndex, fromFiles) <= 1 };
 }
 
@@ -19,8 +22,8 @@ test.each([
   ['20,000 tiny files with an index', files(20_000, 2), [], true, false],
   ['nothing', [], [], false, true],
 ])('%s', (_, indexed, unindexed, usesIndex, isDirect) => {
-  const parts = [{ dictionary: 'session', entries: 100_000_000 }];
-  expect(plan(indexed, unindexed, parts, ['facet'])).toEqual({ usesIndex, isDirect });
+  const dictionaryFiles = [{ dictionary: 'session', valueCount: 100_000_000 }];
+  expect(plan(indexed, unindexed, dictionaryFiles, ['facet'])).toEqual({ usesIndex, isDirect });
 });
 
 test.each([
@@ -29,9 +32,9 @@ test.each([
   ['the totals of 100 events, and of one that has no index', files(1, 100), files(1, 1), ['facet'], false],
   ['the pages of a month', files(30, 820_000), files(1, 1), ['page', 'facet'], true],
 ])('beside 500,000 pages of another year: %s', (_, indexed, unindexed, labels, usesIndex) => {
-  const parts = [
-    { dictionary: 'page', entries: 500_000 },
-    { dictionary: 'facet', entries: 50 },
+  const dictionaryFiles = [
+    { dictionary: 'page', valueCount: 500_000 },
+    { dictionary: 'facet', valueCount: 50 },
   ];
-  expect(plan(indexed, unindexed, parts, labels)).toEqual({ usesIndex, isDirect: true });
+  expect(plan(indexed, unindexed, dictionaryFiles, labels)).toEqual({ usesIndex, isDirect: true });
 });

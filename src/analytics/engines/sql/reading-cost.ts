@@ -1,12 +1,12 @@
 import { type EventFile, countEvents } from '../../../events/index.js';
-import type { Part } from '../../event-index/index-rows.js';
+import type { DictionaryFile } from '../../event-index/index-rows.js';
 import type { Label } from '../../event-index/layout.js';
 
 // How much work a panel is from each source, as a share of what a direct answer may take.
 // The costs are in events read from their files, of which a direct answer may read `directEvents`.
 
 type Sized = Pick<EventFile, 'events'>;
-type DictionaryFile = Pick<Part, 'dictionary' | 'entries'>;
+type SizedDictionary = Pick<DictionaryFile, 'dictionary' | 'valueCount'>;
 
 /** Opening these takes about a second, however small they are. */
 const MAX_DIRECT_FILES = 2000;
@@ -16,13 +16,13 @@ const INDEXED_EVENT_COST = 1 / 20;
 /** An event that has no index yet is indexed by the panel. */
 const INDEXING_COST = 4;
 const MAX_EVENTS_INDEXED_ON_DEMAND = 3_000_000;
-/** To number its values, the panel searches the hashes of every dictionary, and reads a share of the entries. */
+/** To number its values, the panel searches the hashes of every dictionary, and reads a share of the values. */
 const SEARCHED_HASH_COST = 1 / 200;
-const SEARCHED_ENTRY_COST = 1 / 10;
-const EVENTS_THAT_SEARCH_ALL_ENTRIES = 1_000_000;
+const SEARCHED_VALUE_COST = 1 / 10;
+const EVENTS_THAT_SEARCH_ALL_VALUES = 1_000_000;
 
 /** A panel reads all of each dictionary that it filters or groups by. */
-const READ_ENTRY_COST = 1;
+const READ_VALUE_COST = 1;
 /** Dictionaries that cost less than this are not worth avoiding. */
 const SMALL_COST = 1000;
 
@@ -36,26 +36,31 @@ export function workOfFiles(files: readonly Sized[], directEvents: number): numb
  */
 export function workOfIndex(
   files: readonly Sized[],
-  { unindexed, parts }: { readonly unindexed: readonly Sized[]; readonly parts: readonly DictionaryFile[] },
+  {
+    unindexed,
+    dictionaryFiles,
+  }: { readonly unindexed: readonly Sized[]; readonly dictionaryFiles: readonly SizedDictionary[] },
   labels: readonly Label[],
   directEvents: number,
 ): number {
   const [events, missing] = [countEvents(files), countEvents(unindexed)];
   if (missing > MAX_EVENTS_INDEXED_ON_DEMAND || missing * INDEXING_COST >= events) return Infinity;
 
-  const read = countEntries(parts.filter(({ dictionary }) => labels.some((label) => label === dictionary)));
-  const searched = missing === 0 ? 0 : countEntries(parts);
-  if (read * READ_ENTRY_COST + searched * SEARCHED_HASH_COST > events + SMALL_COST) return Infinity;
+  const read = countValues(
+    dictionaryFiles.filter(({ dictionary }) => labels.some((label) => label === dictionary)),
+  );
+  const searched = missing === 0 ? 0 : countValues(dictionaryFiles);
+  if (read * READ_VALUE_COST + searched * SEARCHED_HASH_COST > events + SMALL_COST) return Infinity;
 
   const indexing =
     missing * INDEXING_COST +
-    searched * Math.min(1, missing / EVENTS_THAT_SEARCH_ALL_ENTRIES) * SEARCHED_ENTRY_COST;
+    searched * Math.min(1, missing / EVENTS_THAT_SEARCH_ALL_VALUES) * SEARCHED_VALUE_COST;
   return Math.max(
     ((events - missing) * INDEXED_EVENT_COST + indexing) / directEvents,
     ((files.length - unindexed.length) * INDEXED_FILE_COST + unindexed.length) / MAX_DIRECT_FILES,
   );
 }
 
-function countEntries(files: readonly DictionaryFile[]): number {
-  return files.reduce((sum, { entries }) => sum + entries, 0);
+function countValues(files: readonly SizedDictionary[]): number {
+  return files.reduce((sum, { valueCount }) => sum + valueCount, 0);
 }

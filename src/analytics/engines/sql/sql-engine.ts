@@ -7,7 +7,7 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import type { EventFile } from '../../../events/index.js';
 import { IndexReader } from '../../event-index/index-reader.js';
-import { type IndexSnapshot, readSnapshot } from '../../event-index/index-rows.js';
+import { type IndexState, readIndexState } from '../../event-index/index-rows.js';
 import type { Label } from '../../event-index/layout.js';
 import { ScannerPools } from '../../event-index/scanners.js';
 import { Workspace } from '../../event-index/workspace.js';
@@ -20,7 +20,7 @@ import { workOfFiles, workOfIndex } from './reading-cost.js';
 
 /** What a measurement needs of the event index. */
 interface IndexReading {
-  readonly snapshot: IndexSnapshot;
+  readonly state: IndexState;
   readonly labels: readonly Label[];
 }
 
@@ -60,16 +60,16 @@ export class SqlEngine extends PanelEngine {
     const fromFiles = { index: undefined, work: workOfFiles(files, directQueryRows) };
     const labels = labelsFor(measurement);
     if (labels === undefined) return fromFiles;
-    const snapshot = await this.sql.run((db) => readSnapshot(db, files));
-    const work = workOfIndex(files, snapshot, labels, directQueryRows);
-    return work <= fromFiles.work ? { index: { snapshot, labels }, work } : fromFiles;
+    const state = await this.sql.run((db) => readIndexState(db, files));
+    const work = workOfIndex(files, state, labels, directQueryRows);
+    return work <= fromFiles.work ? { index: { state, labels }, work } : fromFiles;
   }
 
   /** A caller that has already made the plan passes it on. */
   async measure(run: PanelRun, plan?: ReadingPlan): Promise<Ranking[]> {
     const replan = (): Promise<ReadingPlan> => this.plan(run.measurement, run.files);
     const { index } = plan ?? (await replan());
-    // A dictionary file may have been replaced since the plan was made, so a failure gets one more try.
+    // After a failure, a new plan leaves out any file of the index that was found damaged, or has been replaced.
     const fromIndex =
       index && ((await this.tryIndex(run, index)) ?? (await this.tryIndex(run, (await replan()).index)));
     return fromIndex ?? this.fromFiles(run);
@@ -80,11 +80,10 @@ export class SqlEngine extends PanelEngine {
     const { workload, signal } = run;
     try {
       using held = new DisposableStack();
-      const pinned = held.use(this.catalogs.pin());
-      const index = await this.reader.open(reading.snapshot, reading.labels, run, held);
+      const index = await this.reader.open(reading.state, reading.labels, run, held);
       await using folder = await this.scratch.folder();
       const rankings = await this.duckDb.run(workload, signal, (session) => {
-        const work = new Workspace(session, this.scanners.of(workload), pinned, signal, folder);
+        const work = new Workspace(session, this.scanners.of(workload), index.pinned, signal, folder);
         return new IndexSource(run, index, work).measure();
       });
       this.answered.inc({ source: 'index' });

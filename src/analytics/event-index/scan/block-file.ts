@@ -1,16 +1,26 @@
 import { closeSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { type ColumnShape, decodeColumn, encodeColumn, encodedBytes } from './column-codec.js';
 
-// Tables of whole numbers: the blocks' columns, then their list as JSON, then that list's length in four bytes.
+// A block file holds tables of whole numbers. First come the columns of each block. Then comes the footer, a JSON list
+// of those columns with a CRC-32 for each. The last eight bytes are the footer's own length and CRC-32.
 
 /** A few columns of a block fit in the processor's cache together. */
 export const BLOCK_ROWS = 65_536;
+const TRAILER_BYTES = 8;
 const MAX_CACHED_FOOTERS = 4000;
 
 export type Columns = Readonly<Record<string, Int32Array>>;
 
 export interface StoredColumn extends ColumnShape {
   readonly offset: number;
+  readonly checksum: number;
+}
+
+export class DamagedBlockFileError extends Error {
+  constructor(readonly damagedPath: string) {
+    super(`${damagedPath} is cut short, or fails its checksum.`);
+  }
 }
 
 export type Block = Readonly<Record<string, StoredColumn | undefined>>;
@@ -24,15 +34,15 @@ export function writeBlockFile(path: string, tables: Readonly<Record<string, rea
   const store = (values: Int32Array): StoredColumn => {
     const { shape, bytes } = encodeColumn(values);
     pieces.push(bytes);
-    return { ...shape, offset: (end += bytes.length) - bytes.length };
+    return { ...shape, offset: (end += bytes.length) - bytes.length, checksum: crc32(bytes) };
   };
   const footer = Buffer.from(
     JSON.stringify(mapValues(tables, (blocks) => blocks.map((block) => mapValues(block, store)))),
   );
-  writeFileSync(
-    path,
-    Buffer.concat([...pieces, footer, new Uint8Array(Uint32Array.of(footer.length).buffer)]),
-  );
+  const trailer = Buffer.alloc(TRAILER_BYTES);
+  trailer.writeUInt32LE(footer.length, 0);
+  trailer.writeUInt32LE(crc32(footer), 4);
+  writeFileSync(path, Buffer.concat([...pieces, footer, trailer]));
 }
 
 export function toBlocks(columns: Columns): Columns[] {
@@ -53,7 +63,7 @@ export function mapValues<From, To>(
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value)]));
 }
 
-/** Files never change, and each panel of a dashboard reads the same ones. */
+/** Footers are kept, since files never change, and each panel of a dashboard reads the same ones. */
 const footers = new Map<string, Footer>();
 const encoded = new ArrayBuffer(BLOCK_ROWS * 4);
 
@@ -66,9 +76,10 @@ export class BlockFile implements Disposable {
     return (footers.get(this.path) ?? this.readFooter())[table] ?? [];
   }
 
-  /** The answer is the start of `into`. */
+  /** Checks the column, decodes it into the start of `into`, and answers that stretch. */
   read(column: StoredColumn, into: Int32Array): Int32Array {
-    this.fill(new Uint8Array(encoded, 0, encodedBytes(column)), column.offset);
+    const bytes = this.fill(new Uint8Array(encoded, 0, encodedBytes(column)), column.offset);
+    this.expect(crc32(bytes) === column.checksum);
     return decodeColumn(column, encoded, into);
   }
 
@@ -77,20 +88,26 @@ export class BlockFile implements Disposable {
   }
 
   private readFooter(): Footer {
-    const end = fstatSync(this.open()).size - 4;
-    const length = this.fill(Buffer.alloc(4), end).readUInt32LE();
-    const footer = JSON.parse(
-      this.fill(Buffer.alloc(Math.min(length, end)), end - length).toString(),
-    ) as Footer;
+    const end = fstatSync(this.open()).size - TRAILER_BYTES;
+    const trailer = this.fill(Buffer.alloc(TRAILER_BYTES), end);
+    const length = trailer.readUInt32LE(0);
+    // A trailer of zeros would pass for an empty footer and its checksum.
+    this.expect(length > 0 && length <= end);
+    const json = this.fill(Buffer.alloc(length), end - length);
+    this.expect(crc32(json) === trailer.readUInt32LE(4));
+    const footer = JSON.parse(json.toString()) as Footer;
     if (footers.size >= MAX_CACHED_FOOTERS) footers.clear();
     footers.set(this.path, footer);
     return footer;
   }
 
   private fill<Bytes extends Uint8Array>(bytes: Bytes, position: number): Bytes {
-    if (position < 0 || readSync(this.open(), bytes, 0, bytes.length, position) < bytes.length)
-      throw new Error(`${this.path} is damaged.`);
+    this.expect(position >= 0 && readSync(this.open(), bytes, 0, bytes.length, position) === bytes.length);
     return bytes;
+  }
+
+  private expect(isWhole: boolean): void {
+    if (!isWhole) throw new DamagedBlockFileError(this.path);
   }
 
   private open(): number {

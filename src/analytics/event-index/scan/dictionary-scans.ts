@@ -8,12 +8,12 @@ const column = new Int32Array(BLOCK_ROWS);
 export interface HashTask {
   /** A CSV file of sorted `hash`es. */
   readonly wanted: string;
-  /** The hashes of each dictionary part. */
+  /** The hashes of each dictionary file. */
   readonly paths: readonly string[];
   readonly limit: number;
 }
 
-/** For each part, the wanted hashes that it has, or null where they are more than `limit`. */
+/** For each file, the wanted hashes that it has, or null where they are more than `limit`. */
 export function findHashes({ wanted, paths, limit }: HashTask): (number[] | null)[] {
   const hashes = readIntegers(wanted).hash!;
   return paths.map((path) => {
@@ -36,27 +36,27 @@ export interface UnusedTask {
   readonly paths: readonly string[];
   readonly table: string;
   readonly column: string;
-  readonly parts: readonly {
+  readonly dictionaryFiles: readonly {
     readonly firstNumber: number;
     readonly lastNumber: number;
-    readonly entries: number;
+    readonly valueCount: number;
     readonly output: string;
   }[];
 }
 
-/** Answers how many entries of each part are in use. Where that is only some, its `output` gets the unused `number`s. */
-export function findUnused({ paths, table, column: name, parts }: UnusedTask): number[] {
-  const used = newBitmap(parts.reduce((last, { lastNumber }) => Math.max(last, lastNumber), 0) + 1);
+/** Answers how many values of each dictionary file are in use. Where that is only some, its `output` gets the unused `number`s. */
+export function findUnused({ paths, table, column: name, dictionaryFiles }: UnusedTask): number[] {
+  const used = newBitmap(dictionaryFiles.reduce((last, { lastNumber }) => Math.max(last, lastNumber), 0) + 1);
   for (const file of openEach(paths))
     for (const block of file.blocks(table)) setBits(used, file.read(block[name]!, column));
-  return parts.map(({ firstNumber, lastNumber, entries, output }) => {
+  return dictionaryFiles.map(({ firstNumber, lastNumber, valueCount, output }) => {
     function* unused(): Generator<number[]> {
       for (let number = firstNumber; number <= lastNumber; number++)
         if (bitAt(used, number) === 0) yield [number];
     }
     let inUse = 0;
     for (let number = firstNumber; number <= lastNumber; number++) inUse += bitAt(used, number);
-    if (inUse > 0 && inUse < entries) writeIntegers(output, ['number'], unused());
+    if (inUse > 0 && inUse < valueCount) writeIntegers(output, ['number'], unused());
     return inUse;
   });
 }

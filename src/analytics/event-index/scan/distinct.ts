@@ -25,8 +25,9 @@ const pairGroups = new Int32Array(BLOCK_ROWS + 1);
 const pairIds = new Int32Array(BLOCK_ROWS + 1);
 
 /**
- * A file is sorted by session, so a session that is in no other file is new to a group unless it was that group's
- * last. Only the other sessions, and users, need to be remembered.
+ * Counts the distinct sessions or users of each group. A file's rows are sorted by session, so to count a group's
+ * sessions it is enough to remember the last one seen for that group. Sessions that are in several files, and users,
+ * have to be remembered in full.
  */
 export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, output }: DistinctTask): void {
   const grouper = new Grouper(grouping);
@@ -57,7 +58,10 @@ export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, o
   writeSums(output, ['ids'], [counts]);
 }
 
-/** Pairs each wanted row with its id in `idColumn`, in `pairGroups` and `pairIds`, with ids counted from the range's first. It has no branch to mispredict. */
+/**
+ * Fills `pairGroups` and `pairIds` from the rows that have a group, and an id in the range, and answers how many those
+ * are. Ids are counted from the range's first. The loop has no branch for the processor to mispredict.
+ */
 function selectPairs({ groups, visits }: GroupedBlock, { min, max }: Range): number {
   const first = min | 0;
   const last = (max - min) | 0;
@@ -97,13 +101,13 @@ function countSessions(
 }
 
 interface SpanningSessions {
-  /** Counted from the range's first. */
+  /** A bit for each session, counted from the range's first. */
   readonly bitmap: Int32Array;
   /** About how many visits they have. */
   readonly visits: number;
 }
 
-/** The panels of a dashboard all ask about the same files. */
+/** Worth keeping, since the panels of a dashboard all ask about the same files. */
 const spanningCache = new Map<string, SpanningSessions>();
 
 /** The sessions of the range that are in more than one file. */
@@ -151,13 +155,13 @@ function blocksOf(paths: readonly string[], table: string): Block[] {
   return Array.from(openEach(paths), (file) => file.blocks(table)).flat();
 }
 
-/** Number 0 stands for no id. */
+/** The range of the ids in the blocks, without number 0, which stands for no id. */
 function idRange(blocks: readonly Block[], id: string): Range {
   const { min, max } = rangeIn(blocks, id);
   return max < 1 ? { min: 1, max: 0 } : { min: Math.max(1, min), max };
 }
 
-/** Sessions are numbered in order of time, so a range of them is in few blocks. Each task gets as many blocks. */
+/** One task's range of sessions, such that all tasks get about as many events. Sessions are numbered by time, so a range is in few blocks. */
 function shareByRows(blocks: readonly Block[], task: number, tasks: number): Range {
   const all = idRange(blocks, 'session');
   const events = total(blocks, 'visit');
@@ -170,9 +174,9 @@ function shareByRows(blocks: readonly Block[], task: number, tasks: number): Ran
   return { min: lastOf(task) + 1, max: lastOf(task + 1) };
 }
 
-function split(range: Range, parts: number): Range[] {
-  const start = (part: number): number => range.min + Math.floor((sizeOf(range) * part) / parts);
-  return Array.from({ length: parts }, (_, part) => ({ min: start(part), max: start(part + 1) - 1 }));
+function split(range: Range, shares: number): Range[] {
+  const start = (share: number): number => range.min + Math.floor((sizeOf(range) * share) / shares);
+  return Array.from({ length: shares }, (_, share) => ({ min: start(share), max: start(share + 1) - 1 }));
 }
 
 function sizeOf({ min, max }: Range): number {

@@ -1,9 +1,9 @@
-import { mkdtempSync, rmSync, truncateSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { Random, times } from '../../../../test/support/random.js';
-import { BLOCK_ROWS } from './block-file.js';
+import { BLOCK_ROWS, BlockFile, DamagedBlockFileError, writeBlockFile } from './block-file.js';
 import { decodeColumn, encodeColumn } from './column-codec.js';
 import { readIntegers, writeIntegers } from './integer-csv.js';
 import { countDistinct, pack, sum } from './tasks.js';
@@ -43,6 +43,29 @@ test('a column reads back as it was written', () => {
     ),
     { seed: 1 },
   );
+});
+
+test('a block file with any one bit flipped, or cut or zeroed from any byte on, is refused', () => {
+  const readAll = (bytes) => {
+    const path = newPath();
+    writeFileSync(path, bytes);
+    using file = new BlockFile(path);
+    return file.blocks('amounts').map(({ low }) => [...file.read(low, new Int32Array(8))]);
+  };
+  const original = newPath();
+  writeBlockFile(original, {
+    amounts: [{ low: Int32Array.of(5860, 7, 70_000) }, { low: Int32Array.of(1, 2) }],
+  });
+  const whole = readFileSync(original);
+  expect(readAll(whole)).toEqual([
+    [5860, 7, 70_000],
+    [1, 2],
+  ]);
+  for (const at of whole.keys()) {
+    const flipped = times(8, (bit) => whole.with(at, whole[at] ^ (1 << bit)));
+    for (const bytes of [...flipped, whole.subarray(0, at), Buffer.from(whole).fill(0, at)])
+      expect(() => readAll(bytes)).toThrow(DamagedBlockFileError);
+  }
 });
 
 describe('scans of several files, one of them of several blocks', () => {
@@ -149,6 +172,6 @@ describe('scans of several files, one of them of several blocks', () => {
         columns: ['n'],
         output: newPath(),
       }),
-    ).toThrow(/damaged|JSON/);
+    ).toThrow(DamagedBlockFileError);
   });
 });

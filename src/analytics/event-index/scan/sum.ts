@@ -15,7 +15,7 @@ export interface SumTask {
 
 const weights = new Int32Array(BLOCK_ROWS);
 
-/** The sums stay whole numbers below 2^53, which a double holds exactly: an amount comes in parts of 21 bits. */
+/** The sums stay whole numbers below 2^53, which a double holds exactly: an amount comes in pieces of 21 bits. */
 export function sum({ paths, grouping, tables, columns, output }: SumTask): void {
   const grouper = new Grouper(grouping);
   const sums = columns.map(() => new Float64Array(grouping.groups));
