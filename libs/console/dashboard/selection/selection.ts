@@ -1,4 +1,5 @@
 import type { BodyOf, Query, Schemas } from '../../api/types';
+import { EVENT_DIMENSIONS } from '../../ui/event-dimensions';
 import { formatDays, lastDayBefore } from '../../ui/format';
 
 export type Dimension = keyof Schemas['Filters'];
@@ -38,9 +39,7 @@ export const PERIODS: Record<PeriodName, string> = {
 };
 
 export const DIMENSIONS: Record<Dimension, string> = {
-  device: 'Device',
-  domain: 'Domain',
-  category: 'Category',
+  ...EVENT_DIMENSIONS,
   url: 'Article',
   campaignId: 'Campaign',
   advertiserId: 'Advertiser',

@@ -1,5 +1,6 @@
 import { api, bodyOf } from '../../api/client';
 import type { Import, operations } from '../../api/types';
+import { EVENT_DIMENSIONS } from '../../ui/event-dimensions';
 import { type ChosenFile, NO_FILE, extensionOf, fileBody, sheetOf } from '../file-body';
 
 type Options = NonNullable<operations['History_upload']['parameters']['query']>;
@@ -25,9 +26,7 @@ export const FIELDS = {
   sessionId: 'Session ID',
   campaignId: 'Campaign ID',
   url: 'URL',
-  domain: 'Domain',
-  category: 'Category',
-  device: 'Device',
+  ...EVENT_DIMENSIONS,
   currency: 'Currency',
 } as const;
 export type EventField = keyof typeof FIELDS;
