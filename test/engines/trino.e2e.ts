@@ -26,8 +26,9 @@ async function sendBatches(count) {
 
 test('over TLS with a password, every panel equals DuckDB’s and the model, before and after compaction', async () => {
   await startWorker(TRINO_TLS_URL, TRUSTED);
+  await scenario.sendTrade(api);
   await sendBatches(20);
-  await expectEnginesToAgree(api, scenario, 'trino', 3);
+  await expectEnginesToAgree(api, scenario, 'trino', 4);
 
   // The retired files stay in their folders, beside the merged and the late ones.
   await stack.setClock(stack.now() + 11 * 60_000);

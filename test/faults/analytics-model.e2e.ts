@@ -4,7 +4,7 @@ import { until } from '../support/eventually.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack();
-const { model, sendBatch, compareEveryPanel } = analyticsScenario(stack, 11);
+const { model, sendBatch, sendTrade, compareEveryPanel } = analyticsScenario(stack, 11);
 let service;
 beforeAll(async () => {
   [service] = await Promise.all([stack.serve(), stack.serve({ role: 'worker' })]);
@@ -21,7 +21,8 @@ async function compareFromIndex(rounds) {
   expect((await answered()) - before).toBeGreaterThan(rounds * 3);
 }
 
-test('every panel equals the model, with repeats and late arrivals on two workers, from files and from their index', async () => {
+test('every panel equals the model, with repeats, reversals and late arrivals on two workers, from files and from their index', async () => {
+  await sendTrade(service);
   for (let batch = 0; batch < 30; batch++) await sendBatch(service);
   await compareEveryPanel(8, direct);
 

@@ -28,7 +28,7 @@ function metrics(events) {
     ctr: impressions === 0 ? null : clicks / impressions,
     revenue: money(sum('conversion') - sum('refund')),
     refunds: money(sum('refund')),
-    redemptions: 0,
+    redemptions: ofType('redemption').length - ofType('redemption_reversed').length,
     spend: money(sum('spend')),
   };
 }

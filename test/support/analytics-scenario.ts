@@ -1,4 +1,5 @@
 import { AnalyticsModel } from './analytics-model.ts';
+import { TRADED_CAMPAIGNS, trade } from './analytics-trade.ts';
 import { Random, times } from './random.ts';
 
 const DAY_MS = 86_400_000;
@@ -35,8 +36,9 @@ export function analyticsScenario(stack, seed) {
   const model = new AnalyticsModel();
   const maybe = (values) => (random.chance(0.8) ? random.pick(values) : undefined);
   const sent = [];
+  let tradeDates;
 
-  /** Events as the model keeps them. Spend and claims are put straight in the queue, as their outboxes would. */
+  /** Events as the model keeps them. The API makes spends and claims only for today, so those of past dates go straight into the queue. */
   function randomEvent() {
     const type = random.pick([
       'view',
@@ -129,18 +131,31 @@ export function analyticsScenario(stack, seed) {
     await stack.sendMessage('events', JSON.stringify({ version: 1, events: queued }));
   }
 
+  /** Moves the clock on by up to three days. From then on, some questions are about the two days of trade. */
+  async function sendTrade(service) {
+    tradeDates = await trade(stack, service, model, random, VALUES);
+  }
+
+  /** The first round is about the day on which more was given back than taken, and has no filter to hide that. */
+  function datesAndFilters(round) {
+    if (tradeDates && round === 0) return [tradeDates.slice(1), {}];
+    if (tradeDates && random.chance(0.2)) return [tradeDates, { ...VALUES, campaignId: TRADED_CAMPAIGNS }];
+    return [DATES, VALUES];
+  }
+
   /** `ask(panel, params)` gives the result. */
   async function compareEveryPanel(rounds, ask) {
     await stack.drained('events');
     for (let round = 0; round < rounds; round++) {
       for (const panel of ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries']) {
+        const [dates, filterValues] = datesAndFilters(round);
         const interval = random.pick(['hour', 'hour', 'day', 'week', 'month']);
-        const from = random.int(0, DATES.length - 1);
+        const from = random.int(0, dates.length - 1);
         const isBucketed = panel === 'timeseries' || (panel === 'campaigns' && random.chance(0.5));
-        const to = isBucketed && interval === 'hour' ? from : random.int(from, DATES.length - 1);
-        const filtered = Object.entries(VALUES).filter(() => random.chance(0.15));
+        const to = isBucketed && interval === 'hour' ? from : random.int(from, dates.length - 1);
+        const filtered = Object.entries(filterValues).filter(() => random.chance(0.15));
         const params = {
-          period: { from: DATES[from], to: DATES[to] },
+          period: { from: dates[from], to: dates[to] },
           timeZone: random.pick(ZONES),
           filters: Object.fromEntries(
             filtered.map(([field, values]) => [field, times(2, () => random.pick(values))]),
@@ -151,10 +166,10 @@ export function analyticsScenario(stack, seed) {
         };
         const { period, ...figures } = await ask(panel, params);
         expect({ panel, params, figures }).toEqual({ panel, params, figures: model.answer(panel, params) });
-        expect(period.from.slice(0, 10)).toBe(DATES[from]);
+        expect(period.from.slice(0, 10)).toBe(dates[from]);
       }
     }
   }
 
-  return { model, sendBatch, compareEveryPanel };
+  return { model, sendBatch, sendTrade, compareEveryPanel };
 }
