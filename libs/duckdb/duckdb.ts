@@ -7,7 +7,10 @@ import { DiskReserve, ScratchSpace, StorageModule } from '#storage';
 import { DiskBoundEngine } from './disk-bound-engine.js';
 import type { Engine, Session } from './engine.js';
 
-const MAX_DEFAULT_THREADS = 8;
+/** How many cores one piece of analytics work may use: as set, or else all of them up to `maxByDefault`. */
+export function analyticsThreads(settings: Settings, maxByDefault: number = 8): number {
+  return settings.analyticsThreads ?? Math.min(availableParallelism(), maxByDefault);
+}
 
 export type Workload =
   'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity' | 'ledger' | 'lookup';
@@ -18,17 +21,17 @@ export class DuckDb implements OnApplicationShutdown {
   private readonly workloads: Record<Workload, { readonly engine: Engine; readonly slots: LimitFunction }>;
 
   constructor(settings: Settings, scratch: ScratchSpace, reserve: DiskReserve) {
-    const engine = (name: string, memoryShare: number, defaultThreads: number, niceness: number): Engine =>
+    const engine = (name: string, memoryShare: number, threads: number, niceness: number): Engine =>
       new DiskBoundEngine(name, reserve, {
         memoryMb: Math.floor(settings.analyticsMemoryMb * memoryShare),
-        threads: settings.analyticsThreads ?? Math.min(availableParallelism(), defaultThreads),
+        threads,
         niceness,
         spillFolder: join(scratch.root, `spill-${name}`),
       });
     // Three processes, so that a report can neither starve nor crash ingestion and imports.
-    const query = engine('query', 0.675, MAX_DEFAULT_THREADS, 10);
-    const bulk = engine('bulk', 0.2, 2, 10);
-    const ingest = engine('ingest', 0.125, 2, 5);
+    const query = engine('query', 0.675, analyticsThreads(settings), 10);
+    const bulk = engine('bulk', 0.2, analyticsThreads(settings, 2), 10);
+    const ingest = engine('ingest', 0.125, analyticsThreads(settings, 2), 5);
     this.workloads = {
       direct: { engine: query, slots: pLimit(2) },
       report: { engine: query, slots: pLimit(1) },

@@ -1,3 +1,3 @@
-export { DuckDb, DuckDbModule, type Workload } from './duckdb.js';
+export { DuckDb, DuckDbModule, type Workload, analyticsThreads } from './duckdb.js';
 export { EngineExitError, type Session, isOutOfMemory } from './engine.js';
 export type { Parameters } from './protocol.js';

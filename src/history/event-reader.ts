@@ -1,6 +1,6 @@
 import { isNoValue } from '#core';
 import { type LineErrors, quote } from '#tabular';
-import { type StoredEvent, checkEvent } from '../events/index.js';
+import { type StoredEvent, checkEvent, fieldsWithRole } from '../events/index.js';
 import { type Amount, AmountReader } from './amount-reader.js';
 import { AmbiguousCellError, CellParseError, Convention } from './convention.js';
 import { CurrencyCheck, type KnownCurrency } from './currency.js';
@@ -18,6 +18,9 @@ export interface ReadingContext {
 
 type Fields = SourceRecord['fields'];
 
+const SENT_DIMENSIONS = fieldsWithRole('dimension').flatMap(({ name, sent }) =>
+  sent ? [name as Field] : [],
+);
 const HOST = /^(?:https?:\/\/)?([^\s/\\?#@]+)\/?$/i;
 /** Longer than any spelling of a time or an amount, and short enough for any pattern to be quick. */
 const MAX_SPELLING_LENGTH = 100;
@@ -65,19 +68,19 @@ export class EventReader {
     const worth = this.attempt('value', fields, line, () => this.readValue(fields, rowType, line));
     const page = this.attempt('domain', fields, line, () => readUrl(fields));
     if (time === undefined || worth === undefined || page === undefined) return undefined;
-    const { device, category, campaignId } = fields;
-    const sent = {
+    const sent: Fields = {
       id: unlessPlaceholder(fields.id),
       at: time.at,
       type: worth.type,
       userId: unlessPlaceholder(fields.userId),
       sessionId: unlessPlaceholder(fields.sessionId),
-      url: page.url,
-      category: typeof category === 'number' ? String(category) : category,
-      device: typeof device === 'string' ? device.trim().toLowerCase() : device,
-      campaignId,
+      campaignId: fields.campaignId,
       value: worth.value,
     };
+    for (const name of SENT_DIMENSIONS)
+      sent[name] = typeof fields[name] === 'number' ? String(fields[name]) : fields[name];
+    sent.url = page.url;
+    if (typeof sent.device === 'string') sent.device = sent.device.trim().toLowerCase();
     const event = checkEvent(sent, this.context.nowMs, this.context.pageQueryKeys);
     if (typeof event !== 'string') return event;
     const message = event.replace(FIELD_IN_MESSAGE, (start, field: Field) =>

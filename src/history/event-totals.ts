@@ -1,5 +1,6 @@
 import type { Micros } from '#core';
 import type { Parameters, Session } from '#duckdb';
+import { DETAIL_FIELDS } from '../events/index.js';
 import type { Period } from './earlier-imports.js';
 
 export interface EventTotals extends Period {
@@ -10,9 +11,25 @@ export interface EventTotals extends Period {
   readonly revenue: Micros;
 }
 
-/** All that an event says but its id, as one text. Stored digests are of this, so it cannot change. */
-export const CONTENTS =
-  'to_json([at_ms::VARCHAR, type, user_id, session_id, domain, url, category, device, campaign_id, micros::VARCHAR])::VARCHAR';
+/** The details that events had when the first digests were stored. This list cannot change. */
+const FIRST_DETAILS = [
+  'user_id',
+  'session_id',
+  'domain',
+  'url',
+  'category',
+  'device',
+  'campaign_id',
+  'micros',
+];
+
+/** All that an event says but its id, as one text. A later field adds to it only where it has a value, so stored digests hold. */
+export const CONTENTS = [
+  `to_json([at_ms::VARCHAR, type, ${FIRST_DETAILS.map((column) => `${column}::VARCHAR`).join(', ')}])::VARCHAR`,
+  ...DETAIL_FIELDS.filter(({ column }) => !FIRST_DETAILS.includes(column)).map(
+    ({ column }) => `coalesce('${column}' || to_json(${column})::VARCHAR, '')`,
+  ),
+].join(' || ');
 
 /** `source` is a table or subquery of events. Undefined if it has none. */
 export async function totalsOf(

@@ -104,6 +104,6 @@ export const FILE_CATALOGS: readonly Migration[] = [
     dictionary: text(16),
     firstNumber: integer,
     lastNumber: integer,
-    entries: integer,
+    valueCount: integer,
   }),
 ];

@@ -3,6 +3,7 @@ import { Catalogs, CommitConflictError } from '#catalog';
 import { DuckDb } from '#duckdb';
 import { Sql } from '#sql';
 import {
+  DIMENSIONS_JSON,
   type FileBatch,
   type FileConsumer,
   FileConsumers,
@@ -18,10 +19,6 @@ import { ChargeStore } from './charge-store.js';
 
 /** Which rows are spends that an instance accepted, in DuckDB's SQL. */
 const ACCEPTED_SPEND_CONDITION = 'budget_day IS NOT NULL';
-
-/** Merging a patch leaves its nulls out. */
-const DIMENSIONS_SQL = `CASE WHEN device <> 'unknown' OR url IS NOT NULL OR category IS NOT NULL THEN
-  json_merge_patch('{}', json_object('device', device, 'domain', domain, 'url', url, 'category', category))::VARCHAR END`;
 
 /**
  * Copies spends from committed event files into the ledger. Ingestion has removed redeliveries, so each charge is seen
@@ -66,7 +63,7 @@ export class ChargeRecorder implements FileConsumer, OnModuleInit {
          SELECT ${HASH_SQL} AS hash, * FROM (
            SELECT campaign_id, id AS spend_id, charge, micros, budget_day AS day, at_ms, coalesce(e.accepted_ms, at_ms) AS accepted_ms,
                   if(e.accepted_ms IS NULL, ${RECENT_WINDOW_MS}, ${REPEAT_WINDOW_MS})::BIGINT AS window_ms,
-                  type = '${REPEATED_SPEND}' AS credited, ${DIMENSIONS_SQL} AS dimensions, $batch AS batch
+                  type = '${REPEATED_SPEND}' AS credited, ${DIMENSIONS_JSON} AS dimensions, $batch AS batch
            FROM ${scanEvents('$paths')} e WHERE ${ACCEPTED_SPEND_CONDITION})`,
         { paths, batch },
       );
