@@ -9,14 +9,14 @@ import { RemoteEngineModule } from './engines/remote/remote-engine.module.js';
 import { SqlEngine } from './engines/sql/sql-engine.js';
 import { DictionaryCatalog, IndexCatalog } from './event-index/index-catalogs.js';
 import { IndexReader } from './event-index/index-reader.js';
-import { IndexRow, PartRow } from './event-index/index-rows.js';
+import { IndexRow, DictionaryFileRow } from './event-index/index-rows.js';
 import { IndexWriter } from './event-index/index-writer.js';
 import { Indexer } from './event-index/indexer.js';
 import { ScannerPools } from './event-index/scanners.js';
 import { PanelService } from './panels/panel.service.js';
 import { PanelsController } from './panels/panels.controller.js';
 
-export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, PartRow] };
+export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, DictionaryFileRow] };
 
 @Module({
   // Importing the events has their part of an erasure run before the index's.
