@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AwsModule } from '#aws';
+import { CatalogModule } from '#catalog';
 import { DuckDbModule } from '#duckdb';
 import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
@@ -19,10 +20,12 @@ import { AudienceSweeper } from './audience/audience-sweeper.js';
 import { AudienceService } from './audience/audience.service.js';
 import { AudiencesController } from './audience/audiences.controller.js';
 import { ChunkWorker } from './audience/chunk-worker.js';
+import { DamageMonitor } from './audience/damage-monitor.js';
 import { ImportPlanner } from './audience/import-planner.js';
 import { ListClearer } from './audience/list-clearer.js';
 import { ListCopier } from './audience/list-copier.js';
 import { ListEraser } from './audience/list-eraser.js';
+import { ListFiles } from './audience/list-files.js';
 import { StoredMemberships } from './audience/stored-memberships.js';
 import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
@@ -60,6 +63,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
 @Module({
   imports: [
     AwsModule,
+    CatalogModule,
     ChangePollerModule,
     DuckDbModule,
     ImportsModule,
@@ -81,10 +85,12 @@ export const CAMPAIGN_STORES: ModuleStores = {
     AudienceImporter,
     AudienceSweeper,
     ChunkWorker,
+    DamageMonitor,
     ImportPlanner,
     ListClearer,
     ListCopier,
     ListEraser,
+    ListFiles,
     StoredMemberships,
     MembershipReader,
     PartitionMonitor,
@@ -98,6 +104,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     CampaignPresenter,
     CampaignService,
     CampaignSnapshot,
+    ListFiles,
     StoredMemberships,
     MembershipReader,
     SegmentSnapshot,

@@ -21,14 +21,16 @@ test('a small change to a long list stores only itself', async () => {
   const added = await service.importList('long', [user(1500), user(3000)], 'mode=add');
   expect(added).toMatchObject({ added: 1, users: 3001 });
   const files = await stack.files(`audiences/${added.id}/`);
-  expect(await Promise.all(files.map((key) => stack.readFile(key)))).toEqual([`1\t0\t${user(3000)}\n`]);
+  expect(await Promise.all(files.map((key) => stack.readFile(key)))).toEqual([
+    expect.stringMatching(`^#[0-9a-f]{8}1\t0\t${user(3000)}\n$`),
+  ]);
   expect(await service.importList('long', [user(7)], 'mode=remove')).toMatchObject({
     removed: 1,
     users: 3000,
   });
 });
 
-test('through imports, reverts and snapshots, every version is that of a plain model, for 90 days', async () => {
+test('through imports, reverts and merges, every version is that of a plain model, for 90 days', async () => {
   const random = new Random(12);
   const users = times(12, (number) => `u${number + 10}`);
   const [versions, made] = [[[]], []];

@@ -1,11 +1,12 @@
 import { buffer } from 'node:stream/consumers';
-import type { FileStore } from '#storage';
+import type { ListFile, ListFiles } from './list-files.js';
 
-// A version's files are lines of `member<TAB>version<TAB>id`, sorted by id. Only an erasure changes them: it
-// puts line breaks in place of a line's bytes, so that every size and offset holds for whoever is reading.
-//  - changes: those whom this version adds or removes, with the version of the row it supersedes, or 0.
-//  - merged, which only some versions have: those who have changed since an earlier version, or since the
-//    beginning, with the version of their newest row.
+// The content of a version's files is lines of `member<TAB>version<TAB>id`, sorted by id. Only an erasure changes it:
+// it puts line breaks in place of a line's bytes, so that every size and offset holds for whoever is reading.
+//  - Every version has a file of changes: the users whom it adds or removes, each with the version of the row that
+//    it supersedes, or 0.
+//  - Some also have a merged file: the users who have changed since an earlier version, or since the beginning, each
+//    with the version of their newest row.
 
 export const AUDIENCE_FOLDER = 'audiences';
 
@@ -46,15 +47,15 @@ export function chunkCount(fileBytes: number, chunkBytes: number = CHUNK_BYTES):
 
 /** The lines that start within the chunk's bytes. One file thus serves all chunks, without an index. */
 export async function readChunk(
-  files: FileStore,
-  key: string,
+  files: ListFiles,
+  file: ListFile,
   number: number,
   chunkBytes: number = CHUNK_BYTES,
 ): Promise<AudienceLine[]> {
   const chunkStart = number * chunkBytes;
   // From one byte early, to see whether a line starts at the first.
   const start = Math.max(0, chunkStart - 1);
-  const bytes = await buffer(await files.read(key, { start, end: chunkStart + chunkBytes + LINE_BYTES }));
+  const bytes = await buffer(files.read(file, { start, end: chunkStart + chunkBytes + LINE_BYTES }));
   const firstLine = number === 0 ? 0 : bytes.indexOf('\n') + 1;
   const lastBreak = bytes.indexOf('\n', chunkStart + chunkBytes - 1 - start);
   const lines = bytes.toString('utf8', firstLine, lastBreak < 0 ? bytes.length : lastBreak).split('\n');

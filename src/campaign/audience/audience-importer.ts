@@ -4,6 +4,7 @@ import { Clock, DAY_MS, MINUTE_MS } from '#core';
 import type { Job, JobKind } from '#jobs';
 import { Settings, pause } from '#runtime';
 import { Sql, insertIfAbsent } from '#sql';
+import { InvalidFileError } from '#tabular';
 import { ImportService, type ImportTarget, type Importer } from '../../imports/index.js';
 import { findCampaign } from '../campaigns/campaign-queries.js';
 import { CampaignSnapshot } from '../campaigns/campaign-snapshot.js';
@@ -24,6 +25,7 @@ import {
 import { AudienceChunkRow, AudienceVersionRow } from './audience-rows.js';
 import { needsRestoring } from './clearing.js';
 import { ImportPlanner } from './import-planner.js';
+import { isDamagedFile } from './list-files.js';
 import { LOCK_RETRY_MS, lockForJob } from './list-locks.js';
 import { listKeyOf, readList, reviseList } from './stored-list.js';
 import { VersionStore } from './version-store.js';
@@ -69,7 +71,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   }
 
   async run(job: AudienceImport): Promise<void> {
-    if (job.input.dryRun) return job.finish(await this.planner.planUpload(job));
+    if (job.input.dryRun) return job.finish(await this.planner.planUpload(job).catch(failIfDamaged));
     return this.apply(job, () => this.planner.planUpload(job));
   }
 
@@ -100,7 +102,9 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
         return campaign === undefined || !needsRestoring(campaign, this.clock.now());
       }),
     );
-    return isLocked ? this.write(job, await plan()) : job.resumeIn(LOCK_RETRY_MS, job.state);
+    return isLocked
+      ? this.write(job, await plan().catch(failIfDamaged))
+      : job.resumeIn(LOCK_RETRY_MS, job.state);
   }
 
   private async write(job: AudienceJob, state: AudienceImportState): Promise<void> {
@@ -179,4 +183,9 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     });
     await this.catchUp();
   }
+}
+
+/** Trying again would not mend a stored file, so the import fails at once, and says which file it is. */
+function failIfDamaged(error: unknown): never {
+  throw isDamagedFile(error) ? InvalidFileError.at(0, error.message) : error;
 }

@@ -1,47 +1,24 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { type EntityManager, In, LessThan } from 'typeorm';
+import { type EntityManager, LessThan } from 'typeorm';
 import { BulkWriter } from '#aws';
 import { Clock, DAY_MS, HOUR_MS } from '#core';
-import {
-  type JobKind,
-  JobRunner,
-  JobService,
-  type RunningJob,
-  unfinishedJobIds,
-  unfinishedJobsOfKind,
-} from '#jobs';
+import { type JobKind, JobRunner, JobService, type RunningJob } from '#jobs';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
 import { findCampaign } from '../campaigns/campaign-queries.js';
 import { CampaignRow } from '../campaigns/campaign-row.js';
 import { SegmentRow } from '../segments/segment-row.js';
-import {
-  AUDIENCE_FOLDER,
-  type AudienceLine,
-  changesKey,
-  chunkCount,
-  folderOf,
-  importIdOf,
-  readChunk,
-  mergedKey,
-} from './audience-files.js';
+import { AUDIENCE_FOLDER, type AudienceLine, chunkCount, folderOf, readChunk } from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
+import { type Sweep, filesInUse } from './files-in-use.js';
+import { changesLayer } from './layers.js';
 import { listsBeingCleared } from './list-clearer.js';
+import { ListFiles } from './list-files.js';
 import { GRACE_MS } from './stored-list.js';
 import { TARGETING_TABLE, targetingKey } from './targeting.js';
-
-interface Sweep extends Pick<AudienceVersionRow, 'version' | 'importId' | 'changesBytes'> {
-  /** The list's key, also where that is a segment's. */
-  readonly campaignId: string;
-  /**
-   * `superseded` deletes the rows that this version replaced, and those of the users that it removed. `own` deletes
-   * the rows that it wrote and its files, and `none` its files alone.
-   */
-  readonly rows: 'superseded' | 'own' | 'none';
-}
 
 interface SweepState {
   readonly nextChunk: number;
@@ -63,7 +40,8 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
     private readonly jobs: JobService,
     private readonly runner: JobRunner,
     private readonly writer: BulkWriter,
-    private readonly files: FileStore,
+    private readonly files: ListFiles,
+    private readonly store: FileStore,
     private readonly orphans: OrphanSweeper,
     private readonly tasks: TaskRunner,
     private readonly sql: Sql,
@@ -81,7 +59,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
     // Later sweeps count on it: a row that it left could decide again once the removal above it has gone.
     await job.checkpoint(job.state, { mustFinish: true });
     for (let number = job.state.nextChunk; rows !== 'none' && number < chunkCount(changesBytes); number++) {
-      const lines = await readChunk(this.files, changesKey(importId), number);
+      const lines = await readChunk(this.files, changesLayer(job.input), number);
       if (rows === 'superseded')
         await this.delete(
           listKey,
@@ -98,7 +76,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
       await job.checkpoint({ nextChunk: number + 1 });
     }
     await job.finish(job.state);
-    if (rows !== 'superseded') await this.files.deleteFolder(folderOf(importId));
+    if (rows !== 'superseded') await this.store.deleteFolder(folderOf(importId));
   }
 
   private delete(listKey: string, lines: readonly AudienceLine[], signal: AbortSignal): Promise<void> {
@@ -156,17 +134,4 @@ function versionsOfClosedLists(db: EntityManager, before: number): Promise<Audie
     .where('c.archivedAt < :before OR s.deletedAt < :before', { before })
     .orderBy('v.version')
     .getMany();
-}
-
-/** Jobs are read before versions, since an import becomes a version, and again after, since a version becomes a sweep. */
-async function filesInUse(db: EntityManager, keys: string[]): Promise<string[]> {
-  const importIds = keys.map(importIdOf);
-  const running = await unfinishedJobIds(db, importIds);
-  const committed = await db.findBy(AudienceVersionRow, { importId: In(importIds) });
-  const sweeping = await unfinishedJobsOfKind(db, AUDIENCE_SWEEPS);
-  return [
-    ...running,
-    ...committed.map(({ importId }) => importId),
-    ...sweeping.map(({ input }) => (input as Sweep).importId),
-  ].flatMap((importId) => [mergedKey(importId), changesKey(importId)]);
 }

@@ -1,5 +1,6 @@
 import { Controller, Get, Post, Query, type StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { DAMAGED_FILE } from '#catalog';
 import { NOT_FOUND } from '#core';
 import { type BodyStream, type Page, StreamedBody, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
@@ -77,7 +78,7 @@ export class AudiencesController {
     summary: 'Download the audience, as a file that imports again unchanged',
     scopes: READERS,
     answers: 'text/csv',
-    problems: [NOT_FOUND, ARCHIVED],
+    problems: [NOT_FOUND, ARCHIVED, DAMAGED_FILE],
   })
   async export(
     @CampaignId() id: string,

@@ -6,8 +6,7 @@ import { Clock } from '#core';
 import { type Job, JobService, findJobs } from '#jobs';
 import { Leases, Settings } from '#runtime';
 import { Sql } from '#sql';
-import { FileStore } from '#storage';
-import { changesKey, readChunk } from './audience-files.js';
+import { readChunk } from './audience-files.js';
 import {
   AUDIENCE_CHUNKS,
   type AudienceImportInput,
@@ -16,6 +15,8 @@ import {
 } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
 import { AudienceChunkRow } from './audience-rows.js';
+import { changesLayer } from './layers.js';
+import { ListFiles } from './list-files.js';
 import { listKeyOf } from './stored-list.js';
 import { TARGETING_TABLE, targetingRow } from './targeting.js';
 
@@ -45,7 +46,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
     private readonly writer: BulkWriter,
     private readonly importer: AudienceImporter,
     private readonly jobs: JobService,
-    private readonly files: FileStore,
+    private readonly files: ListFiles,
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly clock: Clock,
@@ -79,7 +80,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
     if (chunk === undefined) return false;
 
     const { listKey, version, written, writeUnits } = chunk;
-    const lines = await readChunk(this.files, changesKey(key.importId), key.number);
+    const lines = await readChunk(this.files, changesLayer(chunk), key.number);
     const writes = lines.map(({ userId, member }) => ({
       PutRequest: { Item: targetingRow(userId, listKey, version, member) },
     }));

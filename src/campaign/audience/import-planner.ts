@@ -1,8 +1,8 @@
-import { stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
 import { Injectable } from '@nestjs/common';
 import { DuckDb } from '#duckdb';
 import { Sql } from '#sql';
-import { FileStore, type ScratchFolder, ScratchSpace } from '#storage';
+import { type ScratchFolder, ScratchSpace } from '#storage';
 import { InvalidFileError } from '#tabular';
 import { NOTHING_IMPORTED, UploadStore, importFailure } from '../../imports/index.js';
 import {
@@ -13,6 +13,7 @@ import {
   diffUpload,
   writeChanges,
 } from './audience-diff.js';
+import { changesKey } from './audience-files.js';
 import {
   type AudienceCopy,
   type AudienceImport,
@@ -23,6 +24,7 @@ import {
   type WritePlan,
 } from './audience-import.js';
 import { type Layer, changesLayer } from './layers.js';
+import { ListFiles } from './list-files.js';
 import { ListReader } from './list-reader.js';
 import { type StoredList, listKeyOf, readList } from './stored-list.js';
 import { VersionStore } from './version-store.js';
@@ -43,7 +45,7 @@ export class ImportPlanner {
     private readonly versions: VersionStore,
     private readonly uploads: UploadStore,
     private readonly duckDb: DuckDb,
-    private readonly files: FileStore,
+    private readonly files: ListFiles,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
   ) {}
@@ -143,9 +145,9 @@ export class ImportPlanner {
   }
 
   private async store(job: AudienceJob, { list, layers }: Base, changes: string): Promise<WritePlan> {
-    const plan = { version: list.version + 1, changesBytes: (await stat(changes)).size };
+    const changesBytes = await this.files.write(changesKey(job.id), createReadStream(changes), job.signal);
+    const plan = { version: list.version + 1, changesBytes };
     const top = changesLayer({ ...plan, importId: job.id });
-    await this.files.upload(top.key, changes);
     return { ...plan, snapshot: await this.versions.mergeIfDue(job.id, [...layers, top], job.signal) };
   }
 }

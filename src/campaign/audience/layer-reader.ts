@@ -1,7 +1,7 @@
 import { compareCodePoints } from '#core';
-import type { FileStore } from '#storage';
 import { type AudienceLine, chunkCount, readChunk } from './audience-files.js';
 import type { Layer } from './layers.js';
+import type { ListFiles } from './list-files.js';
 
 /** What a merge holds of its layers at a time: of all together, and of each. */
 const MERGE_BYTES = { all: 4 * 2 ** 20, least: 8 * 1024, most: 512 * 1024 };
@@ -11,7 +11,7 @@ const MAX_READS_AT_ONCE = 32;
 type Lines = AsyncGenerator<readonly AudienceLine[], void>;
 
 /** Each user's newest line, in the order of their ids and in batches. */
-export function mergeLayers(files: FileStore, layers: readonly Layer[]): Lines {
+export function mergeLayers(files: ListFiles, layers: readonly Layer[]): Lines {
   const share = Math.floor(MERGE_BYTES.all / layers.length);
   const chunkBytes = Math.max(MERGE_BYTES.least, Math.min(MERGE_BYTES.most, share));
   async function* merged(stack: readonly Layer[]): Lines {
@@ -31,14 +31,14 @@ export function isWorthSearching({ bytes }: Layer, users: number): boolean {
 
 /** The lines of some users, by a binary search of the layer's chunks. */
 export function searchLayer(
-  files: FileStore,
+  files: ListFiles,
   layer: Layer,
   userIds: readonly string[],
 ): Promise<AudienceLine[]> {
   async function search(ids: readonly string[], from: number, to: number): Promise<AudienceLine[]> {
     if (ids.length === 0 || from >= to) return [];
     const middle = Math.floor((from + to) / 2);
-    const lines = await readChunk(files, layer.key, middle);
+    const lines = await readChunk(files, layer, middle);
     const [first, last] = [lines[0], lines.at(-1)];
     // A chunk may hold nothing but the end of a line, or erased ones, and then rules out neither side.
     const lower = ids.filter((id) => first === undefined || compareCodePoints(id, first.userId) < 0);
@@ -53,9 +53,10 @@ export function searchLayer(
 }
 
 /** By ranges, so that a slow download holds no connection to the storage. */
-async function* readLayer(files: FileStore, { key, bytes, version }: Layer, chunkBytes: number): Lines {
+async function* readLayer(files: ListFiles, layer: Layer, chunkBytes: number): Lines {
+  const { bytes, version } = layer;
   for (let number = 0; number < chunkCount(bytes, chunkBytes); number++) {
-    const lines = await readChunk(files, key, number, chunkBytes);
+    const lines = await readChunk(files, layer, number, chunkBytes);
     yield version === undefined ? lines : lines.map(({ member, userId }) => ({ member, version, userId }));
   }
 }

@@ -7,9 +7,10 @@ import { Random, times } from '../../../test/support/random.ts';
 import { formatLines } from './audience-files.js';
 import { mergeLayers, searchLayer } from './layer-reader.js';
 import { layersToMerge } from './layers.js';
+import { ListFiles } from './list-files.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'endcap-test-'));
-const files = openFileStore(`file:${folder}`);
+const files = new ListFiles(openFileStore(`file:${folder}`));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 // UTF-16 would order the last two the other way round.
@@ -18,9 +19,8 @@ const USERS = times(9000, (number) => `${['u', '～', '😀'][number % 3]}${'-'.
 );
 
 async function stored(key, lines, version) {
-  const text = formatLines(lines);
-  await files.writeText(key, text);
-  return { key, bytes: Buffer.byteLength(text), version };
+  const bytes = await files.write(key, [Buffer.from(formatLines(lines))], new AbortController().signal);
+  return { key, bytes, version };
 }
 
 test("merged layers give each user's newest line, in order", async () => {

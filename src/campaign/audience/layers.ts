@@ -1,5 +1,6 @@
 import { changesKey, mergedKey } from './audience-files.js';
 import type { AudienceVersionRow } from './audience-rows.js';
+import type { ListFile } from './list-files.js';
 
 /** A merged file is worth writing once it stands for so many layers. */
 const LAYERS_PER_MERGE = 8;
@@ -12,9 +13,7 @@ const MAX_LAYERS = 32;
  * A file that tells what has changed after the version `base`. A list is a stack of them, oldest first, in which a
  * user's line in the newest layer that has one decides.
  */
-export interface Layer {
-  readonly key: string;
-  readonly bytes: number;
+export interface Layer extends ListFile {
   readonly base: number;
   /** The version of all its lines. In a merged file each line has its own. */
   readonly version?: number;

@@ -13,7 +13,6 @@ import {
 } from '#jobs';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
-import { FileStore } from '#storage';
 import { type CampaignEdit, type CampaignHook, CampaignHooks } from '../campaigns/campaign-hooks.js';
 import { type Campaign, CampaignRow } from '../campaigns/campaign-row.js';
 import { CampaignService } from '../campaigns/campaign.service.js';
@@ -22,6 +21,7 @@ import { AUDIENCE_CLEARINGS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { needsClearing, needsRestoring } from './clearing.js';
 import { mergeLayers } from './layer-reader.js';
+import { ListFiles } from './list-files.js';
 import { LOCK_RETRY_MS, lockForJob } from './list-locks.js';
 import { GRACE_MS, reviseStoredCampaign } from './stored-list.js';
 import { TARGETING_TABLE, targetingKey, targetingRow } from './targeting.js';
@@ -62,7 +62,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
     private readonly campaigns: CampaignService,
     private readonly versions: VersionStore,
     private readonly writer: BulkWriter,
-    private readonly files: FileStore,
+    private readonly files: ListFiles,
     private readonly tasks: TaskRunner,
     private readonly sql: Sql,
     private readonly clock: Clock,

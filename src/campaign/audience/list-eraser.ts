@@ -2,9 +2,9 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { BulkWriter, Dynamo, type Item, deletionOf, readPartitions } from '#aws';
 import { chunk } from '#core';
-import { unfinishedJobIds, unfinishedJobsOfKind } from '#jobs';
-import { ROWS_PER_STATEMENT, Sql, findAllIn } from '#sql';
-import { FileStore, isMissingFile } from '#storage';
+import { unfinishedJobsOfKind } from '#jobs';
+import { ROWS_PER_STATEMENT, Sql } from '#sql';
+import { FileStore } from '#storage';
 import { type AnyImportInput, isCopy } from '../../imports/index.js';
 import {
   type ErasedUsers,
@@ -12,12 +12,13 @@ import {
   type PersonalDataStore,
   PersonalDataRegistry,
 } from '../../privacy/index.js';
-import { AUDIENCE_FOLDER, importIdOf } from './audience-files.js';
+import { AUDIENCE_FOLDER } from './audience-files.js';
 import { AUDIENCE_IMPORTS } from './audience-import.js';
-import { AudienceVersionRow } from './audience-rows.js';
+import { filesBeingSwept, filesInUse } from './files-in-use.js';
 import { searchLayer } from './layer-reader.js';
-import { layersOf } from './layers.js';
-import { blankLines, holdsAnyOf } from './line-blanking.js';
+import type { Layer } from './layers.js';
+import { blankLines } from './line-blanking.js';
+import { ListFiles, isDamagedFile } from './list-files.js';
 import { StoredMemberships } from './stored-memberships.js';
 import { listsBeingErased, lockForErasure, unlockAfterErasure } from './list-locks.js';
 import { readList, reviseList } from './stored-list.js';
@@ -36,7 +37,8 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     private readonly registry: PersonalDataRegistry,
     private readonly memberships: StoredMemberships,
     private readonly versions: VersionStore,
-    private readonly files: FileStore,
+    private readonly files: ListFiles,
+    private readonly store: FileStore,
     private readonly dynamo: Dynamo,
     private readonly writer: BulkWriter,
     private readonly sql: Sql,
@@ -56,16 +58,24 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
       begun.length > 0 ? begun.every(({ isHeld }) => isHeld) : await this.sql.run(isAnyCopyUnfinished);
     if (mustWait) return false;
 
+    // A damaged file keeps the erasure from ending, but not from clearing the other lists.
+    let damage: Error | undefined;
+    const noteDamage = (error: unknown): void => {
+      if (!isDamagedFile(error)) throw error;
+      damage = error;
+    };
     const rows = await this.readRows(erasure);
     const listKeys = new Set([...begun.map(({ listKey }) => listKey), ...rows.keys()]);
-    for await (const { listKey } of this.memberships.listsNaming(erasure.userIds, erasure.signal))
+    for await (const { listKey } of this.memberships.listsNaming(erasure.userIds, erasure.signal, noteDamage))
       listKeys.add(listKey);
     for (const listKey of listKeys) {
       if (await this.sql.transaction((db) => lockForErasure(db, listKey)))
-        await this.eraseFromList(listKey, rows.get(listKey) ?? [], erasure);
+        await this.eraseFromList(listKey, rows.get(listKey) ?? [], erasure).catch(noteDamage);
     }
+    if (damage !== undefined) throw damage;
     if (listKeys.size > 0) return false;
-    await this.eraseFromStrayFiles(erasure);
+    await this.eraseFromFiles(await this.sql.run(filesBeingSwept), erasure);
+    await this.deleteUnusedFiles();
     return true;
   }
 
@@ -82,7 +92,7 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
         .map((row) => deletionOf(TARGETING_TABLE, row));
       await this.writer.write(TARGETING_TABLE.name, deletions, users.signal);
     }
-    await this.eraseFromStrayFiles(users);
+    await this.deleteUnusedFiles();
   }
 
   /** By the key of their list. */
@@ -93,11 +103,8 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     return rows as Map<string, Item[]>;
   }
 
-  private async eraseFromList(
-    listKey: string,
-    rows: readonly Item[],
-    { userIds, signal }: Erasure,
-  ): Promise<void> {
+  private async eraseFromList(listKey: string, rows: readonly Item[], erasure: Erasure): Promise<void> {
+    const { signal } = erasure;
     // Additions first, so that a removed user is at no moment back on the list.
     for (const isMember of [true, false]) {
       const deletions = rows
@@ -105,12 +112,7 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
         .map((row) => deletionOf(TARGETING_TABLE, row));
       await this.writer.write(TARGETING_TABLE.name, deletions, signal);
     }
-    const erased = new Set(userIds);
-    for (const layer of await this.versions.allLayers(listKey)) {
-      signal.throwIfAborted();
-      if ((await searchLayer(this.files, layer, userIds)).length > 0)
-        await blankLines(this.files, layer.key, erased, signal);
-    }
+    await this.eraseFromFiles(await this.versions.allLayers(listKey), erasure);
     const audienceUsers = await this.countMembers(listKey);
     signal.throwIfAborted();
     await this.sql.transaction(async (db) => {
@@ -129,19 +131,20 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     return users;
   }
 
-  /** The files of no version: those that a sweep is about to delete, that a crash left, and the whole lists of 0.1.0. */
-  private async eraseFromStrayFiles({ userIds, signal }: ErasedUsers): Promise<void> {
-    const erased = new Set(userIds);
-    const stored = await Array.fromAsync(this.files.list(`${AUDIENCE_FOLDER}/`), ({ key }) => key);
+  private async eraseFromFiles(layers: readonly Layer[], { userIds, signal }: ErasedUsers): Promise<void> {
+    for (const layer of layers) {
+      signal.throwIfAborted();
+      if ((await searchLayer(this.files, layer, userIds)).length > 0)
+        await blankLines(this.files, layer, new Set(userIds), signal);
+    }
+  }
+
+  /** What a crash has left behind may hold anyone, and would otherwise stay for a day. */
+  private async deleteUnusedFiles(): Promise<void> {
+    const stored = await Array.fromAsync(this.store.list(`${AUDIENCE_FOLDER}/`), ({ key }) => key);
     for (const keys of chunk(stored, ROWS_PER_STATEMENT)) {
-      for (const key of await this.sql.run((db) => strayAmong(db, keys))) {
-        signal.throwIfAborted();
-        try {
-          if (await holdsAnyOf(this.files, key, erased)) await blankLines(this.files, key, erased, signal);
-        } catch (error) {
-          if (!isMissingFile(error)) throw error;
-        }
-      }
+      const inUse = new Set(await this.sql.run((db) => filesInUse(db, keys)));
+      await this.store.delete(keys.filter((key) => !inUse.has(key)));
     }
   }
 }
@@ -150,13 +153,4 @@ async function isAnyCopyUnfinished(db: EntityManager): Promise<boolean> {
   return (await unfinishedJobsOfKind(db, AUDIENCE_IMPORTS)).some(({ input }) =>
     isCopy(input as AnyImportInput),
   );
-}
-
-/** Jobs are read before versions, since an import becomes a version. */
-async function strayAmong(db: EntityManager, keys: readonly string[]): Promise<string[]> {
-  const importIds = keys.map(importIdOf);
-  const running = new Set(await unfinishedJobIds(db, importIds));
-  const versions = await findAllIn(db, AudienceVersionRow, 'importId', importIds);
-  const layers = new Set(versions.flatMap(layersOf).map(({ key }) => key));
-  return keys.filter((key) => !running.has(importIdOf(key)) && !layers.has(key));
 }

@@ -48,10 +48,14 @@ export class StoredMemberships {
     };
   }
 
-  /** Each list that is kept and that holds or has held any of the users, with their newest lines in it. */
+  /**
+   * Each list that is kept and that holds or has held any of the users, with their newest lines in it. With `onFailure`,
+   * it passes over a list that cannot be read.
+   */
   async *listsNaming(
     userIds: readonly string[],
     signal: AbortSignal,
+    onFailure?: (error: unknown) => void,
   ): AsyncGenerator<{ listKey: string; lines: AudienceLine[] }> {
     for (const lists of chunk(await this.versions.newestVersions(), LISTS_AT_ONCE)) {
       signal.throwIfAborted();
@@ -60,7 +64,7 @@ export class StoredMemberships {
           // A list that is being deleted has only some of its files left.
           const layers =
             (await this.versions.layers(listKey, version)) ?? (await this.versions.allLayers(listKey));
-          return { listKey, lines: await this.versions.linesOf(layers, userIds) };
+          return { listKey, lines: (await this.versions.linesOf(layers, userIds).catch(onFailure)) ?? [] };
         }),
       );
       yield* searched.filter(({ lines }) => lines.length > 0);

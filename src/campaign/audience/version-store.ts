@@ -1,16 +1,16 @@
 import { writeFile } from 'node:fs/promises';
-import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { Sql } from '#sql';
-import { FileStore, type ScratchFolder } from '#storage';
+import type { ScratchFolder } from '#storage';
 import type { LayerFile } from './audience-diff.js';
 import { type AudienceLine, changesKey, formatLines, mergedKey } from './audience-files.js';
 import type { MergedFile } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { isWorthSearching, mergeLayers, searchLayer } from './layer-reader.js';
 import { type Layer, changesLayer, layersOf, layersToMerge, topLayer } from './layers.js';
+import { ListFiles } from './list-files.js';
 
 const VERSIONS_PER_QUERY = 32;
 const FETCHES_AT_ONCE = 8;
@@ -19,7 +19,7 @@ const FETCHES_AT_ONCE = 8;
 @Injectable()
 export class VersionStore {
   constructor(
-    private readonly files: FileStore,
+    private readonly files: ListFiles,
     private readonly sql: Sql,
   ) {}
 
@@ -112,7 +112,7 @@ export class VersionStore {
       const path = folder.path(`layer-${index}`);
       if (userIds !== undefined && isWorthSearching(layer, userIds.length))
         await writeFile(path, formatLines(await searchLayer(this.files, layer, userIds)));
-      else await folder.write(`layer-${index}`, await this.files.read(layer.key));
+      else await folder.write(`layer-${index}`, this.files.read(layer));
       return { path, version: layer.version };
     });
   }
@@ -147,21 +147,14 @@ export class VersionStore {
     return { users, bytes };
   }
 
-  private async write(
+  private write(
     key: string,
     batches: AsyncIterable<readonly AudienceLine[]>,
     signal: AbortSignal,
   ): Promise<number> {
-    let bytes = 0;
     async function* content(): AsyncGenerator<Buffer> {
-      for await (const lines of batches) {
-        signal.throwIfAborted();
-        const block = Buffer.from(formatLines(lines));
-        bytes += block.length;
-        yield block;
-      }
+      for await (const lines of batches) yield Buffer.from(formatLines(lines));
     }
-    await this.files.write(key, Readable.from(content(), { objectMode: false }));
-    return bytes;
+    return this.files.write(key, content(), signal);
   }
 }

@@ -1,5 +1,6 @@
 import { Controller, Get, Post, Query, type StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
+import { DAMAGED_FILE } from '#catalog';
 import { NOT_FOUND } from '#core';
 import { type BodyStream, type Page, StreamedBody, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
@@ -70,7 +71,7 @@ export class SegmentListsController {
     summary: "Download a segment's users, as a file that imports again unchanged",
     scopes: READERS,
     answers: 'text/csv',
-    problems: [NOT_FOUND],
+    problems: [NOT_FOUND, DAMAGED_FILE],
   })
   async members(
     @SegmentId() id: string,

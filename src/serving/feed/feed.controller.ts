@@ -1,6 +1,7 @@
 import { Controller, Get, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
+import { DAMAGED_FILE } from '#catalog';
 import { FORBIDDEN, NOT_FOUND } from '#core';
 import { IdParam } from '#http';
 import { withRequestDeadline } from '#runtime';
@@ -51,7 +52,7 @@ export class FeedController {
     summary: 'Why a user does or does not see a campaign',
     scopes: ['serve', ...READERS],
     answers: explanationSchema,
-    problems: [NOT_FOUND],
+    problems: [NOT_FOUND, DAMAGED_FILE],
   })
   async explain(
     @IdParam('userId') userId: string,
