@@ -30,6 +30,7 @@ import { StoredMemberships } from './audience/stored-memberships.js';
 import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
 import { TARGETING_TABLE } from './audience/targeting.js';
+import { TargetingWriter } from './audience/targeting-writer.js';
 import { VersionStore } from './audience/version-store.js';
 import { CampaignCreator, CampaignRequestRow } from './campaigns/campaign-creator.js';
 import { CampaignEditionRow, CampaignEditions } from './campaigns/campaign-editions.js';
@@ -96,6 +97,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     PartitionMonitor,
     SegmentService,
     SegmentSnapshot,
+    TargetingWriter,
     VersionStore,
   ],
   exports: [

@@ -1,4 +1,4 @@
-export { AUDIENCE_FOLDER, importIdOf } from './audience/audience-files.js';
+export { AUDIENCE_FOLDER } from './audience/audience-files.js';
 export { ListFiles, isUnreadable } from './audience/list-files.js';
 export { StoredMemberships, type PastMemberships } from './audience/stored-memberships.js';
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';

@@ -3,7 +3,7 @@ import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 import { placesHolding } from '../support/stored-text.ts';
 
-const stack = useStack({ s3: true });
+const stack = useStack({ faults: true, s3: true });
 let api, worker;
 beforeAll(async () => {
   [api, worker] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);
@@ -16,7 +16,7 @@ const erasure = ({ id }) => api.read(`/v1/erasures/${id}`);
 
 async function storedList(id, userIds) {
   await api.campaign(id, { targeted: true });
-  const key = `audiences/${(await api.importList(id, userIds)).id}/changes.tsv`;
+  const [key] = await stack.files(`audiences/${(await api.importList(id, userIds)).id}/`);
   return { key, whole: await stack.readBytes(key) };
 }
 
@@ -61,20 +61,39 @@ test('an erasure clears the other lists, and ends once a damaged file is put bac
   expect(await api.members('cut')).toEqual(['stays']);
 });
 
+test('the upload of a worker that stalled lands after an erasure, and brings nobody back', async () => {
+  let held;
+  stack.proxies.s3.rule = (call) =>
+    /^PUT .*changes/.test(call.operation) && (held = call) ? 'hang' : undefined;
+  await api.campaign('stalled', { targeted: true });
+  const started = await api.startList('stalled', ['gone-2', 'stays']);
+  await until(() => held);
+  stack.proxies.s3.heal();
+  await worker.restart('SIGKILL');
+  await api.ended(started);
+  const { body } = await api.delete('/v1/users/gone-2').expect(202);
+  await until(async () => (await erasure(body)).status === 'done');
+
+  expect((await held.forward()).status).toBe(200);
+  expect(await api.members('stalled')).toEqual(['stays']);
+  await until(async () => (await placesHolding(stack, 'gone-2')).length === 0);
+});
+
 test('a file without checksums is read until the upgrade has rewritten it, and refused from then on', async () => {
-  const { key, whole } = await storedList('old', USERS);
+  const key = (await storedList('old', USERS)).key.replace(/\w+-changes/, 'changes');
   await Promise.all([api.stop(), worker.stop()]);
   const bare = USERS.map((id) => `1\t0\t${id}\n`).join('');
   await put(key, bare);
   await put(key.replace('changes', 'members'), bare);
+  await stack.sql("UPDATE audience_versions SET filePrefix = '' WHERE campaignId = 'old'");
   await stack.sql("INSERT INTO pending_upgrades (name) VALUES ('list-checksums')");
   await api.start();
   expect(await api.members('old')).toEqual(USERS);
 
   await worker.start();
   await until(async () => (await api.metric('upgrades_pending')) === 0);
-  expect(await stack.files(key.replace('changes.tsv', ''))).toEqual([key]);
-  expect((await stack.readBytes(key)).equals(whole)).toBe(true);
+  expect(await stack.files(key.replace('changes', 'members'))).toEqual([]);
+  expect(await api.members('old')).toEqual(USERS);
   await put(key, bare);
   await api.get('/v1/campaigns/old/audience').expect(500, /damaged_file/);
 });

@@ -12,7 +12,7 @@ test('wherever a chunk ends, each line is in exactly one', async () => {
   for (let shift = 1; shift <= 66; shift++) {
     const ids = ['x'.repeat(shift), ...Array.from({ length: Math.floor(CHUNK_BYTES / 65) }, () => wide)];
     const content = ids.map((id) => `1\t0\t${id}\n`).join('');
-    const key = changesKey('import');
+    const key = changesKey({ importId: 'import' });
     const bytes = await files.write(key, [Buffer.from(content)], new AbortController().signal);
     const chunks = await Promise.all(
       Array.from({ length: chunkCount(bytes) }, (_, number) => readChunk(files, { key, bytes }, number)),

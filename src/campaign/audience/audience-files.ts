@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import type { ListFile, ListFiles } from './list-files.js';
 
@@ -21,6 +22,17 @@ export interface AudienceLine {
   readonly userId: string;
 }
 
+/** What a version's files are named after. */
+export interface VersionFiles {
+  readonly importId: string;
+  readonly filePrefix?: string | undefined;
+}
+
+/** Each attempt at an import has its own, so that a stalled one cannot overwrite a file that an erasure has cleared since. */
+export function newVersionFiles(importId: string): VersionFiles {
+  return { importId, filePrefix: `${randomBytes(4).toString('hex')}-` };
+}
+
 export function folderOf(importId: string): string {
   return `${AUDIENCE_FOLDER}/${importId}/`;
 }
@@ -29,12 +41,12 @@ export function importIdOf(key: string): string {
   return key.split('/')[1] ?? '';
 }
 
-export function mergedKey(importId: string): string {
-  return `${folderOf(importId)}snapshot.tsv`;
+export function mergedKey({ importId, filePrefix = '' }: VersionFiles): string {
+  return `${folderOf(importId)}${filePrefix}snapshot.tsv`;
 }
 
-export function changesKey(importId: string): string {
-  return `${folderOf(importId)}changes.tsv`;
+export function changesKey({ importId, filePrefix = '' }: VersionFiles): string {
+  return `${folderOf(importId)}${filePrefix}changes.tsv`;
 }
 
 export function formatLines(lines: readonly AudienceLine[]): string {

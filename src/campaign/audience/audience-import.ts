@@ -25,6 +25,7 @@ export interface MergedFile {
 /** What is fixed once the difference is stored. From then on the import can only finish. */
 export interface WritePlan {
   readonly version: number;
+  readonly filePrefix?: string | undefined;
   readonly changesBytes: number;
   /** The merged file, if one was due. Stored jobs have it under this name. */
   readonly snapshot?: MergedFile | undefined;

@@ -163,7 +163,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   private async commit(
     job: AudienceJob,
     state: AudienceImportState,
-    { version, changesBytes, snapshot: merged }: WritePlan,
+    { version, filePrefix = '', changesBytes, snapshot: merged }: WritePlan,
   ): Promise<void> {
     const listKey = listKeyOf(job.input);
     await job.finish(state, async (db) => {
@@ -173,6 +173,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
         listKey,
         version,
         importId: job.id,
+        filePrefix,
         changesBytes,
         mergedBase: merged?.base ?? null,
         mergedBytes: merged?.bytes ?? null,

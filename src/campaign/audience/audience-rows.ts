@@ -7,6 +7,7 @@ export class AudienceVersionRow {
   @TextColumn(64, { primary: true, name: 'campaignId' }) listKey!: string;
   @IntegerColumn({ primary: true }) version!: number;
   @TextColumn(36) importId!: string;
+  @TextColumn(16, { default: '' }) filePrefix!: string;
   @IntegerColumn() changesBytes!: number;
   /** If it has a merged file: the version that this file builds on, which is 0 if it holds the whole list. */
   @IntegerColumn({ nullable: true, name: 'snapshotBase' }) mergedBase!: number | null;

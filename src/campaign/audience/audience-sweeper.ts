@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type EntityManager, LessThan } from 'typeorm';
-import { BulkWriter } from '#aws';
 import { Clock, DAY_MS, HOUR_MS } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob } from '#jobs';
 import { TaskRunner } from '#runtime';
@@ -10,7 +9,7 @@ import { FileStore, OrphanSweeper } from '#storage';
 import { findCampaign } from '../campaigns/campaign-queries.js';
 import { CampaignRow } from '../campaigns/campaign-row.js';
 import { SegmentRow } from '../segments/segment-row.js';
-import { AUDIENCE_FOLDER, type AudienceLine, chunkCount, folderOf, readChunk } from './audience-files.js';
+import { AUDIENCE_FOLDER, chunkCount, folderOf, readChunk } from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { type Sweep, filesInUse } from './files-in-use.js';
@@ -18,7 +17,7 @@ import { changesLayer } from './layers.js';
 import { listsBeingCleared } from './list-clearer.js';
 import { ListFiles } from './list-files.js';
 import { GRACE_MS } from './stored-list.js';
-import { TARGETING_TABLE, targetingKey } from './targeting.js';
+import { TargetingWriter } from './targeting-writer.js';
 
 interface SweepState {
   readonly nextChunk: number;
@@ -39,7 +38,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   constructor(
     private readonly jobs: JobService,
     private readonly runner: JobRunner,
-    private readonly writer: BulkWriter,
+    private readonly writer: TargetingWriter,
     private readonly files: ListFiles,
     private readonly store: FileStore,
     private readonly orphans: OrphanSweeper,
@@ -61,14 +60,14 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
     for (let number = job.state.nextChunk; rows !== 'none' && number < chunkCount(changesBytes); number++) {
       const lines = await readChunk(this.files, changesLayer(job.input), number);
       if (rows === 'superseded')
-        await this.delete(
+        await this.writer.delete(
           listKey,
           lines.filter((line) => line.version > 0),
           job.signal,
         );
       // Second, so that a removed user is at no moment back on the list.
       const own = lines.filter(({ member }) => rows === 'own' || !member);
-      await this.delete(
+      await this.writer.delete(
         listKey,
         own.map((line) => ({ ...line, version })),
         job.signal,
@@ -77,13 +76,6 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
     }
     await job.finish(job.state);
     if (rows !== 'superseded') await this.store.deleteFolder(folderOf(importId));
-  }
-
-  private delete(listKey: string, lines: readonly AudienceLine[], signal: AbortSignal): Promise<void> {
-    const deletes = lines.map(({ userId, version }) => ({
-      DeleteRequest: { Key: targetingKey(userId, listKey, version) },
-    }));
-    return this.writer.write(TARGETING_TABLE.name, deletes, signal);
   }
 
   private async submitDue(): Promise<void> {
@@ -108,10 +100,10 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   }
 
   private async submit(
-    { listKey, version, importId, changesBytes }: AudienceVersionRow,
+    { listKey, version, importId, filePrefix, changesBytes }: AudienceVersionRow,
     rows: Sweep['rows'],
   ): Promise<void> {
-    const input = { campaignId: listKey, version, importId, changesBytes, rows };
+    const input = { campaignId: listKey, version, importId, filePrefix, changesBytes, rows };
     await this.jobs.submit(
       this,
       { id: randomUUID(), lane: listKey, input, state: { nextChunk: 0 } },

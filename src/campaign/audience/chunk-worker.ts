@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { z } from 'zod';
-import { BulkWriter, ConsumerRunner, type WriteProgress, parseNotification } from '#aws';
+import { ConsumerRunner, type WriteProgress, parseNotification } from '#aws';
 import { Clock } from '#core';
 import { type Job, JobService, findJobs } from '#jobs';
 import { Leases, Settings } from '#runtime';
@@ -18,7 +18,7 @@ import { AudienceChunkRow } from './audience-rows.js';
 import { changesLayer } from './layers.js';
 import { ListFiles } from './list-files.js';
 import { listKeyOf } from './stored-list.js';
-import { TARGETING_TABLE, targetingRow } from './targeting.js';
+import { TargetingWriter } from './targeting-writer.js';
 
 const notificationSchema = z.object({ importId: z.uuid(), number: z.int() });
 type ChunkKey = z.infer<typeof notificationSchema>;
@@ -43,7 +43,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
   constructor(
     private readonly consumers: ConsumerRunner,
     private readonly leases: Leases,
-    private readonly writer: BulkWriter,
+    private readonly writer: TargetingWriter,
     private readonly importer: AudienceImporter,
     private readonly jobs: JobService,
     private readonly files: ListFiles,
@@ -80,15 +80,14 @@ export class ChunkWorker implements OnApplicationBootstrap {
     if (chunk === undefined) return false;
 
     const { listKey, version, written, writeUnits } = chunk;
-    const lines = await readChunk(this.files, changesLayer(chunk), key.number);
-    const writes = lines.map(({ userId, member }) => ({
-      PutRequest: { Item: targetingRow(userId, listKey, version, member) },
-    }));
+    const readAt = this.clock.now();
+    const changes = await readChunk(this.files, changesLayer(chunk), key.number);
+    const lines = changes.map(({ member, userId }) => ({ member, version, userId }));
     progress = { written, writeUnits };
     try {
-      await this.writer.write(TARGETING_TABLE.name, writes, lease.signal, progress);
+      await this.writer.put({ listKey, lines, readAt }, lease.signal, progress);
     } finally {
-      const done = progress.written >= writes.length;
+      const done = progress.written >= lines.length;
       await lease.commit((db) => report(db, done));
     }
     return true;

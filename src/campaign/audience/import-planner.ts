@@ -13,7 +13,7 @@ import {
   diffUpload,
   writeChanges,
 } from './audience-diff.js';
-import { changesKey } from './audience-files.js';
+import { changesKey, newVersionFiles } from './audience-files.js';
 import {
   type AudienceCopy,
   type AudienceImport,
@@ -101,8 +101,10 @@ export class ImportPlanner {
     const layers = await this.versions.layers(copyOf, version);
     if (layers === undefined)
       throw InvalidFileError.at(0, `"${copyOf}" is archived, and its list is no longer kept.`);
-    const { users, bytes } = await this.versions.storeCopy(job.id, layers, job.signal);
-    return { ...stateAfter(base, { added: users, removed: 0 }), plan: { version: 1, changesBytes: bytes } };
+    const files = newVersionFiles(job.id);
+    const { users, bytes } = await this.versions.storeCopy(files, layers, job.signal);
+    const plan = { version: 1, filePrefix: files.filePrefix, changesBytes: bytes };
+    return { ...stateAfter(base, { added: users, removed: 0 }), plan };
   }
 
   private async baseOf({ input }: AudienceJob): Promise<Base> {
@@ -145,10 +147,11 @@ export class ImportPlanner {
   }
 
   private async store(job: AudienceJob, { list, layers }: Base, changes: string): Promise<WritePlan> {
-    const changesBytes = await this.files.write(changesKey(job.id), createReadStream(changes), job.signal);
-    const plan = { version: list.version + 1, changesBytes };
-    const top = changesLayer({ ...plan, importId: job.id });
-    return { ...plan, snapshot: await this.versions.mergeIfDue(job.id, [...layers, top], job.signal) };
+    const files = newVersionFiles(job.id);
+    const changesBytes = await this.files.write(changesKey(files), createReadStream(changes), job.signal);
+    const plan = { version: list.version + 1, filePrefix: files.filePrefix, changesBytes };
+    const top = changesLayer({ ...plan, ...files });
+    return { ...plan, snapshot: await this.versions.mergeIfDue(files, [...layers, top], job.signal) };
   }
 }
 

@@ -1,4 +1,4 @@
-import { changesKey, mergedKey } from './audience-files.js';
+import { type VersionFiles, changesKey, mergedKey } from './audience-files.js';
 import type { AudienceVersionRow } from './audience-rows.js';
 import type { ListFile } from './list-files.js';
 
@@ -19,15 +19,16 @@ export interface Layer extends ListFile {
   readonly version?: number;
 }
 
-export type StoredChanges = Pick<AudienceVersionRow, 'importId' | 'version' | 'changesBytes'>;
+export type StoredChanges = VersionFiles & Pick<AudienceVersionRow, 'version' | 'changesBytes'>;
 
-export function changesLayer({ importId, version, changesBytes }: StoredChanges): Layer {
-  return { key: changesKey(importId), bytes: changesBytes, base: version - 1, version };
+export function changesLayer(changes: StoredChanges): Layer {
+  const { version, changesBytes } = changes;
+  return { key: changesKey(changes), bytes: changesBytes, base: version - 1, version };
 }
 
 export function topLayer(row: AudienceVersionRow): Layer {
-  const { importId, mergedBase: base, mergedBytes: bytes } = row;
-  return base === null || bytes === null ? changesLayer(row) : { key: mergedKey(importId), bytes, base };
+  const { mergedBase: base, mergedBytes: bytes } = row;
+  return base === null || bytes === null ? changesLayer(row) : { key: mergedKey(row), bytes, base };
 }
 
 /** The one or two files of a version. */

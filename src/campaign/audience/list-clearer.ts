@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
-import { BulkWriter } from '#aws';
 import { Clock, DAY_MS, MINUTE_MS, chunk } from '#core';
 import {
   type JobKind,
@@ -24,7 +23,7 @@ import { mergeLayers } from './layer-reader.js';
 import { ListFiles } from './list-files.js';
 import { LOCK_RETRY_MS, lockForJob } from './list-locks.js';
 import { GRACE_MS, reviseStoredCampaign } from './stored-list.js';
-import { TARGETING_TABLE, targetingKey, targetingRow } from './targeting.js';
+import { TargetingWriter } from './targeting-writer.js';
 import { VersionStore } from './version-store.js';
 
 const ROWS_PER_CHECKPOINT = 2000;
@@ -61,7 +60,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
     private readonly hooks: CampaignHooks,
     private readonly campaigns: CampaignService,
     private readonly versions: VersionStore,
-    private readonly writer: BulkWriter,
+    private readonly writer: TargetingWriter,
     private readonly files: ListFiles,
     private readonly tasks: TaskRunner,
     private readonly sql: Sql,
@@ -106,10 +105,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
         await this.submit({ campaignId: id, action: 'restore' });
         break;
       }
-      const deletes = lines.map(({ userId, version }) => ({
-        DeleteRequest: { Key: targetingKey(userId, id, version) },
-      }));
-      await this.writer.write(TARGETING_TABLE.name, deletes, job.signal);
+      await this.writer.delete(id, lines, job.signal);
     }
     await job.finish(job.state);
   }
@@ -118,12 +114,9 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
     const { id, clearedVersion: upTo } = campaign;
     if (upTo === 0) return job.finish(job.state);
     await job.checkpoint({ ...job.state, versions: { after: 0, upTo } }, { mustFinish: true });
-    for await (const lines of this.remainingLines(job, campaign)) {
-      const puts = lines.map(({ userId, version }) => ({
-        PutRequest: { Item: targetingRow(userId, id, version, true) },
-      }));
-      await this.writer.write(TARGETING_TABLE.name, puts, job.signal);
-    }
+    const readAt = this.clock.now();
+    for await (const lines of this.remainingLines(job, campaign))
+      await this.writer.put({ listKey: id, lines, readAt }, job.signal);
     await job.finish(job.state, (db) => reviseStoredCampaign(db, id, () => ({ clearedVersion: 0 })));
   }
 

@@ -9,6 +9,7 @@ import { type AnyImportInput, isCopy } from '../../imports/index.js';
 import {
   type ErasedUsers,
   type Erasure,
+  type ErasureOutcome,
   type PersonalDataStore,
   PersonalDataRegistry,
 } from '../../privacy/index.js';
@@ -52,17 +53,17 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     return this.memberships.listsOf(userId, signal);
   }
 
-  async erase(erasure: Erasure): Promise<boolean> {
+  async erase(erasure: Erasure): Promise<ErasureOutcome> {
     const begun = await this.sql.run(listsBeingErased);
     const mustWait =
       begun.length > 0 ? begun.every(({ isHeld }) => isHeld) : await this.sql.run(isAnyCopyUnfinished);
     if (mustWait) return false;
 
     // A damaged file keeps the erasure from ending, but not from clearing the other lists.
-    let damage: Error | undefined;
+    let isAnyDamaged = false;
     const noteDamage = (error: unknown): void => {
       if (!isDamagedFile(error)) throw error;
-      damage = error;
+      isAnyDamaged = true;
     };
     const rows = await this.readRows(erasure);
     const listKeys = new Set([...begun.map(({ listKey }) => listKey), ...rows.keys()]);
@@ -72,11 +73,10 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
       if (await this.sql.transaction((db) => lockForErasure(db, listKey)))
         await this.eraseFromList(listKey, rows.get(listKey) ?? [], erasure).catch(noteDamage);
     }
-    if (damage !== undefined) throw damage;
-    if (listKeys.size > 0) return false;
-    await this.eraseFromFiles(await this.sql.run(filesBeingSwept), erasure);
+    if (listKeys.size > 0) return isAnyDamaged ? 'partly' : false;
+    await this.eraseFromFiles(await this.sql.run(filesBeingSwept), erasure).catch(noteDamage);
     await this.deleteUnusedFiles();
-    return true;
+    return isAnyDamaged ? 'partly' : true;
   }
 
   /** A committed version's row is from before the erasure if the list's files no longer have its line. */

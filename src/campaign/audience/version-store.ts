@@ -5,7 +5,13 @@ import { LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { Sql } from '#sql';
 import type { ScratchFolder } from '#storage';
 import type { LayerFile } from './audience-diff.js';
-import { type AudienceLine, changesKey, formatLines, mergedKey } from './audience-files.js';
+import {
+  type AudienceLine,
+  type VersionFiles,
+  changesKey,
+  formatLines,
+  mergedKey,
+} from './audience-files.js';
 import type { MergedFile } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { isWorthSearching, mergeLayers, searchLayer } from './layer-reader.js';
@@ -119,19 +125,19 @@ export class VersionStore {
 
   /** Stores a merged file for the version whose layers these are, if it needs one. */
   async mergeIfDue(
-    importId: string,
+    files: VersionFiles,
     layers: readonly Layer[],
     signal: AbortSignal,
   ): Promise<MergedFile | undefined> {
     const merged = layersToMerge(layers);
     if (merged[0] === undefined) return undefined;
-    const bytes = await this.write(mergedKey(importId), mergeLayers(this.files, merged), signal);
+    const bytes = await this.write(mergedKey(files), mergeLayers(this.files, merged), signal);
     return { base: merged[0].base, bytes };
   }
 
   /** Stores the changes that lead from an empty list to the one of these layers. */
   async storeCopy(
-    importId: string,
+    files: VersionFiles,
     layers: readonly Layer[],
     signal: AbortSignal,
   ): Promise<{ users: number; bytes: number }> {
@@ -143,7 +149,7 @@ export class VersionStore {
         yield userIds.map((userId) => ({ member: true, version: 0, userId }));
       }
     }
-    const bytes = await this.write(changesKey(importId), additions(), signal);
+    const bytes = await this.write(changesKey(files), additions(), signal);
     return { users, bytes };
   }
 
