@@ -5,14 +5,15 @@ import {
   paginateQuery,
 } from '@aws-sdk/client-dynamodb';
 import pLimit from 'p-limit';
-import { UNAVAILABLE, chunk } from '#core';
-import { backoffMs, isThrottling, pause } from '#runtime';
+import { chunk } from '#core';
+import { isThrottling } from '#runtime';
 import type { Dynamo, Item } from './dynamo.js';
 import type { TableDefinition } from './dynamo-tables.js';
+import { finishBatch } from './finish-batch.js';
 
 export const WRITES_PER_BATCH = 25;
 const KEYS_PER_BATCH = 100;
-const READ_ATTEMPTS = 5;
+const READ_PATIENCE = { maxPauseMs: 500, limit: { attempts: 5, failure: 'DynamoDB is throttling reads' } };
 const QUERIES_AT_ONCE = 16;
 
 /**
@@ -26,20 +27,20 @@ export async function writeBatch(
   signal: AbortSignal,
 ): Promise<number> {
   let units = 0;
-  for (let attempt = 0, pending = writes; pending.length > 0; attempt++) {
-    if (attempt > 0) await pause(backoffMs(attempt, 20, 2000), signal);
-    signal.throwIfAborted();
+  await finishBatch(writes, { maxPauseMs: 2000, signal }, async (pending) => {
     try {
       const reply = await dynamo.client.send(
         new BatchWriteItemCommand({ RequestItems: { [tableName]: pending } }),
       );
       units += reply.ConsumedCapacity?.[0]?.CapacityUnits ?? 0;
-      pending = reply.UnprocessedItems?.[tableName] ?? [];
-      if (pending.length > 0) dynamo.countThrottle(tableName);
+      const unprocessed = reply.UnprocessedItems?.[tableName] ?? [];
+      if (unprocessed.length > 0) dynamo.countThrottle(tableName);
+      return unprocessed;
     } catch (error) {
-      if (!isThrottling(error)) throw error;
+      if (isThrottling(error)) return pending;
+      throw error;
     }
-  }
+  });
   return units;
 }
 
@@ -51,19 +52,18 @@ export async function readItems(
   consistency: 'strong' | 'eventual',
 ): Promise<Item[]> {
   const items: Item[] = [];
-  for (let pending of chunk(keys, KEYS_PER_BATCH)) {
-    for (let attempt = 0; pending.length > 0; attempt++) {
-      if (attempt === READ_ATTEMPTS) throw UNAVAILABLE.because('DynamoDB is throttling reads');
-      if (attempt > 0) await pause(backoffMs(attempt, 20, 500));
+  for (const some of chunk(keys, KEYS_PER_BATCH)) {
+    await finishBatch(some, READ_PATIENCE, async (pending) => {
       const reply = await dynamo.client.send(
         new BatchGetItemCommand({
           RequestItems: { [tableName]: { Keys: pending, ConsistentRead: consistency === 'strong' } },
         }),
       );
       items.push(...(reply.Responses?.[tableName] ?? []));
-      pending = reply.UnprocessedKeys?.[tableName]?.Keys ?? [];
-      if (pending.length > 0) dynamo.countThrottle(tableName);
-    }
+      const unprocessed = reply.UnprocessedKeys?.[tableName]?.Keys ?? [];
+      if (unprocessed.length > 0) dynamo.countThrottle(tableName);
+      return unprocessed;
+    });
   }
   return items;
 }

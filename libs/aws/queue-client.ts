@@ -11,14 +11,18 @@ import {
 } from '@aws-sdk/client-sqs';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import pLimit from 'p-limit';
-import { UNAVAILABLE, chunk, chunkByWeight } from '#core';
-import { Settings, StoreAddresses, backoffMs, pause } from '#runtime';
+import { chunk, chunkByWeight } from '#core';
+import { Settings, StoreAddresses } from '#runtime';
 import { AROUND_EACH_ATTEMPT, type RetryPolicy, awsClientConfig, replyDeadline } from './client-config.js';
+import { finishBatch } from './finish-batch.js';
 
 /** SQS holds 1 MiB in a message, and in a whole batch. */
 const MAX_BATCH_BYTES = 1_000_000;
 export const MAX_BATCH_MESSAGES = 10;
-const SEND_ATTEMPTS = 4;
+const SEND_PATIENCE = {
+  maxPauseMs: 500,
+  limit: { attempts: 4, failure: 'SQS keeps refusing part of a batch' },
+};
 const CALLS_AT_ONCE = 8;
 /** The most that SQS allows. Its defaults are 4 days, and for older queues 256 KiB. */
 const QUEUE_ATTRIBUTES = {
@@ -88,13 +92,11 @@ export class QueueClient implements OnApplicationShutdown {
     const limits = { maxWeight: MAX_BATCH_BYTES, maxItems: MAX_BATCH_MESSAGES };
     for (const batch of chunkByWeight(bodies, (body) => Buffer.byteLength(body), limits)) {
       const QueueUrl = await this.url(queue);
-      let Entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody, DelaySeconds }));
-      for (let attempt = 0; Entries.length > 0; attempt++) {
-        if (attempt === SEND_ATTEMPTS) throw UNAVAILABLE.because('SQS keeps refusing part of a batch');
-        if (attempt > 0) await pause(backoffMs(attempt, 20, 500));
+      const entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody, DelaySeconds }));
+      await finishBatch(entries, SEND_PATIENCE, async (Entries) => {
         const { Failed = [] } = await this.client.send(new SendMessageBatchCommand({ QueueUrl, Entries }));
-        Entries = Entries.filter((entry) => Failed.some(({ Id }) => Id === entry.Id));
-      }
+        return Entries.filter((entry) => Failed.some(({ Id }) => Id === entry.Id));
+      });
     }
   }
 
