@@ -11,7 +11,14 @@ let shared = defaultProvider();
 
 /** The SDK's usual credentials. It waits for them before any timeout of a request begins, so they need their own. */
 export function credentialsWithin(timeoutMs: number): CredentialProvider {
-  return (...caller) => withDeadline(fetchCredentials(...caller), timeoutMs, overdue);
+  const provider: CredentialProvider = (...caller) =>
+    withDeadline(fetchCredentials(...caller), timeoutMs, overdue);
+  // The SDK looks for both. Without `memoized` each client adds a cache of its own, which renews only minutes before
+  // the expiry. Through `invalidate` a client reports credentials that were refused, so that new ones are fetched.
+  return Object.defineProperties(provider, {
+    memoized: { value: true },
+    invalidate: { get: () => (shared as { invalidate?: unknown }).invalidate },
+  });
 }
 
 function fetchCredentials(...caller: Parameters<SdkProvider>): ReturnType<SdkProvider> {

@@ -112,13 +112,13 @@ test('a table’s first throttle is a rise from 0', async () => {
 
 describe('a role’s credentials', () => {
   let server, answer, calls;
-  const issue = (response) =>
+  const issue = (response, minutes = 60) =>
     response.end(
       JSON.stringify({
         AccessKeyId: stack.env.AWS_ACCESS_KEY_ID,
         SecretAccessKey: stack.env.AWS_SECRET_ACCESS_KEY,
         Token: 'token',
-        Expiration: new Date(Date.now() + 3_600_000),
+        Expiration: new Date(stack.now() + minutes * 60_000),
       }),
     );
   async function serveWithRole(firstAnswer) {
@@ -147,6 +147,25 @@ describe('a role’s credentials', () => {
     await claim(api, 'role', 'u1').expect(201);
     stack.proxies.dynamodb.rule = () => refusal('ExpiredTokenException');
     await claim(api, 'role', 'u2').expect(503);
+  });
+
+  test('are renewed well before they expire, and at once if they are refused', async () => {
+    const lasting = (minutes) => (response) => issue(response, minutes);
+    const api = await serveWithRole(lasting(360));
+    await api.campaign('renewed');
+    const readBudget = () => api.get('/v1/campaigns/renewed/budget');
+    await readBudget().expect(200);
+    const fetchedAgain = async () => {
+      const before = calls;
+      await until(() => readBudget().then(() => calls > before), Boolean, 20_000);
+    };
+    answer = lasting(720);
+    await Promise.all([fetchedAgain(), stack.setClock(stack.now() + 330 * 60_000)]);
+
+    const refusals = [refusal('ExpiredTokenException')];
+    stack.proxies.dynamodb.rule = () => refusals.pop();
+    await fetchedAgain();
+    await readBudget().expect(200);
   });
 
   test.each([
