@@ -1,7 +1,7 @@
 export { ChecksumError, OWN_CHECKSUMS, checksumOf } from './checksum.js';
 export { DiskFullError, DiskReserve, isDiskFull } from './disk-reserve.js';
 export { FileCache } from './file-cache.js';
-export { FileStore, type StoredFile, isMissingFile } from './file-store.js';
+export { type ByteRange, FileStore, type StoredFile, isMissingFile } from './file-store.js';
 export { deletePartialFiles } from './folder-store.js';
 export type { ModuleStores } from './module-stores.js';
 export { openFileStore } from './open-file-store.js';

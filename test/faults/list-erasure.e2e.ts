@@ -63,8 +63,8 @@ test('an erased user is in no version, snapshot, record or row, and no revert br
     body.lists.map(({ campaignId, segmentId, member }) => `${campaignId ?? segmentId} ${member}`).sort(),
   ).toEqual(['alone true', 'gold true', 'held true', 'left false']);
 
-  const modifiedAt = () =>
-    stack.filesFolder && statSync(join(stack.filesFolder, `audiences/${untouched.id}/changes.tsv`)).mtimeMs;
+  const [untouchedKey] = await stack.files(`audiences/${untouched.id}/`);
+  const modifiedAt = () => stack.filesFolder && statSync(join(stack.filesFolder, untouchedKey)).mtimeMs;
   const before = modifiedAt();
   await erased(await startErasure(user));
   expect(await traces(user)).toEqual([]);

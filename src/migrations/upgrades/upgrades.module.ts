@@ -5,10 +5,12 @@ import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
 import { Sql } from '#sql';
 import { type ModuleStores, StorageModule } from '#storage';
+import { CampaignModule } from '../../campaign/index.js';
 import { CouponsModule } from '../../coupons/index.js';
 import { EventsModule } from '../../events/index.js';
 import { HistoryModule } from '../../history/index.js';
 import { ReportsModule } from '../../reports/index.js';
+import { ListChecksumsUpgrade } from './list-checksums.js';
 import { PendingUpgradeRow, PendingUpgrades } from './pending-upgrades.js';
 import { RedemptionBackfillRow, RedemptionsUpgrade } from './redemptions.js';
 import { ReportResultsUpgrade } from './report-results.js';
@@ -18,6 +20,7 @@ import type { Upgrade } from './upgrade.js';
 import { ALL_UPGRADES, UPGRADE_QUEUE, UpgradeRunner } from './upgrade-runner.js';
 
 const UPGRADES: Type<Upgrade>[] = [
+  ListChecksumsUpgrade,
   RedemptionsUpgrade,
   ReportResultsUpgrade,
   RollupsUpgrade,
@@ -31,6 +34,7 @@ export const UPGRADE_STORES: ModuleStores = {
 
 @Module({
   imports: [
+    CampaignModule,
     CatalogModule,
     CouponsModule,
     DuckDbModule,

@@ -153,7 +153,7 @@ export function check(deployment) {
     if (!storage.startsWith('file:')) return;
     const folder = join(fileURLToPath(storage), 'audiences');
     const names = readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.tsv'));
-    expect(names).toContainEqual(expect.stringContaining('members.tsv'));
+    expect(names).not.toContainEqual(expect.stringContaining('members.tsv'));
     expect(names.filter((name) => readFileSync(join(folder, name)).includes('forget-me'))).toEqual([]);
   }, 240_000);
 
