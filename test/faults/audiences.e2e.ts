@@ -107,6 +107,22 @@ test('imports that wait in a backlog cost a few messages each, however long it l
   expect(sent['audience-imports']).toBeLessThan(ids.length * 10);
 });
 
+test('a lost message is sent again, even if a clock that ran ahead has put that off for weeks', async () => {
+  let lost = 0;
+  stack.proxies.sqs.rule = ({ operation, text }) =>
+    operation === 'SendMessageBatch' && text.includes('audience-imports') && ++lost === 1
+      ? { json: { Successful: [], Failed: [] } }
+      : undefined;
+  await api.campaign('put-off', { targeted: true });
+  const started = await api.startList('put-off', ['u1']);
+  await until(() => lost);
+  await stack.sql("UPDATE jobs SET dueAt = ? WHERE id = ? AND status = 'queued'", [
+    stack.now() + 36 * 86_400_000,
+    started.id,
+  ]);
+  expect(await api.ended(started)).toMatchObject({ status: 'done', users: 1 });
+});
+
 test('a worker that has lost the lease on a chunk stops writing it', async () => {
   let attempts = 0;
   stack.proxies.dynamodb.rule = (call) => (isRowWrite(call) && ++attempts ? THROTTLED : undefined);
