@@ -11,7 +11,7 @@ import { hashKey } from './key-store.js';
 const PUBLIC_PAGES = /^\/(docs|console|openapi\.json)(\/|$)/;
 const BEARER = /^Bearer +(\S{1,256})$/i;
 
-/** Checks every request's key from memory, before its body is read.  */
+/** Checks every request's key from memory, before its body is read. */
 @Injectable()
 export class AuthHook implements OnModuleInit {
   constructor(

@@ -28,7 +28,7 @@ export class KeyStore {
     return this.sql.transaction((db) => this.insert(db, actor, request.id ?? randomUUID(), request));
   }
 
-  /** Undefined if it has been issued before, even if it was then revoked. */
+  /** The key that a first start prints. Undefined if it has been issued before, even if it was then revoked. */
   issueFirstAdminKey(): Promise<IssuedKey | undefined> {
     return this.sql.transaction(async (db) =>
       (await db.existsBy(KeyRow, { id: FIRST_ADMIN_KEY_ID }))

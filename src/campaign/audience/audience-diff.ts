@@ -50,7 +50,7 @@ export async function diffUpload(
   return countDiff(session);
 }
 
-/** The same for undoing the changes of some versions: each user goes back to before the first that touched them. */
+/** As `diffUpload`, for undoing some versions: each user goes back to how they stood before the first that changed them. */
 export async function diffRevert(session: Session, changes: readonly LayerFile[]): Promise<DiffCounts> {
   await session.query(
     `CREATE TEMP TABLE diff AS
@@ -62,7 +62,7 @@ export async function diffRevert(session: Session, changes: readonly LayerFile[]
   return countDiff(session);
 }
 
-/** The uploaded ids that differ from another only in letter case or Unicode form. */
+/** Counts the uploaded ids that differ from another only in letter case or Unicode form. */
 export async function countLookalikes(session: Session): Promise<number> {
   const folded = 'lower(nfc_normalize(id))';
   // Hashes first: they are far cheaper to group, and most lists have no two alike.
@@ -77,7 +77,7 @@ export async function countLookalikes(session: Session): Promise<number> {
   return Number(counted?.ids);
 }
 
-/** Sorted, for reading by ranges, and so that a worker that has lost its lease unawares writes what its successor does. */
+/** Writes the session's difference as a version's changes. They are sorted, so that a reader can search and merge them. */
 export async function writeChanges(session: Session, path: string): Promise<void> {
   await session.query(
     `COPY (SELECT is_member::INTEGER, version, id FROM diff WHERE is_member <> was_member ORDER BY id)
@@ -86,7 +86,7 @@ export async function writeChanges(session: Session, path: string): Promise<void
   );
 }
 
-/** What makes a replace so drastic that it is more often the wrong file, or half of one, than the intent. */
+/** Says why a replace looks like the wrong file, or half of one. Undefined if it does not. */
 export function describeDrasticReplace(
   usersBefore: number,
   { added, removed }: DiffCounts,

@@ -57,7 +57,7 @@ export function chunkCount(fileBytes: number, chunkBytes: number = CHUNK_BYTES):
   return Math.ceil(fileBytes / chunkBytes);
 }
 
-/** The lines that start within the chunk's bytes. One file thus serves all chunks, without an index. */
+/** A chunk is a fixed range of a file's bytes, and has the lines that start in it. So a file needs no index of its chunks. */
 export async function readChunk(
   files: ListFiles,
   file: ListFile,

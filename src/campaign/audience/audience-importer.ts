@@ -41,7 +41,7 @@ const REPLICATION_MS = 1000;
 export class AudienceImporter implements Importer<AudienceImportInput, AudienceImportState>, OnModuleInit {
   readonly name = AUDIENCE_IMPORTS;
   readonly slots = 4;
-  /** The second has segments and copies. */
+  /** Format 2 added segments and copies. */
   readonly formatVersion = 2;
   readonly revertsExpire = true;
   kind!: JobKind;

@@ -26,11 +26,14 @@ export class AudienceChunkRow {
   @IntegerColumn() written!: number;
   @Column('double') writeUnits!: number;
   @FlagColumn() done!: boolean;
-  /** When a worker last reported on it; 0 if none has. */
+  /** When a worker last reported its progress; 0 if none has. */
   @IntegerColumn() touchedAt!: number;
 }
 
-/** Lets one party at a time write what follows from a list's files. */
+/**
+ * Makes a list's imports, clearings and erasures take turns. It is no lease, and never runs out: a job that was killed
+ * half way must keep the list until a worker has finished it.
+ */
 @Entity('audience_locks')
 export class AudienceLockRow {
   @TextColumn(64, { primary: true }) listKey!: string;

@@ -23,14 +23,17 @@ interface SweepState {
   readonly nextChunk: number;
 }
 
-/** Deletes rows that no longer decide anything. The stored changes name them, so the table needs no index. */
+/**
+ * Deletes the rows of the targeting table that no longer decide whether a user is on a list. A version's file names
+ * them, so the table needs no index.
+ */
 @Injectable()
 export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicationBootstrap {
   readonly name = AUDIENCE_SWEEPS;
   readonly laneLimit = 1;
   readonly waitingLimit = Infinity;
   readonly slots = 1;
-  /** The second has `none`. */
+  /** Format 2 added the sweep that deletes only files. */
   readonly formatVersion = 2;
   readonly retention = { keepMs: 7 * DAY_MS };
   readonly adviceOnFailure = 'The rows stay in the table, where they cost storage.';
@@ -55,7 +58,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
 
   async run(job: RunningJob<Sweep, SweepState>): Promise<void> {
     const { campaignId: listKey, version, importId, changesBytes, rows } = job.input;
-    // Later sweeps count on it: a row that it left could decide again once the removal above it has gone.
+    // A sweep must not fail. If it left a user's old row, a later sweep of their removal would put them back on the list.
     await job.checkpoint(job.state, { mustFinish: true });
     for (let number = job.state.nextChunk; rows !== 'none' && number < chunkCount(changesBytes); number++) {
       const lines = await readChunk(this.files, changesLayer(job.input), number);
@@ -65,7 +68,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
           lines.filter((line) => line.version > 0),
           job.signal,
         );
-      // Second, so that a removed user is at no moment back on the list.
+      // The removals go after the rows that they override, so that a removed user is at no moment back on the list.
       const own = lines.filter(({ member }) => rows === 'own' || !member);
       await this.writer.delete(
         listKey,
@@ -117,7 +120,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   }
 }
 
-/** Those of campaigns that were archived before a time, and of segments that were deleted before it. */
+/** The versions of campaigns that were archived before a time, and of segments that were deleted before it. */
 function versionsOfClosedLists(db: EntityManager, before: number): Promise<AudienceVersionRow[]> {
   return db
     .createQueryBuilder(AudienceVersionRow, 'v')

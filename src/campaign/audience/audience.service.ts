@@ -50,7 +50,7 @@ export class AudienceService {
 
   async listImports({ key }: StoredList, { limit, cursor }: ImportListQuery): Promise<Page<ImportAnswer>> {
     const page = await this.imports.list(AUDIENCE_IMPORTS, key, limit, cursor);
-    // Read second, so that this instance's feed shows every import that the list calls done.
+    // After the page was read, so that this instance's feed shows every import that the page calls done.
     await this.importer.catchUp();
     return page;
   }

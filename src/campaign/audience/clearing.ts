@@ -3,7 +3,7 @@ import { GRACE_MS } from './stored-list.js';
 
 type Clearable = Pick<Campaign, 'endAt' | 'archivedAt' | 'audienceVersion' | 'clearedVersion'>;
 
-/** Only the end counts: a paused campaign keeps its rows, however long it rests. */
+/** Whether a campaign ended long enough ago for its targeting rows to be deleted. One that is only paused keeps them. */
 export function needsClearing(
   { endAt, archivedAt, audienceVersion, clearedVersion }: Clearable,
   nowMs: number,

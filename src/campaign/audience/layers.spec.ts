@@ -94,7 +94,7 @@ test('a year of daily changes is copied only a few times', () => {
   expect(depth).toBeLessThan(32);
 });
 
-test('the many versions of a list that has no merged file yet are merged by the next import', () => {
+test('a deep stack of layers is merged by the next import', () => {
   expect(
     grow(
       times(500, () => 4e6),

@@ -2,7 +2,7 @@ import { type VersionFiles, changesKey, mergedKey } from './audience-files.js';
 import type { AudienceVersionRow } from './audience-rows.js';
 import type { ListFile } from './list-files.js';
 
-/** A merged file is worth writing once it stands for so many layers. */
+/** A merged file is worth writing once it replaces so many layers. */
 const LAYERS_PER_MERGE = 8;
 /** A layer is merged into a merged file only when those above it have grown to this share of its size. */
 const GROWTH_SHARE = 0.5;
@@ -37,8 +37,8 @@ export function layersOf(row: AudienceVersionRow): Layer[] {
 }
 
 /**
- * The newest layers, if it is time for one merged file to stand for them. As in a log-structured merge tree, a line is
- * copied only a logarithmic number of times, and a small change does not rewrite a large list.
+ * The newest layers, if it is time to merge them into one file, and otherwise none. As in a log-structured merge tree,
+ * a line is copied only a logarithmic number of times, and a small change does not rewrite a large list.
  */
 export function layersToMerge(layers: readonly Layer[]): readonly Layer[] {
   let start = layers.length;

@@ -75,7 +75,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
     );
   }
 
-  /** What fails here is planned within a minute. */
+  /** If the job cannot be submitted now, `submitDue` submits it within a minute. */
   async afterEdit({ campaign, changes }: CampaignEdit): Promise<void> {
     if (changes.endAt !== undefined && needsRestoring(campaign, this.clock.now()))
       await this.submit({ campaignId: campaign.id, action: 'restore' }).catch(() => undefined);
@@ -120,7 +120,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
     await job.finish(job.state, (db) => reviseStoredCampaign(db, id, () => ({ clearedVersion: 0 })));
   }
 
-  /** A batch counts as done once the next is asked for. */
+  /** The lines whose rows the job has yet to write or delete. A batch is checkpointed when the caller asks for the next. */
   private async *remainingLines(
     job: ClearingJob,
     { id, audienceVersion }: Campaign,

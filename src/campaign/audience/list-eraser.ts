@@ -95,7 +95,7 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     await this.deleteUnusedFiles();
   }
 
-  /** By the key of their list. */
+  /** The users' rows in the targeting table, by the key of their list. */
   private async readRows({ userIds, signal }: ErasedUsers): Promise<Map<string, Item[]>> {
     const partitions = await readPartitions(this.dynamo, TARGETING_TABLE, userIds, signal);
     const rows = Map.groupBy(partitions.flat(), listKeyOfRow);
@@ -121,7 +121,7 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     });
   }
 
-  /** Counted afresh, since an attempt that was cut off leaves no trace of whom it took out. */
+  /** The list is counted afresh, since an erasure that was cut off leaves no trace of whom it took out. */
   private async countMembers(listKey: string): Promise<number | undefined> {
     const { version } = await this.sql.run((db) => readList(db, listKey));
     const layers = await this.versions.layers(listKey, version);

@@ -39,7 +39,7 @@ export async function listsBeingErased(db: EntityManager): Promise<{ listKey: st
   return lists;
 }
 
-/** The insert keeps the row locked until the transaction ends. */
+/** The insert also locks an existing row, so that no other transaction takes the list before this one ends. */
 async function readLock(db: EntityManager, listKey: string): Promise<AudienceLockRow> {
   await insertIfAbsent(db, AudienceLockRow, [{ listKey, jobId: null, erasing: false }]);
   return db.findOneByOrFail(AudienceLockRow, { listKey });

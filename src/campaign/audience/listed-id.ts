@@ -45,7 +45,7 @@ export function readListedId(cell: string): string | NoId {
   return doubt === undefined ? readExactId(id) : { cause: 'fault', message: doubt };
 }
 
-/** The same for text that no spreadsheet has touched, such as a JSON string. */
+/** The id in text that no spreadsheet has touched, such as a JSON string. */
 export function readExactId(id: string): string | NoId {
   if (PLAIN_ID.test(id)) return id;
   if (id === '' || isNoValue(id)) return noValue(id);
@@ -65,7 +65,7 @@ export function markForWorkbook(id: string): string {
   return wouldBeMisread(id) ? `'${id}` : id;
 }
 
-/** The same for CSV, where a spreadsheet would also run a formula. */
+/** As `markForWorkbook`, for CSV, where a spreadsheet would also run a formula. */
 export function markForCsv(id: string): string {
   return needsMark(id) ? `'${id}` : id;
 }
@@ -74,7 +74,7 @@ export function isTotal(text: string): boolean {
   return TOTAL.test(text);
 }
 
-/** Words such as a title or a footer has. */
+/** Whether the text is several words, as a title or a footer is. */
 export function isSentence(text: string): boolean {
   return SENTENCE.test(text);
 }

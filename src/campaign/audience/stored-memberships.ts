@@ -22,7 +22,7 @@ export interface PastMemberships {
   readonly unknown: ReadonlySet<string>;
 }
 
-/** Answers from the stored versions what the targeting table does not hold. It reads SQL and files. */
+/** Tells from lists' files who is or was on them, where the targeting table cannot: for the past, exports and ended campaigns. */
 @Injectable()
 export class StoredMemberships {
   constructor(
@@ -71,7 +71,7 @@ export class StoredMemberships {
     }
   }
 
-  /** For an export. `since` is when the user last joined or left. */
+  /** The user's lists, for their export. `since` is when the user last joined or left. */
   async *listsOf(userId: string, signal: AbortSignal): AsyncGenerator<object> {
     for await (const { listKey, lines } of this.listsNaming([userId], signal)) {
       const { campaignId = null, segmentId = null } = (await this.sql.run((db) => readList(db, listKey)))
@@ -83,7 +83,7 @@ export class StoredMemberships {
     }
   }
 
-  /** Adds today's lists of those of the campaigns whose rows have been cleared. */
+  /** Adds the user's memberships in those of the campaigns whose targeting rows were deleted after their end. */
   async withClearedLists(
     user: UserPartition,
     userId: string,
@@ -102,7 +102,7 @@ export class StoredMemberships {
   }
 }
 
-/** A segment's id may since have gone to another segment. */
+/** The list that an id stood for at an instant. A deleted segment's id may since have gone to another segment. */
 async function findListAt(
   db: EntityManager,
   listId: string,

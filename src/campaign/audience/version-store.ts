@@ -21,7 +21,7 @@ import { ListFiles } from './list-files.js';
 const VERSIONS_PER_QUERY = 32;
 const FETCHES_AT_ONCE = 8;
 
-/** Every version of a list, kept as what it changed and now and then as a merged file. */
+/** Reads and stores the versions of lists. Each is kept as its changes, and some also as a merged file. */
 @Injectable()
 export class VersionStore {
   constructor(
@@ -33,7 +33,7 @@ export class VersionStore {
     return this.sql.run((db) => db.findOneBy(AudienceVersionRow, { listKey, importId }));
   }
 
-  /** The version that a list which has any was at. Undefined once its first, which goes first, is no longer kept. */
+  /** The version that a list was at. Undefined if it has none, or its versions are being deleted, which begins with the first. */
   versionAt(listKey: string, instantMs: number): Promise<number | undefined> {
     return this.sql.run(async (db) => {
       const where = { listKey, committedAt: LessThanOrEqual(instantMs) };

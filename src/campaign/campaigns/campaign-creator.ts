@@ -66,7 +66,7 @@ export class CampaignCreator {
     const requestHash = hashRequest(request);
     const findFirst = (): Promise<CampaignRequestRow | null> =>
       this.sql.run((db) => db.findOneBy(CampaignRequestRow, { user, idempotencyKey }));
-    // Before the draft, which may no longer be valid: its end may have passed.
+    // A repeat is looked for first, since its draft may no longer be valid: its end may have passed.
     let first = await findFirst();
     if (first === null) {
       const campaign = await draft();
@@ -100,7 +100,7 @@ export class CampaignCreator {
         ...presentCampaign(inserted, at),
         ...(copyingFrom !== null && { copyOf: copyingFrom }),
       };
-      // The id makes the repeat of a copy count once.
+      // The record's fixed id keeps the repeat of a copy from being logged twice.
       await recordChange(db, {
         id: hash('md5', campaignId),
         at,

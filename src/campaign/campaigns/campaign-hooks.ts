@@ -20,9 +20,9 @@ export interface CampaignHook {
   beforeEdit?(edit: CampaignEdit): Promise<void>;
   /** Runs after the commit and before the answer, and must not reject. */
   afterEdit?(edit: CampaignEdit): Promise<void>;
-  /** Gives a stored copy the module's part of its source. It runs again until all hooks have succeeded. */
+  /** Gives a stored copy what the module holds for its source. It runs again until all hooks have succeeded. */
   fillCopy?(copy: CampaignCopy): Promise<void>;
-  /** The module's part of what a campaign has used. */
+  /** The fields of a campaign's usage that the module knows. */
   usageOf?(campaign: Campaign): Promise<Partial<Usage>>;
 }
 

@@ -24,7 +24,7 @@ const STATE_CONDITIONS: Record<CampaignState, string> = {
   ended: `${PUBLISHED} AND c.endAt <= :now`,
 };
 
-/** One more than the page holds, if there are more. */
+/** Reads one campaign more than the page holds, which tells whether there is a next page. */
 function findCampaigns(
   db: EntityManager,
   { state, q = '', order, limit, cursor }: CampaignListQuery,
@@ -72,7 +72,7 @@ export class CampaignLister {
     );
   }
 
-  /** As many as can be read in time: campaigns must be found and paused while DynamoDB is down. */
+  /** Gives the usages that can be read in time, since campaigns must be found and paused while DynamoDB is down. */
   private async readUsages(campaigns: readonly Campaign[]): Promise<Map<string, Usage>> {
     const usages = new Map<string, Usage>();
     const inTurn = pLimit(USAGES_AT_ONCE);

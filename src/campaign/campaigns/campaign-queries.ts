@@ -8,12 +8,12 @@ export async function findCampaign(db: EntityManager, id: string): Promise<Campa
   return (await db.findOneBy(CampaignRow, { id })) ?? undefined;
 }
 
-/** Of every campaign, archived ones too. */
+/** The terms of every campaign, archived ones too. */
 export function allBillingTerms(db: EntityManager): Promise<BillingTerms[]> {
   return db.find(CampaignRow, { select: { id: true, advertiserId: true, timeZone: true, carriedDay: true } });
 }
 
-/** Archived ones too. */
+/** The ids of these advertisers' campaigns, archived ones too. */
 export async function campaignIdsOf(db: EntityManager, advertiserIds: readonly string[]): Promise<string[]> {
   const rows = await db.find(CampaignRow, {
     select: { id: true },

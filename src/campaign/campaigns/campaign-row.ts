@@ -21,7 +21,7 @@ export class CampaignRow {
   @FlagColumn() published!: boolean;
   /** When it was last published. Null if that was never, or is not known. */
   @IntegerColumn({ nullable: true }) publishedAt!: number | null;
-  /** The latest times in which it was live, as of its last edit. Null if they are not known. */
+  /** The latest periods in which it was live, as of its last edit. Null if they are not known. */
   @JsonColumn({ nullable: true }) pastRuns!: readonly LiveRun[] | null;
   @FlagColumn() targeted!: boolean;
   @IntegerColumn() beginAt!: number;
@@ -51,7 +51,7 @@ export class CampaignRow {
   @IntegerColumn({ nullable: true }) archivedAt!: number | null;
   /** Raised by each edit: the ETag. An import leaves it alone, so that it does not fail someone's edit. */
   @IntegerColumn() edition!: number;
-  /** From one counter for all campaigns, so that a snapshot can ask for what has changed. */
+  /** From one counter for all campaigns, so that an instance can read only those that have changed. */
   @IntegerColumn() revision!: number;
   @IntegerColumn() createdAt!: number;
 }

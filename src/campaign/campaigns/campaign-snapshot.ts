@@ -8,7 +8,7 @@ import { findCampaign } from './campaign-queries.js';
 import { CAMPAIGN_REVISIONS, type Campaign, CampaignRow } from './campaign-row.js';
 import { type LiveSet, liveSetAt } from './live-set.js';
 
-/** Spend is taken for an hour after a campaign stops. */
+/** An archived campaign stays in memory this long, since spend is taken for an hour after a campaign stops. */
 const KEPT_AFTER_ARCHIVAL_MS = 2 * HOUR_MS;
 const KEPT_AFTER_LOAD_MS = MINUTE_MS;
 const MAX_ABSENT_IDS = 10_000;
@@ -24,13 +24,13 @@ interface LookUp {
 }
 
 /**
- * The campaigns in memory, so that the feed and spend never ask SQL. With SQL down, the last one serves. An archived
- * campaign leaves it, and is loaded again for a while when a request names it.
+ * The campaigns in memory, so that the feed and spend never ask SQL. With SQL down, the last known ones serve. An archived
+ * campaign is dropped, and is loaded again for a while when a request names it.
  */
 @Injectable()
 export class CampaignSnapshot implements OnModuleInit {
   private readonly campaigns = new Map<string, Campaign>();
-  /** When each archived campaign leaves. */
+  /** When each archived campaign leaves memory. */
   private readonly keptUntil = new Map<string, number>();
   /** Ids that SQL had no campaign for. Events may name campaigns that are run elsewhere, in every batch. */
   private readonly absent = new Set<string>();
@@ -91,7 +91,7 @@ export class CampaignSnapshot implements OnModuleInit {
     return lookUp.isDone;
   }
 
-  /** The campaign, 404, or 503 if only SQL could tell. */
+  /** Throws 404 if there is no such campaign, and 503 if it is not in memory and SQL is out of reach. */
   async require(id: string): Promise<Campaign> {
     const campaign =
       this.campaigns.get(id) ??

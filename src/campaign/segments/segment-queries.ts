@@ -26,7 +26,7 @@ export async function writeSegment(
   return segment;
 }
 
-/** For the transaction that writes the campaign. */
+/** Runs in the transaction that writes the campaign, so that no segment can be deleted in between. */
 export async function refuseUnknownSegments(db: EntityManager, named: CampaignSegments): Promise<void> {
   const found = await findAllIn(db, SegmentRow, 'id', [...named.include, ...named.exclude], {
     deletedAt: IsNull(),

@@ -5,7 +5,7 @@ const MINUTES_PER_DAY = 24 * 60;
 /** The epoch began on a Thursday. */
 const EPOCH_WEEKDAY = 3;
 
-/** Temporal takes tens of microseconds, and offsets change only on the minute. */
+/** Each zone's offset is remembered for a minute: Temporal takes tens of microseconds, and offsets change only on the minute. */
 const latestOffsets = new Map<string, { readonly minute: number; readonly offsetMinutes: number }>();
 
 export interface WallClock {

@@ -1,6 +1,6 @@
 import { type Campaign, type LiveSet, segmentListId } from '../../campaign/index.js';
 
-/** Positions in a live set. */
+/** Which campaigns of a live set could reach a user, by their positions in it. */
 interface AudienceIndex {
   /** 1 at each untargeted campaign. */
   readonly untargeted: Uint8Array;

@@ -68,7 +68,7 @@ export class FeedController {
   }
 }
 
-/** A `serve` key must not show what is still to be announced. */
+/** A `serve` key may not ask about other times, which would show campaigns that have yet to be announced. */
 function guardTimeTravel(
   name: string,
   instant: number | undefined,

@@ -15,7 +15,7 @@ import { PAST_KEPT_DAYS, ShortageLog } from './shortage-log.js';
 /** Allows for a caller whose clock is ahead. */
 const FUTURE_MARGIN_MS = 5000;
 
-/** Explains by the campaign, lists, budget and stock as they were. */
+/** Explains why a user saw a campaign or not at an earlier instant, from its fields, lists, budget and stock as they were. */
 @Injectable()
 export class PastExplanationService {
   constructor(

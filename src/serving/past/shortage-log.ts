@@ -41,7 +41,7 @@ export class ShortageLog implements OnApplicationBootstrap {
   private live = new Map<string, Campaign>();
   /** The campaigns whose state may have changed since it was last noted. */
   private readonly changed = new Set<string>();
-  /** Kept through an outage of SQL. */
+  /** Rows wait here until SQL has them, also through an outage. */
   private readonly unwritten: ShortageStateRow[] = [];
 
   constructor(
