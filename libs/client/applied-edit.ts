@@ -31,7 +31,7 @@ function isSameBound(field: string, sent: string, read: unknown): boolean {
 }
 
 function isSame(sent: unknown, read: unknown): boolean {
-  if (!isObject(sent) || !isObject(read)) return respell(sent) === respell(read);
+  if (!isObject(sent) || !isObject(read)) return normalise(sent) === normalise(read);
   return Object.keys({ ...sent, ...read }).every((key) => isSame(sent[key], read[key]));
 }
 
@@ -40,7 +40,7 @@ function isObject(value: unknown): value is Record<string, unknown> {
 }
 
 /** The service answers money without trailing zeros, times with an offset of its own, and a list that was left out as empty. */
-function respell(value: unknown): unknown {
+function normalise(value: unknown): unknown {
   if (Array.isArray(value) && value.length === 0) return undefined;
   if (typeof value !== 'string' && typeof value !== 'number') return value ?? undefined;
   const text = String(value);

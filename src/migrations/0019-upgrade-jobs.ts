@@ -1,5 +1,14 @@
 import type { QueryRunner } from 'typeorm';
-import { type Migration, createTable, primary, scheduleUpgrade, step, text } from './steps.js';
+import {
+  type Migration,
+  changeRows,
+  createTable,
+  dropColumn,
+  primary,
+  scheduleUpgrade,
+  step,
+  text,
+} from './steps.js';
 
 /** Migration 0003 gave this row to the databases that release 0.1.0 had made. */
 const BEGAN_ON_FIRST_RELEASE = "SELECT 1 FROM deployment_stores WHERE name = 'data-folders'";
@@ -10,6 +19,22 @@ export const UPGRADE_JOBS: readonly Migration[] = [
   scheduleUpgrade(1798761719003, 'redemptions', 'SELECT 1 FROM redemption_backfill'),
   step(1798761719004, 'complete_first_queries', completeFirstQueries),
   scheduleUpgrade(1798761719005, 'report-results', 'SELECT 1 FROM report_queries'),
+  scheduleUpgrade(
+    1798761719006,
+    'catalog-files',
+    'SELECT id FROM event_files UNION ALL SELECT id FROM ledger_files',
+  ),
+  scheduleUpgrade(1798761719007, 'first-spends', BEGAN_ON_FIRST_RELEASE),
+  scheduleUpgrade(1798761719008, 'activity-keys', BEGAN_ON_FIRST_RELEASE),
+  scheduleUpgrade(1798761719009, 'untraced-imports', 'SELECT 1 FROM untraced_imports'),
+  dropColumn(1798761719101, 'history_imports', 'isLegacy'),
+  changeRows(
+    1798761719102,
+    'reserve_untraced_imports',
+    'DELETE FROM history_imports WHERE id IN (SELECT id FROM untraced_imports)',
+    `INSERT INTO history_imports (id, types, firstAt, lastAt, addedIn, hasShared)
+     SELECT id, '[]', 0, 0, 0, 0 FROM untraced_imports`,
+  ),
 ];
 
 /** Release 0.1.0 kept no query keys in pages, had one engine, and did not record the sizes of results. */

@@ -5,7 +5,7 @@
 //   interrupt  Optional. Sixteen minutes later: leaves work half done, for a kill -9 to cut off.
 //   enqueue    Optional. The release runs again, without workers: leaves work in queues and the journal.
 //   carryOn    Optional. The next release runs on these stores, before this checkout does.
-//   check      Declares the tests, which run after a second kill -9 and the upgrade.
+//   check      Declares the tests, which run after a second kill -9 and the upgrade, while its jobs are at work.
 import { untilIndexed } from '../support/event-index.ts';
 import { until } from '../support/eventually.ts';
 import * as access from './areas/0.1.0/access.ts';
@@ -50,9 +50,13 @@ export function checkAreasOf(release, deployment) {
     AREAS[release][name].check(deployment);
   });
 
-  test('every upgrade of old data ends, and leaves no job behind', async () => {
+  test('every upgrade of old data ends, and leaves no job and no file without a checksum', async () => {
     await untilUpgraded(deployment);
     expect(await deployment.sql("SELECT id FROM jobs WHERE kind = 'upgrades'")).toEqual([]);
+    for (const table of ['event_files', 'ledger_files'])
+      expect(await deployment.sql(`SELECT id FROM ${table} WHERE checksum IS NULL`)).toEqual([]);
+    expect((await deployment.files('results/')).filter((key) => !key.includes('.json.gz'))).toEqual([]);
+    expect(await deployment.files('rollups/')).toEqual([]);
   });
 
   // Last, since it moves the clock.

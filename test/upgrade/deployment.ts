@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { appendFileSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { DynamoDB } from '@aws-sdk/client-dynamodb';
 import { S3 } from '@aws-sdk/client-s3';
 import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
@@ -24,6 +25,10 @@ function programOf(release) {
   return release === undefined ? ROOT : releaseFolder(RELEASES[release]);
 }
 
+function clientConfig({ AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey = 'unused' }) {
+  return { region: 'us-east-1', credentials: { accessKeyId, secretAccessKey } };
+}
+
 function expectSuccess({ code, output }) {
   if (code !== 0) throw new Error(output);
 }
@@ -40,8 +45,9 @@ class Server extends Api {
     this.#name = name;
   }
 
-  async start({ role = 'all', env = {} } = {}) {
+  async start({ role = 'all', env = {}, holding = [] } = {}) {
     writeFileSync(this.#heldCallsFile, '');
+    for (const pattern of holding) this.holdCalls(pattern);
     this.child = this.#deployment.launch(['serve', '--role', role], {
       ...this.#deployment.storeSettings(this),
       ENDCAP_DATA_DIR: join(this.#deployment.folder, this.#name),
@@ -87,6 +93,7 @@ export class Deployment {
   #externalStores;
   #standIns;
   #mysql;
+  #s3;
   /** The latest 11:50 in UTC. No run crosses midnight there, and every run crosses it at UTC+12. */
   #clockOffsetMs = -((Date.now() - START_OF_RUN_MS) % DAY_MS);
 
@@ -165,6 +172,34 @@ export class Deployment {
     }
   }
 
+  // What follows lets `placesHolding` search a Deployment as it does a Stack.
+
+  get dynamo() {
+    const settings = this.storeSettings();
+    return new DynamoDB({ ...clientConfig(settings), endpoint: settings.AWS_ENDPOINT_URL_DYNAMODB });
+  }
+
+  name(resource) {
+    return `${this.#externalStores?.ENDCAP_RESOURCE_PREFIX ?? 'endcap'}-${resource}`;
+  }
+
+  async files(prefix) {
+    if (this.#s3) {
+      const { Contents = [] } = await this.#s3.listObjectsV2({ Bucket: 'endcap', Prefix: `data/${prefix}` });
+      return Contents.map(({ Key }) => Key.slice('data/'.length));
+    }
+    return readdirSync(this.#embedded('files'), { recursive: true, withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map((entry) => relative(this.#embedded('files'), join(entry.parentPath, entry.name)))
+      .filter((key) => key.startsWith(prefix));
+  }
+
+  async readBytes(key) {
+    if (!this.#s3) return readFileSync(join(this.#embedded('files'), key));
+    const { Body } = await this.#s3.getObject({ Bucket: 'endcap', Key: `data/${key}` });
+    return Buffer.from(await Body.transformToByteArray());
+  }
+
   launch(args, env, program = this.#program) {
     const holdsCalls = env.TEST_HELD_CALLS_FILE !== undefined;
     const preloads = ['support/preload.js', ...(holdsCalls ? ['upgrade/hold-calls.js'] : [])];
@@ -221,12 +256,12 @@ export class Deployment {
     this.#mysql = await createConnection(MYSQL_URL);
     await this.#mysql.query(`CREATE DATABASE ${database}`);
     await this.#mysql.changeUser({ database });
-    await new S3({
+    this.#s3 = new S3({
+      ...clientConfig(printed),
       endpoint: printed.AWS_ENDPOINT_URL_SQS,
-      region: printed.AWS_REGION,
-      credentials: { accessKeyId: printed.AWS_ACCESS_KEY_ID, secretAccessKey: printed.AWS_SECRET_ACCESS_KEY },
       forcePathStyle: true,
-    }).createBucket({ Bucket: 'endcap' });
+    });
+    await this.#s3.createBucket({ Bucket: 'endcap' });
     this.#externalStores = {
       ...printed,
       AWS_ENDPOINT_URL_S3: printed.AWS_ENDPOINT_URL_SQS,

@@ -2,6 +2,7 @@ import { eventually, until } from '../../../support/eventually.ts';
 
 /** The first day is merged and has a rollup by the upgrade. The second has neither. */
 const DAYS = ['2024-03-01', '2024-03-02'];
+const QUEUED_DAY = '2024-03-05';
 const SPELLINGS = [
   'https://old.example./a%5B1%5D',
   'https://old.example/a[1]',
@@ -28,7 +29,11 @@ async function send(api, day, events) {
   );
 }
 
-export async function fill({ main }) {
+export async function fill(deployment) {
+  const { main } = deployment;
+  // In a file that needs rewriting, and with activity. One test erases this user while the upgrade runs.
+  const at = new Date(deployment.now() - 3 * 86_400_000).toISOString();
+  await main.send([{ id: 'last', type: 'click', at, userId: 'leaver', url: SPELLINGS[0] }]);
   await send(main, DAYS[0], viewsOn(DAYS[0]).slice(0, 1));
   await send(main, DAYS[0], viewsOn(DAYS[0]));
   queries.saved = await main.finished(
@@ -46,6 +51,7 @@ export async function interrupt(deployment) {
 }
 
 export async function enqueue({ main }) {
+  await main.send(viewsOn(QUEUED_DAY));
   queries.waiting = await main.submit(['summary', { ...WIDENED, filters: { url: WIDENED.filters.url } }]);
 }
 
@@ -64,13 +70,38 @@ export async function carryOn(deployment) {
   );
 }
 
-export function check({ main }) {
+export function check(deployment) {
+  const { main } = deployment;
+
+  test("only files with outdated rows are written again, and each day's manifest names what is stored", async () => {
+    await until(async () => (await deployment.sql('SELECT name FROM pending_upgrades')).length === 0);
+    const keysOn = async (date) =>
+      (
+        await deployment.sql(
+          `SELECT storageKey FROM event_files WHERE retiredIn IS NULL AND day = ${Date.parse(date) / 86_400_000}`,
+        )
+      ).map(({ storageKey }) => storageKey);
+    const [rewritten] = await keysOn(DAYS[0]);
+    expect(rewritten).toMatch(/\.\w{8}\.parquet$/);
+    expect(await keysOn('2023-09-01')).toEqual([expect.stringMatching(/\/[\w-]{36}\.parquet$/)]);
+    expect(await deployment.files(rewritten.split('.')[0])).toEqual([rewritten]);
+    expect(String(await deployment.readBytes(`manifests/day=${DAYS[0]}/symlink.txt`))).toContain(rewritten);
+  });
+
   test('what the release kept as two pages is one, in merged files and others', async () => {
     expect(queries.saved.endpoints[2].result.total).toBe(6);
     expect((await main.panel('articles', BOTH_DAYS)).list).toEqual(
       PAGES.map((url) => ({ url, domain: 'old.example', views: 4, sessions: 4 })),
     );
     expect((await main.panel('filters', BOTH_DAYS)).domains).toEqual({ 'old.example': 12 });
+  });
+
+  test('pages that were waiting in the queue are stored in the current spelling', async () => {
+    await eventually(async () =>
+      expect((await main.panel('articles', { period: { from: QUEUED_DAY, to: QUEUED_DAY } })).list).toEqual(
+        PAGES.map((url) => ({ url, domain: 'old.example', views: 2, sessions: 2 })),
+      ),
+    );
   });
 
   test.each(SPELLINGS)('a filter for %s finds each of its spellings', async (address) => {

@@ -1,4 +1,4 @@
-import { findWholeBatches, matchGroups } from './legacy-matching.js';
+import { findWholeBatches, matchGroups } from './import-matching.js';
 
 const job = (id, added, users, more) => ({ id, rows: added, added, users, finishedAt: 0, ...more });
 const group = (name, events, users, more) => ({ name, events, users, lastAt: 0, ...more });

@@ -3,9 +3,9 @@ import type { EntityManager } from 'typeorm';
 import { Catalogs } from '#catalog';
 import { chunk } from '#core';
 import { DuckDb, type Session } from '#duckdb';
-import { type Job, type RunningJob, findJobs } from '#jobs';
+import { type Job, findJobs } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql, insertIfAbsent } from '#sql';
-import type { ImportState } from '../imports/index.js';
+import type { ImportState } from '../../imports/index.js';
 import {
   type EventFile,
   FileRewriter,
@@ -14,17 +14,18 @@ import {
   queryFiles,
   rewriteOf,
   scanParquet,
-} from '../events/index.js';
-import { type EventTotals, digestOfContents, totalsOf } from './event-totals.js';
+} from '../../events/index.js';
 import {
+  type EventTotals,
+  HISTORY_IMPORTS,
   type HistoryImport,
   HistoryImportRow,
-  ImportFingerprintRow,
-  UntracedBatchRow,
-  UntracedImportRow,
-} from './history-rows.js';
-import { type EventGroup, type LegacyJob, findWholeBatches, matchGroups } from './legacy-matching.js';
-import { inCurrentSpelling } from './repeated-rows.js';
+  digestOfContents,
+  totalsOf,
+} from '../../history/index.js';
+import { type EventGroup, type UntracedJob, findWholeBatches, matchGroups } from './import-matching.js';
+import { ImportFingerprintRow, UntracedBatchRow, UntracedImportRow } from './untraced-rows.js';
+import type { Upgrade, UpgradeJob } from './upgrade.js';
 
 /** Release 0.1.0 gave a row without an id the digest of its file's text, a colon, and its number. */
 const DIGEST_OF_ID = "if(id[25] = ':', id[:24], NULL)";
@@ -46,7 +47,9 @@ interface Tracing {
  * after which its imports are checked against and reverted like any others.
  */
 @Injectable()
-export class LegacyImportTracer {
+export class UntracedImportsUpgrade implements Upgrade {
+  readonly name = 'untraced-imports';
+
   constructor(
     private readonly rewriter: FileRewriter,
     private readonly duckDb: DuckDb,
@@ -54,10 +57,14 @@ export class LegacyImportTracer {
     private readonly sql: Sql,
   ) {}
 
-  /** Runs at the start of each job of the lane, which keeps imports and reverts out meanwhile. */
-  async trace<State>(job: RunningJob<object, State>): Promise<void> {
+  /** An import is checked against the earlier ones, and a revert takes out the events that are marked. */
+  holdsBack({ kind }: Job): boolean {
+    return kind === HISTORY_IMPORTS;
+  }
+
+  async run(job: UpgradeJob): Promise<boolean> {
     const jobs = await this.sql.run(untracedJobs);
-    if (jobs.length === 0) return;
+    if (jobs.length === 0) return true;
     await this.duckDb.run('import', job.signal, (session) =>
       this.rewriter.replace(
         session,
@@ -70,6 +77,8 @@ export class LegacyImportTracer {
           job.checkpoint(job.state, {
             hook: async (db) => {
               const addedIn = await change(db);
+              // The migration gave each import an empty row, so that its revert is accepted while this is pending.
+              await db.query('DELETE FROM history_imports WHERE id IN (SELECT id FROM untraced_imports)');
               await insertIfAbsent(
                 db,
                 HistoryImportRow,
@@ -81,9 +90,10 @@ export class LegacyImportTracer {
           }),
       ),
     );
+    return true;
   }
 
-  private async plan(session: Session, jobs: readonly LegacyJob[]): Promise<Tracing> {
+  private async plan(session: Session, jobs: readonly UntracedJob[]): Promise<Tracing> {
     const files = await this.sql.run((db) => liveFiles(db, { first: 0, last: Number.MAX_SAFE_INTEGER }));
     const withoutIds = await this.groupsWithoutIds(session, files);
     const withIds = await this.groupsWithIds(session, files, jobs, withoutIds);
@@ -112,7 +122,6 @@ export class LegacyImportTracer {
         currency: null,
         revertedIn: null,
         hasShared: false,
-        isLegacy: true,
       })),
     };
   }
@@ -146,7 +155,7 @@ export class LegacyImportTracer {
   private async groupsWithIds(
     session: Session,
     files: readonly EventFile[],
-    jobs: readonly LegacyJob[],
+    jobs: readonly UntracedJob[],
     withoutIds: readonly StoredGroup[],
   ): Promise<StoredGroup[]> {
     const taken = new Set(withoutIds.flatMap((group) => group.files));
@@ -173,8 +182,7 @@ export class LegacyImportTracer {
     const totals = await totalsOf(session, source, parameters);
     if (totals === undefined || !Object.keys(totals.byType).every((type) => IMPORTED_TYPES.includes(type)))
       return [];
-    const eventsDigest =
-      textDigest && (await digestOfContents(session, inCurrentSpelling(source), parameters));
+    const eventsDigest = textDigest && (await digestOfContents(session, source, parameters));
     return [{ ...totals, files, textDigest, eventsDigest, batch }];
   }
 }
@@ -187,7 +195,7 @@ function marking(file: EventFile, groups: readonly (StoredGroup & { id: string }
   return rewriteOf(file, select, { importIds: groups.map(({ id }) => id), digests });
 }
 
-async function untracedJobs(db: EntityManager): Promise<LegacyJob[]> {
+async function untracedJobs(db: EntityManager): Promise<UntracedJob[]> {
   const jobs: Job[] = [];
   for (const some of chunk(await db.find(UntracedImportRow), ROWS_PER_STATEMENT))
     jobs.push(

@@ -1,8 +1,8 @@
 import { DAY_MS } from '#core';
-import { type EventFile, countEvents } from '../events/index.js';
+import { type EventFile, countEvents } from '../../events/index.js';
 
 /** All that release 0.1.0 recorded of an import. */
-export interface LegacyJob {
+export interface UntracedJob {
   readonly id: string;
   readonly rows: number;
   readonly users: number;
@@ -41,14 +41,14 @@ const MAX_DAYS_OF_LIVE_BATCH = 2;
  * by that order, and only if there is exactly one group for each: a wrong match would revert the wrong events.
  */
 export function matchGroups<Group extends EventGroup>(
-  jobs: readonly LegacyJob[],
+  jobs: readonly UntracedJob[],
   groups: readonly Group[],
   timed: readonly TimedBatch[],
-): Map<Group, LegacyJob> {
+): Map<Group, UntracedJob> {
   const inOrder = timed.toSorted((first, second) => first.batch - second.batch);
   const timedBatches = new Set(timed.map(({ batch }) => batch));
   const isTimed = ({ batch }: Group): boolean => batch !== undefined && timedBatches.has(batch);
-  const fits = (job: LegacyJob, group: Group): boolean => {
+  const fits = (job: UntracedJob, group: Group): boolean => {
     if (!hasCounts(job, group)) return false;
     if (group.textDigest !== undefined) return true;
     // The job's own batch is the first to have entered once it had ended, or an earlier one whose time is lost.
@@ -60,7 +60,7 @@ export function matchGroups<Group extends EventGroup>(
     return (group.batch ?? 0) < (next?.batch ?? Infinity) && !(group.isDoubtful && group.isMerged);
   };
 
-  const matches = new Map<Group, LegacyJob>();
+  const matches = new Map<Group, UntracedJob>();
   for (const job of jobs) {
     const own = groups.filter((group) => fits(job, group));
     const candidateJobs = jobs.filter((other) => own.some((group) => fits(other, group)));
@@ -78,7 +78,7 @@ export function matchGroups<Group extends EventGroup>(
   return matches;
 }
 
-function hasCounts(job: LegacyJob, group: EventGroup): boolean {
+function hasCounts(job: UntracedJob, group: EventGroup): boolean {
   if (group.events !== job.added || group.lastAt > job.finishedAt + DAY_MS) return false;
   // A job counted the users of its whole file, and one without ids added all of it or nothing.
   return job.added === job.rows
