@@ -13,7 +13,7 @@ export function analyticsThreads(settings: Settings, maxByDefault: number = 8): 
 }
 
 export type Workload =
-  'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity' | 'ledger' | 'lookup';
+  'direct' | 'report' | 'import' | 'compaction' | 'ingest' | 'activity' | 'ledger' | 'lookup' | 'upgrade';
 
 /** DuckDB, kept out of the service's process and within a memory cap. Work waits only for others of its workload. */
 @Injectable()
@@ -37,6 +37,7 @@ export class DuckDb implements OnApplicationShutdown {
       report: { engine: query, slots: pLimit(1) },
       import: { engine: bulk, slots: pLimit(1) },
       compaction: { engine: bulk, slots: pLimit(1) },
+      upgrade: { engine: bulk, slots: pLimit(2) },
       ingest: { engine: ingest, slots: pLimit(1) },
       activity: { engine: ingest, slots: pLimit(1) },
       ledger: { engine: ingest, slots: pLimit(1) },

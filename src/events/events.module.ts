@@ -66,6 +66,7 @@ export const EVENT_STORES: ModuleStores = {
     ActivityWriter,
     BatchIngestor,
     EventCatalog,
+    EventConsumer,
     FileConsumers,
     FileDispatcher,
     FileRewriter,

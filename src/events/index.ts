@@ -1,4 +1,10 @@
-export { activityCondition, activitySince } from './activity/activity-table.js';
+export type { ActivityEvent } from './activity/activity-event.js';
+export {
+  activityCondition,
+  activityPosition,
+  activitySince,
+  activityTables,
+} from './activity/activity-table.js';
 export { ActivityWriter } from './activity/activity-writer.js';
 export type { FileBatch, FileConsumer } from './consumers/file-consumer.js';
 export { FileConsumers, leaseOn } from './consumers/file-consumers.js';
@@ -11,17 +17,18 @@ export { EventCatalog } from './files/event-catalog.js';
 export { queryFiles } from './files/file-queries.js';
 export { FileRewriter, type Rewrite, rewriteOf } from './files/file-rewriter.js';
 export { type EventFile, EventFileRow, PinnedVersionRow, countEvents } from './files/file-rows.js';
-export { EVENT_FOLDER, PARQUET_OPTIONS, REPEATED_SPEND, dateOf, dayOf, scanParquet } from './files/layout.js';
+export { EVENT_FOLDER, PARQUET_OPTIONS, dateOf, dayOf, scanParquet } from './files/layout.js';
 export { VERSION_GONE, assertReadable, pinVersion } from './files/pinned-versions.js';
 export { BatchIngestor } from './ingest/batch-ingestor.js';
 export { ORDINALS_PER_MESSAGE, batchLine, loadBatch } from './ingest/batch-sql.js';
+export { EventConsumer } from './ingest/event-consumer.js';
 export * from './ingest/event-identity.js';
 export { EventPublisher } from './intake/event-publisher.js';
-export { ONCE_LEFT_ENCODED, parseDomain, parsePageAddress, respelled } from './intake/page-address.js';
+export { parseDomain, parsePageAddress } from './intake/page-address.js';
 export { checkEvent, sentEventSchema } from './intake/sent-event.js';
 export type { StoredEvent } from './intake/stored-event.js';
 export { markErased } from './privacy/anonymise.js';
 export { FleetClock } from './watermark/fleet-clock.js';
 export { SenderReporter } from './watermark/sender-reporter.js';
 export { expectUntrackedMessages } from './watermark/sender-rows.js';
-export { hasArrived, hasBeenRead, takeMark, watchedJournals } from './watermark/watermark.js';
+export { hasArrived, hasBeenRead, takeMark, versionAtMark, watchedJournals } from './watermark/watermark.js';

@@ -21,7 +21,7 @@ const SPELLINGS: Record<DecimalMark, RegExp> = {
   comma: /^(\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,(\d+))?$/,
 };
 
-/** Respells amounts as plain decimals. */
+/** Rewrites amounts as plain decimals. */
 export class AmountReader {
   readonly mark: Convention<DecimalMark>;
   /** In a file with commas, a bare `1.234` is the API's own spelling. Other files come from any locale. */

@@ -10,7 +10,7 @@ export type Period = Pick<HistoryImport, 'firstAt' | 'lastAt'>;
 export type Fingerprint = Pick<HistoryImport, 'textDigest' | 'eventsDigest' | 'types' | 'firstAt' | 'lastAt'>;
 
 export function describeImport({ id, textDigest }: Pick<HistoryImport, 'id' | 'textDigest'>): string {
-  return id === textDigest ? 'an import by release 0.1.0' : `the import ${id}`;
+  return id === textDigest ? 'an earlier import' : `the import ${id}`;
 }
 
 export function overlaps(first: Period, second: Period, marginMs: number = 0): boolean {

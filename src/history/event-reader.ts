@@ -27,7 +27,7 @@ const MAX_SPELLING_LENGTH = 100;
 const UTC_INSTANT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z$/;
 const FIELD_IN_MESSAGE = /(?<=^|; )(\w+): /g;
 
-/** Makes events of a file's records: it respells what people and other programs write, and checks the rest as a live event is. */
+/** Makes events of a file's records: it normalises what people and other programs write, and checks the rest as a live event is. */
 export class EventReader {
   readonly currency: CurrencyCheck;
   private readonly times: TimeReader;

@@ -140,7 +140,6 @@ export class HistoryImporter {
       currency: reader.currency ?? null,
       hasShared: shared > 0,
       revertedIn: null,
-      isLegacy: false,
     };
     await this.ingestor.admit(session, (changes, added) =>
       job.finish(stateOf(added), async (db) => {

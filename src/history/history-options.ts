@@ -9,7 +9,7 @@ import { findPatternFault } from './time-pattern.js';
 import type { DateOrder } from './time-reader.js';
 import { type RowType, type SentType, type TypeMap, typeKey } from './type-reader.js';
 
-/** How to read a file. A job stores them, and one from release 0.1.0 has only the first three. */
+/** How to read a file. The import's job stores them. */
 export interface HistoryOptions {
   readonly timeZone: string;
   readonly dateOrder?: DateOrder | undefined;

@@ -128,11 +128,10 @@ export class HistoryReverter {
   }
 
   private async removeActivity(job: RevertJob, importId: string): Promise<void> {
-    const imports = await this.sql.run((db) => db.find(HistoryImportRow));
-    const revertedIn = imports.find(({ id }) => id === importId)?.revertedIn ?? 0;
+    const { revertedIn } = await this.sql.run((db) => db.findOneByOrFail(HistoryImportRow, { id: importId }));
     const retired = await this.sql.run((db) =>
       db.find(EventFileRow, {
-        where: { retiredIn: revertedIn, day: MoreThanOrEqual(job.state.nextDay ?? 0) },
+        where: { retiredIn: revertedIn ?? 0, day: MoreThanOrEqual(job.state.nextDay ?? 0) },
         order: { day: 'ASC' },
       }),
     );
@@ -143,13 +142,9 @@ export class HistoryReverter {
       const outputs = { kept: folder.path('kept'), removed: folder.path('removed') };
       const readAt = this.clock.now();
       await this.sortOut(job, importId, day, files, outputs);
-      // An event may have passed from import to import since release 0.1.0 copied it.
-      const hasFormerKeys = imports.some(
-        (other) => other.isLegacy && dayOf(other.firstAt) <= day && day <= dayOf(other.lastAt),
-      );
       // What is kept is written, since its copying may have been cancelled.
-      await this.activity.revise(outputs.kept, 'write', hasFormerKeys, readAt, job.signal);
-      await this.activity.revise(outputs.removed, 'delete', hasFormerKeys, readAt, job.signal);
+      await this.activity.revise(outputs.kept, 'write', readAt, job.signal);
+      await this.activity.revise(outputs.removed, 'delete', readAt, job.signal);
       await job.checkpoint({ ...job.state, nextDay: day + 1 });
     }
   }
@@ -170,16 +165,16 @@ export class HistoryReverter {
       live: await pinned.paths(live),
       importId,
     };
-    const former = `(FROM ${scanParquet('$retired')} WHERE import_id = $importId AND ${activityCondition(this.clock.now())}) former`;
+    const imported = `(FROM ${scanParquet('$retired')} WHERE import_id = $importId AND ${activityCondition(this.clock.now())}) imported`;
     const stored = `${live.length === 0 ? NO_EVENTS : scanParquet('$live')} stored`;
-    const isSame = `${sameStoredEvent('stored', 'former')} AND stored.user_id = former.user_id`;
+    const isSame = `${sameStoredEvent('stored', 'imported')} AND stored.user_id = imported.user_id`;
     await this.duckDb.run('import', job.signal, async (session) => {
       await session.query(
-        `COPY (FROM ${stored} SEMI JOIN ${former} ON ${isSame}) TO $kept (${PARQUET_OPTIONS})`,
+        `COPY (FROM ${stored} SEMI JOIN ${imported} ON ${isSame}) TO $kept (${PARQUET_OPTIONS})`,
         parameters,
       );
       await session.query(
-        `COPY (FROM ${former} ANTI JOIN ${stored} ON ${isSame}) TO $removed (${PARQUET_OPTIONS})`,
+        `COPY (FROM ${imported} ANTI JOIN ${stored} ON ${isSame}) TO $removed (${PARQUET_OPTIONS})`,
         parameters,
       );
     });
@@ -193,8 +188,6 @@ export class HistoryReverter {
         .getMany(),
     );
     const own = unread.filter(({ file }) => file.addedIn === target.addedIn);
-    // Which files release 0.1.0 wrote for an import is not known, so all that came before its tracing are waited for.
-    const isWaiting = target.isLegacy && unread.some(({ file }) => file.addedIn < target.addedIn);
-    return (await this.consumers.withdraw(this.activity, own)) && !isWaiting;
+    return this.consumers.withdraw(this.activity, own);
   }
 }

@@ -9,19 +9,13 @@ import { PrivacyModule } from '../privacy/index.js';
 import { HistoryImporter } from './history-importer.js';
 import { HistoryLoader } from './history-loader.js';
 import { HistoryReverter } from './history-reverter.js';
-import {
-  HistoryImportRow,
-  ImportFingerprintRow,
-  UntracedBatchRow,
-  UntracedImportRow,
-} from './history-rows.js';
+import { HistoryImportRow } from './history-rows.js';
 import { HistoryController } from './history.controller.js';
 import { HISTORY_IMPORTS, HistoryService } from './history.service.js';
-import { LegacyImportTracer } from './legacy-tracer.js';
 import { SharedEventCatalog, SharedEventFileRow } from './shared-events.js';
 
 export const HISTORY_STORES: ModuleStores = {
-  entities: [HistoryImportRow, SharedEventFileRow, UntracedImportRow, UntracedBatchRow, ImportFingerprintRow],
+  entities: [HistoryImportRow, SharedEventFileRow],
   queues: [HISTORY_IMPORTS],
 };
 
@@ -36,14 +30,7 @@ export const HISTORY_STORES: ModuleStores = {
     StorageModule,
   ],
   controllers: [HistoryController],
-  providers: [
-    HistoryImporter,
-    HistoryLoader,
-    HistoryReverter,
-    HistoryService,
-    LegacyImportTracer,
-    SharedEventCatalog,
-  ],
+  providers: [HistoryImporter, HistoryLoader, HistoryReverter, HistoryService, SharedEventCatalog],
   exports: [SharedEventCatalog],
 })
 export class HistoryModule {}

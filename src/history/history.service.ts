@@ -19,8 +19,7 @@ import { HistoryImporter } from './history-importer.js';
 import type { HistoryInput, HistoryJob } from './history-loader.js';
 import type { HistoryQuery } from './history-options.js';
 import { HistoryReverter, type RevertState } from './history-reverter.js';
-import { HistoryImportRow, UntracedImportRow, activeImports } from './history-rows.js';
-import { LegacyImportTracer } from './legacy-tracer.js';
+import { HistoryImportRow, activeImports } from './history-rows.js';
 
 export const HISTORY_IMPORTS = 'event-imports';
 
@@ -38,7 +37,7 @@ const HISTORY_FORMATS = {
   ...Object.fromEntries(JSON_LINES_TYPES.map((type) => [type, 'jsonl'])),
 };
 const UNTRACEABLE =
-  'Release 0.1.0 made this import without marking its events, and they can no longer be told apart from others. Nothing was taken out.';
+  'The events of this import carry no mark of it, and can no longer be told apart from others. Nothing was taken out.';
 
 /** What people do with files of past events: import them, list the imports, and revert one. */
 @Injectable()
@@ -54,7 +53,6 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
     private readonly uploads: UploadStore,
     private readonly importer: HistoryImporter,
     private readonly reverter: HistoryReverter,
-    private readonly tracer: LegacyImportTracer,
     private readonly sql: Sql,
     private readonly settings: Settings,
   ) {}
@@ -86,13 +84,11 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
     return currencyNamedBy(known.map(({ mark }) => mark)) ?? null;
   }
 
-  async run(job: HistoryJob): Promise<void> {
-    await this.tracer.trace(job);
-    await this.importer.run(job);
+  run(job: HistoryJob): Promise<void> {
+    return this.importer.run(job);
   }
 
   async revert(job: RunningJob<RevertInput, RevertState>): Promise<void> {
-    await this.tracer.trace(job);
     const id = job.input.revertOf;
     const target = await this.sql.run((db) => db.findOneBy(HistoryImportRow, { id }));
     if (target !== null) return this.reverter.run(job, target);
@@ -106,10 +102,7 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
     state,
   }: Job<HistoryInput | RevertInput, ImportState>): Promise<string | undefined> {
     if (isRevert(input)) return 'It is a revert. To have the events back, import their file again.';
-    // In this order, since tracing moves an import from the first table to the second.
-    const isKnown = await this.sql.run(
-      async (db) => (await db.existsBy(UntracedImportRow, { id })) || db.existsBy(HistoryImportRow, { id }),
-    );
+    const isKnown = await this.sql.run((db) => db.existsBy(HistoryImportRow, { id }));
     return isKnown || state.added === 0 ? undefined : UNTRACEABLE;
   }
 }

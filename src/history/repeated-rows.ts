@@ -11,7 +11,6 @@ import {
   idScope,
   isAnonymous,
   lastingId,
-  respelled,
   sameDetails,
   sameId,
   sameIdInFiles,
@@ -139,12 +138,7 @@ export async function dropImportedContents(
 }
 
 function importedRows(): string {
-  return `FROM ${inCurrentSpelling(scanEvents('$paths'))} WHERE import_id IS NOT NULL`;
-}
-
-/** Stored events, with their pages spelled as a file's would now be. */
-export function inCurrentSpelling(source: string): string {
-  return `(SELECT * REPLACE (${respelled('domain')} AS domain, ${respelled('url')} AS url) FROM ${source})`;
+  return `FROM ${scanEvents('$paths')} WHERE import_id IS NOT NULL`;
 }
 
 async function createShared(session: Session): Promise<void> {

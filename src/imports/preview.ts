@@ -58,7 +58,7 @@ export const previewSchema = z.object({
 type PreviewAnswer = z.infer<typeof previewSchema>;
 export type Columns = PreviewAnswer['columns'];
 
-/** Stored as it is answered. Each part is absent until it is known, and from the imports of 0.1.0. */
+/** Stored as it is answered. Each field is absent until it is known. */
 export type Preview = { readonly [Part in keyof PreviewAnswer]?: NonNullable<PreviewAnswer[Part]> };
 
 export function presentPreview(preview: Preview): PreviewAnswer {

@@ -36,7 +36,7 @@ test.each([
   ],
   ['campaigns do not share ids', [charge('a', 0), charge('b', 1, { campaignId: 'other' })], []],
   [
-    'an id that version 0.1 let be used again stays charged',
+    'an id that is used again after its charge’s own window stays charged',
     [charge('a', 0), charge('b', 17 * MINUTE_MS, { windowMs: 15 * MINUTE_MS })],
     [],
   ],

@@ -69,6 +69,6 @@ export const LEDGER_STORES: ModuleStores = {
     SpendLookupService,
     StatementService,
   ],
-  exports: [Reconciliations, Bookkeeper, BudgetReader, EntryOutbox],
+  exports: [ChargeRecorder, Reconciliations, Bookkeeper, BudgetReader, EntryOutbox],
 })
 export class LedgerModule {}

@@ -13,4 +13,4 @@ export const ACTIVITY_TYPES = [
 export const activityEventSchema = shownEventSchema
   .extend({ type: z.enum(ACTIVITY_TYPES), userId: z.string() })
   .meta({ id: 'ActivityEvent' });
-export type ActivityEvent = z.infer<typeof activityEventSchema>;
+export type ActivityEvent = z.infer<typeof activityEventSchema> & { readonly campaignId?: string };

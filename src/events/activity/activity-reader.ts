@@ -38,11 +38,19 @@ export class ActivityReader {
         ).catch(ifTableMissing([]))),
       );
     }
-    return toPage(
+    const page = toPage(
       items.map((item) => decodeItem(item, activityItemSchema)),
       query.limit,
       ({ position }) => position,
       ({ event }) => JSON.parse(event) as ActivityEvent,
     );
+    return { ...page, items: withoutCopies(page.items) };
   }
+}
+
+/** DynamoDB cannot change an item's key in one step, so an event that an upgrade is moving is stored twice for a moment. */
+function withoutCopies(events: readonly ActivityEvent[]): ActivityEvent[] {
+  const identityOf = ({ at, type, campaignId, id }: ActivityEvent): string =>
+    JSON.stringify([at, type, campaignId, id]);
+  return [...new Map(events.map((event) => [identityOf(event), event])).values()];
 }

@@ -22,11 +22,6 @@ export function activityPosition({ at, type, id, campaignId }: Identity): string
   return timeKey(Number(at), `${type}/${campaignId ?? ''}#${id}`);
 }
 
-/** The key that release 0.1.0 gave it. Whatever deletes an event's item must try both. */
-export function formerActivityPosition({ at, type, id }: Identity): string {
-  return timeKey(Number(at), `${type}#${id}`);
-}
-
 export function activitySince(nowMs: number): number {
   return utc(nowMs).subtract({ months: MONTHS_KEPT }).epochMilliseconds;
 }

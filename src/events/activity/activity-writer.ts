@@ -15,7 +15,6 @@ import {
   activityTable,
   activityTables,
   expiredActivityTables,
-  formerActivityPosition,
 } from './activity-table.js';
 
 const PAGE = 2000;
@@ -66,25 +65,15 @@ export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplication
   }
 
   /**
-   * Writes or deletes the items of the events in a local file of one day. With `hasFormerKeys`, release 0.1.0 may
-   * have copied them, and what it wrote is deleted too. `readAt` is when the events were taken from the stored files.
+   * Writes or deletes the items of the events in a local file of one day.
+   * `readAt` is when the events were taken from the stored files.
    */
-  async revise(
-    path: string,
-    change: 'write' | 'delete',
-    hasFormerKeys: boolean,
-    readAt: number,
-    signal: AbortSignal,
-  ): Promise<void> {
+  async revise(path: string, change: 'write' | 'delete', readAt: number, signal: AbortSignal): Promise<void> {
     for (let from: number | null = 0; from !== null;) {
       const rows = await this.readPage([path], from, signal);
       if (rows[0] === undefined) return;
       if (change === 'write') await this.put(rows, readAt, signal);
-      const deletes = [
-        ...(change === 'write' ? [] : toDeletes(rows, activityPosition)),
-        ...(hasFormerKeys ? toDeletes(rows, formerActivityPosition) : []),
-      ];
-      await this.writer.write(activityTable(Number(rows[0].at)).name, deletes, signal);
+      else await this.writer.write(activityTable(Number(rows[0].at)).name, toDeletes(rows), signal);
       from = nextPage(rows);
     }
   }
@@ -129,10 +118,10 @@ function nextPage(rows: readonly ActivityRow[]): number | null {
 }
 
 /** Each key once: DynamoDB refuses a batch that has one twice. */
-function toDeletes(rows: readonly ActivityRow[], positionOf: (row: ActivityRow) => string): WriteRequest[] {
+function toDeletes(rows: readonly ActivityRow[]): WriteRequest[] {
   const keys = rows.map((row) => ({
     userId: { S: row.userId },
-    position: { S: positionOf(row) },
+    position: { S: activityPosition(row) },
   }));
   const distinct = new Map(keys.map((key) => [JSON.stringify(key), key]));
   return [...distinct.values()].map((Key) => ({ DeleteRequest: { Key } }));

@@ -70,7 +70,7 @@ export class FileConsumers {
     );
   }
 
-  /** Offers a consumer that has never run all the live files, so that it needs no backfill of its own. */
+  /** Offers a consumer that has never run all the live files, so that it also reads the events that are older than it. */
   async enrol({ name }: FileConsumer): Promise<void> {
     if ((await this.sql.run((db) => currentValue(db, enrolmentOf(name)))) > 0) return;
     await this.sql.transaction(async (db) => {

@@ -18,9 +18,6 @@ export function manifestKey(day: number): string {
   return `manifests/${partitionOf(day)}/symlink.txt`;
 }
 
-/** Version 0.1 stored a second charge under this type, which no panel counts. */
-export const REPEATED_SPEND = 'repeated_spend';
-
 export const PARQUET_OPTIONS = 'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1';
 
 /**

@@ -4,7 +4,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { type Consumer, ConsumerRunner, type Message, isFullBatch } from '#aws';
 import { Clock, chunkByWeight, readJson, splitOnFailure } from '#core';
-import { DuckDb, EngineExitError, isOutOfMemory } from '#duckdb';
+import { DuckDb, EngineExitError, type Session, isOutOfMemory } from '#duckdb';
 import { Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
@@ -19,7 +19,7 @@ const MAX_LINGER_MS = 3000;
 /** Checking this much holds the event loop for a few milliseconds. */
 const CHECKED_AT_ONCE = { maxWeight: 250_000, maxItems: 200 };
 
-type EventMessage = Message & MessageOrigin;
+type EventMessage = Message & MessageOrigin & { readonly version: number };
 
 /** Takes events from the queue into Parquet. A message is acknowledged only once its events are committed. */
 @Injectable()
@@ -29,6 +29,8 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
   readonly slots = 1;
   readonly batchSize = 2000;
   readonly batchCharacters = 25_000_000;
+  /** Set by the upgrades. It brings a batch that has messages of an earlier format to the current one. */
+  upgradeBatch: ((session: Session) => Promise<unknown>) | undefined;
   private lastBatchMs = 0;
   private readonly added: Counter;
 
@@ -60,7 +62,8 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     for (const some of chunkByWeight(messages, ({ body }) => body.length, CHECKED_AT_ONCE)) {
       for (const message of some) {
         const read = readJson(message.body, eventMessageSchema);
-        if (read !== undefined) readable.push({ ...message, sender: read.sender, number: read.number });
+        if (read !== undefined)
+          readable.push({ ...message, version: read.version, sender: read.sender, number: read.number });
         else await this.deadLetters.sendToDeadLetterQueue(message, 'it is not a message of events');
       }
       await setImmediate();
@@ -91,6 +94,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
           ? new InvalidBatchError(error.message)
           : error;
       });
+      if (messages.some(({ version }) => version < this.formatVersion)) await this.upgradeBatch?.(session);
       await this.ingestor.admit(session, async (changes, added) => {
         await this.sql.transaction(async (db) => {
           await changes(db);

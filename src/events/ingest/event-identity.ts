@@ -1,6 +1,5 @@
 import { DAY_MS, HOUR_MS } from '#core';
 import { DETAIL_FIELDS } from '../fields/index.js';
-import { respelled } from '../intake/page-address.js';
 
 // When two rows are one event, in DuckDB's SQL. Ingestion, history imports and reverts all take their rules from here.
 // An argument is the alias of a table with an event file's columns, unless it says otherwise.
@@ -74,7 +73,7 @@ export function hasLostPerson(stored: string, sent: string): string {
 /** What a row says besides its id, type and time, as a struct. `withoutPerson` is a condition for leaving the person out. */
 export function detailsOf(row: string, withoutPerson: string = 'false'): string {
   const details = DETAIL_FIELDS.map(({ column }) => {
-    const value = respelled(column, `${row}.${column}`);
+    const value = `${row}.${column}`;
     return `${column} := ${PERSONAL_COLUMNS.includes(column) ? `if(${withoutPerson}, NULL, ${value})` : value}`;
   });
   return `struct_pack(${details.join(', ')})`;

@@ -18,8 +18,6 @@ const PERCENT = /(?:%[89a-f][\da-f])+|%[\da-f]{2}|%/gi;
 /** What means the same whether or not it is encoded. */
 const LITERAL_IN_PATH = /[\w~.!'()*$&+,:;=@[\]^|-]/;
 const LITERAL_IN_QUERY = /[\w~.!'()*$,/:;=?@[\]^|-]/;
-/** Of those, what release 0.1.0 left encoded in the files that it wrote. */
-export const ONCE_LEFT_ENCODED = ['$', '&', '+', ',', ':', ';', '=', '@', '[', ']', '^', '|'];
 const ROUTE_MARK = /^#(?:!?\/|!(?=[^?#]))/;
 const HOST = /^(?:[^/\\?#@:]*|\[[\da-f:.]+\])$/i;
 const NO_HOST = 'path.invalid';
@@ -46,21 +44,6 @@ export function parsePageAddress(text: string, queryKeys: readonly string[]): Pa
 /** A host name as events have it. Undefined for more than a host name, such as one with a port or a path. */
 export function parseDomain(text: string): string | undefined {
   return HOST.test(text) ? spellDomain(domainToASCII(text) || text) : undefined;
-}
-
-/**
- * SQL for a column's value in today's spelling. Files never change, so the domains and pages of older ones are
- * respelled as they are read.
- */
-export function respelled(column: string, value: string = column): string {
-  if (column === 'domain') return `nullif(rtrim(${value}, '.'), '')`;
-  if (column !== 'url') return value;
-  const lonePercentEncoded = `regexp_replace(replace(${value}, '%', '%25'), '%25([0-9A-F]{2})', '%\\1', 'g')`;
-  const decoded = ONCE_LEFT_ENCODED.reduce(
-    (sql, character) => `replace(${sql}, '${encodeURIComponent(character)}', '${character}')`,
-    lonePercentEncoded,
-  );
-  return `CASE WHEN contains(${value}, '%') AND NOT regexp_matches(${value}, '[?#]') THEN ${decoded} ELSE ${value} END`;
 }
 
 /** What a page keeps of a query or a fragment. */

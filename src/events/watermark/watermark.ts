@@ -56,7 +56,7 @@ export async function hasBeenRead(
  * A version of the event files that holds every event accepted before the mark, or undefined while some are on their
  * way. The answer is stored, so that a consumer which always has new files to read can still catch up with it.
  */
-async function versionAtMark(db: EntityManager, mark: number): Promise<number | undefined> {
+export async function versionAtMark(db: EntityManager, mark: number): Promise<number | undefined> {
   if (!(await hasArrived(db, mark))) return undefined;
   const passed = await db.findOne(PassedMarkRow, {
     where: { mark: MoreThanOrEqual(mark) },

@@ -1,18 +1,17 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Catalogs, CommitConflictError } from '#catalog';
-import { DuckDb } from '#duckdb';
+import { DuckDb, type Session } from '#duckdb';
 import { Sql } from '#sql';
 import {
   DIMENSIONS_JSON,
   type FileBatch,
   type FileConsumer,
   FileConsumers,
-  REPEATED_SPEND,
   scanEvents,
 } from '../../events/index.js';
 import { lastBatch, nextBatch } from '../books/ledger-counters.js';
 import { Bookkeeper, type ChargeSum } from '../books/bookkeeper.js';
-import { LEDGER_CONSUMER, RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charge.js';
+import { LEDGER_CONSUMER, REPEAT_WINDOW_MS } from './charge.js';
 import { ChargeCatalog } from './charge-catalog.js';
 import { ALL_HASHES, HASH_SQL } from './charge-file.js';
 import { ChargeStore } from './charge-store.js';
@@ -22,7 +21,7 @@ const ACCEPTED_SPEND_CONDITION = 'budget_day IS NOT NULL';
 
 /**
  * Copies spends from committed event files into the ledger. Ingestion has removed redeliveries, so each charge is seen
- * once, and the files of earlier releases enter the same way as new ones.
+ * once.
  */
 @Injectable()
 export class ChargeRecorder implements FileConsumer, OnModuleInit {
@@ -33,6 +32,8 @@ export class ChargeRecorder implements FileConsumer, OnModuleInit {
   /** Bounds one batch's memory, and the daily totals that its transaction changes. */
   readonly batch = { files: 20, events: 1_000_000 };
   readonly pollMs = 1000;
+  /** Set by an upgrade, to correct the table `charges` for spends that were accepted under earlier rules. */
+  amend: ((session: Session, paths: readonly string[]) => Promise<void>) | undefined;
 
   constructor(
     private readonly consumers: FileConsumers,
@@ -57,16 +58,15 @@ export class ChargeRecorder implements FileConsumer, OnModuleInit {
     const paths = await pinned.paths(files);
     const batch = (await this.sql.run(lastBatch)) + 1;
     const { file, sums } = await this.duckDb.run('ledger', signal, async (session) => {
-      // Only version 0.1 left `accepted_ms` out, and marked the repeats that it had credited.
       await session.query(
         `CREATE TEMP TABLE charges AS
          SELECT ${HASH_SQL} AS hash, * FROM (
            SELECT campaign_id, id AS spend_id, charge, micros, budget_day AS day, at_ms, coalesce(e.accepted_ms, at_ms) AS accepted_ms,
-                  if(e.accepted_ms IS NULL, ${RECENT_WINDOW_MS}, ${REPEAT_WINDOW_MS})::BIGINT AS window_ms,
-                  type = '${REPEATED_SPEND}' AS credited, ${DIMENSIONS_JSON} AS dimensions, $batch AS batch
+                  ${REPEAT_WINDOW_MS}::BIGINT AS window_ms, false AS credited, ${DIMENSIONS_JSON} AS dimensions, $batch AS batch
            FROM ${scanEvents('$paths')} e WHERE ${ACCEPTED_SPEND_CONDITION})`,
         { paths, batch },
       );
+      await this.amend?.(session, paths);
       return {
         file: await this.store.write(session, 'charges', ALL_HASHES),
         sums: await session.query<ChargeSum>(

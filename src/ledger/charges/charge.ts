@@ -23,7 +23,7 @@ export interface Charge {
   readonly day: string;
   /** `EventDimensions` as JSON, if it paid for an event. */
   readonly dimensions?: string | null;
-  /** It is a repeat if its id was charged this recently. Version 0.1 let an id be used again after 15 minutes. */
+  /** It is a repeat if its id was charged this recently. A charge keeps the window that applied when it was accepted. */
   readonly windowMs: number;
   /** The entry that has given its money back, if any has. A charge gets at most one. */
   readonly correction: 'repeat' | 'reversal' | null;
@@ -56,7 +56,7 @@ function resolveCharges(charges: readonly Charge[]): ChargedSpend[] {
     }
   }
   for (const credited of inOrder.filter(({ correction }) => correction === 'repeat')) {
-    // Version 0.1 credited whichever reached it second, which may be the earlier by a little.
+    // A repeat that entered the ledger already credited may be a little older than the charge that stands.
     const spend = spends.findLast(
       ({ standing }) => standing.acceptedAt <= credited.acceptedAt + RECENT_WINDOW_MS,
     );
