@@ -8,9 +8,10 @@ import { Clock, MINUTE_MS, TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } fro
 import type { BodyStream } from '#http';
 import { findJobs, unfinishedJobIds } from '#jobs';
 import { Sql } from '#sql';
-import { FileStore, OrphanSweeper, ScratchSpace } from '#storage';
+import { Checksum, FileStore, OrphanSweeper, ScratchSpace } from '#storage';
 import {
   type Content,
+  InvalidFileError,
   type TableRow,
   type TextFormat,
   quote,
@@ -29,6 +30,7 @@ export interface Upload extends TextFormat {
   readonly id: string;
   readonly format: string;
   readonly bytes: number;
+  readonly checksum?: string;
   /** The sheet to read, of a workbook. */
   readonly sheet?: string | undefined;
 }
@@ -80,11 +82,12 @@ export class UploadStore implements OnApplicationBootstrap {
     // An upload leaves as much room as it takes, or it would keep its own import from starting.
     await files.assertRoom(2 * (body.declaredBytes ?? 0));
     const id = randomUUID();
+    const checksum = new Checksum();
     let bytes = 0;
     async function* measured(): AsyncGenerator<Buffer> {
       for await (const block of body.content) {
         if ((bytes += block.length) > MAX_UPLOAD_BYTES) throw tooLarge();
-        yield block;
+        yield checksum.add(block);
       }
       if (bytes === 0)
         throw invalidField(
@@ -94,7 +97,7 @@ export class UploadStore implements OnApplicationBootstrap {
       await files.assertRoom(bytes);
     }
     await files.write(keyOf(id), Readable.from(measured()));
-    return { id, bytes, sheet, ...described };
+    return { id, bytes, checksum: checksum.text, sheet, ...described };
   }
 
   /** The sheet of a workbook, or else the text. `onProgress` hears the share of it that has been read. */
@@ -110,15 +113,7 @@ export class UploadStore implements OnApplicationBootstrap {
     signal: AbortSignal,
     onProgress: (share: number) => void,
   ): AsyncGenerator<string> {
-    const stored = await this.files.read(keyOf(upload.id));
-    async function* counted(): AsyncGenerator<Buffer> {
-      let bytes = 0;
-      for await (const block of stored as AsyncIterable<Buffer>) {
-        onProgress((bytes += block.length) / upload.bytes);
-        yield block;
-      }
-    }
-    for await (const piece of readText(counted(), upload)) {
+    for await (const piece of readText(this.readBytes(upload, onProgress), upload)) {
       // Lets requests in between the pieces of a block that is already in memory.
       await setImmediate(undefined, { signal });
       yield piece;
@@ -130,7 +125,10 @@ export class UploadStore implements OnApplicationBootstrap {
     await this.files.delete([keyOf(upload.id)]).catch(() => undefined);
   }
 
-  /** Deletes the uploads that a crash has left behind. False while one from before that time may yet get its import. */
+  /**
+   * Deletes the uploads that a crash has left behind, for an erasure. Answers false while an upload from before
+   * `beforeMs` has no import yet, since its request may be about to submit one.
+   */
   async discardLeftovers(beforeMs: number): Promise<boolean> {
     let isSettled = true;
     const now = this.clock.monotonic();
@@ -148,14 +146,26 @@ export class UploadStore implements OnApplicationBootstrap {
     return isSettled;
   }
 
+  /** An import takes effect only once its whole upload has been read, so the checksum can be compared at the end. */
+  private async *readBytes(upload: Upload, onProgress?: (share: number) => void): AsyncGenerator<Buffer> {
+    const checksum = new Checksum();
+    let bytes = 0;
+    for await (const block of (await this.files.read(keyOf(upload.id))) as AsyncIterable<Buffer>) {
+      onProgress?.((bytes += block.length) / upload.bytes);
+      yield checksum.add(block);
+    }
+    if ((upload.checksum ?? checksum.text) !== checksum.text)
+      throw InvalidFileError.at(0, 'The file was damaged in storage after it was uploaded. Send it again.');
+  }
+
   private async *readRows(
-    { id, gzip, sheet }: Upload,
+    upload: Upload,
     signal: AbortSignal,
     onProgress: (share: number) => void,
   ): AsyncGenerator<TableRow[]> {
     await using folder = await this.scratch.folder();
-    const path = await folder.write('workbook', unpackWorkbook(await this.files.read(keyOf(id)), gzip));
-    yield* readSheet(path, { name: sheet, signal, onProgress });
+    const path = await folder.write('workbook', unpackWorkbook(this.readBytes(upload), upload.gzip));
+    yield* readSheet(path, { name: upload.sheet, signal, onProgress });
   }
 }
 

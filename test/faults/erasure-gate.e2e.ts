@@ -1,9 +1,8 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { eventually, until } from '../support/eventually.ts';
 import { THROTTLED } from '../support/proxies.ts';
 import { useStack } from '../support/stack.ts';
-import { placesHolding } from '../support/stored-text.ts';
+import { placesHolding, plant } from '../support/stored-text.ts';
 
 const CAPPED = { frequencyCap: { impressions: 1, per: 'campaign' } };
 
@@ -45,12 +44,6 @@ async function drained() {
   await api.flush();
   await stack.drained('events');
   await stack.drained('impressions');
-}
-
-async function plant(key, Body) {
-  if (!stack.filesFolder) return stack.s3.putObject({ Bucket: 'endcap', Key: `data/${key}`, Body });
-  mkdirSync(dirname(join(stack.filesFolder, key)), { recursive: true });
-  return writeFileSync(join(stack.filesFolder, key), Body);
 }
 
 /** Keeps back the first write of each kind that names the user. Its writer sees a failure, and tries again. */
@@ -103,7 +96,7 @@ test('writes that land after the erasure are deleted although their writers are 
   await erase(userId);
   await Promise.all([api.stop('SIGKILL'), worker.stop('SIGKILL')]);
   for (const call of held.values()) expect((await call.forward()).status).toBe(200);
-  await plant(`${dirname(file)}/never-listed.parquet`, staged);
+  await plant(stack, `${dirname(file)}/never-listed.parquet`, staged);
   expect(await placesHolding(stack, userId)).toHaveLength(6);
   await Promise.all([api.start(), worker.start()]);
 
@@ -221,13 +214,13 @@ test('a damaged event file keeps an erasure from ending, and from nothing else',
   await drained();
   const [key] = await stack.files('events/day=2024-02-02/');
   const whole = await stack.readBytes(key);
-  await plant(key, 'damaged');
+  await plant(stack, key, 'damaged');
   await worker.restart();
 
   const { body } = await api.delete(`/v1/users/${userId}`).expect(202);
   await isGone(userId, ['sql:erasures']);
   expect(await api.read(`/v1/erasures/${body.id}`)).toMatchObject({ status: 'running' });
-  await plant(key, whole);
+  await plant(stack, key, whole);
   await ended(body);
   expect(await placesHolding(stack, userId)).toEqual([]);
   expect(await api.panel('summary', { period: { from: '2024-02-02', to: '2024-02-02' } })).toMatchObject({

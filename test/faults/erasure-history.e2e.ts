@@ -1,6 +1,6 @@
 import { until } from '../support/eventually.ts';
 import { useStack } from '../support/stack.ts';
-import { placesHolding } from '../support/stored-text.ts';
+import { placesHolding, plant } from '../support/stored-text.ts';
 
 const USER = 'gone-4471';
 const SESSION = 'visit-2209';
@@ -117,3 +117,33 @@ describe('once the tombstones are gone', () => {
     },
   );
 });
+
+test('an upload that is damaged in storage fails its import, and a damaged export is made again', async () => {
+  const front = await stack.serve({ role: 'api' });
+  await api.stop();
+  const { body } = await front
+    .upload('/v1/events/imports', 'at,type,user_id,value\n2025-07-01T10:00:00Z,conversion,stays,10\n')
+    .expect(202);
+  const upload = `uploads/${body.id}`;
+  await plant(stack, upload, (await stack.readFile(upload)).replace(',10\n', ',90\n'));
+  await front.get('/v1/users/stays/export').expect(202);
+  await api.start();
+  expect((await front.ended(body)).errors).toEqual([
+    { line: 0, message: expect.stringContaining('damaged') },
+  ]);
+
+  await until(
+    () => stack.sql("SELECT 1 FROM jobs WHERE kind = 'user-exports' AND status = 'done'"),
+    ({ length }) => length === 1,
+  );
+  const [file] = await stack.files('exports/');
+  const whole = await stack.readFile(file);
+  await plant(stack, file, whole.replace('"20"', '"90"'));
+  const exported = await until(
+    () => front.get('/v1/users/stays/export'),
+    ({ status }) => status === 200,
+  );
+  expect(exported.body.events.map(({ value }) => value)).toEqual(
+    JSON.parse(whole).events.map(({ value }) => value),
+  );
+}, 120_000);

@@ -1,9 +1,9 @@
-import { mkdirSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
-import { placesHolding } from '../support/stored-text.ts';
+import { placesHolding, plant } from '../support/stored-text.ts';
 
 const stack = useStack();
 let service;
@@ -30,12 +30,6 @@ async function sizeOf(campaignId) {
   return (await service.read(`/v1/campaigns/${campaignId}`)).audience.users;
 }
 
-async function plant(key, Body) {
-  if (!stack.filesFolder) return stack.s3.putObject({ Bucket: 'endcap', Key: `data/${key}`, Body });
-  mkdirSync(dirname(join(stack.filesFolder, key)), { recursive: true });
-  return writeFileSync(join(stack.filesFolder, key), Body);
-}
-
 test('an erased user is in no version, snapshot, record or row, and no revert brings them back', async () => {
   const user = 'gone-é1';
   for (const id of ['held', 'left', 'alone', 'other']) await service.campaign(id, { targeted: true });
@@ -51,8 +45,8 @@ test('an erased user is in no version, snapshot, record or row, and no revert br
   for (let number = 0; number < 7; number++) await service.importList('held', [`n${number}`], 'mode=add');
   const failed = await service.importList('other', ['x1', `"""${user}"""`]);
   expect(JSON.stringify(failed.errors)).toContain(user);
-  await plant('audiences/crashed/changes.tsv', `1\t0\ta1\n1\t0\t${user}`);
-  await plant(`uploads/${removal.id}`, `user_id\n${user}`);
+  await plant(stack, 'audiences/crashed/changes.tsv', `1\t0\ta1\n1\t0\t${user}`);
+  await plant(stack, `uploads/${removal.id}`, `user_id\n${user}`);
   expect(await traces(user)).toContainEqual(expect.stringContaining('snapshot.tsv'));
 
   const { body } = await until(

@@ -1,5 +1,5 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { paginateScan } from '@aws-sdk/client-dynamodb';
@@ -10,6 +10,13 @@ export async function placesHolding(stack, text) {
   const places = [];
   for await (const [place, content] of storedContents(stack)) if (content.includes(text)) places.push(place);
   return [...new Set(places)];
+}
+
+/** Writes a file into a stack's storage, behind the service's back. */
+export async function plant(stack, key, Body) {
+  if (!stack.filesFolder) return stack.s3.putObject({ Bucket: 'endcap', Key: `data/${key}`, Body });
+  mkdirSync(dirname(join(stack.filesFolder, key)), { recursive: true });
+  return writeFileSync(join(stack.filesFolder, key), Body);
 }
 
 async function* storedContents(stack) {

@@ -4,7 +4,7 @@ import { Entity, Index } from 'typeorm';
 import { DAY_MS } from '#core';
 import { type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { IntegerColumn, Sql, TextColumn } from '#sql';
-import { FileStore, OrphanSweeper } from '#storage';
+import { Checksum, FileStore, OrphanSweeper } from '#storage';
 import { EXPORT_SECTIONS, PersonalDataRegistry } from '../personal-data.js';
 
 export const EXPORTS = 'user-exports';
@@ -19,13 +19,18 @@ export class ExportRow {
   @IntegerColumn() createdAt!: number;
 }
 
+export interface ExportState {
+  /** Of its file, once that is written. */
+  readonly checksum?: string;
+}
+
 export function exportKey(id: string): string {
   return `${EXPORT_FOLDER}/${id}.json`;
 }
 
 /** Writes all that is held on a user to one file. */
 @Injectable()
-export class ExportWorker implements JobKind, OnApplicationBootstrap {
+export class ExportWorker implements JobKind<object, ExportState>, OnApplicationBootstrap {
   readonly name = EXPORTS;
   readonly laneLimit = 4;
   readonly waitingLimit = 100;
@@ -46,14 +51,16 @@ export class ExportWorker implements JobKind, OnApplicationBootstrap {
     this.orphans.sweep(EXPORT_FOLDER, () => Promise.resolve([]));
   }
 
-  async run(job: RunningJob<object, object>): Promise<void> {
+  async run(job: RunningJob<object, ExportState>): Promise<void> {
     const row = await this.sql.run((db) => db.findOneBy(ExportRow, { id: job.id }));
-    if (row !== null)
-      await this.files.write(
-        exportKey(job.id),
-        Readable.from(this.toJson(row.userId, job.signal), { objectMode: false }),
-      );
-    await job.finish({});
+    if (row === null) return job.finish({});
+    const checksum = new Checksum();
+    const content = Readable.from(this.toJson(row.userId, job.signal));
+    await this.files.write(
+      exportKey(job.id),
+      content.map((text: string) => checksum.add(Buffer.from(text))),
+    );
+    await job.finish({ checksum: checksum.text });
   }
 
   private async *toJson(userId: string, signal: AbortSignal): AsyncGenerator<string> {

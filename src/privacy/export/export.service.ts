@@ -6,16 +6,16 @@ import { Clock, HOUR_MS, MINUTE_MS, UNAVAILABLE } from '#core';
 import { JobService, findJobs, unfinishedJobIds } from '#jobs';
 import { TaskRunner, pause } from '#runtime';
 import { Sql, findAllIn, isDuplicateKey } from '#sql';
-import { FileStore, isMissingFile } from '#storage';
+import { FileStore, checksumOf, isMissingFile } from '#storage';
 import { type Erasure, type PersonalDataStore, PersonalDataRegistry } from '../personal-data.js';
-import { EXPORT_FOLDER, ExportRow, ExportWorker, exportKey } from './export-worker.js';
+import { EXPORT_FOLDER, ExportRow, type ExportState, ExportWorker, exportKey } from './export-worker.js';
 
 const WAIT_MS = 10_000;
 const POLL_MS = 100;
 /** An export that was not fetched in this time is made afresh. */
 const KEPT_MS = HOUR_MS;
 
-/** Gives each export once, so that the next request gets what is held then. */
+/** Starts and hands out exports of users. Each is given once, so that the next request gets what is held by then. */
 @Injectable()
 export class ExportService implements PersonalDataStore, OnApplicationBootstrap {
   readonly name = 'exports';
@@ -78,7 +78,7 @@ export class ExportService implements PersonalDataStore, OnApplicationBootstrap 
   private async take(row: ExportRow): Promise<Readable | undefined> {
     const [job] = await this.sql.run((db) => findJobs(db, [row.id]));
     if (job?.finishedAt === null) return undefined;
-    const content = await this.files.read(exportKey(row.id)).catch((error: unknown) => {
+    const content = await this.readIfWhole(exportKey(row.id), job?.state ?? {}).catch((error: unknown) => {
       // Another request has taken it, or its job has failed.
       if (!isMissingFile(error)) throw error;
       return undefined;
@@ -89,7 +89,12 @@ export class ExportService implements PersonalDataStore, OnApplicationBootstrap 
     return content;
   }
 
-  /** Answers whether all of them had ended. A job that has not would write its file afterwards. */
+  /** Undefined for a file that is damaged. The export is then made again. */
+  private async readIfWhole(key: string, { checksum }: ExportState): Promise<Readable | undefined> {
+    return (await checksumOf(await this.files.read(key))) === checksum ? this.files.read(key) : undefined;
+  }
+
+  /** Deletes the exports whose jobs have ended, and answers whether that was all. A running job would write its file again. */
   private async discardEnded(rows: readonly ExportRow[]): Promise<boolean> {
     const running = await this.sql.run((db) =>
       unfinishedJobIds(

@@ -64,7 +64,7 @@ export class ErasureGate {
 
   /** The tombstones that cover `sinceMs`, each with the last instant that it covers. It may give more than `hashes`. */
   async tombstones(hashes: readonly string[], sinceMs: number): Promise<Map<string, number>> {
-    const found = [];
+    const found: [string, number][][] = [];
     for (const some of hashes.length > MAX_LOOKUPS ? [undefined] : chunk(hashes, ROWS_PER_STATEMENT))
       found.push(await this.sql.run((db) => findTombstones(db, sinceMs, some)));
     return new Map(found.flat());
