@@ -99,7 +99,7 @@ export class ImportService {
         'Nothing was imported. Split the file, or raise ENDCAP_ANALYTICS_MEMORY_MB on the workers.',
       retention: {
         keepMs: KEPT_MS,
-        // A failed revert too, since the id of the next follows from it.
+        // A revert that failed is kept too, since the next revert's id is derived from its id.
         isStillNeeded: (job) =>
           !importer.revertsExpire && (isRevert(job.input) || whyNothingToRevert(job) === undefined),
       },

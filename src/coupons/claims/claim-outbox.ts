@@ -20,7 +20,6 @@ export class ClaimOutbox implements OnApplicationBootstrap {
 
   constructor(
     private readonly dynamo: Dynamo,
-
     private readonly stock: StockService,
     private readonly publisher: EventPublisher,
     private readonly tasks: TaskRunner,
@@ -61,7 +60,8 @@ export class ClaimOutbox implements OnApplicationBootstrap {
       ...isUnchanged(claim),
       UpdateExpression: 'REMOVE unsentShard',
     });
-    // The claim has changed or was erased. Or dynalite was killed between its index rows and the item, which the next count makes from its hold.
+    // The condition fails if the claim has changed or was erased. It also fails if dynalite was killed after writing the
+    // index and before the item, and the next count of the stock then makes the item from its hold.
     await unlessConditionFails(this.dynamo.client.send(mark));
   }
 }

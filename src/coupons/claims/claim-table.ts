@@ -23,6 +23,7 @@ const claimItemSchema = z
     stockShard: z.int(),
     serial: z.int(),
     claimedAt: z.int(),
+    /** Without it, the claim's event is named by its campaign and user. */
     eventId: z.string().optional(),
     redemptions: z
       .array(z.object({ id: z.string(), at: z.int(), givenBackAt: z.int().optional() }))

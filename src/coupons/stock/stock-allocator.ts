@@ -23,7 +23,7 @@ export interface StockLevel {
   readonly soldOut: boolean;
 }
 
-/** What the requests for one campaign share on one instance, so that a flash sale costs a few calls a claim. */
+/** What concurrent requests for one campaign share on one instance, so that a flash sale costs a few calls a claim. */
 interface Rush {
   requests: number;
   /** The shards that are worth trying, by the last read and the takes since. */

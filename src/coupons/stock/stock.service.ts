@@ -49,7 +49,10 @@ export class StockService implements CampaignHook, OnApplicationBootstrap {
     this.changed.add(campaignId);
   }
 
-  /** Instances that have not heard of a new stock then meet it in the shards. After an outage, the next claim or count applies it. */
+  /**
+   * Writes a new stock into the shards at once, where it also binds the instances that have not heard of it.
+   * If DynamoDB is down, the next claim or count does that.
+   */
   async afterEdit({ campaign, changes }: CampaignEdit): Promise<void> {
     if (changes.stock === undefined) return;
     this.markChanged(campaign.id);

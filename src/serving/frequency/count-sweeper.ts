@@ -1,6 +1,6 @@
-import { QueryCommand, type QueryCommandOutput } from '@aws-sdk/client-dynamodb';
+import { paginateQuery } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { BulkWriter, Dynamo, type Item, type TableDefinition, missingAttributes } from '#aws';
+import { BulkWriter, Dynamo, type Item, type TableDefinition, deletionOf, missingAttributes } from '#aws';
 import { Clock } from '#core';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
@@ -48,30 +48,25 @@ export class CountSweeper implements OnApplicationBootstrap {
   }
 
   private async sweepShard(period: CountedPeriod, shard: number, signal: AbortSignal): Promise<void> {
-    let ExclusiveStartKey: Item | undefined;
-    do {
-      const { Items: keys = [], LastEvaluatedKey }: QueryCommandOutput = await this.dynamo.client.send(
-        new QueryCommand({
-          TableName: this.dynamo.table(COUNTED_USERS_TABLE.name),
-          KeyConditionExpression: 'p = :partition',
-          ExpressionAttributeValues: { ':partition': { S: countedUsersPartition(period, shard) } },
-          Limit: USERS_PER_PAGE,
-          ExclusiveStartKey,
-        }),
-      );
-      const counts = keys.map(({ u }) =>
+    const query = {
+      TableName: this.dynamo.table(COUNTED_USERS_TABLE.name),
+      KeyConditionExpression: 'p = :partition',
+      ExpressionAttributeValues: { ':partition': { S: countedUsersPartition(period, shard) } },
+    };
+    const pages = paginateQuery({ client: this.dynamo.client, pageSize: USERS_PER_PAGE }, query);
+    for await (const { Items: listed = [] } of pages) {
+      const counts = listed.map(({ u }) =>
         impressionsKey(u?.S ?? missingAttributes('u'), period.campaignId, period.endMs),
       );
       await this.delete(TARGETING_TABLE, counts, signal);
-      await this.delete(COUNTED_USERS_TABLE, keys, signal);
-      ExclusiveStartKey = LastEvaluatedKey;
-    } while (ExclusiveStartKey !== undefined);
+      await this.delete(COUNTED_USERS_TABLE, listed, signal);
+    }
   }
 
-  private delete({ name }: TableDefinition, keys: readonly Item[], signal: AbortSignal): Promise<void> {
+  private delete(table: TableDefinition, items: readonly Item[], signal: AbortSignal): Promise<void> {
     return this.writer.write(
-      name,
-      keys.map((Key) => ({ DeleteRequest: { Key } })),
+      table.name,
+      items.map((item) => deletionOf(table, item)),
       signal,
     );
   }

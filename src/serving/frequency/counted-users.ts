@@ -6,8 +6,8 @@ import { IntegerColumn, TextColumn } from '#sql';
 import type { Campaign } from '../../campaign/index.js';
 import { WHOLE_CAMPAIGN } from './periods.js';
 
-// Where the counts are, so that they can be deleted on time. DynamoDB's TTL takes up to two days, and every feed
-// would pay for 48 rows of each hourly cap.
+// Impression counts lie in their users' partitions. These two tables list them by period, so that they can be deleted
+// when it ends. DynamoDB's TTL would take up to two days, and each feed would then read 48 rows for each hourly cap.
 
 /** A period of a campaign for which some user has a count. */
 @Entity('counted_periods')
@@ -23,7 +23,7 @@ export type CountedPeriod = Pick<CountedPeriodRow, 'campaignId' | 'endMs'>;
 /** The users who have a count in a period: `p` is `campaign#end#shard`, and `u` is the user. */
 export const COUNTED_USERS_TABLE: TableDefinition = { name: 'counted-users', key: ['p', 'u'] };
 
-/** A partition takes 1,000 writes a second. */
+/** A period's users are spread over this many partitions, since each takes only 1,000 writes a second. */
 export const COUNTED_USER_SHARDS = 16;
 
 export function countedUsersPartition({ campaignId, endMs }: CountedPeriod, shard: number): string {

@@ -75,7 +75,7 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
     // If SQL is down, this throws and the messages come again.
     const erasedUntil = await asking;
     await this.recordPeriods(impressions);
-    // They were written if the tombstones could not be read in time, now or at an earlier delivery.
+    // An erased user's impressions have been written if the tombstones came too late, now or at an earlier delivery.
     const refused = new Set(
       impressions.filter((one) => isErased(one, erasedUntil)).map(({ userId }) => userId),
     );
@@ -130,7 +130,8 @@ export class ImpressionCounter implements Consumer, OnApplicationBootstrap {
         }),
       ),
     );
-    // Whoever made the row lists its user. If that step was cut off, the message comes again and meets its own marks.
+    // Whoever makes a count also lists it in `counted-users`. If that was cut off, the message comes again and finds
+    // its own marks in the count, so it lists it then.
     const before = added?.Attributes?.i?.SS;
     if (stamp === undefined && before !== undefined && !marks.some((mark) => before.includes(mark))) return;
     await this.dynamo.client.send(
@@ -153,7 +154,7 @@ function toCounts(impressions: readonly Impression[], erasedUntil: ReadonlyMap<s
     const { userId, campaignId, periodEndMs: endMs, cap, mark } = impression;
     const knownAt = erasedUntil.has(userId) ? impression.knownAt : undefined;
     const key = `${campaignId}#${endMs}#${userId}`;
-    // Bounds a robot's row, with room for a cap that is raised and for retries that were stamped anew.
+    // The limit keeps a robot's count small. It leaves room for a cap that is raised, and for retries with new times.
     const count = counts.get(key) ?? {
       userId,
       campaignId,
