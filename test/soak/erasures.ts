@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { until } from '../support/eventually.ts';
+import { eventually, until } from '../support/eventually.ts';
 import { agreeOn } from '../support/money.ts';
 import { placesHolding } from '../support/stored-text.ts';
 import { MAX_WAIT_MS } from './waiting.ts';
@@ -32,7 +32,7 @@ export async function erasures(traffic, stack) {
       }
       await traffic.ask((api) => api.post('/v1/campaigns/private/claims', { userId }));
     }
-    const at = new Date().toISOString();
+    const at = new Date(stack.now()).toISOString();
     const items = pair.flatMap((userId, index) =>
       ['impression', 'click'].map((type) => ({
         id: `p${round}-${index}`,
@@ -67,7 +67,8 @@ export async function erasures(traffic, stack) {
       MAX_WAIT_MS,
     );
     await stack.drained('impressions');
-    assert.deepEqual(await placesHolding(stack, ERASED), []);
+    // A write that was held back may land after its erasure, and is then left for the next sweep.
+    await eventually(async () => assert.deepEqual(await placesHolding(stack, ERASED), []), MAX_WAIT_MS);
     assert.deepEqual(new Set(await api.members('private')), new Set(kept));
     const claims = await api.readAll('/v1/campaigns/private/claims', 500);
     assert.deepEqual(new Set(claims.map(({ userId }) => userId)), new Set(kept));
