@@ -1,4 +1,4 @@
-export { ChecksumError, OWN_CHECKSUMS, checksumOf } from './checksum.js';
+export { Checksum, ChecksumError, OWN_CHECKSUMS, checksumOf } from './checksum.js';
 export { DiskFullError, DiskReserve, isDiskFull } from './disk-reserve.js';
 export { FileCache } from './file-cache.js';
 export { type ByteRange, FileStore, type StoredFile, isMissingFile } from './file-store.js';
