@@ -11,3 +11,11 @@ test.each([
 ])('only an instance behind a load balancer drains by default (%#)', (environment, role, drainMs) => {
   expect(new Settings(environment, role).drainMs).toBe(drainMs);
 });
+
+test.each([
+  [{}, 6000],
+  [{ ENDCAP_JOB_LEASE_SECONDS: '600' }, 6000],
+  [{ ENDCAP_JOB_LEASE_SECONDS: '3' }, 3000],
+])('the lease on routine work is six seconds, or a job’s if that is shorter (%#)', (environment, leaseMs) => {
+  expect(new Settings(environment).briefLeaseMs).toBe(leaseMs);
+});

@@ -5,6 +5,8 @@ import { StartupError } from './startup-error.js';
 
 /** An Application Load Balancer needs two failed health checks, at least 5 s apart. */
 const DRAIN_SECONDS = 10;
+/** Routine work is cheap to do again, so another worker takes it up soon after a kill. */
+const BRIEF_LEASE_SECONDS = 6;
 
 function wholeNumber(min: number, max: number): z.ZodType<number, string> {
   return z
@@ -52,6 +54,7 @@ const environmentSchema = z
     ENDCAP_IMPORT_WRITES_PER_SECOND: wholeNumber(1, 1_000_000).default(20_000),
     ENDCAP_REPORTS_PER_USER: wholeNumber(1, 100).default(2),
     ENDCAP_JOB_LEASE_SECONDS: wholeNumber(2, 3600).default(30),
+    ENDCAP_UPKEEP_SECONDS: wholeNumber(1, 60).default(5),
     ENDCAP_MAX_REQUESTS: wholeNumber(1, 100_000).default(2048),
     ENDCAP_ANALYTICS_MEMORY_MB: wholeNumber(1024, 1_000_000).default(4096),
     ENDCAP_ANALYTICS_THREADS: wholeNumber(1, 256).optional(),
@@ -100,6 +103,9 @@ export class Settings {
   readonly importWritesPerSecond: number;
   readonly reportsPerUser: number;
   readonly jobLeaseMs: number;
+  /** How long a silent worker keeps a queue's message or a background task. */
+  readonly briefLeaseMs: number;
+  readonly upkeepMs: number;
   readonly maxRequests: number;
   readonly analyticsMemoryMb: number;
   readonly analyticsThreads: number | undefined;
@@ -136,6 +142,8 @@ export class Settings {
     this.importWritesPerSecond = env.ENDCAP_IMPORT_WRITES_PER_SECOND;
     this.reportsPerUser = env.ENDCAP_REPORTS_PER_USER;
     this.jobLeaseMs = env.ENDCAP_JOB_LEASE_SECONDS * 1000;
+    this.briefLeaseMs = Math.min(BRIEF_LEASE_SECONDS, env.ENDCAP_JOB_LEASE_SECONDS) * 1000;
+    this.upkeepMs = env.ENDCAP_UPKEEP_SECONDS * 1000;
     this.maxRequests = env.ENDCAP_MAX_REQUESTS;
     this.analyticsMemoryMb = env.ENDCAP_ANALYTICS_MEMORY_MB;
     this.analyticsThreads = env.ENDCAP_ANALYTICS_THREADS;

@@ -25,6 +25,9 @@ const QUICK_SETTINGS = {
   ENDCAP_DRAIN_SECONDS: '0',
 };
 
+/** For a file whose tests wait for merges or sweeps. In the others, the extra rounds would only cost processor time. */
+export const QUICK_UPKEEP = { ...QUICK_SETTINGS, ENDCAP_UPKEEP_SECONDS: '1' };
+
 /** The stores of one test file, and the instances that join them. */
 export class Stack {
   folder = scratchFolder();
