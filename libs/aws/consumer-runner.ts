@@ -5,12 +5,7 @@ import { Clock, readJson } from '#core';
 import { Log, Metrics, Settings, TaskRunner, backoffMs, pause } from '#runtime';
 import { LONG_POLL_SECONDS, MAX_BATCH_MESSAGES, type Message, QueueClient } from './queue-client.js';
 
-/**
- * Short, and extended while the work goes on: what a killed worker held, or what its abandoned long poll
- * went on to receive, comes back within seconds.
- */
-const VISIBILITY_SECONDS = 6;
-const HEARTBEAT_MS = 2000;
+const HEARTBEATS_PER_LEASE = 3;
 const DEPTH_INTERVAL_MS = 15_000;
 const RECEIVES_AT_ONCE = 4;
 /** SQS answers a long poll well within this time if the queue has any message. */
@@ -91,8 +86,12 @@ export class ConsumerRunner {
   private async consumeBatch(consumer: Consumer): Promise<void> {
     const { queue, batchSize } = consumer;
     const { signal } = this.tasks;
+    // Short, and extended while the work goes on: what a killed worker held, or what its abandoned long poll
+    // went on to receive, comes back within seconds.
+    const { briefLeaseMs } = this.settings;
+    const visibilitySeconds = briefLeaseMs / 1000;
     const receive = (max: number, waitSeconds: number): Promise<Message[]> =>
-      this.queues.receive(queue, { max, waitSeconds, visibilitySeconds: VISIBILITY_SECONDS, signal });
+      this.queues.receive(queue, { max, waitSeconds, visibilitySeconds, signal });
 
     const slot = { queue, since: this.clock.monotonic() };
     this.waitingSlots.add(slot);
@@ -100,8 +99,8 @@ export class ConsumerRunner {
     if (messages.length === 0) return;
     const heartbeat = setInterval(() => {
       // A missed heartbeat costs a repeated delivery and nothing more.
-      this.queues.hide(queue, messages, VISIBILITY_SECONDS).catch(() => undefined);
-    }, HEARTBEAT_MS);
+      this.queues.hide(queue, messages, visibilitySeconds).catch(() => undefined);
+    }, briefLeaseMs / HEARTBEATS_PER_LEASE);
     try {
       if (consumer.lingerMs) await pause(consumer.lingerMs(), signal);
       let latest = [messages];

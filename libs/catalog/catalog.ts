@@ -9,7 +9,6 @@ import type { StoredFile } from '#storage';
 import { type CatalogFile, type CatalogRow, CommitConflictError } from './catalog-row.js';
 import { Catalogs } from './catalogs.js';
 
-const UPKEEP_MS = 20_000;
 const COUNT_DAMAGED_MS = 5000;
 
 /**
@@ -35,7 +34,7 @@ export abstract class Catalog<Row extends CatalogRow> implements OnModuleInit, O
 
   onApplicationBootstrap(): void {
     const { tasks, orphans, sql, damaged } = this.catalogs;
-    tasks.onOneWorker({ name: `tidy-${this.folder}`, intervalMs: UPKEEP_MS }, async (lease) => {
+    tasks.upkeep({ name: `tidy-${this.folder}`, rounds: 4 }, async (lease) => {
       await this.deleteRetired();
       for (const file of await sql.run((db) => this.findDamaged(db))) await this.repair(file, lease);
     });

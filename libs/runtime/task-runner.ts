@@ -104,6 +104,11 @@ export class TaskRunner implements OnApplicationBootstrap, BeforeApplicationShut
     if (this.settings.runsWorkers) this.onOneInstance(schedule, task);
   }
 
+  /** As `onOneWorker`, for merging and deleting what is stored: once in so many `rounds` of ENDCAP_UPKEEP_SECONDS. */
+  upkeep({ name, rounds }: { name: string; rounds: number }, task: (lease: Lease) => Promise<unknown>): void {
+    this.onOneWorker({ name, intervalMs: rounds * this.settings.upkeepMs }, task);
+  }
+
   /** Makes shutdown wait for work that ends on `signal` and never rejects. */
   keep(work: Promise<void>): void {
     this.running.add(work);

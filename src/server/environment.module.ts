@@ -3,9 +3,6 @@ import { Clock } from '#core';
 import { DataFolder, Leases, Log, Settings, StoreAddresses, SystemClock } from '#runtime';
 import { Sql, SqlLeases } from '#sql';
 
-/** For routine work, which another worker should take up soon after a kill. */
-const BRIEF_LEASE_MS = 6000;
-
 /** What is opened before Nest starts, and closed after it stops. */
 export interface Environment {
   readonly settings: Settings;
@@ -28,8 +25,8 @@ export class EnvironmentModule {
       {
         provide: Leases,
         inject: [Sql, Clock, Settings],
-        useFactory: (sql: Sql, clock: Clock, { jobLeaseMs }: Settings) =>
-          new SqlLeases(sql, clock, Math.min(BRIEF_LEASE_MS, jobLeaseMs)),
+        useFactory: (sql: Sql, clock: Clock, { briefLeaseMs }: Settings) =>
+          new SqlLeases(sql, clock, briefLeaseMs),
       },
       { provide: Clock, useClass: SystemClock },
     ];

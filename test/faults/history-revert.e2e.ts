@@ -2,11 +2,11 @@ import { views, viewsIn } from '../support/events.ts';
 import { until } from '../support/eventually.ts';
 import { revert, startRevert } from '../support/history.ts';
 import { times } from '../support/random.ts';
-import { useStack } from '../support/stack.ts';
+import { QUICK_UPKEEP, useStack } from '../support/stack.ts';
 
 const DAY_MS = 86_400_000;
 
-const stack = useStack({ faults: true, s3: true });
+const stack = useStack({ faults: true, s3: true, env: QUICK_UPKEEP });
 let api, worker;
 beforeAll(async () => {
   [api, worker] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);

@@ -6,11 +6,11 @@ import { eventually, until } from '../support/eventually.ts';
 import { agreeOn, lookUp, reverse } from '../support/money.ts';
 import { times } from '../support/random.ts';
 import { adEvent, chargesOf, rowsOf, untilReasons } from '../support/serving.ts';
-import { useStack } from '../support/stack.ts';
+import { QUICK_UPKEEP, useStack } from '../support/stack.ts';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
-const stack = useStack({ faults: true });
+const stack = useStack({ faults: true, env: QUICK_UPKEEP });
 let main;
 let other;
 beforeAll(async () => {

@@ -33,7 +33,7 @@ export class Compactor implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onOneWorker({ name: 'compact-events', intervalMs: 5000 }, (lease) => this.compactAll(lease));
+    this.tasks.upkeep({ name: 'compact-events', rounds: 1 }, (lease) => this.compactAll(lease));
   }
 
   private async compactAll(lease: Lease): Promise<void> {

@@ -26,7 +26,7 @@ export class FileReadmitter implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onOneWorker({ name: 'readmit-event-files', intervalMs: 20_000 }, async (lease) => {
+    this.tasks.upkeep({ name: 'readmit-event-files', rounds: 4 }, async (lease) => {
       for (const file of await this.sql.run((db) => this.catalog.findDamaged(db)))
         if (file.retiredAt === null && (await this.catalogs.isWhole(file))) await this.readmit(file, lease);
     });

@@ -25,7 +25,7 @@ export class ChargeCompactor implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onOneWorker({ name: 'compact-ledger', intervalMs: 10_000 }, async (lease) => {
+    this.tasks.upkeep({ name: 'compact-ledger', rounds: 2 }, async (lease) => {
       const files = await this.sql.run((db) => chargeFilesSince(db, this.clock.now() - REPEAT_WINDOW_MS));
       for (const merge of planChargeMerges(files.filter(({ damagedAt }) => damagedAt === null)))
         await this.merge(merge, lease);

@@ -29,9 +29,7 @@ export class CountSweeper implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.tasks.onOneWorker({ name: 'sweep-impression-counts', intervalMs: 20_000 }, ({ signal }) =>
-      this.sweep(signal),
-    );
+    this.tasks.upkeep({ name: 'sweep-impression-counts', rounds: 4 }, ({ signal }) => this.sweep(signal));
   }
 
   private async sweep(signal: AbortSignal): Promise<void> {
