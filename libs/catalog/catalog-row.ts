@@ -32,7 +32,3 @@ export function assertIntact(files: readonly CatalogFile[]): void {
 
 /** Another change was committed first, and this one was worked out without it. */
 export class CommitConflictError extends Error {}
-
-export function ignoreCommitConflict(error: unknown): void {
-  if (!(error instanceof CommitConflictError)) throw error;
-}

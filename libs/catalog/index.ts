@@ -5,7 +5,6 @@ export {
   DAMAGED_FILE,
   DamagedFileError,
   assertIntact,
-  ignoreCommitConflict,
 } from './catalog-row.js';
 export { Catalog } from './catalog.js';
 export { CatalogModule, Catalogs, type PinnedFiles } from './catalogs.js';
