@@ -54,6 +54,22 @@ groups:
 
   - name: endcap-money
     rules:
+      - alert: EndcapWatermarkStalled
+        expr: max(endcap_watermark_stalled_senders) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Events that were sent have not arrived, so some reversals and statements wait.
+          description: Look for a backlog in the event queue, and replay its dead letters.
+
+      - alert: EndcapClocksDiffer
+        expr: endcap_clock_lead_seconds > 60
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The clock of {{ $labels.instance }} is ahead of another instance's.
+          description: Days end by the slowest clock, so statements may be late. Check NTP on every instance.
+
       - alert: EndcapUnconfirmedMoney
         expr: endcap_unconfirmed_money > 0
         for: 10m

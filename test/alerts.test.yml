@@ -152,3 +152,18 @@ tests:
         exp_samples:
           - { labels: '{alertname="EndcapFileDamaged"}', value: 1 }
           - { labels: '{alertname="EndcapFileSetAside"}', value: 1 }
+
+  - name: messages are missing, and one clock runs ahead
+    interval: 1m
+    input_series:
+      - *api
+      - *worker
+      - { series: 'endcap_watermark_stalled_senders{instance="w"}', values: 0x5 1x80 }
+      - { series: 'endcap_clock_lead_seconds{instance="w"}', values: 1x5 3600x80 }
+      - { series: 'endcap_clock_lead_seconds{instance="a"}', values: 1x90 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 25m
+        exp_samples:
+          - { labels: '{alertname="EndcapWatermarkStalled"}', value: 1 }
+          - { labels: '{alertname="EndcapClocksDiffer"}', value: 1 }

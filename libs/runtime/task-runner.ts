@@ -84,17 +84,20 @@ export class TaskRunner implements OnApplicationBootstrap, BeforeApplicationShut
 
   /** Runs the task once in each interval, under a lease, on whichever of the instances that call this comes first. */
   onOneInstance({ name, intervalMs }: Schedule, task: (lease: Lease) => Promise<unknown>): void {
+    let lastRun = { at: 0, dueAfterMs: 0 };
     // Checked more often than it is due, so that timer drift or a restart does not skip a run.
     this.repeat(name, Math.min(intervalMs / 4, MAX_CHECK_MS), async () => {
+      // SQL need not be asked about a rest that this instance has set.
+      if (Math.abs(this.clock.now() - lastRun.at) < lastRun.dueAfterMs) return;
       const lease = await this.leases.take(name, { signal: this.signal });
       if (lease === undefined) return;
       const startedAt = this.clock.monotonic();
-      let dueAfterMs = Math.min(intervalMs, MAX_CHECK_MS);
+      lastRun = { at: this.clock.now(), dueAfterMs: Math.min(intervalMs, MAX_CHECK_MS) };
       try {
         await this.timed(name, () => task(lease));
-        if (!lease.signal.aborted) dueAfterMs = intervalMs;
+        if (!lease.signal.aborted) lastRun.dueAfterMs = intervalMs;
       } finally {
-        await lease.release(startedAt + dueAfterMs - this.clock.monotonic());
+        await lease.release(startedAt + lastRun.dueAfterMs - this.clock.monotonic());
       }
     });
   }
