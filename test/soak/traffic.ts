@@ -14,10 +14,11 @@ import { MAX_WAIT_MS } from './waiting.ts';
 export const MET_DAMAGE = /is missing or damaged/;
 
 const LIST_SIZE = 300;
+const dateIn = (days) => new Date(Date.now() + days * 86_400_000).toISOString().slice(0, 10);
 const SUMMARY = {
   endpoints: ['summary', 'campaigns'].map((panel) => ({
     path: `/${panel}`,
-    params: { period: { name: 'all' } },
+    params: { period: { from: dateIn(-10), to: dateIn(40) } },
   })),
 };
 
