@@ -22,7 +22,7 @@ export class BudgetEditor {
     private readonly clock: Clock,
   ) {}
 
-  /** An undefined change writes nothing. */
+  /** If `change` answers undefined, nothing is written. */
   async edit(campaignId: string, change: (budget: Budget) => Budget | undefined): Promise<Budget> {
     let isChanged = false;
     const noting = (budget: Budget): Budget | undefined => {
@@ -30,7 +30,7 @@ export class BudgetEditor {
       isChanged ||= changed !== undefined;
       return changed;
     };
-    // Also after a failure, since the write may have landed.
+    // The change is announced after a failure too, since the write may have landed.
     const budget = await this.store
       .update(campaignId, noting)
       .finally(() => isChanged && this.changes.announce(campaignId));
@@ -44,7 +44,7 @@ export class BudgetEditor {
     campaign: Campaign,
     change: (budget: Budget) => Budget | undefined,
   ): Promise<Budget> {
-    // Has the budget reconciled soon, which is such an edit.
+    // Has a worker reconcile the budget soon, and so log the change even if nobody else edits it.
     this.changes.announce(campaign.id, calendarDay(campaign, this.clock.now()).date);
     await this.changes.send();
     return this.edit(campaign.id, (budget) => {

@@ -8,9 +8,9 @@ import { SpendOutbox } from './journal/spend-outbox.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
 import { LeaseHolders } from './lease/lease-holders.js';
 
-/** Each budget has its own interval, counted from its last write. This is how often they are looked over. */
+/** How often to look for budgets that are due. Each is due one flush interval after its last write. */
 const CHECK_MS = 200;
-/** A whole second of spends at once would hold up the requests that come meanwhile. */
+/** The outbox is sent this often, since a whole second of spends at once would hold up the requests that come meanwhile. */
 const OUTBOX_MS = 200;
 const SHUTDOWN_MS = 8000;
 const RETRY_MS = 200;
@@ -40,7 +40,7 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
     );
   }
 
-  /** In every role: a folder that comes back as a worker's still has its journal to report. */
+  /** Runs in every role, since a worker may start on a data folder whose journal still has spend to report. */
   onApplicationBootstrap(): void {
     this.tasks.every({ name: 'flush-budgets', intervalMs: CHECK_MS }, () => this.holders.flushDue());
     this.tasks.every({ name: 'drain-outbox', intervalMs: OUTBOX_MS }, this.outbox.drain);

@@ -33,13 +33,13 @@ export class JournalGuard implements OnModuleInit {
     // A worker accepts no spend, so its folder may be part of a machine image.
     if (!this.settings.servesApi && journal.unsentCount === 0 && journal.registeredCampaigns().length === 0)
       return;
-    // Any copy is older than this process, so by then its original has moved on.
+    // If this folder is a copy, the wait lets its running original raise the generation, which gives the copy away.
     if (journal.generation > 0) await pause(Math.max(0, 2 * RENEW_MS - this.clock.monotonic()));
     if (!(await this.lock.acquire())) throw this.copyError();
     this.tasks.every({ name: 'renew-journal', intervalMs: RENEW_MS }, this.renew);
   }
 
-  /** After a pause, as when a virtual machine is cloned, a copy may have taken over. An outage of SQL is no such sign. */
+  /** Whether this process has been paused, as when a virtual machine is cloned, so that a copy may have taken over. An outage of SQL does not count. */
   get mayBeReplaced(): boolean {
     const now = this.clock.now();
     const { endedAt, startedAt } = this.renewal;

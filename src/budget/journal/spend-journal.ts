@@ -8,7 +8,7 @@ export interface Spend {
   readonly userId?: string | null | undefined;
   /** When it happened, if not just now. */
   readonly at?: number | undefined;
-  /** Those of the event that it pays for. */
+  /** The device, page and category of the priced event that it pays for. */
   readonly dimensions?: EventDimensions;
 }
 
@@ -20,7 +20,7 @@ export interface AcceptedSpend {
 
 /** The durable record of what one data folder has accepted. Its methods are synchronous, and throw if the disk fails. */
 export interface SpendJournal {
-  /** If its last write failed, tries another. */
+  /** Throws if the disk is still failing. It writes only if the last write failed. */
   assertWritable(): void;
 
   /** The amount accepted under this id in the last 15 minutes, if any. */

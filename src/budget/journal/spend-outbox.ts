@@ -61,7 +61,7 @@ export class SpendOutbox {
     dimensions,
   ]: JournalRow): StoredEvent {
     const charge = `${this.journal.writer}:${sequence}`;
-    // A spend from format 1 has no `acceptedAt`, by which the ledger knows that its id could be used again.
+    // A row without a delay is sent without `acceptedAt`, which gives it the shorter window for repeats in the ledger.
     const acceptedAt = delayMs === null ? undefined : at;
     return {
       type: 'spend',

@@ -42,7 +42,7 @@ export class SqliteJournal implements SpendJournal {
   sentThrough: number;
   lastSequence: number;
   private isFailing = false;
-  /** Spends stamped by a clock that ran ahead are left until the next start, so as not to hold up the rest. */
+  /** Pruning skips the spends up to this sequence until the next start. A clock that ran ahead stamped them, so they never seem old. */
   private passedOver = 0;
   /** The last sequence of each campaign that has had a spend since the start. */
   private readonly lastSequences = new Map<string, number>();

@@ -16,7 +16,7 @@ export abstract class BudgetStore {
   /** Waits a random moment, longer for each attempt. */
   abstract backOff(attempt: number): Promise<void>;
 
-  /** Reads, changes and writes until no other writer comes between. An undefined change writes nothing. */
+  /** Reads, changes and writes until no other writer comes between. If `change` answers undefined, nothing is written. */
   async update(campaignId: string, change: (current: Budget) => Budget | undefined): Promise<Budget> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const current = await this.read(campaignId);

@@ -34,7 +34,7 @@ export interface Budget extends Caps {
   readonly version: number;
   /** Raised when the caps change: the ETag. */
   readonly capsVersion: number;
-  /** The campaign's end when the caps were set. Even pacing goes on by it, should a racing edit remove the end. */
+  /** The campaign's end when the caps were set. Even pacing uses it if an edit at the same moment removed the end. */
   readonly pacedUntil: number | null;
   readonly smallestSpend: SmallestSpend | null;
   /** What people have changed, stored with the change itself until the change log in SQL has it. */
@@ -77,7 +77,7 @@ export const NO_BUDGET: Budget = {
   holdings: {},
 };
 
-/** Enough for instances whose clocks or zones disagree about today. */
+/** `spentByDay` keeps this many of the latest days, which is enough for instances that disagree about today. */
 const DAYS_KEPT = 7;
 
 export function addSpend(budget: Budget, day: string | null, micros: Micros): Budget {

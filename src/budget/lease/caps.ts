@@ -12,7 +12,7 @@ export function isPaced({ total, daily, pacing }: Caps, endAt: number | null): b
   return pacing === 'even' && (daily !== null || (total !== null && endAt !== null));
 }
 
-/** Undefined if nothing changes. Throws 400 where `even` would be left with nothing to rest on. */
+/** Undefined if nothing changes. Throws 400 if `even` pacing would be left without a cap and a period to spread it over. */
 export function changeCaps(budget: Budget, changes: Partial<Caps>, endAt: number | null): Budget | undefined {
   const next = { ...budget, ...changes };
   if (next.pacing === 'even' && !isPaced(next, endAt)) {

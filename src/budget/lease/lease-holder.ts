@@ -19,7 +19,7 @@ export interface HolderContext {
   onChange(campaignId: string, day: string | undefined): void;
   /** Hears that another process writes budgets under this folder's id. */
   onCopyDetected(): void;
-  /** Whether that is known, in which case this process writes no more. */
+  /** Whether a copy of this data folder is known to have taken over, in which case this process writes no more. */
   isReplaced(): boolean;
   onFailure(error: unknown): void;
 }
@@ -38,7 +38,7 @@ const SHORT_IDLE_MS = 1000;
 
 /** This instance's side of one campaign's budget: the lease it spends from, and the writes that keep it. */
 export class LeaseHolder {
-  /** Whether the journal says that the item may hold a holding of ours. It must before a lease is asked for. */
+  /** Whether the journal lists the campaign, so that a restart returns its lease. No lease is asked for until it does. */
   registered: boolean;
   private available = 0n;
   private lease = { day: '', lapsesAt: -Infinity, lowWater: 0n, short: false };
@@ -212,7 +212,7 @@ export class LeaseHolder {
     const { store, writer, clock, intervalMs } = this.context;
     let sent = { at: 0, total: this.total, lease: 0n, day: '', short: false, isNews: false };
 
-    // If the write fails these are dropped, and later spends bring the same amounts.
+    // The amounts seen since the last write. If this one fails they are lost, which later spends make up for.
     const seen: SeenSpends[] = [];
     const written = await store.update(this.campaignId, (current) => {
       const [nowMs, at, total] = [clock.now(), clock.monotonic(), this.total];
@@ -254,7 +254,7 @@ export class LeaseHolder {
     if (isNews) this.context.onChange(this.campaignId, this.written?.day);
     this.inDoubt = false;
     this.synced = { at, total };
-    // A cap that changed after this write, and that this instance has already seen, must not be outlived.
+    // If this instance has already seen newer caps than the lease was granted under, it must not use the lease.
     const capsKept = (this.budget ?? written).capsVersion === written.capsVersion;
     this.available = lease - (this.total - total);
     this.lease = {
@@ -265,7 +265,7 @@ export class LeaseHolder {
     };
   }
 
-  /** Only this process writes the folder's holding. Were another's taken for our own, both would spend one lease. */
+  /** Only this process writes the folder's holding. If it took another process's holding for its own, both would spend the same lease. */
   private assertOwnHolding(standing: Holding | undefined): void {
     const isAhead = standing !== undefined && standing.reported > this.total;
     const isForeign = !this.inDoubt && standing?.reportedAt !== this.written?.reportedAt;
@@ -294,7 +294,7 @@ export class LeaseHolder {
     const demand = {
       waiting: this.waiters.map(({ amount }) => amount),
       accepted: this.holdsIdleLease(monotonicMs) ? 0n : this.total - this.synced.total,
-      // The time that the holder was closed says nothing of the rate now.
+      // Time that passed without a lease says nothing of the rate of spend now.
       elapsedMs: this.lease.lowWater === 0n ? 0 : monotonicMs - this.synced.at,
     };
     return {

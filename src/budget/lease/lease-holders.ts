@@ -4,15 +4,15 @@ import { LeaseHolder, type HolderContext } from './lease-holder.js';
 
 /** Enough to get round hundreds of budgets in an interval, and few enough to leave the event loop to requests. */
 const SYNCS_AT_ONCE = 8;
-/** When someone is waiting. With thousands at once, the last would time out before they were sent. */
+/** For a flush or a shutdown, where someone waits. Without a limit, thousands of calls would time out before they were sent. */
 const URGENT_SYNCS_AT_ONCE = 128;
 
-/** Every holder of this instance, and the flusher's passes over them. */
+/** This instance's lease holders, one for each campaign, and the flusher's passes over them. */
 export class LeaseHolders {
   private readonly holders = new Map<string, LeaseHolder>();
   private readonly observed = new Set<string>();
 
-  /** The holders that were open when the last process ended are due at once, to report and return their leases. */
+  /** Campaigns that may have had a lease when the last process ended are due at once, to report their spend and return it. */
   constructor(
     private readonly journal: SpendJournal,
     private readonly context: HolderContext,
@@ -51,14 +51,14 @@ export class LeaseHolders {
     return reached;
   }
 
-  /** False if some lease is still out. The journal then keeps its holder for the next start. */
+  /** False if some lease is still out. The journal then keeps its campaign listed for the next start. */
   async retireAll(): Promise<boolean> {
     const retired = await pLimit(URGENT_SYNCS_AT_ONCE).map(this.all(), (holder) => holder.retire());
     this.deregisterClosed();
     return retired.every(Boolean);
   }
 
-  /** Lets go of closed holders that are no longer wanted. Their totals stay in the journal. */
+  /** Forgets the holders that have no holding and are no longer wanted. Their totals stay in the journal. */
   keepOnly(wanted: (holder: LeaseHolder) => boolean): void {
     for (const holder of this.holders.values())
       if (holder.isClosed && !holder.registered && !wanted(holder)) this.holders.delete(holder.campaignId);

@@ -94,7 +94,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
       );
   }
 
-  /** Caps that the copy has by now, from an earlier run or from a person, stay. */
+  /** Gives a copied campaign the caps of its source, unless an earlier run or a person has set some. */
   async fillCopy({ source, copy }: CampaignCopy): Promise<void> {
     const { total, daily, pacing } = await this.store.read(source.id);
     if (total === null && daily === null && pacing === 'asap') return;

@@ -10,7 +10,7 @@ import { LeaseHolders } from '../lease/lease-holders.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
 import { SpendProcessor } from './spend-processor.js';
 
-// The processor and the holders know nothing of Nest, timers or stores, so that the simulator can run them as they are.
+// The processor and the lease holders know nothing of Nest, timers or stores, so that the simulator can run them as they are.
 
 const LOG_GAP_MS = 10_000;
 

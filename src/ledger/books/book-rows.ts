@@ -17,12 +17,12 @@ export class EntryRow {
   @TextColumn(10) day!: string;
   /** What it adds to the campaign's spend: negative where money is given back. */
   @MicrosColumn() micros!: Micros;
-  /** Where analytics has it. */
+  /** The time at which analytics shows it. */
   @IntegerColumn() at!: number;
   /** The charge that it gives back. Null for a settlement. */
   @TextColumn(64, { nullable: true }) charge!: string | null;
   @TextColumn(128, { nullable: true }) spendId!: string | null;
-  /** Those of the charge, so that a filtered panel loses what it had gained. */
+  /** The charge's device, page and category, so that the same filtered panels show the charge and its correction. */
   @JsonColumn({ nullable: true }) dimensions!: EventDimensions | null;
 }
 
@@ -55,7 +55,7 @@ export class WriterRow {
   @MicrosColumn() accepted!: Micros;
   /** What settlements have added for spend that the ledger does not have. */
   @MicrosColumn() settled!: Micros;
-  /** Where those are booked. Null unless the budget has written the journal off. */
+  /** The day on which those settlements are booked. Null unless the budget has written the journal off. */
   @JsonColumn({ nullable: true }) settledOn!: BookingTime | null;
 }
 

@@ -18,7 +18,7 @@ import { type NewEntry, isCredit } from './entries.js';
 export interface ChargeSum extends OpenDay {
   readonly writer: string;
   readonly accepted: Micros;
-  /** Without the repeats that were credited before there was a ledger. */
+  /** `accepted`, less the repeats that came already credited. */
   readonly charged: Micros;
 }
 
@@ -74,7 +74,7 @@ export class Bookkeeper {
       changed.set(keyOf(sum), { ...row, accepted: row.accepted + sum.accepted });
     }
     await upsertAll(db, WriterRow, [...changed.values()]);
-    // A settlement stood in for these charges.
+    // A settlement was booked in place of these charges, and reconciling takes it back.
     const settled = [...changed.values()].filter(({ settledOn }) => settledOn !== null);
     await reconcileBy(
       db,

@@ -7,7 +7,7 @@ import { EventPublisher, type StoredEvent } from '../../events/index.js';
 import { EntryRow } from './book-rows.js';
 import { advanceCursor, cursorPosition } from './cursors.js';
 
-/** An event holds an amount of 18 digits. A settlement of a lease can be larger. */
+/** An event holds an amount of 18 digits. A settlement can be larger, and is then sent as several events. */
 const MAX_EVENT_MICROS = 10n ** 18n - 1n;
 
 export type LedgerEntry = Readonly<EntryRow>;

@@ -11,10 +11,10 @@ export interface OpenDay {
 
 const ENTRY_SEQUENCE = 'ledger-entries';
 const BATCH_SEQUENCE = 'ledger-batches';
-/** In days since 1970. */
+/** Holds `lastFinalDay`, in days since 1970. */
 const FINAL_DAY_COUNTER = 'ledger-final-day';
 
-/** Makes the ledger's other writers wait until this transaction ends. Whatever books takes it first. */
+/** Makes the ledger's other writers wait until this transaction ends. Every transaction that changes the ledger calls it first. */
 export async function lockLedger(db: EntityManager): Promise<void> {
   await nextValue(db, ENTRY_SEQUENCE, 0);
 }
@@ -37,7 +37,7 @@ export async function lastFinalDay(db: EntityManager): Promise<string> {
   return localDay((await currentValue(db, FINAL_DAY_COUNTER)) * DAY_MS, 'UTC').date;
 }
 
-/** Lock the ledger first. */
+/** The caller must hold the ledger's lock. */
 export async function raiseLastFinalDay(db: EntityManager, day: string): Promise<void> {
   const days = Date.parse(day) / DAY_MS - (await currentValue(db, FINAL_DAY_COUNTER));
   if (days > 0) await nextValue(db, FINAL_DAY_COUNTER, days);
