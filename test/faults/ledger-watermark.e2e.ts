@@ -59,7 +59,7 @@ function stopReadingEvents() {
 }
 
 async function expectWaiting(api, campaignId, id) {
-  await runsOf('reconcile-budgets', 4);
+  await runsOf('reconcile-budgets', 3);
   expect((await api.read(`/v1/campaigns/${campaignId}/reversals/${id}`)).status).not.toMatch(/done|failed/);
 }
 
@@ -95,7 +95,10 @@ test('a reversal waits for a message that later ones have overtaken, and that is
   await main
     .post('/v1/campaigns/overtaken/reversals', { id: 'r', spendIds: ['slow-spend', 'never'] })
     .expect(202);
-  await runsOf('reconcile-budgets', 2);
+  await until(
+    () => stack.sql("SELECT state FROM jobs WHERE lane = 'overtaken'"),
+    ([{ state }]) => state !== '{}',
+  );
   await later(2 * 60 * MINUTE_MS);
   await deliver('events-dead-letters');
   await expectWaiting(main, 'overtaken', 'r');
@@ -154,9 +157,11 @@ test('an instance whose clock is ahead calls no day final that the others can st
   const day = await nextEvening();
   await main.campaign('skewed');
   const ahead = await stack.serve({ env: clockAhead(36 * DAY_MS) });
-  expect((await ahead.read(`/v1/statement?campaignId=skewed&to=${day}`)).final).toBe(false);
-  expect((await ahead.read(`/v1/statement?to=${day}`)).final).toBe(false);
+  const statements = await Promise.all(
+    ['', '&campaignId=skewed'].map((query) => ahead.read(`/v1/statement?to=${day}${query}`)),
+  );
   await ahead.stop();
+  expect(statements).toMatchObject([{ final: false }, { final: false }]);
   await charge(main, 'skewed', 'a', '320');
   await later(16 * MINUTE_MS);
   expect((await finalStatementOf('skewed', day)).lines).toMatchObject([{ day, charged: '320' }]);

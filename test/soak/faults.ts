@@ -72,8 +72,9 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
     traffic.clockErrorMs = 0;
   };
   const damageEventFile = async () => {
-    const [{ id, storageKey }] = await stack.sql(
-      'SELECT id, storageKey FROM event_files ORDER BY addedIn DESC LIMIT 1',
+    const [{ id, storageKey }] = await until(
+      () => stack.sql('SELECT id, storageKey FROM event_files ORDER BY addedIn DESC LIMIT 1'),
+      ({ length }) => length > 0,
     );
     const object = { Bucket: 'endcap', Key: `data/${storageKey}` };
     const rows = () => stack.sql('SELECT damagedAt FROM event_files WHERE id = ?', [id]);

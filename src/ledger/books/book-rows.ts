@@ -73,7 +73,7 @@ export class ReconciliationRow {
   /** Budget and ledger agree up to this day. Empty before the first closing of a campaign that is older than the ledger. */
   @TextColumn(10) closedThrough!: string;
   /** A statement has called the days up to this one final, so their lines never change. Never after `closedThrough`. */
-  @TextColumn(10) finalThrough!: string;
+  @TextColumn(10, { default: '' }) finalThrough!: string;
   /** When to compare the ledger with the budget next. Null while the campaign is idle: it has no money under way. */
   @IntegerColumn({ nullable: true }) reconcileAt!: number | null;
   /** The budget's micros for each of its latest days, as they were when they last agreed with the ledger. */
