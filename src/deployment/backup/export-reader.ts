@@ -13,11 +13,11 @@ import {
   FORMAT_VERSION,
   MANIFEST_FILE,
   type Manifest,
-  type Part,
-  type PartKind,
+  type ExportedFile,
+  type FileKind,
   decodeRecord,
   manifestSchema,
-  partPath,
+  pathInExport,
 } from './manifest.js';
 import type { Step } from './progress.js';
 
@@ -52,33 +52,33 @@ export class ExportReader {
     return new ExportReader(root, manifest, checksum);
   }
 
-  parts(kind: PartKind): Part[] {
-    return this.manifest.parts.filter((part) => part.kind === kind);
+  filesOf(kind: FileKind): ExportedFile[] {
+    return this.manifest.parts.filter((file) => file.kind === kind);
   }
 
   /** Checks every file. Sizes are compared first, so that an incomplete copy is refused without reading it all. */
   async verify(step: Step): Promise<void> {
-    for (const part of this.manifest.parts) {
-      const size = (await stat(join(this.root, partPath(part))).catch(ifMissing))?.size;
-      if (size === part.bytes) continue;
-      const fault = size === undefined ? 'is missing' : `has ${size} bytes, not ${part.bytes}`;
-      throw damaged(this.root, `${partPath(part)} ${fault}`);
+    for (const file of this.manifest.parts) {
+      const size = (await stat(join(this.root, pathInExport(file))).catch(ifMissing))?.size;
+      if (size === file.bytes) continue;
+      const fault = size === undefined ? 'is missing' : `has ${size} bytes, not ${file.bytes}`;
+      throw damaged(this.root, `${pathInExport(file)} ${fault}`);
     }
-    for (const part of this.manifest.parts)
-      for await (const block of this.blocks(part)) step.advance(block.length);
+    for (const file of this.manifest.parts)
+      for await (const block of this.blocks(file)) step.advance(block.length);
   }
 
   /** The stream fails at its end if the file does not match its checksum. */
-  read(part: Part): Readable {
-    return Readable.from(this.blocks(part), { objectMode: false });
+  read(file: ExportedFile): Readable {
+    return Readable.from(this.blocks(file), { objectMode: false });
   }
 
   /** The rows, items or messages of one table or queue, in batches of about a megabyte. */
-  async *recordsOf<Record>(kind: PartKind, name: string): AsyncGenerator<Record[]> {
-    const part = this.parts(kind).find((some) => some.name === name);
-    if (part === undefined) return;
+  async *recordsOf<Record>(kind: FileKind, name: string): AsyncGenerator<Record[]> {
+    const file = this.filesOf(kind).find((some) => some.name === name);
+    if (file === undefined) return;
     // A failure of either stream reaches the loop below.
-    const text = pipeline(this.read(part), createGunzip({ chunkSize: BLOCK_BYTES }), () => undefined);
+    const text = pipeline(this.read(file), createGunzip({ chunkSize: BLOCK_BYTES }), () => undefined);
     let rest = '';
     for await (const block of text.setEncoding('utf8') as AsyncIterable<string>) {
       // Not readline, which also ends a line at U+2028 in a user's text.
@@ -88,15 +88,15 @@ export class ExportReader {
     }
   }
 
-  private async *blocks(part: Part): AsyncGenerator<Buffer> {
+  private async *blocks(file: ExportedFile): AsyncGenerator<Buffer> {
     const digest = createHash('sha256');
-    const file = createReadStream(join(this.root, partPath(part)), { highWaterMark: BLOCK_BYTES });
-    for await (const block of file as AsyncIterable<Buffer>) {
+    const content = createReadStream(join(this.root, pathInExport(file)), { highWaterMark: BLOCK_BYTES });
+    for await (const block of content as AsyncIterable<Buffer>) {
       digest.update(block);
       yield block;
     }
-    if (digest.digest('hex') !== part.sha256)
-      throw damaged(this.root, `${partPath(part)} does not match its checksum`);
+    if (digest.digest('hex') !== file.sha256)
+      throw damaged(this.root, `${pathInExport(file)} does not match its checksum`);
   }
 }
 

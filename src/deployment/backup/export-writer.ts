@@ -10,11 +10,11 @@ import {
   FORMAT_VERSION,
   MANIFEST_FILE,
   type Manifest,
-  type Part,
-  type PartKind,
+  type ExportedFile,
+  type FileKind,
   encodeRecord,
   isSafeName,
-  partPath,
+  pathInExport,
 } from './manifest.js';
 
 /** An export holds users' ids and the hashes of keys. */
@@ -22,7 +22,7 @@ const OWNER_ONLY = { folder: 0o700, file: 0o600 };
 
 /** Writes an export's folder. Unless `finish` is reached, it leaves the folder empty again. */
 export class ExportWriter implements AsyncDisposable {
-  private readonly parts: Part[] = [];
+  private readonly written: ExportedFile[] = [];
   private isFinished = false;
 
   private constructor(private readonly root: string) {}
@@ -39,11 +39,11 @@ export class ExportWriter implements AsyncDisposable {
     return mkdtemp(join(this.root, 'scratch-'));
   }
 
-  async addFile(kind: PartKind, name: string, content: Readable): Promise<void> {
-    this.parts.push(await this.write(kind, name, content));
+  async addFile(kind: FileKind, name: string, content: Readable): Promise<void> {
+    this.written.push(await this.write(kind, name, content));
   }
 
-  async addRecords(kind: PartKind, name: string, batches: AsyncIterable<readonly unknown[]>): Promise<void> {
+  async addRecords(kind: FileKind, name: string, batches: AsyncIterable<readonly unknown[]>): Promise<void> {
     let records = 0;
     async function* lines(): AsyncGenerator<string> {
       for await (const batch of batches) {
@@ -52,20 +52,22 @@ export class ExportWriter implements AsyncDisposable {
       }
     }
     const gzip = createGzip({ level: 3 });
-    const [part] = await Promise.all([
+    const [file] = await Promise.all([
       this.write(kind, name, gzip),
       pipeline(Readable.from(lines(), { highWaterMark: 1 }), gzip),
     ]);
-    this.parts.push({ ...part, records });
+    this.written.push({ ...file, records });
   }
 
   async finish(details: Omit<Manifest, 'format' | 'parts'>): Promise<Manifest> {
-    const parts = this.parts.toSorted((first, second) => (partPath(first) < partPath(second) ? -1 : 1));
+    const parts = this.written.toSorted((first, second) =>
+      pathInExport(first) < pathInExport(second) ? -1 : 1,
+    );
     const manifest = { format: FORMAT_VERSION, ...details, parts };
     const text = `${JSON.stringify(manifest, undefined, 1)}\n`;
     const options = { mode: OWNER_ONLY.file, flush: true };
     await writeFile(join(this.root, MANIFEST_FILE), text, options);
-    for (const folder of new Set(parts.map((part) => dirname(partPath(part)))))
+    for (const folder of new Set(parts.map((file) => dirname(pathInExport(file)))))
       await syncFolder(join(this.root, folder));
     await writeFile(join(this.root, CHECKSUM_FILE), `${hash('sha256', text)}  ${MANIFEST_FILE}\n`, options);
     await syncFolder(this.root);
@@ -79,22 +81,22 @@ export class ExportWriter implements AsyncDisposable {
       await rm(join(this.root, name), { recursive: true, force: true, maxRetries: 3 });
   }
 
-  private async write(kind: PartKind, name: string, content: Readable): Promise<Part> {
+  private async write(kind: FileKind, name: string, content: Readable): Promise<ExportedFile> {
     const digest = createHash('sha256');
     let bytes = 0;
     // The pipeline starts first, so that a stream that fails while the folder is being made has a listener.
     await pipeline(content, async (blocks: AsyncIterable<Buffer>) => {
       if (!isSafeName(name))
         throw new StartupError(`A folder cannot hold a file named ${JSON.stringify(name)}.`);
-      const path = join(this.root, partPath({ kind, name }));
+      const path = join(this.root, pathInExport({ kind, name }));
       await mkdir(dirname(path), { recursive: true, mode: OWNER_ONLY.folder });
-      await using file = await open(path, 'w', OWNER_ONLY.file);
+      await using handle = await open(path, 'w', OWNER_ONLY.file);
       for await (const block of blocks) {
         digest.update(block);
         bytes += block.length;
-        await file.writeFile(block);
+        await handle.writeFile(block);
       }
-      await file.sync();
+      await handle.sync();
     });
     return { kind, name, bytes, sha256: digest.digest('hex') };
   }

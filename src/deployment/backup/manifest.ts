@@ -6,16 +6,16 @@ export const MANIFEST_FILE = 'manifest.json';
 export const CHECKSUM_FILE = 'manifest.sha256';
 
 /** The kinds of file in an export. Each kind has a subfolder. */
-const PART_KINDS = ['sql', 'dynamodb', 'queues', 'journals', 'files'] as const;
-export type PartKind = (typeof PART_KINDS)[number];
+const FILE_KINDS = ['sql', 'dynamodb', 'queues', 'journals', 'files'] as const;
+export type FileKind = (typeof FILE_KINDS)[number];
 
 /** Whether a name stays within the folder that it is joined to. */
 export function isSafeName(name: string): boolean {
   return !name.includes('\0') && name.split('/').every((segment) => !/^\.{0,2}$/.test(segment));
 }
 
-const partSchema = z.object({
-  kind: z.enum(PART_KINDS),
+const exportedFileSchema = z.object({
+  kind: z.enum(FILE_KINDS),
   /** A table's or queue's name without the deployment's prefix, a journal's writer, or a file's key. */
   name: z.string().refine(isSafeName),
   bytes: z.int().min(0),
@@ -23,7 +23,7 @@ const partSchema = z.object({
   /** How many rows, items or messages it holds. */
   records: z.int().min(0).optional(),
 });
-export type Part = z.infer<typeof partSchema>;
+export type ExportedFile = z.infer<typeof exportedFileSchema>;
 
 export const manifestSchema = z.object({
   format: z.int(),
@@ -32,17 +32,18 @@ export const manifestSchema = z.object({
   deploymentId: z.string(),
   /** The migrations that the database had run. A restore runs the same ones to make the tables that the rows fit. */
   migrations: z.array(z.string()),
-  parts: z.array(partSchema),
+  /** Every file but the manifest and its checksum. */
+  parts: z.array(exportedFileSchema),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
-export function partPath({ kind, name }: Pick<Part, 'kind' | 'name'>): string {
+export function pathInExport({ kind, name }: Pick<ExportedFile, 'kind' | 'name'>): string {
   if (kind === 'files') return `files/${name}`;
   return `${kind}/${name}.${kind === 'journals' ? 'sqlite' : 'jsonl.gz'}`;
 }
 
-export function totalOf(parts: readonly Part[], measure: 'bytes' | 'records'): number {
-  return parts.reduce((sum, part) => sum + (part[measure] ?? 0), 0);
+export function totalOf(files: readonly ExportedFile[], measure: 'bytes' | 'records'): number {
+  return files.reduce((sum, file) => sum + (file[measure] ?? 0), 0);
 }
 
 /** One line of JSON, in which bytes are `{"$base64": "…"}`. */

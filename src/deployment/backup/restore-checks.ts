@@ -27,7 +27,7 @@ export async function assertRestorable(
     queues: stores.queues.map(({ queue }) => queue),
   };
   for (const kind of ['sql', 'dynamodb', 'queues'] as const) {
-    const unknown = source.parts(kind).find(({ name }) => !places[kind].includes(name));
+    const unknown = source.filesOf(kind).find(({ name }) => !places[kind].includes(name));
     if (unknown !== undefined) {
       throw new StartupError(
         `This release has no place for ${kind}/${unknown.name}, which Endcap ${source.manifest.release} exported. Upgrade Endcap.`,
@@ -44,7 +44,7 @@ async function assertFitsMysql(source: ExportReader, tables: readonly SqlTable[]
         const row = rows.find((some) => !fitsMysql(column, some[column.name]));
         if (row === undefined) continue;
         throw new StartupError(
-          `MySQL cannot hold ${name}.${column.name} of the row ${JSON.stringify(key.map((part) => row[part]))}, which is too long for ${column.type}. Shorten it in the source, and export again.`,
+          `MySQL cannot hold ${name}.${column.name} of the row ${JSON.stringify(key.map((keyColumn) => row[keyColumn]))}, which is too long for ${column.type}. Shorten it in the source, and export again.`,
         );
       }
     }

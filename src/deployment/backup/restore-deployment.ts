@@ -103,7 +103,7 @@ class Loader {
   /** Loads the rows into tables as the export's release had them. The later migrations then run, as in an upgrade. */
   private async loadSql(tables: readonly SqlTable[]): Promise<void> {
     const { sql, addresses } = this.target;
-    const step = new Step(this.display, 'SQL', totalOf(this.source.parts('sql'), 'records'));
+    const step = new Step(this.display, 'SQL', totalOf(this.source.filesOf('sql'), 'records'));
     for (const name of await listTables(sql))
       if (name !== UNFINISHED_RESTORE_TABLE) await dropTable(sql, name);
     const asExported = await connectUpTo(addresses.databaseUrl, this.source.manifest.migrations);
@@ -120,11 +120,11 @@ class Loader {
   }
 
   private async loadItems(): Promise<void> {
-    const parts = this.source.parts('dynamodb');
-    const step = new Step(this.display, 'DynamoDB', totalOf(parts, 'records'));
+    const files = this.source.filesOf('dynamodb');
+    const step = new Step(this.display, 'DynamoDB', totalOf(files, 'records'));
     const writer = new BulkWriter(this.stores.dynamo, this.clock, this.settings);
     const { signal } = new AbortController();
-    for (const { name } of parts) {
+    for (const { name } of files) {
       for await (const items of this.source.recordsOf<Item>('dynamodb', name)) {
         const writes = items.map((item) => ({ PutRequest: { Item: item } }));
         const progress = { written: 0, writeUnits: 0 };
@@ -135,17 +135,17 @@ class Loader {
   }
 
   private async loadFiles(): Promise<void> {
-    const parts = this.source.parts('files').filter(({ name }) => !name.startsWith(EVENT_MANIFESTS.folder));
-    const step = new Step(this.display, 'files', totalOf(parts, 'bytes'));
-    await forEachAtOnce(parts, FILES_AT_ONCE, async (part) => {
-      await withRetries(() => this.stores.storage.files.write(part.name, this.source.read(part)));
-      step.advance(part.bytes);
+    const files = this.source.filesOf('files').filter(({ name }) => !name.startsWith(EVENT_MANIFESTS.folder));
+    const step = new Step(this.display, 'files', totalOf(files, 'bytes'));
+    await forEachAtOnce(files, FILES_AT_ONCE, async (file) => {
+      await withRetries(() => this.stores.storage.files.write(file.name, this.source.read(file)));
+      step.advance(file.bytes);
     });
   }
 
   private async loadMessages(): Promise<void> {
     const { queues, queueClient } = this.stores;
-    const step = new Step(this.display, 'queues', totalOf(this.source.parts('queues'), 'records'));
+    const step = new Step(this.display, 'queues', totalOf(this.source.filesOf('queues'), 'records'));
     await forEachAtOnce(queues, queues.length, async (store) => {
       await deleteMessages(queueClient, store);
       for await (const bodies of this.source.recordsOf<string>('queues', store.queue)) {
@@ -157,14 +157,14 @@ class Loader {
 
   /** Sends the exported journals' spend and returns their leases, so that every instance can start on an empty data folder. */
   private async reportJournals(): Promise<void> {
-    const parts = this.source.parts('journals');
-    if (parts.length === 0) return;
-    const step = new Step(this.display, 'spend journals', parts.length);
+    const files = this.source.filesOf('journals');
+    if (files.length === 0) return;
+    const step = new Step(this.display, 'spend journals', files.length);
     const stores = { sql: this.target.sql, dynamo: this.stores.dynamo, queues: this.stores.queueClient };
     const scratch = new DataFolder(this.settings.dataDir).emptied('restore');
-    for (const [index, part] of parts.entries()) {
+    for (const [index, file] of files.entries()) {
       const copy = join(scratch, `${index}.sqlite`);
-      await pipeline(this.source.read(part), createWriteStream(copy));
+      await pipeline(this.source.read(file), createWriteStream(copy));
       await withRetries(() => reportJournal(copy, stores, this.clock));
       step.advance(1);
     }
