@@ -233,3 +233,71 @@ describe("a report's stored result", () => {
     expect(again.endpoints).toEqual(query.endpoints);
   });
 });
+
+describe('upgrades of old data', () => {
+  /** Makes a day's one file look as release 0.1.0 left it: without a checksum, and changed by `change`. */
+  async function storeOldFile(date, change) {
+    await api.send(views(date, 0, 3, { url: 'https://shop.example/a' }));
+    await eventually(async () => expect(await viewsIn(api, date)).toBe(3));
+    await api.stop();
+    const [{ id, storageKey }] = await stack.sql('SELECT * FROM event_files WHERE day = ?', [
+      Date.parse(date) / DAY_MS,
+    ]);
+    const Body = await change(await stack.readBytes(storageKey));
+    await stack.s3.putObject({ Bucket: 'endcap', Key: `data/${storageKey}`, Body });
+    await stack.sql('UPDATE event_files SET checksum = NULL WHERE id = ?', [id]);
+    await stack.sql('DELETE FROM index_files WHERE fileId = ?', [id]);
+    return { id, storageKey };
+  }
+
+  async function withDotAfterDomain(bytes) {
+    const [from, to] = ['current', 'old'].map((name) => join(stack.folder, `${name}.parquet`));
+    writeFileSync(from, bytes);
+    const duckDb = await (await DuckDBInstance.create()).connect();
+    await duckDb.run(`COPY (SELECT * REPLACE (domain || '.' AS domain) FROM '${from}') TO '${to}'`);
+    duckDb.closeSync();
+    return readFileSync(to);
+  }
+
+  const rowOf = async ({ id }) => (await stack.sql('SELECT * FROM event_files WHERE id = ?', [id]))[0];
+
+  test('are not run by a new deployment', async () => {
+    expect(await stack.sql('SELECT * FROM pending_upgrades')).toEqual([]);
+    expect(await stack.sql("SELECT * FROM job_lanes WHERE kind = 'upgrades'")).toEqual([]);
+    expect(await api.metric('task_seconds_count{task="follow-upgrades"}')).toBe(0);
+  });
+
+  test('leave one new copy of a file that two instances rewrite at once', async () => {
+    const period = { from: '2025-05-01', to: '2025-05-01' };
+    const file = await storeOldFile(period.from, withDotAfterDomain);
+    const readers = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'api' })]);
+    let uploads = 0;
+    stack.proxies.s3.rule = async ({ operation }) => {
+      if (!/^PUT .*events/.test(operation)) return;
+      uploads++;
+      await until(() => uploads >= 2);
+    };
+    for (const { domains } of await Promise.all(readers.map((reader) => reader.panel('filters', { period }))))
+      expect(domains).toEqual({ 'shop.example': 3 });
+    expect(await stack.files(file.storageKey.split('.')[0])).toEqual(
+      [file.storageKey, (await rowOf(file)).storageKey].sort(),
+    );
+    await Promise.all(readers.map((reader) => reader.stop()));
+    api = await stack.serve();
+  });
+
+  test('give no checksum to a file that was damaged before, and end without it', async () => {
+    const period = { from: '2025-06-01', to: '2025-06-01' };
+    let whole;
+    const file = await storeOldFile(period.from, (bytes) => (whole = bytes).subarray(0, -20));
+    await stack.sql("INSERT INTO pending_upgrades (name) VALUES ('catalog-files')");
+    api = await stack.serve();
+    await api.child.waitFor(/"upgrade":"catalog-files".*has ended/);
+    expect(await rowOf(file)).toMatchObject({ checksum: null });
+    await api.post('/v1/analytics/summary', { period }).expect(500, /damaged_file/);
+
+    await stack.s3.putObject({ Bucket: 'endcap', Key: `data/${file.storageKey}`, Body: whole });
+    await stack.setClock(stack.now() + 60_000);
+    await eventually(async () => expect(await viewsIn(api, period.from)).toBe(3));
+  });
+});

@@ -34,7 +34,7 @@ export class CatalogFilesUpgrade implements Upgrade {
     for (const catalog of this.catalogs.all) await this.upgradeFiles(catalog, job);
     // Users' own tools read the old copies, until the days' manifests name the new ones.
     const isDue = await this.sql.run((db) =>
-      unreadFiles(db, 'manifests').andWhere('u.version = 0').getExists(),
+      unreadFiles(db, 'manifests').andWhere('u.version = 0 AND f.damagedAt IS NULL').getExists(),
     );
     if (!isDue) await this.deleteOldCopies();
     return !isDue;

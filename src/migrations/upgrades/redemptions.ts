@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Entity } from 'typeorm';
+import type { Job } from '#jobs';
 import { Sql, TextColumn } from '#sql';
 import { ClaimListService, campaignOrder, eventsOf } from '../../coupons/index.js';
 import { EventPublisher } from '../../events/index.js';
+import { ERASURES } from '../../privacy/index.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
 
 const PAGE = 500;
@@ -23,6 +25,11 @@ export class RedemptionsUpgrade implements Upgrade {
     private readonly publisher: EventPublisher,
     private readonly sql: Sql,
   ) {}
+
+  /** An erasure deletes its users' claims, whose redemptions would then never be counted. */
+  holdsBack({ kind }: Job): boolean {
+    return kind === ERASURES;
+  }
 
   async run(job: UpgradeJob): Promise<boolean> {
     const campaigns = await this.sql.run((db) => db.find(RedemptionBackfillRow));

@@ -11,6 +11,7 @@ export class RollupsUpgrade implements Upgrade {
 
   constructor(private readonly files: FileStore) {}
 
+  /** An erasure does not look in these files. */
   holdsBack({ kind }: Job): boolean {
     return kind === ERASURES;
   }

@@ -181,7 +181,7 @@ export function check({ main }) {
   });
 
   test('a history import that had not started finishes', async () => {
-    expect(await main.ended(before.notStarted)).toMatchObject({ status: 'done', added: 1 });
+    expect(await main.ended(before.notStarted)).toMatchObject({ status: 'done', added: 1, errors: [] });
     expect(await summaryOf(main, 'import-queued')).toMatchObject({ revenue: '9' });
   });
 }
