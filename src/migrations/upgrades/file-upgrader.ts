@@ -55,6 +55,7 @@ export class FileUpgrader {
     const failure = await this.record(file, catalog).catch((error: unknown) => error);
     const upgraded = await findUpgraded();
     if (upgraded !== undefined) return upgraded;
+    if (failure instanceof ChecksumError) this.cache.forget(file.key);
     throw failure ?? new ChecksumError(file.key);
   }
 
