@@ -12,7 +12,7 @@ import { findDeployment } from '../marks/records.js';
 import type { StoreSet } from '../marks/store-set.js';
 import type { TableStore } from '../marks/table-store.js';
 import { refuseUnfinishedRestore } from '../marks/unfinished-restore.js';
-import { FILES_AT_ONCE, forEachAtOnce, withRetries } from './copying.js';
+import { FILES_AT_ONCE, forEachAtOnce, withRetries } from '../copying.js';
 import { ExportWriter } from './export-writer.js';
 import { Heartbeats } from './heartbeats.js';
 import { exportJournals, lockJournalFolders } from './journal-export.js';

@@ -2,7 +2,7 @@ import type { Message, QueueClient } from '#aws';
 import type { Clock } from '#core';
 import { StartupError } from '#runtime';
 import type { QueueStore } from '../marks/queue-store.js';
-import { withRetries } from './copying.js';
+import { withRetries } from '../copying.js';
 
 /** SQS hands out no more while about 120,000 are in flight. */
 const MAX_MESSAGES = 100_000;

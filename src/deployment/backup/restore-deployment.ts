@@ -20,7 +20,7 @@ import {
   keepRestoreAlive,
   recordLoaded,
 } from '../marks/unfinished-restore.js';
-import { FILES_AT_ONCE, forEachAtOnce, withRetries } from './copying.js';
+import { FILES_AT_ONCE, forEachAtOnce, withRetries } from '../copying.js';
 import { ExportReader } from './export-reader.js';
 import { Heartbeats } from './heartbeats.js';
 import { type Manifest, totalOf } from './manifest.js';

@@ -1,7 +1,7 @@
 import { ScanCommand, type ScanCommandInput } from '@aws-sdk/client-dynamodb';
 import type { Dynamo, Item } from '#aws';
 import type { TableStore } from '../marks/table-store.js';
-import { withRetries } from './copying.js';
+import { withRetries } from '../copying.js';
 
 /** Scans that run in parallel. A single one reads only one page at a time. */
 const SEGMENTS = 8;

@@ -1,9 +1,8 @@
-import type { SQSClient } from '@aws-sdk/client-sqs';
 import { Dynamo, QueueClient, type TableDefinition } from '#aws';
 import { errorMessage } from '#core';
 import { Metrics, type Settings, StartupError, type StoreAddresses } from '#runtime';
 import { type ModuleStores, openFileStore } from '#storage';
-import { QueueStore, connectSqs } from './queue-store.js';
+import { QueueStore } from './queue-store.js';
 import { StorageStore } from './storage-store.js';
 import type { Store } from './store.js';
 import { TableStore } from './table-store.js';
@@ -18,7 +17,6 @@ export class StoreSet implements Disposable {
   readonly storage: StorageStore;
   readonly dynamo: Dynamo;
   readonly queueClient: QueueClient;
-  private readonly sqs: SQSClient;
 
   /** The monthly tables are those that are kept at any of `instantsMs`. */
   constructor(
@@ -30,7 +28,6 @@ export class StoreSet implements Disposable {
     this.prefix = settings.resourcePrefix;
     this.dynamo = new Dynamo(settings, addresses, new Metrics());
     this.queueClient = new QueueClient(settings, addresses);
-    this.sqs = connectSqs(addresses);
     const tablesAt = (instantMs: number): TableDefinition[] =>
       modules.flatMap(({ dynamoTables }) => dynamoTables?.(instantMs) ?? []);
     // A monthly table is among those of today, and not among those of 1970.
@@ -41,7 +38,7 @@ export class StoreSet implements Disposable {
     );
     this.queues = modules
       .flatMap(({ queues = [] }) => queues)
-      .map((queue) => new QueueStore(this.sqs, this.queueClient, queue, this.prefix));
+      .map((queue) => new QueueStore(this.queueClient, queue, this.prefix));
     this.storage = new StorageStore(openFileStore(addresses.storageUrl));
     this.all = [...this.tables, ...this.queues, this.storage];
     this.lasting = this.all.filter(({ role }) => role === 'lasting');
@@ -56,6 +53,5 @@ export class StoreSet implements Disposable {
   [Symbol.dispose](): void {
     this.dynamo.onApplicationShutdown();
     this.queueClient.onApplicationShutdown();
-    this.sqs.destroy();
   }
 }

@@ -5,12 +5,15 @@ export const FILES_AT_ONCE = 8;
 const MAX_ATTEMPTS = 8;
 
 /** Rides out some seconds of throttling or outage, which would otherwise cost hours of copying. */
-export async function withRetries<Result>(repeatable: () => Promise<Result>): Promise<Result> {
+export async function withRetries<Result>(
+  repeatable: () => Promise<Result>,
+  willPass: (error: unknown) => boolean = isOutage,
+): Promise<Result> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await repeatable();
     } catch (error) {
-      if (!isOutage(error) || attempt === MAX_ATTEMPTS) throw error;
+      if (!willPass(error) || attempt === MAX_ATTEMPTS) throw error;
       await pause(backoffMs(attempt, 100, 5000));
     }
   }
