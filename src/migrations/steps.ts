@@ -105,6 +105,13 @@ export function addIndex(order: number, table: string, name: string, index: Inde
   });
 }
 
+export function dropIndex(order: number, table: string, name: string): Migration {
+  return step(order, `drop_${name}`, async (runner) => {
+    const loaded = await loadTable(runner, table);
+    if (loaded.indices.some((present) => present.name === name)) await runner.dropIndex(loaded, name);
+  });
+}
+
 /** Changes data, all or nothing. The statements must change nothing when they run a second time. */
 export function changeRows(order: number, name: string, ...statements: string[]): Migration {
   return step(order, name, (runner) =>
