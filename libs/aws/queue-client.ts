@@ -47,7 +47,7 @@ export interface ReceiveOptions {
 /** SQS standard queues, by their names without the deployment's prefix. */
 @Injectable()
 export class QueueClient implements OnApplicationShutdown {
-  private readonly client: SQSClient;
+  readonly client: SQSClient;
   private readonly poller: SQSClient;
   private readonly urls = new Map<string, string>();
 
@@ -68,8 +68,8 @@ export class QueueClient implements OnApplicationShutdown {
     this.poller = connect({ maxAttempts: 1, requestTimeoutMs: (LONG_POLL_SECONDS + 5) * 1000 });
   }
 
-  /** Answers the queue's URL. One that is there already is given the attributes that a new one gets, and no tags. */
-  async create(queue: string, tags?: Record<string, string>): Promise<string> {
+  /** A queue that is there already is given the attributes that a new one gets, and no tags. */
+  async create(queue: string, tags?: Record<string, string>): Promise<void> {
     const Attributes = QUEUE_ATTRIBUTES;
     try {
       const create = new CreateQueueCommand({ QueueName: this.fullName(queue), Attributes, tags });
@@ -80,7 +80,6 @@ export class QueueClient implements OnApplicationShutdown {
       if (!/Queue(Name|Already)Exists$/.test((error as Error).name)) throw error;
       await this.client.send(new SetQueueAttributesCommand({ QueueUrl: await this.url(queue), Attributes }));
     }
-    return this.url(queue);
   }
 
   /** Resolves once every message is in the queue. After a rejection, some of them may be. SQS delays by 900 s at most. */
@@ -157,7 +156,7 @@ export class QueueClient implements OnApplicationShutdown {
     return `${this.settings.resourcePrefix}-${queue}`;
   }
 
-  private async url(queue: string): Promise<string> {
+  async url(queue: string): Promise<string> {
     let url = this.urls.get(queue);
     if (url === undefined) {
       url =

@@ -76,7 +76,8 @@ export class JobRunner implements OnApplicationBootstrap {
     await using run = await JobRun.begin(kind, id, tools);
     if (run === undefined) return;
     const { row } = run;
-    if (this.holds.some((mustWait) => mustWait(row))) return run.resumeIn(HELD_BACK_RETRY_MS, run.state);
+    if (this.holds.some((mustWait) => mustWait(row)))
+      return await run.resumeIn(HELD_BACK_RETRY_MS, run.state);
     const stopTimer = this.seconds.startTimer({ kind: kind.name });
     try {
       if (row.attempts > MAX_ATTEMPTS && !row.mustFinish) {

@@ -97,6 +97,12 @@ export class FileCache implements OnApplicationBootstrap {
     return checksum;
   }
 
+  /** Drops the copy of a file that has no checksum and proved to be damaged, so that the next reader fetches it afresh. */
+  forget(key: string): void {
+    const file = this.cached.get(key);
+    if (file !== undefined) this.remove(key, file);
+  }
+
   /** Reads a file whole when it is first used, and again once it has been touched or an hour has passed. */
   private async verify(key: string, path: string, checksum: string | null): Promise<string> {
     const { size, ctimeMs } = await stat(path);

@@ -5,6 +5,7 @@ import {
   changeRows,
   createTable,
   dropColumn,
+  dropIndex,
   dropTable,
   integer,
   json,
@@ -31,13 +32,6 @@ function addCatalogColumns(order: number, table: string): Migration[] {
     addColumn(order + 2, table, 'damagedAt', nullable(integer)),
     addIndex(order + 3, table, `${table}_by_damage`, ['damagedAt']),
   ];
-}
-
-function dropIndex(order: number, table: string, name: string): Migration {
-  return step(order, `drop_${name}`, async (runner) => {
-    const loaded = await runner.getTable(table);
-    if (loaded?.indices.some((index) => index.name === name)) await runner.dropIndex(loaded, name);
-  });
 }
 
 const MARK_UNREAD = 'INSERT INTO unread_files (consumer, fileId, version, position, failures, since)';

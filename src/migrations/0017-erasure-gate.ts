@@ -3,22 +3,15 @@ import {
   changeRows,
   createTable,
   dropColumn,
+  dropIndex,
   integer,
   nullable,
   primary,
   scheduleUpgrade,
-  step,
   text,
 } from './steps.js';
 
 const HAS_TOMBSTONE = 'userHash IS NOT NULL AND passId IS NOT NULL';
-
-function dropErasuresIndex(order: number, name: string): Migration {
-  return step(order, `drop_${name}`, async (runner) => {
-    const table = await runner.getTable('erasures');
-    if (table?.indices.some((index) => index.name === name)) await runner.dropIndex(table, name);
-  });
-}
 
 export const ERASURE_GATE: readonly Migration[] = [
   createTable(
@@ -45,8 +38,8 @@ export const ERASURE_GATE: readonly Migration[] = [
             CASE WHEN MAX(finishedAt) IS NOT NULL THEN 0 END
      FROM erasures WHERE ${HAS_TOMBSTONE} GROUP BY passId`,
   ),
-  dropErasuresIndex(1798761717004, 'erasures_by_user'),
-  dropErasuresIndex(1798761717005, 'erasures_by_start'),
+  dropIndex(1798761717004, 'erasures', 'erasures_by_user'),
+  dropIndex(1798761717005, 'erasures', 'erasures_by_start'),
   dropColumn(1798761717006, 'erasures', 'userHash'),
   dropColumn(1798761717007, 'erasures', 'startedAt'),
 
