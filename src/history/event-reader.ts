@@ -33,7 +33,7 @@ export class EventReader {
   private readonly times: TimeReader;
   private readonly amounts: AmountReader;
   private readonly refundSign = new Convention<'negative' | 'positive'>('sign of refunds');
-  /** Someone who has said what the types or values are has seen that some rows have a value and take none. */
+  /** A value on a view or a click is an error, unless the caller has mapped the types or values, and so has seen the file. */
   private readonly dropsStrayValues: boolean;
 
   constructor(
@@ -63,7 +63,7 @@ export class EventReader {
   /** Undefined if the record is bad or in doubt. */
   read({ line, fields, hasDateCell }: SourceRecord, rowType: SentType): StoredEvent | undefined {
     this.times.order.line = this.amounts.mark.line = this.refundSign.line = line;
-    // Each of them, since one that is in doubt must not hide what another shows.
+    // All three are read even if one fails, since any of them may settle the file's date order or decimal mark.
     const time = this.attempt('at', fields, line, () => this.readTime(fields.at, hasDateCell));
     const worth = this.attempt('value', fields, line, () => this.readValue(fields, rowType, line));
     const page = this.attempt('domain', fields, line, () => readUrl(fields));

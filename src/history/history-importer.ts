@@ -112,7 +112,7 @@ export class HistoryImporter {
       shared = await (hasIds
         ? dropImportedIds(session, paths, near, await this.gate.salt())
         : dropImportedContents(session, paths, fingerprint));
-    // Only now for a file with ids, whose digest leaves most of their contents to that comparison.
+    // The digest of a file with ids covers only its sums. So even a repeat of it has first been compared row by row.
     return isRepeated ? NOTHING_NEW : { fingerprint, shared };
   }
 
@@ -134,13 +134,7 @@ export class HistoryImporter {
     if (fingerprint === undefined) return job.finish(stateOf(0));
     if (job.input.dryRun) return job.finish(stateOf(await this.ingestor.countNew(session)));
     const sharedFiles = shared === 0 ? [] : [await this.shared.save(session, job.id, 'shared')];
-    const record = {
-      ...fingerprint,
-      id: job.id,
-      currency: reader.currency ?? null,
-      hasShared: shared > 0,
-      revertedIn: null,
-    };
+    const record = { ...fingerprint, id: job.id, currency: reader.currency ?? null, revertedIn: null };
     await this.ingestor.admit(session, (changes, added) =>
       job.finish(stateOf(added), async (db) => {
         await changes(db);

@@ -47,7 +47,7 @@ export class HistoryLoader {
     } catch (error) {
       if (!(error instanceof InvalidFileError)) throw error;
       if (!job.input.dryRun || reader.isComplete) throw importFailure(error, previewOfLayout(reader));
-      // The survey knows more of the headings than the error does.
+      // A dry run that fails is read once more, for all its columns and types. A person needs them to build a mapping.
       throw importFailure(
         new InvalidFileError(error.errors),
         previewOfLayout(await this.survey(job, context, error)),

@@ -3,7 +3,7 @@ import { type Preview, columnsOf } from '../imports/index.js';
 import type { EventTotals } from './event-totals.js';
 import type { HistoryReader } from './history-reader.js';
 
-// The job's row holds 64 KB, errors included.
+// A preview is stored in its job's row, which has 64 KB for it and the errors together.
 const MAX_SAMPLE_BYTES = 16_000;
 const MAX_HEADING_BYTES = 8000;
 const MAX_TYPE_BYTES = 6000;

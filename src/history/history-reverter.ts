@@ -8,17 +8,16 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import type { ImportState } from '../imports/index.js';
 import {
-  activityCondition,
-  FileConsumers,
-  unreadFiles,
   ActivityWriter,
   type EventFile,
   EventFileRow,
+  FileConsumers,
   FileRewriter,
   NO_EVENTS,
   PARQUET_OPTIONS,
   PinnedVersionRow,
   type Rewrite,
+  activityCondition,
   activitySince,
   dayOf,
   lastingId,
@@ -28,6 +27,7 @@ import {
   sameStoredEvent,
   scanEvents,
   scanParquet,
+  unreadFiles,
 } from '../events/index.js';
 import { ErasureGate } from '../privacy/index.js';
 import { daysOf, importsNear } from './earlier-imports.js';

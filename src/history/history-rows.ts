@@ -1,5 +1,5 @@
 import { Entity, type EntityManager, IsNull } from 'typeorm';
-import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#sql';
+import { IntegerColumn, JsonColumn, TextColumn } from '#sql';
 
 /** A file whose events were imported. Those that it added have its id in their `import_id`. */
 @Entity('history_imports')
@@ -16,8 +16,6 @@ export class HistoryImportRow {
   /** The catalog version that its events entered in, or 0 if none was new. */
   @IntegerColumn() addedIn!: number;
   @IntegerColumn({ nullable: true }) revertedIn!: number | null;
-  /** Whether it has a file of the events that earlier imports had added. */
-  @FlagColumn() hasShared!: boolean;
 }
 
 export type HistoryImport = Readonly<HistoryImportRow>;

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
 import { amendJob, finishedJobsOfKind, unfinishedJobsOfKind } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
-import { type Erasure, PersonalDataRegistry } from '../privacy/index.js';
+import { type Erasure, ErasureGate, PersonalDataRegistry } from '../privacy/index.js';
 import type { ImportState } from './import-record.js';
 import { ImportService } from './import.service.js';
-import { RecordScreen } from './record-screen.js';
+import { redactRecords } from './redaction.js';
 import { UploadStore } from './upload-store.js';
 
 /** The instance that took an upload may have a clock that is ahead. */
@@ -18,7 +18,7 @@ export class ImportEraser implements OnModuleInit, OnApplicationBootstrap {
     private readonly registry: PersonalDataRegistry,
     private readonly imports: ImportService,
     private readonly uploads: UploadStore,
-    private readonly records: RecordScreen,
+    private readonly gate: ErasureGate,
     private readonly sql: Sql,
   ) {}
 
@@ -48,7 +48,7 @@ export class ImportEraser implements OnModuleInit, OnApplicationBootstrap {
         const after: string = afterId;
         const jobs = await this.sql.run((db) => finishedJobsOfKind(db, kind, after, ROWS_PER_STATEMENT));
         const stored = jobs.map(({ id, state, error }) => ({ id, state: state as ImportState, error }));
-        for (const [index, record] of (await this.records.screen(stored, userIds)).entries())
+        for (const [index, record] of (await redactRecords(this.gate, stored, userIds)).entries())
           if (!isDeepStrictEqual(record, stored[index])) await this.sql.run((db) => amendJob(db, record));
         afterId = jobs.at(-1)?.id;
       }

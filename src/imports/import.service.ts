@@ -15,6 +15,7 @@ import {
 import { Sql, isDuplicateKey } from '#sql';
 import { InvalidFileError } from '#tabular';
 import { recordChange } from '../audit/index.js';
+import { ErasureGate } from '../privacy/index.js';
 import {
   type AnyImportInput,
   type CopyInput,
@@ -29,7 +30,7 @@ import {
   presentImport,
 } from './import-record.js';
 import { columnsOf } from './preview.js';
-import { RecordScreen } from './record-screen.js';
+import { redactRecords } from './redaction.js';
 import {
   type LatestRevert,
   NOT_REVERTIBLE,
@@ -49,11 +50,12 @@ export interface Importer<Input extends ImportInput = ImportInput, State extends
   /** Throws InvalidFileError to fail the import with the file's faults, or `importFailure` to keep a preview too. */
   run(job: RunningJob<Input, State>): Promise<void>;
   /** Undoes the import `job.input.revertOf`. It ends, fails and resumes as `run` does. */
-  revert?(job: RunningJob<RevertInput, State>): Promise<void>;
+  revert(job: RunningJob<RevertInput, State>): Promise<void>;
   /** Makes a copy of a list, likewise. */
   copy?(job: RunningJob<CopyInput, State>): Promise<void>;
   /** Why a done import, which may itself be a revert, cannot be undone. The caller gets it with a 409. */
-  whyNotRevertible?(original: Job<Input | RevertInput | CopyInput, State>): Promise<string | undefined>;
+  whyNotRevertible(original: Job<Input | RevertInput | CopyInput, State>): Promise<string | undefined>;
+  /** The size of the list that a failed import has left as it was. */
   usersAfterFailure?(input: ImportTarget): Promise<number>;
   /** Runs before this instance says that an import is done, to make its own answers show it. */
   catchUp?(): Promise<void>;
@@ -80,7 +82,7 @@ export class ImportService {
     private readonly jobs: JobService,
     private readonly runner: JobRunner,
     private readonly uploads: UploadStore,
-    private readonly screen: RecordScreen,
+    private readonly gate: ErasureGate,
     private readonly sql: Sql,
   ) {}
 
@@ -103,11 +105,13 @@ export class ImportService {
         isStillNeeded: (job) =>
           !importer.revertsExpire && (isRevert(job.input) || whyNothingToRevert(job) === undefined),
       },
-      run: (job) => this.screen.run(job, (screened) => this.run(importer, screened)),
-      stateOnFailure: async (input, state) => ({
-        ...state,
-        users: (await importer.usersAfterFailure?.(input)) ?? 0,
-      }),
+      run: (job) => this.run(importer, job),
+      amendEnding: async (input, ending) => {
+        const [redacted = ending] = await redactRecords(this.gate, [ending]);
+        if (ending.status === 'done') return redacted;
+        const users = (await importer.usersAfterFailure?.(input)) ?? 0;
+        return { ...redacted, state: { ...redacted.state, users } };
+      },
       cleanUp: async (input) => ('upload' in input ? this.uploads.discard(input.upload) : undefined),
     };
     this.importers.set(importer.name, { importer, kind });
@@ -173,10 +177,7 @@ export class ImportService {
     const { job: original, importer, kind } = await this.find(id);
     const latest = await this.latestRevert(id);
     if (latest.job !== undefined) return this.get(latest.id);
-    const refusal =
-      importer.revert === undefined
-        ? 'Imports of this kind cannot be reverted.'
-        : (whyNothingToRevert(original) ?? (await importer.whyNotRevertible?.(original)));
+    const refusal = whyNothingToRevert(original) ?? (await importer.whyNotRevertible(original));
     if (refusal !== undefined) throw NOT_REVERTIBLE.because(refusal);
     const { campaignId, segmentId, listKey } = original.input;
     const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey };
@@ -210,7 +211,7 @@ export class ImportService {
 
   private async run(importer: Importer, job: RunningJob<AnyImportInput, ImportState>): Promise<void> {
     try {
-      if (isRevert(job.input)) await importer.revert?.(job as RunningJob<RevertInput, ImportState>);
+      if (isRevert(job.input)) await importer.revert(job as RunningJob<RevertInput, ImportState>);
       else if (isCopy(job.input)) await importer.copy?.(job as RunningJob<CopyInput, ImportState>);
       else await importer.run(job as RunningJob<ImportInput, ImportState>);
     } catch (error) {

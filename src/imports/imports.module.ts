@@ -5,13 +5,12 @@ import { PrivacyModule } from '../privacy/index.js';
 import { ImportEraser } from './import-eraser.js';
 import { ImportService } from './import.service.js';
 import { ImportsController } from './imports.controller.js';
-import { RecordScreen } from './record-screen.js';
 import { UploadStore } from './upload-store.js';
 
 @Module({
   imports: [JobsModule, PrivacyModule, StorageModule],
   controllers: [ImportsController],
-  providers: [ImportEraser, ImportService, RecordScreen, UploadStore],
+  providers: [ImportEraser, ImportService, UploadStore],
   exports: [ImportService, UploadStore],
 })
 export class ImportsModule {}

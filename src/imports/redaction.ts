@@ -1,18 +1,42 @@
 import { z } from 'zod';
 import { readJson } from '#core';
 import { quote } from '#tabular';
+import type { ErasureGate } from '../privacy/index.js';
 import type { ImportState } from './import-record.js';
 
 const REDACTED = '[erased]';
+/** The width of its column. */
+const MAX_ERROR_LENGTH = 1000;
 /** An id within a longer text is looked for in runs of up to this many words and signs. A UUID is nine. */
 const MAX_ID_PIECES = 15;
 
 type Sample = NonNullable<ImportState['sample']>;
 
 /** What an import's record keeps of its file. */
-export interface ImportTraces {
+interface ImportTraces {
   readonly state: ImportState;
   readonly error: string | null;
+}
+
+/**
+ * Imports' records outlast their files by months, so they are stored without any id that has a tombstone.
+ * An erasure adds its own `userIds`, since a long id is quoted cut short, and then matches no tombstone.
+ */
+export async function redactRecords<Traces extends ImportTraces>(
+  gate: ErasureGate,
+  records: readonly Traces[],
+  userIds: readonly string[] = [],
+): Promise<readonly Traces[]> {
+  const users = await gate.erasedAmong('user', possibleIds(records));
+  const sessions = await gate.erasedAmong('session', possibleIds(records));
+  const ids = [...userIds, ...users.keys(), ...sessions.keys()];
+  if (ids.length === 0) return records;
+  const redaction = new Redaction(ids);
+  return records.map((record) => ({
+    ...record,
+    state: redaction.ofState(record.state),
+    error: record.error && redaction.ofText(record.error).slice(0, MAX_ERROR_LENGTH),
+  }));
 }
 
 /** Each text in the records that could be somebody's id. A tombstone is a hash, so it can only be compared with whole ids. */

@@ -59,4 +59,5 @@ export const ERASURE_GATE: readonly Migration[] = [
      SELECT id, CONCAT('shared-events/', id, '.parquet'), id FROM history_imports WHERE hasShared AND revertedIn IS NULL`,
   ),
   scheduleUpgrade(1798761719920, 'shared-events', 'SELECT 1 FROM history_imports'),
+  dropColumn(1798761719921, 'history_imports', 'hasShared'),
 ];

@@ -3,6 +3,7 @@ import { Clock } from '#core';
 import { type ErasedUsers, type PersonalDataStore, UserItemEraser } from '../../privacy/index.js';
 import { activityTables, expiredActivityTables } from './activity-table.js';
 
+/** Deletes erased users' items from every month's table of activity. */
 @Injectable()
 export class ActivityEraser implements PersonalDataStore {
   readonly name = 'activity';

@@ -1,6 +1,7 @@
 import { Temporal } from 'temporal-polyfill';
 import type { TableDefinition } from '#aws';
 import { timeKey } from '#core';
+import type { ShownRow } from '../fields/index.js';
 import { ACTIVITY_TYPES } from './activity-event.js';
 
 const MONTHS_KEPT = 13;
@@ -10,15 +11,13 @@ export function activityCondition(nowMs: number): string {
   return `type IN ('${ACTIVITY_TYPES.join("', '")}') AND user_id IS NOT NULL AND at_ms >= ${activitySince(nowMs)}`;
 }
 
-interface Identity {
-  readonly at: bigint;
-  readonly type: string;
-  readonly id: string;
-  readonly campaignId: string | null;
-}
-
 /** An event's sort key among its user's. */
-export function activityPosition({ at, type, id, campaignId }: Identity): string {
+export function activityPosition({
+  at,
+  type,
+  id,
+  campaignId,
+}: Pick<ShownRow, 'at' | 'type' | 'id' | 'campaignId'>): string {
   return timeKey(Number(at), `${type}/${campaignId ?? ''}#${id}`);
 }
 
@@ -46,7 +45,7 @@ export function activityTables(
   );
 }
 
-/** Two years of them, in case no worker has run for a long time. */
+/** The tables that are due to be dropped, newest first. It goes back two years, in case no worker has run for long. */
 export function expiredActivityTables(nowMs: number): TableDefinition[] {
   return activityTables(nowMs, MONTHS_KEPT + 1, MONTHS_KEPT + 24);
 }

@@ -1,6 +1,6 @@
 import { DeleteTableCommand, type WriteRequest } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationBootstrap, type OnModuleInit } from '@nestjs/common';
-import { BulkWriter, Dynamo, ensureTable, ifTableMissing, numberValue } from '#aws';
+import { BulkWriter, Dynamo, type Item, ensureTable, ifTableMissing, numberValue } from '#aws';
 import { Catalogs } from '#catalog';
 import { Clock, HOUR_MS } from '#core';
 import { DuckDb } from '#duckdb';
@@ -73,7 +73,12 @@ export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplication
       const rows = await this.readPage([path], from, signal);
       if (rows[0] === undefined) return;
       if (change === 'write') await this.put(rows, readAt, signal);
-      else await this.writer.write(activityTable(Number(rows[0].at)).name, toDeletes(rows), signal);
+      else
+        await this.writer.write(
+          activityTable(Number(rows[0].at)).name,
+          rows.map((row) => ({ DeleteRequest: { Key: keyOf(row) } })),
+          signal,
+        );
       from = nextPage(rows);
     }
   }
@@ -117,22 +122,11 @@ function nextPage(rows: readonly ActivityRow[]): number | null {
   return last === undefined ? null : Number(last.row) + 1;
 }
 
-/** Each key once: DynamoDB refuses a batch that has one twice. */
-function toDeletes(rows: readonly ActivityRow[]): WriteRequest[] {
-  const keys = rows.map((row) => ({
-    userId: { S: row.userId },
-    position: { S: activityPosition(row) },
-  }));
-  const distinct = new Map(keys.map((key) => [JSON.stringify(key), key]));
-  return [...distinct.values()].map((Key) => ({ DeleteRequest: { Key } }));
+function keyOf(row: ActivityRow): Item {
+  return { userId: { S: row.userId }, position: { S: activityPosition(row) } };
 }
 
 function toWrite(row: ActivityRow, readAt: number): WriteRequest {
-  const Item = {
-    userId: { S: row.userId },
-    position: { S: activityPosition(row) },
-    readAt: numberValue(readAt),
-    event: { S: JSON.stringify(showEvent(row)) },
-  };
-  return { PutRequest: { Item } };
+  const event = { S: JSON.stringify(showEvent(row)) };
+  return { PutRequest: { Item: { ...keyOf(row), readAt: numberValue(readAt), event } } };
 }
