@@ -11,6 +11,12 @@ export interface JobRetention<Input extends object = object, State extends objec
   isStillNeeded?(job: Job<Input, State>): boolean;
 }
 
+export interface JobEnding<State extends object = object> {
+  readonly status: 'done' | 'failed';
+  readonly state: State;
+  readonly error: string | null;
+}
+
 export interface JobKind<Input extends object = object, State extends object = object> {
   /** Also the name of its queue. */
   readonly name: string;
@@ -31,8 +37,8 @@ export interface JobKind<Input extends object = object, State extends object = o
   readonly retention?: JobRetention<Input, State>;
   /** Ends with `finish` or `resumeIn`, or throws. It may run again from any checkpoint. */
   run(job: RunningJob<Input, State>): Promise<void>;
-  /** Completes the state that a failed job is left with. */
-  stateOnFailure?(input: Input, state: State): Promise<State>;
+  /** Has the last word on the state and the error that a worker ends a job with. */
+  amendEnding?(input: Input, ending: JobEnding<State>): Promise<JobEnding<State>>;
   /** Runs after a worker has ended the job, unless the worker dies first. */
   cleanUp?(input: Input): Promise<void>;
 }

@@ -1,9 +1,15 @@
 import { type EntityManager, In } from 'typeorm';
 import type { Clock } from '#core';
 import type { Lease, Leases } from '#runtime';
-import { type JobKind, type RunningJob, type TransactionHook, formatVersionOf } from './job-kind.js';
+import {
+  type JobEnding,
+  type JobKind,
+  type RunningJob,
+  type TransactionHook,
+  formatVersionOf,
+} from './job-kind.js';
 import { JobRow, UNDER_WAY } from './job-row.js';
-import { type Ending, type JobService, readableBy } from './job.service.js';
+import { type JobService, readableBy } from './job.service.js';
 
 /** Often enough for a cancellation on another instance to stop the work within a second. */
 const RENEW_EVERY_MS = 500;
@@ -76,7 +82,7 @@ export class JobRun implements RunningJob<object, object>, AsyncDisposable {
   }
 
   async finish(state: object, hook?: TransactionHook): Promise<void> {
-    await this.end({ status: 'done', state, progress: 1, error: null }, hook);
+    await this.end({ status: 'done', state, error: null }, hook);
   }
 
   resumeIn(delayMs: number, state: object): Promise<void> {
@@ -88,7 +94,9 @@ export class JobRun implements RunningJob<object, object>, AsyncDisposable {
     return this.handBack(delayMs, fault === undefined ? { attempts: this.attempts - 1 } : { error: fault });
   }
 
-  async end(ending: Ending, hook?: TransactionHook): Promise<void> {
+  async end(proposed: JobEnding, hook?: TransactionHook): Promise<void> {
+    const amended = (await this.kind.amendEnding?.(this.input, proposed)) ?? proposed;
+    const ending = { ...amended, ...(amended.status === 'done' && { progress: 1 }) };
     const { id, lane } = this.row;
     if (!(await this.tools.jobs.end(this.kind, { id, lane, lease: this.lease }, ending, hook)))
       throw this.stop();

@@ -91,19 +91,18 @@ export class JobRunner implements OnApplicationBootstrap {
     } catch (error) {
       stopTimer({ outcome: error instanceof JobFailure ? 'failed' : 'interrupted' });
       // If this fails too, the lease runs out and the sweeper brings the job back.
-      await this.handleError(kind, run, error).catch(() => undefined);
+      await this.handleError(run, error).catch(() => undefined);
     }
   }
 
-  private async handleError(kind: JobKind, run: JobRun, error: unknown): Promise<void> {
+  private async handleError(run: JobRun, error: unknown): Promise<void> {
     const { row } = run;
     if (run.signal.aborted) return run.retryIn(0, undefined);
     if (error instanceof JobFailure) {
-      const state = error.state ?? run.state;
       return run.end({
         status: 'failed',
         error: error.message.slice(0, 1000),
-        state: (await kind.stateOnFailure?.(run.input, state)) ?? state,
+        state: error.state ?? run.state,
       });
     }
     this.log.warn({ job: row.id, kind: row.kind, err: error }, 'job interrupted, and will be tried again');

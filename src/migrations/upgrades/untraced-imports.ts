@@ -121,7 +121,6 @@ export class UntracedImportsUpgrade implements Upgrade {
         lastAt,
         currency: null,
         revertedIn: null,
-        hasShared: false,
       })),
     };
   }
