@@ -44,7 +44,9 @@ export async function splitOnFailure<Item>(
     await work(items);
   } catch (error) {
     if (!splitting.isCausedByItems(error)) throw error;
-    if (items.length === 1) return void (await splitting.onFailure(first, error));
-    for (const half of chunk(items, Math.ceil(items.length / 2))) await splitOnFailure(half, work, splitting);
+    if (items.length === 1) await splitting.onFailure(first, error);
+    else
+      for (const half of chunk(items, Math.ceil(items.length / 2)))
+        await splitOnFailure(half, work, splitting);
   }
 }

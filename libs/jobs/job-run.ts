@@ -115,7 +115,7 @@ export class JobRun implements RunningJob<object, object>, AsyncDisposable {
   }
 
   /** Puts off the resending of the job's message, and notices a cancellation. */
-  private async showAlive(db: EntityManager): Promise<void> {
+  async showAlive(db: EntityManager): Promise<void> {
     if (!this.isHandedBack) await this.write(db, { dueAt: this.tools.clock.now() + this.tools.leaseMs });
   }
 

@@ -112,10 +112,10 @@ async function dashboards(rows) {
       version.root ? UNINDEXED_FILES.replace('index_files', 'event_indexes') : UNINDEXED_FILES,
     );
   }
-  for (const [name, filters] of [
-    ['year', {}],
-    ['year', { device: ['smart'] }],
-    ['last30Days', {}],
+  for (const { name, filters } of [
+    { name: 'year', filters: {} },
+    { name: 'year', filters: { device: ['smart'] } },
+    { name: 'last30Days', filters: {} },
   ]) {
     const seconds = await inTurns(
       services,

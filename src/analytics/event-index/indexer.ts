@@ -109,7 +109,7 @@ export class Indexer implements FileConsumer, OnModuleInit, OnApplicationBootstr
     );
     // Only the lease's holder stores dictionary files, so one that is not listed was left by a crash.
     await this.files.delete((await this.dictionaries.unlistedFiles()).map(({ key }) => key));
-    return this.dictionaries.deleteRetired();
+    return await this.dictionaries.deleteRetired();
   }
 
   /** A damaged index must not hold up an erasure, and is dropped. A killed process gets a second try. */

@@ -133,7 +133,7 @@ export class EventCatalog extends Catalog<EventFileRow> {
     await this.retire(db, retired, { retiredIn: version });
     await this.add(
       db,
-      added.map(({ wantedBy: _, ...file }) => ({ ...file, addedIn: version, retiredIn: null })),
+      added.map((file) => ({ ...file, addedIn: version, retiredIn: null })),
     );
     await this.consumers.announce(db, { version, added, retired, hasNewEvents });
     return version;

@@ -19,7 +19,7 @@ import { daysAround, mayHoldSpendsOf, overlappingFiles } from './overlapping-fil
 export class InvalidBatchError extends Error {}
 
 /** Runs `changes` in a transaction. `added` is how many events are new. */
-export type Commit = (changes: TransactionHook, added: number) => Promise<void>;
+export type Commit = (changes: TransactionHook, added: number) => Promise<unknown>;
 
 /** Removes repeats once, on write, so that no query has to. */
 @Injectable()
@@ -48,7 +48,10 @@ export class BatchIngestor {
    */
   async admit(session: Session, commit: Commit, readmitted?: EventFile): Promise<void> {
     const spans = await daySpans(session);
-    if (spans.length === 0) return commit(() => Promise.resolve(), 0);
+    if (spans.length === 0) {
+      await commit(() => Promise.resolve(), 0);
+      return;
+    }
     const days = daysAround(spans);
     let staged: NewFile[] | undefined;
     let differing = 0;
@@ -61,7 +64,7 @@ export class BatchIngestor {
       const listed = await this.sql.run((db) => filesAt(db, version, days));
       const stored = listed.filter(({ id }) => id !== readmitted?.id);
       // Retention has retired it meanwhile.
-      if (readmitted && stored.length === listed.length) return this.catalog.discard(staged ?? []);
+      if (readmitted && stored.length === listed.length) return await this.catalog.discard(staged ?? []);
       const dropped = await this.dropStored(session, spans, stored, checkedThrough);
       differing += dropped?.differing ?? 0;
       const anonymised = await this.anonymise(session, check, spans, stored);

@@ -41,7 +41,7 @@ export class FileReadmitter implements OnApplicationBootstrap {
          SELECT row_number() OVER () AS ordinal, ${file.day} AS day, ${this.clock.now()} AS sent_ms, * FROM ${scanEvents('$paths')}`,
         { paths },
       );
-      await this.ingestor.admit(session, async (changes) => void (await lease.commit(changes)), file);
+      await this.ingestor.admit(session, (changes) => lease.commit(changes), file);
     });
   }
 }
