@@ -100,7 +100,8 @@ export class JobService {
 
   /** Ends a job's rest early, since what it waits for has happened. */
   async wake(kind: JobKind, id: string): Promise<void> {
-    await this.sql.run((db) => db.update(JobRow, { id }, { isSent: true }));
+    const sent = { isSent: true, dueAt: this.clock.now() + this.resendMs };
+    await this.sql.run((db) => db.update(JobRow, { id, status: In(UNDER_WAY) }, sent));
     this.notify(kind, [id]);
   }
 

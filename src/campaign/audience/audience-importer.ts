@@ -152,7 +152,8 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     const { sent = { at: 0, times: 0 } } = job.state;
     const backoffMs = (this.settings.jobLeaseMs / 2) * 2 ** sent.times;
     const waitMs = Math.min(REST_MS.most, this.consumers.isIdle(AUDIENCE_CHUNKS) ? backoffMs : Infinity);
-    if (this.clock.now() - Math.max(sent.at, touchedAt) < waitMs) return sent;
+    // A time that lies ahead was written by a wrong clock.
+    if (Math.abs(this.clock.now() - Math.max(sent.at, touchedAt)) < waitMs) return sent;
     await this.queues.send(
       AUDIENCE_CHUNKS,
       chunks.map(({ importId, number }) => ({ importId, number })),
