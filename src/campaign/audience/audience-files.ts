@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import type { ListFile, ListFiles } from './list-files.js';
 
@@ -26,11 +25,6 @@ export interface AudienceLine {
 export interface VersionFiles {
   readonly importId: string;
   readonly filePrefix?: string | undefined;
-}
-
-/** Each attempt at an import has its own, so that a stalled one cannot overwrite a file that an erasure has cleared since. */
-export function newVersionFiles(importId: string): VersionFiles {
-  return { importId, filePrefix: `${randomBytes(4).toString('hex')}-` };
 }
 
 export function folderOf(importId: string): string {

@@ -17,18 +17,13 @@ export interface AudienceImportInput extends ImportInput {
   readonly ifVersion?: number | undefined;
 }
 
-export interface MergedFile {
-  readonly base: number;
-  readonly bytes: number;
-}
-
 /** What is fixed once the difference is stored. From then on the import can only finish. */
 export interface WritePlan {
   readonly version: number;
   readonly filePrefix?: string | undefined;
   readonly changesBytes: number;
   /** The merged file, if one was due. Stored jobs have it under this name. */
-  readonly snapshot?: MergedFile | undefined;
+  readonly snapshot?: { readonly base: number; readonly bytes: number };
 }
 
 /** When the unfinished chunks were last sent, and how often they have been. */

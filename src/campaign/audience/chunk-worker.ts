@@ -66,7 +66,7 @@ export class ChunkWorker implements OnApplicationBootstrap {
 
   /** False if the chunk was finished before, or another worker is at it. */
   private async write(key: ChunkKey, signal: AbortSignal): Promise<boolean> {
-    let progress: WriteProgress | undefined;
+    const progress: Partial<WriteProgress> = {};
     const report = (db: EntityManager, done: boolean = false): Promise<unknown> =>
       db.update(
         AudienceChunkRow,
@@ -81,13 +81,13 @@ export class ChunkWorker implements OnApplicationBootstrap {
 
     const { listKey, version, written, writeUnits } = chunk;
     const readAt = this.clock.now();
-    const changes = await readChunk(this.files, changesLayer(chunk), key.number);
+    const changes = await readChunk(this.files, changesLayer({ ...chunk, ...key }), key.number);
     const lines = changes.map(({ member, userId }) => ({ member, version, userId }));
-    progress = { written, writeUnits };
+    const resumed = Object.assign(progress, { written, writeUnits });
     try {
-      await this.writer.put({ listKey, lines, readAt }, lease.signal, progress);
+      await this.writer.put({ listKey, lines, readAt }, lease.signal, resumed);
     } finally {
-      const done = progress.written >= lines.length;
+      const done = resumed.written >= lines.length;
       await lease.commit((db) => report(db, done));
     }
     return true;
@@ -103,9 +103,10 @@ export class ChunkWorker implements OnApplicationBootstrap {
 async function findUnfinishedChunk(
   db: EntityManager,
   key: ChunkKey,
-): Promise<(AudienceChunkRow & WritePlan & { listKey: string }) | undefined> {
+): Promise<(WriteProgress & WritePlan & { listKey: string }) | undefined> {
   const chunk = await db.findOneBy(AudienceChunkRow, { ...key, done: false });
   if (chunk === null) return undefined;
   const [job] = (await findJobs(db, [key.importId])) as Job<AudienceImportInput, AudienceImportState>[];
-  return job?.state.plan && { ...chunk, ...job.state.plan, listKey: listKeyOf(job.input) };
+  const { written, writeUnits } = chunk;
+  return job?.state.plan && { written, writeUnits, ...job.state.plan, listKey: listKeyOf(job.input) };
 }

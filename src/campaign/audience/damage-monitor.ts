@@ -29,7 +29,7 @@ export class DamageMonitor implements OnApplicationBootstrap {
 
   private async check(): Promise<void> {
     const damaged = new Set<string>();
-    for (const [key, { file, range }] of [...this.files.failedReads]) {
+    for (const [key, { file, range }] of this.files.failedReads) {
       const isInUse = (await this.sql.run((db) => filesInUse(db, [key]))).length > 0;
       if (isInUse && !(await this.isReadable(file, range))) damaged.add(key);
       else this.files.failedReads.delete(key);

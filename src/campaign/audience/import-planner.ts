@@ -13,7 +13,7 @@ import {
   diffUpload,
   writeChanges,
 } from './audience-diff.js';
-import { changesKey, newVersionFiles } from './audience-files.js';
+import { formatLines } from './audience-files.js';
 import {
   type AudienceCopy,
   type AudienceImport,
@@ -23,20 +23,12 @@ import {
   PLANNING_SHARE,
   type WritePlan,
 } from './audience-import.js';
-import { type Layer, changesLayer } from './layers.js';
-import { ListFiles } from './list-files.js';
 import { ListReader } from './list-reader.js';
-import { type StoredList, listKeyOf, readList } from './stored-list.js';
-import { VersionStore } from './version-store.js';
+import { listKeyOf, readList } from './stored-list.js';
+import { type Base, VersionStore } from './version-store.js';
 
 /** Up to so many ids are looked for in the stored list, which for more is read whole. */
 const MAX_SEARCHED_IDS = 1000;
-
-/** The version that an import starts from. */
-interface Base {
-  readonly list: StoredList;
-  readonly layers: readonly Layer[];
-}
 
 /** The part of an import or a revert that may fail: it works out its difference from the audience, and stores it. */
 @Injectable()
@@ -45,7 +37,6 @@ export class ImportPlanner {
     private readonly versions: VersionStore,
     private readonly uploads: UploadStore,
     private readonly duckDb: DuckDb,
-    private readonly files: ListFiles,
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
   ) {}
@@ -101,9 +92,15 @@ export class ImportPlanner {
     const layers = await this.versions.layers(copyOf, version);
     if (layers === undefined)
       throw InvalidFileError.at(0, `"${copyOf}" is archived, and its list is no longer kept.`);
-    const files = newVersionFiles(job.id);
-    const { users, bytes } = await this.versions.storeCopy(files, layers, job.signal);
-    const plan = { version: 1, filePrefix: files.filePrefix, changesBytes: bytes };
+    const members = this.versions.members(layers);
+    let users = 0;
+    async function* additions(): AsyncGenerator<Buffer> {
+      for await (const userIds of members) {
+        users += userIds.length;
+        yield Buffer.from(formatLines(userIds.map((userId) => ({ member: true, version: 0, userId }))));
+      }
+    }
+    const plan = await this.versions.store(job.id, base, additions(), job.signal);
     return { ...stateAfter(base, { added: users, removed: 0 }), plan };
   }
 
@@ -146,12 +143,8 @@ export class ImportPlanner {
     }
   }
 
-  private async store(job: AudienceJob, { list, layers }: Base, changes: string): Promise<WritePlan> {
-    const files = newVersionFiles(job.id);
-    const changesBytes = await this.files.write(changesKey(files), createReadStream(changes), job.signal);
-    const plan = { version: list.version + 1, filePrefix: files.filePrefix, changesBytes };
-    const top = changesLayer({ ...plan, ...files });
-    return { ...plan, snapshot: await this.versions.mergeIfDue(files, [...layers, top], job.signal) };
+  private store(job: AudienceJob, base: Base, path: string): Promise<WritePlan> {
+    return this.versions.store(job.id, base, createReadStream(path), job.signal);
   }
 }
 

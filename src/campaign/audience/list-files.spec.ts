@@ -57,8 +57,8 @@ test('a flipped bit or a cut is noticed wherever it is, and only by the reads th
     for (const damaged of [flipped, whole.subarray(0, place)]) {
       writeFileSync(path, damaged);
       await expect(buffer(files.read(file))).rejects.toMatchObject(DAMAGED);
-      if (place >= storedBlock)
-        expect(await buffer(files.read(file, { start: 0, end: 9 }))).toEqual(content.subarray(0, 10));
+      const start = await buffer(files.read(file, { start: 0, end: 9 })).catch(() => undefined);
+      expect(start).toEqual(place < storedBlock ? undefined : content.subarray(0, 10));
     }
   }
 });

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
@@ -5,21 +6,22 @@ import { LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { Sql } from '#sql';
 import type { ScratchFolder } from '#storage';
 import type { LayerFile } from './audience-diff.js';
-import {
-  type AudienceLine,
-  type VersionFiles,
-  changesKey,
-  formatLines,
-  mergedKey,
-} from './audience-files.js';
-import type { MergedFile } from './audience-import.js';
+import { type AudienceLine, changesKey, formatLines, mergedKey } from './audience-files.js';
+import type { WritePlan } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { isWorthSearching, mergeLayers, searchLayer } from './layer-reader.js';
 import { type Layer, changesLayer, layersOf, layersToMerge, topLayer } from './layers.js';
 import { ListFiles } from './list-files.js';
+import type { StoredList } from './stored-list.js';
 
 const VERSIONS_PER_QUERY = 32;
 const FETCHES_AT_ONCE = 8;
+
+/** The version that an import starts from. */
+export interface Base {
+  readonly list: StoredList;
+  readonly layers: readonly Layer[];
+}
 
 /** Reads and stores the versions of lists. Each is kept as its changes, and some also as a merged file. */
 @Injectable()
@@ -123,44 +125,25 @@ export class VersionStore {
     });
   }
 
-  /** Stores a merged file for the version whose layers these are, if it needs one. */
-  async mergeIfDue(
-    files: VersionFiles,
-    layers: readonly Layer[],
+  /** Stores the files of the version that follows a base: its changes, and a merged file if one is due. */
+  async store(
+    importId: string,
+    base: Base,
+    changes: AsyncIterable<Buffer>,
     signal: AbortSignal,
-  ): Promise<MergedFile | undefined> {
-    const merged = layersToMerge(layers);
-    if (merged[0] === undefined) return undefined;
-    const bytes = await this.write(mergedKey(files), mergeLayers(this.files, merged), signal);
-    return { base: merged[0].base, bytes };
+  ): Promise<WritePlan> {
+    // Each attempt has names of its own, so that a stalled one cannot overwrite a file that an erasure has cleared since.
+    const filePrefix = `${randomBytes(4).toString('hex')}-`;
+    const changesBytes = await this.files.write(changesKey({ importId, filePrefix }), changes, signal);
+    const plan = { version: base.list.version + 1, filePrefix, changesBytes };
+    const layers = layersToMerge([...base.layers, changesLayer({ ...plan, importId })]);
+    if (layers[0] === undefined) return plan;
+    const merged = formatBatches(mergeLayers(this.files, layers));
+    const bytes = await this.files.write(mergedKey({ importId, filePrefix }), merged, signal);
+    return { ...plan, snapshot: { base: layers[0].base, bytes } };
   }
+}
 
-  /** Stores the changes that lead from an empty list to the one of these layers. */
-  async storeCopy(
-    files: VersionFiles,
-    layers: readonly Layer[],
-    signal: AbortSignal,
-  ): Promise<{ users: number; bytes: number }> {
-    const members = this.members(layers);
-    let users = 0;
-    async function* additions(): AsyncGenerator<AudienceLine[]> {
-      for await (const userIds of members) {
-        users += userIds.length;
-        yield userIds.map((userId) => ({ member: true, version: 0, userId }));
-      }
-    }
-    const bytes = await this.write(changesKey(files), additions(), signal);
-    return { users, bytes };
-  }
-
-  private write(
-    key: string,
-    batches: AsyncIterable<readonly AudienceLine[]>,
-    signal: AbortSignal,
-  ): Promise<number> {
-    async function* content(): AsyncGenerator<Buffer> {
-      for await (const lines of batches) yield Buffer.from(formatLines(lines));
-    }
-    return this.files.write(key, content(), signal);
-  }
+async function* formatBatches(batches: AsyncIterable<readonly AudienceLine[]>): AsyncGenerator<Buffer> {
+  for await (const lines of batches) yield Buffer.from(formatLines(lines));
 }
