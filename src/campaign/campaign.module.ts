@@ -36,7 +36,6 @@ import { CampaignCreator, CampaignRequestRow } from './campaigns/campaign-creato
 import { CampaignEditionRow, CampaignEditions } from './campaigns/campaign-editions.js';
 import { CampaignHooks } from './campaigns/campaign-hooks.js';
 import { CampaignLister } from './campaigns/campaign-lister.js';
-import { CampaignPresenter } from './campaigns/campaign-presenter.js';
 import { CampaignRow } from './campaigns/campaign-row.js';
 import { CampaignSnapshot } from './campaigns/campaign-snapshot.js';
 import { CampaignService } from './campaigns/campaign.service.js';
@@ -79,7 +78,6 @@ export const CAMPAIGN_STORES: ModuleStores = {
     CampaignEditions,
     CampaignHooks,
     CampaignLister,
-    CampaignPresenter,
     CampaignService,
     CampaignSnapshot,
     AudienceService,
@@ -103,7 +101,6 @@ export const CAMPAIGN_STORES: ModuleStores = {
   exports: [
     CampaignEditions,
     CampaignHooks,
-    CampaignPresenter,
     CampaignService,
     CampaignSnapshot,
     ListFiles,

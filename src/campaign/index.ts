@@ -12,7 +12,6 @@ export {
   CampaignHooks,
 } from './campaigns/campaign-hooks.js';
 export { CampaignId, campaignIdSchema } from './campaigns/campaign-id.js';
-export { CampaignPresenter } from './campaigns/campaign-presenter.js';
 export {
   type BillingTerms,
   allBillingTerms,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Campaign } from './campaign-row.js';
-import type { CampaignChanges } from './campaign-schemas.js';
+import { type CampaignAnswer, type CampaignChanges, presentCampaign } from './campaign-schemas.js';
 import type { Usage } from './listing-schemas.js';
 
 export interface CampaignEdit {
@@ -14,7 +14,7 @@ export interface CampaignCopy {
   readonly copy: Campaign;
 }
 
-/** What another module does when a campaign is made, edited, copied or listed. */
+/** What another module does when a campaign is made, edited, copied or shown. */
 export interface CampaignHook {
   /** Throws to refuse the edit. A new campaign is an edit of a blank one, which is not stored yet. */
   beforeEdit?(edit: CampaignEdit): Promise<void>;
@@ -24,6 +24,8 @@ export interface CampaignHook {
   fillCopy?(copy: CampaignCopy): Promise<void>;
   /** The fields of a campaign's usage that the module knows. */
   usageOf?(campaign: Campaign): Promise<Partial<Usage>>;
+  /** The first reason that keeps the campaign from every user, if the module knows one. */
+  whyNotServing?(campaign: Campaign, nowMs: number): string | undefined;
 }
 
 /** Lets the modules that depend on campaigns take part in an edit, without this module knowing them. */
@@ -46,5 +48,11 @@ export class CampaignHooks {
   async usageOf(campaign: Campaign): Promise<Usage> {
     const parts = await Promise.all(this.hooks.map(async (hook) => hook.usageOf?.(campaign)));
     return Object.assign({}, ...parts) as Usage;
+  }
+
+  /** A campaign's answer. Its `delivery` depends on budgets and stock, which other modules know. */
+  present(campaign: Campaign, nowMs: number): CampaignAnswer {
+    const [delivery = 'serving'] = this.hooks.flatMap((hook) => hook.whyNotServing?.(campaign, nowMs) ?? []);
+    return { ...presentCampaign(campaign, nowMs), delivery };
   }
 }

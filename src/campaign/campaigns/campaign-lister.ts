@@ -6,7 +6,6 @@ import { type Page, toPage } from '#http';
 import { waitAtMost } from '#runtime';
 import { Sql } from '#sql';
 import { CampaignHooks } from './campaign-hooks.js';
-import { CampaignPresenter } from './campaign-presenter.js';
 import { type Campaign, CampaignRow } from './campaign-row.js';
 import { foldForSearch } from './edits.js';
 import type { CampaignListQuery, ListedCampaign, Usage } from './listing-schemas.js';
@@ -51,7 +50,6 @@ export class CampaignLister {
   constructor(
     private readonly sql: Sql,
     private readonly hooks: CampaignHooks,
-    private readonly presenter: CampaignPresenter,
     private readonly clock: Clock,
   ) {}
 
@@ -66,7 +64,7 @@ export class CampaignLister {
       limit,
       ({ id, createdAt }) => (order === 'newest' ? { createdAt, id } : id),
       (row) => ({
-        ...this.presenter.present(row, now),
+        ...this.hooks.present(row, now),
         ...(usages && { usage: usages.get(row.id) ?? null }),
       }),
     );

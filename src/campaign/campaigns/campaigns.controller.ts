@@ -1,7 +1,7 @@
 import { Body, Controller, Delete, Get, Headers, Patch, Post, Query, Res } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
-import { ALREADY_EXISTS, NOT_FOUND } from '#core';
+import { ALREADY_EXISTS, Clock, NOT_FOUND } from '#core';
 import {
   IDEMPOTENCY_KEY,
   IdempotencyHeader,
@@ -15,9 +15,9 @@ import {
 } from '#http';
 import { Actor, type Caller, CurrentCaller, Operation, READERS } from '../../access/index.js';
 import { CampaignCreator } from './campaign-creator.js';
+import { CampaignHooks } from './campaign-hooks.js';
 import { CampaignId } from './campaign-id.js';
 import { CampaignLister } from './campaign-lister.js';
-import { CampaignPresenter } from './campaign-presenter.js';
 import type { Campaign } from './campaign-row.js';
 import {
   type CampaignAnswer,
@@ -44,7 +44,8 @@ export class CampaignsController {
     private readonly campaigns: CampaignService,
     private readonly creator: CampaignCreator,
     private readonly lister: CampaignLister,
-    private readonly presenter: CampaignPresenter,
+    private readonly hooks: CampaignHooks,
+    private readonly clock: Clock,
   ) {}
 
   @Post()
@@ -151,6 +152,6 @@ export class CampaignsController {
 
   private answer(campaign: Campaign, reply: FastifyReply): CampaignAnswer {
     reply.header('etag', etagOf(campaign.edition));
-    return this.presenter.present(campaign);
+    return this.hooks.present(campaign, this.clock.now());
   }
 }

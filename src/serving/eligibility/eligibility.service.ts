@@ -3,7 +3,8 @@ import { Clock } from '#core';
 import { BudgetMonitor } from '../../budget/index.js';
 import {
   type Campaign,
-  CampaignPresenter,
+  type CampaignHook,
+  CampaignHooks,
   StoredMemberships,
   MembershipReader,
   SegmentSnapshot,
@@ -32,26 +33,24 @@ export interface Occasion {
 
 /** Gathers the facts that the rules judge, for the feed, the explanation, claims, redemptions and `delivery`. */
 @Injectable()
-export class EligibilityService implements OnModuleInit {
+export class EligibilityService implements CampaignHook, OnModuleInit {
   constructor(
     private readonly memberships: MembershipReader,
     private readonly lists: StoredMemberships,
     private readonly segments: SegmentSnapshot,
     private readonly budgets: BudgetMonitor,
     private readonly soldOut: SoldOutCache,
-    private readonly presenter: CampaignPresenter,
+    private readonly hooks: CampaignHooks,
     private readonly clock: Clock,
   ) {}
 
   onModuleInit(): void {
-    this.presenter.judgeDeliveryWith(
-      (campaign, nowMs) =>
-        firstReasonAgainst(
-          'show',
-          campaign,
-          this.factsAbout(likeliestUser(campaign, this.segments.hasMembers), {}, nowMs),
-        ) ?? 'serving',
-    );
+    this.hooks.register(this);
+  }
+
+  whyNotServing(campaign: Campaign, nowMs: number): Reason | undefined {
+    const user = likeliestUser(campaign, this.segments.hasMembers);
+    return firstReasonAgainst('show', campaign, this.factsAbout(user, {}, nowMs));
   }
 
   /** Reads what it needs from the stores. */
