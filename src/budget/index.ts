@@ -3,7 +3,6 @@ export { BUDGET_STORES, BudgetModule } from './budget.module.js';
 export { Flusher } from './flusher.js';
 export {
   type BudgetHolding,
-  type JournalSummary,
   budgetHoldingsIn,
   isOutdatedJournal,
   reportJournal,

@@ -208,7 +208,7 @@ export class Process {
   /** Tells SQL of a lease, which only the simulation of closing has. */
   announce() {}
 
-  sendCharges() {
+  async sendCharges() {
     this.books.record(this.disk.unsent.splice(0));
   }
 
@@ -218,7 +218,7 @@ export class Process {
 
   async shutDown() {
     await this.holders.retireAll().catch(() => undefined);
-    this.sendCharges();
+    await this.sendCharges();
     await this.holders.retireAll().catch(() => undefined);
     this.kill();
   }

@@ -120,7 +120,7 @@ class Simulation {
       if (this.books.spendIds.has(id)) return false;
       if (!this.books.hasAllCharges(mark, this.now)) return true;
       const isWrittenOff = !this.events.isWatched(writer) && this.table.item.holdings[writer]?.lease === 0n;
-      assert.ok(isWrittenOff, `a reversal called ${id} unknown`);
+      assert.ok(isWrittenOff, `a reversal called ${String(id)} unknown`);
       return false;
     });
   }

@@ -88,7 +88,8 @@ export class SenderReporter implements OnApplicationBootstrap, OnApplicationShut
     const mark = await this.sql.run(latestMark);
     this.mark = Math.max(this.mark, mark);
     await waitAtMost(this.prepareReport(), REPORT_WAIT_MS);
-    const [{ latest }, { failed }] = [this, numbers];
+    const latest = this.latest;
+    const { failed } = numbers;
     const heartbeat = (db: EntityManager): Promise<boolean> =>
       changeSender(db, senderId, (sender) => ({
         ...withReport(sender, latest, failed),

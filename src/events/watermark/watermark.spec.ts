@@ -29,13 +29,13 @@ test('marks go on passing while ingestion is always some messages behind', () =>
 test('a report waits for the sends that are under way, and nobody waits for one that failed', async () => {
   const numbers = new MessageNumbers();
   const slow = Promise.withResolvers();
-  const failing = expect(numbers.use(2, () => slow.promise)).rejects.toThrow('refused');
+  const failing = numbers.use(2, () => slow.promise).catch(({ message }) => message);
   await numbers.use(1, async () => undefined);
   const settled = numbers.lastSettled();
   slow.reject(new Error('refused'));
   const report = { mark: 1, lastMessage: await settled };
   expect(withReport(arrived(newSender('a'), 3), report, numbers.failed).passedMark).toBe(1);
-  await failing;
+  expect(await failing).toBe('refused');
 });
 
 describe('giving up', () => {

@@ -49,17 +49,17 @@ export class EntryOutbox implements OnApplicationBootstrap {
 function toEvents({ number, kind, campaignId, at, micros, dimensions }: LedgerEntry): StoredEvent[] {
   const events: StoredEvent[] = [];
   for (let rest = micros; rest !== 0n;) {
-    const part = maxMicros(-MAX_EVENT_MICROS, minMicros(rest, MAX_EVENT_MICROS));
+    const share = maxMicros(-MAX_EVENT_MICROS, minMicros(rest, MAX_EVENT_MICROS));
     events.push({
       type: 'spend',
       id: `${kind}/${number}`,
       at,
       campaignId,
-      micros: part.toString(),
+      micros: share.toString(),
       charge: `ledger:${events.length}`,
       ...dimensions,
     });
-    rest -= part;
+    rest -= share;
   }
   return events;
 }

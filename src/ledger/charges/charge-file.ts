@@ -40,12 +40,12 @@ export function countCharges(files: readonly Pick<ChargeFile, 'charges'>[]): num
   return files.reduce((sum, { charges }) => sum + charges, 0);
 }
 
-/** `parts` is a power of two. */
-export function splitRange({ fromHash, toHash }: HashRange, parts: number): HashRange[] {
-  const width = (toHash - fromHash) / parts;
-  return Array.from({ length: parts }, (_, part) => ({
-    fromHash: fromHash + part * width,
-    toHash: fromHash + (part + 1) * width,
+/** `count` is a power of two. */
+export function splitRange({ fromHash, toHash }: HashRange, count: number): HashRange[] {
+  const width = (toHash - fromHash) / count;
+  return Array.from({ length: count }, (_, index) => ({
+    fromHash: fromHash + index * width,
+    toHash: fromHash + (index + 1) * width,
   }));
 }
 

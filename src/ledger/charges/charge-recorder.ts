@@ -19,10 +19,7 @@ import { ChargeStore } from './charge-store.js';
 /** Which rows are spends that an instance accepted, in DuckDB's SQL. */
 const ACCEPTED_SPEND_CONDITION = 'budget_day IS NOT NULL';
 
-/**
- * Copies spends from committed event files into the ledger. Ingestion has removed redeliveries, so each charge is seen
- * once.
- */
+/** Copies spends from committed event files into the ledger. Ingestion has removed redeliveries, so each is seen once. */
 @Injectable()
 export class ChargeRecorder implements FileConsumer, OnModuleInit {
   readonly name = LEDGER_CONSUMER;
