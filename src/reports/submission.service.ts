@@ -73,6 +73,8 @@ export class SubmissionService {
   }
 
   private async resolve({ endpoints: asked, version, asOf }: NewQuery): Promise<Endpoint[]> {
+    // Taken once, so that neither midnight nor a new event can give two endpoints different periods.
+    const moment = version === undefined ? await this.analytics.currentVersion() : { version, asOf };
     const endpoints: Endpoint[] = [];
     for (const [index, { path, params }] of asked.entries()) {
       const panel = path.slice(1) as PanelName;
@@ -80,7 +82,7 @@ export class SubmissionService {
       const parsed = parsePanelParams(panel, params, place);
       if ('version' in parsed || 'asOf' in parsed)
         throw invalidField(place, 'must leave version and asOf to the query, which has one of each');
-      const { span } = await this.analytics.plan(panel, { ...parsed, version, asOf }, place);
+      const { span } = await this.analytics.plan(panel, { ...parsed, ...moment }, place);
       endpoints.push({ panel, params: params as object, span });
     }
     if (Buffer.byteLength(JSON.stringify({ endpoints })) > MAX_ENDPOINTS_BYTES) {

@@ -21,7 +21,7 @@ import { type ReadingPlan, SqlEngine } from '../engines/sql/sql-engine.js';
 import { CallerQueue } from './caller-queue.js';
 import { findWidenedFilters, withinCampaigns } from './filters.js';
 import { PANEL_CACHE_FOLDER, PanelCache } from './panel-cache.js';
-import type { DataVersion, PanelParams } from './panel-params.js';
+import type { PanelParams } from './panel-params.js';
 import {
   type PanelQuery,
   type PlannedPanel,
@@ -69,8 +69,9 @@ export class PanelService implements OnApplicationBootstrap {
     this.orphans.sweep(PANEL_CACHE_FOLDER, () => Promise.resolve([]));
   }
 
-  async currentVersion(): Promise<DataVersion> {
-    return { version: await this.sql.run(catalogVersion), asOf: formatInstant(this.clock.now()) };
+  /** Panels that are given both of these read the same events, and resolve a named period alike. */
+  async currentVersion(): Promise<{ version: number; asOf: number }> {
+    return { version: await this.sql.run(catalogVersion), asOf: this.clock.now() };
   }
 
   /** Resolves the period against the clock. `pathPrefix` is where the parameters stand in the request. */

@@ -10,6 +10,7 @@ import {
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { DAMAGED_FILE } from '#catalog';
+import { formatInstant } from '#core';
 import { Actor, Operation } from '../../access/index.js';
 import { VERSION_GONE } from '../../events/index.js';
 import { USE_DEFERRED_QUERY } from '../engines/panel-engine.js';
@@ -32,8 +33,9 @@ class VersionController {
 
   @Get('version')
   @Operation({ summary: 'The current version of the events', scopes: ['report'], answers: dataVersionSchema })
-  version(): Promise<DataVersion> {
-    return this.analytics.currentVersion();
+  async version(): Promise<DataVersion> {
+    const { version, asOf } = await this.analytics.currentVersion();
+    return { version, asOf: formatInstant(asOf) };
   }
 }
 
