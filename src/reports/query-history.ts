@@ -38,7 +38,7 @@ export async function readHistory(
   return found.slice(0, limit + 1);
 }
 
-/** From the table whose index has the rarer condition, so that no page reads the whole history. */
+/** A status is looked up among the jobs, and a favourite among the queries. Each has an index, so no page reads all of a user's queries. */
 async function readOwnRows(
   db: EntityManager,
   user: string,
@@ -74,14 +74,8 @@ function readSharedRows(db: EntityManager, count: number, cursor: Cursor): Promi
 }
 
 export async function withJobs(db: EntityManager, rows: readonly QueryRow[]): Promise<DeferredQuery[]> {
-  const jobs = new Map(
-    (
-      await findJobs(
-        db,
-        rows.map(({ id }) => id),
-      )
-    ).map((job) => [job.id, job as QueryJob]),
-  );
+  const ids = rows.map(({ id }) => id);
+  const jobs = new Map((await findJobs(db, ids)).map((job) => [job.id, job as QueryJob]));
   return rows.flatMap((row) => {
     const job = jobs.get(row.id);
     return job === undefined ? [] : [{ row, job }];

@@ -4,7 +4,7 @@ import { Clock } from '#core';
 import { JobFailure, type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Settings } from '#runtime';
 import { Sql } from '#sql';
-import { PanelService, parsePanelParams, toPanelQuery } from '../analytics/index.js';
+import { PanelService, parsePanelParams, pinVersion, toPanelQuery } from '../analytics/index.js';
 import { type QueryInput, QueryRow, type QueryState, REPORT_QUERIES } from './query-row.js';
 import { ResultStore } from './result-store.js';
 
@@ -41,7 +41,7 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
 
   async run(job: RunningJob<QueryInput, QueryState>): Promise<void> {
     const { endpoints, pageQueryKeys } = job.input;
-    const version = await this.pinVersion(job.id);
+    const version = await this.versionFor(job.id);
     let { results } = job.state;
     for (const [index, { panel, params, span }] of endpoints.entries()) {
       if (index < job.state.finished) continue;
@@ -62,10 +62,10 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
   }
 
   /** The version that was given at submission or taken by an earlier attempt, or else the current one. */
-  private pinVersion(id: string): Promise<number> {
+  private versionFor(id: string): Promise<number> {
     return this.sql.transaction(async (db) => {
       await db.update(QueryRow, { id, asOf: IsNull() }, { asOf: this.clock.now() });
-      return this.analytics.pinVersion(db, id);
+      return pinVersion(db, id);
     });
   }
 }

@@ -5,7 +5,7 @@ import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { JobService } from '#jobs';
 import { Settings } from '#runtime';
 import { Sql, isDuplicateKey } from '#sql';
-import { type PanelName, PanelService, parsePanelParams } from '../analytics/index.js';
+import { type PanelName, PanelService, parsePanelParams, pinVersion } from '../analytics/index.js';
 import { queryWithResults } from './query-answer.js';
 import { type Endpoint, QueryRow } from './query-row.js';
 import { type NewQuery, presentQuery } from './query-schemas.js';
@@ -51,7 +51,7 @@ export class SubmissionService {
       const job = await this.jobs.submit(this.worker, submission, async (db, { position, createdAt }) => {
         // First, so that a repeat is known as one even after its version has gone.
         await db.insert(QueryRow, { ...fields, position, createdAt });
-        if (version !== undefined) await this.analytics.pinVersion(db, id, version);
+        if (version !== undefined) await pinVersion(db, id, version);
       });
       const row = { ...fields, position: job.position, createdAt: job.createdAt };
       return await queryWithResults({ row, job }, this.results);

@@ -1,6 +1,5 @@
 import {
   type UseInfiniteQueryResult,
-  type UseQueryOptions,
   type UseQueryResult,
   keepPreviousData,
   useInfiniteQuery,
@@ -51,11 +50,6 @@ export function readCampaign(id: string): Promise<Versioned<Campaign>> {
 
 export function useCampaign(id: string): UseQueryResult<Versioned<Campaign>> {
   return useQuery({ queryKey: ['campaigns', 'one', id], queryFn: () => readCampaign(id) });
-}
-
-/** For a campaign's name beside its figures, which need not follow the service. */
-export function campaignQuery(id: string): UseQueryOptions<{ campaign: Campaign }> {
-  return { queryKey: ['campaign-name', id], queryFn: async () => ({ campaign: await readCampaign(id) }) };
 }
 
 export function readBudget(id: string): Promise<Versioned<Budget>> {

@@ -30,17 +30,9 @@ export interface PanelRun {
 }
 
 /** Measures events. Every engine gives the same figures, and none knows which panel they are for. */
-export abstract class PanelEngine {
-  abstract readonly name: EngineName;
+export interface PanelEngine {
+  readonly name: EngineName;
 
   /** Answers a ranking for each of the measurement's breakdowns. */
-  abstract measure(run: PanelRun): Promise<Ranking[]>;
-}
-
-/** The engine of `ENDCAP_QUERY_ENGINE_URL`, where one is set. */
-export abstract class RemoteEngine extends PanelEngine {
-  /** It opens the stored files itself, so it cannot read one that an upgrade has yet to bring to the current format. */
-  canRead(files: readonly EventFile[]): boolean {
-    return files.every(({ checksum }) => checksum !== null);
-  }
+  measure(run: PanelRun): Promise<Ranking[]>;
 }

@@ -1,7 +1,7 @@
 import type { Parameters } from '#duckdb';
 import { PARQUET_OPTIONS, scanParquet } from '../../events/index.js';
 import { sameValues } from '../engines/sql/duckdb-dialect.js';
-import { type DictionaryFile, nextNumber, filesOf } from './index-rows.js';
+import { type DictionaryFile, filesOf, nextNumber } from './index-rows.js';
 import { DICTIONARIES, type Dictionary, MAX_NUMBER, hashesOf } from './layout.js';
 import type { Workspace } from './workspace.js';
 

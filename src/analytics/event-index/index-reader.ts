@@ -7,7 +7,7 @@ import { type ScratchFolder, ScratchSpace } from '#storage';
 import type { PanelRun } from '../engines/panel-engine.js';
 import { buildIndexes } from './build-indexes.js';
 import { selectAdded, writeValues } from './dictionary.js';
-import { type IndexState, nextNumber, filesOf } from './index-rows.js';
+import { type IndexState, filesOf, nextNumber } from './index-rows.js';
 import { LABELS, type Label } from './layout.js';
 import { OpenFiles } from './open-files.js';
 import { ScannerPools } from './scanners.js';
@@ -122,11 +122,9 @@ export class IndexReader {
         const newValues = new Map<Label, { path: string; count: number }>();
         for (const label of LABELS) {
           const count = added.get(label) ?? 0;
-          if (count > 0)
-            newValues.set(label, {
-              path: await writeValues(work, selectAdded(label, dictionaryFiles)),
-              count,
-            });
+          if (count === 0) continue;
+          const path = await writeValues(work, selectAdded(label, dictionaryFiles));
+          newValues.set(label, { path, count });
         }
         return { paths, newValues };
       }),

@@ -58,21 +58,13 @@ export function readDictionaryFiles(db: EntityManager): Promise<DictionaryFile[]
 /** The indexes of some files, with the dictionaries that they were numbered by. */
 export async function readIndexState(db: EntityManager, files: readonly EventFile[]): Promise<IndexState> {
   const readRevision = (): Promise<number> => currentValue(db, REVISION_COUNTER);
+  const ids = files.map(({ id }) => id);
   for (;;) {
     const revision = await readRevision();
-    const found = new Map(
-      (
-        await findAllIn(
-          db,
-          IndexRow,
-          'fileId',
-          files.map(({ id }) => id),
-          { retiredAt: IsNull(), damagedAt: IsNull() },
-        )
-      ).map((row) => [row.fileId, row]),
-    );
+    const rows = await findAllIn(db, IndexRow, 'fileId', ids, { retiredAt: IsNull(), damagedAt: IsNull() });
     const dictionaryFiles = await readDictionaryFiles(db);
     if ((await readRevision()) !== revision) continue;
+    const found = new Map(rows.map((row) => [row.fileId, row]));
     const byTime = files.toSorted((first, second) => first.firstAt - second.firstAt);
     return {
       revision,

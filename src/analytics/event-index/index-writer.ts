@@ -60,15 +60,8 @@ export class IndexWriter {
           valueCount: merged.reduce((sum, { valueCount }) => sum + valueCount, count),
         };
         const earlier = merged.length === 0 ? '' : ` UNION ALL BY NAME FROM ${scanParquet('$merged')}`;
-        const parameters = { merged: await work.pinned.paths(merged) };
-        stored.push(
-          await this.storeDictionaryFile(
-            work,
-            file,
-            selectAdded(dictionary, dictionaryFiles) + earlier,
-            parameters,
-          ),
-        );
+        const select = selectAdded(dictionary, dictionaryFiles) + earlier;
+        stored.push(await this.store(work, file, select, { merged: await work.pinned.paths(merged) }));
         replaced.push(...merged);
       }
       await commit(async (db) => {
@@ -95,22 +88,19 @@ export class IndexWriter {
           const valueCount = inUse[index] ?? 0;
           if (valueCount === file.valueCount) continue;
           const select = `FROM ${scanParquet('$file')} ANTI JOIN ${scanIntegers('$output', ['number'])} USING (number)`;
-          const kept =
-            valueCount === 0
-              ? []
-              : [
-                  await this.storeDictionaryFile(work, { ...file, valueCount }, select, {
-                    output,
-                    file: await work.pinned.paths([file]),
-                  }),
-                ];
+          const kept: DictionaryFile[] = [];
+          if (valueCount > 0) {
+            const parameters = { output, file: await work.pinned.paths([file]) };
+            kept.push(await this.store(work, { ...file, valueCount }, select, parameters));
+          }
           await commitToIndex(lease, (db) => this.dictionaries.replace(db, [file], kept));
         }
       }
     });
   }
 
-  private async storeDictionaryFile(
+  /** Stores the rows of `select` as a dictionary file, with its hashes beside it. */
+  private async store(
     work: Workspace,
     range: Omit<DictionaryFile, keyof CatalogFile>,
     select: string,

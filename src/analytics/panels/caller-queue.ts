@@ -2,7 +2,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { OVERLOADED } from '#http';
 import { runInTurn } from '#runtime';
 
-/** As many as an engine runs at once, so another user waits for one panel of each who came before. */
+/** As many as DuckDB runs at once. A user then waits for at most this many panels of each user who came earlier. */
 const RUNNING_FOR_EACH = 2;
 const MAX_WAITING_FOR_EACH = 64;
 

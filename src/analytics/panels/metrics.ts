@@ -28,7 +28,7 @@ function money(...measures: [Measure, Measure?]): Metric {
   return { schema: moneyTextSchema, measures: measures as Measure[], value, isMoney: true };
 }
 
-/** A new entry is in every panel that has all the metrics, on every engine, and in their schemas and CSV files. */
+/** A metric that is added here is in every panel that has all the metrics, on every engine, and in their schemas and CSV files. */
 export const METRICS = {
   views: count(eventsOf('view')),
   sessions: count(distinct('session_id')),

@@ -1,5 +1,4 @@
-import { Injectable, type OnApplicationBootstrap, Optional } from '@nestjs/common';
-import type { EntityManager } from 'typeorm';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { assertIntact } from '#catalog';
 import { Clock, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
 import { EngineExitError, isOutOfMemory } from '#duckdb';
@@ -14,9 +13,11 @@ import {
   dayOf,
   eventBounds,
   filesAt,
-  pinVersion,
 } from '../../events/index.js';
-import { type EngineName, type PanelRun, RemoteEngine, tooMuchWork } from '../engines/panel-engine.js';
+import { type EngineName, type PanelRun, tooMuchWork } from '../engines/panel-engine.js';
+import { QUERY_MANIFEST_FOLDER } from '../engines/remote/athena-table.js';
+import { openRemoteEngine } from '../engines/remote/open-remote-engine.js';
+import type { RemoteEngine } from '../engines/remote/remote-engine.js';
 import { type ReadingPlan, SqlEngine } from '../engines/sql/sql-engine.js';
 import { CallerQueue } from './caller-queue.js';
 import { findWidenedFilters, withinCampaigns } from './filters.js';
@@ -50,6 +51,7 @@ export interface DeferredAnswer {
 /** Answers panels: at once where that is quick, and for deferred queries at a catalog version that they pin. */
 @Injectable()
 export class PanelService implements OnApplicationBootstrap {
+  private readonly remoteEngine: RemoteEngine | undefined;
   private readonly cache: PanelCache;
   private readonly callers = new CallerQueue();
 
@@ -60,13 +62,15 @@ export class PanelService implements OnApplicationBootstrap {
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly clock: Clock,
-    @Optional() private readonly remoteEngine?: RemoteEngine,
   ) {
+    if (settings.queryEngineUrl !== undefined)
+      this.remoteEngine = openRemoteEngine(settings.queryEngineUrl, store);
     this.cache = new PanelCache(store);
   }
 
   onApplicationBootstrap(): void {
-    this.orphans.sweep(PANEL_CACHE_FOLDER, () => Promise.resolve([]));
+    for (const folder of [PANEL_CACHE_FOLDER, QUERY_MANIFEST_FOLDER])
+      this.orphans.sweep(folder, () => Promise.resolve([]));
   }
 
   /** Panels that are given both of these read the same events, and resolve a named period alike. */
@@ -117,11 +121,6 @@ export class PanelService implements OnApplicationBootstrap {
         'The analytics process stopped or is too busy. Repeat the request, or defer it.',
       );
     }
-  }
-
-  /** Keeps the files of a version, or of the current one, until the job has ended. It needs a transaction. */
-  pinVersion(db: EntityManager, jobId: string, version?: number): Promise<number> {
-    return pinVersion(db, jobId, version);
   }
 
   /** A costly result is kept for a day, for any worker to reuse while its days have the same files. */

@@ -62,5 +62,5 @@ function withRoute(Base: typeof VersionController, panel: PanelName): typeof Ver
   return PanelsController;
 }
 
-/** Has the route of the events' version, and one for each entry of `PANELS`. */
+/** Has the route of the events' version, and one for each of `PANELS`. */
 export const PanelsController: Type = PANEL_NAMES.reduceRight(withRoute, VersionController);

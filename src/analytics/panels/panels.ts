@@ -2,7 +2,7 @@ import { eventsOf, microsOf } from '../engines/measurement.js';
 import { ALL_METRICS } from './metrics.js';
 import { type Panel, mostViewed, rankedList, timeline, totals } from './panel-kinds.js';
 
-/** Every panel. An entry gives it a route, a place in deferred queries, a CSV file, and an answer on every engine. */
+/** Every panel. Being listed here gives one its route, a place in deferred queries, a CSV file, and an answer on every engine. */
 export const PANELS = {
   summary: totals({
     description: 'All the metrics',

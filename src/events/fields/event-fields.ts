@@ -143,9 +143,9 @@ export const EVENT_FIELDS = {
 } as const satisfies Record<string, EventField>;
 
 type Fields = typeof EVENT_FIELDS;
-export type FieldName = keyof Fields;
+type FieldName = keyof Fields;
 
-/** The names of the fields whose entries match `Trait`. */
+/** The names of the fields whose descriptions match `Trait`. */
 export type FieldNamesWith<Trait> = {
   [Name in FieldName]: Fields[Name] extends Trait ? Name : never;
 }[FieldName];

@@ -4,7 +4,6 @@ export {
   EARLIEST_EVENT_MS,
   EVENT_FIELDS,
   FIELD_LIST,
-  type FieldName,
   type FieldNamesWith,
   SENT_TYPES,
   fieldsWithRole,

@@ -12,7 +12,7 @@ import type { Label } from '../../event-index/layout.js';
 import { ScannerPools } from '../../event-index/scanners.js';
 import { Workspace } from '../../event-index/workspace.js';
 import type { Measurement, Ranking } from '../measurement.js';
-import { PanelEngine, type PanelRun, tooMuchWork } from '../panel-engine.js';
+import { type PanelEngine, type PanelRun, tooMuchWork } from '../panel-engine.js';
 import { FileSource } from './file-source.js';
 import { labelsFor } from './index-coverage.js';
 import { IndexSource } from './index-source.js';
@@ -33,7 +33,7 @@ export interface ReadingPlan {
 
 /** The embedded engine. It reads the event index where that can answer and is quicker, and otherwise the event files. */
 @Injectable()
-export class SqlEngine extends PanelEngine {
+export class SqlEngine implements PanelEngine {
   readonly name = 'duckdb';
   private readonly answered: Counter;
 
@@ -48,7 +48,6 @@ export class SqlEngine extends PanelEngine {
     private readonly log: Log,
     metrics: Metrics,
   ) {
-    super();
     this.answered = metrics.counter('panels_total', 'Panels that DuckDB answered, by what it read.', [
       'source',
     ]);

@@ -1,6 +1,6 @@
 import { getPriority, setPriority } from 'node:os';
 
-/** As DuckDB's queries: the feed and spend get the processor first. */
+/** The same low priority as DuckDB's queries, so that the feed and spend get the processor first. */
 const NICENESS = 10;
 
 setPriority(Math.max(getPriority(), NICENESS));

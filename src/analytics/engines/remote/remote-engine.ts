@@ -1,20 +1,23 @@
-import { countEvents } from '../../../events/index.js';
+import { type EventFile, countEvents } from '../../../events/index.js';
 import { rangeOf } from '../../panels/buckets.js';
 import type { Measurement, Ranking } from '../measurement.js';
 import { breakdownId, isWithin, orderOf, selectEvents, selectTotals } from '../measurement-sql.js';
-import { type EngineName, type PanelRun, RemoteEngine } from '../panel-engine.js';
+import type { EngineName, PanelEngine, PanelRun } from '../panel-engine.js';
 import type { EventTable } from './event-table.js';
 import type { Row, SqlClient } from './sql-client.js';
 import { TrinoDialect } from './trino-dialect.js';
 
 /** Measures with one statement on Trino or Athena, over the event files themselves. */
-export class TrinoSqlEngine extends RemoteEngine {
+export class RemoteEngine implements PanelEngine {
   constructor(
     readonly name: EngineName,
     private readonly client: SqlClient,
     private readonly table: EventTable,
-  ) {
-    super();
+  ) {}
+
+  /** It opens the stored files itself, so it cannot read one that an upgrade has yet to bring to the current format. */
+  canRead(files: readonly EventFile[]): boolean {
+    return files.every(({ checksum }) => checksum !== null);
   }
 
   async measure({ measurement, buckets, files, signal, onProgress }: PanelRun): Promise<Ranking[]> {
