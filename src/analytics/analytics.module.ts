@@ -5,11 +5,10 @@ import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
 import { EventsModule } from '../events/index.js';
 import { PrivacyModule } from '../privacy/index.js';
-import { RemoteEngineModule } from './engines/remote/remote-engine.module.js';
 import { SqlEngine } from './engines/sql/sql-engine.js';
 import { DictionaryCatalog, IndexCatalog } from './event-index/index-catalogs.js';
 import { IndexReader } from './event-index/index-reader.js';
-import { IndexRow, DictionaryFileRow } from './event-index/index-rows.js';
+import { DictionaryFileRow, IndexRow } from './event-index/index-rows.js';
 import { IndexWriter } from './event-index/index-writer.js';
 import { Indexer } from './event-index/indexer.js';
 import { ScannerPools } from './event-index/scanners.js';
@@ -19,16 +18,8 @@ import { PanelsController } from './panels/panels.controller.js';
 export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, DictionaryFileRow] };
 
 @Module({
-  // Importing the events has their part of an erasure run before the index's.
-  imports: [
-    CatalogModule,
-    DuckDbModule,
-    EventsModule,
-    PrivacyModule,
-    RemoteEngineModule,
-    RuntimeModule,
-    StorageModule,
-  ],
+  // Importing EventsModule also makes an erasure clear the event files before it prunes the index.
+  imports: [CatalogModule, DuckDbModule, EventsModule, PrivacyModule, RuntimeModule, StorageModule],
   controllers: [PanelsController],
   providers: [
     PanelService,
