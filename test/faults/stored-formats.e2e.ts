@@ -279,9 +279,10 @@ describe('upgrades of old data', () => {
     };
     for (const { domains } of await Promise.all(readers.map((reader) => reader.panel('filters', { period }))))
       expect(domains).toEqual({ 'shop.example': 3 });
-    expect(await stack.files(file.storageKey.split('.')[0])).toEqual(
-      [file.storageKey, (await rowOf(file)).storageKey].sort(),
+    expect(new Set(await stack.files(file.storageKey.split('.')[0]))).toEqual(
+      new Set([file.storageKey, (await rowOf(file)).storageKey]),
     );
+    expect((await rowOf(file)).storageKey).not.toBe(file.storageKey);
     await Promise.all(readers.map((reader) => reader.stop()));
     api = await stack.serve();
   });
