@@ -45,7 +45,9 @@ class Server extends Api {
     this.#name = name;
   }
 
+  /** Kills the process that is running on this data folder, if there is one. */
   async start({ role = 'all', env = {}, holding = [] } = {}) {
+    await this.kill();
     writeFileSync(this.#heldCallsFile, '');
     for (const pattern of holding) this.holdCalls(pattern);
     this.child = this.#deployment.launch(['serve', '--role', role], {

@@ -61,10 +61,7 @@ test('answers are right before and during the upgrades, which survive a kill and
 }, 300_000);
 
 describe('afterwards', () => {
-  beforeAll(async () => {
-    await main.kill();
-    await main.start();
-  });
+  beforeAll(() => main.start());
 
   checkAreasOf('0.1.0', deployment);
 });

@@ -1,6 +1,5 @@
 // Shared and pinned queries, and the event index.
 import { Api } from '../../../support/api.ts';
-import { untilIndexed } from '../../../support/event-index.ts';
 import { until } from '../../../support/eventually.ts';
 import { times } from '../../../support/random.ts';
 import { PANELS } from '../0.1.0/events.ts';
@@ -17,6 +16,8 @@ const VIEWS = times(40, (number) => ({
   category: ['food', 'toys'][number % 2],
   campaignId: 'browsed',
 }));
+const UNINDEXED =
+  'SELECT id FROM event_files WHERE retiredIn IS NULL AND id NOT IN (SELECT fileId FROM event_indexes)';
 const before = { panels: {} };
 const queries = {};
 const keys = {};
@@ -45,10 +46,12 @@ export async function fill({ main }) {
 
 export async function interrupt(deployment) {
   const { main } = deployment;
-  await untilIndexed(
-    (statement) => deployment.sql(statement),
-    (ms) => deployment.advanceClock(ms),
-  );
+  // 0.2.0 indexes a file a minute after a worker first saw it.
+  const isIndexed = async () => {
+    await deployment.advanceClock(5000);
+    return (await deployment.sql(UNINDEXED)).length === 0;
+  };
+  await until(isIndexed, Boolean, 90_000);
   before.version = await main.read('/v1/analytics/version');
   await sendViews(main, [{ ...VIEWS[0], id: 'later' }], 41);
   for (const panel of PANELS) before.panels[panel] = await main.panel(panel, PARAMS);
