@@ -7,7 +7,8 @@ import { type Lease, LeaseLostError } from '#runtime';
 import { ROWS_PER_STATEMENT, findAllIn } from '#sql';
 import type { StoredFile } from '#storage';
 import { type CatalogFile, type CatalogRow, CommitConflictError } from './catalog-row.js';
-import { Catalogs } from './catalogs.js';
+import { Catalogs, type RegisteredCatalog } from './catalogs.js';
+import { assertNotSwept, lockFolder, recordSwept } from './swept-files.js';
 
 const COUNT_DAMAGED_MS = 5000;
 
@@ -17,7 +18,9 @@ const COUNT_DAMAGED_MS = 5000;
  * the table and the folder, and is a provider of the module that owns them.
  */
 @Injectable()
-export abstract class Catalog<Row extends CatalogRow> implements OnModuleInit, OnApplicationBootstrap {
+export abstract class Catalog<Row extends CatalogRow>
+  implements RegisteredCatalog, OnModuleInit, OnApplicationBootstrap
+{
   abstract readonly entity: ObjectType<Row>;
   /** All of the catalog's files are below this folder, and no others. */
   abstract readonly folder: string;
@@ -41,7 +44,16 @@ export abstract class Catalog<Row extends CatalogRow> implements OnModuleInit, O
     tasks.onWorkers({ name: `count-damaged-${this.folder}`, intervalMs: COUNT_DAMAGED_MS }, async () =>
       damaged.set({ folder: this.folder }, (await sql.run((db) => this.findDamaged(db))).length),
     );
-    orphans.sweep(this.folder, (db, keys) => this.listedKeys(db, keys));
+    orphans.sweep(this.folder, async (db, keys) => {
+      await lockFolder(db, this.folder);
+      const listed = await this.listedKeys(db, keys);
+      await recordSwept(
+        db,
+        keys.filter((key) => !listed.includes(key)),
+        this.catalogs.clock.now(),
+      );
+      return listed;
+    });
   }
 
   /** Stores a local file, which is used up. It counts for nothing until `add` lists it. */
@@ -53,6 +65,11 @@ export abstract class Catalog<Row extends CatalogRow> implements OnModuleInit, O
   }
 
   async add(db: EntityManager, files: readonly Row[]): Promise<void> {
+    await assertNotSwept(
+      db,
+      this.folder,
+      files.flatMap((file) => this.keysOf(file)),
+    );
     for (const some of chunk(files, ROWS_PER_STATEMENT)) await db.insert<CatalogRow>(this.entity, some);
   }
 

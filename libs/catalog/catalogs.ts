@@ -1,13 +1,12 @@
 import { Injectable, Module } from '@nestjs/common';
 import pLimit from 'p-limit';
 import type { Gauge } from 'prom-client';
-import { IsNull } from 'typeorm';
+import { type EntityManager, IsNull, type ObjectType } from 'typeorm';
 import { Clock } from '#core';
 import { Log, Metrics, RuntimeModule, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { ChecksumError, FileCache, FileStore, OrphanSweeper, StorageModule, isMissingFile } from '#storage';
 import { type CatalogFile, type CatalogRow, DamagedFileError, assertIntact } from './catalog-row.js';
-import type { Catalog } from './catalog.js';
 
 const OPENED_AT_ONCE = 8;
 
@@ -17,8 +16,17 @@ export interface PinnedFiles extends Disposable {
   paths(files: readonly CatalogFile[]): Promise<string[]>;
 }
 
+/** What can be done with any catalog, whatever its files hold. */
+export interface RegisteredCatalog {
+  readonly entity: ObjectType<CatalogRow>;
+  readonly folder: string;
+  findDamaged(db: EntityManager): Promise<CatalogFile[]>;
+  abandon(db: EntityManager, file: CatalogFile): Promise<void>;
+  discard(files: readonly CatalogFile[]): Promise<void>;
+}
+
 /** Brings a file of an earlier release to the current format, and answers its row as it is then. */
-export type FileUpgrade = (file: CatalogFile, catalog: Catalog<CatalogRow>) => Promise<CatalogFile>;
+export type FileUpgrade = (file: CatalogFile, catalog: RegisteredCatalog) => Promise<CatalogFile>;
 
 /** Opens the files of every catalog, and gives the catalogs the services that they share. */
 @Injectable()
@@ -26,7 +34,7 @@ export class Catalogs {
   readonly damaged: Gauge;
   /** Set by the upgrade jobs. Through it, no reader ever meets an earlier format. */
   upgrade: FileUpgrade = (file) => Promise.resolve(file);
-  private readonly registered: Catalog<CatalogRow>[] = [];
+  private readonly registered: RegisteredCatalog[] = [];
 
   constructor(
     readonly cache: FileCache,
@@ -43,11 +51,11 @@ export class Catalogs {
     ]);
   }
 
-  get all(): readonly Catalog<CatalogRow>[] {
+  get all(): readonly RegisteredCatalog[] {
     return this.registered;
   }
 
-  register(catalog: Catalog<CatalogRow>): void {
+  register(catalog: RegisteredCatalog): void {
     this.registered.push(catalog);
   }
 
@@ -107,7 +115,7 @@ export class Catalogs {
     return found;
   }
 
-  catalogOf({ key }: Pick<CatalogFile, 'key'>): Catalog<CatalogRow> {
+  catalogOf({ key }: Pick<CatalogFile, 'key'>): RegisteredCatalog {
     const catalog = this.registered.find(({ folder }) => key.startsWith(`${folder}/`));
     if (catalog === undefined) throw new Error(`No catalog has the folder of ${key}.`);
     return catalog;

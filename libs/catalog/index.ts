@@ -7,5 +7,6 @@ export {
   assertIntact,
 } from './catalog-row.js';
 export { Catalog } from './catalog.js';
-export { CatalogModule, Catalogs, type PinnedFiles } from './catalogs.js';
+export { CatalogModule, Catalogs, type PinnedFiles, type RegisteredCatalog } from './catalogs.js';
 export { FAN_IN, tierOf } from './merge-tiers.js';
+export { SweptFileRow, assertNotSwept } from './swept-files.js';

@@ -28,7 +28,7 @@ export class OrphanSweeper {
       }
       if (old.length > 0) await this.assertOwnStorage();
       for (const keys of chunk(old, ROWS_PER_STATEMENT)) {
-        const kept = new Set(await this.sql.run((db) => inUse(db, keys)));
+        const kept = new Set(await this.sql.transaction((db) => inUse(db, keys)));
         await this.files.delete(keys.filter((key) => !kept.has(key)));
       }
     });

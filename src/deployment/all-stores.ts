@@ -1,3 +1,4 @@
+import { SweptFileRow } from '#catalog';
 import { JOB_STORES } from '#jobs';
 import { CounterRow, DeploymentRow, LeaseRow } from '#sql';
 import type { ModuleStores } from '#storage';
@@ -16,7 +17,7 @@ import { REPORT_STORES } from '../reports/index.js';
 import { SERVING_STORES } from '../serving/index.js';
 
 export const ALL_STORES: readonly ModuleStores[] = [
-  { entities: [CounterRow, DeploymentRow, LeaseRow] },
+  { entities: [CounterRow, DeploymentRow, LeaseRow, SweptFileRow] },
   JOB_STORES,
   ACCESS_STORES,
   AUDIT_STORES,

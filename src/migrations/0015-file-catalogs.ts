@@ -100,4 +100,5 @@ export const FILE_CATALOGS: readonly Migration[] = [
     lastNumber: integer,
     valueCount: integer,
   }),
+  createTable(1798761715024, 'swept_files', { storageKey: primary(text(191)), sweptAt: integer }),
 ];

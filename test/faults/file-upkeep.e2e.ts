@@ -68,6 +68,31 @@ test('small files are merged, the manifest follows, and what is retired or orpha
   expect([await viewsOn(date), await viewsOn('2025-02-02')]).toEqual([8, 50]);
 });
 
+test('a sweep whose clock runs ahead takes a file that is about to be listed, and no event is lost', async () => {
+  const date = '2025-07-01';
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  let isStored = false;
+  stack.proxies.s3.rule = async ({ operation, forward }) => {
+    if (isStored || !/^PUT .*events/.test(operation)) return undefined;
+    const reply = await forward();
+    isStored = true;
+    await released;
+    return reply;
+  };
+  await api.send(views(date, 0, 7));
+  await until(() => isStored);
+  await stack.setClock(stack.now() + 25 * 3_600_000);
+  const sweeper = await stack.serve({ role: 'worker' });
+  await until(
+    () => stack.files(`events/day=${date}`),
+    (keys) => keys.length === 0,
+  );
+  release();
+  await stack.drained('events');
+  expect(await viewsOn(date)).toBe(7);
+  await sweeper.stop();
+});
+
 test('with a retention, older days go', async () => {
   const [expired, kept] = ['2024-01-01', '2024-01-02'];
   const manifests = () => stack.files('manifests/day=2024');

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { IsNull } from 'typeorm';
-import { type Catalog, type CatalogRow, Catalogs, DamagedFileError } from '#catalog';
+import { type RegisteredCatalog, Catalogs, DamagedFileError } from '#catalog';
 import { chunk } from '#core';
 import type { Job } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql, findAllIn } from '#sql';
@@ -40,7 +40,7 @@ export class CatalogFilesUpgrade implements Upgrade {
     return !isDue;
   }
 
-  private async upgradeFiles({ entity }: Catalog<CatalogRow>, job: UpgradeJob): Promise<void> {
+  private async upgradeFiles({ entity }: RegisteredCatalog, job: UpgradeJob): Promise<void> {
     const total = await this.sql.run((db) => db.countBy(entity, AWAITING_UPGRADE));
     for (let done = 0; ;) {
       const page = await this.sql.run((db) =>

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { IsNull } from 'typeorm';
-import { type Catalog, type CatalogFile, type CatalogRow, Catalogs } from '#catalog';
+import { type RegisteredCatalog, type CatalogFile, Catalogs, assertNotSwept } from '#catalog';
 import { DuckDb, type Session } from '#duckdb';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
@@ -36,7 +36,7 @@ export class FileUpgrader {
   }
 
   /** A dashboard's panels all ask for the same files at once, and share the work. */
-  private upgradeOnce(file: CatalogFile, catalog: Catalog<CatalogRow>): Promise<CatalogFile> {
+  private upgradeOnce(file: CatalogFile, catalog: RegisteredCatalog): Promise<CatalogFile> {
     const upgrading =
       this.underWay.get(file.key) ??
       this.upgrade(file, catalog).finally(() => this.underWay.delete(file.key));
@@ -44,7 +44,7 @@ export class FileUpgrader {
     return upgrading;
   }
 
-  private async upgrade(file: CatalogFile, catalog: Catalog<CatalogRow>): Promise<CatalogFile> {
+  private async upgrade(file: CatalogFile, catalog: RegisteredCatalog): Promise<CatalogFile> {
     const findUpgraded = async (): Promise<CatalogFile | undefined> => {
       const row = await this.sql.run((db) => db.findOneBy(catalog.entity, { id: file.id }));
       return row?.checksum ? row : undefined;
@@ -59,7 +59,7 @@ export class FileUpgrader {
     throw failure ?? new ChecksumError(file.key);
   }
 
-  private async record(file: CatalogFile, catalog: Catalog<CatalogRow>): Promise<void> {
+  private async record(file: CatalogFile, catalog: RegisteredCatalog): Promise<void> {
     using copies = this.cache.pin();
     const path = await copies.path(file);
     const isEvents = catalog.folder === this.events.folder;
@@ -70,6 +70,7 @@ export class FileUpgrader {
     );
     const isRewritten = stored.key !== file.key;
     const isFirst = await this.sql.transaction(async (db) => {
+      await assertNotSwept(db, catalog.folder, [stored.key]);
       const { affected } = await db.update(catalog.entity, { id: file.id, checksum: IsNull() }, stored);
       if (affected === 1 && isRewritten) await this.consumers.offerAgain(db, 'manifests', [file.id]);
       return affected === 1;
