@@ -63,7 +63,7 @@ else
   prepare_mysql
 fi
 
-port=$(node -e "const s = require('net').createServer().listen(0, '127.0.0.1', () => { process.stdout.write(String(s.address().port)); s.close(); })")
+port=$(node "$repository/scripts/free-ports.js" 1)
 password=$(openssl rand -hex 12)
 url="mysql://endcap:$password@127.0.0.1:$port"
 cat >"$folder/init.sql" <<SQL

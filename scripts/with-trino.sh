@@ -25,14 +25,7 @@ stop() {
 }
 trap stop EXIT
 
-# Below the range that the system hands out, so that nothing takes the worker's port while it restarts.
-read -r port tls_port worker_port s3_port < <(node --input-type=module -e "
-  import { once } from 'node:events';
-  import { createServer } from 'node:net';
-  const ports = [];
-  for (let port = 20000 + (process.pid % 3000) * 4; ports.length < 4; port++)
-    await once(createServer().listen(port, '127.0.0.1').unref(), 'listening').then(() => ports.push(port), () => {});
-  console.log(ports.join(' '));")
+read -r port tls_port worker_port s3_port < <(node "$(dirname "$0")/free-ports.js" 4)
 
 password='p@ss/word:ü'
 s3_key=$(openssl rand -hex 20)
