@@ -1,3 +1,4 @@
+// Database: mysql
 import { hash } from 'node:crypto';
 import {
   cpSync,

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { useBudgetFleet } from '../support/budget-fleet.ts';
 import { eventually, until } from '../support/eventually.ts';
 import { Random, times } from '../support/random.ts';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { useBudgetFleet } from '../support/budget-fleet.ts';
 import { until } from '../support/eventually.ts';
 import { agreeOn } from '../support/money.ts';

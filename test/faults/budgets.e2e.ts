@@ -1,3 +1,4 @@
+// Database: sqlite
 import { execFileSync } from 'node:child_process';
 import { eventually, until } from '../support/eventually.ts';
 import { agreeOn, lookUp } from '../support/money.ts';

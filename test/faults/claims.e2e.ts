@@ -1,3 +1,4 @@
+// Database: sqlite
 import { eventually, until } from '../support/eventually.ts';
 import { Random, times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { ApiError, JobError, createClient } from '../../libs/client/index.js';
 import { eventually } from '../support/eventually.ts';
 import { FaultyProxy } from '../support/proxies.ts';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Api } from '../support/api.ts';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { DuckDb } from '../../dist/libs/duckdb/duckdb.js';
 import { Engine } from '../../dist/libs/duckdb/engine.js';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { views, viewsIn } from '../support/events.ts';
 import { eventually, until } from '../support/eventually.ts';
 import { Random, times } from '../support/random.ts';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { DiskBoundEngine } from '../../dist/libs/duckdb/disk-bound-engine.js';

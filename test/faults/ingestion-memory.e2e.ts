@@ -1,3 +1,4 @@
+// Database: sqlite
 import { viewsIn } from '../support/events.ts';
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';

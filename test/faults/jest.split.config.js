@@ -17,7 +17,7 @@ export default {
     ...perProject,
     rootDir,
     displayName: database,
-    testMatch: names.map((name) => `<rootDir>/test/faults/${name}`),
+    testMatch: names.map((name) => join('<rootDir>/test/faults', name)),
     setupFiles: database === 'sqlite' ? ['<rootDir>/test/faults/without-mysql.js'] : [],
   })),
 };

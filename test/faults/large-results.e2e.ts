@@ -1,3 +1,4 @@
+// Database: sqlite
 import { memoryMb } from '../bench/harness.ts';
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';

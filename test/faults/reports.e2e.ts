@@ -133,7 +133,7 @@ test('a healthy query that lasts three visibility timeouts runs once, beside ano
     ));
   const gate = holdAtPanel(0);
   const query = await api.submit('summary');
-  // Every two seconds, for a timeout of six.
+  // There are three heartbeats in each timeout.
   await until(() => heartbeats >= 9);
   gate.open();
   expect([(await api.finished(query)).status, gate.stored, Number((await jobOf(query)).runs)]).toEqual([

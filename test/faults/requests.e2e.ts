@@ -1,3 +1,4 @@
+// Database: sqlite
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { until } from '../support/eventually.ts';

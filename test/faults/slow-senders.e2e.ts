@@ -1,3 +1,4 @@
+// Database: sqlite
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { until } from '../support/eventually.ts';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { createServer } from 'node:net';
