@@ -1,3 +1,4 @@
+// Database: sqlite
 import { DATES, analyticsScenario } from '../support/analytics-scenario.ts';
 import { indexAll } from '../support/event-index.ts';
 import { until } from '../support/eventually.ts';

@@ -1,3 +1,4 @@
+// Database: sqlite
 // What AWS does and the stand-ins do not, played by proxies and servers on loopback.
 import { once } from 'node:events';
 import { createServer as createHttpServer } from 'node:http';

@@ -1,3 +1,4 @@
+// Database: sqlite
 import { readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { indexAll } from '../support/event-index.ts';

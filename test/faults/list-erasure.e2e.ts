@@ -1,3 +1,4 @@
+// Database: sqlite
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../support/eventually.ts';
