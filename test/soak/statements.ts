@@ -8,7 +8,7 @@ const DAY_MS = 86_400_000;
 const dateOf = (instantMs) => new Date(instantMs).toISOString().slice(0, 10);
 
 /**
- * An invoicing job, whose own clock is right, asks for yesterday's statement and keeps the first answer that is final.
+ * An invoicing job, whose own clock is right, asks for the latest days' statements and keeps the first answer that is final.
  * Beside it, spends of 1 go to a campaign that is idle in between, since a busy one is never taken for finished.
  */
 export async function statements(traffic, stack) {
@@ -17,7 +17,9 @@ export async function statements(traffic, stack) {
   const finals = new Map();
   /** For each spend, the latest day on which it can have been accepted. */
   const latestDays = [];
-  const yesterday = () => dateOf(stack.now() - traffic.clockErrorMs - DAY_MS);
+  const daysAgo = (days) => dateOf(stack.now() - traffic.clockErrorMs - days * DAY_MS);
+  // A statement of all campaigns waits for the last time zone, in which yesterday may still go on.
+  const queries = () => [`to=${daysAgo(2)}`, `to=${daysAgo(1)}&campaignId=invoiced`];
 
   const spend = async (round) => {
     const [instance, item] = [random.pick(apis), { id: `i${round}`, campaignId: 'invoiced', amount: '1' }];
@@ -34,7 +36,7 @@ export async function statements(traffic, stack) {
   };
 
   const invoice = async () => {
-    for (const query of [`to=${yesterday()}`, `to=${yesterday()}&campaignId=invoiced`]) {
+    for (const query of queries()) {
       const statement = await traffic.ask((api) => api.get(`/v1/statement?${query}`));
       if (statement.final && !finals.has(query)) finals.set(query, statement);
     }
@@ -43,8 +45,12 @@ export async function statements(traffic, stack) {
 
   const check = async (api) => {
     const duringFaults = finals.size;
-    await stack.setClock(stack.now() + 5 * DAY_MS);
-    await until(() => invoice().then(() => finals.has(`to=${yesterday()}`)), Boolean, MAX_WAIT_MS);
+    await stack.setClock(stack.now() + 6 * DAY_MS);
+    await until(
+      () => invoice().then(() => queries().every((query) => finals.has(query))),
+      Boolean,
+      MAX_WAIT_MS,
+    );
     for (const [query, statement] of finals) {
       assert.deepEqual(
         await api.read(`/v1/statement?${query}`),
