@@ -79,14 +79,16 @@ test('writes that land after the erasure are deleted although their writers are 
     ({ length }) => length === 2,
   );
   await drained();
-  expect([...held.keys()].sort()).toEqual([
-    'BatchWriteItem activity',
-    'BatchWriteItem targeting',
-    'PutItem claims',
-    'PutItem counted-users',
-    'UpdateItem stock',
-    'UpdateItem targeting',
-  ]);
+  expect(new Set(held.keys())).toEqual(
+    new Set([
+      'BatchWriteItem activity',
+      'BatchWriteItem targeting',
+      'PutItem claims',
+      'PutItem counted-users',
+      'UpdateItem stock',
+      'UpdateItem targeting',
+    ]),
+  );
   const file = (await placesHolding(stack, userId))
     .find((place) => place.startsWith('file:events/'))
     .slice(5);
