@@ -44,16 +44,7 @@ export abstract class Catalog<Row extends CatalogRow>
     tasks.onWorkers({ name: `count-damaged-${this.folder}`, intervalMs: COUNT_DAMAGED_MS }, async () =>
       damaged.set({ folder: this.folder }, (await sql.run((db) => this.findDamaged(db))).length),
     );
-    orphans.sweep(this.folder, async (db, keys) => {
-      await lockFolder(db, this.folder);
-      const listed = await this.listedKeys(db, keys);
-      await recordSwept(
-        db,
-        keys.filter((key) => !listed.includes(key)),
-        this.catalogs.clock.now(),
-      );
-      return listed;
-    });
+    orphans.sweep(this.folder, (db, keys) => this.giveUpUnlisted(db, keys));
   }
 
   /** Stores a local file, which is used up. It counts for nothing until `add` lists it. */
@@ -143,6 +134,24 @@ export abstract class Catalog<Row extends CatalogRow>
     ))
       for (const key of await this.catalogs.sql.run((db) => this.listedKeys(db, some))) listed.add(key);
     return stored.filter(({ key }) => !listed.has(key));
+  }
+
+  /** Deletes an unlisted file, unless it has been listed since. A commit that would list it later fails. */
+  async deleteUnlisted(key: string): Promise<void> {
+    const listed = await this.catalogs.sql.transaction((db) => this.giveUpUnlisted(db, [key]));
+    if (!listed.includes(key)) await this.catalogs.files.delete([key]);
+  }
+
+  /** Answers the keys that are listed, and bars the others from ever being so. */
+  private async giveUpUnlisted(db: EntityManager, keys: readonly string[]): Promise<string[]> {
+    await lockFolder(db, this.folder);
+    const listed = await this.listedKeys(db, keys);
+    await recordSwept(
+      db,
+      keys.filter((key) => !listed.includes(key)),
+      this.catalogs.clock.now(),
+    );
+    return listed;
   }
 
   private async listedKeys(db: EntityManager, keys: readonly string[]): Promise<string[]> {

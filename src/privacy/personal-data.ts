@@ -29,8 +29,7 @@ export interface PersonalDataStore {
   erase(erasure: Erasure): Promise<ErasureOutcome>;
   /**
    * For a store whose writes no SQL transaction guards, so that one from before the erasure can land after it.
-   * It is called several times in
-   * the minutes after the erasure has ended, and must leave what is new since then.
+   * It is called several times in the minutes after the erasure has ended, and must leave what is new since then.
    */
   eraseLateWrites?(users: ErasedUsers): Promise<void>;
   /** For a store that is fed by a queue. Answers whether all that was accepted before the call arrived in time. */

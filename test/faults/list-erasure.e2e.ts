@@ -1,5 +1,5 @@
 // Database: sqlite
-import { statSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
@@ -112,3 +112,20 @@ test('beside imports and a copy, and through a kill, the users go and everyone e
   const { Items } = await stack.dynamo.scan({ TableName: stack.name('targeting') });
   expect(Items.filter(({ c }) => c.S === 'twin#1')).toHaveLength(3000);
 }, 300_000);
+
+test("a list's file that lands after the erasure loses the user again, and a later import keeps them", async () => {
+  const user = 'late-line';
+  for (const id of ['overwritten', 'rejoined']) await service.campaign(id, { targeted: true });
+  const imported = await service.importList('overwritten', ['a1', user]);
+  const path = join(stack.filesFolder, (await stack.files(`audiences/${imported.id}/`))[0]);
+  const before = readFileSync(path);
+  await erased(await startErasure(user));
+  await service.importList('rejoined', [user]);
+
+  writeFileSync(path, before);
+  await until(
+    () => service.members('overwritten'),
+    (members) => !members.includes(user),
+  );
+  expect([await service.members('overwritten'), await service.members('rejoined')]).toEqual([['a1'], [user]]);
+});

@@ -291,10 +291,13 @@ describe('upgrades of old data', () => {
     const period = { from: '2025-06-01', to: '2025-06-01' };
     let whole;
     const file = await storeOldFile(period.from, (bytes) => (whole = bytes).subarray(0, -20));
+    api = await stack.serve();
+    // Its footer is whole, and the column of ids is not.
+    const garbled = await storeOldFile('2025-07-01', (bytes) => Buffer.from(bytes).fill(255, 4, 30));
     await stack.sql("INSERT INTO pending_upgrades (name) VALUES ('catalog-files')");
     api = await stack.serve();
     await api.child.waitFor(/"upgrade":"catalog-files".*has ended/);
-    expect(await rowOf(file)).toMatchObject({ checksum: null });
+    expect([await rowOf(file), await rowOf(garbled)]).toMatchObject([{ checksum: null }, { checksum: null }]);
     await api.post('/v1/analytics/summary', { period }).expect(500, /damaged_file/);
 
     await stack.s3.putObject({ Bucket: 'endcap', Key: `data/${file.storageKey}`, Body: whole });

@@ -1,9 +1,9 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { BulkWriter, Dynamo, type Item, deletionOf, readPartitions } from '#aws';
-import { chunk } from '#core';
+import { HOUR_MS, chunk } from '#core';
 import { unfinishedJobsOfKind } from '#jobs';
-import { ROWS_PER_STATEMENT, Sql } from '#sql';
+import { ROWS_PER_STATEMENT, Sql, findAllIn } from '#sql';
 import { FileStore } from '#storage';
 import { type AnyImportInput, isCopy } from '../../imports/index.js';
 import {
@@ -13,11 +13,12 @@ import {
   type PersonalDataStore,
   PersonalDataRegistry,
 } from '../../privacy/index.js';
-import { AUDIENCE_FOLDER } from './audience-files.js';
+import { AUDIENCE_FOLDER, importIdOf } from './audience-files.js';
 import { AUDIENCE_IMPORTS } from './audience-import.js';
+import { AudienceVersionRow } from './audience-rows.js';
 import { filesBeingSwept, filesInUse } from './files-in-use.js';
 import { searchLayer } from './layer-reader.js';
-import type { Layer } from './layers.js';
+import { type Layer, layersOf } from './layers.js';
 import { blankLines } from './line-blanking.js';
 import { ListFiles, isDamagedFile } from './list-files.js';
 import { StoredMemberships } from './stored-memberships.js';
@@ -81,7 +82,9 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
 
   /** A committed version's row is from before the erasure if the list's files no longer have its line. */
   async eraseLateWrites(users: ErasedUsers): Promise<void> {
-    for (const [listKey, rows] of await this.readRows(users)) {
+    const rowsByList = await this.readRows(users);
+    await this.blankRestoredLines(users, rowsByList);
+    for (const [listKey, rows] of rowsByList) {
       const { version: committed } = await this.sql.run((db) => readList(db, listKey));
       const lines = new Set<string>();
       for (const layer of await this.versions.allLayers(listKey))
@@ -93,6 +96,44 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
       await this.writer.write(TARGETING_TABLE.name, deletions, users.signal);
     }
     await this.deleteUnusedFiles();
+  }
+
+  /**
+   * An earlier erasure, or an upgrade, replaces a file in place. If its upload lands late, it puts back the lines that
+   * this erasure has blanked. Such a line is in a version from before the erasure's end, and has no targeting row.
+   */
+  private async blankRestoredLines(
+    users: ErasedUsers,
+    rowsByList: ReadonlyMap<string, Item[]>,
+  ): Promise<void> {
+    for (const version of await this.versionsWithNewestFiles()) {
+      const { listKey } = version;
+      const rows = new Set(rowsByList.get(listKey)?.map((row) => `${versionOfRow(row)}#${row.u?.S}`));
+      for (const layer of layersOf(version)) {
+        const restored = new Set<string>();
+        for (const line of await searchLayer(this.files, layer, users.userIds)) {
+          const [number, { userId }] = [layer.version ?? line.version, line];
+          const lastErased = await this.versions.versionAt(listKey, users.erasedUntil.get(userId) ?? 0);
+          if (number <= (lastErased ?? 0) && !rows.has(`${number}#${userId}`)) restored.add(userId);
+        }
+        if (restored.size > 0) await blankLines(this.files, layer, restored, users.signal);
+      }
+    }
+  }
+
+  /** Judged by the storage's own clock, so that the workers' need not agree with it. */
+  private async versionsWithNewestFiles(): Promise<AudienceVersionRow[]> {
+    const stored = await Array.fromAsync(this.store.list(`${AUDIENCE_FOLDER}/`));
+    const newestAt = stored.reduce((newest, { modifiedAt }) => Math.max(newest, modifiedAt), 0);
+    const recent = stored.filter(({ modifiedAt }) => modifiedAt > newestAt - HOUR_MS);
+    return this.sql.run((db) =>
+      findAllIn(
+        db,
+        AudienceVersionRow,
+        'importId',
+        recent.map(({ key }) => importIdOf(key)),
+      ),
+    );
   }
 
   /** The users' rows in the targeting table, by the key of their list. */

@@ -5,7 +5,7 @@ import { Clock } from '#core';
 import { DuckDb, type Session } from '#duckdb';
 import { pause } from '#runtime';
 import { Sql } from '#sql';
-import { FileCache, FileStore } from '#storage';
+import { FileCache } from '#storage';
 import {
   type ErasedUsers,
   type Erasure,
@@ -40,7 +40,6 @@ export class EventEraser implements OnModuleInit {
     private readonly catalogs: Catalogs,
     private readonly duckDb: DuckDb,
     private readonly cache: FileCache,
-    private readonly files: FileStore,
     private readonly sql: Sql,
     private readonly clock: Clock,
   ) {}
@@ -131,7 +130,7 @@ export class EventEraser implements OnModuleInit {
       .filter((key) => key.endsWith('.parquet'));
   }
 
-  /** Deletes those of the unlisted files that hold erased events. The commit of any such file would be refused. */
+  /** Deletes those of the unlisted files that hold erased events. */
   private async deleteHolding(session: Session, keys: readonly string[]): Promise<void> {
     for (const key of keys) {
       using copies = this.cache.pin();
@@ -140,7 +139,7 @@ export class EventEraser implements OnModuleInit {
           `SELECT 1 FROM ${scanEvents('$path')} SEMI JOIN erased_subjects ON ${isErased('at_ms')} WHERE at_ms <= $now LIMIT 1`,
           { path: await copies.path({ key, checksum: null }), now: this.clock.now() },
         );
-        if (found !== undefined) await this.files.delete([key]);
+        if (found !== undefined) await this.catalog.deleteUnlisted(key);
       } catch (error) {
         // Its writer may have deleted it meanwhile.
         if ((await this.unlistedKeys()).includes(key)) throw error;

@@ -102,8 +102,10 @@ async function hasRows(
   condition: string,
 ): Promise<boolean> {
   try {
-    const select = `SELECT 1 FROM ${scanParquet('$path')} WHERE ${condition} LIMIT 1`;
-    return (await session.query(select, { path })).length > 0;
+    // The hashes only make DuckDB decode every value.
+    const select = `SELECT bool_or(${condition}) AS has_rows, max(hash(COLUMNS(*))) FROM ${scanParquet('$path')}`;
+    const [found] = await session.query<{ has_rows: boolean | null }>(select, { path });
+    return found?.has_rows === true;
   } catch (error) {
     throw UNREADABLE.test((error as Error).message) ? new ChecksumError(file.key) : error;
   }

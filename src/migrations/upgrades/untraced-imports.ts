@@ -23,6 +23,7 @@ import {
   digestOfContents,
   totalsOf,
 } from '../../history/index.js';
+import { ERASURES } from '../../privacy/index.js';
 import { type EventGroup, type UntracedJob, findWholeBatches, matchGroups } from './import-matching.js';
 import { ImportFingerprintRow, UntracedBatchRow, UntracedImportRow } from './untraced-rows.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
@@ -57,9 +58,9 @@ export class UntracedImportsUpgrade implements Upgrade {
     private readonly sql: Sql,
   ) {}
 
-  /** An import is checked against the earlier ones, and a revert takes out the events that are marked. */
+  /** Imports and reverts need the marks. An erasure would change the counts of users by which the events are found. */
   holdsBack({ kind }: Job): boolean {
-    return kind === HISTORY_IMPORTS;
+    return kind === HISTORY_IMPORTS || kind === ERASURES;
   }
 
   async run(job: UpgradeJob): Promise<boolean> {
