@@ -18,12 +18,12 @@ import { TOO_MANY_WAITING } from '#jobs';
 import { type Caller, CurrentCaller, Operation } from '../access/index.js';
 import { VERSION_GONE } from '../analytics/index.js';
 import {
-  type HistoryQuery,
+  type ListingQuery,
   type NewQuery,
   type OpenQuery,
   type QueryAnswer,
   type QueryChanges,
-  historyQuerySchema,
+  listingQuerySchema,
   newQuerySchema,
   openQuerySchema,
   presentQuery,
@@ -72,9 +72,9 @@ export class QueriesController {
   })
   history(
     @CurrentCaller() { user }: Caller,
-    @Query({ schema: historyQuerySchema }) query: HistoryQuery,
+    @Query({ schema: listingQuerySchema }) query: ListingQuery,
   ): Promise<Page<QueryAnswer>> {
-    return this.queries.history(user, query);
+    return this.queries.list(user, query);
   }
 
   @Get(':queryId')

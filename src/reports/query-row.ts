@@ -7,7 +7,7 @@ import type { EngineName, PanelName, Span } from '../analytics/index.js';
 export const REPORT_QUERIES = 'report-queries';
 
 /** How long a query is kept, unless it is a favourite. */
-export const HISTORY_MS = 90 * DAY_MS;
+export const KEPT_MS = 90 * DAY_MS;
 
 /** What a user keeps of a deferred query. Its job, of the same id, has the endpoints and the status. */
 @Entity('report_queries')
@@ -23,7 +23,7 @@ export class QueryRow {
   @IntegerColumn() position!: number;
   @TextColumn(200, { nullable: true }) name!: string | null;
   @FlagColumn() isFavorite!: boolean;
-  /** When it last stopped being a favourite, which starts its time in the history anew. */
+  /** When it last stopped being a favourite, which starts the time for which it is kept anew. */
   @IntegerColumn({ nullable: true }) unstarredAt!: number | null;
   @FlagColumn({ default: false }) isShared!: boolean;
   /** The moment of the data that it reads. Null until it starts, or if that was not recorded. */

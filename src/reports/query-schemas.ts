@@ -3,7 +3,7 @@ import { boundedList, flagSchema, formatInstant, instantTextSchema, labelSchema 
 import { pageQuery } from '#http';
 import type { JobStatus } from '#jobs';
 import { ENGINE_NAMES, PANEL_NAMES, dataVersionFields } from '../analytics/index.js';
-import { type DeferredQuery, HISTORY_MS } from './query-row.js';
+import { type DeferredQuery, KEPT_MS } from './query-row.js';
 
 const statusSchema = z.enum(['new', 'in_queue', 'processing', 'processed', 'failed', 'cancelled']);
 type QueryStatus = z.infer<typeof statusSchema>;
@@ -51,7 +51,7 @@ export const queryChangesSchema = z
   .meta({ example: { name: 'For the board', isFavorite: true, shared: true } });
 export type QueryChanges = z.infer<typeof queryChangesSchema>;
 
-export const historyQuerySchema = z.strictObject({
+export const listingQuerySchema = z.strictObject({
   favorite: flagSchema.optional(),
   status: statusSchema.optional(),
   shared: flagSchema.optional().meta({
@@ -60,7 +60,7 @@ export const historyQuerySchema = z.strictObject({
   // A user's own queries are in the order of their lane, and shared ones in that of time and id.
   ...pageQuery(z.union([z.int(), z.tuple([z.int(), z.uuid()])])),
 });
-export type HistoryQuery = z.infer<typeof historyQuerySchema>;
+export type ListingQuery = z.infer<typeof listingQuerySchema>;
 
 export const openQuerySchema = z.strictObject({
   results: flagSchema.optional().meta({ description: '`false` leaves them out, for a cheap poll.' }),
@@ -116,7 +116,7 @@ export function presentQuery({ row, job }: DeferredQuery): QueryAnswer {
     createdAt: formatInstant(job.createdAt),
     asOf: row.asOf === null ? null : formatInstant(row.asOf),
     finishedAt: job.finishedAt === null ? null : formatInstant(job.finishedAt),
-    expiresAt: row.isFavorite ? null : formatInstant((row.unstarredAt ?? row.createdAt) + HISTORY_MS),
+    expiresAt: row.isFavorite ? null : formatInstant((row.unstarredAt ?? row.createdAt) + KEPT_MS),
     endpoints: job.input.endpoints.map(({ panel, params, span }, index) => ({
       path: `/${panel}`,
       params,

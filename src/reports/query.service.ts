@@ -6,9 +6,9 @@ import { JobService, deleteJob } from '#jobs';
 import { TaskRunner } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
 import { queryWithResults } from './query-answer.js';
-import { cursorOf, readHistory, withJobs } from './query-history.js';
-import { type DeferredQuery, HISTORY_MS, QueryRow } from './query-row.js';
-import { type HistoryQuery, type QueryAnswer, type QueryChanges, presentQuery } from './query-schemas.js';
+import { cursorOf, listQueries, withJobs } from './query-listing.js';
+import { type DeferredQuery, KEPT_MS, QueryRow } from './query-row.js';
+import { type ListingQuery, type QueryAnswer, type QueryChanges, presentQuery } from './query-schemas.js';
 import { QueryWorker } from './query-worker.js';
 import { ResultStore } from './result-store.js';
 import { tableOf } from './result-table.js';
@@ -16,7 +16,7 @@ import { tableOf } from './result-table.js';
 export const ALREADY_ENDED = new ProblemType(409, 'already_ended', 'The query has ended');
 export const NOT_READY = new ProblemType(409, 'not_ready', 'The panel has no result');
 
-/** A user's history of queries. To anyone else, a query does not exist until it is shared. */
+/** A user's past queries. To anyone else, a query does not exist until it is shared. */
 @Injectable()
 export class QueryService implements OnApplicationBootstrap {
   constructor(
@@ -49,8 +49,8 @@ export class QueryService implements OnApplicationBootstrap {
     return queryWithResults(await this.find(user, id), this.results);
   }
 
-  async history(user: string, query: HistoryQuery): Promise<Page<QueryAnswer>> {
-    const queries = await this.sql.run((db) => readHistory(db, user, query));
+  async list(user: string, query: ListingQuery): Promise<Page<QueryAnswer>> {
+    const queries = await this.sql.run((db) => listQueries(db, user, query));
     return toPage(queries, query.limit, ({ row }) => cursorOf(query, row), presentQuery);
   }
 
@@ -98,7 +98,7 @@ export class QueryService implements OnApplicationBootstrap {
   }
 
   private async expire(signal: AbortSignal): Promise<void> {
-    const longAgo = LessThan(this.clock.now() - HISTORY_MS);
+    const longAgo = LessThan(this.clock.now() - KEPT_MS);
     const where = { isFavorite: false, createdAt: longAgo, unstarredAt: Or(IsNull(), longAgo) };
     while (!signal.aborted) {
       const expired = await this.sql.run((db) => db.find(QueryRow, { where, take: ROWS_PER_STATEMENT }));

@@ -20,7 +20,7 @@ export interface SheetOptions {
   readonly onProgress?: (share: number) => void;
 }
 
-interface SheetEntry {
+interface ListedSheet {
   readonly name: string;
   readonly part: string;
   readonly isHidden: boolean;
@@ -57,7 +57,7 @@ export async function* readSheet(
   if (stringsPart !== undefined) await archive.load(stringsPart, MAX_STRINGS_BYTES, strings);
   if (stylesPart !== undefined) await archive.load(stylesPart, MAX_INDEX_BYTES, formats);
 
-  async function* read({ part }: SheetEntry, onShare?: (share: number) => void): AsyncGenerator<TableRow[]> {
+  async function* read({ part }: ListedSheet, onShare?: (share: number) => void): AsyncGenerator<TableRow[]> {
     const gatherer = new RowGatherer(strings, formats);
     for await (const share of archive.scan(part, gatherer)) {
       onShare?.(share);
@@ -87,9 +87,9 @@ async function readIndex(
   archive: Archive,
   bookPart: string,
   related: readonly Relationship[],
-): Promise<{ sheets: SheetEntry[]; dateSystem: DateSystem }> {
+): Promise<{ sheets: ListedSheet[]; dateSystem: DateSystem }> {
   const parts = new Map(related.filter(({ type }) => type === 'worksheet').map(({ id, part }) => [id, part]));
-  const sheets: SheetEntry[] = [];
+  const sheets: ListedSheet[] = [];
   let dateSystem: DateSystem = 1900;
   const open = (element: string, { name = '', state = 'visible', date1904, ...others }: Attributes): void => {
     if (element === 'workbookPr' && (date1904 === '1' || date1904 === 'true')) dateSystem = 1904;
@@ -105,7 +105,7 @@ async function readIndex(
   return { sheets, dateSystem };
 }
 
-function sheetNamed(sheets: readonly SheetEntry[], wanted: string): SheetEntry {
+function sheetNamed(sheets: readonly ListedSheet[], wanted: string): ListedSheet {
   const alike = sheets.filter(({ name }) => headingKey(name) === headingKey(wanted));
   const sheet = alike.length === 1 ? alike[0] : alike.find(({ name }) => name === wanted);
   if (sheet !== undefined) return sheet;
@@ -118,10 +118,10 @@ function sheetNamed(sheets: readonly SheetEntry[], wanted: string): SheetEntry {
 
 /** A hidden sheet is read only by its name, since whoever sends the file does not see it. */
 async function onlyFilledSheet(
-  sheets: readonly SheetEntry[],
-  read: (sheet: SheetEntry) => AsyncGenerator<TableRow[]>,
-): Promise<SheetEntry> {
-  const filled: SheetEntry[] = [];
+  sheets: readonly ListedSheet[],
+  read: (sheet: ListedSheet) => AsyncGenerator<TableRow[]>,
+): Promise<ListedSheet> {
+  const filled: ListedSheet[] = [];
   for (const sheet of sheets.filter(({ isHidden }) => !isHidden)) {
     await using rows = read(sheet);
     if (!(await rows.next()).done) filled.push(sheet);
@@ -132,6 +132,6 @@ async function onlyFilledSheet(
   throw InvalidFileError.at(0, `Several sheets are filled: ${namesOf(filled)}.`, 'choose_sheet');
 }
 
-function namesOf(sheets: readonly SheetEntry[]): string {
+function namesOf(sheets: readonly ListedSheet[]): string {
   return quoteAll(sheets.map(({ name }) => name));
 }

@@ -5,14 +5,14 @@ import { useAllowed } from '../../session/caller';
 import { DEVICES, type Dimension } from './selection';
 
 export type LabelOf = (dimension: Dimension, value: string) => string;
-type Entry = Pick<Campaign, 'id' | 'name' | 'advertiserId'>;
-type Directory = ReadonlyMap<string, Entry>;
+type NamedCampaign = Pick<Campaign, 'id' | 'name' | 'advertiserId'>;
+type Directory = ReadonlyMap<string, NamedCampaign>;
 
 const FRESH_MS = 60_000;
 const NO_CAMPAIGNS: Directory = new Map();
 
 async function readDirectory(): Promise<Directory> {
-  const directory = new Map<string, Entry>();
+  const directory = new Map<string, NamedCampaign>();
   for (const state of [undefined, 'archived'] as const) {
     const campaigns = api.paginate('/v1/campaigns', { params: { query: { state, limit: 500 } } });
     for await (const { id, name, advertiserId } of campaigns) directory.set(id, { id, name, advertiserId });

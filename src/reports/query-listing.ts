@@ -2,21 +2,21 @@ import { type EntityManager, In, LessThan } from 'typeorm';
 import { invalidFields } from '#core';
 import { findJobs, listLane } from '#jobs';
 import { type DeferredQuery, type QueryJob, QueryRow, REPORT_QUERIES } from './query-row.js';
-import { type HistoryQuery, toJobStatus } from './query-schemas.js';
+import { type ListingQuery, toJobStatus } from './query-schemas.js';
 
-type Cursor = HistoryQuery['cursor'];
+type Cursor = ListingQuery['cursor'];
 
 const FOREIGN_CURSOR = { path: 'cursor', message: 'must be the nextCursor of an earlier page of this list' };
 
-export function cursorOf({ shared }: HistoryQuery, row: QueryRow): Cursor {
+export function cursorOf({ shared }: ListingQuery, row: QueryRow): Cursor {
   return shared === true ? [row.createdAt, row.id] : row.position;
 }
 
 /** Up to `limit + 1` of a user's queries, or of everyone's shared ones, newest first. */
-export async function readHistory(
+export async function listQueries(
   db: EntityManager,
   user: string,
-  query: HistoryQuery,
+  query: ListingQuery,
 ): Promise<DeferredQuery[]> {
   const { favorite, shared, status, limit } = query;
   const matches = ({ row, job }: DeferredQuery): boolean =>
@@ -42,7 +42,7 @@ export async function readHistory(
 async function readOwnRows(
   db: EntityManager,
   user: string,
-  { favorite, status, limit, cursor: before = Number.MAX_SAFE_INTEGER }: HistoryQuery,
+  { favorite, status, limit, cursor: before = Number.MAX_SAFE_INTEGER }: ListingQuery,
 ): Promise<QueryRow[]> {
   if (typeof before !== 'number') throw invalidFields([FOREIGN_CURSOR]);
   const order = { position: 'DESC' } as const;
