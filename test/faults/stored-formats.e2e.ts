@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { checksumOf } from '../../libs/storage/checksum.js';
 import { views, viewsIn } from '../support/events.ts';
 import { eventually, until } from '../support/eventually.ts';
 import { useStack } from '../support/stack.ts';
@@ -177,6 +178,10 @@ describe('event files of different ages', () => {
       const select = `SELECT *, 'kept' AS unheard_of FROM '${await download(file)}'`;
       await duckDb.run(`COPY (${select}) TO '${path('newer')}'`);
       await stack.s3.putObject({ ...file, Body: readFileSync(path('newer')) });
+      await stack.sql('UPDATE event_files SET checksum = ? WHERE storageKey = ?', [
+        await checksumOf(path('newer')),
+        file.Key.slice('data/'.length),
+      ]);
     }
     // A new data folder has none of the files in its cache.
     await api.stop();
