@@ -8,7 +8,11 @@ beforeAll(async () => {
 });
 
 /** A flush only brings forward what happens anyway. A settlement needs a dead instance, and giving up a file a damaged one: both are in the fault tests. */
-const ELSEWHERE = ['POST /v1/flush', 'POST /v1/campaigns/{id}/budget/settlements', 'POST /v1/damaged-files/abandon'];
+const ELSEWHERE = [
+  'POST /v1/flush',
+  'POST /v1/campaigns/{id}/budget/settlements',
+  'POST /v1/damaged-files/abandon',
+];
 
 test('every write of manage and admin is logged once with its actor, and holds no key or customer', async () => {
   const ann = await service.as('ann', 'admin');
