@@ -9,18 +9,19 @@ import { insertIfAbsent } from './statements.js';
 @Entity('leases')
 export class LeaseRow {
   @TextColumn(191, { primary: true }) name!: string;
-  /** A random token that each taking and each rest replaces. A write counts only while the row has the writer's token. */
+  /** Random, and new each time that the lease is taken. A write counts only while the row has the writer's token. */
   @TextColumn(36) token!: string;
   @IntegerColumn() since!: number;
   @IntegerColumn() durationMs!: number;
 }
 
-/** A start that lies further ahead than the lease is long was written by a wrong clock, and must not stall the work. */
-function isInForce({ since, durationMs }: LeaseRow, nowMs: number): boolean {
-  return Math.abs(nowMs - since) < durationMs;
-}
+/** The token of a lease that nobody holds, and that nobody may take yet. */
+const RESTING = '';
 
 export class SqlLeases extends Leases {
+  /** The leases whose start lies in this instance's future, with when each was first seen with that start. */
+  private readonly futureDated = new Map<string, { readonly since: number; readonly seenAt: number }>();
+
   constructor(
     private readonly sql: Sql,
     private readonly clock: Clock,
@@ -36,7 +37,7 @@ export class SqlLeases extends Leases {
       const found = await db.findOneBy(LeaseRow, { name });
       const taken = { name, token, since: this.clock.now(), durationMs };
       if (found === null) await insertIfAbsent(db, LeaseRow, [taken]);
-      else if (isInForce(found, taken.since)) return found.token === token;
+      else if (this.isInForce(found)) return found.token === token;
       else await db.update(LeaseRow, { name, token: found.token, since: found.since }, taken);
       return db.existsBy(LeaseRow, { name, token });
     });
@@ -47,7 +48,7 @@ export class SqlLeases extends Leases {
 
   async isTaken(name: string): Promise<boolean> {
     const found = await this.sql.run((db) => db.findOneBy(LeaseRow, { name }));
-    return found !== null && isInForce(found, this.clock.now());
+    return found !== null && this.isInForce(found);
   }
 
   async sweep(): Promise<void> {
@@ -59,6 +60,21 @@ export class SqlLeases extends Leases {
         .where('since + durationMs < :before', { before: this.clock.now() - DAY_MS })
         .execute(),
     );
+    this.futureDated.clear();
+  }
+
+  /**
+   * A start that lies further ahead than the lease is long was written by a clock that runs ahead of this one, or did.
+   * It must not stall the work, so such a lease counts only for as long as its holder is seen to renew it.
+   */
+  private isInForce({ name, token, since, durationMs }: LeaseRow): boolean {
+    const ageMs = this.clock.now() - since;
+    if (ageMs > -durationMs) return ageMs < durationMs;
+    if (token === RESTING) return false;
+    const seen = this.futureDated.get(name);
+    if (seen?.since === since) return this.clock.monotonic() - seen.seenAt < durationMs;
+    this.futureDated.set(name, { since, seenAt: this.clock.monotonic() });
+    return true;
   }
 }
 
@@ -95,7 +111,7 @@ class SqlLease implements Lease {
     if (this.released.signal.aborted) return;
     this.released.abort();
     clearTimeout(this.expiry);
-    const rest = { token: randomUUID(), since: this.clock.now(), durationMs: Math.round(restMs) };
+    const rest = { token: RESTING, since: this.clock.now(), durationMs: Math.round(restMs) };
     await this.sql
       .run<unknown>((db) =>
         restMs > 0 ? db.update(LeaseRow, this.held, rest) : db.delete(LeaseRow, this.held),

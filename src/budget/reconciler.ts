@@ -57,7 +57,12 @@ export class Reconciler implements OnApplicationBootstrap {
     this.entries.deliver('budgets', (entries) => this.credit(entries.filter(isCredit)));
     this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000 }, async (lease) => {
       const due = await this.ledger.takeDue(lease, CAMPAIGNS_PER_RUN, this.fleetClock.now());
-      await pLimit(AT_ONCE).map(due, (taken) => this.reconcile(lease, taken));
+      // A campaign that fails must not end the lease under which the others close.
+      const failures: unknown[] = [];
+      await pLimit(AT_ONCE).map(due, (taken) =>
+        this.reconcile(lease, taken).catch((error: unknown) => failures.push(error)),
+      );
+      if (failures.length > 0) throw failures[0];
     });
   }
 

@@ -206,6 +206,23 @@ describe('leases', () => {
     expect(counts).toEqual([1, 0, 1, 1, 1, 0]);
   });
 
+  test('a worker whose clock is behind leaves a lease alone while it is renewed, and takes it once it is not', async () => {
+    const ahead = { nowMs: 3_600_000, now: () => ahead.nowMs };
+    const behind = { elapsedMs: 0, now: () => behind.elapsedMs, monotonic: () => behind.elapsedMs };
+    const leases = new SqlLeases(sql, behind, 60_000);
+    const held = await new SqlLeases(sql, ahead, 60_000).take('skewed');
+    for (let renewals = 0; renewals < 3; renewals++) {
+      ahead.nowMs += 50_000;
+      behind.elapsedMs += 50_000;
+      await held.commit(() => Promise.resolve());
+      expect(await leases.take('skewed')).toBeUndefined();
+    }
+    behind.elapsedMs += 60_000;
+    const taken = await leases.take('skewed');
+    expect(taken).toBeDefined();
+    await Promise.all([held.release(), taken.release()]);
+  });
+
   test('a holder that wakes up late can neither commit nor free the lease of its successor', async () => {
     const stalled = await leasesAt(0).take('stalled');
     const successor = await leasesAt(60_000).take('stalled');

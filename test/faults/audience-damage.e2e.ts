@@ -80,20 +80,21 @@ test('the upload of a worker that stalled lands after an erasure, and brings nob
 });
 
 test('a file without checksums is read until the upgrade has rewritten it, and refused from then on', async () => {
-  const key = (await storedList('old', USERS)).key.replace(/\w+-changes/, 'changes');
+  const members = USERS.map((id) => `old-${id}`);
+  const key = (await storedList('old', members)).key.replace(/\w+-changes/, 'changes');
   await Promise.all([api.stop(), worker.stop()]);
-  const bare = USERS.map((id) => `1\t0\t${id}\n`).join('');
+  const bare = members.map((id) => `1\t0\t${id}\n`).join('');
   await put(key, bare);
   await put(key.replace('changes', 'members'), bare);
   await stack.sql("UPDATE audience_versions SET filePrefix = '' WHERE campaignId = 'old'");
   await stack.sql("INSERT INTO pending_upgrades (name) VALUES ('list-checksums')");
   await api.start();
-  expect(await api.members('old')).toEqual(USERS);
+  expect(await api.members('old')).toEqual(members);
 
   await worker.start();
   await until(async () => (await api.metric('upgrades_pending')) === 0);
   expect(await stack.files(key.replace('changes', 'members'))).toEqual([]);
-  expect(await api.members('old')).toEqual(USERS);
+  expect(await api.members('old')).toEqual(members);
   await put(key, bare);
   await api.get('/v1/campaigns/old/audience').expect(500, /damaged_file/);
 });

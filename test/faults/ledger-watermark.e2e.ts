@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, until } from '../support/eventually.ts';
 import { agreeOn, lookUp, reverse } from '../support/money.ts';
+import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
 const MINUTE_MS = 60_000;
@@ -165,6 +166,43 @@ test('an instance whose clock is ahead calls no day final that the others can st
   await charge(main, 'skewed', 'a', '320');
   await later(16 * MINUTE_MS);
   expect((await finalStatementOf('skewed', day)).lines).toMatchObject([{ day, charged: '320' }]);
+});
+
+test('a worker whose clock is ahead books a reversal on the day when it was asked for', async () => {
+  const day = await nextEvening();
+  await main.campaign('refunded');
+  await charge(main, 'refunded', 'a', '5');
+  await lookUp(main, 'refunded', 'a');
+  await main.stop();
+  const api = await stack.serve({ role: 'api' });
+  const ahead = await stack.serve({ role: 'worker', env: clockAhead(3 * DAY_MS) });
+  await reverse(api, 'refunded', 'r', ['a']);
+  const { lines } = await api.read('/v1/statement?campaignId=refunded');
+  await Promise.all([api.stop(), ahead.stop()]);
+  await main.start();
+  expect(lines).toMatchObject([{ day, charged: '5', reversed: '5' }]);
+});
+
+test('a campaign whose budget cannot be read keeps no other from closing', async () => {
+  const day = await nextEvening();
+  const ids = ['0-unreadable', ...times(12, (number) => `beside-${number}`)];
+  for (const id of ids) await main.campaign(id);
+  for (const id of ids) await charge(main, id, 'a', '1');
+  await main.flush();
+  await until(
+    () => main.budget(ids[0]),
+    ({ leased }) => leased === '0',
+  );
+  const TableName = stack.name('budgets');
+  const { Item } = await stack.dynamo.getItem({
+    TableName,
+    Key: { campaignId: { S: ids[0] } },
+    ConsistentRead: true,
+  });
+  await stack.dynamo.putItem({ TableName, Item: { campaignId: Item.campaignId } });
+  await later(16 * MINUTE_MS);
+  for (const id of ids.slice(1)) expect(await finalStatementOf(id, day)).toMatchObject({ net: '1' });
+  await stack.dynamo.putItem({ TableName, Item });
 });
 
 function clockAhead(ms) {

@@ -9,6 +9,7 @@ import { ErasureGate } from '../../privacy/index.js';
 import type { FileBatch, FileConsumer } from '../consumers/file-consumer.js';
 import { FileConsumers } from '../consumers/file-consumers.js';
 import { SHOWN_COLUMNS, type ShownRow, scanEvents, showEvent } from '../fields/index.js';
+import { FleetClock } from '../watermark/fleet-clock.js';
 import {
   activityCondition,
   activityPosition,
@@ -42,6 +43,7 @@ export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplication
     private readonly writer: BulkWriter,
     private readonly dynamo: Dynamo,
     private readonly tasks: TaskRunner,
+    private readonly fleetClock: FleetClock,
     private readonly clock: Clock,
   ) {}
 
@@ -85,7 +87,7 @@ export class ActivityWriter implements FileConsumer, OnModuleInit, OnApplication
 
   private async rotateTables(): Promise<void> {
     for (const table of activityTables(this.clock.now())) await ensureTable(this.dynamo, table);
-    for (const { name } of expiredActivityTables(this.clock.now())) {
+    for (const { name } of expiredActivityTables(await this.fleetClock.readNow())) {
       await this.dynamo.client
         .send(new DeleteTableCommand({ TableName: this.dynamo.table(name) }))
         .catch(ifTableMissing(undefined));

@@ -8,6 +8,7 @@ import { type Lease, Settings } from '#runtime';
 import { ROWS_PER_STATEMENT, upsertAll } from '#sql';
 import { FileConsumers, type WantedBy } from '../consumers/file-consumers.js';
 import { scanEvents } from '../fields/index.js';
+import { FleetClock } from '../watermark/fleet-clock.js';
 import { nextCatalogVersion } from './catalog.js';
 import { type EventFile, EventFileRow, UncompactedDayRow } from './file-rows.js';
 import { EVENT_FOLDER, dayOf, partitionOf } from './layout.js';
@@ -35,6 +36,7 @@ export class EventCatalog extends Catalog<EventFileRow> {
   constructor(
     catalogs: Catalogs,
     private readonly consumers: FileConsumers,
+    private readonly fleetClock: FleetClock,
     private readonly settings: Settings,
   ) {
     super(catalogs);
@@ -140,8 +142,8 @@ export class EventCatalog extends Catalog<EventFileRow> {
   }
 
   private async retireOlderThan(days: number, lease: Lease): Promise<void> {
-    const { sql, clock } = this.catalogs;
-    const where = { retiredIn: IsNull(), day: LessThan(dayOf(clock.now()) - days) };
+    const { sql } = this.catalogs;
+    const where = { retiredIn: IsNull(), day: LessThan(dayOf(await this.fleetClock.readNow()) - days) };
     for (const files of chunk(await sql.run((db) => db.findBy(EventFileRow, where)), ROWS_PER_STATEMENT))
       await lease.commit((db) => this.rewrite(db, files, []));
   }

@@ -43,6 +43,12 @@ export class FleetClock implements OnApplicationBootstrap {
     return Math.min(this.clock.now(), ...running.map(({ clockMs }) => clockMs ?? Infinity));
   }
 
+  /** For deleting what is old, which cannot be undone, and may be due before the first reading has come. */
+  async readNow(): Promise<number> {
+    await this.read();
+    return this.now();
+  }
+
   private async read(): Promise<void> {
     const others = await this.sql.run((db) =>
       db.find(SenderRow, {

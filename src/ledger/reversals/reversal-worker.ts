@@ -70,7 +70,8 @@ export class ReversalWorker implements JobKind<object, ReversalState>, OnApplica
     await job.finish({}, async (db) => {
       await lockLedger(db);
       const { outcomes, reversed } = await plan(db);
-      const at = this.clock.now();
+      // This worker's clock alone must not put the reversal on a day that has yet to come.
+      const at = Math.min(this.clock.now(), Math.max(createdAt, this.fleetClock.now()));
       const { date: day } = calendarDay(campaign, at);
       await this.books.bookEntries(
         db,
