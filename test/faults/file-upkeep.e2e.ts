@@ -60,7 +60,7 @@ test('small files are merged, the manifest follows, and what is retired or orpha
     (keys) => [...retired, ...orphaned].every((key) => !keys.includes(key)),
   );
   await until(
-    () => stack.sql('SELECT day FROM event_days WHERE lastBatchAt IS NOT NULL'),
+    () => stack.sql('SELECT day FROM event_days'),
     (days) => days.length === 0,
   );
   for (const day of [date, '2025-02-02'])

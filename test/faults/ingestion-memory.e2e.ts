@@ -26,8 +26,8 @@ test('a day whose URLs are too long to merge in memory still settles, whole', as
   await stack.setClock(stack.now() + 11 * 60_000);
   const day = Date.parse(date) / 86_400_000;
   await until(
-    () => stack.sql('SELECT day FROM event_days WHERE day = ? AND lastBatchAt IS NULL', [day]),
-    (days) => days.length === 1,
+    () => stack.sql('SELECT day FROM event_days WHERE day = ?', [day]),
+    (days) => days.length === 0,
     120_000,
   );
   expect(await viewsIn(service, date)).toBe(24_000);
