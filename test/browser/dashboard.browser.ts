@@ -1,7 +1,8 @@
 import { eventually, until } from '../support/eventually.ts';
 import { HOSTILE, expectText, useConsole } from './browser.ts';
 
-const site = useConsole({ ENDCAP_DIRECT_QUERY_ROWS: '100' });
+// So low that the long period is deferred also once its events have been indexed.
+const site = useConsole({ ENDCAP_DIRECT_QUERY_ROWS: '10' });
 const SHORT = '/dashboard?from=2024-03-01&to=2024-03-07';
 const LONG = '/dashboard?from=2024-01-01&to=2024-12-31';
 const FORMULA = '=SUM(1)';
@@ -59,6 +60,8 @@ test('dates and filters are in the link, and Back and Forward follow them', asyn
   await tab.fill({ 'First day': '2024-03-01', 'Last day': '2024-03-07' });
   await tab.submit('Show');
   await expectText(summary(tab), 'Views 3');
+  // The dialog offers the values that the panels had shown when it opened.
+  await expectText(tab.find('region', 'Devices'), 'Phone');
   await tab.press('Filter…');
   await tab.field('Filter by').selectOption('Category');
   await tab.field(HOSTILE).check();
