@@ -95,6 +95,8 @@ test('a file without checksums is read until the upgrade has rewritten it, and r
   await until(async () => (await api.metric('upgrades_pending')) === 0);
   expect(await stack.files(key.replace('changes', 'members'))).toEqual([]);
   expect(await api.members('old')).toEqual(members);
+  const rewritten = await stack.readBytes(key);
   await put(key, bare);
   await api.get('/v1/campaigns/old/audience').expect(500, /damaged_file/);
+  await put(key, rewritten);
 });

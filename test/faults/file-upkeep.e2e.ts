@@ -73,7 +73,7 @@ test('a sweep whose clock runs ahead takes a file that is about to be listed, an
   const { promise: released, resolve: release } = Promise.withResolvers();
   let isStored = false;
   stack.proxies.s3.rule = async ({ operation, forward }) => {
-    if (isStored || !/^PUT .*events/.test(operation)) return undefined;
+    if (isStored || !/^PUT .*events\/day%3D2025-07-01/.test(operation)) return undefined;
     const reply = await forward();
     isStored = true;
     await released;

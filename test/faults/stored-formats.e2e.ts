@@ -298,7 +298,10 @@ describe('upgrades of old data', () => {
     const file = await storeOldFile(period.from, (bytes) => (whole = bytes).subarray(0, -20));
     api = await stack.serve();
     // Its footer is whole, and the column of ids is not.
-    const garbled = await storeOldFile('2025-07-01', (bytes) => Buffer.from(bytes).fill(255, 4, 30));
+    let ungarbled;
+    const garbled = await storeOldFile('2025-07-01', (bytes) =>
+      Buffer.from((ungarbled = bytes)).fill(255, 4, 30),
+    );
     await stack.sql("INSERT INTO pending_upgrades (name) VALUES ('catalog-files')");
     api = await stack.serve();
     await api.child.waitFor(/"upgrade":"catalog-files".*has ended/);
@@ -306,7 +309,8 @@ describe('upgrades of old data', () => {
     await api.post('/v1/analytics/summary', { period }).expect(500, /damaged_file/);
 
     await stack.s3.putObject({ Bucket: 'endcap', Key: `data/${file.storageKey}`, Body: whole });
+    await stack.s3.putObject({ Bucket: 'endcap', Key: `data/${garbled.storageKey}`, Body: ungarbled });
     await stack.setClock(stack.now() + 60_000);
-    await eventually(async () => expect(await viewsIn(api, period.from)).toBe(3));
+    await eventually(async () => expect(await viewsIn(api, period.from, '2025-07-01')).toBe(6));
   });
 });
