@@ -4,7 +4,7 @@ import { type EntityManager, type FindOptionsWhere, In, LessThanOrEqual, MoreTha
 import { ConsumerRunner, QueueClient } from '#aws';
 import { Clock, HOUR_MS, MINUTE_MS, ProblemType } from '#core';
 import { type Lease, Settings } from '#runtime';
-import { ROWS_PER_STATEMENT, Sql, insertOrIncrement } from '#sql';
+import { ROWS_PER_STATEMENT, Sql, hasRow, insertOrIncrement } from '#sql';
 import { type JobKind, type TransactionHook, formatVersionOf } from './job-kind.js';
 import type { Job } from './job-queries.js';
 import { JobLaneRow, JobRow, UNDER_WAY, UNFINISHED } from './job-row.js';
@@ -111,6 +111,9 @@ export class JobService {
    * the most overdue job gets one, so that a lost message is replaced even if the backlog never ends.
    */
   async resendDue(kinds: readonly JobKind[]): Promise<void> {
+    const now = this.clock.now();
+    const times = [now, now + MAX_REST_MS];
+    if (!(await this.sql.run((db) => hasRow(db, 'jobs WHERE dueAt <= ? OR dueAt > ?', times)))) return;
     const { idle = [], busy = [] } = Object.groupBy(kinds, ({ name }) =>
       this.consumers.isIdle(name) ? 'idle' : 'busy',
     );

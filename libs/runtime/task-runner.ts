@@ -18,6 +18,11 @@ export interface Schedule {
   readonly intervalMs: number;
 }
 
+export interface SharedSchedule extends Schedule {
+  /** A cheap look for a task that is frequent and mostly idle. While it finds nothing, the lease is not taken. */
+  readonly hasWork?: () => Promise<boolean>;
+}
+
 export interface Run {
   readonly ended: Promise<void>;
 }
@@ -83,18 +88,27 @@ export class TaskRunner implements OnApplicationBootstrap, BeforeApplicationShut
   }
 
   /** Runs the task once in each interval, under a lease, on whichever of the instances that call this comes first. */
-  onOneInstance({ name, intervalMs }: Schedule, task: (lease: Lease) => Promise<unknown>): void {
+  onOneInstance(
+    { name, intervalMs, hasWork }: SharedSchedule,
+    task: (lease: Lease) => Promise<unknown>,
+  ): void {
     let lastRun = { at: 0, dueAfterMs: 0 };
     // Checked more often than it is due, so that timer drift or a restart does not skip a run.
     this.repeat(name, Math.min(intervalMs / 4, MAX_CHECK_MS), async () => {
       // SQL need not be asked about a rest that this instance has set.
       if (Math.abs(this.clock.now() - lastRun.at) < lastRun.dueAfterMs) return;
+      const stopTimer = this.seconds.startTimer({ task: name });
+      if (hasWork !== undefined && !(await hasWork())) {
+        lastRun = { at: this.clock.now(), dueAfterMs: Math.min(intervalMs, MAX_CHECK_MS) };
+        stopTimer();
+        return;
+      }
       const lease = await this.leases.take(name, { signal: this.signal });
       if (lease === undefined) return;
       const startedAt = this.clock.monotonic();
       lastRun = { at: this.clock.now(), dueAfterMs: Math.min(intervalMs, MAX_CHECK_MS) };
       try {
-        await this.timed(name, () => task(lease));
+        await task(lease).finally(stopTimer);
         if (!lease.signal.aborted) lastRun.dueAfterMs = intervalMs;
       } finally {
         await lease.release(startedAt + lastRun.dueAfterMs - this.clock.monotonic());
@@ -103,7 +117,7 @@ export class TaskRunner implements OnApplicationBootstrap, BeforeApplicationShut
   }
 
   /** As `onOneInstance`, among the instances whose role includes `worker`. */
-  onOneWorker(schedule: Schedule, task: (lease: Lease) => Promise<unknown>): void {
+  onOneWorker(schedule: SharedSchedule, task: (lease: Lease) => Promise<unknown>): void {
     if (this.settings.runsWorkers) this.onOneInstance(schedule, task);
   }
 

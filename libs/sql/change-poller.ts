@@ -1,9 +1,8 @@
 import { Injectable, Module, type OnModuleInit } from '@nestjs/common';
 import { Clock } from '#core';
 import { RuntimeModule, TaskRunner, coalesce } from '#runtime';
-import { CounterRow } from './counters.js';
+import { currentValues } from './counters.js';
 import { Sql } from './sql.js';
-import { findAllIn } from './statements.js';
 
 const POLL_MS = 250;
 
@@ -81,10 +80,8 @@ export class ChangePoller implements OnModuleInit {
 
   private readonly readCounters = coalesce(async () => {
     const readAt = this.clock.monotonic();
-    const counters = new Map(this.followers.map(({ counter }) => [counter, 0]));
-    const rows = await this.sql.run((db) => findAllIn(db, CounterRow, 'name', [...counters.keys()]));
-    for (const { name, value } of rows) counters.set(name, value);
-    this.latest = { counters, readAt };
+    const names = this.followers.map(({ counter }) => counter);
+    this.latest = { counters: await this.sql.run((db) => currentValues(db, names)), readAt };
   });
 }
 

@@ -19,5 +19,17 @@ export async function nextValue(db: EntityManager, name: string, by: number = 1)
 }
 
 export async function currentValue(db: EntityManager, name: string): Promise<number> {
-  return (await db.findOneBy(CounterRow, { name }))?.value ?? 0;
+  return (await currentValues(db, [name])).get(name) ?? 0;
+}
+
+/** In plain SQL, since counters are polled. One that was never raised stands at 0. */
+export async function currentValues(db: EntityManager, names: string[]): Promise<Map<string, number>> {
+  const values = new Map(names.map((name) => [name, 0]));
+  if (names.length === 0) return values;
+  const rows = await db.query<{ name: string; value: number | string }[]>(
+    `SELECT name, value FROM counters WHERE name IN (${names.map(() => '?').join()})`,
+    names,
+  );
+  for (const { name, value } of rows) values.set(name, Number(value));
+  return values;
 }

@@ -9,6 +9,7 @@ export { Sql } from './sql.js';
 export {
   ROWS_PER_STATEMENT,
   findAllIn,
+  hasRow,
   insertIfAbsent,
   insertOrIncrement,
   isDuplicateKey,

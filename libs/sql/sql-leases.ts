@@ -3,8 +3,8 @@ import { Entity, type EntityManager } from 'typeorm';
 import { type Clock, DAY_MS } from '#core';
 import { type Lease, LeaseLostError, type LeaseOptions, Leases, pause } from '#runtime';
 import { IntegerColumn, TextColumn } from './columns.js';
-import type { Sql } from './sql.js';
-import { insertIfAbsent } from './statements.js';
+import type { Sql, WriteOptions } from './sql.js';
+import { hasRow, insertIfAbsent } from './statements.js';
 
 @Entity('leases')
 export class LeaseRow {
@@ -17,6 +17,8 @@ export class LeaseRow {
 
 /** The token of a lease that nobody holds, and that nobody may take yet. */
 const RESTING = '';
+/** A loss of power that undoes a lease on SQLite also ends its holder. */
+const UNSYNCED: WriteOptions = { synced: false };
 
 export class SqlLeases extends Leases {
   /** The leases whose start lies in this instance's future, with when each was first seen with that start. */
@@ -36,11 +38,14 @@ export class SqlLeases extends Leases {
     const isOurs = await this.sql.run(async (db) => {
       const found = await db.findOneBy(LeaseRow, { name });
       const taken = { name, token, since: this.clock.now(), durationMs };
-      if (found === null) await insertIfAbsent(db, LeaseRow, [taken]);
-      else if (this.isInForce(found)) return found.token === token;
-      else await db.update(LeaseRow, { name, token: found.token, since: found.since }, taken);
-      return db.existsBy(LeaseRow, { name, token });
-    });
+      if (found === null) {
+        await insertIfAbsent(db, LeaseRow, [taken]);
+        return hasRow(db, 'leases WHERE name = ? AND token = ?', [name, token]);
+      }
+      if (this.isInForce(found)) return found.token === token;
+      const unchanged = { name, token: found.token, since: found.since };
+      return (await db.update(LeaseRow, unchanged, taken)).affected === 1;
+    }, UNSYNCED);
     return isOurs
       ? new SqlLease(this.sql, this.clock, { name, token }, { ...options, durationMs })
       : undefined;
@@ -96,13 +101,16 @@ class SqlLease implements Lease {
     void this.keepRenewing();
   }
 
-  async commit<Result>(change: (db: EntityManager) => Promise<Result>): Promise<Result> {
+  async commit<Result>(
+    change: (db: EntityManager) => Promise<Result>,
+    options?: WriteOptions,
+  ): Promise<Result> {
     const result = await this.sql.transaction(async (db) => {
       // The row stays locked until the transaction ends, so nobody can take the lease in between.
       if ((await db.update(LeaseRow, this.held, { since: this.clock.now() })).affected !== 1)
         throw this.lose();
       return change(db);
-    });
+    }, options);
     this.expiry.refresh();
     return result;
   }
@@ -113,8 +121,9 @@ class SqlLease implements Lease {
     clearTimeout(this.expiry);
     const rest = { token: RESTING, since: this.clock.now(), durationMs: Math.round(restMs) };
     await this.sql
-      .run<unknown>((db) =>
-        restMs > 0 ? db.update(LeaseRow, this.held, rest) : db.delete(LeaseRow, this.held),
+      .run<unknown>(
+        (db) => (restMs > 0 ? db.update(LeaseRow, this.held, rest) : db.delete(LeaseRow, this.held)),
+        UNSYNCED,
       )
       .catch(() => undefined);
   }
@@ -129,7 +138,7 @@ class SqlLease implements Lease {
       await pause(renewEveryMs, this.released.signal);
       if (this.released.signal.aborted || this.lost.signal.aborted) return;
       // A renewal that fails is tried again, until the lease runs out.
-      await this.commit(async (db) => onRenewal?.(db)).catch(() => undefined);
+      await this.commit(async (db) => onRenewal?.(db), UNSYNCED).catch(() => undefined);
     }
   }
 

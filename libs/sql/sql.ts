@@ -6,6 +6,15 @@ import { type SqlSchema, createDataSource } from './data-source.js';
 
 type Work<Result> = (db: EntityManager) => Promise<Result>;
 
+export interface WriteOptions {
+  /**
+   * False for writes that matter only to running processes, such as leases and heartbeats. SQLite then commits without
+   * waiting for the disk, which would hold up the event loop. Only a loss of power can undo such a commit, and never
+   * one that a synced commit has followed. It makes no difference on MySQL.
+   */
+  readonly synced?: boolean;
+}
+
 interface MysqlConnection {
   destroy(): void;
 }
@@ -26,6 +35,7 @@ const NEEDS_TLS =
 export class Sql {
   private readonly sqliteMutex = pLimit(1);
   private readonly preparedConnections = new WeakSet<MysqlConnection>();
+  private isSqliteSynced = true;
 
   private constructor(readonly dataSource: DataSource) {}
 
@@ -43,12 +53,12 @@ export class Sql {
   }
 
   /** For reads, and for writes that are safe to repeat. */
-  async run<Result>(work: Work<Result>): Promise<Result> {
+  async run<Result>(work: Work<Result>, { synced = true }: WriteOptions = {}): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       try {
         return await (this.isMysql
           ? this.runOnMysql(work)
-          : this.sqliteMutex(() => work(this.dataSource.createQueryRunner().manager)));
+          : this.sqliteMutex(() => this.runOnSqlite(work, synced)));
       } catch (error) {
         const { errno = 0 } = error as { errno?: number };
         const tookNoEffect = DEADLOCK_OR_LOCK_TIMEOUT.has(errno) || READ_ONLY_SERVER.has(errno);
@@ -61,7 +71,7 @@ export class Sql {
   }
 
   /** TypeORM knows of the transaction, so `save`, `remove` and a nested `db.transaction` all take part in it. */
-  transaction<Result>(work: Work<Result>): Promise<Result> {
+  transaction<Result>(work: Work<Result>, options?: WriteOptions): Promise<Result> {
     return this.run(async (db) => {
       const runner = db.queryRunner as QueryRunner;
       try {
@@ -75,11 +85,20 @@ export class Sql {
         await runner.rollbackTransaction().catch(() => this.discardSqliteRunner());
         throw error;
       }
-    });
+    }, options);
   }
 
   close(): Promise<void> {
     return waitAtMost(this.dataSource.destroy(), 1000);
+  }
+
+  private async runOnSqlite<Result>(work: Work<Result>, synced: boolean): Promise<Result> {
+    const { manager } = this.dataSource.createQueryRunner();
+    if (synced !== this.isSqliteSynced) {
+      await manager.query(`PRAGMA synchronous = ${synced ? 'FULL' : 'NORMAL'}`);
+      this.isSqliteSynced = synced;
+    }
+    return work(manager);
   }
 
   /** SQLite may have rolled back by itself, as on a full disk. Its shared runner would think the transaction still open. */

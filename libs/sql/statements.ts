@@ -56,6 +56,11 @@ export async function findAllIn<Row extends ObjectLiteral>(
   return pages.flat();
 }
 
+/** Whether `SELECT 1 FROM ${from}` finds a row. For polls, where TypeORM would take longer to build the query than SQL to answer. */
+export async function hasRow(db: EntityManager, from: string, parameters: unknown[] = []): Promise<boolean> {
+  return (await db.query<unknown[]>(`SELECT 1 FROM ${from} LIMIT 1`, parameters)).length > 0;
+}
+
 export function isDuplicateKey(error: unknown): boolean {
   const { code } = error as { code?: string };
   return (

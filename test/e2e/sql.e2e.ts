@@ -1,6 +1,7 @@
+import { SchedulerRegistry } from '@nestjs/schedule';
 import { createConnection } from 'mysql2/promise';
 import { DataSource } from 'typeorm';
-import { LeaseLostError } from '#runtime';
+import { LeaseLostError, Metrics, Settings, SystemClock, TaskRunner, createLog } from '#runtime';
 import { CounterRow, Sql, SqlLeases, nextValue } from '#sql';
 import {
   addColumn,
@@ -221,6 +222,50 @@ describe('leases', () => {
     const taken = await leases.take('skewed');
     expect(taken).toBeDefined();
     await Promise.all([held.release(), taken.release()]);
+  });
+
+  test('a periodic task takes its lease only once it has work', async () => {
+    const [scheduler, clock] = [new SchedulerRegistry(), new SystemClock()];
+    const leases = new SqlLeases(sql, clock, 60_000);
+    const tasks = new TaskRunner(
+      scheduler,
+      leases,
+      new Settings({}),
+      clock,
+      createLog('error'),
+      new Metrics(),
+    );
+    let [looks, isWaiting] = [0, false];
+    const hasWork = async () => ++looks > 0 && isWaiting;
+    tasks.onOneWorker({ name: 'seldom', intervalMs: 20, hasWork }, async (lease) => {
+      await lease.commit((db) => nextValue(db, 'seldom'));
+      isWaiting = false;
+    });
+    try {
+      await until(() => looks > 2);
+      expect(await stack.sql("SELECT 1 FROM leases WHERE name = 'seldom'")).toEqual([]);
+      isWaiting = true;
+      await until(() => counter('seldom'));
+    } finally {
+      scheduler.deleteInterval('seldom');
+      await tasks.beforeApplicationShutdown();
+    }
+  });
+
+  test('on SQLite, what is committed through a lease is synced, although the lease itself is not', async () => {
+    if (MYSQL_URL) return;
+    const [NORMAL, FULL] = [[{ synchronous: 1 }], [{ synchronous: 2 }]];
+    const readLevel = (db) => db.query('PRAGMA synchronous');
+    let inRenewal;
+    const onRenewal = async (db) => (inRenewal = await readLevel(db));
+    const lease = await leasesAt(0).take('synced', { renewEveryMs: 10, onRenewal });
+    for (let round = 0; round < 3; round++) {
+      inRenewal = undefined;
+      expect(await until(() => inRenewal)).toEqual(NORMAL);
+      expect(await lease.commit(readLevel)).toEqual(FULL);
+    }
+    await lease.release();
+    expect(await sql.run(readLevel)).toEqual(FULL);
   });
 
   test('a holder that wakes up late can neither commit nor free the lease of its successor', async () => {

@@ -4,7 +4,7 @@ import type { EntityManager } from 'typeorm';
 import { CommitConflictError } from '#catalog';
 import { Clock, HOUR_MS, chunkByWeight, splitOnFailure } from '#core';
 import { type Lease, LeaseLostError, Leases, Log, Metrics, TaskRunner, isOutage } from '#runtime';
-import { Sql } from '#sql';
+import { Sql, hasRow } from '#sql';
 import type { FileConsumer } from './file-consumer.js';
 import { FileConsumers, leaseFor } from './file-consumers.js';
 import { type UnreadFile, UnreadFileRow, keyOf, unreadFiles } from './unread-files.js';
@@ -79,7 +79,7 @@ export class FileDispatcher implements OnApplicationBootstrap {
     const { name, batch, delayMs } = consumer;
     const now = this.clock.now();
     return this.sql.run(async (db) => {
-      if (!(await db.existsBy(UnreadFileRow, { consumer: name }))) {
+      if (!(await hasRow(db, 'unread_files WHERE consumer = ?', [name]))) {
         this.setAside.set({ consumer: name }, 0);
         return [];
       }
