@@ -55,7 +55,8 @@ export class Reconciler implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.entries.deliver('budgets', (entries) => this.credit(entries.filter(isCredit)));
-    this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000 }, async (lease) => {
+    const hasWork = (): Promise<boolean> => this.ledger.isAnyDue(this.fleetClock.now());
+    this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000, hasWork }, async (lease) => {
       const due = await this.ledger.takeDue(lease, CAMPAIGNS_PER_RUN, this.fleetClock.now());
       // A campaign that fails must not end the lease under which the others close.
       const failures: unknown[] = [];

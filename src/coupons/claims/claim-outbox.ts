@@ -1,4 +1,4 @@
-import { UpdateItemCommand } from '@aws-sdk/client-dynamodb';
+import { ScanCommand, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Dynamo, readTimeline, unlessConditionFails } from '#aws';
@@ -28,11 +28,19 @@ export class ClaimOutbox implements OnApplicationBootstrap {
   }
 
   onApplicationBootstrap(): void {
-    this.tasks.onOneWorker({ name: 'send-claims', intervalMs: 2000 }, this.send);
+    const hasWork = (): Promise<boolean> => this.mayHaveUnsent();
+    this.tasks.onOneWorker({ name: 'send-claims', intervalMs: 2000, hasWork }, this.send);
   }
 
   /** Sends the unsent claims of every instance. It is safe to race. */
   readonly send = coalesce(() => Promise.all(SHARD_NUMBERS.map((shard) => this.sendShard(shard))));
+
+  /** One read in place of one for each shard. A page can be empty although others follow it. */
+  private async mayHaveUnsent(): Promise<boolean> {
+    const first = new ScanCommand({ TableName: this.tableName, IndexName: 'unsent', Limit: 1 });
+    const { Count, LastEvaluatedKey } = await this.dynamo.client.send(first);
+    return Count !== 0 || LastEvaluatedKey !== undefined;
+  }
 
   private async sendShard(shard: number): Promise<void> {
     const timeline = {

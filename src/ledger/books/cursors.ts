@@ -11,7 +11,12 @@ export class CursorRow {
 }
 
 export async function cursorPosition(db: EntityManager, name: CursorName): Promise<number> {
-  return (await db.findOneByOrFail(CursorRow, { name })).position;
+  // In plain SQL, since cursors are polled.
+  const [{ position }] = await db.query<[{ position: number | string }]>(
+    'SELECT position FROM ledger_cursors WHERE name = ?',
+    [name],
+  );
+  return Number(position);
 }
 
 export async function advanceCursor(db: EntityManager, name: CursorName, position: number): Promise<void> {

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { MoreThan } from 'typeorm';
 import { maxMicros, minMicros } from '#core';
 import { TaskRunner } from '#runtime';
-import { ROWS_PER_STATEMENT, Sql } from '#sql';
+import { ROWS_PER_STATEMENT, Sql, hasRow } from '#sql';
 import { EventPublisher, type StoredEvent } from '../../events/index.js';
 import { EntryRow } from './book-rows.js';
 import { advanceCursor, cursorPosition } from './cursors.js';
@@ -27,7 +27,10 @@ export class EntryOutbox implements OnApplicationBootstrap {
 
   /** Has workers call `receive` with each page of entries. It must be safe to repeat. */
   deliver(reader: 'analytics' | 'budgets', receive: (entries: LedgerEntry[]) => Promise<unknown>): void {
-    this.tasks.onOneWorker({ name: `send-ledger-to-${reader}`, intervalMs: 500 }, async ({ signal }) => {
+    const unsent = 'ledger_entries WHERE number > (SELECT position FROM ledger_cursors WHERE name = ?)';
+    const hasWork = (): Promise<boolean> => this.sql.run((db) => hasRow(db, unsent, [reader]));
+    const schedule = { name: `send-ledger-to-${reader}`, intervalMs: 500, hasWork };
+    this.tasks.onOneWorker(schedule, async ({ signal }) => {
       while (!signal.aborted) {
         const entries = await this.sql.run(async (db) =>
           db.find(EntryRow, {

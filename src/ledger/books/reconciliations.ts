@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { type EntityManager, IsNull, LessThanOrEqual, MoreThan, Not } from 'typeorm';
 import { DAY_MS, MINUTE_MS, type Micros, localDay, maxMicros, startOfDate } from '#core';
 import type { Lease } from '#runtime';
-import { Sql, upsertAll } from '#sql';
+import { Sql, hasRow, upsertAll } from '#sql';
 import { type Campaign, findCampaign } from '../../campaign/index.js';
 import { hasBeenRead, takeMark } from '../../events/index.js';
 import { LEDGER_CONSUMER } from '../charges/charge.js';
@@ -53,6 +53,11 @@ export class Reconciliations {
       db.find(ReconciliationRow, { select: { campaignId: true }, where: { reconcileAt: Not(IsNull()) } }),
     );
     return open.map(({ campaignId }) => campaignId);
+  }
+
+  isAnyDue(nowMs: number): Promise<boolean> {
+    const due = 'ledger_accounts WHERE reconcileAt <= ? OR reconcileAt > ?';
+    return this.sql.run((db) => hasRow(db, due, [nowMs, nowMs + MAX_WAIT_MS]));
   }
 
   async takeDue(lease: Lease, count: number, nowMs: number): Promise<Reconciliation[]> {

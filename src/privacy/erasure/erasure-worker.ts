@@ -4,7 +4,7 @@ import { type EntityManager, IsNull } from 'typeorm';
 import { Clock, DAY_MS, HOUR_MS, MINUTE_MS, chunk } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob, unfinishedJobsOfKind } from '#jobs';
 import { type Lease, TaskRunner } from '#runtime';
-import { ROWS_PER_STATEMENT, Sql } from '#sql';
+import { ROWS_PER_STATEMENT, Sql, hasRow } from '#sql';
 import { ErasureGate } from '../gate/erasure-gate.js';
 import { LateWriteSweeper } from '../gate/late-write-sweeper.js';
 import {
@@ -57,7 +57,8 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
 
   onApplicationBootstrap(): void {
     this.runner.start(this);
-    this.tasks.onOneWorker({ name: 'plan-erasures', intervalMs: 1000 }, () => this.planPass());
+    const hasWork = (): Promise<boolean> => this.sql.run((db) => hasRow(db, 'erasures WHERE passId IS NULL'));
+    this.tasks.onOneWorker({ name: 'plan-erasures', intervalMs: 1000, hasWork }, () => this.planPass());
     this.tasks.onOneWorker({ name: 'expire-tombstones', intervalMs: HOUR_MS }, (lease) =>
       this.expireTombstones(lease),
     );
