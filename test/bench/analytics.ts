@@ -25,9 +25,7 @@ import {
   writeEvents,
 } from './event-data.ts';
 import { defaultService, memoryMb, show } from './harness.ts';
-import { load } from './load.ts';
 import { asPlainRows, plainDashboard } from './plain-dashboard.ts';
-import { createBudgets, singleSpends } from './spend-traffic.ts';
 
 const HOUR_MS = 3_600_000;
 const DAYS = 365;
@@ -198,20 +196,6 @@ export async function run({ rows = 30_000_000, compared = 12 }) {
   }
   show('  peaks of memory of the service and its processes, added, MB', peakMb(service));
   assert.equal(await service.metric('panels_total{source="files"}'), 0);
-
-  await createBudgets(service);
-  await load(service.url, { ...singleSpends(), rate: 2000, seconds: 5 });
-  let beside;
-  const reporting = dashboard(service, 'year', {}).then((finished) => (beside = finished));
-  const spends = await load(service.url, {
-    ...singleSpends(),
-    rate: 2000,
-    connections: 256,
-    isOver: () => beside !== undefined,
-  });
-  await reporting;
-  show('Spend at 2,000 a second beside the dashboard: p50, p99 ms', `${spends.p50}, ${spends.p99}`);
-  show('  the dashboard then, s', beside.seconds);
 
   const { day, fromMs, lengthMs } = files.at(-1);
   const next = {

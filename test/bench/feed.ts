@@ -25,7 +25,7 @@ export async function run({ rows = 60_000, seconds = 7 }) {
   const loading = await secondsOf(() => loadCampaigns(service, users));
   show(`Loading ${CAMPAIGNS} lists of ${rows} rows in all, and counts, s`, loading);
 
-  await using bare = await baselineServer(service.dynamoEnv);
+  await using bare = await baselineServer(service);
   const against = (routes, connections) =>
     alternate(
       [

@@ -15,6 +15,15 @@ export async function secondsOf(work) {
   return (performance.now() - startedAt) / 1000;
 }
 
+/** Each subject's median result, by `figureOf`. The order turns round each time, so that a drifting machine favours none. */
+export async function inTurns(subjects, rounds, measure, figureOf = Number) {
+  const results = subjects.map(() => []);
+  const order = [...subjects.keys()];
+  for (let round = 0; round < rounds; round++, order.reverse())
+    for (const index of order) results[index].push(await measure(subjects[index]));
+  return results.map((each) => each.toSorted((a, b) => figureOf(a) - figureOf(b))[rounds >> 1]);
+}
+
 /** `VmRSS` is now, and `VmHWM` the peak. Linux only. */
 export function memoryMb(pid, field = 'VmHWM') {
   return (
@@ -33,13 +42,8 @@ export async function defaultService(folder = scratchFolder(), options = {}) {
     ...options,
     env: { ENDCAP_DATA_DIR: folder, ...options.env },
   }).start();
-  const { accessKeyId, dynamoPort } = JSON.parse(readFileSync(join(folder, 'stores/identity.json'), 'utf8'));
   return Object.assign(service, {
     folder,
-    dynamoEnv: {
-      AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${dynamoPort}`,
-      AWS_ACCESS_KEY_ID: accessKeyId,
-    },
     async [Symbol.asyncDispose]() {
       await service.stop();
       rmSync(folder, { recursive: true, force: true });
@@ -47,8 +51,10 @@ export async function defaultService(folder = scratchFolder(), options = {}) {
   });
 }
 
-/** The bare handlers that the product is compared with, on the same DynamoDB. */
-export async function baselineServer(env) {
+/** The bare handlers that the product is compared with, on the service's own DynamoDB. */
+export async function baselineServer({ folder }) {
+  const { accessKeyId, dynamoPort } = JSON.parse(readFileSync(join(folder, 'stores/identity.json'), 'utf8'));
+  const env = { AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${dynamoPort}`, AWS_ACCESS_KEY_ID: accessKeyId };
   const child = new Child(process.execPath, [join(import.meta.dirname, 'baseline-server.ts')], { env });
   const [url] = await child.waitFor(/http:\S+/);
   return { url, [Symbol.asyncDispose]: () => child.stop('SIGKILL') };

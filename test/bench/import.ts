@@ -11,7 +11,7 @@ const MAX_SHEET_ROWS = 1_000_000;
 
 async function onTheStandIn(rows) {
   await using service = await defaultService();
-  await using bare = await baselineServer(service.dynamoEnv);
+  await using bare = await baselineServer(service);
   const writeBare = (count) =>
     fetch(`${bare.url}/write-rows`, {
       method: 'POST',

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { writeSync } from 'node:fs';
 import { connect } from 'node:net';
 import { setTimeout } from 'node:timers/promises';
 import { ADMIN_KEY } from '../support/processes.ts';
@@ -11,24 +12,41 @@ export function httpRequest(method, path, body = '') {
   return `${method} ${path} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ${ADMIN_KEY}\r\n${content}\r\n${body}`;
 }
 
+/** Every connection reads into this, which spares the stream and a buffer for each answer. */
+const READ_BUFFER = Buffer.alloc(256 * 1024);
+/** An idle socket always takes this much at once. */
+const MAX_DIRECT_WRITE = 4096;
+
 async function openConnection(url, onAnswer) {
-  const socket = connect({ port: Number(new URL(url).port), host: '127.0.0.1', noDelay: true }).setEncoding(
-    'latin1',
-  );
-  await once(socket, 'connect');
-  const connection = { socket, dueAt: 0 };
   let received = '';
-  socket.on('data', (text) => {
-    received += text;
-    const bodyStart = received.indexOf('\r\n\r\n') + 4;
-    if (bodyStart < 4) return;
-    const lengthAt = received.indexOf('content-length: ') + 16;
-    if (received.length < bodyStart + Number.parseInt(received.slice(lengthAt, lengthAt + 10))) return;
+  let length;
+  const callback = (bytes) => {
+    received += READ_BUFFER.latin1Slice(0, bytes);
+    length ??= lengthOfAnswer(received);
+    if (!(received.length >= length)) return;
     const answer = received;
-    received = '';
+    [received, length] = ['', undefined];
     onAnswer(connection, answer);
+  };
+  const port = Number(new URL(url).port);
+  const socket = connect({
+    port,
+    host: '127.0.0.1',
+    noDelay: true,
+    onread: { buffer: READ_BUFFER, callback },
   });
+  await once(socket, 'connect');
+  const { fd } = socket._handle;
+  const send = (request) =>
+    request.length <= MAX_DIRECT_WRITE && !socket.destroyed ? writeSync(fd, request) : socket.write(request);
+  const connection = { socket, send, dueAt: 0 };
   return connection;
+}
+
+/** With its headers. Undefined until they have all come. */
+function lengthOfAnswer(text) {
+  const bodyStart = text.indexOf('\r\n\r\n') + 4;
+  return bodyStart < 4 ? undefined : bodyStart + Number(/content-length: (\d+)/i.exec(text)[1]);
 }
 
 /**
@@ -44,28 +62,30 @@ export async function load(
   let [sent, answered, bad, running] = [0, 0, 0, true];
   let firstBad;
   let startedAt = 0;
-  const dueAt = () => (rate === undefined ? performance.now() : startedAt + (sent * 1000) / rate);
-  const pump = () => {
-    while (running && idle.length > 0 && dueAt() <= performance.now()) {
+  const pump = (now) => {
+    while (running && idle.length > 0) {
+      const dueAt = rate === undefined ? now : startedAt + (sent * 1000) / rate;
+      if (dueAt > now) return;
       // In turn, so that none stays idle until the server closes it.
       const connection = idle.shift();
-      connection.dueAt = dueAt();
+      connection.dueAt = dueAt;
       sent++;
-      connection.socket.write(next());
+      connection.send(next());
     }
   };
   const onAnswer = (connection, answer) => {
-    histogram[Math.min(histogram.length - 1, Math.round((performance.now() - connection.dueAt) * 10))]++;
+    const now = performance.now();
+    histogram[Math.min(histogram.length - 1, Math.round((now - connection.dueAt) * 10))]++;
     answered++;
     if (!isGood(answer) && bad++ === 0) firstBad = answer.slice(0, 500);
     idle.push(connection);
-    pump();
+    pump(now);
   };
   for (let count = 0; count < connections; count++) idle.push(await openConnection(url, onAnswer));
 
   startedAt = performance.now();
   while (performance.now() - startedAt < seconds * 1000 && !isOver()) {
-    pump();
+    pump(performance.now());
     await setTimeout(rate === undefined ? 20 : 1);
   }
   running = false;
@@ -92,6 +112,10 @@ export function percentileOf(histogram, share) {
   const wanted = share * histogram.reduce((sum, count) => sum + count, 0);
   let below = 0;
   return histogram.findIndex((count) => (below += count) >= wanted) / 10;
+}
+
+export function addHistograms(histograms) {
+  return histograms.reduce((sum, histogram) => sum.map((count, index) => count + histogram[index]));
 }
 
 export async function warmLoad(url, options, warmUpSeconds = 3) {

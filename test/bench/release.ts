@@ -6,7 +6,7 @@ import { releaseFolder } from '../support/release.ts';
 import { UNINDEXED_FILES, dashboard, untilNone } from './analytics.ts';
 import { BENCH_FOLDER, generateEvents, linkEventFile } from './event-data.ts';
 import { PER_USER, loadCampaigns } from './feed-data.ts';
-import { defaultService, show } from './harness.ts';
+import { defaultService, inTurns, show } from './harness.ts';
 import { ingest } from './ingest.ts';
 import { alternate, httpRequest, warmLoad } from './load.ts';
 import { createBudgets, singleSpends } from './spend-traffic.ts';
@@ -15,23 +15,12 @@ const ROUNDS = 3;
 const FEED_USERS = 1000;
 const VERSIONS = [{ root: releaseFolder() }, {}];
 
-const median = (figures) => figures.toSorted((a, b) => a - b)[figures.length >> 1];
-
 function compare(label, [release, current]) {
   const ratio = (current / release).toFixed(2);
   show(
     `${label}: the release, this code, ratio`,
     `${release.toPrecision(4)}, ${current.toPrecision(4)}, ${ratio}`,
   );
-}
-
-/** The median of each version's figures. They swap places each round, so that a drifting machine favours neither. */
-async function inTurns(subjects, rounds, measure) {
-  const figures = subjects.map(() => []);
-  for (let round = 0; round < rounds; round++)
-    for (const index of round % 2 === 0 ? [0, 1] : [1, 0])
-      figures[index].push(await measure(subjects[index]));
-  return figures.map(median);
 }
 
 /** On a fresh service, so that one version's background work never runs in the other's time. */

@@ -4,6 +4,10 @@ import { parseArgs } from 'node:util';
 const BENCHMARKS = [
   'release',
   'spend',
+  'spend-peer',
+  'spend-queue',
+  'spend-beside',
+  'spend-leases',
   'spend-held',
   'ledger',
   'idle',
@@ -27,6 +31,7 @@ const { positionals, values } = parseArgs({
     rows: { type: 'string' },
     seconds: { type: 'string' },
     minutes: { type: 'string' },
+    rounds: { type: 'string' },
     rate: { type: 'string' },
     latency: { type: 'string' },
     compared: { type: 'string' },
@@ -35,7 +40,7 @@ const { positionals, values } = parseArgs({
 const [name] = positionals;
 if (!BENCHMARKS.includes(name)) {
   console.error(
-    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rate N] [--latency MS] [--compared N]`,
+    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rounds N] [--rate N] [--latency MS] [--compared N]`,
   );
   process.exit(2);
 }

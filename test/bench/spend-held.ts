@@ -1,44 +1,89 @@
-import { statSync } from 'node:fs';
+import { globSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { defaultService, memoryMb, secondsOf, show } from './harness.ts';
-import { load, percentileOf } from './load.ts';
+import { addHistograms, load, percentileOf } from './load.ts';
+import { describeTime, processorTimeByPart, withProcessorTime } from './processor-time.ts';
 import { createBudgets, singleSpends } from './spend-traffic.ts';
 
-export async function run({ minutes = 10, rate = 10_000 }) {
+/** Twice a second, notes how long ago as many spends had been accepted as the ledger now holds. */
+function watchLedger(folder, countAccepted) {
+  const database = new Database(join(folder, 'stores', 'sql.sqlite'), { readonly: true });
+  const recorded = database
+    .prepare('SELECT total(charges) FROM ledger_files WHERE retiredAt IS NULL')
+    .pluck();
+  const samples = [];
+  let worstMs = 0;
+  const sample = () => {
+    const [now, charges] = [performance.now(), recorded.get()];
+    samples.push({ at: now, accepted: countAccepted() });
+    worstMs = Math.max(worstMs, now - (samples.findLast(({ accepted }) => accepted <= charges)?.at ?? 0));
+  };
+  sample();
+  const timer = setInterval(sample, 500);
+  return {
+    takeWorstSeconds() {
+      const seconds = worstMs / 1000;
+      worstMs = 0;
+      return seconds;
+    },
+    [Symbol.dispose]() {
+      clearInterval(timer);
+      database.close();
+    },
+  };
+}
+
+function journalMb(folder) {
+  const paths = globSync([`${folder}/journal*`, `${folder}/journal*/*`]);
+  return (
+    paths.reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0) / 2 ** 20
+  );
+}
+
+/** `seconds` shortens each minute, for a trial. */
+export async function run({ minutes = 10, seconds = 60, rate = 10_000 }) {
   await using service = await defaultService();
   await createBudgets(service);
-  await load(service.url, { ...singleSpends(), seconds: 5 });
+  const { next, isGood } = singleSpends();
+  let accepted = 0;
+  const traffic = { next, isGood: (answer) => isGood(answer) && ++accepted > 0, rate, connections: 128 };
   const { pid } = service.child.process;
-  let overall;
-  for (let minute = 1; minute <= minutes; minute++) {
-    const { perSecond, p99, histogram } = await load(service.url, {
-      ...singleSpends(),
-      seconds: 60,
-      rate,
-      connections: 128,
-    });
-    overall = histogram.map((count, index) => count + (overall?.[index] ?? 0));
-    const figures = {
-      'a second': perSecond,
-      'p99 ms': p99,
-      'service MB': memoryMb(pid, 'VmRSS'),
-      'DuckDB MB': Object.values(service.child.engines()).reduce(
-        (sum, engine) => sum + memoryMb(engine, 'VmRSS'),
-        0,
-      ),
-      'journal MB': statSync(join(service.folder, 'journal.sqlite')).size / 2 ** 20,
-      'queued messages': await service.metric('queue_messages{queue="events"}'),
-    };
-    console.log(
-      `  minute ${minute}: ${Object.entries(figures)
-        .map(([name, value]) => `${Math.round(value)} ${name}`)
-        .join(', ')}`,
-    );
-  }
+  const histograms = [];
+  const held = await withProcessorTime(
+    () => processorTimeByPart(pid),
+    async () => {
+      using ledger = watchLedger(service.folder, () => accepted);
+      await load(service.url, { ...traffic, seconds: 5 });
+      for (let minute = 1; minute <= minutes; minute++) {
+        const { perSecond, p99, histogram } = await load(service.url, { ...traffic, seconds });
+        histograms.push(histogram);
+        const figures = {
+          'a second': perSecond,
+          'p99 ms': p99,
+          's that the ledger was behind at most': ledger.takeWorstSeconds(),
+          'service MB': memoryMb(pid, 'VmRSS'),
+          'DuckDB MB': Object.values(service.child.engines()).reduce(
+            (sum, engine) => sum + memoryMb(engine, 'VmRSS'),
+            0,
+          ),
+          'journal MB': journalMb(service.folder),
+          'queued messages': await service.metric('queue_messages{queue="events"}'),
+        };
+        console.log(
+          `  minute ${minute}: ${Object.entries(figures)
+            .map(([name, value]) => `${Math.round(value)} ${name}`)
+            .join(', ')}`,
+        );
+      }
+    },
+  );
+  const overall = addHistograms(histograms);
   show(
     `Held at ${rate} a second: p50, p99 and p99.9, ms`,
     [0.5, 0.99, 0.999].map((share) => percentileOf(overall, share)).join(', '),
   );
+  show('Processor time a spend, µs', describeTime(held, accepted));
   show('Peak memory of the service, MB', memoryMb(pid));
   show('Start after kill -9 with that journal, s', await secondsOf(() => service.restart('SIGKILL')));
 }

@@ -1,17 +1,17 @@
 import { times } from '../support/random.ts';
 import { httpRequest } from './load.ts';
 
-const BUDGETS = 100;
+export const CAMPAIGN_IDS = times(100, (number) => `b${number}`);
+export const CAPS = { total: '1000000', daily: '500000' };
 let lastId = 0;
 
 function spendJson() {
   lastId++;
-  return `{"id":"spend-${lastId}","campaignId":"c${lastId % BUDGETS}","amount":"0.01","userId":"u${(lastId * 7919) % 5_000_000}"}`;
+  return `{"id":"spend-${lastId}","campaignId":"${CAMPAIGN_IDS[lastId % CAMPAIGN_IDS.length]}","amount":"0.01","userId":"u${(lastId * 7919) % 5_000_000}"}`;
 }
 
-export async function createBudgets(service) {
-  for (let number = 0; number < BUDGETS; number++)
-    await service.campaign(`c${number}`, { budget: { total: '1000000', daily: '500000' } });
+export async function createBudgets(service, fields = {}) {
+  for (const id of CAMPAIGN_IDS) await service.campaign(id, { ...fields, budget: CAPS });
 }
 
 export function singleSpends(path = '/v1/spend') {
