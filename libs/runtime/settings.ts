@@ -49,6 +49,7 @@ const environmentSchema = z
         'must be an ISO 4217 code, such as USD',
       )
       .optional(),
+    ENDCAP_SPEND_DURABILITY: z.enum(['queue', 'disk']).optional(),
     ENDCAP_FLUSH_SECONDS: wholeNumber(1, 60).default(10),
     ENDCAP_DRAIN_SECONDS: wholeNumber(0, 300).optional(),
     ENDCAP_IMPORT_WRITES_PER_SECOND: wholeNumber(1, 1_000_000).default(20_000),
@@ -98,6 +99,8 @@ export class Settings {
   readonly protectsTables: boolean;
   readonly timeZone: string;
   readonly currency: string | undefined;
+  /** Where a spend must be before it is answered `accepted`. */
+  readonly spendDurability: 'queue' | 'disk';
   readonly flushMs: number;
   readonly drainMs: number;
   readonly importWritesPerSecond: number;
@@ -136,6 +139,7 @@ export class Settings {
     this.protectsTables = env.ENDCAP_PROTECT_TABLES === 'true';
     this.timeZone = env.ENDCAP_TIME_ZONE;
     this.currency = env.ENDCAP_CURRENCY;
+    this.spendDurability = env.ENDCAP_SPEND_DURABILITY ?? (this.externalStores ? 'queue' : 'disk');
     this.flushMs = env.ENDCAP_FLUSH_SECONDS * 1000;
     const isLoadBalanced = this.servesApi && databaseUrl?.startsWith('mysql:');
     this.drainMs = (env.ENDCAP_DRAIN_SECONDS ?? (isLoadBalanced ? DRAIN_SECONDS : 0)) * 1000;

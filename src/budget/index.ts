@@ -8,6 +8,7 @@ export {
   reportJournal,
   summarizeJournal,
 } from './journal-recovery.js';
+export { JOURNAL_FILE } from './journal/journal-rows.js';
 export type { Spend } from './journal/spend-journal.js';
 export type { Shortage } from './lease/limits.js';
 export { type Outcome, REFUSAL_REASONS } from './spend/spend-processor.js';

@@ -29,8 +29,7 @@ export interface BudgetHolding {
   readonly isCharged: boolean;
 }
 
-/** It brings the file to the current format, so give it a copy. */
-export function summarizeJournal(path: string, nowMs: number): JournalSummary {
+export async function summarizeJournal(path: string, nowMs: number): Promise<JournalSummary> {
   const journal = new SqliteJournal(path, nowMs);
   try {
     const totals = new Map(journal.registeredCampaigns().map((id) => [id, journal.totalOf(id)]));
@@ -41,7 +40,7 @@ export function summarizeJournal(path: string, nowMs: number): JournalSummary {
       totals,
     };
   } finally {
-    journal.close();
+    await journal.close();
   }
 }
 
@@ -95,6 +94,6 @@ export async function reportJournal(
     }
     await sql.run((db) => reconcileBy(db, campaignIds, clock.now()));
   } finally {
-    journal.close();
+    await journal.close();
   }
 }

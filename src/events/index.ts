@@ -23,7 +23,7 @@ export { BatchIngestor } from './ingest/batch-ingestor.js';
 export { ORDINALS_PER_MESSAGE, batchLine, loadBatch } from './ingest/batch-sql.js';
 export { EventConsumer } from './ingest/event-consumer.js';
 export * from './ingest/event-identity.js';
-export { EventPublisher } from './intake/event-publisher.js';
+export { EventPublisher, MAX_LIST_BYTES, toEventLists } from './intake/event-publisher.js';
 export { parseDomain, parsePageAddress } from './intake/page-address.js';
 export { checkEvent, sentEventSchema } from './intake/sent-event.js';
 export type { StoredEvent } from './intake/stored-event.js';

@@ -20,6 +20,7 @@ import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
+export { upgradeJournal } from './journal-format.js';
 export {
   UNRECORDED_STORES,
   type UnmarkedState,

@@ -15,10 +15,12 @@ import {
 } from '#runtime';
 import { deletePartialFiles, takeDataFolder } from '#storage';
 import { KeyStore } from '../access/index.js';
+import { JOURNAL_FILE } from '../budget/index.js';
+import { openEmbeddedStores, openExternalStores } from '../deployment/index.js';
+import { upgradeJournal } from '../migrations/index.js';
 import { AppModule } from './app.module.js';
 import { serveConsole } from './console.js';
 import { serveSwaggerUi } from './openapi.js';
-import { openEmbeddedStores, openExternalStores } from '../deployment/index.js';
 
 /** After the drain. With the default drain, a shutdown ends within 29 s, before an orchestrator's 30. */
 const SHUTDOWN_LIMIT_MS = 19_000;
@@ -34,6 +36,7 @@ export async function serve(settings: Settings): Promise<void> {
     ? openExternalStores(settings, externalStores)
     : openEmbeddedStores(settings, dataFolder));
   if (externalStores === undefined) await deletePartialFiles(fileURLToPath(stores.addresses.storageUrl));
+  upgradeJournal(dataFolder.path(JOURNAL_FILE));
 
   const app = await createHttpApp(
     AppModule.register(() => ({ settings, dataFolder, log, addresses: stores.addresses, sql: stores.sql })),

@@ -73,9 +73,10 @@ export class Registry {
 export class Disk {
   failing = false;
   generation = 0;
-  days = new Map();
+  charges = new Map();
   /** The ids that it still remembers. */
   amounts = new Map();
+  sequences = new Map();
   /** Charges that the ledger has yet to get. */
   unsent = [];
   sequence = 0;
@@ -94,16 +95,23 @@ export class Disk {
     return ++this.generation;
   }
 
-  amountAccepted(_campaignId, id) {
-    return this.amounts.get(id);
+  get lastSequence() {
+    return this.sequence;
   }
 
-  commit(spends, [{ total }], acceptedAt) {
+  findEarlier(_campaignId, id) {
+    return this.amounts.has(id)
+      ? { amount: this.amounts.get(id), sequence: this.sequences.get(id) }
+      : undefined;
+  }
+
+  commit(spends, totals, acceptedAt) {
     if (this.failing) throw new Error('disk full');
     for (const { spend, day } of spends) {
       this.amounts.set(spend.id, spend.amount);
-      this.days.set(spend.id, day);
+      this.charges.set(spend.id, { day, acceptedAt });
       const charge = `${this.writer}:${++this.sequence}`;
+      this.sequences.set(spend.id, this.sequence);
       this.unsent.push({
         charge,
         campaignId: CAMPAIGN_ID,
@@ -116,15 +124,12 @@ export class Disk {
         correction: null,
       });
     }
-    this.total = total;
-    this.registered = true;
+    for (const { total } of totals) Object.assign(this, { total, registered: true });
   }
 
   totalOf() {
     return this.total;
   }
-
-  assertWritable() {}
 
   registeredCampaigns() {
     return this.registered ? [CAMPAIGN_ID] : [];
@@ -134,6 +139,23 @@ export class Disk {
     if (this.failing) throw new Error('disk full');
     this.registered = false;
   }
+}
+
+/** One process's way to its disk. A commit takes a moment, in which the process may be killed or the disk may fail. */
+function journalOn(disk, { world, commitMs }, store) {
+  const journal = Object.create(disk);
+  const commit = async (spends, holders, acceptedAt) => {
+    const totals = holders.map(({ total }) => ({ total }));
+    await (commitMs && world.sleep(commitMs()));
+    if (store.dead) await NEVER;
+    journal.committing = undefined;
+    journal.isFailing = disk.failing;
+    disk.commit(spends, totals, acceptedAt);
+  };
+  return Object.assign(journal, {
+    commit: (...group) => (journal.committing = commit(...group)),
+    deregister: async () => disk.deregister(),
+  });
 }
 
 /** One process: the product's spend processor and lease holders, on the schedule that the flusher and the monitor keep. */
@@ -156,20 +178,21 @@ export class Process {
     this.store = new SimulatedStore(simulation);
     this.clock = { now: () => world.now + this.skewMs, monotonic: () => world.now - startedAt };
     const { store, clock } = this;
-    this.holders = new LeaseHolders(disk, {
+    const journal = journalOn(disk, simulation, store);
+    this.holders = new LeaseHolders(journal, {
       writer: disk.writer,
       store,
       clock,
       intervalMs: INTERVAL_MS,
       campaign: () => campaign,
-      hasUnsent: () => disk.unsent.length > 0 || this.isUnheard,
+      hasUnsent: () => disk.unsent.length > 0 || journal.committing !== undefined || this.isUnheard,
       onChange: (_campaignId, day) => this.announce(day),
       isReplaced: () => this.isReplaced,
       onCopyDetected: () => (this.isReplaced = true),
       onFailure: () => undefined,
     });
     this.processor = new SpendProcessor({
-      journal: disk,
+      journal,
       holders: this.holders,
       clock,
       campaignFor: (_spend, nowMs) => (nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live'),

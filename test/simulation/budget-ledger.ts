@@ -35,12 +35,13 @@ export class Ledger {
     this.total -= micros;
   }
 
-  accepted({ id, amount }, { disk, clock }) {
+  accepted({ id, amount }, { disk }) {
     const writers = this.#writersById.get(id) ?? new Set();
     assert.ok(!writers.has(disk.writer), `${disk.writer} accepted ${id} twice`);
     this.#writersById.set(id, writers.add(disk.writer));
-    const day = tokyoDate(clock.now());
-    assert.equal(disk.days.get(id), day, `${id} was paid from another day's lease`);
+    const charge = disk.charges.get(id);
+    const day = tokyoDate(charge.acceptedAt);
+    assert.equal(charge.day, day, `${id} was paid from another day's lease`);
     if (writers.size > 1) {
       // Clocks decide which of the two days keeps the charge, so neither is held to it.
       const first = this.#firstDays.get(id);

@@ -18,6 +18,7 @@ class Simulation {
   lostDisks = [];
   capsByVersion = new Map();
   violation;
+  commitMs = () => this.random.pick([0, 1, 30]);
 
   constructor(
     seed,

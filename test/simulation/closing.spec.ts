@@ -89,7 +89,7 @@ class Simulation {
     if (process.isFrozen) return;
     const [outcome] = await process.processor.spend([spend]);
     if (outcome !== 'accepted') return;
-    const accepted = { ...spend, day: process.disk.days.get(id), writer: process.disk.writer };
+    const accepted = { ...spend, day: process.disk.charges.get(id).day, writer: process.disk.writer };
     this.accepted.push(accepted);
     if (this.random.chance(0.3)) this.reversals.push({ spend: accepted, mark: ++this.events.mark });
     if (this.random.chance(0.7)) return;

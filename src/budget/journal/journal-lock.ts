@@ -14,7 +14,7 @@ export abstract class JournalRegistry {
 interface VersionedJournal {
   readonly writer: string;
   readonly generation: number;
-  nextGeneration(): number;
+  nextGeneration(): Promise<number>;
 }
 
 /**
@@ -34,14 +34,16 @@ export class JournalLock {
     const record = await registry.read(journal.writer);
     if (record.generation > journal.generation) return false;
     return (
-      (await registry.replace(journal.writer, record, { generation: journal.nextGeneration(), owner })) &&
-      this.renew()
+      (await registry.replace(journal.writer, record, {
+        generation: await journal.nextGeneration(),
+        owner,
+      })) && this.renew()
     );
   }
 
   /** False if a copy has taken over, which it can while this process is paused or cut off from the registry. */
-  renew(): Promise<boolean> {
+  async renew(): Promise<boolean> {
     const { journal, registry, owner } = this;
-    return registry.replace(journal.writer, { owner }, { generation: journal.nextGeneration(), owner });
+    return registry.replace(journal.writer, { owner }, { generation: await journal.nextGeneration(), owner });
   }
 }

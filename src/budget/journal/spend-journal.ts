@@ -18,25 +18,39 @@ export interface AcceptedSpend {
   readonly day: string;
 }
 
-/** The durable record of what one data folder has accepted. Its methods are synchronous, and throw if the disk fails. */
+export interface EarlierSpend {
+  readonly amount: Micros;
+  readonly sequence: number;
+}
+
+/** The durable record of what one data folder has accepted. Each spend has the next number, its sequence. */
 export interface SpendJournal {
-  /** Throws if the disk is still failing. It writes only if the last write failed. */
-  assertWritable(): void;
+  /** The sequence of the last spend that is on disk. */
+  readonly lastSequence: number;
 
-  /** The amount accepted under this id in the last 15 minutes, if any. */
-  amountAccepted(campaignId: string, id: string, nowMs: number): Micros | undefined;
+  /** Whether the last write failed. */
+  readonly isFailing: boolean;
 
-  /** Stores the spends and the campaigns' running totals, and registers those campaigns: all or nothing. */
+  /** The spend that was accepted under this id in the last 15 minutes, if any. */
+  findEarlier(campaignId: string, id: string, nowMs: number): EarlierSpend | undefined;
+
+  /**
+   * Stores the spends and the campaigns' running totals, and registers those campaigns: all or nothing. It must not be
+   * called again until it has ended.
+   */
   commit(
     spends: readonly AcceptedSpend[],
     totals: readonly { campaignId: string; total: Micros }[],
     nowMs: number,
-  ): void;
+  ): Promise<void>;
+
+  /** The commit that is under way, if any. */
+  readonly committing: Promise<void> | undefined;
 
   totalOf(campaignId: string): Micros;
 
   /** The campaigns in whose budgets this folder may have a holding. */
   registeredCampaigns(): string[];
 
-  deregister(campaignIds: readonly string[]): void;
+  deregister(campaignIds: readonly string[]): Promise<void>;
 }

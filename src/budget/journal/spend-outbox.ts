@@ -1,79 +1,119 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import type { Counter } from 'prom-client';
 import { Clock } from '#core';
-import { Metrics, coalesce } from '#runtime';
-import { type EventDimensions, EventPublisher, type StoredEvent } from '../../events/index.js';
-import { type JournalRow, SqliteJournal } from './sqlite-journal.js';
+import { Metrics, coalesce, pause } from '#runtime';
+import { EventPublisher, MAX_LIST_BYTES } from '../../events/index.js';
+import { isIntact } from './journal-rows.js';
+import { SqliteJournal } from './sqlite-journal.js';
 
-/** Reading or deleting this many holds the event loop for a few milliseconds. */
-const SLICE = 1000;
-/** Each slice waits a turn or two of a busy event loop, and a round trip, so several are under way at once. */
-const SLICES_AT_ONCE = 8;
+/** A message that is not full is followed by this pause, since SQS bills by the send. */
+const SEND_GAP_MS = 10;
+/** Enough to keep that pace while SQS takes half a second to answer. */
+const SENDS_AT_ONCE = 50;
+/** Deleting this many holds up the journal's commits for a few milliseconds. */
+const PRUNED_AT_ONCE = 5000;
+
+/** One message, with the spends whose sequences are above `after` and up to `through`. */
+interface Send {
+  readonly after: number;
+  readonly through: number;
+  readonly confirmed: Promise<void>;
+  isConfirmed: boolean;
+}
+
+/** The sends since the last failure. A failure ends the attempt, and the next begins at the first unconfirmed spend. */
+interface Attempt {
+  /** In order, from the first that is not confirmed. */
+  readonly sends: Send[];
+  through: number;
+  nextSend?: Promise<void> | undefined;
+  failure?: { readonly error: unknown };
+}
 
 /** Carries the journal's spends to the event queue, at least once, and prunes those that are done with. */
 @Injectable()
 export class SpendOutbox {
+  /** Whether a send has failed, and none has succeeded since. */
+  isFailing = false;
+  private attempt: Attempt;
+  private gap: Promise<unknown> = Promise.resolve();
+  private readonly damaged: Counter;
+
   constructor(
     private readonly journal: SqliteJournal,
     private readonly publisher: EventPublisher,
     private readonly clock: Clock,
     metrics: Metrics,
   ) {
+    this.attempt = { sends: [], through: journal.sentThrough };
     metrics.observedGauge(
       'journal_backlog_spends',
-      'Accepted spends not yet sent to analytics.',
+      'Spends in the journal that the event queue has not confirmed.',
       () => journal.unsentCount,
+    );
+    this.damaged = metrics.counter(
+      'journal_damaged_spends_total',
+      'Spends that could not be sent, since their row in the journal failed its checksum.',
     );
   }
 
   /** Sends what had been accepted when it started. */
-  readonly drain = coalesce(async () => {
-    for (const last = this.journal.lastSequence; this.journal.sentThrough < last;) {
-      const sending: Promise<void>[] = [];
-      let through = this.journal.sentThrough;
-      while (through < last && sending.length < SLICES_AT_ONCE) {
-        const rows = this.journal.spendsAfter(through, SLICE);
-        through = rows.at(-1)?.[0] ?? last;
-        const sent = this.publisher.publish(rows.map((row) => this.toEvent(row)));
-        // Its failure is taken up below, and until then must not count as unhandled.
-        sent.catch(() => undefined);
-        sending.push(sent);
-        await setImmediate();
-      }
-      await Promise.all(sending);
-      this.journal.markSent(through);
-    }
-  });
+  readonly drain = coalesce(() => this.confirm(1, this.journal.lastSequence));
 
-  async prune(signal: AbortSignal): Promise<void> {
-    while (this.journal.prune(this.clock.now(), 5 * SLICE) > 0) await setImmediate(undefined, { signal });
+  /** Resolves once the queue has confirmed the spends with these sequences. After a rejection they stay to be sent. */
+  async confirm(first: number, last: number): Promise<void> {
+    const { attempt } = this;
+    while (attempt.through < last) await (attempt.nextSend ??= this.sendNext(attempt));
+    const sends = attempt.sends.filter(({ after, through }) => through >= first && after < last);
+    await Promise.all(sends.map(({ confirmed }) => confirmed));
   }
 
-  private toEvent([
-    sequence,
-    at,
-    campaignId,
-    id,
-    micros,
-    budgetDay,
-    userId,
-    delayMs,
-    dimensions,
-  ]: JournalRow): StoredEvent {
-    const charge = `${this.journal.writer}:${sequence}`;
-    // A row without a delay is sent without `acceptedAt`, which gives it the shorter window for repeats in the ledger.
-    const acceptedAt = delayMs === null ? undefined : at;
-    return {
-      type: 'spend',
-      id,
-      at: at - (delayMs ?? 0),
-      acceptedAt,
-      campaignId,
-      micros,
-      userId: userId ?? undefined,
-      charge,
-      budgetDay,
-      ...(dimensions !== null && (JSON.parse(dimensions) as EventDimensions)),
-    };
+  async prune(signal: AbortSignal): Promise<void> {
+    while (await this.journal.prune(this.clock.now(), PRUNED_AT_ONCE)) signal.throwIfAborted();
+  }
+
+  /** Resolves once the next message is on its way. */
+  private async sendNext(attempt: Attempt): Promise<void> {
+    try {
+      await this.gap;
+      if (attempt.sends.length >= (this.isFailing ? 1 : SENDS_AT_ONCE)) await attempt.sends[0]?.confirmed;
+      if (attempt.failure) throw attempt.failure.error;
+      const rows = this.journal.rowsAfter(attempt.through, MAX_LIST_BYTES);
+      const through = rows.at(-1)?.lastSequence ?? this.journal.lastSequence;
+      const lists: string[] = [];
+      // The budget has counted a damaged row's spends, so the ledger will book them as a settlement.
+      for (const row of rows) {
+        if (isIntact(row)) lists.push(row.json);
+        else this.damaged.inc(row.count);
+      }
+      const confirmed = this.publisher.publishAsOne(lists);
+      const send: Send = { after: attempt.through, through, confirmed, isConfirmed: false };
+      attempt.sends.push(send);
+      attempt.through = through;
+      confirmed.then(
+        () => this.onConfirmed(attempt, send),
+        (error: unknown) => this.onFailed(attempt, error),
+      );
+      this.gap = through < this.journal.lastSequence ? setImmediate() : pause(SEND_GAP_MS);
+    } finally {
+      attempt.nextSend = undefined;
+    }
+  }
+
+  private onConfirmed(attempt: Attempt, send: Send): void {
+    send.isConfirmed = true;
+    if (attempt.failure === undefined) this.isFailing = false;
+    for (let first = attempt.sends[0]; first?.isConfirmed; first = attempt.sends[0]) {
+      this.journal.sentThrough = Math.max(this.journal.sentThrough, first.through);
+      attempt.sends.shift();
+    }
+  }
+
+  private onFailed(attempt: Attempt, error: unknown): void {
+    if (attempt.failure) return;
+    attempt.failure = { error };
+    this.isFailing = true;
+    this.attempt = { sends: [], through: this.journal.sentThrough };
   }
 }

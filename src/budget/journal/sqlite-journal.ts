@@ -4,109 +4,94 @@ import type { Micros } from '#core';
 import { refuseNewerFormat } from '#runtime';
 import { RECENT_WINDOW_MS } from '../../ledger/index.js';
 import { IdIndex } from './id-index.js';
-import type { AcceptedSpend, SpendJournal } from './spend-journal.js';
+import {
+  JOURNAL_FORMAT,
+  JOURNAL_SCHEMA,
+  type ListRow,
+  type SpendEvent,
+  spendsOf,
+  toRows,
+} from './journal-rows.js';
+import { JournalWriter } from './journal-writer.js';
+import type { AcceptedSpend, EarlierSpend, SpendJournal } from './spend-journal.js';
+import type { Transaction } from './writer-protocol.js';
 
-/** The script that makes each format from the one before. */
-const FORMATS = [
-  `
-  CREATE TABLE journal (writer TEXT NOT NULL, sentThrough INTEGER NOT NULL) STRICT;
-  CREATE TABLE accounts (campaignId TEXT PRIMARY KEY, total TEXT NOT NULL, registered INTEGER NOT NULL) STRICT, WITHOUT ROWID;
-  CREATE TABLE spends (
-    sequence INTEGER PRIMARY KEY, at INTEGER NOT NULL, campaignId TEXT NOT NULL, id TEXT NOT NULL,
-    micros INTEGER NOT NULL, day TEXT NOT NULL, userId TEXT
-  ) STRICT;
-  INSERT INTO journal VALUES (lower(hex(randomblob(9))), 0);`,
-  `ALTER TABLE journal ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
-  ALTER TABLE spends ADD COLUMN delayMs INTEGER;
-  ALTER TABLE spends ADD COLUMN dimensions TEXT;`,
-];
+const INSERT_ROW = 'INSERT INTO lists VALUES (?, ?, ?, ?, ?)';
+const SET_TOTALS = 'REPLACE INTO accounts SELECT key, value, 1 FROM json_each(?)';
+const DEREGISTER = 'UPDATE accounts SET registered = 0 WHERE campaignId IN (SELECT value FROM json_each(?))';
 
-export type JournalRow = [
-  sequence: number,
-  at: number,
-  campaignId: string,
-  id: string,
-  micros: string,
-  day: string,
-  userId: string | null,
-  /** From when it happened until it was accepted. Null in format 1. */
-  delayMs: number | null,
-  /** As JSON. */
-  dimensions: string | null,
-];
-
-/** The journal as a SQLite file. It is also the memory of recent ids, and the outbox to the ledger and analytics. */
+/**
+ * The journal as a SQLite file. It is also the memory of recent ids, and the outbox to the ledger and analytics. Reads
+ * are synchronous, and writes go through a thread.
+ */
 export class SqliteJournal implements SpendJournal {
   /** Names this data folder in budgets and in the ledger. */
   readonly writer: string;
+  /** Raised every second while the folder is in use, so that a copy of it falls behind. */
+  generation: number;
+  /** The queue has confirmed every spend up to this sequence. It is stored with the next write: sending twice is harmless. */
   sentThrough: number;
   lastSequence: number;
-  private isFailing = false;
+  committing: Promise<void> | undefined;
+  private storedSentThrough: number;
   /** Pruning skips the spends up to this sequence until the next start. A clock that ran ahead stamped them, so they never seem old. */
   private passedOver = 0;
-  /** The last sequence of each campaign that has had a spend since the start. */
+  /** The last sequence of each campaign that has had a spend since the start, on disk or on its way there. */
   private readonly lastSequences = new Map<string, number>();
   private readonly sequenceAtStart: number;
+  /** The row that was last searched for an id. A repeated batch finds its ids side by side. */
+  private searched: { readonly row: ListRow; readonly spends: readonly SpendEvent[] } | undefined;
   private readonly db: Database.Database;
+  private readonly thread: JournalWriter;
   private readonly index = new IdIndex(randomInt(2 ** 31));
   private readonly statements = new Map<string, Statement>();
 
+  /** A file of an earlier format must have been upgraded. */
   constructor(path: string, nowMs: number) {
     this.db = new Database(path);
-    refuseNewerFormat(`The spend journal ${path}`, this.formatVersion(), FORMATS.length);
-    this.db.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL');
-    // Rows are appended, and read back once within seconds, so the default 16 MB of cache would hold little of use.
-    this.db.pragma('cache_size = -4096');
-    this.inTransaction(() => {
-      for (const script of FORMATS.slice(this.formatVersion())) this.db.exec(script);
-      this.db.pragma(`user_version = ${FORMATS.length}`);
-    });
+    this.thread = new JournalWriter(path);
+    const format = this.db.pragma('user_version', { simple: true }) as number;
+    refuseNewerFormat(`The spend journal ${path}`, format, JOURNAL_FORMAT);
+    // Rows are read back once, within seconds, so the default 16 MB of cache would hold little of use.
+    this.db.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -1024');
+    if (format === 0) this.db.transaction(() => this.db.exec(JOURNAL_SCHEMA))();
     const head = this.statement(
-      'SELECT writer, sentThrough, (SELECT max(sequence) FROM spends) AS last FROM journal',
-    ).get() as {
-      writer: string;
-      sentThrough: number;
-      last: number | null;
-    };
-    ({ writer: this.writer, sentThrough: this.sentThrough } = head);
+      'SELECT *, (SELECT max(lastSequence) FROM lists) AS last FROM journal',
+    ).get() as Pick<this, 'writer' | 'generation' | 'sentThrough'> & { last: number | null };
+    ({ writer: this.writer, generation: this.generation } = head);
+    this.storedSentThrough = this.sentThrough = head.sentThrough;
     this.sequenceAtStart = this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
-    const recent = this.statement('SELECT campaignId, id, sequence, at FROM spends WHERE at >= ?').raw();
-    for (const row of recent.iterate(nowMs - RECENT_WINDOW_MS))
-      this.index.add(...(row as [string, string, number, number]));
+    const recent = this.statement('SELECT * FROM lists WHERE acceptedAt >= ?');
+    for (const row of recent.iterate(nowMs - RECENT_WINDOW_MS) as Iterable<ListRow>) {
+      let sequence = row.lastSequence - row.count;
+      for (const { campaignId, id } of spendsOf(row))
+        this.index.add(campaignId, id, ++sequence, row.acceptedAt);
+    }
   }
 
   get unsentCount(): number {
     return this.lastSequence - this.sentThrough;
   }
 
-  /** Raised every second while the folder is in use, so that a copy of it falls behind. */
-  get generation(): number {
-    return this.statement('SELECT generation FROM journal').pluck().get() as number;
+  get isFailing(): boolean {
+    return this.thread.isFailing;
   }
 
-  nextGeneration(): number {
-    this.inTransaction(() => this.statement('UPDATE journal SET generation = generation + 1').run());
-    return this.generation;
-  }
-
-  assertWritable(): void {
-    if (this.isFailing) this.nextGeneration();
+  async nextGeneration(): Promise<number> {
+    const next = this.generation + 1;
+    await this.write([['UPDATE journal SET generation = ?', next]]);
+    return (this.generation = next);
   }
 
   hasUnsent(campaignId: string): boolean {
     return (this.lastSequences.get(campaignId) ?? this.sequenceAtStart) > this.sentThrough;
   }
 
-  amountAccepted(campaignId: string, id: string, nowMs: number): Micros | undefined {
+  findEarlier(campaignId: string, id: string, nowMs: number): EarlierSpend | undefined {
     for (const sequence of this.index.candidates(campaignId, id)) {
-      const confirm = this.statement(
-        'SELECT micros FROM spends WHERE sequence = ? AND campaignId = ? AND id = ? AND at >= ?',
-      );
-      const micros = confirm
-        .pluck()
-        .safeIntegers()
-        .get(sequence, campaignId, id, nowMs - RECENT_WINDOW_MS);
-      if (micros !== undefined) return micros as Micros;
+      const spend = this.spendAt(sequence, nowMs - RECENT_WINDOW_MS);
+      if (spend?.id === id && spend.campaignId === campaignId)
+        return { amount: BigInt(spend.micros), sequence };
     }
     return undefined;
   }
@@ -115,97 +100,113 @@ export class SqliteJournal implements SpendJournal {
     spends: readonly AcceptedSpend[],
     totals: readonly { campaignId: string; total: Micros }[],
     nowMs: number,
-  ): void {
-    const insert = this.statement('INSERT INTO spends VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)');
-    const register = this.statement('REPLACE INTO accounts VALUES (?, ?, 1)');
-    this.inTransaction(() => {
-      let sequence = this.lastSequence;
-      for (const { spend, day } of spends) {
-        const delayMs = Math.max(0, nowMs - (spend.at ?? nowMs));
-        insert.run(
-          ++sequence,
-          nowMs,
-          spend.campaignId,
-          spend.id,
-          spend.amount,
-          day,
-          spend.userId ?? null,
-          delayMs,
-          spend.dimensions === undefined ? null : JSON.stringify(spend.dimensions),
-        );
-      }
-      for (const { campaignId, total } of totals) register.run(campaignId, total.toString());
-    });
-    for (const { spend } of spends) this.index.add(spend.campaignId, spend.id, ++this.lastSequence, nowMs);
-    for (const { campaignId } of totals) this.lastSequences.set(campaignId, this.lastSequence);
+  ): Promise<void> {
+    const rows = toRows(spends, this.writer, this.lastSequence, nowMs);
+    const last = this.lastSequence + spends.length;
+    for (const { campaignId } of totals) this.lastSequences.set(campaignId, last);
+    const totalsJson = totals.map(({ campaignId, total }) => `${JSON.stringify(campaignId)}:"${total}"`);
+    const written = this.write([
+      ...rows.map(
+        ({ lastSequence, count, checksum, json }) =>
+          [INSERT_ROW, lastSequence, count, nowMs, checksum, json] as const,
+      ),
+      [SET_TOTALS, `{${totalsJson.join()}}`],
+    ]);
+    return (this.committing = written.then(
+      () => {
+        this.committing = undefined;
+        for (const { spend } of spends)
+          this.index.add(spend.campaignId, spend.id, ++this.lastSequence, nowMs);
+      },
+      (error: unknown) => {
+        this.committing = undefined;
+        for (const { campaignId } of totals) this.lastSequences.set(campaignId, this.lastSequence);
+        throw error;
+      },
+    ));
   }
 
   totalOf(campaignId: string): Micros {
-    return BigInt(
-      (this.statement('SELECT total FROM accounts WHERE campaignId = ?').pluck().get(campaignId) as
-        string | undefined) ?? 0,
-    );
+    const select = this.statement('SELECT total FROM accounts WHERE campaignId = ?');
+    return BigInt((select.pluck().get(campaignId) as string | undefined) ?? 0);
   }
 
   registeredCampaigns(): string[] {
     return this.statement('SELECT campaignId FROM accounts WHERE registered').pluck().all() as string[];
   }
 
-  deregister(campaignIds: readonly string[]): void {
-    const deregister = this.statement('UPDATE accounts SET registered = 0 WHERE campaignId = ?');
-    this.inTransaction(() => campaignIds.forEach((campaignId) => deregister.run(campaignId)));
+  deregister(campaignIds: readonly string[]): Promise<void> {
+    return this.write([[DEREGISTER, JSON.stringify(campaignIds)]]);
   }
 
-  spendsAfter(sequence: number, limit: number): JournalRow[] {
-    const select =
-      'SELECT sequence, at, campaignId, id, CAST(micros AS TEXT), day, userId, delayMs, dimensions FROM spends WHERE sequence > ? ORDER BY sequence LIMIT ?';
-    return this.statement(select).raw().all(sequence, limit) as JournalRow[];
+  /** The next rows, in order: at least one if there is any, and as many more as fit in `maxBytes`. */
+  rowsAfter(sequence: number, maxBytes: number): ListRow[] {
+    const select = this.statement(
+      'SELECT *, octet_length(json) AS bytes FROM lists WHERE lastSequence BETWEEN ? AND ? ORDER BY lastSequence',
+    );
+    const rows: ListRow[] = [];
+    let room = maxBytes;
+    // The thread may have stored rows of which this side has not heard yet.
+    for (const row of select.iterate(sequence + 1, this.lastSequence) as Iterable<
+      ListRow & { bytes: number }
+    >) {
+      if ((room -= row.bytes) < 0 && rows.length > 0) break;
+      rows.push(row);
+    }
+    return rows;
   }
 
-  markSent(throughSequence: number): void {
-    this.statement('UPDATE journal SET sentThrough = ?').run(throughSequence);
-    this.sentThrough = throughSequence;
-  }
-
-  /** Deletes up to `limit` of the oldest spends that are sent and no longer remembered, and answers how many. */
-  prune(nowMs: number, limit: number): number {
+  /** Deletes the oldest spends that are sent and no longer remembered, about `limit` at most. False if there were none. */
+  async prune(nowMs: number, limit: number): Promise<boolean> {
     const cutoffMs = nowMs - RECENT_WINDOW_MS;
     this.index.forgetBefore(cutoffMs);
-    const first = this.statement(
-      'SELECT sequence, at FROM spends WHERE sequence > ? ORDER BY sequence LIMIT 1',
-    );
-    const oldest = first.get(this.passedOver) as { sequence: number; at: number } | undefined;
-    if (oldest === undefined) return 0;
-    const through = Math.min(this.sentThrough, oldest.sequence + limit - 1);
-    if (oldest.at > nowMs + RECENT_WINDOW_MS) this.passedOver = through;
-    const prune = this.statement('DELETE FROM spends WHERE sequence BETWEEN ? AND ? AND at < ?');
-    return prune.run(oldest.sequence, through, cutoffMs).changes;
+    const oldest = this.rowOf(this.passedOver + 1);
+    if (oldest === undefined || oldest.lastSequence > this.sentThrough) return false;
+    const through = Math.min(this.sentThrough, oldest.lastSequence + limit - 1);
+    if (oldest.acceptedAt > nowMs + RECENT_WINDOW_MS) this.passedOver = through;
+    else if (oldest.acceptedAt >= cutoffMs) return false;
+    const prune = 'DELETE FROM lists WHERE lastSequence BETWEEN ? AND ? AND acceptedAt < ?';
+    await this.write([[prune, oldest.lastSequence, through, cutoffMs]]);
+    return true;
   }
 
-  close(): void {
-    this.db.close();
+  async close(): Promise<void> {
+    try {
+      if (this.sentThrough > this.storedSentThrough) await this.write([]);
+    } finally {
+      await this.thread.close();
+      this.db.close();
+    }
   }
 
-  private formatVersion(): number {
-    return this.db.pragma('user_version', { simple: true }) as number;
+  private async write(transaction: Transaction): Promise<void> {
+    const { sentThrough } = this;
+    if (sentThrough === this.storedSentThrough) return this.thread.commit(transaction);
+    await this.thread.commit([...transaction, ['UPDATE journal SET sentThrough = ?', sentThrough]]);
+    this.storedSentThrough = sentThrough;
+  }
+
+  private spendAt(sequence: number, acceptedSince: number): SpendEvent | undefined {
+    const holds = ({ lastSequence, count }: ListRow): boolean =>
+      sequence <= lastSequence && sequence > lastSequence - count;
+    if (this.searched === undefined || !holds(this.searched.row)) {
+      const row = this.rowOf(sequence);
+      if (row === undefined || !holds(row)) return undefined;
+      this.searched = { row, spends: spendsOf(row) };
+    }
+    const { row, spends } = this.searched;
+    return row.acceptedAt < acceptedSince ? undefined : spends.at(sequence - row.lastSequence - 1);
+  }
+
+  /** The row that holds the sequence, or else the next one. */
+  private rowOf(sequence: number): ListRow | undefined {
+    const select = 'SELECT * FROM lists WHERE lastSequence >= ? ORDER BY lastSequence LIMIT 1';
+    return this.statement(select).get(sequence) as ListRow | undefined;
   }
 
   private statement(sql: string): Statement {
     let statement = this.statements.get(sql);
     if (statement === undefined) this.statements.set(sql, (statement = this.db.prepare(sql)));
     return statement;
-  }
-
-  /** Not `db.transaction`, which builds four wrappers at each call. */
-  private inTransaction(work: () => void): void {
-    this.statement('BEGIN').run();
-    this.isFailing = true;
-    try {
-      work();
-      this.statement('COMMIT').run();
-      this.isFailing = false;
-    } finally {
-      if (this.db.inTransaction) this.statement('ROLLBACK').run();
-    }
   }
 }

@@ -17,10 +17,13 @@ export abstract class BudgetStore {
   abstract backOff(attempt: number): Promise<void>;
 
   /** Reads, changes and writes until no other writer comes between. If `change` answers undefined, nothing is written. */
-  async update(campaignId: string, change: (current: Budget) => Budget | undefined): Promise<Budget> {
+  async update(
+    campaignId: string,
+    change: (current: Budget) => Budget | undefined | Promise<Budget | undefined>,
+  ): Promise<Budget> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const current = await this.read(campaignId);
-      const changed = change(current);
+      const changed = await change(current);
       if (changed === undefined) return current;
       const next = { ...changed, version: current.version + 1 };
       if (await this.write(campaignId, next)) return next;

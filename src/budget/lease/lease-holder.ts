@@ -1,4 +1,5 @@
 import { type Clock, type Micros, minMicros } from '#core';
+import type { SpendJournal } from '../journal/spend-journal.js';
 import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
 import type { BudgetStore } from './budget-store.js';
 import { BudgetView, type BudgetedCampaign } from './budget-view.js';
@@ -53,6 +54,8 @@ export class LeaseHolder {
   /** The holding that the last write which succeeded left in the item. */
   private written: Holding | undefined;
   private failedAt = -Infinity;
+  /** Until then, by the monotonic clock, no worker can have written off this folder's holding. */
+  private standsUntil: number;
 
   private readonly view: BudgetView;
 
@@ -62,9 +65,11 @@ export class LeaseHolder {
     public total: Micros,
     registered: boolean,
     private readonly context: HolderContext,
+    private readonly journal: Pick<SpendJournal, 'committing'>,
     private readonly onObserved: () => void,
   ) {
     this.registered = this.inDoubt = registered;
+    this.standsUntil = registered ? -Infinity : Infinity;
     this.synced = { at: -Infinity, total };
     this.view = new BudgetView(context.writer, context.clock, context.intervalMs);
   }
@@ -129,12 +134,16 @@ export class LeaseHolder {
       this.seen.refusals++;
     }
     if (refusal !== undefined && (refusal !== 'retry' || ageMs < HELD_BY_OTHERS_MS)) return refusal;
-    return this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS ? 'retry' : 'wait';
+    return this.waitOrRetry(monotonicMs);
   }
 
-  /** Undoes a charge that the journal did not take, in the same turn. */
+  /** Whether a charge that is in the queue by now is sure to count. `wait` means that a sync may show that it is. */
+  vouch(monotonicMs: number): 'counts' | 'wait' | 'retry' {
+    return monotonicMs < this.standsUntil ? 'counts' : this.waitOrRetry(monotonicMs);
+  }
+
+  /** Undoes a charge that the journal did not take. A write may have lowered the lease since, so only the next one frees the money. */
   refund(amount: Micros): void {
-    this.available += amount;
     this.total -= amount;
   }
 
@@ -214,7 +223,7 @@ export class LeaseHolder {
 
     // The amounts seen since the last write. If this one fails they are lost, which later spends make up for.
     const seen: SeenSpends[] = [];
-    const written = await store.update(this.campaignId, (current) => {
+    const written = await store.update(this.campaignId, async (current) => {
       const [nowMs, at, total] = [clock.now(), clock.monotonic(), this.total];
       const standing = current.holdings[writer];
       this.assertOwnHolding(standing);
@@ -235,6 +244,8 @@ export class LeaseHolder {
       if (changesNothing) return undefined;
       this.inDoubt = true;
       const waitsToSend = standing !== undefined && this.context.hasUnsent(this.campaignId);
+      // `total` may include charges that are on their way to the disk. If they fail, so must this write.
+      await this.journal.committing;
       if (lease === 0n && !waitsToSend) return reported;
       const holding: Holding = {
         reported: total,
@@ -254,6 +265,7 @@ export class LeaseHolder {
     if (isNews) this.context.onChange(this.campaignId, this.written?.day);
     this.inDoubt = false;
     this.synced = { at, total };
+    this.standsUntil = this.written === undefined ? Infinity : at + LEASE_INTERVALS * intervalMs;
     // If this instance has already seen newer caps than the lease was granted under, it must not use the lease.
     const capsKept = (this.budget ?? written).capsVersion === written.capsVersion;
     this.available = lease - (this.total - total);
@@ -301,6 +313,10 @@ export class LeaseHolder {
       ...sizeLease(others, limitsOf(others, moment), demand, moment.intervalMs, nowMs),
       day: moment.day.date,
     };
+  }
+
+  private waitOrRetry(monotonicMs: number): 'wait' | 'retry' {
+    return this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS ? 'retry' : 'wait';
   }
 
   private holdsIdleLease(monotonicMs: number): boolean {

@@ -39,7 +39,7 @@ export class LeaseHolders {
   async flushDue(): Promise<void> {
     const isDue = (holder: LeaseHolder): boolean => holder.isDue(this.context.clock.monotonic());
     await pLimit(SYNCS_AT_ONCE).map(this.all().filter(isDue), (holder) => isDue(holder) && holder.sync());
-    this.deregisterClosed();
+    await this.deregisterClosed();
   }
 
   /** False if some budget could not be reached. */
@@ -54,7 +54,7 @@ export class LeaseHolders {
   /** False if some lease is still out. The journal then keeps its campaign listed for the next start. */
   async retireAll(): Promise<boolean> {
     const retired = await pLimit(URGENT_SYNCS_AT_ONCE).map(this.all(), (holder) => holder.retire());
-    this.deregisterClosed();
+    await this.deregisterClosed();
     return retired.every(Boolean);
   }
 
@@ -70,17 +70,18 @@ export class LeaseHolders {
       this.journal.totalOf(campaignId),
       registered,
       this.context,
+      this.journal,
       () => this.observed.add(campaignId),
     );
     this.holders.set(campaignId, holder);
     return holder;
   }
 
-  private deregisterClosed(): void {
+  private async deregisterClosed(): Promise<void> {
     const closed = this.all().filter((holder) => holder.registered && holder.isClosed);
     if (closed.length === 0) return;
     // Memory first: should the journal's write fail unseen, the next lease registers again.
     for (const holder of closed) holder.registered = false;
-    this.journal.deregister(closed.map(({ campaignId }) => campaignId));
+    await this.journal.deregister(closed.map(({ campaignId }) => campaignId));
   }
 }

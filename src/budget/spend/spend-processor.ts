@@ -17,8 +17,17 @@ export const REFUSAL_REASONS = [
 /** How a spend ends: one of two statuses, or the reason of a refusal. */
 export type Outcome = 'accepted' | 'duplicate' | (typeof REFUSAL_REASONS)[number];
 
+/** The event queue, as the second place that a spend reaches. */
+export interface SpendQueue {
+  readonly isFailing: boolean;
+  /** Resolves once the queue has confirmed the journal's spends with these sequences. */
+  confirm(first: number, last: number): Promise<void>;
+}
+
 export interface SpendContext {
   readonly journal: SpendJournal;
+  /** If it is given, a spend is accepted only once it is in the queue too. */
+  readonly queue: SpendQueue | undefined;
   readonly holders: LeaseHolders;
   readonly clock: Clock;
   /** The campaign that may be charged for the spend, or why there is none. */
@@ -46,32 +55,43 @@ interface PendingSpend {
   readonly spend: Spend;
   readonly request: SpendRequest;
   readonly position: number;
-  outcome: Outcome | LeaseHolder;
+  /** `wait` is for the holder's next write to the budget. */
+  outcome: Outcome | 'wait';
+  holder: LeaseHolder | undefined;
   waited: boolean;
 }
 
 interface CommitGroup {
   readonly nowMs: number;
   readonly monotonicMs: number;
+  readonly spends: readonly PendingSpend[];
   readonly accepted: (AcceptedSpend & { readonly holder: LeaseHolder })[];
   /** The holders whose journal rows change, each with the ids it has accepted in this group. */
   readonly touched: Map<LeaseHolder, Map<string, Micros>>;
+  /** The lowest sequence among its charges and the earlier ones that it repeats. */
+  firstSequence: number;
+  /** Whether to write even if nothing changes, to learn whether the disk still fails. */
+  testsDisk: boolean;
 }
 
 /**
- * Answers spends. All that arrive in one turn of the event loop are decided, and committed in one synced
- * transaction, without yielding: nothing else ever sees a charge that is not on disk.
+ * Answers spends. Those that arrive in one turn of the event loop, or during the journal's last commit, are decided
+ * together and committed in one synced transaction. Only one such group is on its way to the disk at a time.
  */
 export class SpendProcessor {
   /** Spends that have had to wait for DynamoDB. */
   waits = 0;
   readonly outcomes: Partial<Record<Outcome, number>> = {};
-  private queue: PendingSpend[] = [];
+  private arrived: PendingSpend[] = [];
+  /** Whether a group is due to be decided, or is being committed. */
+  private isBusy = false;
 
   constructor(private readonly context: SpendContext) {}
 
   spend(spends: readonly Spend[]): Promise<Outcome[]> {
     if (spends.length === 0) return Promise.resolve([]);
+    // Each charge made now would be billed, although its caller hears 503.
+    if (this.context.queue?.isFailing) return Promise.reject(queueProblem());
     return new Promise((resolve, reject) => {
       const deadline = this.context.clock.monotonic() + MAX_WAIT_MS;
       const request: SpendRequest = {
@@ -83,79 +103,111 @@ export class SpendProcessor {
         failed: false,
         waitingOn: undefined,
       };
-      for (const [position, spend] of spends.entries())
-        this.enqueue({ spend, request, position, outcome: 'retry', waited: false });
+      spends.forEach((spend, position) =>
+        this.enqueue({ spend, request, position, outcome: 'retry', holder: undefined, waited: false }),
+      );
     });
   }
 
   private enqueue(pending: PendingSpend): void {
-    if (this.queue.push(pending) === 1) this.context.afterThisTurn(() => this.processQueue());
+    this.arrived.push(pending);
+    if (!this.isBusy) this.scheduleGroup();
   }
 
-  private processQueue(): void {
-    const { clock, journal } = this.context;
-    const batch = this.queue.filter(({ request }) => !request.failed);
-    this.queue = [];
+  private scheduleGroup(): void {
+    this.isBusy = this.arrived.length > 0;
+    if (this.isBusy) this.context.afterThisTurn(() => void this.processGroup());
+  }
+
+  private async processGroup(): Promise<void> {
+    const { clock, journal, queue } = this.context;
     const group: CommitGroup = {
       nowMs: clock.now(),
       monotonicMs: clock.monotonic(),
+      spends: this.arrived.filter(({ request }) => !request.failed),
       accepted: [],
       touched: new Map(),
+      firstSequence: journal.lastSequence + 1,
+      testsDisk: false,
     };
+    this.arrived = [];
     try {
-      for (const pending of batch) pending.outcome = this.decide(pending, group);
-      if (group.touched.size > 0) journal.commit(group.accepted, [...group.touched.keys()], group.nowMs);
+      for (const pending of group.spends) pending.outcome = this.decide(pending, group);
+      if (group.touched.size > 0 || group.testsDisk)
+        await journal.commit(group.accepted, [...group.touched.keys()], group.nowMs);
     } catch (error) {
-      return this.abandon(batch, group, error);
+      return this.abandon(group, error);
+    } finally {
+      this.scheduleGroup();
     }
     for (const holder of group.touched.keys()) holder.registered = true;
-    for (const pending of batch) this.answer(pending);
+    const unconfirmed: PendingSpend[] = [];
+    for (const pending of group.spends) {
+      pending.request.waitingOn = undefined;
+      if (queue !== undefined && isCharged(pending)) unconfirmed.push(pending);
+      else this.answer(pending);
+    }
     for (const holder of group.touched.keys()) holder.topUpIfLow(group.monotonicMs);
+    if (queue !== undefined && unconfirmed.length > 0)
+      await this.answerOnceQueued(unconfirmed, queue.confirm(group.firstSequence, journal.lastSequence));
   }
 
-  /** An outcome, or the holder whose lease the spend has to wait for. */
-  private decide({ spend, request }: PendingSpend, group: CommitGroup): Outcome | LeaseHolder {
-    const { id, campaignId, amount } = spend;
+  private decide(pending: PendingSpend, group: CommitGroup): Outcome | 'wait' {
+    const { journal, holders, queue } = this.context;
+    const { id, campaignId, amount } = pending.spend;
     // Before the campaign is looked at: a repeat is a duplicate even after the campaign has ended.
-    let earlier = this.context.journal.amountAccepted(campaignId, id, group.nowMs);
-    if (earlier === undefined) {
-      const campaign = this.context.campaignFor(spend, group.nowMs);
-      if (typeof campaign === 'string') return campaign;
-      const holder = this.context.holders.of(campaignId);
-      earlier = group.touched.get(holder)?.get(id);
-      if (earlier === undefined) return this.charge(spend, request, holder, campaign, group);
+    const earlier = journal.findEarlier(campaignId, id, group.nowMs);
+    if (earlier !== undefined) {
+      if (queue === undefined) return repeatOutcome(earlier.amount, amount);
+      // The first request may have got 503, so this one has to see its spend into the queue.
+      const holder = (pending.holder = holders.of(campaignId));
+      const verdict = holder.vouch(group.monotonicMs);
+      if (verdict !== 'counts') return this.postpone(verdict, pending.request, holder, group);
+      group.firstSequence = Math.min(group.firstSequence, earlier.sequence);
+      return repeatOutcome(earlier.amount, amount);
     }
-    return earlier === amount ? 'duplicate' : 'id_conflict';
+    const campaign = this.context.campaignFor(pending.spend, group.nowMs);
+    if (typeof campaign === 'string') return campaign;
+    const holder = (pending.holder = holders.of(campaignId));
+    const amountInGroup = group.touched.get(holder)?.get(id);
+    return amountInGroup === undefined
+      ? this.charge(pending, holder, campaign, group)
+      : repeatOutcome(amountInGroup, amount);
   }
 
   private charge(
-    spend: Spend,
-    request: SpendRequest,
+    { spend, request }: PendingSpend,
     holder: LeaseHolder,
     campaign: BudgetedCampaign,
     group: CommitGroup,
-  ): Outcome | LeaseHolder {
+  ): Outcome | 'wait' {
     const verdict = request.waitingOn?.has(holder)
       ? 'wait'
       : holder.charge(spend.amount, campaign, group.nowMs, group.monotonicMs);
-    if (verdict === 'charged') {
-      group.accepted.push({ spend, holder, day: holder.leaseDay });
-      touch(group, holder).set(spend.id, spend.amount);
-      return 'accepted';
-    }
+    if (verdict === 'wait' || verdict === 'retry') return this.postpone(verdict, request, holder, group);
+    if (verdict !== 'charged') return verdict;
+    group.accepted.push({ spend, holder, day: holder.leaseDay });
+    touch(group, holder).set(spend.id, spend.amount);
+    return 'accepted';
+  }
+
+  private postpone(
+    verdict: 'wait' | 'retry',
+    request: SpendRequest,
+    holder: LeaseHolder,
+    group: CommitGroup,
+  ): 'wait' | 'retry' {
     // On a full disk a lease would be of no use, and the answer should name the disk.
-    if (verdict === 'wait' || verdict === 'retry') this.context.journal.assertWritable();
-    if (verdict !== 'wait') return verdict;
-    if (group.monotonicMs >= request.deadline) return 'retry';
+    group.testsDisk = this.context.journal.isFailing;
+    if (verdict === 'retry' || group.monotonicMs >= request.deadline) return 'retry';
     if (!holder.registered) touch(group, holder);
     (request.waitingOn ??= new Set()).add(holder);
-    return holder;
+    return 'wait';
   }
 
   private answer(pending: PendingSpend): void {
     const { request, outcome, spend } = pending;
-    request.waitingOn = undefined;
-    if (typeof outcome === 'string') {
+    if (outcome !== 'wait') {
       request.outcomes[pending.position] = outcome;
       this.outcomes[outcome] = (this.outcomes[outcome] ?? 0) + 1;
       if (--request.unanswered === 0) request.resolve(request.outcomes);
@@ -163,19 +215,50 @@ export class SpendProcessor {
     }
     if (!pending.waited) this.waits++;
     pending.waited = true;
-    outcome.wait({ amount: spend.amount, resume: () => this.enqueue(pending) });
+    pending.holder?.wait({ amount: spend.amount, resume: () => this.enqueue(pending) });
   }
 
-  private abandon(batch: readonly PendingSpend[], group: CommitGroup, error: unknown): void {
+  /** A spend that the queue did not confirm in time stays charged, since it may yet arrive. */
+  private async answerOnceQueued(spends: readonly PendingSpend[], confirmed: Promise<void>): Promise<void> {
+    try {
+      await confirmed;
+    } catch {
+      return fail(spends, queueProblem());
+    }
+    const monotonicMs = this.context.clock.monotonic();
+    for (const pending of spends) {
+      if (pending.holder?.vouch(monotonicMs) === 'counts') this.answer(pending);
+      else fail([pending], queueProblem());
+    }
+  }
+
+  private abandon(group: CommitGroup, error: unknown): void {
     for (const { holder, spend } of group.accepted) holder.refund(spend.amount);
     this.context.onJournalFailure(error);
-    const problem = UNAVAILABLE.because(
-      "This instance's disk is full or failing. Repeat the request with the same ids.",
+    fail(
+      group.spends,
+      UNAVAILABLE.because("This instance's disk is full or failing. Repeat the request with the same ids."),
     );
-    for (const { request } of batch) {
-      request.failed = true;
-      request.reject(problem);
-    }
+  }
+}
+
+function repeatOutcome(earlier: Micros, amount: Micros): Outcome {
+  return earlier === amount ? 'duplicate' : 'id_conflict';
+}
+
+/** Whether the answer tells the caller that a spend of this id has been charged. */
+function isCharged({ outcome }: PendingSpend): boolean {
+  return outcome === 'accepted' || outcome === 'duplicate' || outcome === 'id_conflict';
+}
+
+function queueProblem(): Error {
+  return UNAVAILABLE.because('The event queue is not answering. Repeat the request with the same ids.');
+}
+
+function fail(spends: readonly PendingSpend[], problem: Error): void {
+  for (const { request } of spends) {
+    request.failed = true;
+    request.reject(problem);
   }
 }
 

@@ -28,7 +28,7 @@ export class SpendController {
   @Operation({
     summary: "Charge a campaign's budget",
     description:
-      '`accepted` is charged in full and on disk. After `retry`, a 503 or no answer, send the same id again.',
+      '`accepted` is charged in full, and outlives the instance. After `retry`, a 503 or no answer, send the same id again.',
     scopes: ['serve'],
     body: 'ordinary',
     hot: true,

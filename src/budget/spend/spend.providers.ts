@@ -5,6 +5,8 @@ import { CampaignSnapshot, takesSpend } from '../../campaign/index.js';
 import { SenderReporter } from '../../events/index.js';
 import { BudgetChanges } from '../budget-changes.js';
 import { JournalGuard } from '../journal/journal-guard.js';
+import { JOURNAL_FILE } from '../journal/journal-rows.js';
+import { SpendOutbox } from '../journal/spend-outbox.js';
 import { SqliteJournal } from '../journal/sqlite-journal.js';
 import { LeaseHolders } from '../lease/lease-holders.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
@@ -68,14 +70,17 @@ class WiredLeaseHolders extends LeaseHolders {
 class WiredSpendProcessor extends SpendProcessor {
   constructor(
     journal: SqliteJournal,
+    outbox: SpendOutbox,
     holders: LeaseHolders,
     snapshot: CampaignSnapshot,
+    settings: Settings,
     clock: Clock,
     failures: Failures,
     metrics: Metrics,
   ) {
     super({
       journal,
+      queue: settings.spendDurability === 'queue' ? outbox : undefined,
       holders,
       clock,
       campaignFor: ({ campaignId, at }, nowMs) => {
@@ -99,7 +104,7 @@ export const SPEND_PROVIDERS: Provider[] = [
     provide: SqliteJournal,
     inject: [DataFolder, Clock],
     useFactory: (folder: DataFolder, clock: Clock) =>
-      new SqliteJournal(folder.path('journal.sqlite'), clock.now()),
+      new SqliteJournal(folder.path(JOURNAL_FILE), clock.now()),
   },
   { provide: LeaseHolders, useClass: WiredLeaseHolders },
   { provide: SpendProcessor, useClass: WiredSpendProcessor },

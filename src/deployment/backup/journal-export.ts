@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import type { Clock } from '#core';
 import { StartupError } from '#runtime';
 import type { Sql } from '#sql';
-import { type BudgetHolding, isOutdatedJournal, summarizeJournal } from '../../budget/index.js';
-import { JOURNAL_FILE, dataFolderMark, isForeignJournal } from '../marks/data-folder-mark.js';
+import { type BudgetHolding, JOURNAL_FILE, isOutdatedJournal, summarizeJournal } from '../../budget/index.js';
+import { upgradeJournal } from '../../migrations/index.js';
+import { dataFolderMark, isForeignJournal } from '../marks/data-folder-mark.js';
 import type { Deployment } from '../marks/mismatch.js';
 import type { ExportWriter } from './export-writer.js';
 import { lockDataFolder } from './stopped-stores.js';
@@ -42,7 +43,8 @@ export async function exportJournals(
       throw new StartupError(
         `The data folder ${root} holds the spend journal of a deployment with another database.`,
       );
-    const journal = summarizeJournal(copy, clock.now());
+    upgradeJournal(copy);
+    const journal = await summarizeJournal(copy, clock.now());
     if (journal.unsentSpends > 0 || journal.totals.size > 0) {
       if (exported.has(journal.writer) || (await isOutdatedJournal(sql, journal, holdings))) {
         throw new StartupError(

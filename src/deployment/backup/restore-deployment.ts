@@ -7,6 +7,7 @@ import type { Clock } from '#core';
 import { DataFolder, type Settings } from '#runtime';
 import { migrateSql } from '#sql';
 import { reportJournal } from '../../budget/index.js';
+import { upgradeJournal } from '../../migrations/index.js';
 import { markDataFolder } from '../marks/data-folder-mark.js';
 import { mapStores } from '../marks/mark-stores.js';
 import { recordMarked } from '../marks/records.js';
@@ -165,6 +166,7 @@ class Loader {
     for (const [index, file] of files.entries()) {
       const copy = join(scratch, `${index}.sqlite`);
       await pipeline(this.source.read(file), createWriteStream(copy));
+      upgradeJournal(copy);
       await withRetries(() => reportJournal(copy, stores, this.clock));
       step.advance(1);
     }

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { type DataFolder, StartupError } from '#runtime';
 import type { Sql } from '#sql';
+import { JOURNAL_FILE } from '../../budget/index.js';
 import { isOwnUnmarkedJournal } from '../../migrations/index.js';
 import type { Deployment } from './mismatch.js';
 
 const MARK_FILE = 'deployment';
-export const JOURNAL_FILE = 'journal.sqlite';
 
 /** Marks the folder as the deployment's, unless its journal would charge another's spend to this one's budgets. */
 export async function markDataFolder(folder: DataFolder, sql: Sql, deployment: Deployment): Promise<void> {
