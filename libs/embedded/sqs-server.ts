@@ -28,6 +28,7 @@ export async function createSqsServer(folder: string, region: string): Promise<S
   // at each receive and heartbeat, and stop both when the disk is full.
   persistence.updateMessageInflight = persistence.updateMessageReady = () => undefined;
   keepMessagesWhenTagged(persistence);
+  deleteBatchesAtOnce(persistence);
   for (const store of [stores.sqsStore, stores.s3Store, ...stores.sqsStore.allQueues()])
     store.persistence = persistence;
   const app = (await import('fauxqs')).buildApp({ logger: false, defaultRegion: region, stores });
@@ -52,5 +53,31 @@ function keepMessagesWhenTagged(persistence: Persistence): void {
     } finally {
       db.exec('PRAGMA foreign_keys = ON');
     }
+  };
+}
+
+/** fauxqs syncs the disk for each message of a batch that it deletes, and every send would wait behind those syncs. */
+function deleteBatchesAtOnce(persistence: Persistence): void {
+  const { db } = persistence as unknown as { db: DatabaseSync };
+  const remove = db.prepare('DELETE FROM sqs_messages WHERE message_id IN (SELECT value FROM json_each(?))');
+  let ids: string[] = [];
+  const store = (): void => {
+    try {
+      remove.run(JSON.stringify(ids));
+      ids = [];
+    } catch {
+      // As on a full disk. They go with the next batch, or are delivered again after a restart, which SQS may do too.
+    }
+  };
+  let isDue = false;
+  persistence.deleteMessage = (id) => {
+    ids.push(id);
+    if (isDue) return;
+    isDue = true;
+    // This runs before the reply is sent.
+    queueMicrotask(() => {
+      isDue = false;
+      store();
+    });
   };
 }
