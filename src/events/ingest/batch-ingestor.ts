@@ -134,7 +134,7 @@ export class BatchIngestor {
     if (needed)
       throw new InvalidBatchError(`Its spends cannot be checked against the damaged file ${needed.key}.`);
     using pinned = this.catalogs.pin();
-    return await checkAgainst(session, await pinned.paths(intact));
+    return await checkAgainst(session, spans, await pinned.paths(intact));
   }
 
   private async stage(session: Session): Promise<NewFile[]> {

@@ -107,18 +107,21 @@ export function daySpans(session: Session): Promise<DaySpan[]> {
 }
 
 /** Drops the events that the files hold. Undefined if the files have none of the batch's ids. */
-export async function checkAgainst(session: Session, paths: readonly string[]): Promise<Dropped | undefined> {
+export async function checkAgainst(
+  session: Session,
+  spans: readonly DaySpan[],
+  paths: readonly string[],
+): Promise<Dropped | undefined> {
   if (paths.length === 0) return undefined;
-  // Nearly always no id matches, and this reads that one column.
-  const matching = await session.query<{ filename: string }>(
-    `SELECT DISTINCT filename FROM ${scanEvents('$paths')} WHERE id IN (SELECT id FROM batch)`,
-    { paths },
-  );
+  const candidates = `${scanEvents('$paths')} WHERE ${mayBeRepeated(spans)} AND id IN (SELECT id FROM batch)`;
+  // Nearly always no id matches, and this reads little but that column.
+  const matching = await session.query<{ filename: string }>(`SELECT DISTINCT filename FROM ${candidates}`, {
+    paths,
+  });
   if (matching.length === 0) return undefined;
-  await session.query(
-    `CREATE OR REPLACE TEMP TABLE known AS FROM ${scanEvents('$paths')} WHERE id IN (SELECT id FROM batch)`,
-    { paths: matching.map(({ filename }) => filename) },
-  );
+  await session.query(`CREATE OR REPLACE TEMP TABLE known AS FROM ${candidates}`, {
+    paths: matching.map(({ filename }) => filename),
+  });
   const inDay = await dropMatching(session, 'known', repeatsInDay('kept', 'batch'));
   const acrossMidnight = await dropMatching(session, 'known', repeatsAcrossMidnight('kept', 'batch'));
 
@@ -126,6 +129,16 @@ export async function checkAgainst(session: Session, paths: readonly string[]): 
     events: inDay.events + acrossMidnight.events,
     differing: inDay.differing + acrossMidnight.differing,
   };
+}
+
+/**
+ * A spend that is delivered again has the same time, and files are sorted by time. So a batch of spends alone is checked
+ * against a few row groups, however many spends its files hold.
+ */
+function mayBeRepeated(spans: readonly DaySpan[]): string {
+  if (spans.some(({ firstOtherAt }) => firstOtherAt !== null)) return 'true';
+  const times = spans.flatMap(({ firstSpendAt, lastSpendAt }) => [Number(firstSpendAt), Number(lastSpendAt)]);
+  return `at_ms BETWEEN ${Math.min(...times)} AND ${Math.max(...times)}`;
 }
 
 /** Writes the batch into a new folder, a file or a few for each day, and answers their paths. */
