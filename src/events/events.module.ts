@@ -22,6 +22,7 @@ import { BatchIngestor } from './ingest/batch-ingestor.js';
 import { DeadLetterService } from './ingest/dead-letter.service.js';
 import { DeadLettersController } from './ingest/dead-letters.controller.js';
 import { EventConsumer } from './ingest/event-consumer.js';
+import { MessageChecker } from './ingest/message-checker.js';
 import { FileReadmitter } from './ingest/file-readmitter.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
 import { EventEraser } from './privacy/event-eraser.js';
@@ -54,6 +55,7 @@ export const EVENT_STORES: ModuleStores = {
     Compactor,
     DeadLetterService,
     EventConsumer,
+    MessageChecker,
     EventPublisher,
     EventCatalog,
     FileConsumers,

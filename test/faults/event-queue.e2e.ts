@@ -62,6 +62,31 @@ test('a poison message goes to the dead letters without holding others up, and c
   );
 });
 
+test('large messages are checked as strictly as small ones', async () => {
+  const message = (name, last) => {
+    const at = Date.parse('2025-04-02T01:00:00Z');
+    const events = times(2000, (number) => ({ type: 'view', id: `${name}-${number}`, at }));
+    return JSON.stringify({ version: 2, events: [...events, { ...events[0], id: name, ...last }] }, null, 1);
+  };
+  await stack.sendMessage('events', message('bad', { unknownField: 1 }));
+  await stack.sendMessage('events', message('good', {}).replaceAll('\n', '\r\n'));
+  await stack.drained('events');
+  expect(await viewsOn('2025-04-02')).toBe(2001);
+
+  const { QueueUrl } = await stack.sqs.getQueueUrl({ QueueName: stack.name('events-dead-letters') });
+  const dead = await eventually(async () => {
+    const { Messages } = await stack.sqs.receiveMessage({
+      QueueUrl,
+      MaxNumberOfMessages: 10,
+      VisibilityTimeout: 1,
+    });
+    const found = Messages.find(({ Body }) => Body === message('bad', { unknownField: 1 }));
+    expect(found).toBeDefined();
+    return found;
+  });
+  await stack.sqs.deleteMessage({ QueueUrl, ReceiptHandle: dead.ReceiptHandle });
+});
+
 test('the file cache stays within its size, even for a query that needs more', async () => {
   const random = new Random(5);
   const noise = () => times(150, () => random.int(0, 2 ** 31).toString(36)).join('');

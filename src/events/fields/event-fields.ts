@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { addressableIdSchema, idSchema, instantSchema, isNoValue } from '#core';
-import { campaignIdSchema } from '../../campaign/index.js';
+import { addressableIdSchema, idSchema, instantSchema, isNoValue, slugSchema } from '#core';
 import { parsePageAddress } from '../intake/page-address.js';
 
 export const SENT_TYPES = ['view', 'impression', 'click', 'conversion', 'refund'] as const;
@@ -114,7 +113,7 @@ export const EVENT_FIELDS = {
   url: { ...dimension('url', z.string()), filter: path },
   category: dimension('category', shortText),
   device: { ...dimension('device', device), fallback: 'unknown' },
-  campaignId: { ...dimension('campaign_id', campaignIdSchema), role: 'detail' },
+  campaignId: { ...dimension('campaign_id', slugSchema), role: 'detail' },
   /** The value of a conversion or a refund, or a spend's amount, which is negative where the ledger gives money back. */
   micros: {
     column: 'micros',

@@ -1,25 +1,26 @@
 import { writeFile } from 'node:fs/promises';
-import { setImmediate } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { type Consumer, ConsumerRunner, type Message, isFullBatch } from '#aws';
-import { Clock, chunkByWeight, readJson, splitOnFailure } from '#core';
+import { Clock, chunkByWeight, splitOnFailure } from '#core';
 import { DuckDb, EngineExitError, type Session, isOutOfMemory } from '#duckdb';
 import { Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { EVENT_QUEUE } from '../intake/event-publisher.js';
 import { eventMessageSchema } from '../intake/stored-event.js';
-import { type MessageOrigin, recordArrivals } from '../watermark/sender-rows.js';
+import { recordArrivals } from '../watermark/sender-rows.js';
 import { BatchIngestor, InvalidBatchError } from './batch-ingestor.js';
 import { batchLine, loadBatch } from './batch-sql.js';
 import { DeadLetterService } from './dead-letter.service.js';
+import type { MessageHeader } from './message-check.js';
+import { MessageChecker } from './message-checker.js';
 
 const MAX_LINGER_MS = 3000;
-/** Checking this much holds the event loop for a few milliseconds. */
-const CHECKED_AT_ONCE = { maxWeight: 250_000, maxItems: 200 };
+/** Encoding this much holds the event loop for under a millisecond. */
+const WRITTEN_AT_ONCE = { maxWeight: 250_000 };
 
-type EventMessage = Message & MessageOrigin & { readonly version: number };
+type EventMessage = Message & MessageHeader;
 
 /** Takes events from the queue into Parquet. A message is acknowledged only once its events are committed. */
 @Injectable()
@@ -36,6 +37,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
 
   constructor(
     private readonly consumers: ConsumerRunner,
+    private readonly checker: MessageChecker,
     private readonly ingestor: BatchIngestor,
     private readonly deadLetters: DeadLetterService,
     private readonly duckDb: DuckDb,
@@ -59,14 +61,11 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {
     const startedAt = this.clock.monotonic();
     const readable: EventMessage[] = [];
-    for (const some of chunkByWeight(messages, ({ body }) => body.length, CHECKED_AT_ONCE)) {
-      for (const message of some) {
-        const read = readJson(message.body, eventMessageSchema);
-        if (read !== undefined)
-          readable.push({ ...message, version: read.version, sender: read.sender, number: read.number });
-        else await this.deadLetters.sendToDeadLetterQueue(message, 'it is not a message of events');
-      }
-      await setImmediate();
+    const headers = await this.checker.check(messages.map(({ body }) => body));
+    for (const [index, message] of messages.entries()) {
+      const header = headers[index];
+      if (header !== undefined) readable.push({ ...message, ...header });
+      else await this.deadLetters.sendToDeadLetterQueue(message, 'it is not a message of events');
     }
     await splitOnFailure(readable, (some) => this.ingest(some, signal), {
       isCausedByItems: (error) =>
@@ -83,11 +82,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
   private async ingest(messages: readonly EventMessage[], signal: AbortSignal): Promise<void> {
     await using folder = await this.scratch.folder();
     const path = folder.path('batch');
-    // Outside of a string, a line break in JSON is only spacing.
-    await writeFile(
-      path,
-      messages.map(({ body }, number) => batchLine(number, body.replace(/[\r\n]/g, ' '))),
-    );
+    await writeFile(path, batchText(messages));
     await this.duckDb.run('ingest', signal, async (session) => {
       await loadBatch(session, path).catch((error: Error) => {
         throw /^(Invalid Input|Conversion|Out of Range) Error/.test(error.message)
@@ -104,4 +99,12 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
       });
     });
   }
+}
+
+/** The file that `loadBatch` reads, in pieces that are made only as they are written. */
+function* batchText(messages: readonly Message[]): Generator<string> {
+  // Outside of a string, a line break in JSON is only spacing.
+  const oneLine = (body: string): string => body.replaceAll('\n', ' ').replaceAll('\r', ' ');
+  for (const some of chunkByWeight(messages.entries(), ([, { body }]) => body.length, WRITTEN_AT_ONCE))
+    yield some.map(([number, { body }]) => batchLine(number, oneLine(body))).join('');
 }
