@@ -37,6 +37,16 @@ export const addressableIdSchema = idSchema.refine((id) => !isDotSegment(id), DO
 /** An id to look up, from a path or a query string, where it is always text. */
 export const idParamSchema = z.string().refine(isId, ID_RULE);
 
+const SLUG = /^[A-Za-z0-9_-]{1,64}$/;
+const SLUG_RULE = 'must be 1 to 64 letters, digits, "_" or "-"';
+const SLUG_META = { example: 'spring-sale' };
+
+/** An id that a person chooses, which needs no escaping in a path or a key. */
+export const slugSchema = textOrDigits((text) => SLUG.test(text), SLUG_RULE).meta(SLUG_META);
+
+/** The same, from a path or a query string. */
+export const slugParamSchema = z.string().regex(SLUG, SLUG_RULE).meta(SLUG_META);
+
 /** Money as sent, read into micros. */
 export const moneySchema = z
   .union([z.string(), z.number()], MONEY_RULE)
