@@ -36,8 +36,7 @@ const spendSchema = z.strictObject({
 });
 const batchSchema = z.strictObject({ items: z.array(spendSchema).min(1).max(1000) });
 
-// The commands of one turn of the event loop share a write, and so a sync of Redis's log.
-const redis = new Redis({ host: '127.0.0.1', port: Number(process.argv[2]), enableAutoPipelining: true });
+const redis = new Redis({ host: '127.0.0.1', port: Number(process.argv[2]) });
 const scriptHash = await redis.script('LOAD', SPEND_SCRIPT);
 
 /** Exact, since an amount has at most 15 digits. */
@@ -48,6 +47,27 @@ function charge(spends) {
   for (const { id, campaignId, amount, userId = '' } of spends)
     args.push(id, campaignId, microsOf(amount), userId);
   return redis.evalsha(scriptHash, 0, args);
+}
+
+/** Quicker than a call for each spend, with or without ioredis's auto-pipelining, and than groups of 16 or 64. */
+const MAX_GROUP = 32;
+let group;
+
+function sendGroup() {
+  group?.outcomes.resolve(charge(group.spends));
+  group = undefined;
+}
+
+/** Spends that arrive together share a call of the script, and Redis works on one group while the next is read. */
+async function chargeInGroup(spend) {
+  if (group === undefined) {
+    group = { spends: [], outcomes: Promise.withResolvers() };
+    setImmediate(sendGroup);
+  }
+  const { spends, outcomes } = group;
+  const place = spends.push(spend) - 1;
+  if (spends.length === MAX_GROUP) sendGroup();
+  return (await outcomes.promise)[place];
 }
 
 const app = Fastify();
@@ -63,7 +83,7 @@ app.put('/caps/:campaignId/:amount', ({ params }) =>
 );
 
 app.post('/v1/spend', async ({ body }, reply) => {
-  const outcome = await charge([spendSchema.parse(body)]);
+  const outcome = await chargeInGroup(spendSchema.parse(body));
   reply.type('application/json');
   return RESULT_TEXTS[outcome];
 });
