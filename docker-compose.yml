@@ -8,6 +8,8 @@ x-settings: &settings
   # MySQL 8 takes a password only over TLS, or encrypted with its public key. Nobody can swap that key on this network.
   ENDCAP_DATABASE_URL: mysql://endcap:endcap@mysql:3306/endcap?allowPublicKeyRetrieval=true
   ENDCAP_STORAGE_URL: file:/files
+  # Spend is accepted once it is in the queue, so the instances' own volumes may be thrown away at any time.
+  ENDCAP_SPEND_DURABILITY: queue
   AWS_ENDPOINT_URL_DYNAMODB: http://dynamodb:8000
   AWS_ENDPOINT_URL_SQS: http://sqs:4566
   AWS_REGION: us-east-1

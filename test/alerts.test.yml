@@ -15,6 +15,9 @@ tests:
       - { series: 'endcap_feed_degraded_total{instance="a"}', values: 0x5 1x80 }
       - { series: 'endcap_task_failures_total{instance="a",task="t"}', values: 0x5 1x80 }
       - { series: 'endcap_unconfirmed_money{instance="a"}', values: 0x5 20x5 0x80 }
+      - { series: 'endcap_self_settling_money{instance="a"}', values: 0x90 }
+      - { series: 'endcap_unconfirmed_money{instance="b"}', values: 20x90 }
+      - { series: 'endcap_self_settling_money{instance="b"}', values: 20x90 }
       - { series: 'endcap_journal_backlog_spends{instance="a"}', values: 0x5 900x80 }
       - {
           series: 'endcap_queue_messages{job="api",instance="a",queue="audience-chunks"}',
@@ -88,6 +91,7 @@ tests:
       - *api
       - *worker
       - { series: 'endcap_unconfirmed_money{instance="a"}', values: 0.5x90 }
+      - { series: 'endcap_self_settling_money{instance="a"}', values: 0.25x90 }
       - { series: 'endcap_journal_failures_total{instance="a"}', values: 0x69 1 }
       - { series: 'endcap_disk_free_bytes{instance="a"}', values: 900x60 90x30 }
       - { series: 'endcap_disk_reserve_bytes{instance="a"}', values: 100x90 }

@@ -1,12 +1,12 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { Clock, MICROS_PER_UNIT } from '#core';
+import { Clock, MICROS_PER_UNIT, type Micros } from '#core';
 import { Metrics, Settings, TaskRunner, waitAtMost } from '#runtime';
 import { ChangePoller } from '#sql';
 import { type Campaign, CampaignSnapshot, costPerEvent } from '../campaign/index.js';
 import { Reconciliations } from '../ledger/index.js';
 import { BUDGET_REVISIONS, BudgetChanges } from './budget-changes.js';
 import { LeaseHolders } from './lease/lease-holders.js';
-import { type Budget, leasesOf } from './lease/budget.js';
+import { type Budget, isSilent, leasesOf, selfSettling } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Shortage } from './lease/limits.js';
 import { expectedSpend } from './lease/smallest-spend.js';
@@ -21,6 +21,8 @@ export class BudgetMonitor implements OnApplicationBootstrap {
   /** The campaigns that had money under way when this instance started, until their budgets have been read. */
   private openAtStart: string[] = [];
   private nextIdle = 0;
+  /** As `campaignId/writer`. */
+  private announcedHoldings = new Set<string>();
 
   constructor(
     private readonly holders: LeaseHolders,
@@ -35,7 +37,10 @@ export class BudgetMonitor implements OnApplicationBootstrap {
     metrics: Metrics,
   ) {
     metrics.observedGauge('unconfirmed_money', 'Money that is leased to silent instances.', () =>
-      this.unconfirmedUnits(),
+      this.unitsOf((budget, now) => leasesOf(budget, now).unconfirmed),
+    );
+    metrics.observedGauge('self_settling_money', 'The part of unconfirmed money that needs no person.', () =>
+      this.unitsOf(selfSettling),
     );
   }
 
@@ -112,6 +117,21 @@ export class BudgetMonitor implements OnApplicationBootstrap {
     );
     if (this.nextIdle >= live.length) this.nextIdle = 0;
     await this.read([...new Set([...unseen, ...inUse, ...idle])], 'eventual');
+    this.announceSilentHoldings();
+  }
+
+  /** An instance may have died between taking a lease and telling SQL, and then no worker would come to settle it. */
+  private announceSilentHoldings(): void {
+    const silent = new Set<string>();
+    for (const { campaignId, budget } of this.holders.all()) {
+      for (const [writer, holding] of Object.entries(budget?.holdings ?? {})) {
+        if (holding.durability === 'disk' || !isSilent(holding, this.clock.now())) continue;
+        const key = `${campaignId}/${writer}`;
+        if (!this.announcedHoldings.has(key)) this.changes.announce(campaignId, holding.day);
+        silent.add(key);
+      }
+    }
+    this.announcedHoldings = silent;
   }
 
   private async read(campaignIds: readonly string[], consistency: 'strong' | 'eventual'): Promise<void> {
@@ -120,11 +140,11 @@ export class BudgetMonitor implements OnApplicationBootstrap {
   }
 
   /** A float, since Prometheus has nothing else. No money is reckoned from it. */
-  private unconfirmedUnits(): number {
+  private unitsOf(amountIn: (budget: Budget, nowMs: number) => Micros): number {
     const now = this.clock.now();
     const micros = this.holders
       .all()
-      .reduce((sum, { budget }) => sum + (budget ? leasesOf(budget, now).unconfirmed : 0n), 0n);
+      .reduce((sum, { budget }) => sum + (budget ? amountIn(budget, now) : 0n), 0n);
     return Number(micros) / Number(MICROS_PER_UNIT);
   }
 }

@@ -10,10 +10,11 @@ import { BudgetChangeRow, BudgetChanges } from './budget-changes.js';
 import { BudgetEditor } from './budget-editor.js';
 import { BudgetMonitor } from './budget-monitor.js';
 import { Flusher } from './flusher.js';
+import { DynamoHeartbeatStore } from './journal/dynamo-heartbeat-store.js';
 import { JournalGuard } from './journal/journal-guard.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
-import { JournalRecordRow } from './journal/sql-journal-registry.js';
 import { BUDGET_TABLE, DynamoBudgetStore } from './lease/dynamo-budget-store.js';
+import { LostJournals } from './lost-journals.js';
 import { BudgetService } from './manage/budget.service.js';
 import { BudgetsController } from './manage/budgets.controller.js';
 import { Reconciler } from './reconciler.js';
@@ -22,7 +23,7 @@ import { SPEND_PROVIDERS } from './spend/spend.providers.js';
 import { SpendService } from './spend/spend.service.js';
 
 export const BUDGET_STORES: ModuleStores = {
-  entities: [BudgetChangeRow, JournalRecordRow],
+  entities: [BudgetChangeRow],
   dynamoTables: () => [BUDGET_TABLE],
 };
 
@@ -36,12 +37,14 @@ export const BUDGET_STORES: ModuleStores = {
     BudgetEditor,
     BudgetMonitor,
     JournalGuard,
+    LostJournals,
     Reconciler,
+    DynamoHeartbeatStore,
     DynamoBudgetStore,
     Flusher,
     SpendOutbox,
     SpendService,
   ],
-  exports: [BudgetMonitor, Flusher, SpendService],
+  exports: [BudgetMonitor, DynamoBudgetStore, Flusher, SpendService],
 })
 export class BudgetModule {}

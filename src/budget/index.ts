@@ -4,12 +4,13 @@ export { Flusher } from './flusher.js';
 export {
   type BudgetHolding,
   budgetHoldingsIn,
-  isOutdatedJournal,
+  judgeJournal,
   reportJournal,
   summarizeJournal,
 } from './journal-recovery.js';
 export { JOURNAL_FILE } from './journal/journal-rows.js';
 export type { Spend } from './journal/spend-journal.js';
+export { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 export type { Shortage } from './lease/limits.js';
 export { type Outcome, REFUSAL_REASONS } from './spend/spend-processor.js';
 export { spendResultSchema } from './spend/spend-schemas.js';

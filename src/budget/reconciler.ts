@@ -2,7 +2,8 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Clock, HOUR_MS, calendarDay } from '#core';
 import { PRECONDITION_FAILED } from '#http';
-import { type Lease, TaskRunner } from '#runtime';
+import { type Lease, Settings, TaskRunner } from '#runtime';
+import { Sql } from '#sql';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
 import { FleetClock } from '../events/index.js';
 import {
@@ -12,7 +13,9 @@ import {
   EntryOutbox,
   type Reconciliation,
   type LedgerEntry,
+  forgetJournals,
   isCredit,
+  journalFates,
   lastEndedDay,
 } from '../ledger/index.js';
 import { BudgetEditor } from './budget-editor.js';
@@ -24,6 +27,7 @@ import {
   isWrittenOff,
   leasesOf,
   settle,
+  settleLostFolders,
 } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Settlement } from './manage/budget-schemas.js';
@@ -41,7 +45,9 @@ export class Reconciler implements OnApplicationBootstrap {
     private readonly entries: EntryOutbox,
     private readonly editor: BudgetEditor,
     private readonly snapshot: CampaignSnapshot,
+    private readonly sql: Sql,
     private readonly tasks: TaskRunner,
+    private readonly settings: Settings,
     private readonly fleetClock: FleetClock,
     private readonly clock: Clock,
     store: DynamoBudgetStore,
@@ -91,6 +97,23 @@ export class Reconciler implements OnApplicationBootstrap {
     return budget;
   }
 
+  /** Settles the campaign's lost folders whose charges the ledger has all read, and forgets them. Safe to repeat. */
+  private async settleLost(
+    campaign: Campaign,
+    read: Budget,
+  ): Promise<{ budget: Budget; isWaiting: boolean }> {
+    const fates = await this.sql.run((db) => journalFates(db, campaign.id, read.holdings));
+    const change = (current: Budget): Budget => settleLostFolders(current, fates, this.clock.now());
+    const { finalSums, isWaiting } = fates;
+    if (finalSums.size === 0 && change(read) === read) return { budget: read, isWaiting };
+    // Written even if nothing changes: a late write of a lost folder must not land once its sum has been forgotten.
+    await this.editor.edit(campaign.id, change);
+    const budget = await this.settle(campaign);
+    const gone = [...finalSums.keys()].filter((writer) => budget.holdings[writer] === undefined);
+    await this.sql.run((db) => forgetJournals(db, campaign.id, gone));
+    return { budget, isWaiting };
+  }
+
   private async credit(entries: readonly LedgerEntry[]): Promise<void> {
     await pLimit(AT_ONCE).map(
       Map.groupBy(entries, ({ campaignId }) => campaignId),
@@ -109,14 +132,18 @@ export class Reconciler implements OnApplicationBootstrap {
     const campaign = await this.snapshot.require(taken.campaignId);
     // Asked first, so that the settlements below take in all that has arrived.
     const isMarkPassed = await this.ledger.isMarkPassed(taken);
-    const budget = await this.settle(campaign);
+    const { budget, isWaiting } = await this.settleLost(campaign, await this.settle(campaign));
     const figures = figuresOf(budget, this.clock.now());
     const now = this.fleetClock.now();
     const through = lastEndedDay(campaign, now);
     const dueAts = [calendarDay(campaign, now - CLOSING_DELAY_MS).endMs + CLOSING_DELAY_MS];
-    // A settlement or a returning folder announces itself, so a silent lease needs only a rare look.
-    for (const holding of Object.values(budget.holdings))
-      if (!isWrittenOff(holding, now)) dueAts.push(holding.silentAt > now ? holding.silentAt : now + HOUR_MS);
+    if (isWaiting) dueAts.push(now + RETRY_MS);
+    for (const holding of Object.values(budget.holdings)) {
+      if (holding.durability === 'queue') dueAts.push(now + this.settings.jobLeaseMs);
+      // A person's settlement or a returning folder announces itself, so a silent lease needs only a rare look.
+      else if (!isWrittenOff(holding, now))
+        dueAts.push(holding.silentAt > now ? holding.silentAt : now + HOUR_MS);
+    }
     if (taken.closedThrough < through) {
       const closing = await this.ledger.close(lease, campaign, taken, {
         budget: figures,

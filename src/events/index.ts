@@ -29,6 +29,14 @@ export { checkEvent, sentEventSchema } from './intake/sent-event.js';
 export type { StoredEvent } from './intake/stored-event.js';
 export { markErased } from './privacy/anonymise.js';
 export { FleetClock } from './watermark/fleet-clock.js';
+export { JournalRow, declareJournalLost, fenceJournal } from './watermark/journal-rows.js';
 export { SenderReporter } from './watermark/sender-reporter.js';
 export { expectUntrackedMessages } from './watermark/sender-rows.js';
-export { hasArrived, hasBeenRead, takeMark, versionAtMark, watchedJournals } from './watermark/watermark.js';
+export {
+  hasArrived,
+  hasBeenRead,
+  hasReadVersion,
+  takeMark,
+  versionAtMark,
+  watchedJournals,
+} from './watermark/watermark.js';

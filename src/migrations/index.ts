@@ -17,6 +17,7 @@ import { WATERMARK } from './0016-watermark.js';
 import { ERASURE_GATE } from './0017-erasure-gate.js';
 import { LIST_CHECKSUMS } from './0018-list-checksums.js';
 import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
+import { LOST_JOURNALS } from './0020-lost-journals.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
@@ -29,6 +30,7 @@ export {
   isOwnUnmarkedJournal,
   unrecordedDeploymentId,
 } from './unmarked-stores.js';
+export { upgradeBudgetItem } from './upgrades/budget-items.js';
 export { UPGRADE_STORES, UpgradesModule } from './upgrades/upgrades.module.js';
 
 /** A released migration never changes. A change to a table is a new file, added at the end. */
@@ -52,4 +54,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...ERASURE_GATE,
   ...LIST_CHECKSUMS,
   ...UPGRADE_JOBS,
+  ...LOST_JOURNALS,
 ];

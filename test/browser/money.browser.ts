@@ -47,7 +47,10 @@ test('a budget that a colleague has changed meanwhile is not overwritten', async
 test('unconfirmed money is settled from the campaign’s page', async () => {
   const { service, stack } = site;
   await service.campaign('stranded', { budget: { total: '100' } });
-  const lost = await stack.serve({ role: 'api', env: { ENDCAP_FLUSH_SECONDS: '2' } });
+  const lost = await stack.serve({
+    role: 'api',
+    env: { ENDCAP_FLUSH_SECONDS: '2', ENDCAP_SPEND_DURABILITY: 'disk' },
+  });
   await lost.spendUntilDecided('stranded', 'a', '1');
   await lost.stop('SIGKILL');
   const { unconfirmed } = await until(
@@ -61,6 +64,24 @@ test('unconfirmed money is settled from the campaign’s page', async () => {
     .expect(412);
   await tab.submitAcrossLostAnswer('Settle');
   await agreeOn(service, 'stranded', unconfirmed);
+});
+
+test('money that will settle by itself says so, and asks for nothing', async () => {
+  const { service, stack } = site;
+  await service.campaign('passing', { budget: { total: '100' } });
+  const lost = await stack.serve({
+    role: 'api',
+    env: { ENDCAP_FLUSH_SECONDS: '2', ENDCAP_SPEND_DURABILITY: 'queue' },
+  });
+  await lost.spendUntilDecided('passing', 'a', '1');
+  await lost.stop('SIGKILL');
+  await until(
+    () => service.budget('passing'),
+    (budget) => budget.unconfirmed !== '0',
+  );
+  const tab = await site.open('/campaigns/passing');
+  await expectText(tab.find('region', 'Budget'), 'It will settle by itself');
+  expect(await tab.page.getByRole('button', { name: 'Settle' }).count()).toBe(0);
 });
 
 test('a long amount stays on one line, within the page', async () => {

@@ -34,18 +34,18 @@ export class SimulatedStore extends BudgetStore {
   }
 
   read() {
-    return this.#call(() => this.table.item);
+    return this.call(() => this.table.item);
   }
 
   write(_campaignId, budget) {
-    return this.#call(() => this.table.put(budget));
+    return this.call(() => this.table.put(budget));
   }
 
   backOff(attempt) {
     return this.world.sleep(this.random.int(1, Math.min(40, 2 << attempt)) * 5);
   }
 
-  #call(apply) {
+  call(apply) {
     if (this.dead) return NEVER;
     return callOver(this.world, this.random, this.cutOff ? 1 : this.table.faultRate, apply).finally(() =>
       this.dead ? NEVER : undefined,
@@ -55,16 +55,23 @@ export class SimulatedStore extends BudgetStore {
 
 /** SQL's record of which process runs on each journal. */
 export class Registry {
-  #records = new Map();
+  records = new Map();
 
-  async read(writer) {
-    return this.#records.get(writer) ?? { generation: 0, owner: '' };
+  add(writer, lockMs) {
+    if (!this.records.has(writer))
+      this.records.set(writer, { writer, generation: 0, owner: '', lockMs, isLost: false });
   }
 
-  async replace(writer, expected, next) {
-    const record = this.#records.get(writer) ?? { generation: 0, owner: '' };
-    const matches = Object.entries(expected).every(([field, value]) => record[field] === value);
-    if (matches) this.#records.set(writer, next);
+  read(writer) {
+    return this.records.get(writer);
+  }
+
+  replace(writer, expected, next) {
+    const record = this.records.get(writer);
+    const matches = Object.entries({ ...expected, isLost: false }).every(
+      ([field, value]) => record?.[field] === value,
+    );
+    if (matches) this.records.set(writer, { ...record, ...next });
     return matches;
   }
 }
@@ -97,6 +104,10 @@ export class Disk {
 
   get lastSequence() {
     return this.sequence;
+  }
+
+  get sentThrough() {
+    return this.unsent.length === 0 ? this.sequence : Number(this.unsent[0].charge.split(':')[1]) - 1;
   }
 
   findEarlier(_campaignId, id) {
@@ -155,6 +166,7 @@ function journalOn(disk, { world, commitMs }, store) {
   return Object.assign(journal, {
     commit: (...group) => (journal.committing = commit(...group)),
     deregister: async () => disk.deregister(),
+    hasUnsent: () => disk.unsent.length > 0 || journal.committing !== undefined,
   });
 }
 
@@ -162,22 +174,28 @@ function journalOn(disk, { world, commitMs }, store) {
 export class Process {
   /** Frozen, or cut off from SQL. */
   isUnheard = false;
+  isReplaced = false;
+  /** While it is set, no timer runs. */
+  isPaused = false;
 
-  /** Undefined if the folder is refused as a copy. */
+  /** Undefined if the folder is refused as a copy. One that has been written off gets a new journal. */
   static async start(simulation, disk, skewMs) {
-    const lock = new JournalLock(disk, simulation.registry, String(simulation.random.next()));
-    return (await lock.acquire()) ? new this(simulation, disk, skewMs, lock) : undefined;
+    const process = new this(simulation, disk, skewMs);
+    const outcome = await process.lock.acquire();
+    if (outcome === 'lost') return this.start(simulation, new Disk(`${disk.writer}+`), skewMs);
+    return outcome === 'acquired' ? process.run() : undefined;
   }
 
-  constructor(simulation, disk, skewMs, lock) {
+  constructor(simulation, disk, skewMs) {
     const { world, random, campaign, books } = simulation;
-    this.books = books;
+    Object.assign(this, { simulation, books, disk, skewMs });
     const startedAt = world.now;
-    this.disk = disk;
-    this.skewMs = skewMs;
     this.store = new SimulatedStore(simulation);
     this.clock = { now: () => world.now + this.skewMs, monotonic: () => world.now - startedAt };
     const { store, clock } = this;
+    const { queue, drainOutbox, isHeld = (lock) => lock.isHeld, ...locking } = this.durability();
+    const lock = (this.lock = new JournalLock(disk, { ...locking, clock, owner: String(random.next()) }));
+    const holdsLock = () => !this.isReplaced && isHeld(lock);
     const journal = journalOn(disk, simulation, store);
     this.holders = new LeaseHolders(journal, {
       writer: disk.writer,
@@ -185,47 +203,69 @@ export class Process {
       clock,
       intervalMs: INTERVAL_MS,
       campaign: () => campaign,
-      hasUnsent: () => disk.unsent.length > 0 || journal.committing !== undefined || this.isUnheard,
+      lock: {
+        get isHeld() {
+          return holdsLock();
+        },
+        get durability() {
+          return lock.isDisposable ? 'queue' : 'disk';
+        },
+      },
+      drainOutbox,
+      isUnheard: () => this.isUnheard,
       onChange: (_campaignId, day) => this.announce(day),
-      isReplaced: () => this.isReplaced,
       onCopyDetected: () => (this.isReplaced = true),
       onFailure: () => undefined,
     });
     this.processor = new SpendProcessor({
       journal,
+      queue,
       holders: this.holders,
       clock,
       campaignFor: (_spend, nowMs) => (nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live'),
       afterThisTurn: (serve) => world.after(0, () => store.dead || serve()),
       onJournalFailure: () => undefined,
     });
-    const alive = () => !store.dead;
-    world.repeat(
+  }
+
+  /** What the setting of durability changes. This is `disk`. */
+  durability() {
+    return { registry: this.simulation.registry, lockMs: null };
+  }
+
+  /** Runs a background task, which may fail. */
+  every(gap, task) {
+    const attempt = async () => this.isPaused || task();
+    this.simulation.world.repeat(
+      gap,
+      () => !this.store.dead,
+      () => void attempt().catch(() => undefined),
+    );
+  }
+
+  run() {
+    const { world, random } = this.simulation;
+    const { store, holders, lock } = this;
+    this.every(
       () => 200,
-      alive,
-      () => void this.holders.flushDue().catch(() => undefined),
+      () => holders.flushDue(),
     );
-    world.repeat(
+    this.every(
       () => INTERVAL_MS,
-      alive,
-      () => void lock.renew().then((isOwner) => (this.isReplaced ||= !isOwner)),
+      () => lock.renew().then((isOwner) => (this.isReplaced ||= !isOwner)),
     );
-    world.repeat(
+    this.every(
       () => random.int(1, 20) * 100,
-      alive,
       () => store.cutOff || this.sendCharges(),
     );
     const refresh = async () => {
       const budget = await store.read();
       // An eventually consistent read may be old news by the time it is seen.
       await world.sleep(random.pick([0, 0, 500]));
-      this.holders.of(CAMPAIGN_ID).observe(budget);
+      holders.of(CAMPAIGN_ID).observe(budget);
     };
-    world.repeat(
-      () => INTERVAL_MS / 2,
-      alive,
-      () => void refresh().catch(() => undefined),
-    );
+    this.every(() => INTERVAL_MS / 2, refresh);
+    return this;
   }
 
   /** Tells SQL of a lease, which only the simulation of closing has. */

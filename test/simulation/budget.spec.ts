@@ -271,7 +271,7 @@ test.each([
   ['a store that drops the condition on the version', () => ({ table: new UnconditionalTable() })],
   [
     'a registry that lets a copy start',
-    () => ({ registry: { read: async () => ({ generation: 0 }), replace: async () => true } }),
+    () => ({ registry: { add: () => undefined, read: () => ({ generation: 0 }), replace: () => true } }),
   ],
   ['a lowered cap that is answered at once', () => ({ awaitsLeases: false })],
 ])('the ledger catches %s', async (_name, options) => {

@@ -43,7 +43,7 @@ export class ClosingBooks {
 
   /** Writes off silent leases if there is an `action`, and books what the budget counts for written-off folders. */
   settle(action, nowMs) {
-    this.#edit((budget) => settle(budget, action, this.accepted, nowMs));
+    this.edit((budget) => settle(budget, action, this.accepted, nowMs));
     const { holdings } = this.table.item;
     for (const writer of new Set([...Object.keys(holdings), ...this.#settlements.keys()])) {
       const held = holdings[writer];
@@ -100,7 +100,7 @@ export class ClosingBooks {
         ...this.row,
         awaited: { mark: ++this.events.mark, through, spent: String(spentThrough(budget, through)) },
       };
-    if (closing.outcome === 'budget_short') this.#edit((current) => addSpend(current, null, closing.micros));
+    if (closing.outcome === 'budget_short') this.edit((current) => addSpend(current, null, closing.micros));
     if (closing.outcome !== 'close') return;
     if (closing.settle !== 0n) this.#post(through, 'settled', closing.settle);
     this.row = {
@@ -142,7 +142,7 @@ export class ClosingBooks {
     });
   }
 
-  #edit(change) {
+  edit(change) {
     const changed = change(this.table.item);
     if (changed !== undefined) this.table.put({ ...changed, version: this.table.item.version + 1 });
   }

@@ -61,15 +61,15 @@ export class EventStore {
   #versions = new Map();
   #checks = [];
 
-  constructor({ queue, rules }) {
-    Object.assign(this, { queue, rules });
+  constructor({ queue, rules, counts = () => true }) {
+    Object.assign(this, { queue, rules, counts });
   }
 
   ingest() {
     const charges = [];
     for (const { sender, number, events } of this.queue.receive()) {
       this.change(sender, (row) => withArrivals(row, [[number, number]]));
-      for (const event of events.filter(({ charge }) => !this.#stored.has(charge))) {
+      for (const event of events.filter(({ charge }) => !this.#stored.has(charge) && this.counts(charge))) {
         this.#stored.add(event.charge);
         charges.push({ ...event, userId: this.tombstones.has(event.userId) ? null : event.userId });
       }
@@ -126,15 +126,19 @@ export class SendingProcess extends Process {
   numbers = new MessageNumbers();
   #unannounced = [];
 
-  constructor(simulation, ...rest) {
-    super(simulation, ...rest);
-    this.simulation = simulation;
-    simulation.events.join(this.id, this.disk.writer, 0);
-    simulation.world.repeat(
+  run() {
+    super.run();
+    this.simulation.events.join(this.id, this.disk.writer, 0);
+    this.every(
       () => 1000,
-      () => !this.store.dead,
-      () => void this.#report(),
+      () => this.#report(),
     );
+    return this;
+  }
+
+  callQueue(apply) {
+    const { world, random, table } = this.simulation;
+    return callOver(world, random, this.store.cutOff ? 1 : table.faultRate, apply);
   }
 
   announce(day) {
@@ -143,12 +147,10 @@ export class SendingProcess extends Process {
 
   /** Resolves with whether all that had been accepted is now in the queue. */
   async sendCharges() {
-    const { world, random, queue, table } = this.simulation;
+    const { queue } = this.simulation;
     const events = [...this.disk.unsent];
     if (events.length === 0) return true;
-    const faultRate = this.store.cutOff ? 1 : table.faultRate;
-    const send = (number) =>
-      callOver(world, random, faultRate, () => queue.add({ sender: this.id, number, events }));
+    const send = (number) => this.callQueue(() => queue.add({ sender: this.id, number, events }));
     const isSent = await this.numbers.use(1, send).then(
       () => !this.store.dead,
       () => false,

@@ -1,65 +1,71 @@
-import { randomUUID } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Clock, UNAVAILABLE } from '#core';
-import { DataFolder, Settings, StartupError, TaskRunner, coalesce, pause, waitAtMost } from '#runtime';
-import { Sql } from '#sql';
-import { JournalLock } from './journal-lock.js';
-import { SqlJournalRegistry } from './sql-journal-registry.js';
-import { SqliteJournal } from './sqlite-journal.js';
+import { DataFolder, StartupError, TaskRunner, coalesce, waitAtMost } from '#runtime';
+import type { Durability } from '../lease/budget.js';
+import type { JournalLock } from './journal-lock.js';
+import { LockedJournal, RENEW_MS, copyError } from './locked-journal.js';
 
-const RENEW_MS = 1000;
-
-/** Keeps a copied data folder from spending: it stops the start of the copy, or else the instance that the copy replaced. */
+/** Keeps the journal's lock, and stops this instance if a copy of its data folder or a worker has taken the lock away. */
 @Injectable()
 export class JournalGuard implements OnModuleInit {
-  /** Set for good once another process is known to use this folder's journal. */
+  /** Set for good once the lock is known to have been taken away. */
   isReplaced = false;
-  private readonly lock: JournalLock;
+  private readonly lock: JournalLock | undefined;
   private renewal = { endedAt: Infinity, startedAt: Infinity };
 
   constructor(
-    private readonly journal: SqliteJournal,
+    { lock }: LockedJournal,
     private readonly folder: DataFolder,
-    private readonly settings: Settings,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
-    sql: Sql,
   ) {
-    this.lock = new JournalLock(journal, new SqlJournalRegistry(sql), randomUUID());
+    this.lock = lock;
   }
 
-  async onModuleInit(): Promise<void> {
-    const { journal } = this;
-    // A worker accepts no spend, so its folder may be part of a machine image.
-    if (!this.settings.servesApi && journal.unsentCount === 0 && journal.registeredCampaigns().length === 0)
-      return;
-    // If this folder is a copy, the wait lets its running original raise the generation, which gives the copy away.
-    if (journal.generation > 0) await pause(Math.max(0, 2 * RENEW_MS - this.clock.monotonic()));
-    if (!(await this.lock.acquire())) throw this.copyError();
+  onModuleInit(): void {
+    const { lock } = this;
+    if (lock === undefined) return;
     this.tasks.every({ name: 'renew-journal', intervalMs: RENEW_MS }, this.renew);
+    this.tasks.every({ name: 'keep-journal-alive', intervalMs: RENEW_MS }, () => lock.keepAlive());
   }
 
-  /** Whether this process has been paused, as when a virtual machine is cloned, so that a copy may have taken over. An outage of SQL does not count. */
+  /** False once the lock is gone, and while workers may be taking it away. */
+  get isHeld(): boolean {
+    return !this.isReplaced && this.lock?.isHeld === true;
+  }
+
+  /** What new leases are taken with. It stays `disk` until the spends of a run with `disk` have been sent. */
+  get durability(): Durability {
+    return this.lock?.isDisposable ? 'queue' : 'disk';
+  }
+
+  /** Whether this process has been paused, as when a virtual machine is cloned, so that the lock may be gone. An outage of SQL does not count. */
   get mayBeReplaced(): boolean {
     const now = this.clock.now();
     const { endedAt, startedAt } = this.renewal;
-    return this.isReplaced || (now - endedAt > 3 * RENEW_MS && now - startedAt < RENEW_MS);
+    return !this.isHeld || (now - endedAt > 3 * RENEW_MS && now - startedAt < RENEW_MS);
   }
 
   async assertOwner(): Promise<void> {
     if (!this.isReplaced) await waitAtMost(this.renew(), RENEW_MS);
     if (this.isReplaced)
-      throw UNAVAILABLE.because('A copy of this data folder is running. Send spend to another instance.');
+      throw UNAVAILABLE.because('This instance has lost its spend journal. Send spend to another instance.');
+    if (!this.isHeld)
+      throw UNAVAILABLE.because(
+        'Neither SQL nor DynamoDB is answering. Repeat the request with the same ids.',
+      );
   }
 
   giveUp(): void {
     if (this.isReplaced) return;
     this.isReplaced = true;
-    this.tasks.stopService(this.copyError());
+    const stop = (isLost: boolean): void =>
+      this.tasks.stopService(isLost ? this.lostError() : copyError(this.folder));
+    void this.lock?.isLost().then(stop, () => stop(false));
   }
 
   private readonly renew = coalesce(async () => {
-    if (this.isReplaced) return;
+    if (this.isReplaced || this.lock === undefined) return;
     this.renewal.startedAt = this.clock.now();
     try {
       if (!(await this.lock.renew())) this.giveUp();
@@ -68,10 +74,10 @@ export class JournalGuard implements OnModuleInit {
     }
   });
 
-  private copyError(): StartupError {
+  private lostError(): StartupError {
     return new StartupError(
-      `The data folder ${this.folder.root} is a copy or an old backup: another instance has run on the same spend journal. ` +
-        'Both would spend the same money. Give this instance an empty ENDCAP_DATA_DIR.',
+      `This instance was paused or cut off for so long that workers have settled its data folder ${this.folder.root}. ` +
+        'No accepted spend is lost. Start it again, on this folder or an empty one.',
     );
   }
 }

@@ -1,49 +1,120 @@
-/** What the deployment last heard of a data folder. */
-export interface JournalRecord {
-  readonly generation: number;
-  /** The process that runs on it. */
-  readonly owner: string;
-}
+import type { Clock } from '#core';
+import type { Heartbeat, HeartbeatStore, JournalRecord, JournalRegistry } from './journal-stores.js';
 
-export abstract class JournalRegistry {
-  abstract read(writer: string): Promise<JournalRecord>;
-  /** Stores `next` if the record matches `expected`, and answers whether it did. */
-  abstract replace(writer: string, expected: Partial<JournalRecord>, next: JournalRecord): Promise<boolean>;
-}
+/** After this long without a renewal in SQL, the lock is kept by heartbeats in DynamoDB. */
+const UNRENEWED_MS = 3000;
 
 interface VersionedJournal {
   readonly writer: string;
   readonly generation: number;
+  readonly lastSequence: number;
+  readonly sentThrough: number;
   nextGeneration(): Promise<number>;
+}
+
+export interface LockContext {
+  readonly registry: JournalRegistry;
+  readonly heartbeats: HeartbeatStore;
+  readonly clock: Clock;
+  /** Random, and names this process. */
+  readonly owner: string;
+  /** How long the lock lasts after a renewal was sent. Null with `disk`, under which it never lapses. */
+  readonly lockMs: number | null;
+}
+
+/** Whether workers have written a journal off. One that has ever been renewed had a record, which only they delete. */
+export function isJournalLost(
+  generation: number,
+  record: Pick<JournalRecord, 'isLost'> | undefined,
+): boolean {
+  return record?.isLost ?? generation > 0;
 }
 
 /**
  * Lets one process spend for a data folder, however many copies of it there are. The owner keeps raising a generation,
  * first in the journal and then in the registry. So a folder that is behind the registry is a copy, or an old backup.
+ *
+ * With `queue` the lock also lapses. Workers that have seen no renewal and no heartbeat for longer than it lasts
+ * therefore know that the folder accepts nothing, and can take the lock away for good.
  */
 export class JournalLock {
+  /** Whether the registry knows that all of the folder's accepted spend is in the queue, so that workers may write it off. */
+  isDisposable = false;
+  /** Spends up to this sequence may have been accepted with `disk`. */
+  private acceptedOnDiskThrough: number;
+  private renewedAt = -Infinity;
+  private lapsesAt = -Infinity;
+  private heartbeat: Heartbeat | undefined;
+  private tokens = 0;
+
   constructor(
     private readonly journal: VersionedJournal,
-    private readonly registry: JournalRegistry,
-    private readonly owner: string,
-  ) {}
-
-  /** False if the folder is a copy. A live owner must have had time to renew since this folder was last written. */
-  async acquire(): Promise<boolean> {
-    const { journal, registry, owner } = this;
-    const record = await registry.read(journal.writer);
-    if (record.generation > journal.generation) return false;
-    return (
-      (await registry.replace(journal.writer, record, {
-        generation: await journal.nextGeneration(),
-        owner,
-      })) && this.renew()
-    );
+    private readonly context: LockContext,
+  ) {
+    this.acceptedOnDiskThrough = journal.lastSequence;
   }
 
-  /** False if a copy has taken over, which it can while this process is paused or cut off from the registry. */
+  /** Spend may be accepted, and budgets written, only while this is true. */
+  get isHeld(): boolean {
+    return this.context.lockMs === null || this.context.clock.monotonic() < this.lapsesAt;
+  }
+
+  /** A live owner must have had time to renew since this folder was last written. */
+  async acquire(): Promise<'acquired' | 'copy' | 'lost'> {
+    const { journal } = this;
+    const { registry, owner } = this.context;
+    if (journal.generation === 0) await registry.add(journal.writer, this.lockMsToRecord());
+    const record = await registry.read(journal.writer);
+    if (record === undefined || record.isLost) return 'lost';
+    if (record.generation > journal.generation) return 'copy';
+    if (record.lockMs !== null) this.acceptedOnDiskThrough = 0;
+    const expected = { generation: record.generation, owner: record.owner };
+    const next = { generation: await journal.nextGeneration(), owner, lockMs: this.lockMsToRecord() };
+    if ((await registry.replace(journal.writer, expected, next)) && (await this.renew())) return 'acquired';
+    return (await this.isLost()) ? 'lost' : 'copy';
+  }
+
+  async isLost(): Promise<boolean> {
+    return isJournalLost(this.journal.generation, await this.context.registry.read(this.journal.writer));
+  }
+
+  /** False if a copy has taken over or the folder has been written off, as can happen to a paused or cut-off process. */
   async renew(): Promise<boolean> {
-    const { journal, registry, owner } = this;
-    return registry.replace(journal.writer, { owner }, { generation: await journal.nextGeneration(), owner });
+    const { registry, clock, owner } = this.context;
+    const [sentAt, lockMs] = [clock.monotonic(), this.lockMsToRecord()];
+    const next = { generation: await this.journal.nextGeneration(), owner, lockMs };
+    if (!(await registry.replace(this.journal.writer, { owner }, next))) return false;
+    // A worker may have revoked the heartbeat while the lock had lapsed.
+    if (!this.isHeld) this.heartbeat = undefined;
+    this.isDisposable = lockMs !== null;
+    this.renewedAt = sentAt;
+    this.extendFrom(sentAt);
+    return true;
+  }
+
+  /** Keeps the lock while SQL or the disk fails. Call it as often as `renew`. Normally it writes only once. */
+  async keepAlive(): Promise<void> {
+    const { heartbeats, clock, owner, lockMs } = this.context;
+    if (lockMs === null) return;
+    const sentAt = clock.monotonic();
+    const isRenewed = sentAt - this.renewedAt < UNRENEWED_MS;
+    if (this.heartbeat === undefined && isRenewed) {
+      const token = `${owner}/${++this.tokens}`;
+      await heartbeats.begin(this.journal.writer, token);
+      // Otherwise the write may have landed after workers had found no heartbeat to revoke.
+      if (this.isHeld) this.heartbeat = { token, count: 0 };
+    } else if (this.heartbeat !== undefined && !isRenewed) {
+      this.heartbeat = { ...this.heartbeat, count: this.heartbeat.count + 1 };
+      if (await heartbeats.raise(this.journal.writer, this.heartbeat)) this.extendFrom(sentAt);
+      else this.heartbeat = undefined;
+    }
+  }
+
+  private extendFrom(sentAt: number): void {
+    this.lapsesAt = Math.max(this.lapsesAt, sentAt + (this.context.lockMs ?? 0));
+  }
+
+  private lockMsToRecord(): number | null {
+    return this.journal.sentThrough >= this.acceptedOnDiskThrough ? this.context.lockMs : null;
   }
 }

@@ -1,29 +1,31 @@
-import { Entity } from 'typeorm';
-import { IntegerColumn, type Sql, TextColumn, insertIfAbsent } from '#sql';
-import { type JournalRecord, JournalRegistry } from './journal-lock.js';
-
-@Entity('journals')
-export class JournalRecordRow {
-  @TextColumn(32, { primary: true }) writer!: string;
-  @IntegerColumn() generation!: number;
-  @TextColumn(36) owner!: string;
-}
+import { type Sql, insertIfAbsent } from '#sql';
+import { JournalRow, declareJournalLost } from '../../events/index.js';
+import { type JournalRecord, JournalRegistry, type Renewal } from './journal-stores.js';
 
 export class SqlJournalRegistry extends JournalRegistry {
   constructor(private readonly sql: Sql) {
     super();
   }
 
-  read(writer: string): Promise<JournalRecord> {
-    return this.sql.run(async (db) => {
-      await insertIfAbsent(db, JournalRecordRow, [{ writer, generation: 0, owner: '' }]);
-      return db.findOneByOrFail(JournalRecordRow, { writer });
-    });
+  add(writer: string, lockMs: number | null): Promise<void> {
+    const row = { writer, generation: 0, owner: '', lockMs, isLost: false, fencedIn: null };
+    return this.sql.run((db) => insertIfAbsent(db, JournalRow, [row]));
   }
 
-  async replace(writer: string, expected: Partial<JournalRecord>, next: JournalRecord): Promise<boolean> {
-    return (
-      (await this.sql.run((db) => db.update(JournalRecordRow, { ...expected, writer }, next))).affected === 1
-    );
+  async read(writer: string): Promise<JournalRecord | undefined> {
+    return (await this.sql.run((db) => db.findOneBy(JournalRow, { writer }))) ?? undefined;
+  }
+
+  async replace(
+    writer: string,
+    expected: Partial<Pick<Renewal, 'generation' | 'owner'>>,
+    next: Renewal,
+  ): Promise<boolean> {
+    const where = { ...expected, writer, isLost: false };
+    return (await this.sql.run((db) => db.update(JournalRow, where, next))).affected === 1;
+  }
+
+  declareLost(writer: string, generation: number): Promise<boolean> {
+    return this.sql.transaction((db) => declareJournalLost(db, writer, generation));
   }
 }

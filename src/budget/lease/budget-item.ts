@@ -5,7 +5,7 @@ import { UNAVAILABLE } from '#core';
 import type { Budget } from './budget.js';
 
 /** The item is rewritten whole, so a release that did not know a field would erase it. Raise this with each new one. */
-const FORMAT = 2;
+const FORMAT = 3;
 
 const holdingSchema = z.object({
   reported: bigintAttribute,
@@ -14,55 +14,58 @@ const holdingSchema = z.object({
   day: z.string(),
   silentAt: z.int(),
   charged: bigintAttribute,
-  capsVersion: z.int().default(0),
+  capsVersion: z.int(),
+  durability: z.enum(['queue', 'disk']),
+  sent: bigintAttribute,
 });
 
-/** The defaults are for format 1. Money is stored in micros, and the holdings under the name `entries`. */
+/** Money is stored in micros, and the holdings under the name `entries`. */
 const itemSchema = z.object({
   version: z.int(),
-  capsVersion: z.int().default(0),
-  total: bigintAttribute.nullable().default(null),
-  daily: bigintAttribute.nullable().default(null),
+  capsVersion: z.int(),
+  total: bigintAttribute.nullable(),
+  daily: bigintAttribute.nullable(),
   pacing: z.enum(['asap', 'even']),
-  pacedUntil: z.int().nullable().default(null),
+  pacedUntil: z.int().nullable(),
   smallestSpend: z
     .object({
       micros: bigintAttribute,
       at: z.int(),
       refused: z.boolean(),
-      later: z.object({ micros: bigintAttribute, lastAt: z.int() }).nullable().default(null),
+      later: z.object({ micros: bigintAttribute, lastAt: z.int() }).nullable(),
     })
-    .nullable()
-    .default(null),
-  unlogged: z
-    .array(
-      z.object({
-        id: z.string(),
-        at: z.int(),
-        actor: z.string(),
-        action: z.enum(['budget.change', 'budget.settle']),
-        before: z.looseObject({}),
-        after: z.looseObject({}),
-      }),
-    )
-    .default([]),
+    .nullable(),
+  unlogged: z.array(
+    z.object({
+      id: z.string(),
+      at: z.int(),
+      actor: z.string(),
+      action: z.enum(['budget.change', 'budget.settle']),
+      before: z.looseObject({}),
+      after: z.looseObject({}),
+    }),
+  ),
   spent: bigintAttribute,
   spentByDay: z.record(z.string(), bigintAttribute),
   creditedThrough: z.int(),
   entries: z.record(z.string(), holdingSchema),
 });
 
+/** Brings an item of an earlier format to the current one. */
+export type ItemUpgrade = (item: Item) => Item;
+
 export function isNewerBudgetItem(item: Item): boolean {
-  return Number(item.format?.N ?? 1) > FORMAT;
+  return Number(item.format?.N) > FORMAT;
 }
 
 export function toBudgetItem(campaignId: string, { holdings, ...budget }: Budget): Item {
   return marshall({ campaignId, format: FORMAT, ...budget, entries: holdings });
 }
 
-export function fromBudgetItem(item: Item): Budget {
+export function fromBudgetItem(item: Item, upgrade: ItemUpgrade): Budget {
   if (isNewerBudgetItem(item))
     throw UNAVAILABLE.because('A newer release has written this budget. Ask an instance that runs it.');
-  const { entries: holdings, ...budget } = decodeItem(item, itemSchema);
+  const current = Number(item.format?.N) === FORMAT ? item : upgrade(item);
+  const { entries: holdings, ...budget } = decodeItem(current, itemSchema);
   return { ...budget, holdings };
 }

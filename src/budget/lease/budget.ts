@@ -1,8 +1,11 @@
 import { type Micros, maxMicros } from '#core';
-import type { BudgetFigures } from '../../ledger/index.js';
+import type { BudgetFigures, JournalFates } from '../../ledger/index.js';
 import type { SmallestSpend } from './smallest-spend.js';
 
 export type Pacing = 'asap' | 'even';
+
+/** Where a spend is before it is answered `accepted`. */
+export type Durability = 'queue' | 'disk';
 
 export interface Caps {
   readonly total: Micros | null;
@@ -27,6 +30,10 @@ export interface Holding {
   readonly charged: Micros;
   /** The caps that the lease was granted under. */
   readonly capsVersion: number;
+  /** With `queue`, all that the folder has accepted is in the event queue, so workers settle the holding if it is lost. */
+  readonly durability: Durability;
+  /** A running total up to which the queue had confirmed every spend. With `queue`, all later spends are of `day`. */
+  readonly sent: Micros;
 }
 
 /** A campaign's one item. It is only ever replaced whole, on condition that `version` has not moved. */
@@ -121,8 +128,39 @@ export function settle(
   return settled === budget ? undefined : settled;
 }
 
+/** A holding of `queue` never is: its true amount is yet to come, and nothing must be billed in its place. */
 export function isWrittenOff(holding: Holding, nowMs: number): boolean {
-  return holding.lease === 0n && isSilent(holding, nowMs);
+  return holding.durability === 'disk' && holding.lease === 0n && isSilent(holding, nowMs);
+}
+
+/**
+ * Replaces the holdings of lost folders by the ledger's final sums, which leave out what was reported and never sent.
+ * A holding is left to a person if the ledger lacks spend that was sent, or if its folder has gone back to `disk`.
+ */
+export function settleLostFolders(
+  budget: Budget,
+  { finalSums, onDisk }: JournalFates,
+  nowMs: number,
+): Budget {
+  let settled = budget;
+  for (const [writer, holding] of Object.entries(budget.holdings)) {
+    if (holding.durability === 'disk') continue;
+    const sum = finalSums.get(writer);
+    if (sum !== undefined && sum >= holding.sent) settled = closeHolding(settled, writer, sum);
+    else if (sum !== undefined || (onDisk.has(writer) && isSilent(holding, nowMs)))
+      settled = {
+        ...settled,
+        holdings: { ...settled.holdings, [writer]: { ...holding, durability: 'disk' } },
+      };
+  }
+  return settled;
+}
+
+/** The part of `unconfirmed` that needs no person. */
+export function selfSettling(budget: Budget, nowMs: number): Micros {
+  return Object.values(budget.holdings)
+    .filter((holding) => holding.durability === 'queue' && isSilent(holding, nowMs))
+    .reduce((sum, { lease }) => sum + lease, 0n);
 }
 
 /** The budget as the ledger sees it when it closes days. */

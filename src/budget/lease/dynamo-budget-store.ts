@@ -12,7 +12,7 @@ import {
 } from '#aws';
 import { backoffMs, pause } from '#runtime';
 import { type Budget, NO_BUDGET } from './budget.js';
-import { fromBudgetItem, isNewerBudgetItem, toBudgetItem } from './budget-item.js';
+import { type ItemUpgrade, fromBudgetItem, isNewerBudgetItem, toBudgetItem } from './budget-item.js';
 import { BudgetStore } from './budget-store.js';
 
 export const BUDGET_TABLE: TableDefinition = { name: 'budgets', key: ['campaignId'] };
@@ -21,6 +21,8 @@ const keySchema = z.object({ campaignId: z.string() });
 
 @Injectable()
 export class DynamoBudgetStore extends BudgetStore {
+  /** Set by the upgrades. The next write stores the result. */
+  upgradeItem: ItemUpgrade = (item) => item;
   private readonly tableName: string;
 
   constructor(private readonly dynamo: Dynamo) {
@@ -35,7 +37,7 @@ export class DynamoBudgetStore extends BudgetStore {
       ConsistentRead: true,
     });
     const { Item: item } = await this.dynamo.noRetryClient.send(get);
-    return item === undefined ? NO_BUDGET : fromBudgetItem(item);
+    return item === undefined ? NO_BUDGET : fromBudgetItem(item, this.upgradeItem);
   }
 
   /** An eventual read is half the price. Budgets that a newer release has written are left out. */
@@ -47,7 +49,7 @@ export class DynamoBudgetStore extends BudgetStore {
     for (const item of await readItems(this.dynamo, this.tableName, campaignIds.map(keyOf), consistency)) {
       const { campaignId } = decodeItem(item, keySchema);
       if (isNewerBudgetItem(item)) budgets.delete(campaignId);
-      else budgets.set(campaignId, fromBudgetItem(item));
+      else budgets.set(campaignId, fromBudgetItem(item, this.upgradeItem));
     }
     return budgets;
   }

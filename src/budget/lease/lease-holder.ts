@@ -1,10 +1,11 @@
-import { type Clock, type Micros, minMicros } from '#core';
+import { type Clock, type Micros, maxMicros, minMicros } from '#core';
 import type { SpendJournal } from '../journal/spend-journal.js';
-import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
+import { type Budget, type Durability, type Holding, closeHolding, isSilent } from './budget.js';
 import type { BudgetStore } from './budget-store.js';
 import { BudgetView, type BudgetedCampaign } from './budget-view.js';
 import { LEASE_INTERVALS, sizeLease } from './lease-size.js';
 import { type Shortage, limitsOf } from './limits.js';
+import { SentTotal } from './sent-total.js';
 import { type SeenSpends, expectedSpend, nothingSeen, updateSmallestSpend } from './smallest-spend.js';
 
 export interface HolderContext {
@@ -14,14 +15,16 @@ export interface HolderContext {
   readonly clock: Clock;
   readonly intervalMs: number;
   campaign(id: string): BudgetedCampaign | undefined;
-  /** Whether the journal has spends of the campaign that are not yet on their way to the ledger. */
-  hasUnsent(campaignId: string): boolean;
+  /** The journal's lock. No budget is written, and no charge is vouched for, unless it is held. */
+  readonly lock: { readonly isHeld: boolean; readonly durability: Durability };
+  /** Given with `queue`. It resolves once the queue has confirmed the journal's spends. */
+  readonly drainOutbox: (() => Promise<unknown>) | undefined;
+  /** Whether the watermark may not be following this instance's messages. Its holdings then stay, as for unsent spends. */
+  isUnheard(): boolean;
   /** Hears that a budget has changed other than by a renewal, with the day of the lease that it now holds, if any. */
   onChange(campaignId: string, day: string | undefined): void;
   /** Hears that another process writes budgets under this folder's id. */
   onCopyDetected(): void;
-  /** Whether a copy of this data folder is known to have taken over, in which case this process writes no more. */
-  isReplaced(): boolean;
   onFailure(error: unknown): void;
 }
 
@@ -36,6 +39,8 @@ const HELD_BY_OTHERS_MS = 100;
 const AFTER_FAILURE_MS = 500;
 /** When money is short, a lease that has been unused for this long goes back for others to use. */
 const SHORT_IDLE_MS = 1000;
+
+const NO_LEASE = { lease: 0n, day: '', short: false };
 
 /** This instance's side of one campaign's budget: the lease it spends from, and the writes that keep it. */
 export class LeaseHolder {
@@ -54,10 +59,11 @@ export class LeaseHolder {
   /** The holding that the last write which succeeded left in the item. */
   private written: Holding | undefined;
   private failedAt = -Infinity;
-  /** Until then, by the monotonic clock, no worker can have written off this folder's holding. */
+  /** When the holding that was last written lapses, by the monotonic clock. A change of caps does not shorten it. */
   private standsUntil: number;
 
   private readonly view: BudgetView;
+  private readonly sentTotal: SentTotal;
 
   /** `total` is all that this data folder has accepted for the campaign. After a restart it holds no lease. */
   constructor(
@@ -65,13 +71,14 @@ export class LeaseHolder {
     public total: Micros,
     registered: boolean,
     private readonly context: HolderContext,
-    private readonly journal: Pick<SpendJournal, 'committing'>,
+    private readonly journal: SpendJournal,
     private readonly onObserved: () => void,
   ) {
     this.registered = this.inDoubt = registered;
     this.standsUntil = registered ? -Infinity : Infinity;
     this.synced = { at: -Infinity, total };
     this.view = new BudgetView(context.writer, context.clock, context.intervalMs);
+    this.sentTotal = new SentTotal(journal);
   }
 
   /** The day that a charge made now belongs to. */
@@ -139,6 +146,7 @@ export class LeaseHolder {
 
   /** Whether a charge that is in the queue by now is sure to count. `wait` means that a sync may show that it is. */
   vouch(monotonicMs: number): 'counts' | 'wait' | 'retry' {
+    if (!this.context.lock.isHeld) return 'retry';
     return monotonicMs < this.standsUntil ? 'counts' : this.waitOrRetry(monotonicMs);
   }
 
@@ -182,6 +190,7 @@ export class LeaseHolder {
       this.inDoubt ||
       // Whoever changed the caps waits for this write.
       (this.written !== undefined && this.written.capsVersion !== this.budget?.capsVersion) ||
+      (this.written !== undefined && this.written.durability !== this.context.lock.durability) ||
       monotonicMs - this.synced.at >= this.context.intervalMs ||
       this.holdsIdleLease(monotonicMs)
     );
@@ -218,7 +227,9 @@ export class LeaseHolder {
   }
 
   private async writeHolding(): Promise<void> {
-    const { store, writer, clock, intervalMs } = this.context;
+    const { store, writer, clock, intervalMs, lock } = this.context;
+    if (this.waiters.length > 0 && this.mustKeepDay(this.written, clock.now()))
+      await this.context.drainOutbox?.();
     let sent = { at: 0, total: this.total, lease: 0n, day: '', short: false, isNews: false };
 
     // The amounts seen since the last write. If this one fails they are lost, which later spends make up for.
@@ -226,6 +237,8 @@ export class LeaseHolder {
     const written = await store.update(this.campaignId, async (current) => {
       const [nowMs, at, total] = [clock.now(), clock.monotonic(), this.total];
       const standing = current.holdings[writer];
+      // Checked after the read, so that this write cannot land after the one that settles the folder as lost.
+      if (!lock.isHeld) throw new Error("The spend journal's lock has lapsed.");
       this.assertOwnHolding(standing);
       seen.push(this.seen);
       this.seen = nothingSeen();
@@ -234,7 +247,9 @@ export class LeaseHolder {
         current.smallestSpend,
       );
       const reported = { ...closeHolding(current, writer, total), smallestSpend };
-      const { lease, day, short } = this.nextLease(reported, nowMs, at);
+      const { lease, day, short } = this.mustKeepDay(standing, nowMs)
+        ? NO_LEASE
+        : this.nextLease(reported, nowMs, at);
       const isIdle = lease === 0n && standing === undefined && !this.inDoubt;
       const changesNothing = isIdle && smallestSpend === current.smallestSpend;
       const isRenewal = standing !== undefined && !isSilent(standing, nowMs) && !this.inDoubt;
@@ -243,7 +258,8 @@ export class LeaseHolder {
       this.available = day === this.lease.day ? minMicros(this.available, lease) : 0n;
       if (changesNothing) return undefined;
       this.inDoubt = true;
-      const waitsToSend = standing !== undefined && this.context.hasUnsent(this.campaignId);
+      const hasUnsent = standing !== undefined && this.journal.hasUnsent(this.campaignId);
+      const waitsToSend = hasUnsent || (standing !== undefined && this.context.isUnheard());
       // `total` may include charges that are on their way to the disk. If they fail, so must this write.
       await this.journal.committing;
       if (lease === 0n && !waitsToSend) return reported;
@@ -255,6 +271,8 @@ export class LeaseHolder {
         silentAt: nowMs + (LEASE_INTERVALS + 1) * intervalMs,
         charged: 0n,
         capsVersion: current.capsVersion,
+        durability: lock.durability,
+        sent: hasUnsent ? maxMicros(standing.sent, this.sentTotal.update(total)) : total,
       };
       return { ...reported, holdings: { ...reported.holdings, [writer]: holding } };
     });
@@ -281,7 +299,7 @@ export class LeaseHolder {
   private assertOwnHolding(standing: Holding | undefined): void {
     const isAhead = standing !== undefined && standing.reported > this.total;
     const isForeign = !this.inDoubt && standing?.reportedAt !== this.written?.reportedAt;
-    if (!isAhead && !isForeign && !this.context.isReplaced()) return;
+    if (!isAhead && !isForeign) return;
     this.available = 0n;
     this.context.onCopyDetected();
     throw new Error("Another process has written this data folder's holding.");
@@ -294,14 +312,21 @@ export class LeaseHolder {
     return updateSmallestSpend(known, this.seen, this.context.clock.now()) !== known;
   }
 
+  /** If the folder is lost, its unsent spends are taken back from the holding's day. So that day stays until they are sent. */
+  private mustKeepDay(holding: Holding | undefined, nowMs: number): boolean {
+    if (this.context.drainOutbox === undefined || holding === undefined) return false;
+    const campaign = this.context.campaign(this.campaignId);
+    const isOtherDay = campaign !== undefined && holding.day !== this.view.today(campaign, nowMs).date;
+    return isOtherDay && this.journal.hasUnsent(this.campaignId);
+  }
+
   private nextLease(
     others: Budget,
     nowMs: number,
     monotonicMs: number,
   ): { lease: Micros; day: string; short: boolean } {
     const campaign = this.context.campaign(this.campaignId);
-    if (campaign === undefined || this.retiring || !this.registered)
-      return { lease: 0n, day: '', short: false };
+    if (campaign === undefined || this.retiring || !this.registered) return NO_LEASE;
     const moment = this.view.moment(campaign, nowMs, nowMs);
     const demand = {
       waiting: this.waiters.map(({ amount }) => amount),

@@ -9,7 +9,7 @@ import {
   moneySchema,
   moneyTextSchema,
 } from '#core';
-import { type Budget, isSilent, leasesOf } from '../lease/budget.js';
+import { type Budget, isSilent, leasesOf, selfSettling } from '../lease/budget.js';
 
 const pacingSchema = z.enum(['asap', 'even']).meta({
   description:
@@ -46,6 +46,10 @@ export const budgetSchema = z
       description: 'Held by running instances, which may have spent some of it.',
     }),
     unconfirmed: moneyTextSchema.meta({ description: 'Leased to instances that have gone silent.' }),
+    selfSettling: moneyTextSchema.optional().meta({
+      description:
+        'The part of `unconfirmed` that will be settled without a person. Left out if there is none.',
+    }),
     asOf: instantTextSchema.meta({
       description: 'Running instances have reported all spend up to this time.',
     }),
@@ -56,6 +60,7 @@ export type BudgetAnswer = z.infer<typeof budgetSchema>;
 export function presentBudget(budget: Budget, calendar: Calendar, nowMs: number): BudgetAnswer {
   const { total, daily, pacing } = budget;
   const { leased, unconfirmed } = leasesOf(budget, nowMs);
+  const settling = selfSettling(budget, nowMs);
   // A credit can arrive before the report of the spend that it gives back.
   const spent = maxMicros(0n, budget.spent);
   const reports = Object.values(budget.holdings).filter((holding) => !isSilent(holding, nowMs));
@@ -68,6 +73,7 @@ export function presentBudget(budget: Budget, calendar: Calendar, nowMs: number)
     remaining: total === null ? null : formatMoney(maxMicros(0n, total - spent - unconfirmed)),
     leased: formatMoney(leased),
     unconfirmed: formatMoney(unconfirmed),
+    ...(settling > 0n && { selfSettling: formatMoney(settling) }),
     asOf: formatInstant(Math.min(nowMs, ...reports.map(({ reportedAt }) => reportedAt))),
   };
 }

@@ -5,6 +5,7 @@ import type { Clock } from '#core';
 import { type Settings, StartupError, packageVersion } from '#runtime';
 import type { Sql } from '#sql';
 import { type BudgetHolding, budgetHoldingsIn } from '../../budget/index.js';
+import { upgradeBudgetItem } from '../../migrations/index.js';
 import { SWEEP_QUEUE } from '../../privacy/index.js';
 import { assertOwnStores } from '../marks/mark-stores.js';
 import { assertRecordedPrefix } from '../marks/mismatch.js';
@@ -85,7 +86,7 @@ export async function exportDeployment(
     deploymentId: deployment.id,
     migrations,
   });
-  const unseen = holdings.filter((holding) => !holding.isCharged && !journals.has(holding.writer));
+  const unseen = holdings.filter((holding) => holding.needsJournal && !journals.has(holding.writer));
   return { manifest, unseen: [...new Set(unseen.map(({ campaignId }) => campaignId))].sort() };
 }
 
@@ -115,7 +116,7 @@ async function exportTables(
   const holdings: BudgetHolding[] = [];
   async function* itemsOf(store: TableStore): AsyncGenerator<Item[]> {
     for await (const items of readItems(stores.dynamo, store)) {
-      for (const item of items) holdings.push(...budgetHoldingsIn(store.table.name, item));
+      for (const item of items) holdings.push(...budgetHoldingsIn(store.table.name, item, upgradeBudgetItem));
       yield items;
     }
   }

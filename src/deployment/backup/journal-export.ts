@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Clock } from '#core';
 import { StartupError } from '#runtime';
 import type { Sql } from '#sql';
-import { type BudgetHolding, JOURNAL_FILE, isOutdatedJournal, summarizeJournal } from '../../budget/index.js';
+import { type BudgetHolding, JOURNAL_FILE, judgeJournal, summarizeJournal } from '../../budget/index.js';
 import { upgradeJournal } from '../../migrations/index.js';
 import { dataFolderMark, isForeignJournal } from '../marks/data-folder-mark.js';
 import type { Deployment } from '../marks/mismatch.js';
@@ -45,8 +45,9 @@ export async function exportJournals(
       );
     upgradeJournal(copy);
     const journal = await summarizeJournal(copy, clock.now());
-    if (journal.unsentSpends > 0 || journal.totals.size > 0) {
-      if (exported.has(journal.writer) || (await isOutdatedJournal(sql, journal, holdings))) {
+    const state = await judgeJournal(sql, journal, holdings);
+    if (state !== 'lost' && (journal.unsentSpends > 0 || journal.totals.size > 0)) {
+      if (exported.has(journal.writer) || state === 'outdated') {
         throw new StartupError(
           `The data folder ${root} is a copy or an old backup: an instance has run on the same spend journal elsewhere. Export with that instance's folder, and without this one.`,
         );

@@ -7,7 +7,7 @@ import type { Clock } from '#core';
 import { DataFolder, type Settings } from '#runtime';
 import { migrateSql } from '#sql';
 import { reportJournal } from '../../budget/index.js';
-import { upgradeJournal } from '../../migrations/index.js';
+import { upgradeBudgetItem, upgradeJournal } from '../../migrations/index.js';
 import { markDataFolder } from '../marks/data-folder-mark.js';
 import { mapStores } from '../marks/mark-stores.js';
 import { recordMarked } from '../marks/records.js';
@@ -167,7 +167,7 @@ class Loader {
       const copy = join(scratch, `${index}.sqlite`);
       await pipeline(this.source.read(file), createWriteStream(copy));
       upgradeJournal(copy);
-      await withRetries(() => reportJournal(copy, stores, this.clock));
+      await withRetries(() => reportJournal(copy, stores, upgradeBudgetItem, this.clock));
       step.advance(1);
     }
     await rm(scratch, { recursive: true });

@@ -30,6 +30,11 @@ export function newSender(id: string): Sender {
   return { id, heartbeats: 0, arrived: [], passedMark: 0, pending: [] };
 }
 
+/** Stands for the untracked messages of a lost journal. It holds up no mark, and is given up like any silent sender. */
+export function standInFor(journal: string): Sender {
+  return { ...newSender(journal), passedMark: EVERY_MARK - 1 };
+}
+
 export function withArrivals(sender: Sender, messages: readonly NumberRange[]): Sender {
   const arrived = mergeRanges([...sender.arrived, ...messages]).slice(0, MAX_RANGES);
   const isPending = ({ lastMessage }: SenderReport): boolean => lastMessage > completeThrough(arrived);

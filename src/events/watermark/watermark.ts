@@ -45,9 +45,19 @@ export async function hasBeenRead(
   subject: string,
 ): Promise<boolean> {
   const version = await versionAtMark(db, mark);
-  if (version === undefined) return false;
+  return version !== undefined && hasReadVersion(db, version, consumer, subject);
+}
+
+/** Whether a consumer has read the event files up to a version: all of them, or all that it needs of one subject. */
+export async function hasReadVersion(
+  db: EntityManager,
+  version: number,
+  consumer: string,
+  subject?: string,
+): Promise<boolean> {
   const unread = (): SelectQueryBuilder<UnreadFile> =>
     unreadFiles(db, consumer).andWhere('u.version <= :version', { version });
+  if (subject === undefined) return !(await unread().getExists());
   if (await unread().andWhere('u.failures = 0').getExists()) return false;
   return (await unread().getMany()).every(({ subjects }) => subjects?.includes(subject) === false);
 }

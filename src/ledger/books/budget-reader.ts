@@ -8,7 +8,7 @@ export interface HoldingFigures {
   readonly day: string;
   readonly lease: Micros;
   readonly reported: Micros;
-  /** The folder is silent and has no lease left, so the budget expects nothing more of it. */
+  /** The folder is silent, has no lease left and will not be settled by workers, so the budget expects nothing more of it. */
   readonly isWrittenOff: boolean;
 }
 

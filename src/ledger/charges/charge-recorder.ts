@@ -55,6 +55,7 @@ export class ChargeRecorder implements FileConsumer, OnModuleInit {
     const paths = await pinned.paths(files);
     const batch = (await this.sql.run(lastBatch)) + 1;
     const { file, sums } = await this.duckDb.run('ledger', signal, async (session) => {
+      // `accepted_ms` is an optional field of an event. A spend without it was accepted when it happened.
       await session.query(
         `CREATE TEMP TABLE charges AS
          SELECT ${HASH_SQL} AS hash, * FROM (

@@ -37,7 +37,7 @@ export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean
       }
     >
       <Loaded query={query}>
-        {({ total, daily, spent, spentToday, remaining, pacing, unconfirmed, asOf }) => (
+        {({ total, daily, spent, spentToday, remaining, pacing, unconfirmed, selfSettling, asOf }) => (
           <>
             <Values
               look="facts"
@@ -50,16 +50,34 @@ export function BudgetCard({ id, isEditable }: { id: string; isEditable: boolean
               }}
             />
             {unconfirmed !== '0' && (
-              <Note tone="warning">
-                {formatMoney(unconfirmed)} is held by a server that stopped answering, and may have been
-                spent. It clears when that server returns, or when it is settled.
-                <SettleButton id={id} unconfirmed={unconfirmed} />
-              </Note>
+              <Unconfirmed id={id} unconfirmed={unconfirmed} selfSettling={selfSettling} />
             )}
           </>
         )}
       </Loaded>
     </Card>
+  );
+}
+
+interface UnconfirmedProps {
+  readonly id: string;
+  readonly unconfirmed: string;
+  readonly selfSettling: string | undefined;
+}
+
+function Unconfirmed({ id, unconfirmed, selfSettling }: UnconfirmedProps): ReactNode {
+  const held = `${formatMoney(unconfirmed)} is held by a server that stopped answering, and may have been spent.`;
+  if (selfSettling === unconfirmed)
+    return <Note tone="info">{held} It will settle by itself, normally within five minutes.</Note>;
+  return (
+    <Note tone="warning">
+      {held}{' '}
+      {selfSettling === undefined
+        ? 'It clears'
+        : `Of that, ${formatMoney(selfSettling)} will settle by itself. The rest clears`}{' '}
+      when that server returns, or when it is settled.
+      <SettleButton id={id} unconfirmed={unconfirmed} />
+    </Note>
   );
 }
 

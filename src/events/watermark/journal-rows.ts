@@ -1,0 +1,62 @@
+import { Entity, type EntityManager, IsNull, MoreThan } from 'typeorm';
+import { FlagColumn, IntegerColumn, TextColumn, findAllIn, insertIfAbsent } from '#sql';
+import { lockCatalog } from '../files/catalog.js';
+import { EventFileRow } from '../files/file-rows.js';
+import { SenderRow } from './sender-rows.js';
+import { standInFor } from './sender.js';
+
+/** A data folder's spend journal. Its charges count only while it has a row here that is not fenced. */
+@Entity('journals')
+export class JournalRow {
+  @TextColumn(32, { primary: true }) writer!: string;
+  @IntegerColumn() generation!: number;
+  /** The process that runs on it. */
+  @TextColumn(36) owner!: string;
+  /** How long its owner may accept spend after a renewal. Null if it may hold accepted spend that the queue lacks. */
+  @IntegerColumn({ nullable: true }) lockMs!: number | null;
+  /** Set for good once no process can accept spend on it any more. */
+  @FlagColumn({ default: false }) isLost!: boolean;
+  /** A version of the event files that has every charge of it that will ever count. */
+  @IntegerColumn({ nullable: true }) fencedIn!: number | null;
+}
+
+/**
+ * Declares a journal lost, unless it has been renewed since `generation`. Call it in a transaction. Its last process may
+ * have sent messages while SQL did not hear from it, so those are waited for as well.
+ */
+export async function declareJournalLost(
+  db: EntityManager,
+  writer: string,
+  generation: number,
+): Promise<boolean> {
+  const { affected } = await db.update(JournalRow, { writer, generation, isLost: false }, { isLost: true });
+  if (affected === 1) await expectMessagesOf(db, writer);
+  return affected === 1;
+}
+
+/**
+ * Stops a lost journal's charges from counting, once all that the queue had confirmed are in event files: the workers
+ * then wait for none of its senders any more. Call it in a transaction. It answers whether it did.
+ */
+export async function fenceJournal(db: EntityManager, writer: string): Promise<boolean> {
+  // A spend that cannot be checked against a damaged file waits in the queue, where steady traffic would hide it.
+  if (await db.existsBy(EventFileRow, { retiredAt: IsNull(), damagedAt: MoreThan(0) })) {
+    await expectMessagesOf(db, writer);
+    return false;
+  }
+  if (await db.existsBy(SenderRow, [{ id: writer }, { journal: writer }])) return false;
+  const fencedIn = await lockCatalog(db);
+  return (await db.update(JournalRow, { writer, fencedIn: IsNull() }, { fencedIn })).affected === 1;
+}
+
+/** Those of the journals whose charges count. Under the catalog's lock, the answer holds until the transaction ends. */
+export async function unfencedJournals(db: EntityManager, writers: readonly string[]): Promise<Set<string>> {
+  const rows = await findAllIn(db, JournalRow, 'writer', writers, { fencedIn: IsNull() });
+  return new Set(rows.map(({ writer }) => writer));
+}
+
+/** Starts the wait for a journal's untracked messages, or starts it again. */
+async function expectMessagesOf(db: EntityManager, writer: string): Promise<void> {
+  await insertIfAbsent(db, SenderRow, [{ ...standInFor(writer), journal: null, clockMs: null, revision: 0 }]);
+  await db.increment(SenderRow, { id: writer }, 'heartbeats', 1);
+}
