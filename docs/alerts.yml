@@ -71,11 +71,12 @@ groups:
           description: Days end by the slowest clock, so statements may be late. Check NTP on every instance.
 
       - alert: EndcapUnconfirmedMoney
-        expr: endcap_unconfirmed_money > 0
+        # What settles by itself is left out. If that is held up, the alerts on dead letters and damaged files say why.
+        expr: endcap_unconfirmed_money - endcap_self_settling_money > 0
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: An instance died holding leases worth {{ $value }}.
+          summary: An instance died holding leases worth {{ $value }}, which need a person.
           description: Start an instance on its data folder. If the folder is lost, settle the leases.
 
       - alert: EndcapDiskFull

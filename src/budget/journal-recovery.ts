@@ -4,11 +4,13 @@ import { Metrics } from '#runtime';
 import type { Sql } from '#sql';
 import { EventPublisher, expectUntrackedMessages } from '../events/index.js';
 import { reconcileBy } from '../ledger/index.js';
+import { isHeartbeatKey } from './journal/dynamo-heartbeat-store.js';
+import { isJournalLost } from './journal/journal-lock.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
-import { JournalRecordRow } from './journal/sql-journal-registry.js';
+import { SqlJournalRegistry } from './journal/sql-journal-registry.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
 import { closeHolding } from './lease/budget.js';
-import { fromBudgetItem } from './lease/budget-item.js';
+import { type ItemUpgrade, fromBudgetItem } from './lease/budget-item.js';
 import { BUDGET_TABLE, DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 
 // What an instance does with its journal when it starts after a crash, for the commands that have no instance.
@@ -25,8 +27,8 @@ export interface BudgetHolding {
   readonly campaignId: string;
   readonly writer: string;
   readonly reported: Micros;
-  /** Whether a settlement has counted its lease as spent. */
-  readonly isCharged: boolean;
+  /** Whether the folder's journal may have accepted spend that neither the queue nor a settlement accounts for. */
+  readonly needsJournal: boolean;
 }
 
 export async function summarizeJournal(path: string, nowMs: number): Promise<JournalSummary> {
@@ -45,46 +47,60 @@ export async function summarizeJournal(path: string, nowMs: number): Promise<Jou
 }
 
 /** None, unless the item is a budget. */
-export function budgetHoldingsIn(table: string, item: Item): BudgetHolding[] {
+export function budgetHoldingsIn(table: string, item: Item, upgrade: ItemUpgrade): BudgetHolding[] {
   if (table !== BUDGET_TABLE.name) return [];
   const campaignId = item.campaignId?.S ?? '';
-  return Object.entries(fromBudgetItem(item).holdings).map(([writer, { reported, lease, charged }]) => ({
+  if (isHeartbeatKey(campaignId)) return [];
+  const { holdings } = fromBudgetItem(item, upgrade);
+  return Object.entries(holdings).map(([writer, { reported, lease, charged, durability }]) => ({
     campaignId,
     writer,
     reported,
-    isCharged: lease === 0n && charged > 0n,
+    needsJournal: durability === 'disk' && (lease > 0n || charged === 0n),
   }));
 }
 
-/** Whether the stores have heard from a later state of the same journal. Its totals would then take spend back. */
-export async function isOutdatedJournal(
+/**
+ * `lost` if workers have written the journal off, so that nothing in it counts. `outdated` if the stores have heard from
+ * a later state of it, so that its totals would take spend back.
+ */
+export async function judgeJournal(
   sql: Sql,
   { writer, generation, totals }: JournalSummary,
   holdings: readonly BudgetHolding[],
-): Promise<boolean> {
-  // An export reads the database without migrating it, so the table may not be there.
-  const record = await sql.run(async (db) =>
-    (await db.queryRunner?.hasTable('journals')) ? db.findOneBy(JournalRecordRow, { writer }) : null,
+): Promise<'current' | 'lost' | 'outdated'> {
+  // An export reads the database without migrating it, so the table or some of its columns may not be there.
+  const [record] = await sql.run(async (db) =>
+    (await db.queryRunner?.hasTable('journals'))
+      ? db.query<{ generation: string | number; isLost?: number }[]>(
+          'SELECT * FROM journals WHERE writer = ?',
+          [writer],
+        )
+      : [],
   );
-  return (
-    (record?.generation ?? 0) > generation ||
+  if (isJournalLost(generation, record && { isLost: Boolean(record.isLost) })) return 'lost';
+  const isBehind =
+    Number(record?.generation ?? 0) > generation ||
     holdings.some(
       (holding) => holding.writer === writer && holding.reported > (totals.get(holding.campaignId) ?? -1n),
-    )
-  );
+    );
+  return isBehind ? 'outdated' : 'current';
 }
 
 /** Sends the journal's unsent spends, reports its totals, and returns its leases. It is safe to repeat. */
 export async function reportJournal(
   path: string,
   { sql, dynamo, queues }: { readonly sql: Sql; readonly dynamo: Dynamo; readonly queues: QueueClient },
+  upgrade: ItemUpgrade,
   clock: Clock,
 ): Promise<void> {
   const journal = new SqliteJournal(path, clock.now());
   try {
+    await new SqlJournalRegistry(sql).add(journal.writer, null);
     await sql.run(expectUntrackedMessages);
     await new SpendOutbox(journal, new EventPublisher(queues, clock), clock, new Metrics()).drain();
     const budgets = new DynamoBudgetStore(dynamo);
+    budgets.upgradeItem = upgrade;
     const campaignIds = journal.registeredCampaigns();
     for (const campaignId of campaignIds) {
       await budgets.update(campaignId, (budget) => {

@@ -28,13 +28,22 @@ import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-p
 import { EventEraser } from './privacy/event-eraser.js';
 import { EventExporter } from './privacy/event-exporter.js';
 import { FleetClock } from './watermark/fleet-clock.js';
+import { JournalRow } from './watermark/journal-rows.js';
 import { SenderReporter } from './watermark/sender-reporter.js';
 import { SenderRow } from './watermark/sender-rows.js';
 import { SenderWatch } from './watermark/sender-watch.js';
 import { PassedMarkRow } from './watermark/watermark.js';
 
 export const EVENT_STORES: ModuleStores = {
-  entities: [PassedMarkRow, SenderRow, EventFileRow, UncompactedDayRow, UnreadFileRow, PinnedVersionRow],
+  entities: [
+    JournalRow,
+    PassedMarkRow,
+    SenderRow,
+    EventFileRow,
+    UncompactedDayRow,
+    UnreadFileRow,
+    PinnedVersionRow,
+  ],
   dynamoTables: (nowMs) => activityTables(nowMs),
   queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE],
 };

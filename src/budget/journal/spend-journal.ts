@@ -28,6 +28,12 @@ export interface SpendJournal {
   /** The sequence of the last spend that is on disk. */
   readonly lastSequence: number;
 
+  /** The queue has confirmed every spend up to this sequence. */
+  readonly sentThrough: number;
+
+  /** Whether the queue may have yet to confirm a spend of the campaign, on disk or on its way there. */
+  hasUnsent(campaignId: string): boolean;
+
   /** Whether the last write failed. */
   readonly isFailing: boolean;
 

@@ -1,11 +1,11 @@
 import { Injectable, type Provider } from '@nestjs/common';
 import { Clock } from '#core';
-import { DataFolder, Log, Metrics, Settings } from '#runtime';
+import { Log, Metrics, Settings } from '#runtime';
 import { CampaignSnapshot, takesSpend } from '../../campaign/index.js';
 import { SenderReporter } from '../../events/index.js';
 import { BudgetChanges } from '../budget-changes.js';
 import { JournalGuard } from '../journal/journal-guard.js';
-import { JOURNAL_FILE } from '../journal/journal-rows.js';
+import { LOCKED_JOURNAL, LockedJournal } from '../journal/locked-journal.js';
 import { SpendOutbox } from '../journal/spend-outbox.js';
 import { SqliteJournal } from '../journal/sqlite-journal.js';
 import { LeaseHolders } from '../lease/lease-holders.js';
@@ -42,6 +42,7 @@ class WiredLeaseHolders extends LeaseHolders {
   constructor(
     journal: SqliteJournal,
     guard: JournalGuard,
+    outbox: SpendOutbox,
     sender: SenderReporter,
     changes: BudgetChanges,
     store: DynamoBudgetStore,
@@ -56,10 +57,10 @@ class WiredLeaseHolders extends LeaseHolders {
       clock,
       intervalMs: settings.flushMs,
       campaign: (id) => snapshot.get(id),
-      // Spends that the watermark may not be following count as unsent, so that the budget still shows them.
-      hasUnsent: (id) => journal.hasUnsent(id) || sender.isUnheard,
+      lock: guard,
+      drainOutbox: settings.spendDurability === 'queue' ? outbox.drain : undefined,
+      isUnheard: () => sender.isUnheard,
       onChange: (id, day) => changes.announce(id, day),
-      isReplaced: () => guard.isReplaced,
       onCopyDetected: () => guard.giveUp(),
       onFailure: failures.reporter('flush_failures_total', 'a budget could not be written'),
     });
@@ -100,12 +101,8 @@ class WiredSpendProcessor extends SpendProcessor {
 
 export const SPEND_PROVIDERS: Provider[] = [
   Failures,
-  {
-    provide: SqliteJournal,
-    inject: [DataFolder, Clock],
-    useFactory: (folder: DataFolder, clock: Clock) =>
-      new SqliteJournal(folder.path(JOURNAL_FILE), clock.now()),
-  },
+  LOCKED_JOURNAL,
+  { provide: SqliteJournal, inject: [LockedJournal], useFactory: ({ journal }: LockedJournal) => journal },
   { provide: LeaseHolders, useClass: WiredLeaseHolders },
   { provide: SpendProcessor, useClass: WiredSpendProcessor },
 ];

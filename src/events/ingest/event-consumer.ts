@@ -12,6 +12,7 @@ import { eventMessageSchema } from '../intake/stored-event.js';
 import { recordArrivals } from '../watermark/sender-rows.js';
 import { BatchIngestor, InvalidBatchError } from './batch-ingestor.js';
 import { batchLine, loadBatch } from './batch-sql.js';
+import { dropFencedCharges } from './charge-fence.js';
 import { DeadLetterService } from './dead-letter.service.js';
 import type { MessageHeader } from './message-check.js';
 import { MessageChecker } from './message-checker.js';
@@ -34,6 +35,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
   upgradeBatch: ((session: Session) => Promise<unknown>) | undefined;
   private lastBatchMs = 0;
   private readonly added: Counter;
+  private readonly fenced: Counter;
 
   constructor(
     private readonly consumers: ConsumerRunner,
@@ -47,6 +49,10 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     metrics: Metrics,
   ) {
     this.added = metrics.counter('events_ingested_total', 'Events from the queue that were new.');
+    this.fenced = metrics.counter(
+      'charges_fenced_total',
+      'Charges dropped because their data folder had been settled.',
+    );
   }
 
   onApplicationBootstrap(): void {
@@ -90,12 +96,15 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
           : error;
       });
       if (messages.some(({ version }) => version < this.formatVersion)) await this.upgradeBatch?.(session);
+      const fence = await dropFencedCharges(session, this.sql, messages);
       await this.ingestor.admit(session, async (changes, added) => {
         await this.sql.transaction(async (db) => {
           await changes(db);
+          await fence.assertCurrent(db);
           await recordArrivals(db, messages);
         });
         this.added.inc(added);
+        this.fenced.inc(fence.dropped);
       });
     });
   }

@@ -6,6 +6,7 @@ import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
 import { Sql } from '#sql';
 import { type ModuleStores, StorageModule } from '#storage';
+import { BudgetModule } from '../../budget/index.js';
 import { CampaignModule } from '../../campaign/index.js';
 import { CouponsModule } from '../../coupons/index.js';
 import { EventsModule } from '../../events/index.js';
@@ -14,6 +15,7 @@ import { LedgerModule } from '../../ledger/index.js';
 import { PrivacyModule } from '../../privacy/index.js';
 import { ReportsModule } from '../../reports/index.js';
 import { ActivityKeysUpgrade } from './activity-keys.js';
+import { BudgetItemUpgrader } from './budget-items.js';
 import { CatalogFilesUpgrade } from './catalog-files.js';
 import { FileUpgrader } from './file-upgrader.js';
 import { FirstSpendsUpgrade } from './first-spends.js';
@@ -55,6 +57,7 @@ export const UPGRADE_STORES: ModuleStores = {
 @Module({
   imports: [
     AwsModule,
+    BudgetModule,
     CampaignModule,
     CatalogModule,
     CouponsModule,
@@ -72,6 +75,7 @@ export const UPGRADE_STORES: ModuleStores = {
     ...UPGRADES,
     { provide: ALL_UPGRADES, inject: UPGRADES, useFactory: (...upgrades: Upgrade[]) => upgrades },
     { provide: PendingUpgrades, inject: [Sql], useFactory: (sql: Sql) => PendingUpgrades.load(sql) },
+    BudgetItemUpgrader,
     FileUpgrader,
     MessageUpgrader,
     UpgradeRunner,
