@@ -7,7 +7,12 @@ import { fileURLToPath } from 'node:url';
 const NEEDED_MAJOR = 24;
 
 // V8 and malloc size themselves by the machine, and would hold hundreds of megabytes of garbage on a large one.
-const flags = ['--max-semi-space-size=16', '--heap-growing-percent=50'];
+const flags = [
+  '--max-semi-space-size=16',
+  '--heap-growing-percent=50',
+  // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
+  '--no-allocation-site-pretenuring',
+];
 const env = { MALLOC_ARENA_MAX: '2', ...process.env };
 const main = fileURLToPath(new URL('../dist/src/main.js', import.meta.url));
 const args = [...flags, ...process.execArgv, main, ...process.argv.slice(2)];

@@ -2,18 +2,22 @@ import {
   type AttributeValue,
   type ConsumedCapacity,
   DynamoDBClient,
+  QueryCommand,
   type QueryCommandInput,
+  type QueryCommandOutput,
 } from '@aws-sdk/client-dynamodb';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { Metrics, Settings, StoreAddresses, isThrottling } from '#runtime';
 import { AROUND_EACH_ATTEMPT, type RetryPolicy, awsClientConfig } from './client-config.js';
-import { DirectQueryClient, type QueryPage } from './direct-query.js';
-import { attemptDeadline, dynamoHandler } from './dynamo-transport.js';
+import { DirectClient } from './direct-client.js';
+import { attemptDeadline, undiciHandler } from './transport.js';
 
 export type Item = Record<string, AttributeValue>;
+export type QueryPage = Pick<QueryCommandOutput, 'Items' | 'LastEvaluatedKey' | 'ConsumedCapacity'>;
 
 const NO_RETRY: RetryPolicy = { maxAttempts: 1, requestTimeoutMs: 2000 };
+const ASK_FOR_UNITS = { ReturnConsumedCapacity: 'TOTAL' } as const;
 const READS = /^(GetItem|BatchGetItem|Query|Scan)Command$/;
 
 function isConditionFailure(error: unknown): boolean {
@@ -40,7 +44,7 @@ export class Dynamo implements OnApplicationShutdown {
   readonly client: DynamoDBClient;
   /** One quick attempt, on sockets of its own, for callers that keep a request waiting. */
   readonly noRetryClient: DynamoDBClient;
-  private readonly directQueries: DirectQueryClient;
+  private readonly directQueries: DirectClient<QueryCommandInput, QueryPage>;
   private readonly units: Counter;
   private readonly throttles: Counter;
 
@@ -53,17 +57,20 @@ export class Dynamo implements OnApplicationShutdown {
     this.throttles = metrics.counter('dynamodb_throttles_total', 'Throttled or partly processed calls.', [
       'table',
     ]);
-    this.client = this.connect({ maxAttempts: 3, requestTimeoutMs: 5000 });
-    this.noRetryClient = this.connect(NO_RETRY);
-    this.directQueries = new DirectQueryClient(this.connect(NO_RETRY), NO_RETRY, {
-      onUnits: (tableName, units) => this.units.inc({ table: this.label(tableName), kind: 'read' }, units),
-      onThrottle: (tableName) => this.countThrottle(tableName),
-    });
+    this.client = this.metered(this.connect({ maxAttempts: 3, requestTimeoutMs: 5000 }));
+    this.noRetryClient = this.metered(this.connect(NO_RETRY));
+    const direct = this.connect(NO_RETRY);
+    this.directQueries = new DirectClient(direct, (input) => direct.send(new QueryCommand(input)), NO_RETRY);
   }
 
   /** One quick attempt that goes around most of the SDK, for the hottest path. No attribute may be binary. */
   queryDirectly(input: QueryCommandInput): Promise<QueryPage> {
-    return this.directQueries.query(input);
+    return this.meter(
+      input.TableName ?? '',
+      'read',
+      this.directQueries.call({ ...input, ...ASK_FOR_UNITS }),
+      (page) => page,
+    );
   }
 
   get protectsTables(): boolean {
@@ -94,42 +101,58 @@ export class Dynamo implements OnApplicationShutdown {
     const client = new DynamoDBClient({
       ...awsClientConfig(policy, standIns),
       endpoint: standIns?.dynamoEndpoint,
-      requestHandler: dynamoHandler(policy),
+      requestHandler: undiciHandler(policy),
       cacheMiddleware: true,
     });
+    client.middlewareStack.add(attemptDeadline(policy), AROUND_EACH_ATTEMPT);
+    return client;
+  }
+
+  private metered(client: DynamoDBClient): DynamoDBClient {
     client.middlewareStack.add(
       (next, { commandName = '' }) =>
-        async (call) => {
+        (call) => {
           const { TableName, RequestItems = {} } = call.input as {
             TableName?: string;
             RequestItems?: object;
           };
           const tableName = TableName ?? Object.keys(RequestItems)[0] ?? '';
-          try {
-            const result = await next(call);
-            const consumed = (result.output as { ConsumedCapacity?: ConsumedCapacity | ConsumedCapacity[] })
-              .ConsumedCapacity;
-            const units = (Array.isArray(consumed) ? consumed[0] : consumed)?.CapacityUnits;
-            if (units)
-              this.units.inc(
-                { table: this.label(tableName), kind: READS.test(commandName) ? 'read' : 'write' },
-                units,
-              );
-            return result;
-          } catch (error) {
-            if (isThrottling(error)) this.countThrottle(tableName);
-            throw error;
-          }
+          return this.meter(
+            tableName,
+            READS.test(commandName) ? 'read' : 'write',
+            next(call),
+            ({ output }) => output,
+          );
         },
       // Inside the retry loop, so that each throttled attempt is counted.
       { step: 'finalizeRequest', priority: 'low' },
     );
     client.middlewareStack.add(
-      (next) => (call) => next({ ...call, input: { ReturnConsumedCapacity: 'TOTAL', ...call.input } }),
+      (next) => (call) => next({ ...call, input: { ...ASK_FOR_UNITS, ...call.input } }),
       { step: 'initialize' },
     );
-    client.middlewareStack.add(attemptDeadline(policy), AROUND_EACH_ATTEMPT);
     return client;
+  }
+
+  /** Counts the units that one attempt consumed, or that it was throttled. */
+  private async meter<Reply>(
+    tableName: string,
+    kind: 'read' | 'write',
+    attempt: Promise<Reply>,
+    outputOf: (reply: Reply) => object,
+  ): Promise<Reply> {
+    try {
+      const reply = await attempt;
+      const { ConsumedCapacity: consumed } = outputOf(reply) as {
+        ConsumedCapacity?: ConsumedCapacity | ConsumedCapacity[];
+      };
+      const units = (Array.isArray(consumed) ? consumed[0] : consumed)?.CapacityUnits;
+      if (units) this.units.inc({ table: this.label(tableName), kind }, units);
+      return reply;
+    } catch (error) {
+      if (isThrottling(error)) this.countThrottle(tableName);
+      throw error;
+    }
   }
 
   /** Monthly tables share one label. */

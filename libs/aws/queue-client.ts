@@ -6,7 +6,10 @@ import {
   GetQueueUrlCommand,
   ReceiveMessageCommand,
   SQSClient,
+  type SQSClientConfig,
   SendMessageBatchCommand,
+  type SendMessageBatchRequest,
+  type SendMessageBatchResult,
   SetQueueAttributesCommand,
 } from '@aws-sdk/client-sqs';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
@@ -14,7 +17,9 @@ import pLimit from 'p-limit';
 import { chunk, chunkByWeight } from '#core';
 import { Settings, StoreAddresses } from '#runtime';
 import { AROUND_EACH_ATTEMPT, type RetryPolicy, awsClientConfig, replyDeadline } from './client-config.js';
+import { DirectClient } from './direct-client.js';
 import { finishBatch } from './finish-batch.js';
+import { attemptDeadline, undiciHandler } from './transport.js';
 
 /** SQS holds 1 MiB in a message, and in a whole batch. */
 const MAX_BATCH_BYTES = 1_000_000;
@@ -23,6 +28,7 @@ const SEND_PATIENCE = {
   maxPauseMs: 500,
   limit: { attempts: 4, failure: 'SQS keeps refusing part of a batch' },
 };
+const ONE_SEND: RetryPolicy = { maxAttempts: 1, requestTimeoutMs: 4000 };
 const CALLS_AT_ONCE = 8;
 /** The most that SQS allows. Its defaults are 4 days, and for older queues 256 KiB. */
 const QUEUE_ATTRIBUTES = {
@@ -49,23 +55,32 @@ export interface ReceiveOptions {
 export class QueueClient implements OnApplicationShutdown {
   readonly client: SQSClient;
   private readonly poller: SQSClient;
+  private readonly sender: DirectClient<SendMessageBatchRequest, SendMessageBatchResult>;
   private readonly urls = new Map<string, string>();
 
   constructor(
     private readonly settings: Settings,
     { standIns }: StoreAddresses,
   ) {
+    const configOf = (policy: RetryPolicy): SQSClientConfig => ({
+      ...awsClientConfig(policy, standIns),
+      endpoint: standIns?.sqsEndpoint,
+      useQueueUrlAsEndpoint: false,
+    });
     const connect = (policy: RetryPolicy): SQSClient => {
-      const client = new SQSClient({
-        ...awsClientConfig(policy, standIns),
-        endpoint: standIns?.sqsEndpoint,
-        useQueueUrlAsEndpoint: false,
-      });
+      const client = new SQSClient(configOf(policy));
       client.middlewareStack.add(replyDeadline(policy), AROUND_EACH_ATTEMPT);
       return client;
     };
     this.client = connect({ maxAttempts: 2, requestTimeoutMs: 4000 });
     this.poller = connect({ maxAttempts: 1, requestTimeoutMs: (LONG_POLL_SECONDS + 5) * 1000 });
+    const direct = new SQSClient({ ...configOf(ONE_SEND), requestHandler: undiciHandler(ONE_SEND) });
+    direct.middlewareStack.add(attemptDeadline(ONE_SEND), AROUND_EACH_ATTEMPT);
+    this.sender = new DirectClient(
+      direct,
+      (input) => direct.send(new SendMessageBatchCommand(input)),
+      ONE_SEND,
+    );
   }
 
   /** A queue that is there already is given the attributes that a new one gets, and no tags. */
@@ -93,7 +108,7 @@ export class QueueClient implements OnApplicationShutdown {
       const QueueUrl = await this.url(queue);
       const entries = batch.map((MessageBody, index) => ({ Id: String(index), MessageBody, DelaySeconds }));
       await finishBatch(entries, SEND_PATIENCE, async (Entries) => {
-        const { Failed = [] } = await this.client.send(new SendMessageBatchCommand({ QueueUrl, Entries }));
+        const { Failed = [] } = await this.sendBatch({ QueueUrl, Entries });
         return Entries.filter((entry) => Failed.some(({ Id }) => Id === entry.Id));
       });
     }
@@ -150,6 +165,12 @@ export class QueueClient implements OnApplicationShutdown {
   onApplicationShutdown(): void {
     this.client.destroy();
     this.poller.destroy();
+    this.sender.destroy();
+  }
+
+  /** Tries twice. If the first attempt was refused, the SDK makes the second. */
+  private sendBatch(batch: SendMessageBatchRequest): Promise<SendMessageBatchResult> {
+    return this.sender.call(batch).catch(() => this.sender.call(batch));
   }
 
   private fullName(queue: string): string {

@@ -15,7 +15,7 @@ const JSON_PATIENCE: Patience = { silence: 10, total: 120 };
 const UPLOAD_PATIENCE: Patience = { silence: 20, total: Infinity };
 const JSON_TYPE = /^application\/([\w.-]+\+)?json\s*(;|$)/i;
 
-type Done = (error: Error | null, body?: unknown) => void;
+type Done<Body = unknown> = (error: Error | null, body?: Body) => void;
 
 /** The one parser of request bodies: JSON within the route's limit and the key's share of the instance, or nothing. */
 export class BodyReader {
@@ -31,7 +31,7 @@ export class BodyReader {
   }
 
   read(request: FastifyRequest, payload: IncomingMessage, done: Done): void {
-    const size = request.routeOptions.config.policy?.body;
+    const { body: size, decimalKey } = request.routeOptions.config.policy ?? {};
     if (size === undefined) return done(null);
     // Its `close` has passed, so nothing would give back what it took.
     if (payload.destroyed) return done(cutShort());
@@ -42,8 +42,26 @@ export class BodyReader {
         UNSUPPORTED_MEDIA_TYPE.because('Send uncompressed JSON, with "Content-Type: application/json".'),
       );
     }
-    if (Number(request.headers['content-length']) > BODY_BYTES[size]) return done(tooLarge(BODY_BYTES[size]));
-    this.readJson(request, payload, BODY_BYTES[size], done);
+    const length = Number(request.headers['content-length']);
+    if (length > BODY_BYTES[size]) return done(tooLarge(BODY_BYTES[size]));
+    const parse: Done<Buffer> = (error, bytes) => {
+      if (error !== null || bytes === undefined || bytes.length === 0) return done(error);
+      let body: unknown;
+      try {
+        body = parseJsonBody(bytes, decimalKey);
+      } catch (problem) {
+        return done(problem as Error);
+      }
+      done(null, body);
+    };
+    // Nearly every small body comes in the same packet as its headers, and is there by the next tick. It then needs no
+    // listeners, and no place in the limits' maps, whose discarded tables would keep every request from being collected.
+    process.nextTick(() => {
+      if (payload.destroyed) done(cutShort());
+      else if (length > 0 && length <= BODY_BYTES.ordinary && payload.readableLength === length)
+        parse(null, payload.read() as Buffer);
+      else this.awaitBytes(request, payload, BODY_BYTES[size], parse);
+    });
   }
 
   private admitUpload(request: FastifyRequest, payload: IncomingMessage, done: Done): void {
@@ -57,14 +75,19 @@ export class BodyReader {
     done(null);
   }
 
-  private readJson(request: FastifyRequest, payload: IncomingMessage, maxBytes: number, done: Done): void {
+  private awaitBytes(
+    request: FastifyRequest,
+    payload: IncomingMessage,
+    maxBytes: number,
+    done: Done<Buffer>,
+  ): void {
     const key = keyOf(request);
     if (!this.arriving.take(key, 1)) return done(OVERLOADED.because('Too many bodies are still arriving.'));
     this.stalls.add(payload, JSON_PATIENCE);
     const chunks: Buffer[] = [];
     let bytes = 0;
     let largeBytes = 0;
-    const finish: Done = (error, body) => {
+    const finish: Done<Buffer> = (error, body) => {
       payload.off('data', onData).off('end', onEnd).off('error', onError);
       this.stalls.delete(payload);
       this.arriving.release(key, 1);
@@ -84,21 +107,7 @@ export class BodyReader {
       request.releaseBody ??= () => this.largeBytes.release(key, largeBytes);
     };
     const onError = (error: Error): void => finish(error instanceof Problem ? error : cutShort());
-    const onEnd = (): void => {
-      let body: unknown;
-      try {
-        body =
-          bytes === 0
-            ? undefined
-            : parseJsonBody(
-                chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks),
-                request.routeOptions.config.policy?.decimalKey,
-              );
-      } catch (problem) {
-        return finish(problem as Error);
-      }
-      finish(null, body);
-    };
+    const onEnd = (): void => finish(null, Buffer.concat(chunks));
     payload.on('data', onData).on('end', onEnd).on('error', onError);
   }
 }

@@ -1,26 +1,34 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import type { ArgumentMetadata, DynamicModule, PipeTransform } from '@nestjs/common';
+import type { DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import type { FastifyReply } from 'fastify';
-import type { z } from 'zod';
-import { HOUR_MS, invalidField, validate } from '#core';
+import { HOUR_MS, invalidField } from '#core';
 import { Log } from '#runtime';
 import { ProblemFilter, sendProblem } from './problems.js';
-import { checkQuery } from './query-parameters.js';
 import { RequestTracker } from './request-tracker.js';
+import { checkQuery, validateArguments } from './route-arguments.js';
 
-/** Checks each argument against the `schema` of its decorator. */
-const validationPipe: PipeTransform = {
-  transform: (value: unknown, { schema, data }: ArgumentMetadata) =>
-    schema === undefined ? value : validate(schema as z.ZodType, value, data),
-};
+/** Nest gives every request an `onResponse` hook for the sake of a feature that Endcap does not use. */
+class LeanAdapter extends FastifyAdapter {
+  override setInstance<Instance>(instance: Instance): void {
+    const server = instance as { addHook(name: string, hook: unknown): unknown };
+    // oxlint-disable-next-line typescript/unbound-method
+    const { addHook } = server;
+    server.addHook = function (name, hook) {
+      if (name !== 'onResponse') return addHook.call(this, name, hook);
+      // It is the last hook of the adapter's constructor.
+      return Object.assign(this, { addHook });
+    };
+    super.setInstance(instance);
+  }
+}
 
 export function createAdapter(): FastifyAdapter {
   const instance = randomBytes(6).toString('hex');
   let requests = 0;
-  return new FastifyAdapter({
+  return new LeanAdapter({
     skipMiddie: true,
     // 128 characters of four bytes each, percent-encoded.
     routerOptions: { maxParamLength: 128 * 12 },
@@ -47,11 +55,11 @@ export async function createHttpApp(root: DynamicModule): Promise<NestFastifyApp
     abortOnError: false,
     bodyParser: false,
   });
-  app.useGlobalPipes(validationPipe);
   app.useGlobalFilters(new ProblemFilter(app.get(Log)));
   const server = app.getHttpAdapter().getInstance();
   app.get(RequestTracker).install(server);
   // After the key is checked, and before the body is read.
   server.addHook('preParsing', checkQuery);
+  server.addHook('preValidation', validateArguments);
   return app;
 }

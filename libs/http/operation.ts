@@ -11,7 +11,7 @@ import {
   UNSUPPORTED_MEDIA_TYPE,
 } from '#core';
 import { BODY_TIMEOUT, OVERLOADED, UNAUTHORIZED, problemResponse } from './problems.js';
-import { queryNamesOf } from './query-parameters.js';
+import { RouteArguments } from './route-arguments.js';
 
 export const BODY_BYTES = { ordinary: 64 * 1024, batch: 4 * 1024 * 1024 } as const;
 
@@ -43,8 +43,7 @@ export interface OperationSpec<Scope extends string = string> extends RoutePolic
 declare module 'fastify' {
   interface FastifyContextConfig {
     policy?: RoutePolicy;
-    /** The query parameters that the route takes. */
-    queryNames?: ReadonlySet<string>;
+    arguments?: RouteArguments;
   }
 }
 
@@ -68,7 +67,7 @@ export function declareOperation<Scope extends string>(spec: OperationSpec<Scope
   const access =
     scopes === 'public' ? 'Needs no key.' : `Scope: ${scopes.map((scope) => `\`${scope}\``).join(' or ')}.`;
   const configure: MethodDecorator = (controller, method, descriptor) =>
-    RouteConfig({ policy: spec, queryNames: queryNamesOf(controller, method) })(
+    RouteConfig({ policy: spec, arguments: new RouteArguments(controller, method) })(
       controller,
       method,
       descriptor,

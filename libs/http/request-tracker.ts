@@ -35,7 +35,9 @@ export class RequestTracker {
   install(server: FastifyInstance): void {
     server.decorateRequest('releaseBody', null);
     server.removeAllContentTypeParsers();
-    server.addContentTypeParser('*', (request, payload, done) => this.bodies.read(request, payload, done));
+    // Fastify remembers which parser a type has only if the type is named.
+    for (const type of ['application/json', '*'])
+      server.addContentTypeParser(type, (request, payload, done) => this.bodies.read(request, payload, done));
     server.addHook('onRequest', (request, reply, next) => {
       if (this.admit(request, reply)) next();
     });

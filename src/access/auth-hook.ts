@@ -3,9 +3,8 @@ import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { FORBIDDEN } from '#core';
 import { UNAUTHORIZED, sendProblem } from '#http';
-import { hasAnyScope } from './caller.js';
+import { type Caller, hasAnyScope } from './caller.js';
 import { KeySnapshot } from './key-snapshot.js';
-import { hashKey } from './key-store.js';
 
 /** Pages that plugins serve, which cannot carry a policy. */
 const PUBLIC_PAGES = /^\/(docs|console|openapi\.json)(\/|$)/;
@@ -34,13 +33,17 @@ export class AuthHook implements OnModuleInit {
     const key = BEARER.exec(request.headers.authorization ?? '')?.[1];
     if (key === undefined)
       return sendProblem(reply, UNAUTHORIZED.because('Send "Authorization: Bearer KEY".'));
-    const keyHash = hashKey(key);
-    if (this.keys.callerOf(keyHash)) return this.admit(keyHash, scopes, reply, next);
-    void this.keys.refreshOnMiss().then(() => this.admit(keyHash, scopes, reply, next));
+    const caller = this.keys.callerOf(key);
+    if (caller !== undefined) return this.admit(caller, scopes, reply, next);
+    void this.keys.refreshOnMiss().then(() => this.admit(this.keys.callerOf(key), scopes, reply, next));
   }
 
-  private admit(keyHash: string, scopes: readonly string[], reply: FastifyReply, next: () => void): void {
-    const caller = this.keys.callerOf(keyHash);
+  private admit(
+    caller: Caller | undefined,
+    scopes: readonly string[],
+    reply: FastifyReply,
+    next: () => void,
+  ): void {
     if (caller === undefined)
       return sendProblem(reply, UNAUTHORIZED.because('The key is unknown or revoked.'));
     if (!hasAnyScope(caller, scopes))

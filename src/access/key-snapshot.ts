@@ -10,6 +10,8 @@ import { KEYS_REVISION, hashKey } from './key-store.js';
 @Injectable()
 export class KeySnapshot implements OnModuleInit {
   private callers = new Map<string, Caller>();
+  /** The keys in force that have been used, so that each is hashed once and not at every request. */
+  private readonly usedKeys = new Map<string, Caller>();
   private subscription!: Subscription;
 
   constructor(
@@ -29,12 +31,17 @@ export class KeySnapshot implements OnModuleInit {
 
   readonly refreshOnMiss = refreshOnMiss(() => this.refresh());
 
-  callerOf(keyHash: string): Caller | undefined {
-    return this.callers.get(keyHash);
+  callerOf(key: string): Caller | undefined {
+    const used = this.usedKeys.get(key);
+    if (used !== undefined) return used;
+    const caller = this.callers.get(hashKey(key));
+    if (caller !== undefined) this.usedKeys.set(key, caller);
+    return caller;
   }
 
   private async readKeys(): Promise<void> {
     const rows = await this.sql.run((db) => db.findBy(KeyRow, { revokedAt: IsNull() }));
+    this.usedKeys.clear();
     this.callers = new Map(rows.map(({ hash, user, scopes }) => [hash, { user, scopes }]));
     const { adminKey } = this.settings;
     if (adminKey !== undefined) this.callers.set(hashKey(adminKey), { user: 'admin', scopes: ['admin'] });

@@ -33,6 +33,7 @@ export class JournalWriter {
   private start(): Worker {
     const thread = new Worker(new URL('./writer-main.js', import.meta.url), {
       workerData: this.path,
+      name: 'journal',
       execArgv: [],
     });
     thread.on('message', (reply: WriterReply) => this.waiting.shift()?.(reply));

@@ -38,6 +38,8 @@ export interface SpendContext {
 }
 
 const MAX_WAIT_MS = 3000;
+/** So many spends are committed without waiting for the end of the turn, so that the disk works while more are read. */
+const EARLY_GROUP = 32;
 
 /** One HTTP request's spends. */
 interface SpendRequest {
@@ -83,8 +85,8 @@ export class SpendProcessor {
   waits = 0;
   readonly outcomes: Partial<Record<Outcome, number>> = {};
   private arrived: PendingSpend[] = [];
-  /** Whether a group is due to be decided, or is being committed. */
-  private isBusy = false;
+  private isScheduled = false;
+  private isCommitting = false;
 
   constructor(private readonly context: SpendContext) {}
 
@@ -104,22 +106,35 @@ export class SpendProcessor {
         waitingOn: undefined,
       };
       spends.forEach((spend, position) =>
-        this.enqueue({ spend, request, position, outcome: 'retry', holder: undefined, waited: false }),
+        this.arrived.push({ spend, request, position, outcome: 'retry', holder: undefined, waited: false }),
       );
+      this.startGroup();
     });
   }
 
-  private enqueue(pending: PendingSpend): void {
-    this.arrived.push(pending);
-    if (!this.isBusy) this.scheduleGroup();
+  private startGroup(): void {
+    if (this.arrived.length >= EARLY_GROUP) void this.processGroup();
+    else if (this.arrived.length > 0) this.scheduleGroup();
   }
 
   private scheduleGroup(): void {
-    this.isBusy = this.arrived.length > 0;
-    if (this.isBusy) this.context.afterThisTurn(() => void this.processGroup());
+    if (this.isScheduled) return;
+    this.isScheduled = true;
+    this.context.afterThisTurn(() => {
+      this.isScheduled = false;
+      void this.processGroup();
+    });
+  }
+
+  /** It never starts a group at once, which could part the spends of one request that are resumed together. */
+  private resume(pending: PendingSpend): void {
+    this.arrived.push(pending);
+    this.scheduleGroup();
   }
 
   private async processGroup(): Promise<void> {
+    if (this.isCommitting || this.arrived.length === 0) return;
+    this.isCommitting = true;
     const { clock, journal, queue } = this.context;
     const group: CommitGroup = {
       nowMs: clock.now(),
@@ -138,7 +153,7 @@ export class SpendProcessor {
     } catch (error) {
       return this.abandon(group, error);
     } finally {
-      this.scheduleGroup();
+      this.isCommitting = false;
     }
     for (const holder of group.touched.keys()) holder.registered = true;
     const unconfirmed: PendingSpend[] = [];
@@ -149,7 +164,9 @@ export class SpendProcessor {
     }
     for (const holder of group.touched.keys()) holder.topUpIfLow(group.monotonicMs);
     if (queue !== undefined && unconfirmed.length > 0)
-      await this.answerOnceQueued(unconfirmed, queue.confirm(group.firstSequence, journal.lastSequence));
+      void this.answerOnceQueued(unconfirmed, queue.confirm(group.firstSequence, journal.lastSequence));
+    // Before the answers are written, so that the disk works meanwhile.
+    this.startGroup();
   }
 
   private decide(pending: PendingSpend, group: CommitGroup): Outcome | 'wait' {
@@ -215,7 +232,7 @@ export class SpendProcessor {
     }
     if (!pending.waited) this.waits++;
     pending.waited = true;
-    pending.holder?.wait({ amount: spend.amount, resume: () => this.enqueue(pending) });
+    pending.holder?.wait({ amount: spend.amount, resume: () => this.resume(pending) });
   }
 
   /** A spend that the queue did not confirm in time stays charged, since it may yet arrive. */
@@ -239,6 +256,7 @@ export class SpendProcessor {
       group.spends,
       UNAVAILABLE.because("This instance's disk is full or failing. Repeat the request with the same ids."),
     );
+    this.scheduleGroup();
   }
 }
 

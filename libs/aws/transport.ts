@@ -7,7 +7,7 @@ const IDLE_SOCKET_MS = 20_000;
 const BROKEN_REPLY = /^UND_ERR_(SOCKET|RES_CONTENT_LENGTH_MISMATCH|BODY_TIMEOUT|DESTROYED)$/;
 
 /** undici in place of Node's HTTP client, which costs a feed about a tenth more processor time. */
-export function dynamoHandler({ requestTimeoutMs }: RetryPolicy): UndiciHttpHandler {
+export function undiciHandler({ requestTimeoutMs }: RetryPolicy): UndiciHttpHandler {
   return new UndiciHttpHandler({
     dispatcher: {
       connections: MAX_SOCKETS,
@@ -21,7 +21,7 @@ export function dynamoHandler({ requestTimeoutMs }: RetryPolicy): UndiciHttpHand
 
 /**
  * Middleware for the step `deserialize`. Calls wait here for a socket, and are dropped once overdue: undici's own
- * queue has no timeout, and would grow for as long as DynamoDB hangs.
+ * queue has no timeout, and would grow for as long as the service hangs.
  */
 export function attemptDeadline({ requestTimeoutMs }: RetryPolicy): Middleware {
   const sockets = pLimit(MAX_SOCKETS);

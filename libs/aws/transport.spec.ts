@@ -1,5 +1,5 @@
 import { MAX_SOCKETS } from './client-config.js';
-import { attemptDeadline } from './dynamo-transport.js';
+import { attemptDeadline } from './transport.js';
 
 test('a call that is overdue before it has a socket is never sent', async () => {
   const { promise: answering, resolve: answer } = Promise.withResolvers();

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient, QueryCommand } from '@aws-sdk/client-dynamodb';
 import { isOutage } from '#runtime';
-import { DirectQueryClient } from './direct-query.js';
-import { dynamoHandler } from './dynamo-transport.js';
+import { DirectClient } from './direct-client.js';
+import { undiciHandler } from './transport.js';
 
 const POLICY = { maxAttempts: 1, requestTimeoutMs: 30_000 };
 const INPUT = {
@@ -14,9 +14,9 @@ const INPUT = {
 };
 const PAGE = { Items: [{ c: { S: 'ü' } }], ConsumedCapacity: { CapacityUnits: 0.5 } };
 
-let server, sdk, client, calls, replies, metered;
+let server, sdk, client, calls, replies;
 beforeEach(async () => {
-  [calls, replies, metered] = [[], [], []];
+  [calls, replies] = [[], []];
   server = createServer((request, response) => {
     void text(request).then((body) => {
       calls.push({ path: request.url, headers: request.headers, body });
@@ -30,11 +30,10 @@ beforeEach(async () => {
     region: 'eu-west-1',
     credentials: { accessKeyId: 'id', secretAccessKey: 'secret', sessionToken: 'token' },
     maxAttempts: 1,
-    requestHandler: dynamoHandler(POLICY),
+    requestHandler: undiciHandler(POLICY),
   });
-  const note = (...args) => metered.push(args);
-  client = new DirectQueryClient(sdk, POLICY, { onUnits: note, onThrottle: note });
-  await client.query(INPUT);
+  client = new DirectClient(sdk, (input) => sdk.send(new QueryCommand(input)), POLICY);
+  await client.call(INPUT);
 });
 afterEach(() => {
   client.destroy();
@@ -44,8 +43,8 @@ afterEach(() => {
 const isFromSdk = ({ headers }) => 'amz-sdk-request' in headers;
 
 test('it asks what the SDK would, and the signature holds for the request as it arrives', async () => {
-  expect(await client.query(INPUT)).toEqual(PAGE);
-  expect([calls.map(isFromSdk), metered]).toEqual([[true, false], [['t', 0.5]]]);
+  expect(await client.call(INPUT)).toEqual(PAGE);
+  expect(calls.map(isFromSdk)).toEqual([true, false]);
   const [usual, direct] = calls;
   expect(JSON.parse(direct.body)).toMatchObject(JSON.parse(usual.body));
   for (const name of ['host', 'content-type', 'x-amz-target', 'x-amz-security-token'])
@@ -69,9 +68,9 @@ test.each([
   [400, 'InvalidSignatureException', false],
 ])('after a %i %s, the SDK makes the next call', async (status, name, passes) => {
   replies.push([status, { __type: `com.amazonaws.dynamodb.v20120810#${name}`, message: 'No' }]);
-  const error = await client.query(INPUT).catch((thrown) => thrown);
+  const error = await client.call(INPUT).catch((thrown) => thrown);
   expect([error.name, isOutage(error)]).toEqual([name, passes]);
-  await client.query(INPUT);
-  await client.query(INPUT);
+  await client.call(INPUT);
+  await client.call(INPUT);
   expect(calls.map(isFromSdk)).toEqual([true, false, true, false]);
 });
