@@ -131,6 +131,16 @@ async function storedState() {
   ]);
 }
 
+async function sendExpectingNo500(request) {
+  const { status, text } = await request;
+  const sent = `${request.method} ${request.url.slice(0, 300)} ${String(request._data).slice(0, 300)}`;
+  expect({ sent, failure: status >= 500 && text + service.child.output.slice(-2000) }).toEqual({
+    sent,
+    failure: false,
+  });
+  return { sent, status };
+}
+
 test('malformed and extreme requests never get a 500 or a metric label of their own, and a refused one changes nothing', async () => {
   // So that the routes have a campaign, a claim and so on to act on.
   await sendExamples(service);
@@ -141,16 +151,15 @@ test('malformed and extreme requests never get a 500 or a metric label of their 
   );
   let refused = 0;
   for (const example of requests) {
+    const rounds = times(example.body ? 60 : 20, () => oddRequest(random, example, queryId));
+    if (example.method === 'get') {
+      // At once, since some wait ten seconds for a worker.
+      await Promise.all(rounds.map(sendExpectingNo500));
+      continue;
+    }
     let before = await storedState();
-    for (let round = 0; round < (example.body ? 60 : 20); round++) {
-      const request = oddRequest(random, example, queryId);
-      const { status, text } = await request;
-      const sent = `${request.method} ${request.url.slice(0, 300)} ${String(request._data).slice(0, 300)}`;
-      expect({ sent, failure: status >= 500 && text + service.child.output.slice(-2000) }).toEqual({
-        sent,
-        failure: false,
-      });
-      if (example.method === 'get') continue;
+    for (const request of rounds) {
+      const { sent, status } = await sendExpectingNo500(request);
       const after = await storedState();
       refused += Number(status >= 400);
       expect({ sent, changed: status >= 400 && after !== before }).toEqual({ sent, changed: false });
