@@ -47,13 +47,14 @@ configure() {
   )
   printf '%s\n' node.environment=test "node.id=$1" node.{bind-ip,internal-address}=127.0.0.1 \
     "node.data-dir=$folder/$1/data" "plugin.dir=$folder/plugin" >"$folder/$1/node.properties"
-  printf '%s\n' -XX:+UseG1GC -XX:+ExitOnOutOfMemoryError -Djdk.attach.allowAttachSelf=true -Dfile.encoding=UTF-8 \
+  printf '%s\n' -XX:+ExitOnOutOfMemoryError -Djdk.attach.allowAttachSelf=true -Dfile.encoding=UTF-8 \
     "${@:3}" >"$folder/$1/jvm.config"
 }
 
-# The optimising compiler takes more time than it saves, unless a worker has real work to do.
-quick=-XX:TieredStopAtLevel=1
-configure coordinator "$port" -Xmx1G "$quick" <<PROPERTIES
+# The optimising compiler and a concurrent collector take more time than they save, unless a worker has real work to do.
+quick=(-Xms1G -Xmx1G -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256M -XX:+UseSerialGC -XX:MetaspaceSize=256M
+  -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote)
+configure coordinator "$port" "${quick[@]}" <<PROPERTIES
 coordinator=true
 node-scheduler.include-coordinator=false
 query.remote-task.max-error-duration=10s
@@ -64,12 +65,12 @@ http-server.authentication.type=PASSWORD
 http-server.authentication.allow-insecure-over-http=true
 PROPERTIES
 if [ -n "${TRINO_WORKER_GB:-}" ]; then
-  configure worker "$worker_port" "-Xmx${TRINO_WORKER_GB}G" <<PROPERTIES
+  configure worker "$worker_port" "-Xmx${TRINO_WORKER_GB}G" -XX:+UseG1GC <<PROPERTIES
 coordinator=false
 query.max-memory-per-node=$((TRINO_WORKER_GB * 700))MB
 PROPERTIES
 else
-  configure worker "$worker_port" -Xmx1G "$quick" <<<'coordinator=false'
+  configure worker "$worker_port" "${quick[@]}" <<<'coordinator=false'
 fi
 printf '%s\n' password-authenticator.name=file "file.password-file=$folder/passwords" >"$folder/coordinator/password-authenticator.properties"
 # Partition projection is for the stand-in for Athena. Tests hold a query by holding its reads of S3, and want an

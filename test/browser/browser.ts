@@ -6,9 +6,10 @@ import { useStack } from '../support/stack.ts';
 
 export const HOSTILE = '<img src=x onerror=alert(1)>';
 
+/** The headless shell is the same engine without a browser's windows, which take a third of the processor time. */
 function findChromium() {
-  const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-    ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)),
+  const onPath = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'].flatMap(
+    (name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)),
   );
   const path = process.env.ENDCAP_TEST_CHROMIUM ?? onPath.find((candidate) => existsSync(candidate));
   if (path === undefined) throw new Error('Install Chromium, or set ENDCAP_TEST_CHROMIUM to its path.');

@@ -8,7 +8,7 @@ import { ADMIN_KEY, ROOT, runEndcap, startEndcap } from '../support/processes.ts
 import { MYSQL_URL, useStack } from '../support/stack.ts';
 
 const { services, volumes } = parse(readFileSync(join(ROOT, 'docker-compose.yml'), 'utf8'), { merge: true });
-const stack = useStack({ s3: false });
+const stack = useStack({ s3: false, migrated: false });
 const children = [];
 let databaseUrl;
 afterAll(() => Promise.all(children.map((child) => child.stop('SIGKILL'))));

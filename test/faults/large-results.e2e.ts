@@ -10,7 +10,7 @@ const pageOf = (index) => `/${String(index).padStart(4, '0')}/${'x'.repeat(4000)
 let api, query, path;
 
 beforeAll(async () => {
-  [api] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);
+  [api] = await Promise.all([stack.serve({ role: 'api', usualHeap: true }), stack.serve({ role: 'worker' })]);
   await api.importEvents(
     ['at,type,url', ...times(PAGES, (index) => `2025-01-01,view,${pageOf(index)}`)].join('\n'),
   );

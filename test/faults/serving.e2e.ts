@@ -16,7 +16,7 @@ let other;
 beforeAll(async () => {
   await stack.setClock((Math.floor(Date.now() / DAY_MS) + 0.5) * DAY_MS);
   main = await stack.serve();
-  other = await stack.serve({ role: 'api' });
+  other = await stack.serve({ role: 'api', usualHeap: true });
 });
 
 const click = (...args) => adEvent(stack, 'click', ...args);

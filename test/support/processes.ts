@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { eventually } from './eventually.ts';
@@ -19,13 +19,33 @@ const SAFE_ENV = {
   AWS_SECRET_ACCESS_KEY: 'dummy',
 };
 
-/** Only under jest: the benchmarks and the soak start the service as a user does. */
-const QUICK_START = process.env.JEST_WORKER_ID
-  ? ['--import', new URL('resolution-cache.js', import.meta.url).href]
-  : [];
+/** The savings below are for jest alone. The benchmarks and the soak run the service as a user does. */
+const IS_JEST = process.env.JEST_WORKER_ID !== undefined;
 
+/** A test's process ends too soon to gain from optimising all but its hottest code, or from tidying its heap. */
+const SHORT_LIFE_FLAGS = [
+  '--invocation-count-for-maglev=5000',
+  '--invocation-count-for-turbofan=30000',
+  '--liftoff-only',
+  '--min-semi-space-size=16',
+  '--initial-old-space-size=128',
+  '--single-threaded-gc',
+  '--no-memory-reducer',
+];
+const QUICK_START = [...SHORT_LIFE_FLAGS, '--import', new URL('resolution-cache.js', import.meta.url).href];
+
+const MEMORY_FOLDER = '/dev/shm';
+const ROOM_FOR_TESTS_BYTES = 8 * 2 ** 30;
+
+function hasRoomInMemory() {
+  if (!existsSync(MEMORY_FOLDER)) return false;
+  const { bavail, bsize } = statfsSync(MEMORY_FOLDER);
+  return bavail * bsize >= ROOM_FOR_TESTS_BYTES;
+}
+
+/** In memory if there is room, where a sync costs nothing. Tests kill processes, and never the machine. */
 export function scratchFolder() {
-  return mkdtempSync(join(tmpdir(), 'endcap-test-'));
+  return mkdtempSync(join(IS_JEST && hasRoomInMemory() ? MEMORY_FOLDER : tmpdir(), 'endcap-test-'));
 }
 
 /** A program under test, with all that it has printed. */
@@ -72,12 +92,19 @@ export class Child {
   }
 }
 
-export function startEndcap(args, options = {}) {
+/** A test that measures the process's memory passes `usualHeap`, to have it collect garbage as it does for users. */
+export function startEndcap(args, { root = ROOT, nodeArgs = [], usualHeap = false, ...options } = {}) {
+  const quickStart = IS_JEST && !usualHeap ? QUICK_START : [];
   return new Child(
     process.execPath,
-    [...QUICK_START, ...(options.nodeArgs ?? []), join(options.root ?? ROOT, 'bin/endcap.js'), ...args],
+    [...quickStart, ...nodeArgs, join(root, 'bin/endcap.js'), ...args],
     options,
   );
+}
+
+export function startStandIns(folder) {
+  const script = join(ROOT, 'test/support/stand-ins.js');
+  return new Child(process.execPath, [...(IS_JEST ? SHORT_LIFE_FLAGS : []), script, folder]);
 }
 
 export async function runEndcap(args, options) {

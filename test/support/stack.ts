@@ -10,7 +10,7 @@ import { createConnection } from 'mysql2/promise';
 import { until } from './eventually.ts';
 import { Instance } from './instance.ts';
 import { MYSQL_URL } from './optional-inputs.ts';
-import { Child, ROOT, runEndcap, scratchFolder } from './processes.ts';
+import { ROOT, runEndcap, scratchFolder, startStandIns } from './processes.ts';
 import { FaultyProxy, TcpProxy } from './proxies.ts';
 import { StoreTemplate } from './store-template.ts';
 
@@ -47,8 +47,8 @@ export class Stack {
     this.#root = root;
   }
 
-  /** On MySQL the files are on the stand-in's S3. `s3` asks for that on SQLite too. */
-  async start({ faults = false, s3 = MYSQL_URL !== undefined, env = QUICK_SETTINGS } = {}) {
+  /** On MySQL the files are on the stand-in's S3. `s3` asks for that on SQLite too. Unless `migrated`, the stores are empty. */
+  async start({ faults = false, s3 = MYSQL_URL !== undefined, env = QUICK_SETTINGS, migrated = true } = {}) {
     writeFileSync(this.#clockFile, '0');
     writeFileSync(this.#callsFile, '');
     const name = `endcap_${randomBytes(6).toString('hex')}`;
@@ -59,9 +59,7 @@ export class Stack {
       ENDCAP_RESOURCE_PREFIX: DYNAMODB_URL ? name : 'endcap',
     };
     if (MYSQL_URL) await this.#useMysql(name);
-    const migrate = () => this.#migrate({ s3 });
-    if (DYNAMODB_URL || this.#root !== ROOT) await migrate();
-    else await new StoreTemplate({ s3, mysql: this.#mysql }).fill(this.storesFolder, migrate);
+    if (migrated) await this.#fillStores({ s3 });
     await this.#startStandIns();
     if (faults) await this.#insertProxies();
     return this;
@@ -227,10 +225,7 @@ export class Stack {
   }
 
   async #startStandIns() {
-    this.#standIns = new Child(process.execPath, [
-      join(ROOT, 'test/support/stand-ins.js'),
-      this.storesFolder,
-    ]);
+    this.#standIns = startStandIns(this.storesFolder);
     const [printed] = await this.#standIns.waitFor(/^{.*}$/m);
     const env = Object.assign(this.env, JSON.parse(printed));
     if (DYNAMODB_URL) env.AWS_ENDPOINT_URL_DYNAMODB = DYNAMODB_URL;
@@ -248,6 +243,12 @@ export class Stack {
     await this.#mysql.query(`CREATE DATABASE ${database}`);
     await this.#mysql.query(`USE ${database}`);
     this.env.ENDCAP_DATABASE_URL = `${MYSQL_URL}/${database}`;
+  }
+
+  #fillStores({ s3 }) {
+    const migrate = () => this.#migrate({ s3 });
+    if (DYNAMODB_URL || this.#root !== ROOT) return migrate();
+    return new StoreTemplate({ s3, mysql: this.#mysql }).fill(this.storesFolder, migrate);
   }
 
   /** The stand-ins are stopped afterwards, so that their files can be copied. */
