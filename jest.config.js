@@ -8,7 +8,7 @@ export default {
     '^#(\\w+)$': '<rootDir>/libs/$1/index.ts',
     '^(\\.{1,2}/.*)\\.js$': ['$1.js', '$1.ts'],
   },
-  // End-to-end files spend much of their time waiting on processes, so four fit on two cores.
-  maxWorkers: 4,
+  // End-to-end files spend much of their time waiting on processes, so five fit on two cores.
+  maxWorkers: 5,
   testTimeout: 120_000,
 };
