@@ -36,6 +36,13 @@ groups:
           summary: The background task {{ $labels.task }} keeps failing on {{ $labels.instance }}.
           description: The instance's log has the cause, under the task's name.
 
+      - alert: EndcapJournalDamaged
+        expr: increase(endcap_journal_damaged_spends_total[1h]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Spends in the journal of {{ $labels.instance }} did not match their checksum, and could not be sent.
+          description: Their budgets have counted them, and the ledger books the sum as a settlement. Replace the instance's disk.
+
       - alert: EndcapFileDamaged
         expr: max by (folder) (endcap_damaged_files) > 0
         for: 5m

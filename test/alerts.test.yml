@@ -100,6 +100,7 @@ tests:
       - { series: 'endcap_flush_failures_total{instance="b"}', values: 0+6x90 }
       - { series: 'endcap_journal_backlog_spends{instance="a"}', values: 0+100x90 }
       - { series: 'endcap_repeats_credited_total{instance="w"}', values: 0+1x90 }
+      - { series: 'endcap_journal_damaged_spends_total{instance="a"}', values: 0x60 3x30 }
     promql_expr_test:
       - expr: *firing
         eval_time: 70m
@@ -107,6 +108,7 @@ tests:
           - { labels: '{alertname="EndcapUnconfirmedMoney"}', value: 1 }
           - { labels: '{alertname="EndcapDiskFull"}', value: 1 }
           - { labels: '{alertname="EndcapJournalFailing"}', value: 1 }
+          - { labels: '{alertname="EndcapJournalDamaged"}', value: 1 }
           - { labels: '{alertname="EndcapBudgetsNotWritten"}', value: 2 }
           - { labels: '{alertname="EndcapJournalBacklogGrowing"}', value: 1 }
           - { labels: '{alertname="EndcapRepeatedSpends"}', value: 1 }

@@ -75,9 +75,10 @@ test('the rows of the largest spends still fit in a message', async () => {
   );
   const rows = journal.rowsAfter(0, Infinity);
   expect(Math.max(...rows.map(({ json }) => Buffer.byteLength(json)))).toBeLessThan(250_000);
-  expect(rows.flatMap(({ json }) => JSON.parse(json)).map(({ charge }) => charge)).toEqual(
-    times(50, (index) => `${journal.writer}:${index + 1}`),
-  );
+  const lists = rows.map(({ json }) => JSON.parse(json));
+  expect(
+    lists.flatMap(({ ids, firstSequence }) => ids.map((id, place) => [id, firstSequence + place])),
+  ).toEqual(times(50, (index) => [`s${index}`, index + 1]));
   await journal.close();
 });
 

@@ -8,7 +8,7 @@ export {
   reportJournal,
   summarizeJournal,
 } from './journal-recovery.js';
-export { JOURNAL_FILE } from './journal/journal-rows.js';
+export { JOURNAL_FILE } from './journal/journal-format.js';
 export type { Spend } from './journal/spend-journal.js';
 export { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 export type { Shortage } from './lease/limits.js';

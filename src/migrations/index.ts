@@ -21,7 +21,7 @@ import { LOST_JOURNALS } from './0020-lost-journals.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
-export { upgradeJournal } from './journal-format.js';
+export { upgradeJournal } from './earlier-journals.js';
 export {
   UNRECORDED_STORES,
   type UnmarkedState,

@@ -6,7 +6,7 @@ import { DataFolder, Log, Settings, StartupError, pause } from '#runtime';
 import { Sql } from '#sql';
 import { DynamoHeartbeatStore } from './dynamo-heartbeat-store.js';
 import { JournalLock } from './journal-lock.js';
-import { JOURNAL_FILE } from './journal-rows.js';
+import { JOURNAL_FILE } from './journal-format.js';
 import { SqlJournalRegistry } from './sql-journal-registry.js';
 import { SqliteJournal } from './sqlite-journal.js';
 

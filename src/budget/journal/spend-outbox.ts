@@ -4,7 +4,7 @@ import type { Counter } from 'prom-client';
 import { Clock } from '#core';
 import { Metrics, coalesce, pause } from '#runtime';
 import { EventPublisher, MAX_LIST_BYTES } from '../../events/index.js';
-import { isIntact } from './journal-rows.js';
+import { isIntact } from './journal-format.js';
 import { SqliteJournal } from './sqlite-journal.js';
 
 /** A message that is not full is followed by this pause, since SQS bills by the send. */
@@ -87,7 +87,7 @@ export class SpendOutbox {
         if (isIntact(row)) lists.push(row.json);
         else this.damaged.inc(row.count);
       }
-      const confirmed = this.publisher.publishAsOne(lists);
+      const confirmed = this.publisher.publishCharges(lists);
       const send: Send = { after: attempt.through, through, confirmed, isConfirmed: false };
       attempt.sends.push(send);
       attempt.through = through;

@@ -2,16 +2,10 @@ import { randomInt } from 'node:crypto';
 import Database, { type Statement } from 'better-sqlite3';
 import type { Micros } from '#core';
 import { refuseNewerFormat } from '#runtime';
+import type { ChargeList } from '../../events/index.js';
 import { RECENT_WINDOW_MS } from '../../ledger/index.js';
 import { IdIndex } from './id-index.js';
-import {
-  JOURNAL_FORMAT,
-  JOURNAL_SCHEMA,
-  type ListRow,
-  type SpendEvent,
-  spendsOf,
-  toRows,
-} from './journal-rows.js';
+import { JOURNAL_FORMAT, JOURNAL_SCHEMA, type ListRow, listOf, toRows } from './journal-format.js';
 import { JournalWriter } from './journal-writer.js';
 import type { AcceptedSpend, EarlierSpend, SpendJournal } from './spend-journal.js';
 import type { Transaction } from './writer-protocol.js';
@@ -40,7 +34,7 @@ export class SqliteJournal implements SpendJournal {
   private readonly lastSequences = new Map<string, number>();
   private readonly sequenceAtStart: number;
   /** The row that was last searched for an id. A repeated batch finds its ids side by side. */
-  private searched: { readonly row: ListRow; readonly spends: readonly SpendEvent[] } | undefined;
+  private searched: { readonly row: ListRow; readonly list: ChargeList | undefined } | undefined;
   private readonly db: Database.Database;
   private readonly thread: JournalWriter;
   private readonly index = new IdIndex(randomInt(2 ** 31));
@@ -63,9 +57,10 @@ export class SqliteJournal implements SpendJournal {
     this.sequenceAtStart = this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
     const recent = this.statement('SELECT * FROM lists WHERE acceptedAt >= ?');
     for (const row of recent.iterate(nowMs - RECENT_WINDOW_MS) as Iterable<ListRow>) {
-      let sequence = row.lastSequence - row.count;
-      for (const { campaignId, id } of spendsOf(row))
-        this.index.add(campaignId, id, ++sequence, row.acceptedAt);
+      const { ids = [], campaignIds = [], firstSequence = 0 } = listOf(row) ?? {};
+      ids.forEach((id, place) =>
+        this.index.add(campaignIds[place] ?? '', id, firstSequence + place, row.acceptedAt),
+      );
     }
   }
 
@@ -89,9 +84,10 @@ export class SqliteJournal implements SpendJournal {
 
   findEarlier(campaignId: string, id: string, nowMs: number): EarlierSpend | undefined {
     for (const sequence of this.index.candidates(campaignId, id)) {
-      const spend = this.spendAt(sequence, nowMs - RECENT_WINDOW_MS);
-      if (spend?.id === id && spend.campaignId === campaignId)
-        return { amount: BigInt(spend.micros), sequence };
+      const list = this.listWith(sequence, nowMs - RECENT_WINDOW_MS);
+      const place = sequence - (list?.firstSequence ?? 0);
+      if (list?.ids[place] === id && list.campaignIds[place] === campaignId)
+        return { amount: BigInt(list.micros[place] ?? 0), sequence };
     }
     return undefined;
   }
@@ -186,16 +182,16 @@ export class SqliteJournal implements SpendJournal {
     this.storedSentThrough = sentThrough;
   }
 
-  private spendAt(sequence: number, acceptedSince: number): SpendEvent | undefined {
+  private listWith(sequence: number, acceptedSince: number): ChargeList | undefined {
     const holds = ({ lastSequence, count }: ListRow): boolean =>
       sequence <= lastSequence && sequence > lastSequence - count;
     if (this.searched === undefined || !holds(this.searched.row)) {
       const row = this.rowOf(sequence);
       if (row === undefined || !holds(row)) return undefined;
-      this.searched = { row, spends: spendsOf(row) };
+      this.searched = { row, list: listOf(row) };
     }
-    const { row, spends } = this.searched;
-    return row.acceptedAt < acceptedSince ? undefined : spends.at(sequence - row.lastSequence - 1);
+    const { row, list } = this.searched;
+    return row.acceptedAt < acceptedSince ? undefined : list;
   }
 
   /** The row that holds the sequence, or else the next one. */

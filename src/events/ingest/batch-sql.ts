@@ -2,6 +2,7 @@ import { DAY_MS, chunk } from '#core';
 import type { Session } from '#duckdb';
 import { EVENT_COLUMNS, FIELD_LIST, scanEvents } from '../fields/index.js';
 import { PARQUET_OPTIONS } from '../files/layout.js';
+import { MAX_CHARGES_PER_LIST, type StoredEvent } from '../intake/stored-event.js';
 import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from './event-identity.js';
 
 // A batch is the session's temporary table `batch`. These steps reduce it to the events that are new.
@@ -9,15 +10,42 @@ import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from 
 const QUEUED_FIELDS = FIELD_LIST.filter(({ queued }) => queued);
 
 /** DuckDB reads an amount, which travels as text, into a BIGINT exactly. */
-const MESSAGE_TYPE = `STRUCT(sentAt BIGINT, events STRUCT(${QUEUED_FIELDS.map(
-  ({ name, column }) => `"${name}" ${EVENT_COLUMNS[column]}`,
-).join(', ')})[])`;
+const EVENT_TYPE = `STRUCT(${QUEUED_FIELDS.map(({ name, column }) => `"${name}" ${EVENT_COLUMNS[column]}`).join(', ')})`;
 
-/** The columns of a message's event `e`. */
-const QUEUED_COLUMNS = QUEUED_FIELDS.map(({ name, column, fallback }) => {
-  if (name === 'id') return '$idPrefix || e.id AS id';
-  return `${fallback ? `coalesce(e."${name}", '${fallback}')` : `e."${name}"`} AS ${column}`;
-}).join(', ');
+const CHARGE_LIST_TYPE = `STRUCT(
+  journal VARCHAR, firstSequence BIGINT, acceptedAt BIGINT, budgetDay VARCHAR,
+  ids VARCHAR[], campaignIds VARCHAR[], micros BIGINT[], userIds VARCHAR[], details ${EVENT_TYPE}[]
+)`;
+
+/** What a list of charges says of each of its spends. */
+const CHARGE_VALUES: Partial<Record<keyof StoredEvent, string>> = {
+  type: "'spend'",
+  id: 'spend_id',
+  at: 'coalesce(e."at", list_accepted_ms)',
+  acceptedAt: 'list_accepted_ms',
+  campaignId: 'spend_campaign_id',
+  micros: 'spend_micros',
+  userId: 'spend_user_id',
+  charge: "journal || ':' || (first_sequence + place - 1)",
+  budgetDay: 'coalesce(e.budgetDay, list_day)',
+};
+
+/** The columns that come from a message's event `e`, apart from those whose `values` are given. */
+function queuedColumns(values: Partial<Record<string, string>>): string {
+  const columns = QUEUED_FIELDS.map(({ name, column, fallback }) => {
+    const value = values[name] ?? `e."${name}"`;
+    return `${fallback ? `coalesce(${value}, '${fallback}')` : value} AS ${column}`;
+  });
+  return `(${values.at ?? 'e."at"'} // ${DAY_MS})::INTEGER AS day, ${columns.join(', ')}`;
+}
+
+/** The lines of `$path`, whose messages each have a list called `name`. */
+function readMessages(name: string, itemType: string): string {
+  return `SELECT number, message.sentAt AS sent_ms, unnest(message.${name}) AS item,
+                 generate_subscripts(message.${name}, 1) AS position
+          FROM read_json($path, format = 'newline_delimited',
+                         columns = {number: 'BIGINT', message: 'STRUCT(sentAt BIGINT, ${name} ${itemType}[])'})`;
+}
 
 /** DuckDB holds buffers for each day that one statement writes, and those cannot spill. */
 const DAYS_AT_ONCE = 64;
@@ -56,13 +84,27 @@ export async function loadBatch(
 ): Promise<void> {
   await session.query(
     `CREATE TEMP TABLE batch AS
-     SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, (e."at" // ${DAY_MS})::INTEGER AS day,
-            ${QUEUED_COLUMNS}, nullif($importId, '') AS import_id, NULL::BIGINT AS erased, sent_ms
-     FROM (
-       SELECT number, message.sentAt AS sent_ms, unnest(message.events) AS e, generate_subscripts(message.events, 1) AS position
-       FROM read_json($path, format = 'newline_delimited', columns = {number: 'BIGINT', message: '${MESSAGE_TYPE}'})
-     )`,
+     SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, ${queuedColumns({ id: '$idPrefix || e.id' })},
+            nullif($importId, '') AS import_id, NULL::BIGINT AS erased, sent_ms
+     FROM (SELECT * RENAME (item AS e) FROM (${readMessages('events', EVENT_TYPE)}))`,
     { path, importId, idPrefix },
+  );
+}
+
+/** Adds the spends of messages that hold lists of charges. */
+export async function loadCharges(session: Session, path: string): Promise<void> {
+  await session.query(
+    `INSERT INTO batch BY NAME
+     SELECT number * ${ORDINALS_PER_MESSAGE} + (position - 1) * ${MAX_CHARGES_PER_LIST} + place AS ordinal,
+            ${queuedColumns(CHARGE_VALUES)}, sent_ms
+     FROM (
+       SELECT number, position, sent_ms, item.journal, item.firstSequence AS first_sequence,
+              item.acceptedAt AS list_accepted_ms, item.budgetDay AS list_day, generate_subscripts(item.ids, 1) AS place,
+              unnest(item.ids) AS spend_id, unnest(item.campaignIds) AS spend_campaign_id,
+              unnest(item.micros) AS spend_micros, unnest(item.userIds) AS spend_user_id, unnest(item.details) AS e
+       FROM (${readMessages('charges', CHARGE_LIST_TYPE)})
+     )`,
+    { path },
   );
 }
 

@@ -8,10 +8,10 @@ import { Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { EVENT_QUEUE } from '../intake/event-publisher.js';
-import { eventMessageSchema } from '../intake/stored-event.js';
+import { MESSAGE_VERSION } from '../intake/stored-event.js';
 import { recordArrivals } from '../watermark/sender-rows.js';
 import { BatchIngestor, InvalidBatchError } from './batch-ingestor.js';
-import { batchLine, loadBatch } from './batch-sql.js';
+import { batchLine, loadBatch, loadCharges } from './batch-sql.js';
 import { dropFencedCharges } from './charge-fence.js';
 import { DeadLetterService } from './dead-letter.service.js';
 import type { MessageHeader } from './message-check.js';
@@ -27,12 +27,12 @@ type EventMessage = Message & MessageHeader;
 @Injectable()
 export class EventConsumer implements Consumer, OnApplicationBootstrap {
   readonly queue = EVENT_QUEUE;
-  readonly formatVersion = Math.max(...eventMessageSchema.shape.version.values);
+  readonly formatVersion = MESSAGE_VERSION;
   readonly slots = 1;
   readonly batchSize = 2000;
   readonly batchCharacters = 25_000_000;
   /** Set by the upgrades. It brings a batch that has messages of an earlier format to the current one. */
-  upgradeBatch: ((session: Session) => Promise<unknown>) | undefined;
+  upgradeBatch: ((session: Session, oldestVersion: number) => Promise<unknown>) | undefined;
   private lastBatchMs = 0;
   private readonly added: Counter;
   private readonly fenced: Counter;
@@ -87,15 +87,22 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
 
   private async ingest(messages: readonly EventMessage[], signal: AbortSignal): Promise<void> {
     await using folder = await this.scratch.folder();
-    const path = folder.path('batch');
-    await writeFile(path, batchText(messages));
+    const paths = { events: folder.path('events'), charges: folder.path('charges') };
+    const hasCharges = messages.some(({ holds }) => holds === 'charges');
+    await writeFile(paths.events, batchText(messages, 'events'));
+    if (hasCharges) await writeFile(paths.charges, batchText(messages, 'charges'));
     await this.duckDb.run('ingest', signal, async (session) => {
-      await loadBatch(session, path).catch((error: Error) => {
+      const load = async (): Promise<void> => {
+        await loadBatch(session, paths.events);
+        if (hasCharges) await loadCharges(session, paths.charges);
+      };
+      await load().catch((error: Error) => {
         throw /^(Invalid Input|Conversion|Out of Range) Error/.test(error.message)
           ? new InvalidBatchError(error.message)
           : error;
       });
-      if (messages.some(({ version }) => version < this.formatVersion)) await this.upgradeBatch?.(session);
+      const oldestVersion = Math.min(...messages.map(({ version }) => version));
+      if (oldestVersion < MESSAGE_VERSION) await this.upgradeBatch?.(session, oldestVersion);
       const fence = await dropFencedCharges(session, this.sql, messages);
       await this.ingestor.admit(session, async (changes, added) => {
         await this.sql.transaction(async (db) => {
@@ -110,10 +117,11 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
   }
 }
 
-/** The file that `loadBatch` reads, in pieces that are made only as they are written. */
-function* batchText(messages: readonly Message[]): Generator<string> {
+/** The file of one kind of message, in pieces that are made only as they are written. */
+function* batchText(messages: readonly EventMessage[], kind: EventMessage['holds']): Generator<string> {
   // Outside of a string, a line break in JSON is only spacing.
   const oneLine = (body: string): string => body.replaceAll('\n', ' ').replaceAll('\r', ' ');
-  for (const some of chunkByWeight(messages.entries(), ([, { body }]) => body.length, WRITTEN_AT_ONCE))
+  const numbered = messages.entries().filter(([, { holds }]) => holds === kind);
+  for (const some of chunkByWeight(numbered, ([, { body }]) => body.length, WRITTEN_AT_ONCE))
     yield some.map(([number, { body }]) => batchLine(number, oneLine(body))).join('');
 }

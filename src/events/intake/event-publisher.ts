@@ -11,12 +11,6 @@ export const DEAD_LETTER_QUEUE = 'events-dead-letters';
 /** A quarter of what SQS allows, which bounds a consumer's batch in bytes. */
 export const MAX_LIST_BYTES = 250_000;
 
-/** Events as a JSON array that fits in one message. */
-export interface EventList {
-  readonly count: number;
-  readonly json: string;
-}
-
 /** The one way into the event queue. It numbers its messages, by which the watermark knows when they have all arrived. */
 @Injectable()
 export class EventPublisher {
@@ -25,7 +19,10 @@ export class EventPublisher {
 
   /** Resolves once all are in the queue. After a rejection, send them again: a repeat counts once. */
   readonly publish = gatherSmallLists<StoredEvent>((events) =>
-    this.send(toEventLists(events).map(({ json }) => json)),
+    this.send(
+      'events',
+      toBodies(events, (some) => some).map(({ json }) => json),
+    ),
   );
 
   constructor(
@@ -33,30 +30,36 @@ export class EventPublisher {
     private readonly clock: Clock,
   ) {}
 
-  /** As `publish`, for the JSON of lists that fit in one message together. */
-  publishAsOne(jsonLists: readonly string[]): Promise<void> {
-    return this.send([`[${jsonLists.map((json) => json.slice(1, -1)).join()}]`]);
+  /** As `publish`, for the JSON of `ChargeList`s that fit in one message together. */
+  publishCharges(lists: readonly string[]): Promise<void> {
+    return this.send('charges', [`[${lists.join()}]`]);
   }
 
-  private send(jsonLists: readonly string[]): Promise<void> {
+  private send(kind: 'events' | 'charges', jsonLists: readonly string[]): Promise<void> {
+    const envelope = `"version":${MESSAGE_VERSION},"sentAt":${this.clock.now()},"sender":"${this.senderId}"`;
     return this.numbers.use(jsonLists.length, (first) =>
       this.queues.sendBodies(
         EVENT_QUEUE,
-        jsonLists.map((list, index) => this.toMessage(first + index, list)),
+        jsonLists.map((list, index) => `{${envelope},"number":${first + index},"${kind}":${list}}`),
       ),
     );
   }
-
-  private toMessage(number: number, jsonList: string): string {
-    return `{"version":${MESSAGE_VERSION},"sentAt":${this.clock.now()},"sender":"${this.senderId}","number":${number},"events":${jsonList}}`;
-  }
 }
 
-/** Splits by bytes. Nearly always one serialisation of the whole list is all it takes. */
-export function toEventLists(events: readonly StoredEvent[]): EventList[] {
-  const json = toBody(events);
-  if (events.length === 1 || Buffer.byteLength(json) <= MAX_LIST_BYTES)
-    return [{ count: events.length, json }];
-  const half = events.length >> 1;
-  return [...toEventLists(events.slice(0, half)), ...toEventLists(events.slice(half))];
+/**
+ * Writes the items as JSON, in as many pieces as it takes for each to fit in a message. Nearly always one is enough.
+ * `arrange` is given a piece's items, and how many came before them.
+ */
+export function toBodies<Item>(
+  items: readonly Item[],
+  arrange: (some: readonly Item[], before: number) => unknown,
+  before: number = 0,
+): { count: number; json: string }[] {
+  const json = toBody(arrange(items, before));
+  if (items.length === 1 || Buffer.byteLength(json) <= MAX_LIST_BYTES) return [{ count: items.length, json }];
+  const half = items.length >> 1;
+  return [
+    ...toBodies(items.slice(0, half), arrange, before),
+    ...toBodies(items.slice(half), arrange, before + half),
+  ];
 }

@@ -6,6 +6,7 @@ import { RESPELL_BATCH } from './event-file-format.js';
 @Injectable()
 export class MessageUpgrader {
   constructor(consumer: EventConsumer) {
-    consumer.upgradeBatch = (session) => session.query(RESPELL_BATCH);
+    consumer.upgradeBatch = async (session, oldestVersion) =>
+      oldestVersion === 1 && session.query(RESPELL_BATCH);
   }
 }

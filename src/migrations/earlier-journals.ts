@@ -9,29 +9,55 @@ const UPGRADES: Readonly<Record<number, string>> = {
     ALTER TABLE journal ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE spends ADD COLUMN delayMs INTEGER;
     ALTER TABLE spends ADD COLUMN dimensions TEXT;`,
-  // json_patch leaves out what is null. A row of format 1 has no delay, and so gets no acceptedAt: that gives it the
-  // shorter window for repeats in the ledger, under which it was accepted.
+  // Each spend becomes a list of its own.
   2: `
     CREATE TABLE lists (
       lastSequence INTEGER PRIMARY KEY, count INTEGER NOT NULL, acceptedAt INTEGER NOT NULL,
       checksum INTEGER NOT NULL, json TEXT NOT NULL
     ) STRICT;
     INSERT INTO lists
-    SELECT sequence, 1, at, 0, list_of(json_patch(coalesce(dimensions, '{}'), json_object(
-      'type', 'spend', 'id', id, 'at', at - coalesce(delayMs, 0), 'acceptedAt', iif(delayMs IS NULL, NULL, at),
-      'campaignId', campaignId, 'micros', CAST(micros AS TEXT), 'userId', userId,
-      'charge', writer || ':' || sequence, 'budgetDay', day
-    ))) FROM spends, journal;
+    SELECT sequence, 1, at, 0,
+           charge_list(writer, sequence, at, delayMs, day, id, campaignId, CAST(micros AS TEXT), userId, dimensions)
+    FROM spends, journal;
     UPDATE lists SET checksum = crc32(json);
     DROP TABLE spends;`,
 };
+
+type SpendRow = [
+  journal: string,
+  sequence: number,
+  acceptedAt: number,
+  delayMs: number | null,
+  budgetDay: string,
+  id: string,
+  campaignId: string,
+  micros: string,
+  userId: string | null,
+  dimensions: string | null,
+];
+
+/** A row of format 1 has no delay. Its list gets no `acceptedAt`, which keeps its shorter window for repeats in the ledger. */
+function toChargeList(...row: SpendRow): string {
+  const [journal, sequence, acceptedAt, delayMs, budgetDay, id, campaignId, micros, userId, dimensions] = row;
+  return toBody({
+    journal,
+    firstSequence: sequence,
+    acceptedAt: delayMs === null ? undefined : acceptedAt,
+    budgetDay,
+    ids: [id],
+    campaignIds: [campaignId],
+    micros: [micros],
+    userIds: [userId],
+    details: [{ at: acceptedAt - (delayMs ?? 0), ...(JSON.parse(dimensions ?? '{}') as object) }],
+  });
+}
 
 /** Brings a spend journal of an earlier release to the current format, in one transaction. */
 export function upgradeJournal(path: string): void {
   if (!existsSync(path)) return;
   const db = new Database(path);
   try {
-    db.function('list_of', (event: string) => toBody([JSON.parse(event)]));
+    db.function('charge_list', { varargs: true }, toChargeList);
     db.function('crc32', (json: string) => crc32(json));
     db.pragma('synchronous = FULL');
     db.transaction(() => {
