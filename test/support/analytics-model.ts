@@ -33,16 +33,21 @@ function metrics(events) {
   };
 }
 
-/** `2026-03-29T03:00:00+02:00`, by Intl alone. */
-function localTimeIn(timeZone) {
+function remembering(compute) {
+  const answers = new Map();
+  return (key) => answers.get(key) ?? answers.set(key, compute(key)).get(key);
+}
+
+/** `2026-03-29T03:00:00+02:00`, by Intl alone. That is slow, and each answer asks about the same instants. */
+const localTimeIn = remembering((timeZone) => {
   const format = new Intl.DateTimeFormat('sv-SE', { timeZone, dateStyle: 'short', timeStyle: 'medium' });
-  return (instantMs) => {
+  return remembering((instantMs) => {
     const local = format.format(instantMs).replace(' ', 'T');
     const minutes = Math.round((Date.parse(`${local}Z`) - instantMs) / 60_000);
     const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
     return timeZone === 'UTC' ? `${local}Z` : `${local}${minutes < 0 ? '-' : '+'}${offset}`;
-  };
-}
+  });
+});
 
 export class AnalyticsModel {
   #events = [];
@@ -122,7 +127,9 @@ function bucketsOf(events, period, interval, localTime, inPeriod) {
     new Date(Date.parse(date) - ((new Date(date).getUTCDay() + 6) % 7) * 86_400_000)
       .toISOString()
       .slice(0, 10);
-  const firstDayOf = (date) => ({ week: mondayOf(date), month: `${date.slice(0, 7)}-01` })[interval] ?? date;
+  const firstDayOf = remembering(
+    (date) => ({ week: mondayOf(date), month: `${date.slice(0, 7)}-01` })[interval] ?? date,
+  );
 
   const labelOf = (instantMs) =>
     interval === 'hour'
