@@ -98,7 +98,7 @@ test('the spends of one batch keep their own days and times', async () => {
   const beginAt = '2025-01-01T00:00:00Z';
   for (const [id, timeZone] of Object.entries(zones))
     await api.campaign(id, { timeZone, beginAt, budget: { daily: '100' } });
-  const at = new Date(stack.now() - 60_000).toISOString();
+  const at = '2025-06-01T12:00:00Z';
   const items = [
     { id: 'now', campaignId: 'east', amount: '1' },
     { id: 'earlier', campaignId: 'west', amount: '2', at },
@@ -111,10 +111,15 @@ test('the spends of one batch keep their own days and times', async () => {
   );
   const [east, west] = await Promise.all(items.map(({ campaignId, id }) => lookUp(api, campaignId, id)));
   expect([east.amount, west.amount]).toEqual(['1', '2']);
-  const period = { from: at, to: new Date(Date.parse(at) + 1000).toISOString() };
-  const then = await api.panel('summary', { ...period, filters: { campaignId: ['east', 'west'] } });
+  const period = { from: '2025-06-01', to: '2025-06-01' };
+  const then = await api.panel('summary', { period, filters: { campaignId: ['east', 'west'] } });
   expect(then.spend).toBe('2');
-  expect(east.day > west.day).toBe(true);
+  const days = await stack.sql(
+    "SELECT campaignId, day FROM ledger_days WHERE campaignId IN ('east', 'west') ORDER BY day",
+  );
+  const dayOf = ({ acceptedAt }, timeZone) => new Date(acceptedAt).toLocaleDateString('sv', { timeZone });
+  expect(days).toContainEqual({ campaignId: 'east', day: dayOf(east, zones.east) });
+  expect(days.findLast(({ campaignId }) => campaignId === 'west').day).toBe(dayOf(west, zones.west));
 });
 
 test('a damaged row of the journal is never sent with another amount, and holds up no other', async () => {
