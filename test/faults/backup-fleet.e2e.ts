@@ -12,7 +12,7 @@ const freshPath = () => join(stack.folder, freshName());
 const run = (args, env) => stack.run(args, { ...freshFolder(), ...env });
 
 test('a fleet is exported once it has stopped, with the journals that it is given', async () => {
-  const slowFlush = { role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } };
+  const slowFlush = { role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_SPEND_DURABILITY: 'disk' } };
   const worker = await stack.serve({ role: 'worker' });
   const refused = freshPath();
   await expectRefusal(run(['export', refused]), /The deployment is running/);

@@ -5,31 +5,35 @@ import { Random, times } from '../support/random.ts';
 
 const { stack, fleet, campaignEverywhere, settled, analyticsSpend } = useBudgetFleet();
 
-test.each(['charge', 'release'])(
-  'a silent instance’s lease is unconfirmed until a %s, which its return corrects',
-  async (action) => {
-    await campaignEverywhere(action, { total: '100' });
-    await fleet[1].spendUntilDecided(action, 'a', '1');
+test.each([
+  ['charge', 'disk'],
+  ['release', 'disk'],
+  ['charge', 'queue'],
+])(
+  'a silent instance’s lease is unconfirmed until a %s, which its return corrects, with %s',
+  async (action, ENDCAP_SPEND_DURABILITY) => {
+    const id = `${action}-${ENDCAP_SPEND_DURABILITY}`;
+    await fleet[1].restart('SIGTERM', { ENDCAP_SPEND_DURABILITY });
+    await campaignEverywhere(id, { total: '100' });
+    await fleet[1].spendUntilDecided(id, 'a', '1');
     await fleet[1].stop('SIGKILL');
     const silent = await until(
-      () => fleet[0].budget(action),
+      () => fleet[0].budget(id),
       ({ unconfirmed }) => unconfirmed !== '0',
     );
     expect(Number(silent.spent) + Number(silent.unconfirmed) + Number(silent.remaining)).toBe(100);
-    expect(await fleet[0].spendUntilDecided(action, 'all', '99')).toBe('budget_exhausted');
+    expect(await fleet[0].spendUntilDecided(id, 'all', '99')).toBe('budget_exhausted');
     expect(await fleet[0].metric('unconfirmed_money')).toBeGreaterThan(0);
 
-    const { body } = await fleet[0]
-      .post(`/v1/campaigns/${action}/budget/settlements`, { action })
-      .expect(200);
+    const { body } = await fleet[0].post(`/v1/campaigns/${id}/budget/settlements`, { action }).expect(200);
     const charged = action === 'charge' ? Number(silent.unconfirmed) : 0;
     expect(body).toMatchObject({ unconfirmed: '0', spent: String(Number(silent.spent) + charged) });
-    expect((await fleet[0].read(`/v1/changes?campaignId=${action}`)).items[0]).toMatchObject({
+    expect((await fleet[0].read(`/v1/changes?campaignId=${id}`)).items[0]).toMatchObject({
       action: 'budget.settle',
       after: { unconfirmed: '0' },
     });
     await fleet[1].start();
-    await settled(action, '1');
+    await settled(id, '1');
   },
 );
 

@@ -112,7 +112,10 @@ test('a reversal waits for a message that later ones have overtaken, and that is
 });
 
 test('a reversal waits for a spend in the journal of a killed instance', async () => {
-  const killed = await stack.serve({ role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } });
+  const killed = await stack.serve({
+    role: 'api',
+    env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_SPEND_DURABILITY: 'disk' },
+  });
   await main.campaign('journaled');
   stack.proxies.sqs.rule = ({ text }) => (text.includes('unsent-spend') ? 'lose-request' : undefined);
   await charge(killed, 'journaled', 'unsent-spend', '3');
@@ -214,7 +217,7 @@ function clockAhead(ms) {
 test('a lease whose holder died before it could tell SQL keeps its day from being final', async () => {
   const day = await nextEvening();
   await main.campaign('untold');
-  const lost = await stack.serve({ role: 'api' });
+  const lost = await stack.serve({ role: 'api', env: { ENDCAP_SPEND_DURABILITY: 'disk' } });
   stack.proxies.sqs.rule = ({ text }) => (text.includes('untold') ? 'lose-request' : undefined);
   await stack.setSqlReachable(false);
   await charge(lost, 'untold', 'a', '4');

@@ -74,7 +74,10 @@ test('an instance that was paused while its copy took over accepts nothing more,
 });
 
 test('after a lost folder, a release still counts what the ledger holds', async () => {
-  const lost = await stack.serve({ role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } });
+  const lost = await stack.serve({
+    role: 'api',
+    env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_SPEND_DURABILITY: 'disk' },
+  });
   await main.campaign('released', { budget: { total: '1000' } });
   await spendOn(lost, 'released', '5', '3');
   await lookUp(main, 'released', 's3');
@@ -97,7 +100,10 @@ test('after a lost folder, a release still counts what the ledger holds', async 
 });
 
 test('a settlement is an entry, and a folder that returns after its day is final corrects it on a later day', async () => {
-  const lost = await stack.serve({ role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } });
+  const lost = await stack.serve({
+    role: 'api',
+    env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_SPEND_DURABILITY: 'disk' },
+  });
   await stack.setClock((Math.floor(stack.now() / DAY_MS) + 1.5) * DAY_MS);
   const day = new Date(stack.now()).toISOString().slice(0, 10);
   await main.campaign('charged', { budget: { total: '1000' } });
@@ -124,7 +130,7 @@ test('a settlement is an entry, and a folder that returns after its day is final
 });
 
 test('spend that was reported, and lost with its folder before it was sent, is settled by itself', async () => {
-  const lost = await stack.serve({ role: 'api' });
+  const lost = await stack.serve({ role: 'api', env: { ENDCAP_SPEND_DURABILITY: 'disk' } });
   await main.campaign('unsent', { budget: { total: '1000' } });
   holdSpends('unsent');
   await spendOn(lost, 'unsent', '4');
@@ -139,7 +145,7 @@ test('spend that was reported, and lost with its folder before it was sent, is s
 });
 
 test('a reversal that was made while no worker ran waits for the charges that were held up with it', async () => {
-  const api = await stack.serve({ role: 'api' });
+  const api = await stack.serve({ role: 'api', env: { ENDCAP_SPEND_DURABILITY: 'disk' } });
   await api.campaign('stalled');
   await main.stop();
   holdSpends('held-up');

@@ -49,7 +49,10 @@ async function erase(api, userId) {
 }
 
 test("the manual's steps bring back a moment, and no cap, stock, revocation or erasure is undone", async () => {
-  const api = await stack.serve({ role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } });
+  const api = await stack.serve({
+    role: 'api',
+    env: { ENDCAP_FLUSH_SECONDS: '60', ENDCAP_SPEND_DURABILITY: 'disk' },
+  });
   const worker = await stack.serve({ role: 'worker' });
   await api.campaign('sale', { targeted: true, stock: 3, budget: { total: '100' } });
   await api.importList('sale', ['ann', 'bob', 'cat', 'dan', ERASED_USER]);
