@@ -54,11 +54,12 @@ describe('a priced event ends counted once and charged once', () => {
     };
     await expect(other.post('/v1/events', { items })).rejects.toThrow();
     stack.proxies.sqs.rule = ({ text }) => (text.includes('click:c1') ? 'lose-request' : undefined);
-    await other.start();
+    // Only with `disk` is a spend accepted that the queue does not have.
+    await other.start({ ENDCAP_SPEND_DURABILITY: 'disk' });
     expect(await chargesOf(other, items)).toEqual(['accepted']);
     await other.restart('SIGKILL');
     stack.proxies.sqs.heal();
-    expect(await chargesOf(other, items)).toEqual(['duplicate']);
+    await eventually(async () => expect(await chargesOf(other, items)).toEqual(['duplicate']));
     await agreeOn(main, 'killed', '0.4');
     expect(await summaryOf('killed', { device: ['smart'] })).toMatchObject({ clicks: 1, spend: '0.4' });
   });
