@@ -19,7 +19,7 @@ export interface StoredColumn extends ColumnShape {
 
 export class DamagedBlockFileError extends Error {
   constructor(readonly damagedPath: string) {
-    super(`${damagedPath} is cut short, or fails its checksum.`);
+    super(`${damagedPath} is missing or cut short, or fails its checksum.`);
   }
 }
 
@@ -111,7 +111,11 @@ export class BlockFile implements Disposable {
   }
 
   private open(): number {
-    return (this.descriptor ??= openSync(this.path, 'r'));
+    try {
+      return (this.descriptor ??= openSync(this.path, 'r'));
+    } catch (error) {
+      throw (error as NodeJS.ErrnoException).code === 'ENOENT' ? new DamagedBlockFileError(this.path) : error;
+    }
   }
 }
 

@@ -1,6 +1,6 @@
 import { bitAt, newBitmap, setBit } from './bitmap.js';
 import { BLOCK_ROWS, type Block, openEach } from './block-file.js';
-import { type GroupedBlock, Grouper, type Grouping, type Range, rangeIn } from './grouping.js';
+import { type GroupedBlock, Grouper, type Grouping, type Range, rangeIn, rowsWithin } from './grouping.js';
 import { type PairSet, newPairSet, pairSetBytes } from './pair-sets.js';
 import { writeSums } from './sum.js';
 
@@ -46,8 +46,10 @@ export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, o
     for (const file of openEach(paths)) {
       for (const [block, group] of grouper.blocks(file, TABLES, true)) {
         if (!overlaps(block[id]!, range)) continue;
-        file.read(block[id]!, idColumn);
-        const length = selectPairs(group(), range);
+        const ids = file.read(block[id]!, idColumn);
+        // A few returning sessions bring many blocks into the range, so only their own rows are grouped.
+        const wanted = id === 'session' ? rowsWithin(ids, range) : undefined;
+        const length = selectPairs(group(wanted), wanted?.from ?? 0, range);
         if (spanning)
           countSessions(length, spanning.bitmap, range.min - own.min, lastIds, counts, remembered);
         else remembered.add(pairGroups, pairIds, length);
@@ -62,13 +64,13 @@ export function countDistinct({ paths, grouping, id, task, tasks, memoryBytes, o
  * Fills `pairGroups` and `pairIds` from the rows that have a group, and an id in the range, and answers how many those
  * are. Ids are counted from the range's first. The loop has no branch for the processor to mispredict.
  */
-function selectPairs({ groups, visits }: GroupedBlock, { min, max }: Range): number {
+function selectPairs({ groups, visits }: GroupedBlock, firstRow: number, { min, max }: Range): number {
   const first = min | 0;
   const last = (max - min) | 0;
   let length = 0;
   for (let row = 0; row < groups.length; row++) {
     const group = groups[row]!;
-    const id = (idColumn[visits === undefined ? row : visits[row]!]! - first) | 0;
+    const id = (idColumn[visits === undefined ? (firstRow + row) | 0 : visits[row]!]! - first) | 0;
     pairGroups[length] = group;
     pairIds[length] = id;
     length = (length + (~(group | id | (last - id)) >>> 31)) | 0;

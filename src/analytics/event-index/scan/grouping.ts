@@ -28,6 +28,12 @@ interface Terms {
   readonly constant: number;
 }
 
+/** A stretch of a block's rows, or in the table `events` of its visits. `to` is left out. */
+export interface Rows {
+  readonly from: number;
+  readonly to: number;
+}
+
 export interface GroupedBlock {
   /** Negative for a row that is left out. */
   readonly groups: Int32Array;
@@ -49,21 +55,20 @@ export class Grouper {
     this.slots = Int32Array.from(grouping.slots);
     this.lookups = grouping.lookups.map(({ column: name, path, size }) => {
       const { number, value } = readIntegers(path);
-      const values = new Int32Array(size).fill(LEFT_OUT);
-      number!.forEach((allowed, row) => (values[allowed] = value![row]!));
-      return { column: name, first: 0, values };
+      return { column: name, first: 0, values: toLookup(number!, value!, size) };
     });
   }
 
   /**
    * The blocks of the first of `tables` that has the columns that matter in this file. Each is grouped when it is
-   * asked to be, in buffers that the next one overwrites. With `byVisit`, visits stand for their events where they can.
+   * asked to be, whole or in part, in buffers that the next one overwrites. With `byVisit`, visits stand for their
+   * events where they can.
    */
   *blocks(
     file: BlockFile,
     tables: readonly string[],
     byVisit: boolean,
-  ): Generator<[Block, () => GroupedBlock]> {
+  ): Generator<[Block, (wanted?: Rows) => GroupedBlock]> {
     const events = file.blocks('events');
     if (events.length === 0) return;
     const slots = rangeIn(events, 'slot');
@@ -76,17 +81,28 @@ export class Grouper {
       .find(([first]) => first && inFile.varying.every((term) => first[term.column]));
     for (const block of blocks ?? []) {
       const inBlock = narrow(inFile, (name) => block[name]);
-      if (inBlock.constant >= 0) yield [block, () => group(file, block, inBlock, byVisit)];
+      if (inBlock.constant >= 0) yield [block, (wanted) => group(file, block, inBlock, byVisit, wanted)];
     }
   }
 
   private slotTerm({ min, max }: Range): Term {
-    const values = new Int32Array(max - min + 1).map((_, offset) => {
-      const bucket = firstAtLeast(this.slots, min + offset + 1) - 1;
-      return bucket < 0 || bucket === this.slots.length - 1 ? LEFT_OUT : bucket * this.grouping.bucketStride;
-    });
+    const { slots } = this;
+    const values = new Int32Array(max - min + 1).fill(LEFT_OUT);
+    const first = Math.max(0, firstAtLeast(slots, min + 1) - 1);
+    for (let bucket = first; bucket < slots.length - 1 && slots[bucket]! <= max; bucket++)
+      values.fill(
+        bucket * this.grouping.bucketStride,
+        Math.max(0, slots[bucket]! - min),
+        slots[bucket + 1]! - min,
+      );
     return { column: 'slot', first: min, values };
   }
+}
+
+function toLookup(numbers: Int32Array, values: Int32Array, size: number): Int32Array {
+  const lookup = new Int32Array(size).fill(LEFT_OUT);
+  for (let row = 0; row < numbers.length; row++) lookup[numbers[row]!] = values[row]!;
+  return lookup;
 }
 
 export interface Range {
@@ -114,24 +130,36 @@ function narrow(terms: Terms, rangeOf: (column: string) => Range | undefined): T
   return { varying, constant };
 }
 
-function group(file: BlockFile, block: Block, { varying, constant }: Terms, byVisit: boolean): GroupedBlock {
-  const sum = (terms: readonly Term[], start: number, into: Int32Array, rows: number): Int32Array => {
-    const groups = into.subarray(0, rows).fill(start);
+function group(
+  file: BlockFile,
+  block: Block,
+  { varying, constant }: Terms,
+  byVisit: boolean,
+  wanted: Rows = { from: 0, to: block.device!.length },
+): GroupedBlock {
+  const sum = (terms: readonly Term[], start: number, into: Int32Array, { from, to }: Rows): Int32Array => {
+    const groups = into.subarray(from, to).fill(start);
     for (const { column: name, first, values } of terms)
-      addLookedUp(groups, file.read(block[name]!, column), values, first);
+      addLookedUp(groups, file.read(block[name]!, column).subarray(from, to), values, first);
     return groups;
   };
   if (block.visit === undefined)
-    return { groups: sum(varying, constant, rowGroups, block.device!.length), visits: undefined };
+    return { groups: sum(varying, constant, rowGroups, wanted), visits: undefined };
   const { ofVisit = [], ofEvent = [] } = Object.groupBy(varying, ({ column: name }) =>
     VISIT_COLUMNS.includes(name) ? 'ofVisit' : 'ofEvent',
   );
   if (byVisit && ofEvent.length === 0)
-    return { groups: sum(ofVisit, constant, visitGroups, block.device!.length), visits: undefined };
-  const groups = sum(ofEvent, constant, rowGroups, block.visit.length);
-  const visits = file.read(block.visit, visitOfRow);
-  if (ofVisit.length > 0) addLookedUp(groups, visits, sum(ofVisit, 0, visitGroups, block.device!.length), 0);
+    return { groups: sum(ofVisit, constant, visitGroups, wanted), visits: undefined };
+  const allVisits = file.read(block.visit, visitOfRow);
+  const events = rowsWithin(allVisits, { min: wanted.from, max: wanted.to - 1 });
+  const visits = allVisits.subarray(events.from, events.to);
+  const groups = sum(ofEvent, constant, rowGroups, events);
+  if (ofVisit.length > 0) addLookedUp(groups, visits, sum(ofVisit, 0, visitGroups, wanted), wanted.from);
   return { groups, visits };
+}
+
+export function rowsWithin(sorted: Int32Array, { min, max }: Range): Rows {
+  return { from: firstAtLeast(sorted, min), to: firstAtLeast(sorted, max + 1) };
 }
 
 function addLookedUp(groups: Int32Array, numbers: Int32Array, values: Int32Array, first: number): void {

@@ -3,8 +3,10 @@ import type { Columns } from './block-file.js';
 
 // How tables pass between DuckDB and the scanners without going through the service: whole numbers, under a header.
 
-const [LINE_FEED, MINUS, ZERO] = [10, 45, 48];
-const CHARACTERS_PER_WRITE = 1 << 16;
+const [LINE_FEED, COMMA, MINUS, ZERO] = [10, 44, 45, 48];
+const BYTES_PER_WRITE = 1 << 16;
+/** A sign, the 16 digits of a safe integer, and a separator. */
+const MAX_CELL_BYTES = 18;
 
 /** A general parser would make a string of each of tens of millions of cells. */
 export function readIntegers(path: string): Columns {
@@ -33,6 +35,7 @@ function countLines(bytes: Uint8Array): number {
   return lines;
 }
 
+/** Each row is written before the next is asked for, so `rows` may fill one array again and again. */
 export function writeIntegers(
   path: string,
   names: readonly string[],
@@ -40,15 +43,33 @@ export function writeIntegers(
 ): void {
   const descriptor = openSync(path, 'w');
   try {
-    let text = `${names.join()}\n`;
+    writeFileSync(descriptor, `${names.join()}\n`);
+    const bytes = new Uint8Array(BYTES_PER_WRITE + names.length * MAX_CELL_BYTES);
+    let end = 0;
     for (const row of rows) {
-      text += `${row.join()}\n`;
-      if (text.length < CHARACTERS_PER_WRITE) continue;
-      writeFileSync(descriptor, text);
-      text = '';
+      for (let cell = 0; cell < row.length; cell++) end = writeCell(row[cell]!, bytes, end);
+      bytes[end - 1] = LINE_FEED;
+      if (end < BYTES_PER_WRITE) continue;
+      writeFileSync(descriptor, bytes.subarray(0, end));
+      end = 0;
     }
-    writeFileSync(descriptor, text);
+    writeFileSync(descriptor, bytes.subarray(0, end));
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Writes the value and a comma, and answers where they end. Making a string of it would take five times as long. */
+function writeCell(value: number, bytes: Uint8Array, start: number): number {
+  if (value < 0) bytes[start++] = MINUS;
+  let rest = Math.abs(value);
+  let end = start + 1;
+  for (let power = 10; power <= rest; power *= 10) end++;
+  for (let at = end - 1; at >= start; at--) {
+    const tens = Math.floor(rest / 10);
+    bytes[at] = ZERO + (rest - tens * 10);
+    rest = tens;
+  }
+  bytes[end] = COMMA;
+  return end + 1;
 }

@@ -23,6 +23,14 @@ function csv(names, rows) {
   return path;
 }
 
+test('any safe integers are written exactly', () => {
+  const edge = fc.constantFrom(0, 9, 10, -1, 10 ** 15, 10 ** 15 - 1, Number.MAX_SAFE_INTEGER - 2);
+  const cell = fc.oneof(edge, fc.maxSafeInteger());
+  const rows = fc.sample(fc.record({ a: cell, b: cell }), { seed: 1, numRuns: 10_000 });
+  const lines = rows.map(({ a, b }) => `${a},${b}\n`);
+  expect(readFileSync(csv(['a', 'b'], rows), 'utf8')).toBe(`a,b\n${lines.join('')}`);
+});
+
 test('a column reads back as it was written', () => {
   const value = fc.oneof(
     { arbitrary: fc.nat(255), weight: 20 },
@@ -161,9 +169,12 @@ describe('scans of several files, one of them of several blocks', () => {
     },
   );
 
-  test('refuse a file that was cut short', () => {
+  test.each([
+    ['cut short', (path) => truncateSync(path, 1000)],
+    ['deleted', rmSync],
+  ])('refuse a file that was %s', (_, damage) => {
     const [damaged] = packed();
-    truncateSync(damaged, 1000);
+    damage(damaged);
     expect(() =>
       sum({
         paths: [damaged],

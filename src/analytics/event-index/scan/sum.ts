@@ -31,8 +31,12 @@ export function sum({ paths, grouping, tables, columns, output }: SumTask): void
   writeSums(output, columns, sums);
 }
 
+/** A row that is left out adds 0 to the first group, which spares the processor a branch that it would mispredict. */
 function add(sums: Float64Array, groups: Int32Array, values: Int32Array): void {
-  for (let row = 0; row < groups.length; row++) if (groups[row]! >= 0) sums[groups[row]!]! += values[row]!;
+  for (let row = 0; row < groups.length; row++) {
+    const kept = ~(groups[row]! >> 31);
+    sums[groups[row]! & kept]! += values[row]! & kept;
+  }
 }
 
 export function writeSums(
@@ -40,9 +44,19 @@ export function writeSums(
   columns: readonly string[],
   sums: readonly (Float64Array | Int32Array)[],
 ): void {
+  const hasAny = new Uint8Array(sums[0]!.length);
+  for (const values of sums) markNonZero(values, hasAny);
   function* rows(): Generator<number[]> {
-    for (let group = 0; group < sums[0]!.length; group++)
-      if (sums.some((values) => values[group] !== 0)) yield [group, ...sums.map((values) => values[group]!)];
+    const row = [0, ...sums.map(() => 0)];
+    for (let group = hasAny.indexOf(1); group >= 0; group = hasAny.indexOf(1, group + 1)) {
+      row[0] = group;
+      for (let column = 0; column < sums.length; column++) row[column + 1] = sums[column]![group]!;
+      yield row;
+    }
   }
   writeIntegers(path, ['grp', ...columns], rows());
+}
+
+function markNonZero(values: Float64Array | Int32Array, marks: Uint8Array): void {
+  for (let index = 0; index < values.length; index++) if (values[index] !== 0) marks[index] = 1;
 }
