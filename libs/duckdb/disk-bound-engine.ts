@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { pause } from '#runtime';
 import { DiskFullError, type DiskReserve } from '#storage';
@@ -60,7 +61,7 @@ export class DiskBoundEngine extends Engine {
 
   private async isSpilling(): Promise<boolean> {
     // DuckDB makes the folder when it first needs it.
-    return (await readdir(this.spillFolder).catch(() => [])).length > 0;
+    return existsSync(this.spillFolder) && (await readdir(this.spillFolder).catch(() => [])).length > 0;
   }
 }
 

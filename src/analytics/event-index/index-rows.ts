@@ -1,7 +1,8 @@
 import { Entity, type EntityManager, Index, IsNull } from 'typeorm';
-import { CatalogRow } from '#catalog';
+import { type CatalogFile, CatalogRow } from '#catalog';
+import { chunk } from '#core';
 import type { Lease } from '#runtime';
-import { IntegerColumn, TextColumn, currentValue, findAllIn, nextValue } from '#sql';
+import { IntegerColumn, ROWS_PER_STATEMENT, TextColumn, currentValue, nextValue } from '#sql';
 import { type EventFile, leaseOn } from '../../events/index.js';
 import type { Dictionary } from './layout.js';
 
@@ -46,7 +47,7 @@ export function commitToIndex(
 
 export interface IndexState {
   readonly revision: number;
-  readonly indexes: readonly IndexRow[];
+  readonly indexes: readonly CatalogFile[];
   readonly unindexed: readonly EventFile[];
   readonly dictionaryFiles: readonly DictionaryFile[];
 }
@@ -61,10 +62,9 @@ export async function readIndexState(db: EntityManager, files: readonly EventFil
   const ids = files.map(({ id }) => id);
   for (;;) {
     const revision = await readRevision();
-    const rows = await findAllIn(db, IndexRow, 'fileId', ids, { retiredAt: IsNull(), damagedAt: IsNull() });
+    const found = await findIndexes(db, ids);
     const dictionaryFiles = await readDictionaryFiles(db);
     if ((await readRevision()) !== revision) continue;
-    const found = new Map(rows.map((row) => [row.fileId, row]));
     const byTime = files.toSorted((first, second) => first.firstAt - second.firstAt);
     return {
       revision,
@@ -73,6 +73,23 @@ export async function readIndexState(db: EntityManager, files: readonly EventFil
       unindexed: byTime.filter(({ id }) => !found.has(id)),
     };
   }
+}
+
+/** By their event files' ids. It is plain SQL, since making entities of a year's rows holds the event loop for milliseconds. */
+async function findIndexes(db: EntityManager, fileIds: readonly string[]): Promise<Map<string, CatalogFile>> {
+  const found = new Map<string, CatalogFile>();
+  for (const some of chunk(fileIds, ROWS_PER_STATEMENT)) {
+    const rows = await db.query<
+      { id: string; fileId: string; storageKey: string; checksum: string | null }[]
+    >(
+      `SELECT id, fileId, storageKey, checksum FROM index_files
+       WHERE fileId IN (${some.map(() => '?').join()}) AND retiredAt IS NULL AND damagedAt IS NULL`,
+      some,
+    );
+    for (const { id, fileId, storageKey: key, checksum } of rows)
+      found.set(fileId, { id, key, checksum, retiredAt: null, damagedAt: null });
+  }
+  return found;
 }
 
 export function filesOf(

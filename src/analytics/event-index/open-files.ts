@@ -1,4 +1,5 @@
-import { type CatalogFile, type Catalogs, DamagedFileError, type PinnedFiles } from '#catalog';
+import { type CatalogFile, type Catalogs, DamagedFileError, type PinnedFiles, assertIntact } from '#catalog';
+import { OWN_CHECKSUMS } from '#storage';
 import type { DamagedBlockFileError } from './scan/block-file.js';
 
 /**
@@ -14,7 +15,7 @@ export class OpenFiles implements PinnedFiles {
   }
 
   async paths(files: readonly CatalogFile[]): Promise<string[]> {
-    const paths = await this.pinned.paths(files);
+    const paths = this.pathsInPlace(files) ?? (await this.pinned.paths(files));
     files.forEach((file, index) => this.byPath.set(paths[index] as string, file));
     return paths;
   }
@@ -27,5 +28,14 @@ export class OpenFiles implements PinnedFiles {
 
   [Symbol.dispose](): void {
     this.pinned[Symbol.dispose]();
+  }
+
+  /** Scanners notice a missing file too, so the event loop need not look at each of a year's files for each panel. */
+  private pathsInPlace(files: readonly CatalogFile[]): string[] | undefined {
+    assertIntact(files);
+    const paths = files.map(({ key, checksum }) =>
+      checksum === OWN_CHECKSUMS ? this.catalogs.files.localPath(key) : undefined,
+    );
+    return paths.every((path) => path !== undefined) ? paths : undefined;
   }
 }

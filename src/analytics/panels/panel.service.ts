@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import pLimit from 'p-limit';
 import { assertIntact } from '#catalog';
 import { Clock, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
 import { EngineExitError, isOutOfMemory } from '#duckdb';
@@ -54,6 +56,7 @@ export class PanelService implements OnApplicationBootstrap {
   private readonly remoteEngine: RemoteEngine | undefined;
   private readonly cache: PanelCache;
   private readonly callers = new CallerQueue();
+  private readonly turns = pLimit(1);
 
   constructor(
     private readonly sqlEngine: SqlEngine,
@@ -152,12 +155,22 @@ export class PanelService implements OnApplicationBootstrap {
     for (const span of comparedSpan ? [asked.span, comparedSpan] : [asked.span]) {
       const query = { ...asked, filters, span };
       const days = { first: dayOf(span.fromMs), last: dayOf(span.toMs - 1) };
+      await this.ownTurn();
       const files = overlapping(await this.sql.run((db) => filesAt(db, version, days)), span);
       assertIntact(files);
+      await this.ownTurn();
       const plan = await this.sqlEngine.plan(PANELS[query.panel].measurement(query), files);
       periods.push({ query, files, plan });
     }
     return periods;
+  }
+
+  /**
+   * Resolves in a turn of the event loop that no other panel has. Listing a year's files takes milliseconds, and a
+   * dashboard's panels all arrive at once, so other requests would otherwise wait for all of them together.
+   */
+  private ownTurn(): Promise<void> {
+    return this.turns(() => setImmediate());
   }
 
   /** Without `remote`, the embedded engine measures. */
