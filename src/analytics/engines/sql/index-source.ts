@@ -1,7 +1,7 @@
 import { chunk } from '#core';
 import { noValue, selectValues } from '../../event-index/dictionary.js';
 import type { LocalDictionary, LocalIndex } from '../../event-index/index-reader.js';
-import { AMOUNT_PIECES, AMOUNT_SQL, type Label } from '../../event-index/layout.js';
+import { AMOUNT_PIECES, AMOUNT_SQL, DICTIONARIES, type Label } from '../../event-index/layout.js';
 import type { Grouping } from '../../event-index/scan/grouping.js';
 import { type Workspace, scanIntegers } from '../../event-index/workspace.js';
 import { SLOT_MS, rangeOf } from '../../panels/buckets.js';
@@ -98,9 +98,9 @@ export class IndexSource extends Source {
       if (own.length === 0 && where.length === 0) continue;
       if (isRanked && own.length > 0)
         where.push(`EXISTS (FROM ranked WHERE ${sameValues(own, 'known', 'ranked')})`);
-      const { table, codes } = await this.makeCodes(label, dictionary, own, where);
+      const { table, codes, number } = await this.makeCodes(label, dictionary, own, where);
       const path = await this.work.save(
-        `SELECT unnest(numbers) AS number, code * ${stride} AS value FROM ${table}`,
+        `SELECT ${number} AS number, code * ${stride} AS value FROM ${table}`,
       );
       lookups.push({ column: label, path, size: dictionary.size });
       if (own.length > 0) joins.push(`JOIN ${table} ON ${table}.code = grp // ${stride} % ${codes}`);
@@ -129,21 +129,28 @@ export class IndexSource extends Source {
     }));
   }
 
-  /** Makes a table with a `code` for each value of the keys, and the `numbers` of the allowed values that have it. */
+  /** Makes a table with a `code` for each value of the keys. Selecting `number` from it gives each allowed number a row. */
   private async makeCodes(
     label: Label,
     { paths }: LocalDictionary,
     keys: readonly string[],
     where: readonly string[],
-  ): Promise<{ table: string; codes: number }> {
+  ): Promise<{ table: string; codes: number; number: string }> {
     const table = `codes${this.tables++}`;
     const stored = paths.length === 0 ? '' : ` UNION ALL ${selectValues(label, this.dialect.bind(paths))}`;
+    const allowed = `FROM (${noValue(label)}${stored}) known WHERE ${where.join(' AND ') || 'true'}`;
+    // With all of the dictionary's columns, as for a list of pages, a value has one number and there is nothing to group.
+    const isWholeValue = DICTIONARIES[label].every((column) => keys.includes(column));
+    const values = isWholeValue
+      ? allowed
+      : `SELECT ${[...keys, 'list(number) AS numbers'].join(', ')} ${allowed} GROUP BY ALL`;
     const [made] = await this.select<{ Count: bigint }>(
-      `CREATE TEMP TABLE ${table} AS
-       SELECT *, row_number() OVER () - 1 AS code
-       FROM (SELECT ${[...keys, 'list(number) AS numbers'].join(', ')} FROM (${noValue(label)}${stored}) known
-             WHERE ${where.join(' AND ') || 'true'} GROUP BY ALL)`,
+      `CREATE TEMP TABLE ${table} AS SELECT *, row_number() OVER () - 1 AS code FROM (${values})`,
     );
-    return { table, codes: Math.max(1, Number(made?.Count)) };
+    return {
+      table,
+      codes: Math.max(1, Number(made?.Count)),
+      number: isWholeValue ? 'number' : 'unnest(numbers)',
+    };
   }
 }

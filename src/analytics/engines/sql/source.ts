@@ -50,8 +50,11 @@ export abstract class Source {
       `CREATE OR REPLACE TEMP TABLE ranked AS SELECT *, (row_number() OVER (${order}) - 1)::INTEGER AS rank
        FROM (${own} ${page ? `${order} LIMIT ${page.limit} OFFSET ${page.offset}` : ''})`,
     );
-    const [counted] = await this.select<{ total: bigint }>(`SELECT count(*) AS total ${own}`);
     const rows = await this.select<MeasuredRow>('FROM ranked ORDER BY rank');
+    const hasAllRows = page === undefined || (page.offset === 0 && rows.length < page.limit);
+    const [counted] = hasAllRows
+      ? [{ total: rows.length }]
+      : await this.select<{ total: bigint }>(`SELECT count(*) AS total ${own}`);
     const wanted = measurement.measures.filter((measure) => measure.of === 'distinct');
     const columns = wanted.map(({ column }) => column);
     const counts = rows.length === 0 || wanted.length === 0 ? [] : await this.countDistinct(keys, columns);

@@ -24,11 +24,14 @@ function csv(names, rows) {
 }
 
 test('any safe integers are written exactly', () => {
-  const edge = fc.constantFrom(0, 9, 10, -1, 10 ** 15, 10 ** 15 - 1, Number.MAX_SAFE_INTEGER - 2);
-  const cell = fc.oneof(edge, fc.maxSafeInteger());
-  const rows = fc.sample(fc.record({ a: cell, b: cell }), { seed: 1, numRuns: 10_000 });
-  const lines = rows.map(({ a, b }) => `${a},${b}\n`);
-  expect(readFileSync(csv(['a', 'b'], rows), 'utf8')).toBe(`a,b\n${lines.join('')}`);
+  const random = new Random(1);
+  const edges = times(16, (digits) => [10 ** digits - 1, 10 ** digits, 2 ** 53 - 1 - digits]).flat();
+  const values = [...edges, ...times(10_000, () => random.int(1, 2 ** 26) * random.int(1, 2 ** 26))];
+  const path = csv(
+    ['a', 'b'],
+    values.map((a) => ({ a, b: -a })),
+  );
+  expect(readFileSync(path, 'utf8')).toBe(`a,b\n${values.map((a) => `${a},${-a}\n`).join('')}`);
 });
 
 test('a column reads back as it was written', () => {
