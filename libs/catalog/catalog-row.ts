@@ -19,7 +19,7 @@ export type CatalogFile = Readonly<CatalogRow>;
 export const DAMAGED_FILE = new ProblemType(500, 'damaged_file', 'A stored file is damaged');
 
 export class DamagedFileError extends Problem {
-  constructor(readonly file: CatalogFile) {
+  constructor(readonly file: Pick<CatalogFile, 'key'> & Partial<CatalogFile>) {
     super(DAMAGED_FILE, `The stored file ${file.key} is missing or damaged. Put it back from a backup.`, {});
   }
 }

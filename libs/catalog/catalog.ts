@@ -8,9 +8,8 @@ import { ROWS_PER_STATEMENT, findAllIn } from '#sql';
 import type { StoredFile } from '#storage';
 import { type CatalogFile, type CatalogRow, CommitConflictError } from './catalog-row.js';
 import { Catalogs, type RegisteredCatalog } from './catalogs.js';
+import type { FileKeeper, Recording } from './damaged-files.js';
 import { assertNotSwept, lockFolder, recordSwept } from './swept-files.js';
-
-const COUNT_DAMAGED_MS = 5000;
 
 /**
  * A list of immutable files, in a SQL table. A file is stored first and listed afterwards, so a reader never meets half
@@ -19,7 +18,7 @@ const COUNT_DAMAGED_MS = 5000;
  */
 @Injectable()
 export abstract class Catalog<Row extends CatalogRow>
-  implements RegisteredCatalog, OnModuleInit, OnApplicationBootstrap
+  implements RegisteredCatalog, FileKeeper<Row>, OnModuleInit, OnApplicationBootstrap
 {
   abstract readonly entity: ObjectType<Row>;
   /** All of the catalog's files are below this folder, and no others. */
@@ -33,17 +32,15 @@ export abstract class Catalog<Row extends CatalogRow>
 
   onModuleInit(): void {
     this.catalogs.register(this);
+    this.catalogs.damaged.register(this);
   }
 
   onApplicationBootstrap(): void {
-    const { tasks, orphans, sql, damaged } = this.catalogs;
+    const { tasks, orphans, sql } = this.catalogs;
     tasks.upkeep({ name: `tidy-${this.folder}`, rounds: 4 }, async (lease) => {
       await this.deleteRetired();
       for (const file of await sql.run((db) => this.findDamaged(db))) await this.repair(file, lease);
     });
-    tasks.onWorkers({ name: `count-damaged-${this.folder}`, intervalMs: COUNT_DAMAGED_MS }, async () =>
-      damaged.set({ folder: this.folder }, (await sql.run((db) => this.findDamaged(db))).length),
-    );
     orphans.sweep(this.folder, (db, keys) => this.giveUpUnlisted(db, keys));
   }
 
@@ -173,15 +170,26 @@ export abstract class Catalog<Row extends CatalogRow>
 
   /** Tried again and again for each damaged file. By default it waits for someone to put the file back. */
   protected async repair(file: Readonly<Row>, lease: Lease): Promise<void> {
-    if (await this.catalogs.isWhole(file)) await lease.commit((db) => this.markWhole(db, file));
+    if (await this.isWhole(file)) await lease.commit((db) => this.markWhole(db, file));
   }
 
   async markWhole(db: EntityManager, { id }: CatalogFile): Promise<void> {
     await db.update<CatalogRow>(this.entity, { id }, { damagedAt: null });
   }
 
+  isWhole(file: CatalogFile): Promise<boolean> {
+    return this.catalogs.isWhole(file);
+  }
+
+  abandon(file: Row, record: Recording): Promise<void> {
+    return this.catalogs.sql.transaction(async (db) => {
+      await this.drop(db, file);
+      await record(db);
+    });
+  }
+
   /** Takes a damaged file out of the catalog for good, with whatever it held. */
-  async abandon(db: EntityManager, { id }: CatalogFile): Promise<void> {
+  protected async drop(db: EntityManager, { id }: CatalogFile): Promise<void> {
     await db.update<CatalogRow>(this.entity, { id }, { retiredAt: 0, damagedAt: null });
   }
 

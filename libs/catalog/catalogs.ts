@@ -1,12 +1,12 @@
 import { Injectable, Module } from '@nestjs/common';
 import pLimit from 'p-limit';
-import type { Gauge } from 'prom-client';
-import { type EntityManager, IsNull, type ObjectType } from 'typeorm';
+import { IsNull, type ObjectType } from 'typeorm';
 import { Clock } from '#core';
-import { Log, Metrics, RuntimeModule, TaskRunner } from '#runtime';
+import { Log, RuntimeModule, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { ChecksumError, FileCache, FileStore, OrphanSweeper, StorageModule, isMissingFile } from '#storage';
 import { type CatalogFile, type CatalogRow, DamagedFileError, assertIntact } from './catalog-row.js';
+import { DamagedFiles } from './damaged-files.js';
 
 const OPENED_AT_ONCE = 8;
 
@@ -20,8 +20,6 @@ export interface PinnedFiles extends Disposable {
 export interface RegisteredCatalog {
   readonly entity: ObjectType<CatalogRow>;
   readonly folder: string;
-  findDamaged(db: EntityManager): Promise<CatalogFile[]>;
-  abandon(db: EntityManager, file: CatalogFile): Promise<void>;
   discard(files: readonly CatalogFile[]): Promise<void>;
 }
 
@@ -31,7 +29,6 @@ export type FileUpgrade = (file: CatalogFile, catalog: RegisteredCatalog) => Pro
 /** Opens the files of every catalog, and gives the catalogs the services that they share. */
 @Injectable()
 export class Catalogs {
-  readonly damaged: Gauge;
   /** Set by the upgrade jobs. Through it, no reader ever meets an earlier format. */
   upgrade: FileUpgrade = (file) => Promise.resolve(file);
   private readonly registered: RegisteredCatalog[] = [];
@@ -43,13 +40,9 @@ export class Catalogs {
     readonly sql: Sql,
     readonly tasks: TaskRunner,
     readonly clock: Clock,
+    readonly damaged: DamagedFiles,
     private readonly log: Log,
-    metrics: Metrics,
-  ) {
-    this.damaged = metrics.gauge('damaged_files', 'Stored files that are missing or fail their checksum.', [
-      'folder',
-    ]);
-  }
+  ) {}
 
   get all(): readonly RegisteredCatalog[] {
     return this.registered;
@@ -108,14 +101,7 @@ export class Catalogs {
     }
   }
 
-  async findDamaged(): Promise<CatalogFile[]> {
-    const found: CatalogFile[] = [];
-    for (const catalog of this.registered)
-      found.push(...(await this.sql.run((db) => catalog.findDamaged(db))));
-    return found;
-  }
-
-  catalogOf({ key }: Pick<CatalogFile, 'key'>): RegisteredCatalog {
+  private catalogOf({ key }: Pick<CatalogFile, 'key'>): RegisteredCatalog {
     const catalog = this.registered.find(({ folder }) => key.startsWith(`${folder}/`));
     if (catalog === undefined) throw new Error(`No catalog has the folder of ${key}.`);
     return catalog;
@@ -126,5 +112,9 @@ function isDamage(error: unknown): boolean {
   return error instanceof ChecksumError || isMissingFile(error);
 }
 
-@Module({ imports: [RuntimeModule, StorageModule], providers: [Catalogs], exports: [Catalogs] })
+@Module({
+  imports: [RuntimeModule, StorageModule],
+  providers: [Catalogs, DamagedFiles],
+  exports: [Catalogs, DamagedFiles],
+})
 export class CatalogModule {}

@@ -14,6 +14,7 @@ export { TaskRunner } from './task-runner.js';
 export {
   backoffMs,
   coalesce,
+  forEachDespiteFailures,
   pause,
   refreshOnMiss,
   runInTurn,

@@ -1,5 +1,5 @@
 import { addAbortListener } from 'node:events';
-import type { LimitFunction } from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UNAVAILABLE } from '#core';
 
@@ -98,4 +98,15 @@ export async function untilAborted<Result>(work: Promise<Result>, signal: AbortS
   if (signal.aborted) reject(signal.reason);
   using _ = addAbortListener(signal, () => reject(signal.reason));
   return await Promise.race([work, givenUp]);
+}
+
+/** Works on every item, so that one that fails holds up no other, and then rejects with the first failure. */
+export async function forEachDespiteFailures<Item>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<unknown>,
+  atOnce: number = 1,
+): Promise<void> {
+  const failures: unknown[] = [];
+  await pLimit(atOnce).map(items, (item) => work(item).catch((error: unknown) => failures.push(error)));
+  if (failures.length > 0) throw failures[0];
 }

@@ -15,17 +15,23 @@ import {
   AUDIENCE_SWEEPS,
 } from './audience/audience-import.js';
 import { AudienceImporter } from './audience/audience-importer.js';
-import { AudienceChunkRow, AudienceLockRow, AudienceVersionRow } from './audience/audience-rows.js';
+import {
+  AudienceChunkRow,
+  AudienceLockRow,
+  AudienceVersionRow,
+  DamagedListFileRow,
+} from './audience/audience-rows.js';
 import { AudienceSweeper } from './audience/audience-sweeper.js';
 import { AudienceService } from './audience/audience.service.js';
 import { AudiencesController } from './audience/audiences.controller.js';
 import { ChunkWorker } from './audience/chunk-worker.js';
-import { DamageMonitor } from './audience/damage-monitor.js';
+import { DamagedLists } from './audience/damaged-lists.js';
 import { ImportPlanner } from './audience/import-planner.js';
 import { ListClearer } from './audience/list-clearer.js';
 import { ListCopier } from './audience/list-copier.js';
 import { ListEraser } from './audience/list-eraser.js';
 import { ListFiles } from './audience/list-files.js';
+import { ListRebuilder } from './audience/list-rebuilder.js';
 import { StoredMemberships } from './audience/stored-memberships.js';
 import { MembershipReader } from './audience/membership-reader.js';
 import { PartitionMonitor } from './audience/partition-monitor.js';
@@ -54,6 +60,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     AudienceVersionRow,
     AudienceChunkRow,
     AudienceLockRow,
+    DamagedListFileRow,
     SegmentRow,
   ],
   dynamoTables: () => [TARGETING_TABLE],
@@ -84,12 +91,13 @@ export const CAMPAIGN_STORES: ModuleStores = {
     AudienceImporter,
     AudienceSweeper,
     ChunkWorker,
-    DamageMonitor,
+    DamagedLists,
     ImportPlanner,
     ListClearer,
     ListCopier,
     ListEraser,
     ListFiles,
+    ListRebuilder,
     StoredMemberships,
     MembershipReader,
     PartitionMonitor,

@@ -1,4 +1,5 @@
 export { AUDIENCE_FOLDER } from './audience/audience-files.js';
+export { listsOfDamagedFiles } from './audience/damaged-lists.js';
 export { ListFiles, isUnreadable } from './audience/list-files.js';
 export { StoredMemberships, type PastMemberships } from './audience/stored-memberships.js';
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';

@@ -5,7 +5,6 @@ export { SUBJECT_PREFIXES, UNENDED } from './gate/tombstones.js';
 export {
   type ErasedUsers,
   type Erasure,
-  type ErasureOutcome,
   PersonalDataRegistry,
   type PersonalDataStore,
 } from './personal-data.js';

@@ -13,20 +13,14 @@ export interface Erasure extends ErasedUsers {
   readonly startedAt: number;
 }
 
-/**
- * True once the ids are gone from a store. False while it waits on other work, and the later stores with it.
- * `partly` if what is left is out of reach for now, as in a damaged file: the later stores are erased meanwhile.
- */
-export type ErasureOutcome = boolean | 'partly';
-
 export const EXPORT_SECTIONS = ['lists', 'claims', 'events'] as const;
 
 /** What one module holds on users. Stores are erased in the order in which they were registered. */
 export interface PersonalDataStore {
   /** Stored in the pass's checkpoints. A store named `lists`, `claims` or `events` fills that field of an export. */
   readonly name: string;
-  /** It is called until it answers true. It may be cut off at any point, and called again. */
-  erase(erasure: Erasure): Promise<ErasureOutcome>;
+  /** True once the ids are gone, and false while it waits. It may be cut off at any point, and is called until it answers true. */
+  erase(erasure: Erasure): Promise<boolean>;
   /**
    * For a store whose writes no SQL transaction guards, so that one from before the erasure can land after it.
    * It is called several times in the minutes after the erasure has ended, and must leave what is new since then.

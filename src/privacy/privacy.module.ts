@@ -1,5 +1,6 @@
 import { Module } from '@nestjs/common';
 import { AwsModule } from '#aws';
+import { CatalogModule } from '#catalog';
 import { JobsModule } from '#jobs';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
@@ -22,7 +23,7 @@ export const PRIVACY_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, JobsModule, RuntimeModule, StorageModule],
+  imports: [AwsModule, CatalogModule, JobsModule, RuntimeModule, StorageModule],
   controllers: [PrivacyController],
   providers: [
     ErasureGate,

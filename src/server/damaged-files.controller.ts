@@ -1,11 +1,12 @@
 import { Body, Controller, Get, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { Catalogs } from '#catalog';
+import { DamagedFiles } from '#catalog';
 import { Clock, formatInstant, instantTextSchema } from '#core';
 import { Sql } from '#sql';
 import { Actor, Operation } from '../access/index.js';
 import { recordChange } from '../audit/index.js';
+import { listsOfDamagedFiles } from '../campaign/index.js';
 
 const MAX_FILES = 500;
 
@@ -13,10 +14,18 @@ const keySchema = z
   .string()
   .max(191)
   .meta({ example: 'events/day=2027-03-01/0b0e8f5c-52a4-4a0e-9d6b-3f1c7a9e2d41.parquet' });
+const damagedFileSchema = z
+  .object({
+    key: keySchema,
+    foundAt: instantTextSchema,
+    campaignId: z.string().nullable().meta({ description: "Set for a file of a campaign's list." }),
+    segmentId: z.string().nullable().meta({ description: "Set for a file of a segment's list." }),
+  })
+  .meta({ id: 'DamagedFile' });
 const damagedFilesSchema = z.object({
   count: z.int().min(0),
   items: z
-    .array(z.object({ key: keySchema, foundAt: instantTextSchema }))
+    .array(damagedFileSchema)
     .meta({ description: `The first ${MAX_FILES}. A key is the file's path below ENDCAP_STORAGE_URL.` }),
 });
 const abandonSchema = z.strictObject({ keys: z.array(keySchema).min(1).max(MAX_FILES) });
@@ -26,7 +35,7 @@ const abandonedSchema = z.object({ abandoned: z.array(keySchema) });
 @Controller('v1/damaged-files')
 export class DamagedFilesController {
   constructor(
-    private readonly catalogs: Catalogs,
+    private readonly damaged: DamagedFiles,
     private readonly sql: Sql,
     private readonly clock: Clock,
   ) {}
@@ -39,12 +48,16 @@ export class DamagedFilesController {
     answers: damagedFilesSchema,
   })
   async list(): Promise<z.infer<typeof damagedFilesSchema>> {
-    const files = await this.catalogs.findDamaged();
+    const files = await this.damaged.find();
+    const lists = await this.sql.run(listsOfDamagedFiles);
     return {
       count: files.length,
-      items: files
-        .slice(0, MAX_FILES)
-        .map(({ key, damagedAt }) => ({ key, foundAt: formatInstant(damagedAt ?? 0) })),
+      items: files.slice(0, MAX_FILES).map(({ key, damagedAt }) => ({
+        key,
+        foundAt: formatInstant(damagedAt ?? 0),
+        campaignId: lists.get(key)?.campaignId ?? null,
+        segmentId: lists.get(key)?.segmentId ?? null,
+      })),
     };
   }
 
@@ -52,7 +65,7 @@ export class DamagedFilesController {
   @Operation({
     summary: 'Give up damaged files that no backup has, so that what waits for them goes on',
     description:
-      'What they held is lost for good. A file that is not damaged, or is whole again, is left alone.',
+      'What they held is lost for good. A list is rebuilt from what the feed reads, and loses its earlier versions. A file that is not damaged, or is whole again, is left alone.',
     scopes: ['admin'],
     body: 'ordinary',
     idempotent: true,
@@ -62,20 +75,11 @@ export class DamagedFilesController {
     @Body({ schema: abandonSchema }) { keys }: z.infer<typeof abandonSchema>,
     @Actor() actor: string,
   ): Promise<z.infer<typeof abandonedSchema>> {
-    const abandoned: string[] = [];
-    for (const file of await this.catalogs.findDamaged()) {
-      if (!keys.includes(file.key) || (await this.catalogs.isWhole(file))) continue;
-      await this.sql.transaction(async (db) => {
-        await this.catalogs.catalogOf(file).abandon(db, file);
-        await recordChange(db, {
-          at: this.clock.now(),
-          actor,
-          action: 'file.abandon',
-          before: { key: file.key },
-        });
-      });
-      abandoned.push(file.key);
-    }
+    const abandoned = await this.damaged.abandon(
+      keys,
+      (key) => (db) =>
+        recordChange(db, { at: this.clock.now(), actor, action: 'file.abandon', before: { key } }),
+    );
     return { abandoned };
   }
 }

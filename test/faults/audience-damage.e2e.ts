@@ -1,9 +1,9 @@
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
-import { useStack } from '../support/stack.ts';
+import { QUICK_UPKEEP, useStack } from '../support/stack.ts';
 import { placesHolding } from '../support/stored-text.ts';
 
-const stack = useStack({ faults: true, s3: true });
+const stack = useStack({ faults: true, s3: true, env: QUICK_UPKEEP });
 let api, worker;
 beforeAll(async () => {
   [api, worker] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);
@@ -11,7 +11,19 @@ beforeAll(async () => {
 
 const USERS = times(300, (number) => `${'member-'.repeat(4)}${100 + number}`);
 const put = (key, Body) => stack.s3.putObject({ Bucket: 'endcap', Key: `data/${key}`, Body });
-const damagedFiles = (instance) => instance.metric('damaged_files{folder="audiences"}');
+const remove = (key) => stack.s3.deleteObject({ Bucket: 'endcap', Key: `data/${key}` });
+const alerted = () => worker.metric('damaged_files{folder="audiences"}');
+const listed = async () => (await api.read('/v1/damaged-files')).items;
+const abandon = async (key) =>
+  (await api.post('/v1/damaged-files/abandon', { keys: [key] }).expect(200)).body.abandoned;
+const erase = async (userId) => (await api.delete(`/v1/users/${userId}`).expect(202)).body;
+const download = (id, query = '') => api.get(`/v1/campaigns/${id}/audience${query}`);
+const isInTable = async (id) => (await placesHolding(stack, id)).includes('dynamodb:targeting');
+const rebuilt = () =>
+  until(
+    () => stack.sql("SELECT id FROM jobs WHERE kind = 'audience-clearings' AND finishedAt IS NULL"),
+    (jobs) => jobs.length === 0,
+  );
 const erasure = ({ id }) => api.read(`/v1/erasures/${id}`);
 
 async function storedList(id, userIds) {
@@ -39,12 +51,13 @@ test('a list whose file is changed or cut fails clearly and raises the alert, un
     });
   }
   expect(await api.feed(USERS[150])).toEqual(['damaged']);
-  await until(() => damagedFiles(api));
-  await until(() => damagedFiles(worker));
+  expect(await listed()).toMatchObject([{ key, campaignId: 'damaged', segmentId: null }]);
+  await until(alerted);
 
   await put(key, whole);
   expect(await api.members('damaged')).toEqual(USERS);
-  await until(async () => (await damagedFiles(api)) + (await damagedFiles(worker)) === 0);
+  expect(await abandon(key)).toEqual([]);
+  await until(async () => (await listed()).length + (await alerted()) === 0);
 });
 
 test('an erasure clears the other lists, and ends once a damaged file is put back', async () => {
@@ -59,6 +72,98 @@ test('an erasure clears the other lists, and ends once a damaged file is put bac
   await until(async () => (await erasure(body)).status === 'done');
   expect(await placesHolding(stack, 'gone-1')).toEqual([]);
   expect(await api.members('cut')).toEqual(['stays']);
+  await until(listed, (files) => files.length === 0);
+});
+
+test('a lost file holds up no later erasure, and giving it up keeps the list without its earlier versions', async () => {
+  const { key } = await storedList('lost', ['gone-3', 'left-3', 'stays-3']);
+  await api.importList('lost', ['gone-3', 'gone-4', 'stays-3']);
+  await storedList('other', ['gone-4', 'stays-3']);
+  await remove(key);
+  const first = await erase('gone-3');
+  await until(listed, (files) => files.length === 1);
+  const second = await erase('gone-4');
+  await until(async () => (await api.members('other')).length === 1);
+  expect([(await erasure(first)).status, (await erasure(second)).status]).toEqual(['running', 'running']);
+
+  expect([await abandon(key), await abandon(key), await listed()]).toEqual([[key], [], []]);
+  for (const started of [first, second]) await until(async () => (await erasure(started)).status === 'done');
+  for (const userId of ['gone-3', 'gone-4']) expect(await placesHolding(stack, userId)).toEqual([]);
+  expect(await api.members('lost')).toEqual(['stays-3']);
+  await download('lost', '?version=1').expect(404, /damaged file/);
+  expect(await api.importList('lost', ['new-3'])).toMatchObject({ added: 1, removed: 1, users: 1 });
+  expect([await api.feed('new-3'), await api.feed('stays-3'), await api.feed('left-3')]).toEqual([
+    ['lost'],
+    ['other'],
+    [],
+  ]);
+  expect(await listed()).toEqual([]);
+});
+
+test('an erasure ends beside a damaged file that cannot hold its user, while another waits for it', async () => {
+  // Eight versions are merged into one file, so that only the list's past needs the first.
+  const { key, whole } = await storedList('past', ['gone-5']);
+  for (const number of times(7, Number)) await api.importList('past', [`past-${number}`]);
+  await remove(key);
+  const held = await erase('gone-5');
+  await until(listed, (files) => files.length === 1);
+  const free = await erase('stranger');
+  await until(async () => (await erasure(free)).status === 'done');
+  expect((await erasure(held)).status).toBe('running');
+
+  await put(key, whole);
+  await until(async () => (await erasure(held)).status === 'done');
+  expect(await placesHolding(stack, 'gone-5')).toEqual([]);
+  await until(listed, (files) => files.length === 0);
+});
+
+test('an import whose file is lost half way fails once that is given up, and none of its rows ever counts', async () => {
+  await storedList('half', ['before']);
+  const earlier = await stack.files('audiences/');
+  const many = times(3000, (number) => `half-way-through-${10_000 + number}`);
+  let key;
+  // Only the first read of the new file is answered, so one chunk is written.
+  stack.proxies.s3.rule = ({ operation }) => {
+    const [, read] = /^GET .*(audiences\/.*tsv)/.exec(operation) ?? [];
+    if (read === undefined || earlier.includes(read)) return undefined;
+    if (key !== undefined) return 'lose-request';
+    key = read;
+    return undefined;
+  };
+  const started = await api.startList('half', ['before', ...many]);
+  await until(() => isInTable('half-way-through'));
+  await remove(key);
+  stack.proxies.s3.heal();
+  await until(listed, (files) => files.length === 1);
+
+  await abandon(key);
+  expect(await api.ended(started)).toMatchObject({ status: 'failed', users: 1 });
+  expect(await api.importList('half', ['before', 'after'])).toMatchObject({ added: 1, users: 2 });
+  expect([await isInTable('half-way-through'), await api.feed('before')]).toEqual([false, ['half']]);
+});
+
+test('the list of an ended campaign, whose rows are cleared, is empty once its file is given up', async () => {
+  const { key } = await storedList('ended', ['cleared-1', 'cleared-2']);
+  const endAt = new Date(stack.now() + 1000).toISOString();
+  await api.patch('/v1/campaigns/ended', { endAt }).expect(200);
+  const kept = await storedList('archived', ['swept-1']);
+  await remove(kept.key);
+  await download('archived').expect(500);
+  await abandon(kept.key);
+  await rebuilt();
+  expect(await isInTable('swept-1')).toBe(true);
+  await api.delete('/v1/campaigns/archived').expect(204);
+  await stack.setClock(stack.now() + 2 * 86_400_000);
+  await until(async () => !(await isInTable('cleared-2')));
+  // The rows of a list that was rebuilt are swept like any others.
+  await until(async () => !(await isInTable('swept-1')));
+
+  await remove(key);
+  await download('ended').expect(500);
+  await abandon(key);
+  await rebuilt();
+  expect(await api.members('ended')).toEqual([]);
+  expect(await api.importList('ended', ['cleared-1'])).toMatchObject({ added: 1, removed: 0, users: 1 });
 });
 
 test('the upload of a worker that stalled lands after an erasure, and brings nobody back', async () => {
@@ -99,4 +204,5 @@ test('a file without checksums is read until the upgrade has rewritten it, and r
   await put(key, bare);
   await api.get('/v1/campaigns/old/audience').expect(500, /damaged_file/);
   await put(key, rewritten);
+  await until(listed, (files) => files.length === 0);
 });

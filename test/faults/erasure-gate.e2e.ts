@@ -6,7 +6,7 @@ import { placesHolding, plant } from '../support/stored-text.ts';
 
 const CAPPED = { frequencyCap: { impressions: 1, per: 'campaign' } };
 
-const stack = useStack({ faults: true });
+const stack = useStack({ faults: true, s3: true });
 let api;
 let worker;
 beforeAll(async () => {
@@ -208,7 +208,7 @@ test("a view without a user, in a user's session, is exported and erased as thei
   expect(await summaryOf('visits')).toMatchObject({ views: 4, sessions: 1 });
 }, 240_000);
 
-test('a damaged event file keeps an erasure from ending, and from nothing else', async () => {
+test('a damaged event file keeps erasures from ending, and from nothing else', async () => {
   const userId = 'damaged-7045';
   await api.campaign('salt', { stock: 10 });
   await api.importEvents(`at,type,user_id\n2024-02-02T10:00:00Z,view,${userId}\n`);
@@ -221,13 +221,67 @@ test('a damaged event file keeps an erasure from ending, and from nothing else',
 
   const { body } = await api.delete(`/v1/users/${userId}`).expect(202);
   await isGone(userId, ['sql:erasures']);
-  expect(await api.read(`/v1/erasures/${body.id}`)).toMatchObject({ status: 'running' });
+  await claim('salt', 'later-7046');
+  const later = (await api.delete('/v1/users/later-7046').expect(202)).body;
+  await isGone('later-7046', ['sql:erasures']);
+  for (const { id } of [body, later])
+    expect(await api.read(`/v1/erasures/${id}`)).toMatchObject({ status: 'running' });
   await plant(stack, key, whole);
-  await ended(body);
+  for (const erasure of [body, later]) await ended(erasure);
   expect(await placesHolding(stack, userId)).toEqual([]);
   expect(await api.panel('summary', { period: { from: '2024-02-02', to: '2024-02-02' } })).toMatchObject({
     views: 1,
   });
+}, 240_000);
+
+test('an erasure deletes a file that is about to be listed, and bars it, so its events are stored again without the user', async () => {
+  const [userId, date] = ['unlisted-3307', '2024-03-03'];
+  const { promise: released, resolve: release } = Promise.withResolvers();
+  const at = `${date}T10:00:00Z`;
+  const staged = async () => (await stack.files(`events/day=${date}/`))[0];
+  // Ingestion stores its file, and then stalls before it can list it.
+  let isStored = false;
+  stack.proxies.s3.rule = async ({ operation, forward }) => {
+    if (isStored || !/^PUT .*events\/day%3D2024-03-03/.test(operation)) return undefined;
+    isStored = true;
+    const reply = await forward();
+    await released;
+    return reply;
+  };
+  await api.send([{ id: 'unlisted', type: 'view', at, userId }]);
+  const key = await until(staged);
+  const { body } = await api.delete(`/v1/users/${userId}`).expect(202);
+  await until(async () => (await staged()) !== key);
+  expect(await stack.sql('SELECT storageKey FROM swept_files')).toContainEqual({ storageKey: key });
+
+  release();
+  await ended(body);
+  await drained();
+  await isGone(userId);
+  expect(await api.panel('summary', { period: { from: date, to: date } })).toMatchObject({
+    views: 1,
+    users: 0,
+  });
+}, 240_000);
+
+test('an erasure waits while the imports of the first release are being traced', async () => {
+  await worker.stop();
+  await stack.sql("INSERT INTO pending_upgrades (name) VALUES ('untraced-imports')");
+  stack.proxies.sqs.rule = ({ operation, input }) =>
+    operation === 'ReceiveMessage' && input.QueueUrl.endsWith(stack.name('upgrades'))
+      ? 'lose-request'
+      : undefined;
+  await worker.start();
+  const { body } = await api.delete('/v1/users/traced-5120').expect(202);
+  await until(
+    () => stack.sql("SELECT id FROM jobs WHERE kind = 'erasures' AND finishedAt IS NULL AND runs > 1"),
+    (jobs) => jobs.length === 1,
+  );
+  expect(await api.read(`/v1/erasures/${body.id}`)).toMatchObject({ status: 'queued' });
+
+  stack.proxies.sqs.heal();
+  await ended(body);
+  expect(await stack.sql('SELECT name FROM pending_upgrades')).toEqual([]);
 }, 240_000);
 
 test('a tombstone outlives a clock that jumps and a queue that is not read, and goes after 35 days of work', async () => {

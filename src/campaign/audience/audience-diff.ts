@@ -16,6 +16,7 @@ export interface DiffCounts {
 /** Every option is given, since what DuckDB guesses by itself would retype ids. */
 const PLAIN_TSV =
   "delim = '\t', quote = '', escape = '', header = false, new_line = '\\n', auto_detect = false, hive_partitioning = false";
+const LINE_COLUMNS = 'columns = {member: TINYINT, version: INTEGER, id: VARCHAR}';
 const AS_PLAIN_TSV = "(FORMAT csv, DELIMITER '\t', QUOTE '', ESCAPE '', HEADER false, PRESERVE_ORDER true)";
 
 const IS_MEMBER: Record<Mode, string> = {
@@ -86,6 +87,34 @@ export async function writeChanges(session: Session, path: string): Promise<void
   );
 }
 
+/**
+ * Splits a file of a list's targeting rows in two: the rows that put users on the list at `version`, sorted, and all the
+ * others. Among those the removals come last, so that deleting them in order puts nobody back. Answers the members' number.
+ */
+export async function splitRows(
+  session: Session,
+  paths: Readonly<Record<'rows' | 'members' | 'obsolete', string>>,
+  version: number,
+): Promise<number> {
+  const parameters = { ...paths, version };
+  await session.query(
+    `CREATE TEMP TABLE list_rows AS
+     SELECT *, member = 1 AND version IS NOT DISTINCT FROM max(version) FILTER (version <= $version) OVER (PARTITION BY id) AS is_kept
+     FROM read_csv($rows, ${LINE_COLUMNS}, ${PLAIN_TSV})`,
+    parameters,
+  );
+  const lines = 'SELECT member, version, id FROM list_rows';
+  await session.query(
+    `COPY (${lines} WHERE NOT is_kept ORDER BY member DESC) TO $obsolete ${AS_PLAIN_TSV}`,
+    parameters,
+  );
+  const [kept] = await session.query<{ Count: bigint }>(
+    `COPY (${lines} WHERE is_kept ORDER BY id) TO $members ${AS_PLAIN_TSV}`,
+    parameters,
+  );
+  return Number(kept?.Count);
+}
+
 /** Says why a replace looks like the wrong file, or half of one. Undefined if it does not. */
 export function describeDrasticReplace(
   usersBefore: number,
@@ -101,7 +130,7 @@ export function describeDrasticReplace(
 function changesIn(layers: readonly LayerFile[]): string {
   if (layers.length === 0) return "SELECT '' AS id, 0 AS change WHERE false";
   return `SELECT id, (2 * coalesce(nullif($versions[file_index::BIGINT + 1], 0), version) + member)::INTEGER AS change
-          FROM read_csv($paths, columns = {member: TINYINT, version: INTEGER, id: VARCHAR}, ${PLAIN_TSV})`;
+          FROM read_csv($paths, ${LINE_COLUMNS}, ${PLAIN_TSV})`;
 }
 
 function parametersOf(layers: readonly LayerFile[]): { paths: string[]; versions: number[] } {

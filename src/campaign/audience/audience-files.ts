@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import type { ListFile, ListFiles } from './list-files.js';
 
@@ -25,6 +26,11 @@ export interface AudienceLine {
 export interface VersionFiles {
   readonly importId: string;
   readonly filePrefix?: string | undefined;
+}
+
+/** Each attempt has names of its own, so that a stalled one cannot overwrite a file that an erasure has cleared since. */
+export function newFilePrefix(): string {
+  return `${randomBytes(4).toString('hex')}-`;
 }
 
 export function folderOf(importId: string): string {

@@ -1,5 +1,6 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { ConsumerRunner, QueueClient } from '#aws';
+import { DamagedFileError } from '#catalog';
 import { Clock, DAY_MS, MINUTE_MS } from '#core';
 import type { Job, JobKind } from '#jobs';
 import { Settings, pause } from '#runtime';
@@ -23,9 +24,8 @@ import {
   type WritePlan,
 } from './audience-import.js';
 import { AudienceChunkRow, AudienceVersionRow } from './audience-rows.js';
-import { needsRestoring } from './clearing.js';
+import { isGivenUp, needsRestoring } from './clearing.js';
 import { ImportPlanner } from './import-planner.js';
-import { isDamagedFile } from './list-files.js';
 import { LOCK_RETRY_MS, lockForJob } from './list-locks.js';
 import { listKeyOf, readList, reviseList } from './stored-list.js';
 import { VersionStore } from './version-store.js';
@@ -41,7 +41,6 @@ const REPLICATION_MS = 1000;
 export class AudienceImporter implements Importer<AudienceImportInput, AudienceImportState>, OnModuleInit {
   readonly name = AUDIENCE_IMPORTS;
   readonly slots = 4;
-  /** Format 2 added segments and copies. */
   readonly formatVersion = 2;
   readonly revertsExpire = true;
   kind!: JobKind;
@@ -86,8 +85,8 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   async whyNotRevertible({ id, lane: listKey }: Job): Promise<string | undefined> {
     const { whyClosed } = await this.sql.run((db) => readList(db, listKey));
     const made = await this.versions.madeBy(listKey, id);
-    if (whyClosed !== undefined || made === null)
-      return `${whyClosed ?? 'The list is gone'}, and can no longer be changed.`;
+    if (whyClosed !== undefined) return `${whyClosed}, and can no longer be changed.`;
+    if (made === null) return 'The version that it made was given up with a damaged file.';
     if (this.clock.now() - made.committedAt <= REVERTIBLE_DAYS * DAY_MS) return undefined;
     return `It is over ${REVERTIBLE_DAYS} days old. Download the list with ?version=${made.version - 1}, and import that.`;
   }
@@ -98,6 +97,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     const isLocked = await this.sql.transaction((db) =>
       // Cleared rows come back first, so that the feed shows the whole list once the import is done.
       lockForJob(db, listKey, job.id, async () => {
+        if (await isGivenUp(db, listKey)) return false;
         const campaign = await findCampaign(db, listKey);
         return campaign === undefined || !needsRestoring(campaign, this.clock.now());
       }),
@@ -167,6 +167,10 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
     { version, filePrefix = '', changesBytes, snapshot: merged }: WritePlan,
   ): Promise<void> {
     const listKey = listKeyOf(job.input);
+    if (await this.sql.run((db) => isGivenUp(db, listKey))) {
+      await this.sql.run((db) => db.delete(AudienceChunkRow, { importId: job.id }));
+      throw InvalidFileError.at(0, 'A damaged file of the list was given up meanwhile. Import this again.');
+    }
     await job.finish(state, async (db) => {
       await reviseList(db, listKey, { audienceVersion: version, audienceUsers: state.users });
       const committedAt = this.clock.now();
@@ -180,6 +184,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
         mergedBytes: merged?.bytes ?? null,
         committedAt,
         swept: false,
+        isRebuilt: false,
       });
       await db.delete(AudienceChunkRow, { importId: job.id });
     });
@@ -189,5 +194,5 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
 
 /** Trying again would not mend a stored file, so the import fails at once, and says which file it is. */
 function failIfDamaged(error: unknown): never {
-  throw isDamagedFile(error) ? InvalidFileError.at(0, error.message) : error;
+  throw error instanceof DamagedFileError ? InvalidFileError.at(0, error.message) : error;
 }

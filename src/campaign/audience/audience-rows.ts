@@ -15,6 +15,17 @@ export class AudienceVersionRow {
   @IntegerColumn() committedAt!: number;
   /** Whether a job has been submitted to delete the rows that this version made obsolete. */
   @FlagColumn() swept!: boolean;
+  /** Whether it stands in for all versions up to its own, whose files were given up. Only its merged file names their rows. */
+  @FlagColumn() isRebuilt!: boolean;
+}
+
+/** A list's file that a reader has found to be missing, or not to match its checksums. */
+@Entity('damaged_list_files')
+export class DamagedListFileRow {
+  @TextColumn(191, { primary: true, name: 'storageKey' }) key!: string;
+  @IntegerColumn() bytes!: number;
+  @TextColumn(64) listKey!: string;
+  @IntegerColumn() damagedAt!: number;
 }
 
 /** One slice of a running import's changes, which any worker may write to DynamoDB. */

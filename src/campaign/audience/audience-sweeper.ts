@@ -12,9 +12,8 @@ import { SegmentRow } from '../segments/segment-row.js';
 import { AUDIENCE_FOLDER, chunkCount, folderOf, readChunk } from './audience-files.js';
 import { AUDIENCE_SWEEPS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
-import { type Sweep, filesInUse } from './files-in-use.js';
-import { changesLayer } from './layers.js';
-import { listsBeingCleared } from './list-clearer.js';
+import { isGivenUp, listsBeingCleared } from './clearing.js';
+import { type Sweep, listsUsing, sweptLayer } from './files-in-use.js';
 import { ListFiles } from './list-files.js';
 import { GRACE_MS } from './stored-list.js';
 import { TargetingWriter } from './targeting-writer.js';
@@ -33,7 +32,6 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   readonly laneLimit = 1;
   readonly waitingLimit = Infinity;
   readonly slots = 1;
-  /** Format 2 added the sweep that deletes only files. */
   readonly formatVersion = 2;
   readonly retention = { keepMs: 7 * DAY_MS };
   readonly adviceOnFailure = 'The rows stay in the table, where they cost storage.';
@@ -53,15 +51,18 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   onApplicationBootstrap(): void {
     this.runner.start(this);
     this.tasks.onOneWorker({ name: 'plan-audience-sweeps', intervalMs: HOUR_MS }, () => this.submitDue());
-    this.orphans.sweep(AUDIENCE_FOLDER, filesInUse);
+    this.orphans.sweep(AUDIENCE_FOLDER, async (db, keys) => [...(await listsUsing(db, keys)).keys()]);
   }
 
   async run(job: RunningJob<Sweep, SweepState>): Promise<void> {
-    const { campaignId: listKey, version, importId, changesBytes, rows } = job.input;
+    const { campaignId: listKey, importId, rows } = job.input;
+    const layer = sweptLayer(job.input);
+    // The list's rebuilding deletes its obsolete rows.
+    if (await this.sql.run((db) => isGivenUp(db, listKey))) return job.finish(job.state);
     // A sweep must not fail. If it left a user's old row, a later sweep of their removal would put them back on the list.
     await job.checkpoint(job.state, { mustFinish: true });
-    for (let number = job.state.nextChunk; rows !== 'none' && number < chunkCount(changesBytes); number++) {
-      const lines = await readChunk(this.files, changesLayer(job.input), number);
+    for (let number = job.state.nextChunk; rows !== 'none' && number < chunkCount(layer.bytes); number++) {
+      const lines = await readChunk(this.files, layer, number);
       if (rows === 'superseded')
         await this.writer.delete(
           listKey,
@@ -72,7 +73,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
       const own = lines.filter(({ member }) => rows === 'own' || !member);
       await this.writer.delete(
         listKey,
-        own.map((line) => ({ ...line, version })),
+        own.map((line) => ({ ...line, version: layer.version ?? line.version })),
         job.signal,
       );
       await job.checkpoint({ nextChunk: number + 1 });
@@ -103,10 +104,18 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   }
 
   private async submit(
-    { listKey, version, importId, filePrefix, changesBytes }: AudienceVersionRow,
+    { listKey, version, importId, filePrefix, changesBytes, mergedBytes, isRebuilt }: AudienceVersionRow,
     rows: Sweep['rows'],
   ): Promise<void> {
-    const input = { campaignId: listKey, version, importId, filePrefix, changesBytes, rows };
+    const input = {
+      campaignId: listKey,
+      version,
+      importId,
+      filePrefix,
+      changesBytes,
+      rows,
+      ...(isRebuilt && { rebuiltBytes: mergedBytes ?? 0 }),
+    };
     await this.jobs.submit(
       this,
       { id: randomUUID(), lane: listKey, input, state: { nextChunk: 0 } },

@@ -60,7 +60,10 @@ export class AudienceService {
     if (version > list.version)
       throw NOT_FOUND.because(`The list has no version ${version}. Its newest is ${list.version}.`);
     const layers = await this.versions.layers(list.key, version);
-    if (layers === undefined) throw ARCHIVED.because(`${list.whyClosed}, and its list is no longer kept.`);
+    if (layers === undefined)
+      throw list.whyClosed === undefined
+        ? NOT_FOUND.because(`Version ${version} of the list was given up with a damaged file.`)
+        : ARCHIVED.because(`${list.whyClosed}, and its list is no longer kept.`);
     const batches = this.versions.members(layers);
     // Read before the answer starts, so that a failure can still be told as one.
     const first = await batches.next();

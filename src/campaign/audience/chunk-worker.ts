@@ -15,6 +15,7 @@ import {
 } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
 import { AudienceChunkRow } from './audience-rows.js';
+import { isGivenUp } from './clearing.js';
 import { changesLayer } from './layers.js';
 import { ListFiles } from './list-files.js';
 import { listKeyOf } from './stored-list.js';
@@ -81,7 +82,13 @@ export class ChunkWorker implements OnApplicationBootstrap {
 
     const { listKey, version, written, writeUnits } = chunk;
     const readAt = this.clock.now();
-    const changes = await readChunk(this.files, changesLayer({ ...chunk, ...key }), key.number);
+    const changes = await readChunk(this.files, changesLayer({ ...chunk, ...key }), key.number).catch(
+      async (error: unknown) => {
+        // The import then fails, in place of its commit.
+        if (await this.sql.run((db) => isGivenUp(db, listKey))) return [];
+        throw error;
+      },
+    );
     const lines = changes.map(({ member, userId }) => ({ member, version, userId }));
     const resumed = Object.assign(progress, { written, writeUnits });
     try {

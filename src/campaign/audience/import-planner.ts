@@ -91,7 +91,7 @@ export class ImportPlanner {
     if (base.list.version > 0) throw InvalidFileError.at(0, 'The copy was given a list of its own first.');
     const layers = await this.versions.layers(copyOf, version);
     if (layers === undefined)
-      throw InvalidFileError.at(0, `"${copyOf}" is archived, and its list is no longer kept.`);
+      throw InvalidFileError.at(0, `Version ${version} of the list of "${copyOf}" is no longer kept.`);
     const members = this.versions.members(layers);
     let users = 0;
     async function* additions(): AsyncGenerator<Buffer> {

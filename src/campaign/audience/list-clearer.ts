@@ -1,15 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import type { EntityManager } from 'typeorm';
 import { Clock, DAY_MS, MINUTE_MS, chunk } from '#core';
-import {
-  type JobKind,
-  JobRunner,
-  JobService,
-  type RunningJob,
-  type TransactionHook,
-  unfinishedJobsOfKind,
-} from '#jobs';
+import { type JobKind, JobRunner, JobService, type RunningJob, type TransactionHook } from '#jobs';
 import { TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { type CampaignEdit, type CampaignHook, CampaignHooks } from '../campaigns/campaign-hooks.js';
@@ -18,10 +10,12 @@ import { CampaignService } from '../campaigns/campaign.service.js';
 import type { AudienceLine } from './audience-files.js';
 import { AUDIENCE_CLEARINGS } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
-import { needsClearing, needsRestoring } from './clearing.js';
+import { type Clearing, isGivenUp, listsBeingCleared, needsClearing, needsRestoring } from './clearing.js';
+import { unfinishedSweeps } from './files-in-use.js';
 import { mergeLayers } from './layer-reader.js';
 import { ListFiles } from './list-files.js';
 import { LOCK_RETRY_MS, lockForJob } from './list-locks.js';
+import { ListRebuilder } from './list-rebuilder.js';
 import { GRACE_MS, reviseStoredCampaign } from './stored-list.js';
 import { TargetingWriter } from './targeting-writer.js';
 import { VersionStore } from './version-store.js';
@@ -29,11 +23,6 @@ import { VersionStore } from './version-store.js';
 const ROWS_PER_CHECKPOINT = 2000;
 /** All clearings share a lane, so that a restoring never queues behind them. No campaign has this id. */
 const CLEARING_LANE = '*';
-
-export interface Clearing {
-  readonly campaignId: string;
-  readonly action: 'clear' | 'restore';
-}
 
 interface ClearingState {
   /** The job deletes or writes the members' rows whose version is above `after`, and at most `upTo`. */
@@ -44,7 +33,10 @@ interface ClearingState {
 
 type ClearingJob = RunningJob<Clearing, ClearingState>;
 
-/** Takes an ended campaign's rows out of its users' partitions, and puts them back if the campaign is extended. */
+/**
+ * Takes an ended campaign's rows out of its users' partitions, and puts them back if the campaign is extended. It also
+ * runs the rebuilding of a list whose damaged file has been given up.
+ */
 @Injectable()
 export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHook, OnApplicationBootstrap {
   readonly name = AUDIENCE_CLEARINGS;
@@ -61,6 +53,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
     private readonly campaigns: CampaignService,
     private readonly versions: VersionStore,
     private readonly writer: TargetingWriter,
+    private readonly rebuilder: ListRebuilder,
     private readonly files: ListFiles,
     private readonly tasks: TaskRunner,
     private readonly sql: Sql,
@@ -83,10 +76,24 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
 
   async run(job: ClearingJob): Promise<void> {
     const { campaignId, action } = job.input;
+    if (action === 'rebuild') return this.rebuild(job);
+    if (await this.sql.run((db) => isGivenUp(db, campaignId))) return job.finish(job.state);
     if (!(await this.sql.transaction((db) => lockForJob(db, campaignId, job.id))))
       return action === 'clear' ? job.finish(job.state) : job.resumeIn(LOCK_RETRY_MS, job.state);
     const campaign = await this.campaigns.get(campaignId);
     return action === 'clear' ? this.clear(job, campaign) : this.restore(job, campaign);
+  }
+
+  /** Sweeps take no lock, so it waits for them. */
+  private async rebuild(job: ClearingJob): Promise<void> {
+    const { campaignId: listKey } = job.input;
+    await job.checkpoint(job.state, { mustFinish: true });
+    const isLocked = await this.sql.transaction((db) =>
+      lockForJob(db, listKey, job.id, async () =>
+        (await unfinishedSweeps(db)).every(({ campaignId }) => campaignId !== listKey),
+      ),
+    );
+    return isLocked ? this.rebuilder.rebuild(job, listKey) : job.resumeIn(LOCK_RETRY_MS, job.state);
   }
 
   private async clear(job: ClearingJob, campaign: Campaign): Promise<void> {
@@ -164,14 +171,8 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
       });
   }
 
-  private async submit(input: Clearing): Promise<void> {
+  async submit(input: Clearing, hook?: TransactionHook): Promise<void> {
     const lane = input.action === 'clear' ? CLEARING_LANE : input.campaignId;
-    await this.jobs.submit(this, { id: randomUUID(), lane, input, state: { done: 0 } });
+    await this.jobs.submit(this, { id: randomUUID(), lane, input, state: { done: 0 } }, hook);
   }
-}
-
-/** The campaigns whose rows a job has yet to clear or restore. */
-export async function listsBeingCleared(db: EntityManager): Promise<Set<string>> {
-  const jobs = await unfinishedJobsOfKind(db, AUDIENCE_CLEARINGS);
-  return new Set(jobs.map(({ input }) => (input as Clearing).campaignId));
 }

@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { BulkWriter, Dynamo, type Item, deletionOf, readPartitions } from '#aws';
+import { DamagedFileError } from '#catalog';
 import { HOUR_MS, chunk } from '#core';
 import { unfinishedJobsOfKind } from '#jobs';
 import { ROWS_PER_STATEMENT, Sql, findAllIn } from '#sql';
@@ -9,18 +10,17 @@ import { type AnyImportInput, isCopy } from '../../imports/index.js';
 import {
   type ErasedUsers,
   type Erasure,
-  type ErasureOutcome,
   type PersonalDataStore,
   PersonalDataRegistry,
 } from '../../privacy/index.js';
 import { AUDIENCE_FOLDER, importIdOf } from './audience-files.js';
 import { AUDIENCE_IMPORTS } from './audience-import.js';
-import { AudienceVersionRow } from './audience-rows.js';
-import { filesBeingSwept, filesInUse } from './files-in-use.js';
+import { AudienceVersionRow, DamagedListFileRow } from './audience-rows.js';
+import { listsUsing, sweptLayer, unfinishedSweeps } from './files-in-use.js';
 import { searchLayer } from './layer-reader.js';
 import { type Layer, layersOf } from './layers.js';
 import { blankLines } from './line-blanking.js';
-import { ListFiles, isDamagedFile } from './list-files.js';
+import { ListFiles } from './list-files.js';
 import { StoredMemberships } from './stored-memberships.js';
 import { listsBeingErased, lockForErasure, unlockAfterErasure } from './list-locks.js';
 import { readList, reviseList } from './stored-list.js';
@@ -28,7 +28,7 @@ import { TARGETING_TABLE, listKeyOfRow, versionOfRow } from './targeting.js';
 import { VersionStore } from './version-store.js';
 
 /**
- * Takes users out of every version of every list, and out of the targeting table. Each call is one round over the
+ * Takes users out of every version of every list, and out of the targeting table. It goes in rounds over the
  * lists that hold them. An import or a copy may have passed an id on meanwhile, so only a round that finds none ends it.
  */
 @Injectable()
@@ -54,30 +54,49 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     return this.memberships.listsOf(userId, signal);
   }
 
-  async erase(erasure: Erasure): Promise<ErasureOutcome> {
-    const begun = await this.sql.run(listsBeingErased);
-    const mustWait =
-      begun.length > 0 ? begun.every(({ isHeld }) => isHeld) : await this.sql.run(isAnyCopyUnfinished);
-    if (mustWait) return false;
+  async erase(erasure: Erasure): Promise<boolean> {
+    for (;;) {
+      const begun = await this.sql.run(listsBeingErased);
+      const mustWait =
+        begun.length > 0 ? begun.every(({ isHeld }) => isHeld) : await this.sql.run(isAnyCopyUnfinished);
+      // The job that is awaited may itself wait for a damaged file. The other lists are then cleared meanwhile.
+      if (mustWait && !(await this.sql.run((db) => db.exists(DamagedListFileRow)))) return false;
+      const { lists, isComplete } = await this.eraseOnce(
+        begun.map(({ listKey }) => listKey),
+        erasure,
+      );
+      if (mustWait || !isComplete) return false;
+      if (lists === 0) break;
+    }
+    await this.eraseFromFiles((await this.sql.run(unfinishedSweeps)).map(sweptLayer), erasure);
+    await this.deleteUnusedFiles();
+    return true;
+  }
 
-    // A damaged file keeps the erasure from ending, but not from clearing the other lists.
-    let isAnyDamaged = false;
+  /** One round. It is complete if no list was taken by a job, and no file that it needed was damaged. */
+  private async eraseOnce(
+    begun: readonly string[],
+    erasure: Erasure,
+  ): Promise<{ lists: number; isComplete: boolean }> {
+    let isComplete = true;
     const noteDamage = (error: unknown): void => {
-      if (!isDamagedFile(error)) throw error;
-      isAnyDamaged = true;
+      if (!(error instanceof DamagedFileError)) throw error;
+      isComplete = false;
     };
     const rows = await this.readRows(erasure);
-    const listKeys = new Set([...begun.map(({ listKey }) => listKey), ...rows.keys()]);
+    const listKeys = new Set([...begun, ...rows.keys()]);
     for await (const { listKey } of this.memberships.listsNaming(erasure.userIds, erasure.signal, noteDamage))
       listKeys.add(listKey);
     for (const listKey of listKeys) {
-      if (await this.sql.transaction((db) => lockForErasure(db, listKey)))
-        await this.eraseFromList(listKey, rows.get(listKey) ?? [], erasure).catch(noteDamage);
+      if (!(await this.sql.transaction((db) => lockForErasure(db, listKey)))) isComplete = false;
+      else
+        await this.eraseFromList(listKey, rows.get(listKey) ?? [], erasure).catch(async (error: unknown) => {
+          noteDamage(error);
+          // Or else the list could not be rebuilt.
+          await this.sql.run((db) => unlockAfterErasure(db, listKey));
+        });
     }
-    if (listKeys.size > 0) return isAnyDamaged ? 'partly' : false;
-    await this.eraseFromFiles(await this.sql.run(filesBeingSwept), erasure).catch(noteDamage);
-    await this.deleteUnusedFiles();
-    return isAnyDamaged ? 'partly' : true;
+    return { lists: listKeys.size, isComplete };
   }
 
   /** A committed version's row is from before the erasure if the list's files no longer have its line. */
@@ -184,7 +203,7 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
   private async deleteUnusedFiles(): Promise<void> {
     const stored = await Array.fromAsync(this.store.list(`${AUDIENCE_FOLDER}/`), ({ key }) => key);
     for (const keys of chunk(stored, ROWS_PER_STATEMENT)) {
-      const inUse = new Set(await this.sql.run((db) => filesInUse(db, keys)));
+      const inUse = await this.sql.run((db) => listsUsing(db, keys));
       await this.store.delete(keys.filter((key) => !inUse.has(key)));
     }
   }

@@ -1,7 +1,6 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { DAMAGED_FILE } from '#catalog';
-import { Problem } from '#core';
+import { DamagedFileError } from '#catalog';
 import { type ByteRange, FileStore, isMissingFile } from '#storage';
 import { BlockChecksumError, addChecksums, checkedContent, storedRangeOf } from './block-checksums.js';
 
@@ -17,8 +16,8 @@ export type EarlierFormatReader = (key: string, range: ByteRange) => Promise<Rea
 /** Writes lists' files with checksums, and gives readers only bytes that match them. */
 @Injectable()
 export class ListFiles {
-  /** The reads that met damage, by key, until `DamageMonitor` finds that they succeed. */
-  readonly failedReads = new Map<string, { readonly file: ListFile; readonly range: ByteRange }>();
+  /** Set by `DamagedLists`. */
+  onDamage: ((file: ListFile) => Promise<void>) | undefined;
   /** Set by the upgrade job, while it has files left to rewrite. */
   readEarlierFormat: EarlierFormatReader | undefined;
 
@@ -39,7 +38,7 @@ export class ListFiles {
     return bytes;
   }
 
-  /** The content, or a range of it. It throws `DAMAGED_FILE` rather than give a wrong byte or end early. */
+  /** The content, or a range of it. It throws a `DamagedFileError` rather than give a wrong byte or end early. */
   async *read(file: ListFile, wanted: ByteRange = { start: 0, end: Infinity }): AsyncGenerator<Buffer> {
     const range = { start: wanted.start, end: Math.min(wanted.end, file.bytes - 1) };
     let next = range.start;
@@ -53,10 +52,8 @@ export class ListFiles {
       if (!isUnreadable(error)) throw error;
     }
     if (next > range.end) return;
-    this.failedReads.set(file.key, { file, range: { start: next, end: range.end } });
-    throw DAMAGED_FILE.because(
-      `The stored file ${file.key} is missing or damaged. Put it back from a backup.`,
-    );
+    await this.onDamage?.(file);
+    throw new DamagedFileError(file);
   }
 
   private async open({ key, bytes }: ListFile, range: ByteRange): Promise<AsyncIterable<Buffer>> {
@@ -65,10 +62,6 @@ export class ListFiles {
       checkedContent(key, range, await this.store.read(key, storedRangeOf(range, bytes)))
     );
   }
-}
-
-export function isDamagedFile(error: unknown): error is Problem {
-  return error instanceof Problem && error.type === DAMAGED_FILE;
 }
 
 /** Whether a file is gone, fails a checksum, or ends before the range starts, for which S3 says `InvalidRange`. */

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
@@ -6,7 +5,7 @@ import { LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
 import { Sql } from '#sql';
 import type { ScratchFolder } from '#storage';
 import type { LayerFile } from './audience-diff.js';
-import { type AudienceLine, changesKey, formatLines, mergedKey } from './audience-files.js';
+import { type AudienceLine, changesKey, formatLines, mergedKey, newFilePrefix } from './audience-files.js';
 import type { WritePlan } from './audience-import.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { isWorthSearching, mergeLayers, searchLayer } from './layer-reader.js';
@@ -35,14 +34,17 @@ export class VersionStore {
     return this.sql.run((db) => db.findOneBy(AudienceVersionRow, { listKey, importId }));
   }
 
-  /** The version that a list was at. Undefined if it has none, or its versions are being deleted, which begins with the first. */
+  /**
+   * The version that a list was at. Undefined if it has none, if it has been rebuilt since, or if its versions are being
+   * deleted, which begins with the first.
+   */
   versionAt(listKey: string, instantMs: number): Promise<number | undefined> {
     return this.sql.run(async (db) => {
       const where = { listKey, committedAt: LessThanOrEqual(instantMs) };
       const newest = await db.findOne(AudienceVersionRow, { where, order: { version: 'DESC' } });
-      return (await db.existsBy(AudienceVersionRow, { listKey, version: 1 }))
-        ? (newest?.version ?? 0)
-        : undefined;
+      const oldest = await db.findOne(AudienceVersionRow, { where: { listKey }, order: { version: 'ASC' } });
+      if (oldest?.isRebuilt) return newest?.version;
+      return oldest?.version === 1 ? (newest?.version ?? 0) : undefined;
     });
   }
 
@@ -132,8 +134,7 @@ export class VersionStore {
     changes: AsyncIterable<Buffer>,
     signal: AbortSignal,
   ): Promise<WritePlan> {
-    // Each attempt has names of its own, so that a stalled one cannot overwrite a file that an erasure has cleared since.
-    const filePrefix = `${randomBytes(4).toString('hex')}-`;
+    const filePrefix = newFilePrefix();
     const changesBytes = await this.files.write(changesKey({ importId, filePrefix }), changes, signal);
     const plan = { version: base.list.version + 1, filePrefix, changesBytes };
     const layers = layersToMerge([...base.layers, changesLayer({ ...plan, importId })]);

@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { CommitConflictError } from '#catalog';
 import { Clock, MINUTE_MS, splitOnFailure } from '#core';
 import { DuckDb, isOutOfMemory } from '#duckdb';
-import { type Lease, TaskRunner } from '#runtime';
+import { type Lease, TaskRunner, forEachDespiteFailures } from '#runtime';
 import { Sql } from '#sql';
 import { liveFiles } from './catalog.js';
 import { planMerges } from './compaction-plan.js';
@@ -38,15 +38,13 @@ export class Compactor implements OnApplicationBootstrap {
 
   private async compactAll(lease: Lease): Promise<void> {
     const days = await this.sql.run((db) => db.find(UncompactedDayRow, { order: { day: 'DESC' } }));
-    const failures: unknown[] = [];
     const endsAt = this.clock.monotonic() + PASS_MS;
-    for (const day of days) {
-      if (lease.signal.aborted || this.clock.monotonic() > endsAt) break;
-      // One day that fails must not hold up the others.
-      await this.compactDay(day, lease).catch((error: unknown) => failures.push(error));
-    }
-    const failure = failures.find((error) => !(error instanceof CommitConflictError));
-    if (failure !== undefined) throw failure;
+    await forEachDespiteFailures(days, async (day) => {
+      if (lease.signal.aborted || this.clock.monotonic() > endsAt) return;
+      await this.compactDay(day, lease).catch((error: unknown) => {
+        if (!(error instanceof CommitConflictError)) throw error;
+      });
+    });
   }
 
   private async compactDay({ day, changedIn, lastBatchAt }: UncompactedDayRow, lease: Lease): Promise<void> {

@@ -99,10 +99,10 @@ export class EventCatalog extends Catalog<EventFileRow> {
     return this.change(db, inputs, () => outputs, false);
   }
 
-  override async abandon(db: EntityManager, file: EventFile): Promise<void> {
+  protected override async drop(db: EntityManager, file: EventFile): Promise<void> {
     if (file.retiredAt === null) await this.rewrite(db, [file], []);
     await this.consumers.forget(db, file);
-    await super.abandon(db, file);
+    await super.drop(db, file);
   }
 
   protected override async keepNeeded(

@@ -10,7 +10,6 @@ import {
   type ErasedUsers,
   type Erasure,
   ErasureGate,
-  type ErasureOutcome,
   PersonalDataRegistry,
   UNENDED,
 } from '../../privacy/index.js';
@@ -58,7 +57,7 @@ export class EventEraser implements OnModuleInit {
     this.registry.register(this.activity);
   }
 
-  private async erase(session: Session, { passId, userIds, erasedUntil }: Erasure): Promise<ErasureOutcome> {
+  private async erase(session: Session, { passId, userIds, erasedUntil }: Erasure): Promise<boolean> {
     await this.awaitCommits();
     const damaged = await this.sql.run((db) => this.catalog.findDamaged(db));
     const events = await UserEvents.search(session, this.catalogs, await this.intactFiles({}), userIds);
@@ -73,7 +72,7 @@ export class EventEraser implements OnModuleInit {
     // Those that name the users go last, since an attempt that starts again learns the sessions from them.
     await this.catalog.endGrace([...damaged, ...retired.filter(({ id }) => !events.namingFileIds.has(id))]);
     await this.catalog.endGrace(retired.filter(({ id }) => events.namingFileIds.has(id)));
-    return damaged.some(({ retiredIn }) => retiredIn === null) ? 'partly' : true;
+    return damaged.every(({ retiredIn }) => retiredIn !== null);
   }
 
   private async awaitArrivals(waitMs: number, signal: AbortSignal): Promise<boolean> {

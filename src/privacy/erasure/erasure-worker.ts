@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { type EntityManager, IsNull } from 'typeorm';
+import { type EntityManager, In, IsNull } from 'typeorm';
+import { DamagedFileError, DamagedFiles } from '#catalog';
 import { Clock, DAY_MS, HOUR_MS, MINUTE_MS, chunk } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob, unfinishedJobsOfKind } from '#jobs';
 import { type Lease, TaskRunner } from '#runtime';
@@ -15,8 +16,9 @@ import {
   endPass,
   forgetPass,
   hashSubject,
+  unendedPassIds,
 } from '../gate/tombstones.js';
-import { type Erasure, type ErasureOutcome, PersonalDataRegistry } from '../personal-data.js';
+import { type Erasure, PersonalDataRegistry } from '../personal-data.js';
 import { ERASURES, ErasureRow } from './erasure-row.js';
 
 const MAX_USERS_PER_PASS = 10_000;
@@ -26,15 +28,22 @@ const REST_FACTOR = 5;
 /** A backlog delays a pass by no more than this. What arrives later is stored without its user all the same. */
 const ARRIVAL_WAIT_MS = 5000;
 
-export interface PassState {
+interface PassState {
   readonly startedAt?: number;
   /** The names of the stores that are done. */
   readonly erasedParts: readonly string[];
+  /** Earlier passes that made way for others, and that this one finishes. */
+  readonly resumedPassIds?: readonly string[];
+  /** It has erased all that it can while a file is damaged. */
+  readonly isHeldUp?: boolean;
 }
 
 type PassJob = RunningJob<object, PassState>;
 
-/** Erases all the users who are waiting in one pass, since each pass has to search every file. */
+/**
+ * Erases all the users who are waiting in one pass, since each pass has to search every file. One job runs at a time.
+ * If a damaged file holds it up, it makes way for the next users: the job ends, and a later one finishes its pass.
+ */
 @Injectable()
 export class ErasureWorker implements JobKind<object, PassState>, OnApplicationBootstrap {
   readonly name = ERASURES;
@@ -48,6 +57,7 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     private readonly registry: PersonalDataRegistry,
     private readonly gate: ErasureGate,
     private readonly sweeper: LateWriteSweeper,
+    private readonly damaged: DamagedFiles,
     private readonly jobs: JobService,
     private readonly runner: JobRunner,
     private readonly sql: Sql,
@@ -57,7 +67,10 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
 
   onApplicationBootstrap(): void {
     this.runner.start(this);
-    const hasWork = (): Promise<boolean> => this.sql.run((db) => hasRow(db, 'erasures WHERE passId IS NULL'));
+    const hasWork = (): Promise<boolean> =>
+      this.sql.run(
+        async (db) => (await isAnyWaiting(db)) || hasRow(db, `erasure_passes WHERE erasedUntil = ${UNENDED}`),
+      );
     this.tasks.onOneWorker({ name: 'plan-erasures', intervalMs: 1000, hasWork }, () => this.planPass());
     this.tasks.onOneWorker({ name: 'expire-tombstones', intervalMs: HOUR_MS }, (lease) =>
       this.expireTombstones(lease),
@@ -66,44 +79,57 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
 
   async run(job: PassJob): Promise<void> {
     const { id: passId, signal } = job;
+    if (job.state.isHeldUp && (await this.sql.run(isAnyWaiting))) return job.finish(job.state);
     const startedAt = job.state.startedAt ?? (await this.begin(job));
-    const rows = await this.sql.run((db) => db.findBy(ErasureRow, { passId }));
+    const passIds = [passId, ...(job.state.resumedPassIds ?? [])];
+    const rows = await this.sql.run((db) => db.findBy(ErasureRow, { passId: In(passIds) }));
     const userIds = [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
     const erasedUntil = new Map(userIds.map((userId) => [userId, UNENDED]));
     const began = this.clock.monotonic();
-    const erased = await this.eraseStores(job, { passId, userIds, erasedUntil, startedAt, signal });
-    if (erased === false) return job.resumeIn(RETRY_MS, job.state);
-    if (erased === 'partly') return job.resumeIn(REST_FACTOR * (this.clock.monotonic() - began), job.state);
+    const outcome = await this.eraseStores(job, { passId, userIds, erasedUntil, startedAt, signal });
+    if (outcome !== 'done') {
+      const isHeldUp = outcome === 'held_up';
+      const restMs = isHeldUp ? REST_FACTOR * (this.clock.monotonic() - began) : 0;
+      return job.resumeIn(Math.max(RETRY_MS, restMs), { ...job.state, isHeldUp });
+    }
     await this.sweeper.follow(userIds);
     await job.finish(job.state, async (db) => {
       const finishedAt = this.clock.now();
-      await db.update(ErasureRow, { passId }, { userId: null, finishedAt });
-      await endPass(db, passId, Math.max(startedAt, finishedAt));
+      await db.update(ErasureRow, { passId: In(passIds) }, { userId: null, finishedAt });
+      for (const id of passIds) await endPass(db, id, Math.max(startedAt, finishedAt));
     });
   }
 
-  /** The stores after one that is only partly erased are not checkpointed, since they may get the ids from it again. */
-  private async eraseStores(job: PassJob, erasure: Erasure): Promise<ErasureOutcome> {
-    let isPartial = false;
+  /**
+   * While any file is damaged, a store that waits may wait for that file, directly or through another job. The later
+   * stores are then erased meanwhile, but not checkpointed, since they may get the ids from it again.
+   */
+  private async eraseStores(job: PassJob, erasure: Erasure): Promise<'done' | 'waiting' | 'held_up'> {
+    let isHeldUp = false;
     for (const store of erasure.userIds.length === 0 ? [] : this.registry.stores) {
       const { erasedParts } = job.state;
       if (erasedParts.includes(store.name)) continue;
-      const outcome = await store.erase(erasure);
-      if (outcome === false) return isPartial && 'partly';
-      isPartial ||= outcome === 'partly';
-      if (!isPartial) await job.checkpoint({ ...job.state, erasedParts: [...erasedParts, store.name] });
+      const isErased = await store.erase(erasure).catch((error: unknown) => {
+        if (error instanceof DamagedFileError) return false;
+        throw error;
+      });
+      if (!isErased && !(await this.isAnyFileDamaged())) return 'waiting';
+      isHeldUp ||= !isErased;
+      if (!isHeldUp) await job.checkpoint({ ...job.state, erasedParts: [...erasedParts, store.name] });
     }
-    return !isPartial || 'partly';
+    return isHeldUp ? 'held_up' : 'done';
+  }
+
+  private async isAnyFileDamaged(): Promise<boolean> {
+    return (await this.damaged.find()).length > 0;
   }
 
   private async planPass(): Promise<void> {
-    const isNeeded = await this.sql.run(
-      async (db) =>
-        (await db.existsBy(ErasureRow, { passId: IsNull() })) &&
-        (await unfinishedJobsOfKind(db, ERASURES)).length === 0,
-    );
-    if (isNeeded)
+    const [running] = await this.sql.run((db) => unfinishedJobsOfKind(db, ERASURES));
+    if (running === undefined)
       await this.jobs.submit(this, { id: randomUUID(), lane: 'all', input: {}, state: { erasedParts: [] } });
+    else if ((running.state as PassState).isHeldUp && (await this.sql.run(isAnyWaiting)))
+      await this.jobs.wake(this, running.id);
   }
 
   /** Takes the users who are waiting, and leaves their tombstones. From then on the pass cannot fail, only be delayed. */
@@ -115,6 +141,9 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
         take: MAX_USERS_PER_PASS,
       }),
     );
+    // Passes that a damaged file holds up would hold up these users too.
+    const mayResume = waiting.length === 0 || !(await this.isAnyFileDamaged());
+    const resumedPassIds = mayResume ? await this.sql.run(unendedPassIds) : [];
     // An event that is still in the queue may be all that links a session to its user.
     await this.registry.awaitArrivals(ARRIVAL_WAIT_MS, job.signal);
     const startedAt = this.clock.now();
@@ -130,7 +159,7 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
           { passId: job.id },
         );
     };
-    await job.checkpoint({ startedAt, erasedParts: [] }, { mustFinish: true, hook });
+    await job.checkpoint({ startedAt, erasedParts: [], resumedPassIds }, { mustFinish: true, hook });
     return startedAt;
   }
 
@@ -140,4 +169,8 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     if (passIds.length === 0 || !(await this.registry.awaitArrivals(MINUTE_MS, lease.signal))) return;
     for (const passId of passIds) await lease.commit((db) => forgetPass(db, passId));
   }
+}
+
+function isAnyWaiting(db: EntityManager): Promise<boolean> {
+  return hasRow(db, 'erasures WHERE passId IS NULL');
 }

@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type Consumer, ConsumerRunner, type Message, QueueClient, parseNotification } from '#aws';
+import { forEachDespiteFailures } from '#runtime';
 import { PersonalDataRegistry } from '../personal-data.js';
 import { ErasureGate } from './erasure-gate.js';
 import {
@@ -41,8 +42,9 @@ export class LateWriteSweeper implements Consumer, OnApplicationBootstrap {
     const sweeps = messages.flatMap((message) => parseNotification(message, sweepMessageSchema) ?? []);
     const named = sweeps.flatMap(({ userIds }) => userIds);
     const erasedUntil = await this.gate.erasedAmong('user', named);
-    for (const store of erasedUntil.size === 0 ? [] : this.registry.stores)
-      await store.eraseLateWrites?.({ userIds: [...erasedUntil.keys()], erasedUntil, signal });
+    await forEachDespiteFailures(erasedUntil.size === 0 ? [] : this.registry.stores, async (store) =>
+      store.eraseLateWrites?.({ userIds: [...erasedUntil.keys()], erasedUntil, signal }),
+    );
     for (const { userIds, waitedSeconds } of sweeps) {
       const delaySeconds = nextDelaySeconds(waitedSeconds);
       if (delaySeconds !== undefined) await scheduleSweep(this.queues, userIds, delaySeconds, waitedSeconds);

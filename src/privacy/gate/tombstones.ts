@@ -87,6 +87,10 @@ export async function findTombstones(
   return rows.map((row) => [row.hash, Number(row.erasedUntil)]);
 }
 
+export async function unendedPassIds(db: EntityManager): Promise<string[]> {
+  return (await db.findBy(ErasurePassRow, { erasedUntil: UNENDED })).map(({ id }) => id);
+}
+
 export async function endPass(db: EntityManager, id: string, erasedUntil: number): Promise<void> {
   await db.update(ErasurePassRow, { id }, { erasedUntil, endedInHour: await currentValue(db, HOUR_COUNTER) });
 }
