@@ -31,7 +31,7 @@ test('a key signs in, lasts as long as the tab, and goes on signing out', async 
 test.each([
   [
     'admin',
-    ['Dashboard', 'Campaigns', 'Segments', 'Statement', 'Imports', 'User look-up', 'Keys'],
+    ['Dashboard', 'Campaigns', 'Segments', 'Statement', 'Imports', 'User look-up', 'Keys', 'Damaged files'],
     'Nothing to show',
   ],
   ['report', ['Dashboard', 'Statement'], 'Nothing to show'],

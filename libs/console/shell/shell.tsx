@@ -5,6 +5,7 @@ import { setKey } from '../api/key-store';
 import type { Scope } from '../api/types';
 import { CampaignList } from '../campaigns/campaign-list';
 import { CampaignPage } from '../campaigns/campaign-page';
+import { DamagedFilesPage } from '../damaged-files/damaged-files-page';
 import { Dashboard } from '../dashboard/dashboard';
 import { ImportsPage } from '../imports/history/imports-page';
 import { KeysPage } from '../keys/keys-page';
@@ -43,6 +44,7 @@ const SCREENS: readonly Screen[] = [
   { path: '/imports', label: 'Imports', anyOf: ['read'], routes: { '': <ImportsPage /> } },
   { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve', 'privacy'], routes: { '': <Lookup /> } },
   { path: '/keys', label: 'Keys', anyOf: ['admin'], routes: { '': <KeysPage /> } },
+  { path: '/damaged-files', label: 'Damaged files', anyOf: ['admin'], routes: { '': <DamagedFilesPage /> } },
 ];
 
 export function Shell(): ReactNode {
