@@ -42,12 +42,6 @@ export const WATERMARK: readonly Migration[] = [
   addColumn(1798761716008, 'ledger_accounts', 'agreedDays', nullable(json)),
   addColumn(1798761716009, 'ledger_accounts', 'finalThrough', { ...text(10), default: "''" }),
   step(1798761716010, 'record_final_days', ({ manager }) => manager.transaction(recordFinalDays)),
-  changeRows(
-    1798761716011,
-    'add_cursor_of_whole_searches',
-    "DELETE FROM ledger_cursors WHERE name = 'repeats-in-all-files'",
-    "INSERT INTO ledger_cursors (name, position) SELECT 'repeats-in-all-files', position FROM ledger_cursors WHERE name = 'repeats'",
-  ),
 ];
 
 /**

@@ -37,11 +37,13 @@ interface Search {
   readonly cursor: CursorName;
   readonly windowMs: number;
   readonly workload: Workload;
+  /** Days close behind its cursor, so it does not pass a damaged file, which may hide a repeat. */
+  readonly needsEveryFile?: boolean;
 }
 
 const SEARCHES: readonly Search[] = [
   { cursor: 'recent-repeats', windowMs: RECENT_WINDOW_MS, workload: 'ledger' },
-  { cursor: 'repeats', windowMs: REPEAT_WINDOW_MS, workload: 'compaction' },
+  { cursor: 'repeats', windowMs: REPEAT_WINDOW_MS, workload: 'compaction', needsEveryFile: true },
 ];
 
 /** Credits the charges whose id had been charged already. Searching twice changes nothing. */
@@ -75,8 +77,7 @@ export class RepeatFinder implements OnApplicationBootstrap {
 
   private async runIfDue(search: Search, signal: AbortSignal): Promise<void> {
     const through = await this.sql.run(lastBatch);
-    const cursors = await this.sql.run((db) => cursorsOf(db, search));
-    const after = await this.sql.run((db) => cursorPosition(db, cursors[0]));
+    const after = await this.sql.run((db) => cursorPosition(db, search.cursor));
     if (after >= through) return;
     await using lease = await this.leases.take(`find-${search.cursor}`, { signal });
     if (lease === undefined) return;
@@ -85,10 +86,8 @@ export class RepeatFinder implements OnApplicationBootstrap {
     const intact = files.filter(({ damagedAt }) => damagedAt === null);
     await this.creditRepeats(intact, after, search.workload, lease.signal);
     const [ms, charges] = [Math.round(this.clock.monotonic() - startedAt), countCharges(intact)];
-    await lease.commit(async (db) => {
-      for (const cursor of intact.length < files.length ? [search.cursor] : cursors)
-        await advanceCursor(db, cursor, through);
-    });
+    if (intact.length === files.length || !search.needsEveryFile)
+      await lease.commit((db) => advanceCursor(db, search.cursor, through));
     await lease.release(Math.min(MAX_REST_MS, REST_FACTOR * ms, charges / MIN_CHARGES_PER_REST_MS));
     if (ms >= 1000) this.log.info({ search: search.cursor, charges, ms }, 'searched the ledger for repeats');
   }
@@ -151,17 +150,6 @@ export class RepeatFinder implements OnApplicationBootstrap {
       this.credited.inc(credited);
     }
   }
-}
-
-/**
- * The cursor that a search starts from, and any other that it advances. A search leaves damaged files out, so that days
- * go on closing. Once they are back, the full search starts again from where it last had every file.
- */
-async function cursorsOf(db: EntityManager, { cursor }: Search): Promise<[CursorName, ...CursorName[]]> {
-  return cursor === 'repeats' &&
-    !(await db.existsBy(ChargeFileRow, { retiredAt: IsNull(), damagedAt: MoreThan(0) }))
-    ? ['repeats-in-all-files', cursor]
-    : [cursor];
 }
 
 /** The files that hold the batches after `after`, or charges from up to `windowMs` before those. */
