@@ -58,6 +58,16 @@ export const ERASURE_GATE: readonly Migration[] = [
     `INSERT INTO shared_event_files (id, storageKey, importId)
      SELECT id, CONCAT('shared-events/', id, '.parquet'), id FROM history_imports WHERE hasShared AND revertedIn IS NULL`,
   ),
+  // For the upgrade of event files. A pass that is under way has erased some files already.
+  changeRows(
+    1798761717010,
+    'note_last_unmarked_erasure',
+    "DELETE FROM counters WHERE name = 'erased-unmarked-until'",
+    `INSERT INTO counters (name, value)
+     SELECT 'erased-unmarked-until', until_ms FROM (
+       SELECT MAX(COALESCE(finishedAt, 9007199254740991)) AS until_ms FROM erasures WHERE passId IS NOT NULL) latest
+     WHERE until_ms IS NOT NULL`,
+  ),
   scheduleUpgrade(1798761719920, 'shared-events', 'SELECT 1 FROM history_imports'),
   dropColumn(1798761719921, 'history_imports', 'hasShared'),
 ];

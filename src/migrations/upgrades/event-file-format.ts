@@ -1,5 +1,5 @@
-// How the rows of release 0.1.0 differ from today's, in DuckDB's SQL. Release 0.2.0 merged them into its own files
-// unchanged, so any file without a checksum may have some.
+// How the rows of releases 0.1.0 and 0.2.0 differ from today's, in DuckDB's SQL. Release 0.2.0 merged the older rows into
+// its own files unchanged, so any file without a checksum may have some.
 
 /** The characters that 0.1.0 left percent-encoded in a page, and that are decoded today. */
 const ONCE_LEFT_ENCODED = ['$', '&', '+', ',', ':', ';', '=', '@', '[', ']', '^', '|'];
@@ -17,16 +17,33 @@ const CURRENT_DOMAIN = "nullif(rtrim(domain, '.'), '')";
 /** A second charge of one spend, which 0.1.0 had credited back to the budget and left out of every figure. */
 const IS_REPEAT = "type = 'repeated_spend'";
 
-export const IS_OUTDATED = `${IS_REPEAT} OR url <> ${CURRENT_URL} OR domain IS DISTINCT FROM ${CURRENT_DOMAIN}`;
+/**
+ * Release 0.2.0 did not mark the events that it erased, and they look like those that never had a user. So all imported
+ * events without a user and a session are marked, up to its last erasure. The mark matters only to later imports, where
+ * a row that is the same but for its user then counts as a repeat.
+ */
+function mayBeErased(erasedUntil: number): string {
+  return `(import_id IS NOT NULL AND user_id IS NULL AND session_id IS NULL AND ${erasedUntil} > 0 AND at_ms <= ${erasedUntil})`;
+}
+
+/** `erasedUntil` is when the last erasure of release 0.2.0 ended, or 0. */
+export function outdatedRows(erasedUntil: number): string {
+  return `${IS_REPEAT} OR url <> ${CURRENT_URL} OR domain IS DISTINCT FROM ${CURRENT_DOMAIN} OR ${mayBeErased(erasedUntil)}`;
+}
 
 /**
- * The columns of an upgraded file. A repeat becomes a spend of nothing by nobody, which adds to no figure and still
- * lets ingestion recognise a second delivery. `credited_micros` keeps its amount, in case the ledger has yet to read it.
+ * The columns of an upgraded file. A repeat becomes a spend of nothing, by nobody and for no campaign. That adds to no
+ * figure, and still lets ingestion recognise a second delivery. The columns `credited_*` are for the ledger, which may
+ * have yet to read it.
  */
-export const UPGRADED_COLUMNS = `* REPLACE (
-    ${CURRENT_URL} AS url, ${CURRENT_DOMAIN} AS domain, if(${IS_REPEAT}, 'spend', type) AS type,
-    if(${IS_REPEAT}, 0, micros) AS micros, if(${IS_REPEAT}, NULL, user_id) AS user_id
-  ), if(${IS_REPEAT}, micros, NULL) AS credited_micros`;
+export function upgradedColumns(erasedUntil: number): string {
+  const unlessRepeat = (column: string): string => `if(${IS_REPEAT}, NULL, ${column}) AS ${column}`;
+  const ifRepeat = (column: string): string => `if(${IS_REPEAT}, ${column}, NULL) AS credited_${column}`;
+  return `* REPLACE (
+    ${CURRENT_URL} AS url, ${CURRENT_DOMAIN} AS domain, if(${mayBeErased(erasedUntil)}, 1, erased) AS erased,
+    if(${IS_REPEAT}, 'spend', type) AS type, if(${IS_REPEAT}, 0, micros) AS micros, ${unlessRepeat('user_id')}, ${unlessRepeat('campaign_id')}
+  ), ${ifRepeat('micros')}, ${ifRepeat('campaign_id')}`;
+}
 
 /** For ingestion's table `batch`. */
 export const RESPELL_BATCH = `UPDATE batch SET url = ${CURRENT_URL}, domain = ${CURRENT_DOMAIN}`;

@@ -4,10 +4,13 @@ import { IsNull } from 'typeorm';
 import { type RegisteredCatalog, type CatalogFile, Catalogs, assertNotSwept } from '#catalog';
 import { DuckDb, type Session } from '#duckdb';
 import { TaskRunner } from '#runtime';
-import { Sql } from '#sql';
+import { Sql, currentValue } from '#sql';
 import { ChecksumError, FileCache, ScratchSpace, checksumOf } from '#storage';
-import { EventCatalog, FileConsumers, PARQUET_OPTIONS, scanParquet } from '../../events/index.js';
-import { IS_OUTDATED, UPGRADED_COLUMNS } from './event-file-format.js';
+import { EventCatalog, FileConsumers, PARQUET_OPTIONS, scanEvents, scanParquet } from '../../events/index.js';
+import { outdatedRows, upgradedColumns } from './event-file-format.js';
+
+/** Migration 0017 sets it. */
+const LAST_ERASURE_COUNTER = 'erased-unmarked-until';
 
 /** What DuckDB says of bytes that are not Parquet, as opposed to its own lack of memory or disk. */
 const UNREADABLE = /^(Invalid Input Error|Invalid Error|IO Error: Could not read)/;
@@ -62,10 +65,14 @@ export class FileUpgrader {
   private async record(file: CatalogFile, catalog: RegisteredCatalog): Promise<void> {
     using copies = this.cache.pin();
     const path = await copies.path(file);
-    const isEvents = catalog.folder === this.events.folder;
+    const erasedUntil = await this.sql.run((db) => currentValue(db, LAST_ERASURE_COUNTER));
+    const [rows, isOutdated] =
+      catalog.folder === this.events.folder
+        ? [scanEvents('$path'), outdatedRows(erasedUntil)]
+        : [scanParquet('$path'), 'false'];
     const stored = await this.duckDb.run('upgrade', this.tasks.signal, async (session) =>
-      (await hasRows(session, file, path, isEvents ? IS_OUTDATED : 'false'))
-        ? this.rewrite(session, file, path)
+      (await hasRows(session, file, path, rows, isOutdated))
+        ? this.rewrite(session, file, path, erasedUntil)
         : { key: file.key, checksum: await checksumOf(path) },
     );
     const isRewritten = stored.key !== file.key;
@@ -82,11 +89,12 @@ export class FileUpgrader {
     session: Session,
     file: CatalogFile,
     path: string,
+    erasedUntil: number,
   ): Promise<Pick<CatalogFile, 'key' | 'checksum'>> {
     await using folder = await this.scratch.folder();
     const output = folder.path('events');
     await session.query(
-      `COPY (SELECT ${UPGRADED_COLUMNS} FROM ${scanParquet('$path')}) TO $output (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
+      `COPY (SELECT ${upgradedColumns(erasedUntil)} FROM ${scanEvents('$path')}) TO $output (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
       { path, output },
     );
     const key = file.key.replace(/\.parquet$/, `.${randomBytes(4).toString('hex')}.parquet`);
@@ -99,11 +107,12 @@ async function hasRows(
   session: Session,
   file: CatalogFile,
   path: string,
+  rows: string,
   condition: string,
 ): Promise<boolean> {
   try {
     // The hashes only make DuckDB decode every value.
-    const select = `SELECT bool_or(${condition}) AS has_rows, max(hash(COLUMNS(*))) FROM ${scanParquet('$path')}`;
+    const select = `SELECT bool_or(${condition}) AS has_rows, max(hash(COLUMNS(*))) FROM ${rows}`;
     const [found] = await session.query<{ has_rows: boolean | null }>(select, { path });
     return found?.has_rows === true;
   } catch (error) {

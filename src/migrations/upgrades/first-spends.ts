@@ -3,7 +3,7 @@ import { MINUTE_MS } from '#core';
 import type { Session } from '#duckdb';
 import { Sql } from '#sql';
 import { scanParquet, takeMark, unreadFiles, versionAtMark } from '../../events/index.js';
-import { ChargeRecorder } from '../../ledger/index.js';
+import { ChargeRecorder, HASH_SQL } from '../../ledger/index.js';
 import { PendingUpgrades } from './pending-upgrades.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
 
@@ -39,14 +39,16 @@ export class FirstSpendsUpgrade implements Upgrade {
   }
 }
 
-/** Only 0.1.0 left `accepted_ms` out. `credited_micros` is from the upgrade of its files, and marks a repeat that it had credited. */
+/** Only 0.1.0 left `accepted_ms` out. `credited_*` are from the upgrade of its files, and mark a repeat that it had credited. */
 async function amendCharges(session: Session, paths: readonly string[]): Promise<void> {
   await session.query(
     `UPDATE charges SET window_ms = ${REPEAT_WINDOW_MS}, credited = spend.credited_micros IS NOT NULL,
-                        micros = coalesce(spend.credited_micros, charges.micros)
-     FROM (FROM (SELECT NULL::BIGINT AS accepted_ms, NULL::BIGINT AS credited_micros LIMIT 0)
+                        micros = coalesce(spend.credited_micros, charges.micros),
+                        campaign_id = coalesce(spend.credited_campaign_id, charges.campaign_id)
+     FROM (FROM (SELECT NULL::BIGINT AS accepted_ms, NULL::BIGINT AS credited_micros, NULL::VARCHAR AS credited_campaign_id LIMIT 0)
            UNION ALL BY NAME FROM ${scanParquet('$paths')}) spend
      WHERE spend.charge = charges.charge AND spend.accepted_ms IS NULL`,
     { paths },
   );
+  await session.query(`UPDATE charges SET hash = ${HASH_SQL} WHERE credited`);
 }

@@ -1,7 +1,7 @@
 import { eventually, until } from '../../../support/eventually.ts';
-
 import { agreeOn, lookUp, reverse } from '../../../support/money.ts';
 import { chargesOf } from '../../../support/serving.ts';
+import { SLOW_FLUSH, charge, leaveSpendUnderWay, settle } from '../spend-steps.ts';
 
 const CAPS = { total: '100', daily: '80' };
 const CAMPAIGNS = [
@@ -15,13 +15,7 @@ const CAMPAIGNS = [
   'journaled',
   'reused',
 ];
-/** Long enough that an instance keeps its leases until it is killed. */
-const SLOW_FLUSH = { role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } };
 const before = {};
-
-async function charge(api, campaignId, id, amount) {
-  expect(await api.spendUntilDecided(campaignId, id, amount, 'spender')).toBe('accepted');
-}
 
 function expectBudget(api, id, figures) {
   return eventually(async () => expect(await api.budget(id)).toMatchObject(figures));
@@ -69,22 +63,12 @@ export async function fill(deployment) {
 
 export async function interrupt({ main }) {
   before.silent = await main.budget('silent');
-  before.settled = (
-    await main.post('/v1/campaigns/settled/budget/settlements', { action: 'charge' }).expect(200)
-  ).body;
+  before.settled = await settle(main, 'settled');
   expect(Number(before.silent.unconfirmed)).toBeGreaterThan(1);
-  expect(Number(before.settled.spent)).toBeGreaterThan(1);
 }
 
 export async function enqueue({ main }) {
-  await charge(main, 'queued', 'a', '2');
-  await eventually(async () => expect(await main.metric('journal_backlog_spends')).toBe(0));
-
-  main.holdCalls(/^SendMessage.*journaled/);
-  await charge(main, 'journaled', 'a', '5');
-  main.holdCalls(/^(Put|Update)Item.*journaled/);
-  await charge(main, 'journaled', 'b', '0.25');
-  expect(await main.metric('journal_backlog_spends')).toBe(2);
+  await leaveSpendUnderWay(main);
   expect(Number((await main.budget('journaled')).spent)).toBeLessThan(5.25);
 }
 

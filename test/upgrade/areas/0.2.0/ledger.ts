@@ -1,15 +1,10 @@
-import { eventually, until } from '../../../support/eventually.ts';
+import { until } from '../../../support/eventually.ts';
 import { agreeOn, lookUp, reverse } from '../../../support/money.ts';
 import { chargesOf } from '../../../support/serving.ts';
+import { SLOW_FLUSH, charge, leaveSpendUnderWay, settle } from '../spend-steps.ts';
 
 const CAMPAIGNS = ['repeated', 'reversed', 'reversal-due', 'settled', 'unread', 'queued', 'journaled'];
-/** Long enough that an instance keeps its leases until it is killed. */
-const SLOW_FLUSH = { role: 'api', env: { ENDCAP_FLUSH_SECONDS: '60' } };
 const before = {};
-
-async function charge(api, campaignId, id, amount) {
-  expect(await api.spendUntilDecided(campaignId, id, amount, 'spender')).toBe('accepted');
-}
 
 const dateOf = (instantMs) => new Date(instantMs).toISOString().slice(0, 10);
 const closedStatement = (api) => api.read(`/v1/statement?campaignId=closed&to=${before.firstDay}`);
@@ -50,10 +45,7 @@ export async function interrupt(deployment) {
     () => closedStatement(main),
     ({ final }) => final,
   );
-  before.settled = (
-    await main.post('/v1/campaigns/settled/budget/settlements', { action: 'charge' }).expect(200)
-  ).body;
-  expect(Number(before.settled.spent)).toBeGreaterThan(1);
+  before.settled = await settle(main, 'settled');
   await agreeOn(main, 'settled', before.settled.spent);
 
   // The ledger cannot record this spend, which gets only as far as an event file.
@@ -70,14 +62,7 @@ export async function enqueue(deployment) {
   await deployment.sql('ALTER TABLE ledger_files_away RENAME TO ledger_files');
   await main.get('/v1/campaigns/unread/spends/a').expect(404);
   await main.post('/v1/campaigns/reversal-due/reversals', { id: 'late', spendIds: ['a'] }).expect(202);
-  await charge(main, 'queued', 'a', '2');
-  await eventually(async () => expect(await main.metric('journal_backlog_spends')).toBe(0));
-
-  main.holdCalls(/^SendMessage.*journaled/);
-  await charge(main, 'journaled', 'a', '5');
-  main.holdCalls(/^(Put|Update)Item.*journaled/);
-  await charge(main, 'journaled', 'b', '0.25');
-  expect(await main.metric('journal_backlog_spends')).toBe(2);
+  await leaveSpendUnderWay(main);
 }
 
 export function check(deployment) {

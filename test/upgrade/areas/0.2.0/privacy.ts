@@ -2,9 +2,26 @@ import { until } from '../../../support/eventually.ts';
 import { adEvent } from '../../../support/serving.ts';
 
 const USERS = ['erased', 'half-erased', 'erasure-due', 'exported'];
+/** Histories with events of the user who is erased, without ids and with them. */
+const HISTORIES = [
+  {
+    date: '2023-06-01',
+    heading: 'at,type,userId',
+    rows: ['view,erased', 'view,stayer'],
+    added: 'click,stayer',
+  },
+  {
+    date: '2023-07-01',
+    heading: 'at,type,userId,id',
+    rows: ['view,erased,v1', 'view,erased,v2-erased'],
+    added: 'click,stayer,c1',
+  },
+];
 const erasures = {};
 let beforeErasure;
 
+const historyOf = ({ date, heading }, rows) =>
+  [heading, ...rows.map((row) => `${date} 10:00,${row}`)].join('\n');
 const erase = async (api, userId) => (await api.delete(`/v1/users/${userId}`).expect(202)).body;
 const activityOf = (api, userId) => api.readAll(`/v1/users/${userId}/activity`, 100);
 const summary = (api) => api.panel('summary', { filters: { campaignId: ['private'] } });
@@ -28,6 +45,7 @@ async function exportOf(api, userId) {
 export async function fill(deployment) {
   const { main } = deployment;
   beforeErasure = new Date(deployment.now()).toISOString();
+  for (const history of HISTORIES) await main.importEvents(historyOf(history, history.rows));
   await main.campaign('private', { targeted: true });
   await main.importList('private', USERS);
   for (const userId of USERS) {
@@ -94,6 +112,20 @@ export function check(deployment) {
     );
     expect(counted.users).toBe(1);
   });
+
+  test("a history that is imported again adds none of an erased user's rows, even once their tombstone has gone", async () => {
+    await untilDone(main, erasures.due);
+    await deployment.sql('CREATE TABLE tombstones_away AS SELECT * FROM tombstones');
+    await deployment.sql('DELETE FROM tombstones');
+    const imports = [];
+    for (const history of HISTORIES)
+      imports.push(
+        await main.importEvents(historyOf(history, [...history.rows, history.added]), 'overlap=skip'),
+      );
+    await deployment.sql('INSERT INTO tombstones SELECT * FROM tombstones_away');
+    await deployment.sql('DROP TABLE tombstones_away');
+    expect(imports).toMatchObject(HISTORIES.map(() => ({ status: 'done', added: 1 })));
+  }, 240_000);
 
   test('an export that was waiting is made', async () => {
     const exported = await exportOf(main, 'exported');
