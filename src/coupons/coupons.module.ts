@@ -10,7 +10,7 @@ import { ServingModule } from '../serving/index.js';
 import { ClaimEraser } from './claims/claim-eraser.js';
 import { ClaimListService } from './claims/claim-list.service.js';
 import { ClaimOutbox } from './claims/claim-outbox.js';
-import { CLAIM_TABLE } from './claims/claim-table.js';
+import { CLAIM_TABLE, ClaimDecoder } from './claims/claim-table.js';
 import { ClaimService } from './claims/claim.service.js';
 import { ClaimsController } from './claims/claims.controller.js';
 import { DynamoClaimStore } from './claims/dynamo-claim-store.js';
@@ -26,6 +26,7 @@ export const COUPON_STORES: ModuleStores = {
   imports: [AwsModule, CampaignModule, EventsModule, PrivacyModule, RuntimeModule, ServingModule],
   controllers: [ClaimsController],
   providers: [
+    ClaimDecoder,
     ClaimEraser,
     ClaimListService,
     ClaimOutbox,
@@ -40,6 +41,6 @@ export const COUPON_STORES: ModuleStores = {
         new StockAllocator(stock, claims, clock, Math.random),
     },
   ],
-  exports: [ClaimListService, ClaimOutbox, StockService],
+  exports: [ClaimDecoder, ClaimListService, ClaimOutbox, StockService],
 })
 export class CouponsModule {}

@@ -14,7 +14,6 @@ const MAX_RESULTS_MB = 100;
 @Injectable()
 export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicationBootstrap {
   readonly name = REPORT_QUERIES;
-  /** 2 added weeks, comparisons and advertisers, which an older worker would refuse. */
   readonly formatVersion = 2;
   readonly laneLimit: number;
   readonly waitingLimit = 50;

@@ -12,7 +12,7 @@ import {
 import { DynamoStockStore } from '../stock/dynamo-stock-store.js';
 import { StockService } from '../stock/stock.service.js';
 import { ClaimListService } from './claim-list.service.js';
-import { CLAIM_TABLE, fromClaimItem } from './claim-table.js';
+import { CLAIM_TABLE, ClaimDecoder } from './claim-table.js';
 import { eventsOf } from './redemptions.js';
 
 /** Erases and exports users' claims. The stock keeps the units that they took. */
@@ -28,6 +28,7 @@ export class ClaimEraser implements PersonalDataStore, OnModuleInit {
     private readonly snapshot: CampaignSnapshot,
     private readonly publisher: EventPublisher,
     private readonly dynamo: Dynamo,
+    private readonly decoder: ClaimDecoder,
     private readonly items: UserItemEraser,
   ) {}
 
@@ -46,20 +47,20 @@ export class ClaimEraser implements PersonalDataStore, OnModuleInit {
       await this.stock.count(await this.snapshot.require(campaignId));
     await this.items.erase(users, {
       table: CLAIM_TABLE,
-      knownAt: (item) => fromClaimItem(item).claimedAt,
+      knownAt: (item) => this.decoder.decode(item).claimedAt,
       // The item is the only record of events that are yet to be sent. Ingestion takes the user out of them.
       beforeDeleting: (items) =>
         this.publisher.publish(
           items
             .filter(({ unsentShard }) => unsentShard !== undefined)
-            .map(fromClaimItem)
+            .map(this.decoder.decode)
             .flatMap(eventsOf),
         ),
     });
   }
 
   async *export(userId: string): AsyncGenerator<object> {
-    for (const claim of (await readPartition(this.dynamo, CLAIM_TABLE, userId)).map(fromClaimItem)) {
+    for (const claim of (await readPartition(this.dynamo, CLAIM_TABLE, userId)).map(this.decoder.decode)) {
       const redemptions = claim.redemptions.map(({ id, at, givenBackAt }) => ({
         id,
         at: formatInstant(at),

@@ -7,7 +7,7 @@ import { CampaignEditions, CampaignSnapshot, presentCard } from '../../campaign/
 import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { type ClaimAnswer, type UserClaim, presentClaim } from './claim-schemas.js';
-import { CLAIM_TABLE, campaignOrder, campaignShard, fromClaimItem, userOrder } from './claim-table.js';
+import { CLAIM_TABLE, ClaimDecoder, campaignOrder, campaignShard, userOrder } from './claim-table.js';
 
 /** A claim from before a change of content needs a query of SQL. */
 const PRESENTED_AT_ONCE = 4;
@@ -19,6 +19,7 @@ export class ClaimListService {
 
   constructor(
     private readonly dynamo: Dynamo,
+    private readonly decoder: ClaimDecoder,
     private readonly snapshot: CampaignSnapshot,
     private readonly editions: CampaignEditions,
     private readonly clock: Clock,
@@ -44,7 +45,9 @@ export class ClaimListService {
       partition: userId,
       consistent: true,
     };
-    const claims = (await readTimeline(this.dynamo, timeline, query, query.limit + 1)).map(fromClaimItem);
+    const claims = (await readTimeline(this.dynamo, timeline, query, query.limit + 1)).map(
+      this.decoder.decode,
+    );
     const { items, nextCursor } = toPage(claims, query.limit, userOrder, (claim) => claim);
     const withCampaign = async (claim: Claim): Promise<UserClaim> => ({
       ...(await this.present(claim)),
@@ -73,7 +76,7 @@ export class ClaimListService {
         readTimeline(this.dynamo, { ...index, partition: campaignShard(campaignId, shard) }, window, count),
       ),
     );
-    const claims = shards.flat().map(fromClaimItem);
+    const claims = shards.flat().map(this.decoder.decode);
     claims.sort((first, second) => compareCodePoints(campaignOrder(second), campaignOrder(first)));
 
     return claims.slice(0, count);

@@ -7,7 +7,7 @@ import { EventPublisher } from '../../events/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { StockService } from '../stock/stock.service.js';
-import { CLAIM_TABLE, campaignOrder, claimKey, fromClaimItem, isUnchanged } from './claim-table.js';
+import { CLAIM_TABLE, ClaimDecoder, campaignOrder, claimKey, isUnchanged } from './claim-table.js';
 import { eventsOf } from './redemptions.js';
 
 const PAGE = 200;
@@ -20,6 +20,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
 
   constructor(
     private readonly dynamo: Dynamo,
+    private readonly decoder: ClaimDecoder,
     private readonly stock: StockService,
     private readonly publisher: EventPublisher,
     private readonly tasks: TaskRunner,
@@ -50,7 +51,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
       partition: String(shard),
     };
     for (let cursor: string | undefined; !this.tasks.signal.aborted;) {
-      const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(fromClaimItem);
+      const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(this.decoder.decode);
       // The instance that made a claim may have died before it counted the stock.
       for (const { campaignId } of claims) this.stock.markChanged(campaignId);
       await this.publisher.publish(claims.flatMap(eventsOf));

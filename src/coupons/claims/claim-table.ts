@@ -1,3 +1,4 @@
+import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { type Item, type TableDefinition, decodeItem, numberValue } from '#aws';
 import { timeKey } from '#core';
@@ -16,25 +17,17 @@ export const CLAIM_TABLE = {
   },
 } as const satisfies TableDefinition;
 
-const claimItemSchema = z
-  .object({
-    campaignId: z.string(),
-    userId: z.string(),
-    stockShard: z.int(),
-    serial: z.int(),
-    claimedAt: z.int(),
-    /** Without it, the claim's event is named by its campaign and user. */
-    eventId: z.string().optional(),
-    redemptions: z
-      .array(z.object({ id: z.string(), at: z.int(), givenBackAt: z.int().optional() }))
-      .optional(),
-    // Format 1 had one redemption, in these two.
-    redemptionId: z.string().optional(),
-    redeemedAt: z.int().optional(),
-  })
-  .refine(({ redemptionId, redeemedAt }) => (redemptionId === undefined) === (redeemedAt === undefined), {
-    path: ['redemptionId or redeemedAt'],
-  });
+const claimItemSchema = z.object({
+  campaignId: z.string(),
+  userId: z.string(),
+  stockShard: z.int(),
+  serial: z.int(),
+  claimedAt: z.int(),
+  eventId: z.string(),
+  redemptions: z
+    .array(z.object({ id: z.string(), at: z.int(), givenBackAt: z.int().optional() }))
+    .default([]),
+});
 
 export function claimKey(campaignId: string, userId: string): Item {
   return { userId: { S: userId }, campaignId: { S: campaignId } };
@@ -67,23 +60,18 @@ export function toClaimItem(claim: Claim): Item {
   };
 }
 
-export function fromClaimItem(item: Item): Claim {
-  const {
-    stockShard,
-    redemptionId: id,
-    redeemedAt: at,
-    redemptions,
-    ...claim
-  } = decodeItem(item, claimItemSchema);
-  return {
-    ...claim,
-    shard: stockShard,
-    eventId: claim.eventId ?? `${claim.campaignId}/${claim.userId}`,
-    redemptions: redemptions ?? (id === undefined || at === undefined ? [] : [{ id, at }]),
+@Injectable()
+export class ClaimDecoder {
+  /** Set by the upgrades. It brings an item of an earlier format to the current one. */
+  upgrade: (item: Item) => Item = (item) => item;
+
+  readonly decode = (item: Item): Claim => {
+    const { stockShard: shard, ...claim } = decodeItem(this.upgrade(item), claimItemSchema);
+    return { ...claim, shard };
   };
 }
 
-/** The condition that a stored claim is still as it was read. Without `revision`, it is as it was made or as format 1 left it. */
+/** The condition that a stored claim is still as it was read. Without `revision`, it has not been changed. */
 export function isUnchanged(claim: Claim): { ConditionExpression: string; ExpressionAttributeValues: Item } {
   const revision = revisionOf(claim);
   return {

@@ -5,13 +5,14 @@ import { Dynamo, unlessConditionFails } from '#aws';
 import { UNAVAILABLE } from '#core';
 import { ErasureGate } from '../../privacy/index.js';
 import { type Claim, ClaimStore, type RedemptionRecord } from '../stock/claim-store.js';
-import { CLAIM_TABLE, claimKey, fromClaimItem, isUnchanged, toClaimItem } from './claim-table.js';
+import { CLAIM_TABLE, ClaimDecoder, claimKey, isUnchanged, toClaimItem } from './claim-table.js';
 import { type RedemptionStore, revisionOf } from './redemptions.js';
 
 @Injectable()
 export class DynamoClaimStore extends ClaimStore implements RedemptionStore {
   constructor(
     private readonly dynamo: Dynamo,
+    private readonly decoder: ClaimDecoder,
     private readonly gate: ErasureGate,
   ) {
     super();
@@ -22,7 +23,7 @@ export class DynamoClaimStore extends ClaimStore implements RedemptionStore {
     const { Item: item } = await this.dynamo.client.send(
       new GetItemCommand({ TableName, Key: claimKey(campaignId, userId), ConsistentRead: true }),
     );
-    return item && fromClaimItem(item);
+    return item && this.decoder.decode(item);
   }
 
   async createClaim(claim: Claim): Promise<Claim> {
@@ -50,8 +51,7 @@ export class DynamoClaimStore extends ClaimStore implements RedemptionStore {
       TableName: this.dynamo.table(CLAIM_TABLE.name),
       Key: claimKey(claim.campaignId, claim.userId),
       ConditionExpression,
-      UpdateExpression:
-        'SET redemptions = :redemptions, revision = :next, unsentShard = :shard REMOVE redemptionId, redeemedAt',
+      UpdateExpression: 'SET redemptions = :redemptions, revision = :next, unsentShard = :shard',
       ExpressionAttributeValues: {
         ...ExpressionAttributeValues,
         ...marshall(values, { removeUndefinedValues: true }),

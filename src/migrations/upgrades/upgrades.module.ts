@@ -17,6 +17,7 @@ import { ReportsModule } from '../../reports/index.js';
 import { ActivityKeysUpgrade } from './activity-keys.js';
 import { BudgetItemUpgrader } from './budget-items.js';
 import { CatalogFilesUpgrade } from './catalog-files.js';
+import { ClaimUpgrader } from './claim-upgrader.js';
 import { FileUpgrader } from './file-upgrader.js';
 import { FirstSpendsUpgrade } from './first-spends.js';
 import { ListChecksumsUpgrade } from './list-checksums.js';
@@ -76,6 +77,7 @@ export const UPGRADE_STORES: ModuleStores = {
     { provide: ALL_UPGRADES, inject: UPGRADES, useFactory: (...upgrades: Upgrade[]) => upgrades },
     { provide: PendingUpgrades, inject: [Sql], useFactory: (sql: Sql) => PendingUpgrades.load(sql) },
     BudgetItemUpgrader,
+    ClaimUpgrader,
     FileUpgrader,
     MessageUpgrader,
     UpgradeRunner,
