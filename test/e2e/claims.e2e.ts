@@ -1,5 +1,6 @@
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
+import { believeClock } from '../support/retention.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack();
@@ -144,6 +145,7 @@ test('activity pages across months, once for each event, and a month is dropped 
   const [expiring, coming] = [tableOf(200), tableOf(-275)];
   await service.stop();
   await stack.setClock(stack.now() + 260 * 86_400_000);
+  await believeClock(stack);
   await service.start();
   const tables = async () =>
     (await stack.dynamo.listTables({ ExclusiveStartTableName: stack.name('') })).TableNames;
