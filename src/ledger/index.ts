@@ -13,5 +13,6 @@ export { CLOSING_DELAY_MS, lastEndedDay } from './books/closing.js';
 export { isCredit } from './books/entries.js';
 export { EntryOutbox, type LedgerEntry } from './books/entry-outbox.js';
 export { LEDGER_CONSUMER, RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charges/charge.js';
+export { HASH_SQL } from './charges/charge-file.js';
 export { ChargeRecorder } from './charges/charge-recorder.js';
 export { LEDGER_STORES, LedgerModule } from './ledger.module.js';

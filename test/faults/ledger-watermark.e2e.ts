@@ -290,7 +290,7 @@ test('an event file that is truncated before the ledger has read it holds up onl
   expect(await reverse(main, 'damaged', 'r', ['a'])).toMatchObject({ amount: '5' });
 });
 
-test('with a file of the ledger damaged, days still close, and its repeats are credited once it is back', async () => {
+test('with a file of the ledger damaged, no day closes on a repeat that it hides', async () => {
   const day = await nextEvening();
   await main.campaign('searched');
   await charge(main, 'searched', 'twice', '2');
@@ -306,17 +306,52 @@ test('with a file of the ledger damaged, days still close, and its repeats are c
   await charge(main, 'searched', 'once', '1');
   await lookUp(main, 'searched', 'once');
   await later(16 * MINUTE_MS);
-  const closed = await finalStatementOf('searched', day);
-  expect(closed.net).toBe('5');
+  await runsOf('find-repeats', 4);
+  await runsOf('reconcile-budgets', 4);
+  expect(await statementOf('searched', day)).toMatchObject({ net: '5', final: false });
 
   putBack();
-  await whileTimePasses(
-    () => main.budget('searched'),
-    ({ spent }) => spent === '3',
+  const closed = await whileTimePasses(
+    () => statementOf('searched', day),
+    ({ final }) => final,
   );
+  expect(closed.net).toBe('3');
   await agreeOn(main, 'searched', '3');
-  expect(await statementOf('searched', day)).toEqual(closed);
 });
+
+test.each(['put back', 'given up'])(
+  'a late spend within the time of a damaged event file goes on by itself once that is %s',
+  async (remedy) => {
+    const [day, id] = [await nextEvening(), remedy.replace(' ', '-')];
+    await main.campaign(id);
+    const deliver = delayMessages(`late-${id}`);
+    const views = [-4, 4].map((minutes) => ({
+      id: `view${minutes}`,
+      type: 'view',
+      at: new Date(stack.now() + minutes * MINUTE_MS).toISOString(),
+    }));
+    await charge(main, id, `late-${id}`, '7');
+    await main.flush();
+    await main.send(views);
+    const [key] = await until(
+      () => stack.files(`events/day=${day}`),
+      (keys) => keys.length === 1,
+    );
+    await stack.drained('events');
+    const putBack = truncate(key);
+    await deliver();
+    await until(async () => (await main.read('/v1/events/dead-letters')).count === 1);
+
+    if (remedy === 'put back') putBack();
+    else await main.post('/v1/damaged-files/abandon', { keys: [key] }).expect(200, { abandoned: [key] });
+    await whileTimePasses(
+      () => main.get(`/v1/campaigns/${id}/spends/late-${id}`),
+      ({ ok }) => ok,
+    );
+    await agreeOn(main, id, '7');
+    expect((await reverse(main, id, 'r', ['never'])).results).toMatchObject([{ status: 'unknown' }]);
+  },
+);
 
 test('a reversal just after an upgrade or a restore waits for the messages that were in the queue', async () => {
   const api = await stack.serve({ role: 'api' });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { until } from '../support/eventually.ts';
 import { agreeOn, lookUp, reverse } from '../support/money.ts';
 import { times } from '../support/random.ts';
+import { believeClock } from '../support/retention.ts';
 import { useStack } from '../support/stack.ts';
 
 const DAY_MS = 86_400_000;
@@ -204,7 +205,9 @@ test('merged charges are still found, hold no user id, and outlast retention', a
   );
   for (const key of await stack.files('ledger/')) expect(await stack.readFile(key)).not.toMatch(/user/);
   const { lines } = await agreeOn(main, 'kept', '8');
+  await main.stop();
   await stack.setClock(stack.now() + 5 * DAY_MS);
+  await believeClock(stack);
   await main.restart('SIGTERM', { ENDCAP_RETENTION_DAYS: '1' });
   await until(
     () => main.panel('summary'),

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
-import { Catalogs, CommitConflictError } from '#catalog';
+import { Catalogs, CommitConflictError, DamagedFileError } from '#catalog';
 import type { Session } from '#duckdb';
 import type { TransactionHook } from '#jobs';
 import { type Lease, Leases, Metrics } from '#runtime';
@@ -132,7 +132,9 @@ export class BatchIngestor {
     );
     const needed = damaged.find((file) => mayHoldSpendsOf(spans, file));
     if (needed)
-      throw new InvalidBatchError(`Its spends cannot be checked against the damaged file ${needed.key}.`);
+      throw new InvalidBatchError(`Its spends cannot be checked against the damaged file ${needed.key}.`, {
+        cause: new DamagedFileError(needed),
+      });
     using pinned = this.catalogs.pin();
     return await checkAgainst(session, spans, await pinned.paths(intact));
   }

@@ -1,9 +1,10 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Not } from 'typeorm';
-import { Clock } from '#core';
-import { Metrics, TaskRunner } from '#runtime';
+import { Clock, HOUR_MS } from '#core';
+import { Log, Metrics, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { EventPublisher } from '../intake/event-publisher.js';
+import { believedTime, noteTime } from './believed-time.js';
 import { SenderRow } from './sender-rows.js';
 
 const READ_MS = 1000;
@@ -25,6 +26,7 @@ export class FleetClock implements OnApplicationBootstrap {
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
     private readonly clock: Clock,
+    private readonly log: Log,
     metrics: Metrics,
   ) {
     metrics.observedGauge(
@@ -36,6 +38,13 @@ export class FleetClock implements OnApplicationBootstrap {
 
   async onApplicationBootstrap(): Promise<void> {
     await this.tasks.every({ name: 'read-clocks', intervalMs: READ_MS }, () => this.read()).ended;
+    this.tasks.onOneWorker({ name: 'note-time', intervalMs: HOUR_MS }, async (lease) => {
+      if (!(await lease.commit((db) => noteTime(db, this.now()))))
+        this.log.warn(
+          {},
+          'the clocks have jumped ahead, or no worker ran for hours, so retention waits for a day',
+        );
+    });
   }
 
   now(): number {
@@ -43,10 +52,10 @@ export class FleetClock implements OnApplicationBootstrap {
     return Math.min(this.clock.now(), ...running.map(({ clockMs }) => clockMs ?? Infinity));
   }
 
-  /** For deleting what is old, which cannot be undone, and may be due before the first reading has come. */
+  /** For deleting what is old, which cannot be undone. It reads the clocks afresh, and does not follow a jump at once. */
   async readNow(): Promise<number> {
     await this.read();
-    return this.now();
+    return this.sql.run((db) => believedTime(db, this.now()));
   }
 
   private async read(): Promise<void> {

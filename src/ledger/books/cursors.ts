@@ -1,7 +1,7 @@
 import { Entity, type EntityManager, LessThan } from 'typeorm';
 import { IntegerColumn, TextColumn } from '#sql';
 
-export type CursorName = 'recent-repeats' | 'repeats' | 'repeats-in-all-files' | 'budgets' | 'analytics';
+export type CursorName = 'recent-repeats' | 'repeats' | 'budgets' | 'analytics';
 
 /** How far one reader has come through the ledger's batches or entries. */
 @Entity('ledger_cursors')
