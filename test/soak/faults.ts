@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { until } from '../support/eventually.ts';
@@ -42,6 +43,13 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
       signal === 'SIGTERM' ? 0 : signal,
       instance.child.output.slice(-2000),
     );
+    await instance.start();
+  };
+  const loseFolder = async () => {
+    const instance = random.pick(apis);
+    await instance.stop('SIGKILL');
+    rmSync(instance.options.env.ENDCAP_DATA_DIR, { recursive: true });
+    traffic.lostFolders++;
     await instance.start();
   };
   const freeze = async (some) => {
@@ -98,6 +106,7 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
     'event queue not read, across midnight': () =>
       Promise.all([during(sqs, notReadingEvents, 15_000), setTimeout(5000).then(skipDay)]),
     'API instance killed': () => restart(apis, 'SIGKILL'),
+    'API instance killed, and its data folder deleted': loseFolder,
     'worker frozen': () => freeze(workers),
     'clocks three days ahead, and back': runClocksAhead,
     'event file truncated, and put back': damageEventFile,
@@ -110,12 +119,19 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
     'DynamoDB away': () => away(dynamodb),
     'process stopped': () => restart(instances, 'SIGTERM'),
     'SQS away': () => away(sqs),
+    'SQS away, and a data folder deleted': () => Promise.all([away(sqs), setTimeout(3000).then(loseFolder)]),
     'S3 away': () => away(s3),
     'DynamoDB and SQS losing calls, and a kill': () =>
       Promise.all([
         during(dynamodb, losingCalls, 8000),
         during(sqs, losingCalls, 8000),
         setTimeout(3000).then(() => restart(instances, 'SIGKILL')),
+      ]),
+    'DynamoDB and SQS losing calls, and a data folder deleted': () =>
+      Promise.all([
+        during(dynamodb, losingCalls, 8000),
+        during(sqs, losingCalls, 8000),
+        setTimeout(3000).then(loseFolder),
       ]),
   };
 }

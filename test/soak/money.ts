@@ -6,10 +6,12 @@ import { times } from '../support/random.ts';
 import { MAX_WAIT_MS } from './waiting.ts';
 
 /** Spends with early and late repeats, reversals, and a cap that keeps being lowered. Every amount is 1. */
-export function moneyFlows(traffic) {
+export function moneyFlows(traffic, stack) {
   const { apis, random } = traffic;
   const accepted = { capped: new Set(), uncapped: new Set(), lowered: new Set() };
   const reversed = new Set();
+  /** Spends that were refused after an attempt without an answer. A data folder that is gone may have charged them. */
+  const doubted = [];
   const batches = [];
   let [sent, repeats, reversals, lowerings] = [0, 0, 0, 0];
 
@@ -17,11 +19,16 @@ export function moneyFlows(traffic) {
     times(count, () => ({ id: `s${sent++}`, campaignId: random.pick(campaigns), amount: '1' }));
   // It stays with one instance, as a client must to learn a spend's fate from the answer alone.
   const send = async (items) => {
-    const { results } = await traffic.ask((api) => api.post('/v1/spend/batch', { items }), random.pick(apis));
+    let attempts = 0;
+    const { results } = await traffic.ask((api) => {
+      attempts++;
+      return api.post('/v1/spend/batch', { items });
+    }, random.pick(apis));
     for (const [index, { status }] of results.entries()) {
       const { campaignId, id } = items[index];
       if (status === 'accepted' && accepted[campaignId].has(id)) repeats++;
       if (status !== 'refused') accepted[campaignId].add(id);
+      else if (attempts > 1) doubted.push({ campaignId, id });
     }
   };
 
@@ -66,6 +73,16 @@ export function moneyFlows(traffic) {
   };
 
   const check = async (api) => {
+    // Only the folders of the running instances are left once the others have been settled.
+    await until(
+      () => stack.sql('SELECT writer FROM journals'),
+      ({ length }) => length === apis.length,
+      MAX_WAIT_MS,
+    );
+    const sums = await stack.sql('SELECT DISTINCT writer FROM ledger_writers');
+    assert.ok(sums.length <= apis.length, 'the ledger keeps sums of lost folders');
+    for (const { campaignId, id } of doubted)
+      if ((await api.get(`/v1/campaigns/${campaignId}/spends/${id}`)).ok) accepted[campaignId].add(id);
     assert.ok(accepted.capped.size <= traffic.cap, 'the cap was exceeded');
     for (const [id, { size }] of Object.entries(accepted)) {
       const given = id === 'uncapped' ? reversed.size : 0;
@@ -79,7 +96,7 @@ export function moneyFlows(traffic) {
         );
       }, MAX_WAIT_MS);
     }
-    return `${accepted.capped.size} spends against a cap of ${traffic.cap}, and ${accepted.uncapped.size} without one; ${repeats} repeats credited: budgets, statement and analytics agree`;
+    return `${accepted.capped.size} spends against a cap of ${traffic.cap}, and ${accepted.uncapped.size} without one; ${repeats} repeats credited, ${traffic.lostFolders} lost folders settled: budgets, statement and analytics agree`;
   };
 
   return [

@@ -30,6 +30,7 @@ export class Traffic {
   /** Answers that no fault excuses. */
   surprises = [];
   answers = 0;
+  lostFolders = 0;
   /** By how much the service's clocks are ahead of the true time. */
   clockErrorMs = 0;
 
@@ -54,7 +55,7 @@ export class Traffic {
         (ids) => ids.length === 3,
       );
     return [
-      ...moneyFlows(this),
+      ...moneyFlows(this, stack),
       await pricedEvents(this),
       this.events(),
       this.claims(),
