@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Clock, HOUR_MS, calendarDay } from '#core';
 import { PRECONDITION_FAILED } from '#http';
-import { type Lease, Settings, TaskRunner } from '#runtime';
+import { type Lease, Settings, TaskRunner, forEachDespiteFailures } from '#runtime';
 import { Sql } from '#sql';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
 import { FleetClock } from '../events/index.js';
@@ -65,11 +65,7 @@ export class Reconciler implements OnApplicationBootstrap {
     this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000, hasWork }, async (lease) => {
       const due = await this.ledger.takeDue(lease, CAMPAIGNS_PER_RUN, this.fleetClock.now());
       // A campaign that fails must not end the lease under which the others close.
-      const failures: unknown[] = [];
-      await pLimit(AT_ONCE).map(due, (taken) =>
-        this.reconcile(lease, taken).catch((error: unknown) => failures.push(error)),
-      );
-      if (failures.length > 0) throw failures[0];
+      await forEachDespiteFailures(due, (taken) => this.reconcile(lease, taken), AT_ONCE);
     });
   }
 

@@ -22,7 +22,9 @@ export class SqlJournalRegistry extends JournalRegistry {
     next: Renewal,
   ): Promise<boolean> {
     const where = { ...expected, writer, isLost: false };
-    return (await this.sql.run((db) => db.update(JournalRow, where, next))).affected === 1;
+    // A change of owner must last. A renewal that a power loss undoes only leaves the record behind its journal.
+    const options = { synced: expected.owner !== next.owner };
+    return (await this.sql.run((db) => db.update(JournalRow, where, next), options)).affected === 1;
   }
 
   declareLost(writer: string, generation: number): Promise<boolean> {

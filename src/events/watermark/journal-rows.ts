@@ -1,7 +1,6 @@
-import { Entity, type EntityManager, IsNull, MoreThan } from 'typeorm';
-import { FlagColumn, IntegerColumn, TextColumn, findAllIn, insertIfAbsent } from '#sql';
+import { Entity, type EntityManager, IsNull } from 'typeorm';
+import { FlagColumn, IntegerColumn, TextColumn, findAllIn, upsertAll } from '#sql';
 import { lockCatalog } from '../files/catalog.js';
-import { EventFileRow } from '../files/file-rows.js';
 import { SenderRow } from './sender-rows.js';
 import { standInFor } from './sender.js';
 
@@ -30,8 +29,9 @@ export async function declareJournalLost(
   generation: number,
 ): Promise<boolean> {
   const { affected } = await db.update(JournalRow, { writer, generation, isLost: false }, { isLost: true });
-  if (affected === 1) await expectMessagesOf(db, writer);
-  return affected === 1;
+  if (affected !== 1) return false;
+  await upsertAll(db, SenderRow, [{ ...standInFor(writer), journal: null, clockMs: null, revision: 0 }]);
+  return true;
 }
 
 /**
@@ -39,11 +39,6 @@ export async function declareJournalLost(
  * then wait for none of its senders any more. Call it in a transaction. It answers whether it did.
  */
 export async function fenceJournal(db: EntityManager, writer: string): Promise<boolean> {
-  // A spend that cannot be checked against a damaged file waits in the queue, where steady traffic would hide it.
-  if (await db.existsBy(EventFileRow, { retiredAt: IsNull(), damagedAt: MoreThan(0) })) {
-    await expectMessagesOf(db, writer);
-    return false;
-  }
   if (await db.existsBy(SenderRow, [{ id: writer }, { journal: writer }])) return false;
   const fencedIn = await lockCatalog(db);
   return (await db.update(JournalRow, { writer, fencedIn: IsNull() }, { fencedIn })).affected === 1;
@@ -53,10 +48,4 @@ export async function fenceJournal(db: EntityManager, writer: string): Promise<b
 export async function unfencedJournals(db: EntityManager, writers: readonly string[]): Promise<Set<string>> {
   const rows = await findAllIn(db, JournalRow, 'writer', writers, { fencedIn: IsNull() });
   return new Set(rows.map(({ writer }) => writer));
-}
-
-/** Starts the wait for a journal's untracked messages, or starts it again. */
-async function expectMessagesOf(db: EntityManager, writer: string): Promise<void> {
-  await insertIfAbsent(db, SenderRow, [{ ...standInFor(writer), journal: null, clockMs: null, revision: 0 }]);
-  await db.increment(SenderRow, { id: writer }, 'heartbeats', 1);
 }

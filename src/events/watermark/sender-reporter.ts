@@ -96,7 +96,7 @@ export class SenderReporter implements OnApplicationBootstrap, OnApplicationShut
         heartbeats: sender.heartbeats + 1,
         clockMs: latest.mark === EVERY_MARK ? null : this.clock.now(),
       }));
-    if (!(await this.sql.run(heartbeat)))
+    if (!(await this.sql.run(heartbeat, { synced: false })))
       await this.sql.transaction((db) => this.join(db).then(() => heartbeat(db)));
     numbers.forgetFailed(failed);
     this.reportedAt = this.clock.monotonic();
