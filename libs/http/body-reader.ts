@@ -54,8 +54,8 @@ export class BodyReader {
       }
       done(null, body);
     };
-    // Nearly every small body comes in the same packet as its headers, and is there by the next tick. It then needs no
-    // listeners, and no place in the limits' maps, whose discarded tables would keep every request from being collected.
+    // Nearly every small body comes in the same packet as its headers, and is there by the next tick. Reading it at once
+    // spares it the listeners and the limits that a body on its way needs.
     process.nextTick(() => {
       if (payload.destroyed) done(cutShort());
       else if (length > 0 && length <= BODY_BYTES.ordinary && payload.readableLength === length)

@@ -10,7 +10,7 @@ import { ProblemFilter, sendProblem } from './problems.js';
 import { RequestTracker } from './request-tracker.js';
 import { checkQuery, validateArguments } from './route-arguments.js';
 
-/** Nest gives every request an `onResponse` hook for the sake of a feature that Endcap does not use. */
+/** Leaves out the hook behind Nest's `setOnResponseHook`, which Endcap never calls, and which costs each request two listeners. */
 class LeanAdapter extends FastifyAdapter {
   override setInstance<Instance>(instance: Instance): void {
     const server = instance as { addHook(name: string, hook: unknown): unknown };

@@ -4,7 +4,7 @@ import type { Counter } from 'prom-client';
 import { Clock } from '#core';
 import { Metrics, coalesce, pause } from '#runtime';
 import { EventPublisher, MAX_LIST_BYTES } from '../../events/index.js';
-import { isIntact } from './journal-format.js';
+import { type ListRow, isIntact } from './journal-format.js';
 import { SqliteJournal } from './sqlite-journal.js';
 
 /** A message that is not full is followed by this pause, since SQS bills by the send. */
@@ -38,6 +38,8 @@ export class SpendOutbox {
   isFailing = false;
   private attempt: Attempt;
   private gap: Promise<unknown> = Promise.resolve();
+  /** The rows that were left out of their sends. */
+  private readonly damagedRows = new Map<number, ListRow>();
   private readonly damaged: Counter;
 
   constructor(
@@ -59,18 +61,24 @@ export class SpendOutbox {
   }
 
   /** Sends what had been accepted when it started. */
-  readonly drain = coalesce(() => this.confirm(1, this.journal.lastSequence));
+  readonly drain = coalesce(() => this.send(1, this.journal.lastSequence));
 
   /** Resolves once the queue has confirmed the spends with these sequences. After a rejection they stay to be sent. */
   async confirm(first: number, last: number): Promise<void> {
-    const { attempt } = this;
-    while (attempt.through < last) await (attempt.nextSend ??= this.sendNext(attempt));
-    const sends = attempt.sends.filter(({ after, through }) => through >= first && after < last);
-    await Promise.all(sends.map(({ confirmed }) => confirmed));
+    await this.send(first, last);
+    for (const { lastSequence, count } of this.damagedRows.values())
+      if (lastSequence >= first && lastSequence - count < last) throw new Error('The journal is damaged.');
   }
 
   async prune(signal: AbortSignal): Promise<void> {
     while (await this.journal.prune(this.clock.now(), PRUNED_AT_ONCE)) signal.throwIfAborted();
+  }
+
+  private async send(first: number, last: number): Promise<void> {
+    const { attempt } = this;
+    while (attempt.through < last) await (attempt.nextSend ??= this.sendNext(attempt));
+    const sends = attempt.sends.filter(({ after, through }) => through >= first && after < last);
+    await Promise.all(sends.map(({ confirmed }) => confirmed));
   }
 
   /** Resolves once the next message is on its way. */
@@ -85,7 +93,10 @@ export class SpendOutbox {
       // The budget has counted a damaged row's spends, so the ledger will book them as a settlement.
       for (const row of rows) {
         if (isIntact(row)) lists.push(row.json);
-        else this.damaged.inc(row.count);
+        else if (!this.damagedRows.has(row.lastSequence)) {
+          this.damagedRows.set(row.lastSequence, row);
+          this.damaged.inc(row.count);
+        }
       }
       const confirmed = this.publisher.publishCharges(lists);
       const send: Send = { after: attempt.through, through, confirmed, isConfirmed: false };

@@ -86,7 +86,8 @@ export class SpendProcessor {
   readonly outcomes: Partial<Record<Outcome, number>> = {};
   private arrived: PendingSpend[] = [];
   private isScheduled = false;
-  private isCommitting = false;
+  /** When the group that is on its way to the disk was decided, by the monotonic clock. */
+  private committingSince: number | undefined;
 
   constructor(private readonly context: SpendContext) {}
 
@@ -94,11 +95,13 @@ export class SpendProcessor {
     if (spends.length === 0) return Promise.resolve([]);
     // Each charge made now would be billed, although its caller hears 503.
     if (this.context.queue?.isFailing) return Promise.reject(queueProblem());
+    const monotonicMs = this.context.clock.monotonic();
+    if (monotonicMs - (this.committingSince ?? Infinity) > MAX_WAIT_MS)
+      return Promise.reject(this.failForDisk(this.arrived.splice(0), new Error('A commit is not ending.')));
     return new Promise((resolve, reject) => {
-      const deadline = this.context.clock.monotonic() + MAX_WAIT_MS;
       const request: SpendRequest = {
         outcomes: [],
-        deadline,
+        deadline: monotonicMs + MAX_WAIT_MS,
         resolve,
         reject,
         unanswered: spends.length,
@@ -133,8 +136,7 @@ export class SpendProcessor {
   }
 
   private async processGroup(): Promise<void> {
-    if (this.isCommitting || this.arrived.length === 0) return;
-    this.isCommitting = true;
+    if (this.committingSince !== undefined || this.arrived.length === 0) return;
     const { clock, journal, queue } = this.context;
     const group: CommitGroup = {
       nowMs: clock.now(),
@@ -146,6 +148,7 @@ export class SpendProcessor {
       testsDisk: false,
     };
     this.arrived = [];
+    this.committingSince = group.monotonicMs;
     try {
       for (const pending of group.spends) pending.outcome = this.decide(pending, group);
       if (group.touched.size > 0 || group.testsDisk)
@@ -153,7 +156,7 @@ export class SpendProcessor {
     } catch (error) {
       return this.abandon(group, error);
     } finally {
-      this.isCommitting = false;
+      this.committingSince = undefined;
     }
     for (const holder of group.touched.keys()) holder.registered = true;
     const unconfirmed: PendingSpend[] = [];
@@ -251,12 +254,17 @@ export class SpendProcessor {
 
   private abandon(group: CommitGroup, error: unknown): void {
     for (const { holder, spend } of group.accepted) holder.refund(spend.amount);
-    this.context.onJournalFailure(error);
-    fail(
-      group.spends,
-      UNAVAILABLE.because("This instance's disk is full or failing. Repeat the request with the same ids."),
-    );
+    this.failForDisk(group.spends, error);
     this.scheduleGroup();
+  }
+
+  private failForDisk(spends: readonly PendingSpend[], error: unknown): Error {
+    this.context.onJournalFailure(error);
+    const problem = UNAVAILABLE.because(
+      "This instance's disk is full or failing. Repeat the request with the same ids.",
+    );
+    fail(spends, problem);
+    return problem;
   }
 }
 
