@@ -18,6 +18,8 @@ import type { MessageHeader } from './message-check.js';
 import { MessageChecker } from './message-checker.js';
 
 const MAX_LINGER_MS = 3000;
+/** About 3,000 spends a second. A quicker stream of them lengthens each wait, until it is the longest. */
+const CHARGE_CHARACTERS_PER_MS = 200;
 /** Encoding this much holds the event loop for under a millisecond. */
 const WRITTEN_AT_ONCE = { maxWeight: 250_000 };
 
@@ -33,7 +35,7 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
   readonly batchCharacters = 25_000_000;
   /** Set by the upgrades. It brings a batch that has messages of an earlier format to the current one. */
   upgradeBatch: ((session: Session, oldestVersion: number) => Promise<unknown>) | undefined;
-  private lastBatchMs = 0;
+  private nextLingerMs = 0;
   private readonly added: Counter;
   private readonly fenced: Counter;
 
@@ -59,9 +61,8 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
     this.consumers.start(this);
   }
 
-  /** A batch's cost is mostly the check against its day. The more that costs, the longer it pays to gather. */
   lingerMs(): number {
-    return Math.min(MAX_LINGER_MS, 4 * this.lastBatchMs);
+    return this.nextLingerMs;
   }
 
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {
@@ -82,7 +83,9 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
         return this.deadLetters.sendToDeadLetterQueue(message, error);
       },
     });
-    this.lastBatchMs = isFullBatch(this, messages) ? 0 : this.clock.monotonic() - startedAt;
+    this.nextLingerMs = isFullBatch(this, messages)
+      ? 0
+      : lingerAfter(readable, this.clock.monotonic() - startedAt);
   }
 
   private async ingest(messages: readonly EventMessage[], signal: AbortSignal): Promise<void> {
@@ -115,6 +118,16 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
       });
     });
   }
+}
+
+/**
+ * Much of a batch's cost does not depend on its size, so the more it cost, the longer it pays to gather. Under heavy
+ * spend each batch also costs a pass of the ledger and more merging, while requests need the processor.
+ */
+function lingerAfter(messages: readonly EventMessage[], batchMs: number): number {
+  const charges = messages.filter(({ holds }) => holds === 'charges');
+  const characters = charges.reduce((sum, { body }) => sum + body.length, 0);
+  return Math.min(MAX_LINGER_MS, Math.max(4 * batchMs, characters / CHARGE_CHARACTERS_PER_MS));
 }
 
 /** The file of one kind of message, in pieces that are made only as they are written. */
