@@ -32,6 +32,13 @@ async function storedList(id, userIds) {
   return { key, whole: await stack.readBytes(key) };
 }
 
+/** Eight versions are merged into one file, so that only the list's past needs the first file, which it answers. */
+async function mergedList(id, firstUserId) {
+  const first = await storedList(id, [firstUserId]);
+  for (const number of times(7, Number)) await api.importList(id, [`${id}-${number}`]);
+  return first;
+}
+
 test('a list whose file is changed or cut fails clearly and raises the alert, until the file is put back', async () => {
   const { key, whole } = await storedList('damaged', USERS);
   const digit = whole.indexOf('member-250') + 9;
@@ -101,9 +108,7 @@ test('a lost file holds up no later erasure, and giving it up keeps the list wit
 });
 
 test('an erasure ends beside a damaged file that cannot hold its user, while another waits for it', async () => {
-  // Eight versions are merged into one file, so that only the list's past needs the first.
-  const { key, whole } = await storedList('past', ['gone-5']);
-  for (const number of times(7, Number)) await api.importList('past', [`past-${number}`]);
+  const { key, whole } = await mergedList('past', 'gone-5');
   await remove(key);
   const held = await erase('gone-5');
   await until(listed, (files) => files.length === 1);
@@ -142,10 +147,25 @@ test('an import whose file is lost half way fails once that is given up, and non
   expect([await isInTable('half-way-through'), await api.feed('before')]).toEqual([false, ['half']]);
 });
 
-test('the list of an ended campaign, whose rows are cleared, is empty once its file is given up', async () => {
+test('a segment whose file is given up keeps its users, and takes changes again', async () => {
+  const { id } = await api.segment('opted-out', ['out-1', 'out-2']);
+  const [key] = await stack.files(`audiences/${id}/`);
+  await remove(key);
+  await api.get('/v1/segments/opted-out/members').expect(500);
+  expect(await listed()).toMatchObject([{ key, campaignId: null, segmentId: 'opted-out' }]);
+  await abandon(key);
+  const removal = await api.importList('@opted-out', ['out-1'], 'mode=remove');
+  expect([removal.removed, await api.members('@opted-out')]).toEqual([1, ['out-2']]);
+  await api.post(`/v1/imports/${id}/revert`).expect(409, /given up/);
+  await api.revert(removal);
+  expect(await api.members('@opted-out')).toEqual(['out-1', 'out-2']);
+});
+
+test('the list of an ended campaign, whose rows are cleared, is empty if its newest version needed the file', async () => {
   const { key } = await storedList('ended', ['cleared-1', 'cleared-2']);
+  const unneeded = await mergedList('revived', 'cleared-3');
   const endAt = new Date(stack.now() + 1000).toISOString();
-  await api.patch('/v1/campaigns/ended', { endAt }).expect(200);
+  for (const id of ['ended', 'revived']) await api.patch(`/v1/campaigns/${id}`, { endAt }).expect(200);
   const kept = await storedList('archived', ['swept-1']);
   await remove(kept.key);
   await download('archived').expect(500);
@@ -154,7 +174,7 @@ test('the list of an ended campaign, whose rows are cleared, is empty once its f
   expect(await isInTable('swept-1')).toBe(true);
   await api.delete('/v1/campaigns/archived').expect(204);
   await stack.setClock(stack.now() + 2 * 86_400_000);
-  await until(async () => !(await isInTable('cleared-2')));
+  for (const userId of ['cleared-2', 'revived-6']) await until(async () => !(await isInTable(userId)));
   // The rows of a list that was rebuilt are swept like any others.
   await until(async () => !(await isInTable('swept-1')));
 
@@ -164,6 +184,13 @@ test('the list of an ended campaign, whose rows are cleared, is empty once its f
   await rebuilt();
   expect(await api.members('ended')).toEqual([]);
   expect(await api.importList('ended', ['cleared-1'])).toMatchObject({ added: 1, removed: 0, users: 1 });
+
+  await remove(unneeded.key);
+  await download('revived', '?version=1').expect(500);
+  await abandon(unneeded.key);
+  await rebuilt();
+  await api.patch('/v1/campaigns/revived', { endAt: null }).expect(200);
+  await until(async () => (await api.feed('revived-6')).includes('revived'));
 });
 
 test('the upload of a worker that stalled lands after an erasure, and brings nobody back', async () => {

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
+import { StringDecoder } from 'node:string_decoder';
 import type { ListFile, ListFiles } from './list-files.js';
 
 // The content of a version's files is lines of `member<TAB>version<TAB>id`, sorted by id. Only an erasure changes it:
@@ -72,6 +73,17 @@ export async function readChunk(
   const lastBreak = bytes.indexOf('\n', chunkStart + chunkBytes - 1 - start);
   const lines = bytes.toString('utf8', firstLine, lastBreak < 0 ? bytes.length : lastBreak).split('\n');
   return lines.filter((line) => line !== '').map(parseLine);
+}
+
+/** A whole file's lines, in batches. */
+export async function* splitLines(content: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
+  const decoder = new StringDecoder();
+  let unfinishedLine = '';
+  for await (const bytes of content) {
+    const lines = (unfinishedLine + decoder.write(bytes)).split('\n');
+    unfinishedLine = lines.pop() ?? '';
+    yield lines;
+  }
 }
 
 export function parseLine(line: string): AudienceLine {

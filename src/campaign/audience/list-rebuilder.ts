@@ -10,7 +10,7 @@ import { Sql } from '#sql';
 import { type ScratchFolder, ScratchSpace } from '#storage';
 import { findCampaign } from '../campaigns/campaign-queries.js';
 import { splitRows } from './audience-diff.js';
-import { type AudienceLine, formatLines, mergedKey, newFilePrefix, parseLine } from './audience-files.js';
+import { formatLines, mergedKey, newFilePrefix, parseLine, splitLines } from './audience-files.js';
 import { AudienceVersionRow } from './audience-rows.js';
 import { mergeLayers } from './layer-reader.js';
 import { ListFiles } from './list-files.js';
@@ -48,11 +48,11 @@ export class ListRebuilder {
     const usersInTable = await this.duckDb.run('import', signal, (session) =>
       splitRows(session, paths, isCleared ? 0 : version),
     );
-    for await (const lines of readBatches(paths.obsolete))
+    for await (const lines of splitLines(createReadStream(paths.obsolete)))
       for (const isMember of [true, false])
         await this.writer.delete(
           listKey,
-          lines.filter(({ member }) => member === isMember),
+          lines.map(parseLine).filter(({ member }) => member === isMember),
           signal,
         );
     if (version === 0) return job.finish(job.state);
@@ -119,15 +119,5 @@ export class ListRebuilder {
       if (error instanceof DamagedFileError) return undefined;
       throw error;
     }
-  }
-}
-
-/** The lines of a file on this disk. */
-async function* readBatches(path: string): AsyncGenerator<AudienceLine[]> {
-  let unfinishedLine = '';
-  for await (const text of createReadStream(path, 'utf8')) {
-    const lines = (unfinishedLine + (text as string)).split('\n');
-    unfinishedLine = lines.pop() ?? '';
-    yield lines.map(parseLine);
   }
 }
