@@ -92,6 +92,7 @@ tests:
       - *worker
       - { series: 'endcap_unconfirmed_money{instance="a"}', values: 0.5x90 }
       - { series: 'endcap_self_settling_money{instance="a"}', values: 0.25x90 }
+      - { series: 'endcap_charges_fenced_total{instance="w"}', values: 0x65 1x20 }
       - { series: 'endcap_journal_failures_total{instance="a"}', values: 0x69 1 }
       - { series: 'endcap_disk_free_bytes{instance="a"}', values: 900x60 90x30 }
       - { series: 'endcap_disk_reserve_bytes{instance="a"}', values: 100x90 }
@@ -106,6 +107,7 @@ tests:
         eval_time: 70m
         exp_samples:
           - { labels: '{alertname="EndcapUnconfirmedMoney"}', value: 1 }
+          - { labels: '{alertname="EndcapChargesFenced"}', value: 1 }
           - { labels: '{alertname="EndcapDiskFull"}', value: 1 }
           - { labels: '{alertname="EndcapJournalFailing"}', value: 1 }
           - { labels: '{alertname="EndcapJournalDamaged"}', value: 1 }

@@ -18,6 +18,7 @@ import { BUDGET_TABLE, DynamoBudgetStore } from './lease/dynamo-budget-store.js'
 export interface JournalSummary {
   readonly writer: string;
   readonly generation: number;
+  readonly mayBeWrittenOff: boolean;
   readonly unsentSpends: number;
   /** The running total of each campaign in whose budget it may have a holding. */
   readonly totals: ReadonlyMap<string, Micros>;
@@ -38,6 +39,7 @@ export async function summarizeJournal(path: string, nowMs: number): Promise<Jou
     return {
       writer: journal.writer,
       generation: journal.generation,
+      mayBeWrittenOff: journal.mayBeWrittenOff,
       unsentSpends: journal.unsentCount,
       totals,
     };
@@ -66,7 +68,7 @@ export function budgetHoldingsIn(table: string, item: Item, upgrade: ItemUpgrade
  */
 export async function judgeJournal(
   sql: Sql,
-  { writer, generation, totals }: JournalSummary,
+  { writer, generation, mayBeWrittenOff, totals }: JournalSummary,
   holdings: readonly BudgetHolding[],
 ): Promise<'current' | 'lost' | 'outdated'> {
   // An export reads the database without migrating it, so the table or some of its columns may not be there.
@@ -78,7 +80,7 @@ export async function judgeJournal(
         )
       : [],
   );
-  if (isJournalLost(generation, record && { isLost: Boolean(record.isLost) })) return 'lost';
+  if (isJournalLost({ mayBeWrittenOff }, record && { isLost: Boolean(record.isLost) })) return 'lost';
   const isBehind =
     Number(record?.generation ?? 0) > generation ||
     holdings.some(

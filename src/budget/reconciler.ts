@@ -152,6 +152,6 @@ export class Reconciler implements OnApplicationBootstrap {
         );
       if (closing.outcome !== 'close' && closing.outcome !== 'leased') dueAts.push(now + RETRY_MS);
     }
-    await this.ledger.release(lease, taken, figures, Math.min(...dueAts));
+    await this.ledger.release(lease, taken, figures, { dueAt: Math.min(...dueAts), mayIdle: !isWaiting });
   }
 }

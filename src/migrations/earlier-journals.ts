@@ -20,7 +20,8 @@ const UPGRADES: Readonly<Record<number, string>> = {
            charge_list(writer, sequence, at, delayMs, day, id, campaignId, CAST(micros AS TEXT), userId, dimensions)
     FROM spends, journal;
     UPDATE lists SET checksum = crc32(json);
-    DROP TABLE spends;`,
+    DROP TABLE spends;
+    ALTER TABLE journal ADD COLUMN disposable INTEGER NOT NULL DEFAULT 0;`,
 };
 
 type SpendRow = [

@@ -98,7 +98,8 @@ export class Disk {
     return Object.assign(new Disk(), structuredClone(this), { failing: false });
   }
 
-  nextGeneration() {
+  nextGeneration(mayBeWrittenOff) {
+    this.mayBeWrittenOff = mayBeWrittenOff;
     return ++this.generation;
   }
 

@@ -300,6 +300,18 @@ test('a request for a lease that lands after its instance has stopped takes no m
   expect(table.item.holdings).toEqual({});
 });
 
+test('a holder is not forgotten while its first spend waits for the disk', async () => {
+  const simulation = new Simulation(1, { startMs: TOKYO_MIDNIGHT });
+  const { world } = simulation;
+  simulation.commitMs = () => 30;
+  await simulation.start({ total: BigInt(CAP) }, 1, 0);
+  const [process] = simulation.processes;
+  world.after(10, () => process.holders.keepOnly(() => false));
+  const spend = { id: 's1', campaignId: CAMPAIGN_ID, amount: 5n };
+  expect(await world.finish(process.processor.spend([spend]))).toEqual(['accepted']);
+  expect(process.isReplaced).toBe(false);
+});
+
 test.each([
   ['the total over the campaign’s life', { total: BigInt(CAP) }, TOKYO_MIDNIGHT + 60_000],
   [

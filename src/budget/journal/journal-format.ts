@@ -8,13 +8,15 @@ export const JOURNAL_FORMAT = 3;
 
 /** Makes an empty journal. `accounts` has each campaign's running total. */
 export const JOURNAL_SCHEMA = `
-  CREATE TABLE journal (writer TEXT NOT NULL, sentThrough INTEGER NOT NULL, generation INTEGER NOT NULL) STRICT;
+  CREATE TABLE journal (
+    writer TEXT NOT NULL, sentThrough INTEGER NOT NULL, generation INTEGER NOT NULL, disposable INTEGER NOT NULL
+  ) STRICT;
   CREATE TABLE accounts (campaignId TEXT PRIMARY KEY, total TEXT NOT NULL, registered INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE lists (
     lastSequence INTEGER PRIMARY KEY, count INTEGER NOT NULL, acceptedAt INTEGER NOT NULL,
     checksum INTEGER NOT NULL, json TEXT NOT NULL
   ) STRICT;
-  INSERT INTO journal VALUES (lower(hex(randomblob(9))), 0, 0);
+  INSERT INTO journal VALUES (lower(hex(randomblob(9))), 0, 0, 0);
   PRAGMA user_version = ${JOURNAL_FORMAT};`;
 
 /** A `ChargeList`, as the JSON that the event queue will carry. */

@@ -9,7 +9,8 @@ interface VersionedJournal {
   readonly generation: number;
   readonly lastSequence: number;
   readonly sentThrough: number;
-  nextGeneration(): Promise<number>;
+  readonly mayBeWrittenOff: boolean;
+  nextGeneration(mayBeWrittenOff: boolean): Promise<number>;
 }
 
 export interface LockContext {
@@ -22,12 +23,15 @@ export interface LockContext {
   readonly lockMs: number | null;
 }
 
-/** Whether workers have written a journal off. One that has ever been renewed had a record, which only they delete. */
+/**
+ * Whether workers have written a journal off. In the end they delete its record. A record is also missing if SQL has been
+ * restored from before the journal's first start, so that counts only for a journal whose accepted spend is all in the queue.
+ */
 export function isJournalLost(
-  generation: number,
+  { mayBeWrittenOff }: Pick<VersionedJournal, 'mayBeWrittenOff'>,
   record: Pick<JournalRecord, 'isLost'> | undefined,
 ): boolean {
-  return record?.isLost ?? generation > 0;
+  return record?.isLost ?? mayBeWrittenOff;
 }
 
 /**
@@ -63,26 +67,29 @@ export class JournalLock {
   async acquire(): Promise<'acquired' | 'copy' | 'lost'> {
     const { journal } = this;
     const { registry, owner } = this.context;
-    if (journal.generation === 0) await registry.add(journal.writer, this.lockMsToRecord());
+    if (!journal.mayBeWrittenOff) await registry.add(journal.writer, this.lockMsToRecord());
     const record = await registry.read(journal.writer);
     if (record === undefined || record.isLost) return 'lost';
     if (record.generation > journal.generation) return 'copy';
     if (record.lockMs !== null) this.acceptedOnDiskThrough = 0;
     const expected = { generation: record.generation, owner: record.owner };
-    const next = { generation: await journal.nextGeneration(), owner, lockMs: this.lockMsToRecord() };
+    const lockMs = this.lockMsToRecord();
+    // A change to `disk` is noted by the renewal below, once the registry has it.
+    const generation = await journal.nextGeneration(lockMs !== null || record.lockMs !== null);
+    const next = { generation, owner, lockMs };
     if ((await registry.replace(journal.writer, expected, next)) && (await this.renew())) return 'acquired';
     return (await this.isLost()) ? 'lost' : 'copy';
   }
 
   async isLost(): Promise<boolean> {
-    return isJournalLost(this.journal.generation, await this.context.registry.read(this.journal.writer));
+    return isJournalLost(this.journal, await this.context.registry.read(this.journal.writer));
   }
 
   /** False if a copy has taken over or the folder has been written off, as can happen to a paused or cut-off process. */
   async renew(): Promise<boolean> {
     const { registry, clock, owner } = this.context;
     const [sentAt, lockMs] = [clock.monotonic(), this.lockMsToRecord()];
-    const next = { generation: await this.journal.nextGeneration(), owner, lockMs };
+    const next = { generation: await this.journal.nextGeneration(lockMs !== null), owner, lockMs };
     if (!(await registry.replace(this.journal.writer, { owner }, next))) return false;
     // A worker may have revoked the heartbeat while the lock had lapsed.
     if (!this.isHeld) this.heartbeat = undefined;

@@ -23,6 +23,8 @@ export class SqliteJournal implements SpendJournal {
   readonly writer: string;
   /** Raised every second while the folder is in use, so that a copy of it falls behind. */
   generation: number;
+  /** Whether workers may have been told that they can write it off. */
+  mayBeWrittenOff: boolean;
   /** The queue has confirmed every spend up to this sequence. It is stored with the next write: sending twice is harmless. */
   sentThrough: number;
   lastSequence: number;
@@ -51,8 +53,12 @@ export class SqliteJournal implements SpendJournal {
     if (format === 0) this.db.transaction(() => this.db.exec(JOURNAL_SCHEMA))();
     const head = this.statement(
       'SELECT *, (SELECT max(lastSequence) FROM lists) AS last FROM journal',
-    ).get() as Pick<this, 'writer' | 'generation' | 'sentThrough'> & { last: number | null };
+    ).get() as Pick<this, 'writer' | 'generation' | 'sentThrough'> & {
+      disposable: number;
+      last: number | null;
+    };
     ({ writer: this.writer, generation: this.generation } = head);
+    this.mayBeWrittenOff = head.disposable === 1;
     this.storedSentThrough = this.sentThrough = head.sentThrough;
     this.sequenceAtStart = this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
     const recent = this.statement('SELECT * FROM lists WHERE acceptedAt >= ?');
@@ -72,9 +78,10 @@ export class SqliteJournal implements SpendJournal {
     return this.thread.isFailing;
   }
 
-  async nextGeneration(): Promise<number> {
+  async nextGeneration(mayBeWrittenOff: boolean): Promise<number> {
     const next = this.generation + 1;
-    await this.write([['UPDATE journal SET generation = ?', next]]);
+    await this.write([['UPDATE journal SET generation = ?, disposable = ?', next, Number(mayBeWrittenOff)]]);
+    this.mayBeWrittenOff = mayBeWrittenOff;
     return (this.generation = next);
   }
 

@@ -46,6 +46,8 @@ const NO_LEASE = { lease: 0n, day: '', short: false };
 export class LeaseHolder {
   /** Whether the journal lists the campaign, so that a restart returns its lease. No lease is asked for until it does. */
   registered: boolean;
+  /** Set from telling a request to wait until the next sync ends. That request may not have called `wait` yet. */
+  isAwaited = false;
   private available = 0n;
   private lease = { day: '', lapsesAt: -Infinity, lowWater: 0n, short: false };
   /** Set from the sending of a write until one succeeds: an earlier one may still land. */
@@ -214,6 +216,7 @@ export class LeaseHolder {
     const ended = (succeeded: boolean): boolean => {
       if (!succeeded) this.failedAt = this.context.clock.monotonic();
       this.syncing = undefined;
+      this.isAwaited = false;
       for (const waiter of this.waiters.splice(0)) waiter.resume();
       return succeeded;
     };
@@ -341,7 +344,9 @@ export class LeaseHolder {
   }
 
   private waitOrRetry(monotonicMs: number): 'wait' | 'retry' {
-    return this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS ? 'retry' : 'wait';
+    if (this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS) return 'retry';
+    this.isAwaited = true;
+    return 'wait';
   }
 
   private holdsIdleLease(monotonicMs: number): boolean {

@@ -61,7 +61,8 @@ export class LeaseHolders {
   /** Forgets the holders that have no holding and are no longer wanted. Their totals stay in the journal. */
   keepOnly(wanted: (holder: LeaseHolder) => boolean): void {
     for (const holder of this.holders.values())
-      if (holder.isClosed && !holder.registered && !wanted(holder)) this.holders.delete(holder.campaignId);
+      if (holder.isClosed && !holder.registered && !holder.isAwaited && !wanted(holder))
+        this.holders.delete(holder.campaignId);
   }
 
   private open(campaignId: string, registered: boolean): LeaseHolder {

@@ -15,8 +15,9 @@ export interface FenceCheck {
 }
 
 /**
- * Drops the batch's charges from journals that have been written off. Nobody was answered `accepted` for those, unless
- * they had arrived before. A message that names no sender is not tied to a registered journal, and is left alone.
+ * Drops the batch's charges from journals that have been written off. A journal is fenced only after the wait for all that
+ * the queue had confirmed in time, so these are second deliveries, or spends whose callers got 503.
+ * A message that names no sender is not tied to a registered journal, and is left alone.
  */
 export async function dropFencedCharges(
   session: Session,

@@ -4,6 +4,10 @@ import { IntegerColumn, JsonColumn, TextColumn } from '#sql';
 import type { NumberRange } from './number-ranges.js';
 import { type Sender, type SenderReport, newSender, withArrivals } from './sender.js';
 
+const SENDER_FIELD = /"sender":"([^"]+)"/;
+/** A message names its sender before its events. */
+const ENVELOPE_LENGTH = 200;
+
 @Entity('event_senders')
 export class SenderRow implements Sender {
   @TextColumn(36, { primary: true }) id!: string;
@@ -45,6 +49,24 @@ export async function changeSender(
     const { revision } = row;
     const changed = { ...change(row), revision: revision + 1 };
     if ((await db.update(SenderRow, { id, revision }, changed)).affected === 1) return true;
+  }
+}
+
+/**
+ * Keeps workers from giving up the senders of messages that one of them holds or has failed on, which steady traffic would
+ * hide in the queue's counts. A message whose sender has no row may be one that any stand-in waits for.
+ */
+export async function recordWaiting(
+  db: EntityManager,
+  messages: readonly { readonly body: string }[],
+): Promise<void> {
+  // Not parsed, since that may be what stalls or fails.
+  const waiting = new Set(messages.map(({ body }) => SENDER_FIELD.exec(body.slice(0, ENVELOPE_LENGTH))?.[1]));
+  const rows = await db.find(SenderRow, { select: { id: true, journal: true, clockMs: true } });
+  const hasUntracked = waiting.values().some((sender) => !rows.some(({ id }) => id === sender));
+  for (const { id, journal, clockMs } of rows) {
+    if (waiting.has(id) || (hasUntracked && journal === null && clockMs === null))
+      await changeSender(db, id, (sender) => ({ ...sender, heartbeats: sender.heartbeats + 1 }));
   }
 }
 

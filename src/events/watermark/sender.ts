@@ -15,7 +15,7 @@ export interface SenderReport {
 /** A process that sends to the event queue, and how far its numbered messages have been ingested. */
 export interface Sender {
   readonly id: string;
-  /** Rises every second while the process runs and reaches SQL. */
+  /** Rises every second while the process runs and reaches SQL, and while a worker is slow with one of its messages. */
   readonly heartbeats: number;
   /** The messages that are in event files, or that nobody waits for any more. */
   readonly arrived: readonly NumberRange[];

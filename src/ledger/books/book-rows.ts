@@ -48,6 +48,7 @@ export class DayRow {
 
 /** What the ledger holds of one journal's spend on one campaign. */
 @Entity('ledger_writers')
+@Index('ledger_writers_by_writer', ['writer'])
 export class WriterRow {
   @TextColumn(64, { primary: true }) campaignId!: string;
   @TextColumn(32, { primary: true }) writer!: string;

@@ -72,15 +72,21 @@ export class Reconciliations {
   }
 
   /** Sets when a campaign is next due, or lets it go idle. It does neither if money has moved since it was taken. */
-  release(lease: Lease, taken: Reconciliation, budget: BudgetFigures, dueAt: number): Promise<void> {
+  release(
+    lease: Lease,
+    taken: Reconciliation,
+    budget: BudgetFigures,
+    { dueAt, mayIdle }: { dueAt: number; mayIdle: boolean },
+  ): Promise<void> {
     const { campaignId } = taken;
     return lease.commit(async (db) => {
       await lockLedger(db);
       const current = await db.findOneByOrFail(ReconciliationRow, { campaignId });
       if (current.reconcileAt !== taken.reconcileAt) return;
-      const next = isIdle(current, await db.findBy(DayRow, { campaignId }), budget)
-        ? { reconcileAt: null, agreedDays: agreedDaysOf(budget, current.closedThrough) }
-        : { reconcileAt: dueAt };
+      const next =
+        mayIdle && isIdle(current, await db.findBy(DayRow, { campaignId }), budget)
+          ? { reconcileAt: null, agreedDays: agreedDaysOf(budget, current.closedThrough) }
+          : { reconcileAt: dueAt };
       await db.update(ReconciliationRow, { campaignId }, next);
     });
   }
