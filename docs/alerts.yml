@@ -77,6 +77,13 @@ groups:
           summary: The clock of {{ $labels.instance }} is ahead of another instance's.
           description: Days end by the slowest clock, so statements may be late. Check NTP on every instance.
 
+      - alert: EndcapChargesFenced
+        expr: increase(endcap_charges_fenced_total[1h]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Charges came after their data folder was settled, and were dropped.
+          description: That is expected if an instance woke after a long pause. Otherwise, check whether SQS held messages back.
+
       - alert: EndcapUnconfirmedMoney
         # What settles by itself is left out. If that is held up, the alerts on dead letters and damaged files say why.
         expr: endcap_unconfirmed_money - endcap_self_settling_money > 0

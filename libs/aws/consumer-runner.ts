@@ -30,6 +30,8 @@ export interface Consumer {
   readonly batchCharacters?: number;
   /** How long to let more messages arrive after the first. */
   lingerMs?(): number;
+  /** Hears of messages that stay in the queue: every few seconds while they are held, after a failure, and when deferred. */
+  onWaiting?(messages: readonly Message[]): Promise<unknown>;
   /** The messages are acknowledged if it resolves, and delivered again if it rejects. */
   handle(messages: Message[], signal: AbortSignal): Promise<void>;
 }
@@ -97,10 +99,16 @@ export class ConsumerRunner {
     this.waitingSlots.add(slot);
     let messages = await receive(batchSize, LONG_POLL_SECONDS).finally(() => this.waitingSlots.delete(slot));
     if (messages.length === 0) return;
-    const heartbeat = setInterval(() => {
-      // A missed heartbeat costs a repeated delivery and nothing more.
-      this.queues.hide(queue, messages, visibilitySeconds).catch(() => undefined);
-    }, briefLeaseMs / HEARTBEATS_PER_LEASE);
+    // A worker that cannot say what it holds lets it go to the others.
+    const keep = async (): Promise<void> => {
+      await consumer.onWaiting?.(messages);
+      await this.queues.hide(queue, messages, visibilitySeconds);
+    };
+    // A missed heartbeat costs a repeated delivery and nothing more.
+    const heartbeat = setInterval(
+      () => void keep().catch(() => undefined),
+      briefLeaseMs / HEARTBEATS_PER_LEASE,
+    );
     try {
       if (consumer.lingerMs) await pause(consumer.lingerMs(), signal);
       let latest = [messages];
@@ -113,6 +121,9 @@ export class ConsumerRunner {
       }
       messages = await this.deferNewer(consumer, messages);
       if (messages.length > 0) await consumer.handle(messages, signal);
+    } catch (error) {
+      void consumer.onWaiting?.(messages).catch(() => undefined);
+      throw error;
     } finally {
       clearInterval(heartbeat);
     }
@@ -120,12 +131,14 @@ export class ConsumerRunner {
   }
 
   /** Answers the messages that the consumer can read. */
-  private async deferNewer({ queue, formatVersion = 1 }: Consumer, messages: Message[]): Promise<Message[]> {
+  private async deferNewer(consumer: Consumer, messages: Message[]): Promise<Message[]> {
+    const { queue, formatVersion = 1 } = consumer;
     const { newer = [], readable = [] } = Object.groupBy(messages, ({ body }) =>
       isNewerThan(formatVersion, body) ? 'newer' : 'readable',
     );
     if (newer.length === 0) return readable;
     this.log.warn({ queue, messages: newer.length }, 'left messages for a newer release');
+    await consumer.onWaiting?.(newer);
     // If this fails, they only come back sooner.
     await this.queues.hide(queue, newer, DEFERRAL_SECONDS).catch(() => undefined);
     return readable;

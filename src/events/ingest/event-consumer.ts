@@ -9,7 +9,7 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { EVENT_QUEUE } from '../intake/event-publisher.js';
 import { MESSAGE_VERSION } from '../intake/stored-event.js';
-import { recordArrivals } from '../watermark/sender-rows.js';
+import { recordArrivals, recordWaiting } from '../watermark/sender-rows.js';
 import { BatchIngestor, InvalidBatchError } from './batch-ingestor.js';
 import { batchLine, loadBatch, loadCharges } from './batch-sql.js';
 import { dropFencedCharges } from './charge-fence.js';
@@ -63,6 +63,10 @@ export class EventConsumer implements Consumer, OnApplicationBootstrap {
 
   lingerMs(): number {
     return this.nextLingerMs;
+  }
+
+  onWaiting(messages: readonly Message[]): Promise<void> {
+    return this.sql.run((db) => recordWaiting(db, messages), { synced: false });
   }
 
   async handle(messages: Message[], signal: AbortSignal): Promise<void> {
