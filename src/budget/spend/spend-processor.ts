@@ -3,6 +3,7 @@ import type { AcceptedSpend, Spend, SpendJournal } from '../journal/spend-journa
 import type { LeaseHolder } from '../lease/lease-holder.js';
 import type { LeaseHolders } from '../lease/lease-holders.js';
 import type { BudgetedCampaign } from '../lease/budget-view.js';
+import { Linger } from './linger.js';
 
 export const REFUSAL_REASONS = [
   'budget_exhausted',
@@ -32,8 +33,8 @@ export interface SpendContext {
   readonly clock: Clock;
   /** The campaign that may be charged for the spend, or why there is none. */
   campaignFor(spend: Spend, nowMs: number): BudgetedCampaign | 'unknown_campaign' | 'campaign_not_live';
-  /** Calls back once the event loop has taken in the requests that have arrived. */
-  afterThisTurn(callback: () => void): void;
+  /** Calls back once the event loop has taken in the requests that have arrived, and `delayMs` have passed. */
+  afterThisTurn(callback: () => void, delayMs: number): void;
   onJournalFailure(error: unknown): void;
 }
 
@@ -86,6 +87,7 @@ export class SpendProcessor {
   readonly outcomes: Partial<Record<Outcome, number>> = {};
   private arrived: PendingSpend[] = [];
   private isScheduled = false;
+  private readonly linger = new Linger();
   /** When the group that is on its way to the disk was decided, by the monotonic clock. */
   private committingSince: number | undefined;
 
@@ -98,6 +100,7 @@ export class SpendProcessor {
     const monotonicMs = this.context.clock.monotonic();
     if (monotonicMs - (this.committingSince ?? Infinity) > MAX_WAIT_MS)
       return Promise.reject(this.failForDisk(this.arrived.splice(0), new Error('A commit is not ending.')));
+    this.linger.noteArrival(monotonicMs);
     return new Promise((resolve, reject) => {
       const request: SpendRequest = {
         outcomes: [],
@@ -123,10 +126,14 @@ export class SpendProcessor {
   private scheduleGroup(): void {
     if (this.isScheduled) return;
     this.isScheduled = true;
-    this.context.afterThisTurn(() => {
+    const { clock } = this.context;
+    const delayMs = this.linger.delayMs(clock.monotonic());
+    const start = (): void => {
       this.isScheduled = false;
+      if (delayMs > 0) this.linger.noteEndOfWait(clock.monotonic());
       void this.processGroup();
-    });
+    };
+    this.context.afterThisTurn(start, delayMs);
   }
 
   /** It never starts a group at once, which could part the spends of one request that are resumed together. */

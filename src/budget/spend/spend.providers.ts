@@ -89,7 +89,8 @@ class WiredSpendProcessor extends SpendProcessor {
         if (campaign === undefined) return 'unknown_campaign';
         return takesSpend(campaign, at, nowMs) ? campaign : 'campaign_not_live';
       },
-      afterThisTurn: setImmediate,
+      afterThisTurn: (callback, delayMs) =>
+        delayMs === 0 ? setImmediate(callback) : setTimeout(() => setImmediate(callback), delayMs),
       onJournalFailure: failures.reporter('journal_failures_total', 'the spend journal could not be written'),
     });
     metrics.observedCounter('spends_total', 'Spends by outcome.', 'outcome', () => this.outcomes);
