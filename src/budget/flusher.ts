@@ -7,9 +7,8 @@ import { JournalGuard } from './journal/journal-guard.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
 import { SqliteJournal } from './journal/sqlite-journal.js';
 import { LeaseHolders } from './lease/lease-holders.js';
+import { CHECK_MS } from './lease/report-pace.js';
 
-/** How often to look for budgets that are due. Each is due one flush interval after its last write. */
-const CHECK_MS = 200;
 /** The outbox is sent this often, since a whole second of spends at once would hold up the requests that come meanwhile. */
 const OUTBOX_MS = 200;
 const SHUTDOWN_MS = 8000;

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { SpendJournal } from '../journal/spend-journal.js';
 import { LeaseHolder, type HolderContext } from './lease-holder.js';
+import { reportsNow } from './report-pace.js';
 
 /** Enough to get round hundreds of budgets in an interval, and few enough to leave the event loop to requests. */
 const SYNCS_AT_ONCE = 8;
@@ -38,7 +39,9 @@ export class LeaseHolders {
   /** One write for each budget that is due, and none for idle ones. */
   async flushDue(): Promise<void> {
     const isDue = (holder: LeaseHolder): boolean => holder.isDue(this.context.clock.monotonic());
-    await pLimit(SYNCS_AT_ONCE).map(this.all().filter(isDue), (holder) => isDue(holder) && holder.sync());
+    const early = this.dueEarly();
+    const due = this.all().filter((holder) => isDue(holder) || early.has(holder));
+    await pLimit(SYNCS_AT_ONCE).map(due, (holder) => (early.has(holder) || isDue(holder)) && holder.sync());
     await this.deregisterClosed();
   }
 
@@ -63,6 +66,23 @@ export class LeaseHolders {
     for (const holder of this.holders.values())
       if (holder.isClosed && !holder.registered && !holder.isAwaited && !wanted(holder))
         this.holders.delete(holder.campaignId);
+  }
+
+  /** Those to report before they are due, so that not too many fall due at once. */
+  private dueEarly(): Set<LeaseHolder> {
+    const { clock, intervalMs } = this.context;
+    const monotonicMs = clock.monotonic();
+    const lagging = this.all()
+      .map((holder) => ({ holder, lagMs: holder.reportLagMs(monotonicMs) }))
+      .filter(({ lagMs }) => lagMs > 0)
+      .sort((first, second) => second.lagMs - first.lagMs);
+    const count = reportsNow(
+      lagging.map(({ lagMs }) => lagMs),
+      intervalMs,
+    );
+    return new Set(
+      lagging.slice(0, count).flatMap(({ holder, lagMs }) => (lagMs < intervalMs ? holder : [])),
+    );
   }
 
   private open(campaignId: string, registered: boolean): LeaseHolder {
