@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { views, viewsIn } from '../support/events.ts';
 import { until } from '../support/eventually.ts';
+import { agreeOn, reverse } from '../support/money.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack({ s3: false });
@@ -81,6 +82,32 @@ test('a damaged file that no backup has can be given up, and a whole one cannot'
     return (await stack.files(lost.key)).length === 0;
   });
 });
+
+test.each(['put back', 'given up'])(
+  'a spend within the time of a damaged event file goes on by itself once that is %s',
+  async (remedy) => {
+    const id = remedy.replace(' ', '-');
+    await stack.setClock((Math.floor(stack.now() / 86_400_000) + 1.5) * 86_400_000);
+    const around = [-4, 4].map((minutes) => new Date(stack.now() + minutes * 60_000).toISOString());
+    const { key, path, bytes } = await fileOf(
+      around[0].slice(0, 10),
+      around.map((at) => ({ id: at, type: 'view', at })),
+    );
+    writeFileSync(path, 'rubbish');
+    await service.campaign(id);
+    expect(await service.spendUntilDecided(id, 'late', '7')).toBe('accepted');
+    await until(async () => (await service.read('/v1/events/dead-letters')).count === 1);
+
+    if (remedy === 'put back') writeFileSync(path, bytes);
+    else await service.post('/v1/damaged-files/abandon', { keys: [key] }).expect(200, { abandoned: [key] });
+    await until(async () => {
+      await stack.setClock(stack.now() + 20_000);
+      return (await service.get(`/v1/campaigns/${id}/spends/late`)).ok;
+    });
+    await agreeOn(service, id, '7');
+    expect((await reverse(service, id, 'r', ['never'])).results).toMatchObject([{ status: 'unknown' }]);
+  },
+);
 
 test('a consumer sets aside the file that it cannot read, reads the others, and takes it when it is back', async () => {
   const [older, damaged, newer] = [9, 6, 3].map((days) =>

@@ -55,7 +55,7 @@ export class ListRebuilder {
           lines.map(parseLine).filter(({ member }) => member === isMember),
           signal,
         );
-    if (version === 0) return job.finish(job.state);
+    if (version === 0) return await job.finish(job.state);
 
     const stored = isCleared ? await this.membersInFiles(listKey, version, folder) : undefined;
     const { path, users } = stored ?? { path: paths.members, users: usersInTable };

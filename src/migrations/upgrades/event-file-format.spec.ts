@@ -21,9 +21,9 @@ async function upgrade(fields, erasedUntil) {
   const connection = await duckDb.connect();
   const columns = Object.entries({ ...EVENT, ...fields }).map(([name, value]) => {
     const type = ['at_ms', 'micros', 'erased'].includes(name) ? 'BIGINT' : 'VARCHAR';
-    return `${value === null ? 'NULL' : `'${value}'`}::${type} AS ${name}`;
+    return `${value === null ? 'NULL' : `'${value as string}'`}::${type} AS ${name}`;
   });
-  const select = `SELECT coalesce(${outdatedRows(erasedUntil)}, false) AS isOutdated, ${upgradedColumns(erasedUntil)} FROM (SELECT ${columns})`;
+  const select = `SELECT coalesce(${outdatedRows(erasedUntil)}, false) AS isOutdated, ${upgradedColumns(erasedUntil)} FROM (SELECT ${columns.join(', ')})`;
   const [row] = (await connection.runAndReadAll(select)).getRowObjects();
   duckDb.closeSync();
   return row;
