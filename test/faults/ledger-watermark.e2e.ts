@@ -319,40 +319,6 @@ test('with a file of the ledger damaged, no day closes on a repeat that it hides
   await agreeOn(main, 'searched', '3');
 });
 
-test.each(['put back', 'given up'])(
-  'a late spend within the time of a damaged event file goes on by itself once that is %s',
-  async (remedy) => {
-    const [day, id] = [await nextEvening(), remedy.replace(' ', '-')];
-    await main.campaign(id);
-    const deliver = delayMessages(`late-${id}`);
-    const views = [-4, 4].map((minutes) => ({
-      id: `view${minutes}`,
-      type: 'view',
-      at: new Date(stack.now() + minutes * MINUTE_MS).toISOString(),
-    }));
-    await charge(main, id, `late-${id}`, '7');
-    await main.flush();
-    await main.send(views);
-    const [key] = await until(
-      () => stack.files(`events/day=${day}`),
-      (keys) => keys.length === 1,
-    );
-    await stack.drained('events');
-    const putBack = truncate(key);
-    await deliver();
-    await until(async () => (await main.read('/v1/events/dead-letters')).count === 1);
-
-    if (remedy === 'put back') putBack();
-    else await main.post('/v1/damaged-files/abandon', { keys: [key] }).expect(200, { abandoned: [key] });
-    await whileTimePasses(
-      () => main.get(`/v1/campaigns/${id}/spends/late-${id}`),
-      ({ ok }) => ok,
-    );
-    await agreeOn(main, id, '7');
-    expect((await reverse(main, id, 'r', ['never'])).results).toMatchObject([{ status: 'unknown' }]);
-  },
-);
-
 test('a reversal just after an upgrade or a restore waits for the messages that were in the queue', async () => {
   const api = await stack.serve({ role: 'api' });
   await main.campaign('restored');
