@@ -1,32 +1,12 @@
-import { type Clock, type Micros, maxMicros, minMicros } from '#core';
+import { type Micros, maxMicros, minMicros } from '#core';
 import type { SpendJournal } from '../journal/spend-journal.js';
-import { type Budget, type Durability, type Holding, closeHolding, isSilent } from './budget.js';
-import type { BudgetStore } from './budget-store.js';
+import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
 import { BudgetView, type BudgetedCampaign } from './budget-view.js';
+import type { HolderContext } from './holder-context.js';
 import { LEASE_INTERVALS, sizeLease } from './lease-size.js';
 import { type Shortage, limitsOf } from './limits.js';
 import { SentTotal } from './sent-total.js';
 import { type SeenSpends, expectedSpend, nothingSeen, updateSmallestSpend } from './smallest-spend.js';
-
-export interface HolderContext {
-  /** The data folder's id, under which its holdings are kept. */
-  readonly writer: string;
-  readonly store: BudgetStore;
-  readonly clock: Clock;
-  readonly intervalMs: number;
-  campaign(id: string): BudgetedCampaign | undefined;
-  /** The journal's lock. No budget is written, and no charge is vouched for, unless it is held. */
-  readonly lock: { readonly isHeld: boolean; readonly durability: Durability };
-  /** Given with `queue`. It resolves once the queue has confirmed the journal's spends. */
-  readonly drainOutbox: (() => Promise<unknown>) | undefined;
-  /** Whether the watermark may not be following this instance's messages. Its holdings then stay, as for unsent spends. */
-  isUnheard(): boolean;
-  /** Hears that a budget has changed other than by a renewal, with the day of the lease that it now holds, if any. */
-  onChange(campaignId: string, day: string | undefined): void;
-  /** Hears that another process writes budgets under this folder's id. */
-  onCopyDetected(): void;
-  onFailure(error: unknown): void;
-}
 
 /** A request that waits for a lease. It is resumed when the next sync ends, however that went. */
 export interface Waiter {

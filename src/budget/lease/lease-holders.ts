@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import type { SpendJournal } from '../journal/spend-journal.js';
-import { LeaseHolder, type HolderContext } from './lease-holder.js';
+import type { HolderContext } from './holder-context.js';
+import { LeaseHolder } from './lease-holder.js';
 import { reportsNow } from './report-pace.js';
 
 /** Enough to get round hundreds of budgets in an interval, and few enough to leave the event loop to requests. */
