@@ -16,7 +16,7 @@ export class AudienceVersionRow {
   /** Whether a job has been submitted to delete the rows that this version made obsolete. */
   @FlagColumn() swept!: boolean;
   /** Whether it stands in for all versions up to its own, whose files were given up. Only its merged file names their rows. */
-  @FlagColumn() isRebuilt!: boolean;
+  @FlagColumn({ default: false }) isRebuilt!: boolean;
 }
 
 /** A list's file that a reader has found to be missing, or not to match its checksums. */
