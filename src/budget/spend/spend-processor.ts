@@ -86,7 +86,8 @@ export class SpendProcessor {
   waits = 0;
   readonly outcomes: Partial<Record<Outcome, number>> = {};
   private arrived: PendingSpend[] = [];
-  private isScheduled = false;
+  /** What is due to start the next group, if anything is. */
+  private scheduled: (() => void) | undefined;
   private readonly linger = new Linger();
   /** When the group that is on its way to the disk was decided, by the monotonic clock. */
   private committingSince: number | undefined;
@@ -124,16 +125,17 @@ export class SpendProcessor {
   }
 
   private scheduleGroup(): void {
-    if (this.isScheduled) return;
-    this.isScheduled = true;
+    if (this.scheduled !== undefined) return;
     const { clock } = this.context;
     const delayMs = this.linger.delayMs(clock.monotonic());
     const start = (): void => {
-      this.isScheduled = false;
+      // Its group has filled up, and gone early.
+      if (this.scheduled !== start) return;
+      this.scheduled = undefined;
       if (delayMs > 0) this.linger.noteEndOfWait(clock.monotonic());
       void this.processGroup();
     };
-    this.context.afterThisTurn(start, delayMs);
+    this.context.afterThisTurn((this.scheduled = start), delayMs);
   }
 
   /** It never starts a group at once, which could part the spends of one request that are resumed together. */
@@ -155,6 +157,7 @@ export class SpendProcessor {
       testsDisk: false,
     };
     this.arrived = [];
+    this.scheduled = undefined;
     this.committingSince = group.monotonicMs;
     try {
       for (const pending of group.spends) pending.outcome = this.decide(pending, group);
