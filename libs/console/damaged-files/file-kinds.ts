@@ -25,7 +25,7 @@ const KINDS_BY_FOLDER: Readonly<Record<string, FileKind>> = {
   audiences: {
     holds: 'A list',
     holdsUp: 'Downloads and imports of the list, and the end of erasures',
-    loss: 'The list is rebuilt from what the feed reads, and keeps its users. It loses its earlier versions, and an import under way fails. The list of a campaign that ended over a day ago may come back empty: upload it again.',
+    loss: 'The list is rebuilt from what the feed reads, and keeps its users. It loses its earlier versions, and an import under way fails. The list of a campaign that ended over a day ago, or has just been extended after that, may come back empty: upload it again.',
   },
   'shared-events': {
     holds: 'The events that an import shares with others',

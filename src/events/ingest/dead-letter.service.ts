@@ -83,7 +83,7 @@ export class DeadLetterService implements OnApplicationBootstrap {
       after: { messages: count },
     } as const;
     await this.sql.transaction((db) => recordChange(db, change));
-    return this.sendBack(count);
+    return (await this.sendBack(count)).replayed;
   }
 
   private async replayIfMended(lease: Lease): Promise<void> {
@@ -91,14 +91,19 @@ export class DeadLetterService implements OnApplicationBootstrap {
     for (const { name, value } of awaited) {
       const damaged = { id: name.slice(AWAITING.length), damagedAt: Not(IsNull()), retiredAt: IsNull() };
       if (await this.sql.run((db) => db.existsBy(EventFileRow, damaged))) continue;
-      await this.sendBack(Infinity, lease.signal);
+      const { returned } = await this.sendBack(Infinity, lease.signal);
+      // A run that failed may have left some hidden.
+      if ((await this.queues.depth(DEAD_LETTER_QUEUE)) > returned) return;
       // If the counter has moved, a message has come since, and the next run sends it.
       await lease.commit((db) => db.delete(CounterRow, { name, value }));
     }
   }
 
-  /** Sends each message once, since one that is still poison comes straight back. Answers how many it sent. */
-  private async sendBack(limit: number, signal?: AbortSignal): Promise<number> {
+  /** Sends each message once, since one that is still poison comes straight back. */
+  private async sendBack(
+    limit: number,
+    signal?: AbortSignal,
+  ): Promise<{ replayed: number; returned: number }> {
     const sent = new Set<string>();
     const returned: Message[] = [];
     let replayed = 0;
@@ -121,6 +126,6 @@ export class DeadLetterService implements OnApplicationBootstrap {
       replayed += messages.length;
     }
     await this.queues.hide(DEAD_LETTER_QUEUE, returned, 0);
-    return replayed;
+    return { replayed, returned: returned.length };
   }
 }

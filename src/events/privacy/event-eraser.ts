@@ -68,9 +68,13 @@ export class EventEraser implements OnModuleInit {
 
     const retired = await events.holding(session, await this.intactFiles({ retiredIn: Not(IsNull()) }));
     await this.deleteHolding(session, await this.unlistedKeys());
+    // One that was put back meanwhile has not been searched, and the next attempt must learn its sessions.
+    const unsearched = new Set(damaged.filter(({ retiredIn }) => retiredIn === null).map(({ id }) => id));
     damaged.push(...(await this.sql.run((db) => this.catalog.findDamaged(db))));
     // Those that name the users go last, since an attempt that starts again learns the sessions from them.
-    await this.catalog.endGrace([...damaged, ...retired.filter(({ id }) => !events.namingFileIds.has(id))]);
+    await this.catalog.endGrace(
+      [...damaged, ...retired].filter(({ id }) => !unsearched.has(id) && !events.namingFileIds.has(id)),
+    );
     await this.catalog.endGrace(retired.filter(({ id }) => events.namingFileIds.has(id)));
     return damaged.every(({ retiredIn }) => retiredIn !== null);
   }

@@ -16,14 +16,15 @@ const EVENT = {
 const NO_ERASURES = 0;
 
 /** Whether the row makes its file outdated, and what the upgrade makes of it. */
-async function upgrade(fields, erasedUntil) {
+async function upgrade(fields, endedAt) {
+  const erasure = { endedAt, laterImportIds: ['later'] };
   const duckDb = await DuckDBInstance.create();
   const connection = await duckDb.connect();
   const columns = Object.entries({ ...EVENT, ...fields }).map(([name, value]) => {
     const type = ['at_ms', 'micros', 'erased'].includes(name) ? 'BIGINT' : 'VARCHAR';
     return `${value === null ? 'NULL' : `'${value as string}'`}::${type} AS ${name}`;
   });
-  const select = `SELECT coalesce(${outdatedRows(erasedUntil)}, false) AS isOutdated, ${upgradedColumns(erasedUntil)} FROM (SELECT ${columns.join(', ')})`;
+  const select = `SELECT coalesce(${outdatedRows(erasure)}, false) AS isOutdated, ${upgradedColumns(erasure)} FROM (SELECT ${columns.join(', ')})`;
   const [row] = (await connection.runAndReadAll(select)).getRowObjects();
   duckDb.closeSync();
   return row;
@@ -44,6 +45,7 @@ test('a repeated spend belongs to no campaign and no user, and keeps what the le
 test.each([
   ['imported, anonymous and from before an erasure', { import_id: 'i' }, 100, true],
   ['from after the last erasure', { import_id: 'i' }, 99, false],
+  ['imported after the last erasure', { import_id: 'later' }, 100, false],
   ['of a deployment that erased nobody', { import_id: 'i' }, NO_ERASURES, false],
   ["a user's", { import_id: 'i', user_id: 'ann' }, 100, false],
   ["a session's", { import_id: 'i', session_id: 's' }, 100, false],

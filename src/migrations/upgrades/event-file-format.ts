@@ -17,18 +17,26 @@ const CURRENT_DOMAIN = "nullif(rtrim(domain, '.'), '')";
 /** A second charge of one spend, which 0.1.0 had credited back to the budget and left out of every figure. */
 const IS_REPEAT = "type = 'repeated_spend'";
 
-/**
- * Release 0.2.0 did not mark the events that it erased, and they look like those that never had a user. So all imported
- * events without a user and a session are marked, up to its last erasure. The mark matters only to later imports, where
- * a row that is the same but for its user then counts as a repeat.
- */
-function mayBeErased(erasedUntil: number): string {
-  return `(import_id IS NOT NULL AND user_id IS NULL AND session_id IS NULL AND ${erasedUntil} > 0 AND at_ms <= ${erasedUntil})`;
+export interface LastErasure {
+  /** When the last erasure of release 0.2.0 ended, or 0. */
+  readonly endedAt: number;
+  /** The history imports that were made after it. */
+  readonly laterImportIds: readonly string[];
 }
 
-/** `erasedUntil` is when the last erasure of release 0.2.0 ended, or 0. */
-export function outdatedRows(erasedUntil: number): string {
-  return `${IS_REPEAT} OR url <> ${CURRENT_URL} OR domain IS DISTINCT FROM ${CURRENT_DOMAIN} OR ${mayBeErased(erasedUntil)}`;
+/**
+ * Release 0.2.0 did not mark the events that it erased, and they look like those that never had a user. So an event
+ * without a user and a session is marked if it was imported before that release's last erasure. The mark matters only
+ * to later imports, where a row that is the same but for its user then counts as a repeat.
+ */
+function mayBeErased({ endedAt, laterImportIds }: LastErasure): string {
+  if (endedAt === 0) return 'false';
+  const later = ['', ...laterImportIds].map((id) => `'${id}'`).join(', ');
+  return `(import_id NOT IN (${later}) AND user_id IS NULL AND session_id IS NULL AND at_ms <= ${endedAt})`;
+}
+
+export function outdatedRows(erasure: LastErasure): string {
+  return `${IS_REPEAT} OR url <> ${CURRENT_URL} OR domain IS DISTINCT FROM ${CURRENT_DOMAIN} OR ${mayBeErased(erasure)}`;
 }
 
 /**
@@ -36,11 +44,11 @@ export function outdatedRows(erasedUntil: number): string {
  * figure, and still lets ingestion recognise a second delivery. The columns `credited_*` are for the ledger, which may
  * have yet to read it.
  */
-export function upgradedColumns(erasedUntil: number): string {
+export function upgradedColumns(erasure: LastErasure): string {
   const unlessRepeat = (column: string): string => `if(${IS_REPEAT}, NULL, ${column}) AS ${column}`;
   const ifRepeat = (column: string): string => `if(${IS_REPEAT}, ${column}, NULL) AS credited_${column}`;
   return `* REPLACE (
-    ${CURRENT_URL} AS url, ${CURRENT_DOMAIN} AS domain, if(${mayBeErased(erasedUntil)}, 1, erased) AS erased,
+    ${CURRENT_URL} AS url, ${CURRENT_DOMAIN} AS domain, if(${mayBeErased(erasure)}, 1, erased) AS erased,
     if(${IS_REPEAT}, 'spend', type) AS type, if(${IS_REPEAT}, 0, micros) AS micros, ${unlessRepeat('user_id')}, ${unlessRepeat('campaign_id')}
   ), ${ifRepeat('micros')}, ${ifRepeat('campaign_id')}`;
 }

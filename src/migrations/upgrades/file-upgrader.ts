@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { IsNull } from 'typeorm';
+import { type EntityManager, IsNull } from 'typeorm';
 import { type RegisteredCatalog, type CatalogFile, Catalogs, assertNotSwept } from '#catalog';
 import { DuckDb, type Session } from '#duckdb';
 import { TaskRunner } from '#runtime';
 import { Sql, currentValue } from '#sql';
 import { ChecksumError, FileCache, ScratchSpace, checksumOf } from '#storage';
 import { EventCatalog, FileConsumers, PARQUET_OPTIONS, scanEvents, scanParquet } from '../../events/index.js';
-import { outdatedRows, upgradedColumns } from './event-file-format.js';
+import { HISTORY_IMPORTS } from '../../history/index.js';
+import { type LastErasure, outdatedRows, upgradedColumns } from './event-file-format.js';
 
 /** Migration 0017 sets it. */
 const LAST_ERASURE_COUNTER = 'erased-unmarked-until';
@@ -65,14 +66,14 @@ export class FileUpgrader {
   private async record(file: CatalogFile, catalog: RegisteredCatalog): Promise<void> {
     using copies = this.cache.pin();
     const path = await copies.path(file);
-    const erasedUntil = await this.sql.run((db) => currentValue(db, LAST_ERASURE_COUNTER));
+    const erasure = await this.sql.run(lastErasure);
     const [rows, isOutdated] =
       catalog.folder === this.events.folder
-        ? [scanEvents('$path'), outdatedRows(erasedUntil)]
+        ? [scanEvents('$path'), outdatedRows(erasure)]
         : [scanParquet('$path'), 'false'];
     const stored = await this.duckDb.run('upgrade', this.tasks.signal, async (session) =>
       (await hasRows(session, file, path, rows, isOutdated))
-        ? this.rewrite(session, file, path, erasedUntil)
+        ? this.rewrite(session, file, path, erasure)
         : { key: file.key, checksum: await checksumOf(path) },
     );
     const isRewritten = stored.key !== file.key;
@@ -89,17 +90,26 @@ export class FileUpgrader {
     session: Session,
     file: CatalogFile,
     path: string,
-    erasedUntil: number,
+    erasure: LastErasure,
   ): Promise<Pick<CatalogFile, 'key' | 'checksum'>> {
     await using folder = await this.scratch.folder();
     const output = folder.path('events');
     await session.query(
-      `COPY (SELECT ${upgradedColumns(erasedUntil)} FROM ${scanEvents('$path')}) TO $output (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
+      `COPY (SELECT ${upgradedColumns(erasure)} FROM ${scanEvents('$path')}) TO $output (${PARQUET_OPTIONS}, PRESERVE_ORDER true)`,
       { path, output },
     );
     const key = file.key.replace(/\.parquet$/, `.${randomBytes(4).toString('hex')}.parquet`);
     return { key, checksum: await this.cache.store(key, output) };
   }
+}
+
+async function lastErasure(db: EntityManager): Promise<LastErasure> {
+  const endedAt = await currentValue(db, LAST_ERASURE_COUNTER);
+  const later = await db.query<{ id: string }[]>('SELECT id FROM jobs WHERE kind = ? AND createdAt > ?', [
+    HISTORY_IMPORTS,
+    endedAt,
+  ]);
+  return { endedAt, laterImportIds: later.map(({ id }) => id) };
 }
 
 /** Rejects for a file that cannot be read, so that damage from before the upgrade does not get a checksum. */
