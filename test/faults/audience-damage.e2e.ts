@@ -174,6 +174,8 @@ test('the list of an ended campaign, whose rows are cleared, is empty if its new
   expect(await isInTable('swept-1')).toBe(true);
   await api.delete('/v1/campaigns/archived').expect(204);
   await stack.setClock(stack.now() + 2 * 86_400_000);
+  // A running worker looks at its hourly tasks only once a minute.
+  await worker.restart();
   for (const userId of ['cleared-2', 'revived-6']) await until(async () => !(await isInTable(userId)));
   // The rows of a list that was rebuilt are swept like any others.
   await until(async () => !(await isInTable('swept-1')));
