@@ -109,15 +109,27 @@ export class Stack {
     return Object.assign(new URL(this.env.ENDCAP_DATABASE_URL), { username, password });
   }
 
-  /** Stops an instance with SIGSTOP, at a moment when it does not hold SQLite's one write lock. */
-  async freeze({ child }) {
+  /** Stops an instance with SIGSTOP, at a moment when it holds no lock that every other instance needs. */
+  async freeze(instance) {
+    const { process: frozen } = instance.child;
     const database = this.#mysql ? undefined : this.#openSqlite().exec('BEGIN IMMEDIATE');
-    child.process.kill('SIGSTOP');
+    frozen.kill('SIGSTOP');
     await until(
-      () => readFileSync(`/proc/${child.process.pid}/stat`, 'utf8'),
+      () => readFileSync(`/proc/${frozen.pid}/stat`, 'utf8'),
       (stat) => stat.includes(') T '),
     );
     database?.close();
+    if (!this.#mysql || (await this.#canLockCounters())) return;
+    frozen.kill('SIGCONT');
+    await until(() => this.#canLockCounters());
+    await this.freeze(instance);
+  }
+
+  async #canLockCounters() {
+    await this.sql('SET SESSION innodb_lock_wait_timeout = 1');
+    const isLocked = await this.sql('SELECT name FROM counters FOR UPDATE').then(Boolean, () => false);
+    await this.sql('SET SESSION innodb_lock_wait_timeout = DEFAULT');
+    return isLocked;
   }
 
   /** SQLite has no connection to cut, so there the tables that every read needs are taken away. */
