@@ -1,5 +1,6 @@
 import { views, viewsIn } from '../support/events.ts';
 import { until } from '../support/eventually.ts';
+import { believeClock } from '../support/retention.ts';
 import { QUICK_UPKEEP, useStack } from '../support/stack.ts';
 
 const stack = useStack({ faults: true, s3: true, env: QUICK_UPKEEP });
@@ -99,7 +100,9 @@ test('with a retention, older days go', async () => {
   await api.send([...views(expired, 0, 3), ...views(kept, 0, 8)]);
   await until(manifests, (keys) => keys.length === 2);
   const days = Math.floor((stack.now() - Date.parse(kept)) / 86_400_000);
-  await worker.restart('SIGTERM', { ENDCAP_RETENTION_DAYS: String(days) });
+  await worker.stop();
+  await believeClock(stack);
+  await worker.start({ ENDCAP_RETENTION_DAYS: String(days) });
   await until(
     () => viewsIn(api, expired, kept),
     (count) => count === 8,
