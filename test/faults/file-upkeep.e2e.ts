@@ -100,6 +100,11 @@ test('with a retention, older days go', async () => {
   await api.send([...views(expired, 0, 3), ...views(kept, 0, 8)]);
   await until(manifests, (keys) => keys.length === 2);
   const days = Math.floor((stack.now() - Date.parse(kept)) / 86_400_000);
+  // A new worker would go by the last clock of one that another test has killed.
+  await until(
+    () => stack.sql('SELECT id FROM event_senders WHERE clockMs < ?', [stack.now() - 60_000]),
+    (behind) => behind.length === 0,
+  );
   await worker.stop();
   await believeClock(stack);
   await worker.start({ ENDCAP_RETENTION_DAYS: String(days) });
