@@ -1,4 +1,5 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
+import { DamagedFileError } from '#catalog';
 import type { BodyStream, Page } from '#http';
 import { type Job, JobFailure, type JobKind, type RunningJob } from '#jobs';
 import { Settings } from '#runtime';
@@ -25,6 +26,7 @@ export const HISTORY_IMPORTS = 'event-imports';
 
 /** One for the deployment: each import is checked against all before it. */
 const LANE = 'events';
+const DAMAGE_RETRY_MS = 3000;
 const JSON_LINES_TYPES = [
   'application/x-ndjson',
   'application/ndjson',
@@ -85,13 +87,14 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
   }
 
   run(job: HistoryJob): Promise<void> {
-    return this.importer.run(job);
+    return this.importer.run(job).catch((error: unknown) => waitIfDamaged(job, error));
   }
 
   async revert(job: RunningJob<RevertInput, RevertState>): Promise<void> {
     const id = job.input.revertOf;
     const target = await this.sql.run((db) => db.findOneBy(HistoryImportRow, { id }));
-    if (target !== null) return this.reverter.run(job, target);
+    if (target !== null)
+      return this.reverter.run(job, target).catch((error: unknown) => waitIfDamaged(job, error));
     if ((await this.imports.get(id)).added > 0) throw new JobFailure(UNTRACEABLE);
     return job.finish(job.state);
   }
@@ -105,4 +108,10 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
     const isKnown = await this.sql.run((db) => db.existsBy(HistoryImportRow, { id }));
     return isKnown || state.added === 0 ? undefined : UNTRACEABLE;
   }
+}
+
+/** A job that needs a damaged file goes on once that has been put back or given up. */
+function waitIfDamaged<State extends object>(job: RunningJob<object, State>, error: unknown): Promise<void> {
+  if (!(error instanceof DamagedFileError)) throw error;
+  return job.resumeIn(DAMAGE_RETRY_MS, job.state);
 }

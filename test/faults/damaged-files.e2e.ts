@@ -58,6 +58,22 @@ test('an event file that is cut short, changed or deleted holds up only its own 
   for (const { date } of cases) expect(await viewsIn(service, date)).toBe(15);
 });
 
+test('the revert of an import waits for a damaged file, and ends once that is put back', async () => {
+  const date = '2019-05-10';
+  const imported = await service.importEvents(`id,at,type\nv1,${date}T10:00:00Z,view`);
+  const { path, bytes } = await fileOf(date, []);
+  writeFileSync(path, bytes.subarray(0, 100));
+  await summaryOn(date).expect(500);
+  const runs = () => service.metric('job_seconds_count{kind="event-imports"}');
+  const before = await runs();
+  const { body: revert } = await service.post(`/v1/imports/${imported.id}/revert`).expect(202);
+  await until(runs, (count) => count > before + 3);
+  writeFileSync(path, bytes);
+  expect(await service.ended(revert)).toMatchObject({ status: 'done' });
+  await until(damagedFiles, (count) => count === 0);
+  expect(await viewsIn(service, date)).toBe(0);
+});
+
 test('a damaged file that no backup has can be given up, and a whole one cannot', async () => {
   const [date, other] = ['2020-05-10', '2020-06-10'];
   const [lost, whole] = [await fileOf(date, views(date, 0, 10)), await fileOf(other, views(other, 0, 2))];
