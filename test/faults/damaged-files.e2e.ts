@@ -64,7 +64,7 @@ test('the revert of an import waits for a damaged file, and ends once that is pu
   const { path, bytes } = await fileOf(date, []);
   writeFileSync(path, bytes.subarray(0, 100));
   await summaryOn(date).expect(500);
-  const runs = () => service.metric('job_seconds_count{kind="event-imports"}');
+  const runs = () => service.metric('job_seconds_count{kind="event-imports"');
   const before = await runs();
   const { body: revert } = await service.post(`/v1/imports/${imported.id}/revert`).expect(202);
   await until(runs, (count) => count > before + 3);
