@@ -2,6 +2,7 @@ import { Controller, Delete, Get, Param, Res, StreamableFile } from '@nestjs/com
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
+import { DAMAGED_FILE } from '#catalog';
 import { NOT_FOUND } from '#core';
 import { IdParam } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
@@ -35,7 +36,7 @@ export class PrivacyController {
     scopes: ['privacy'],
     statuses: [200, 202],
     answers: exportSchema,
-    problems: [TOO_MANY_WAITING],
+    problems: [TOO_MANY_WAITING, DAMAGED_FILE],
   })
   async export(
     @IdParam('userId') userId: string,

@@ -46,6 +46,11 @@ test('an event file that is cut short, changed or deleted holds up only its own 
     cases.push({ date, ...file });
   }
   await until(damagedFiles, (count) => count === 3);
+  const exported = await until(
+    () => service.get('/v1/users/anyone/export'),
+    ({ status }) => status !== 202,
+  );
+  expect([exported.status, exported.body.code]).toEqual([500, 'damaged_file']);
 
   // Five of each ten repeat events that only the damaged file holds.
   await send([...cases.flatMap(({ date }) => views(date, 5, 10)), ...views('2020-04-10', 0, 4)]);

@@ -1,8 +1,9 @@
 import { Readable } from 'node:stream';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Entity, Index } from 'typeorm';
+import { DamagedFileError } from '#catalog';
 import { DAY_MS } from '#core';
-import { type JobKind, JobRunner, type RunningJob } from '#jobs';
+import { JobFailure, type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { IntegerColumn, Sql, TextColumn } from '#sql';
 import { Checksum, FileStore, OrphanSweeper } from '#storage';
 import { EXPORT_SECTIONS, PersonalDataRegistry } from '../personal-data.js';
@@ -22,6 +23,8 @@ export class ExportRow {
 export interface ExportState {
   /** Of its file, once that is written. */
   readonly checksum?: string;
+  /** Whether it failed because a file that it had to read is damaged. */
+  readonly metDamage?: boolean;
 }
 
 export function exportKey(id: string): string {
@@ -56,10 +59,14 @@ export class ExportWorker implements JobKind<object, ExportState>, OnApplication
     if (row === null) return job.finish({});
     const checksum = new Checksum();
     const content = Readable.from(this.toJson(row.userId, job.signal));
-    await this.files.write(
-      exportKey(job.id),
-      content.map((text: string) => checksum.add(Buffer.from(text))),
-    );
+    await this.files
+      .write(
+        exportKey(job.id),
+        content.map((text: string) => checksum.add(Buffer.from(text))),
+      )
+      .catch((error: unknown) => {
+        throw error instanceof DamagedFileError ? new JobFailure(error.message, { metDamage: true }) : error;
+      });
     await job.finish({ checksum: checksum.text });
   }
 

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { LessThan } from 'typeorm';
+import { DAMAGED_FILE } from '#catalog';
 import { Clock, HOUR_MS, MINUTE_MS, UNAVAILABLE } from '#core';
 import { JobService, findJobs, unfinishedJobIds } from '#jobs';
 import { TaskRunner, pause } from '#runtime';
@@ -85,7 +86,8 @@ export class ExportService implements PersonalDataStore, OnApplicationBootstrap 
     });
     // A file that is open can be read to its end, in a folder and on S3.
     await this.discardEnded([row]);
-    if (job?.status === 'failed') throw UNAVAILABLE.because(job.error ?? '');
+    if (job?.status === 'failed')
+      throw ((job.state as ExportState).metDamage ? DAMAGED_FILE : UNAVAILABLE).because(job.error ?? '');
     return content;
   }
 
