@@ -72,6 +72,9 @@ try {
         .slice(-10)
         .join('\n'),
     );
+  console.error(
+    await stack.sql('SELECT kind, lane, status, runs, dueAt, state FROM jobs WHERE finishedAt IS NULL'),
+  );
   console.error(error);
   process.exitCode = 1;
 }
