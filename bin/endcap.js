@@ -2,7 +2,6 @@
 // Runs on Node 20, and hands over to Node 24: this one if it is new enough, or else the one installed with the package.
 import { spawn } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
 const NEEDED_MAJOR = 24;
@@ -11,8 +10,6 @@ const NEEDED_MAJOR = 24;
 const flags = [
   '--max-semi-space-size=16',
   '--heap-growing-percent=80',
-  // Node's four threads for collecting and compiling would push requests off a machine with fewer cores.
-  `--v8-pool-size=${Math.min(4, Math.max(1, availableParallelism() - 1))}`,
   // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
   '--no-allocation-site-pretenuring',
 ];
