@@ -31,12 +31,15 @@ test('with a targeted campaign live, it makes one half-price Query', async () =>
   await service.campaign('everyone');
   await service.campaign('vip', { targeted: true, priority: 5 });
   await service.importList('vip', ['u1', 'a/b ?#%é']);
+  const tableUnits = () => service.metric('dynamodb_units_total{table="targeting",kind="read"');
+  const tableUnitsBefore = await tableUnits();
   const unitsBefore = await service.metric('feed_read_units_sum');
   const queries = await queriesDuring(async () =>
     expect(await service.feed('u1')).toEqual(['vip', 'everyone']),
   );
   expect(queries).toEqual([{ operation: 'Query', consistent: false }]);
   expect(await service.metric('feed_read_units_sum')).toBe(unitsBefore + 0.5);
+  expect(await tableUnits()).toBe(tableUnitsBefore + 0.5);
   expect(await service.feed('a/b ?#%é')).toEqual(['vip', 'everyone']);
   expect(await service.feed('U1')).toEqual(['everyone']);
 });
