@@ -1,3 +1,4 @@
+export { believedTime, noteTime } from './believed-time.js';
 export { ChangePoller, ChangePollerModule, type Subscription } from './change-poller.js';
 export { FlagColumn, IntegerColumn, JsonColumn, MicrosColumn, TextColumn } from './columns.js';
 export { CounterRow, currentValue, nextValue } from './counters.js';

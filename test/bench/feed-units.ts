@@ -1,5 +1,6 @@
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
+import { believeClock } from '../support/retention.ts';
 import { Stack } from '../support/stack.ts';
 import { loadCampaigns, readUnitsDuring } from './feed-data.ts';
 import { show } from './harness.ts';
@@ -32,6 +33,7 @@ export async function run({ rows: ended = 1000 }) {
     show(`Read units a feed, on the lists of ${ended} live campaigns`, await units());
 
     await stack.setClock(stack.now() + 3 * DAY_MS);
+    await believeClock(stack);
     // A start runs the sweeps that are due.
     await service.restart();
     await loadCampaigns(service, USERS, stack.now());

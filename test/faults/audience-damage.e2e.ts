@@ -1,5 +1,6 @@
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
+import { believeClock } from '../support/retention.ts';
 import { QUICK_UPKEEP, useStack } from '../support/stack.ts';
 import { placesHolding } from '../support/stored-text.ts';
 
@@ -174,6 +175,7 @@ test('the list of an ended campaign, whose rows are cleared, is empty if its new
   expect(await isInTable('swept-1')).toBe(true);
   await api.delete('/v1/campaigns/archived').expect(204);
   await stack.setClock(stack.now() + 2 * 86_400_000);
+  await believeClock(stack);
   // A running worker looks at its hourly tasks only once a minute.
   await worker.restart();
   for (const userId of ['cleared-2', 'revived-6']) await until(async () => !(await isInTable(userId)));

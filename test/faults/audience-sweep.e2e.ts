@@ -1,5 +1,6 @@
 import { until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
+import { believeClock } from '../support/retention.ts';
 import { useStack } from '../support/stack.ts';
 
 const HOUR_MS = 3_600_000;
@@ -27,11 +28,20 @@ function rowsAtLast(listKey, count) {
 async function passHours(hours, env) {
   await service.stop();
   await stack.setClock(stack.now() + hours * HOUR_MS);
+  await believeClock(stack);
   await service.start(env);
 }
 
 function inHours(hours) {
   return new Date(stack.now() + hours * HOUR_MS).toISOString();
+}
+
+async function sweepsPlanned() {
+  for (const task of ['plan-audience-sweeps', 'plan-audience-clearings'])
+    await until(
+      () => service.metric(`task_seconds_count{task="${task}"}`),
+      (runs) => runs > 0,
+    );
 }
 
 function settled() {
@@ -65,6 +75,36 @@ test('a day later, only the rows of members are left, and none of archived campa
   expect(await rowsAtLast('swept', 3)).toEqual(['a swept#1 true', 'b swept#3 true', 'd swept#2 true']);
   expect(await service.importList('swept', ['c'], 'mode=add')).toMatchObject({ users: 4, added: 1 });
   expect(await service.feed('c')).toContain('swept');
+});
+
+test('a removal that was committed by a clock ahead is swept in its turn, so the user is not back', async () => {
+  await service.campaign('skewed', { targeted: true });
+  for (const list of ['ab', 'b', 'ab', 'b']) await service.importList('skewed', list.split(''));
+  await stack.sql(
+    "UPDATE audience_versions SET committedAt = committedAt + ? WHERE campaignId = 'skewed' AND version = 2",
+    [72 * HOUR_MS],
+  );
+
+  await passHours(25);
+  await sweepsPlanned();
+  await settled();
+  expect(await service.feed('a')).not.toContain('skewed');
+  expect(await rowsOf('skewed')).toEqual(['b skewed#1 true']);
+});
+
+test('a clock that jumps ahead deletes no row, since a write may still be on its way', async () => {
+  await service.campaign('jumped', { targeted: true, endAt: inHours(1) });
+  for (const list of ['ab', 'b']) await service.importList('jumped', list.split(''));
+
+  await service.stop();
+  await stack.setClock(stack.now() + 72 * HOUR_MS);
+  await service.start();
+  await sweepsPlanned();
+  await settled();
+  expect(await rowsOf('jumped')).toHaveLength(3);
+
+  await passHours(25);
+  await rowsAtLast('jumped', 0);
 });
 
 test("an ended campaign's rows go, and come back when it is extended, while a paused one's stay", async () => {

@@ -1,5 +1,6 @@
 import { until } from '../support/eventually.ts';
 import { Random, times } from '../support/random.ts';
+import { believeClock } from '../support/retention.ts';
 import { useStack } from '../support/stack.ts';
 
 const DAY_MS = 86_400_000;
@@ -57,6 +58,7 @@ test('through imports, reverts and merges, every version is that of a plain mode
 
   await service.stop();
   await stack.setClock(stack.now() + 89 * DAY_MS);
+  await believeClock(stack);
   await service.start();
   const rowsOfUsers = async () => {
     const read = (id) =>

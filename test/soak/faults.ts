@@ -72,6 +72,11 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
   const skipDay = async () => {
     if (skippedDays++ < MAX_SKIPPED_DAYS) await stack.setClock(stack.now() + DAY_MS);
   };
+  /** Retention doubts a clock that jumps, so without this nothing that is old would ever be deleted. */
+  const passDay = async () => {
+    await skipDay();
+    await stack.sql("UPDATE counters SET value = ? WHERE name = 'believed-time'", [stack.now()]);
+  };
   const runClocksAhead = async () => {
     traffic.clockErrorMs = 3 * DAY_MS;
     await stack.setClock(stack.now() + traffic.clockErrorMs);
@@ -116,6 +121,7 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
     'clocks 16 minutes on, so that instances forget ids': () => stack.setClock(stack.now() + 16 * 60_000),
     'SQL away': () => away(sql),
     'worker killed': () => restart(workers, 'SIGKILL'),
+    'a day passes, so that old rows are swept': passDay,
     'DynamoDB away': () => away(dynamodb),
     'process stopped': () => restart(instances, 'SIGTERM'),
     'SQS away': () => away(sqs),

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { type EntityManager, LessThan } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import { Clock, DAY_MS, HOUR_MS } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob } from '#jobs';
 import { TaskRunner } from '#runtime';
-import { Sql } from '#sql';
+import { Sql, believedTime } from '#sql';
 import { FileStore, OrphanSweeper } from '#storage';
 import { findCampaign } from '../campaigns/campaign-queries.js';
 import { CampaignRow } from '../campaigns/campaign-row.js';
@@ -83,7 +83,7 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
   }
 
   private async submitDue(): Promise<void> {
-    const before = this.clock.now() - GRACE_MS;
+    const before = (await this.sql.run((db) => believedTime(db, this.clock.now()))) - GRACE_MS;
     const busy = await this.sql.run(listsBeingCleared);
     const closed = await this.sql.run((db) => versionsOfClosedLists(db, before));
     for (const [listKey, versions] of Map.groupBy(closed, (version) => version.listKey)) {
@@ -94,13 +94,10 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
       );
       for (const version of versions) await this.submit(version, isCleared ? 'none' : 'own');
     }
-    const due = await this.sql.run((db) =>
-      db.find(AudienceVersionRow, {
-        where: { swept: false, committedAt: LessThan(before) },
-        order: { version: 'ASC' },
-      }),
+    const unswept = await this.sql.run((db) =>
+      db.find(AudienceVersionRow, { where: { swept: false }, order: { version: 'ASC' } }),
     );
-    for (const version of due) await this.submit(version, 'superseded');
+    for (const version of dueForSweep(unswept, before)) await this.submit(version, 'superseded');
   }
 
   private async submit(
@@ -127,6 +124,16 @@ export class AudienceSweeper implements JobKind<Sweep, SweepState>, OnApplicatio
       },
     );
   }
+}
+
+/**
+ * Each list's versions, in order, up to its newest that was committed before a time. None is left out, whatever a wrong
+ * clock wrote on it: a sweep that went before its turn could delete a removal, and leave the row that it overrides.
+ */
+function dueForSweep(unswept: readonly AudienceVersionRow[], before: number): AudienceVersionRow[] {
+  return [...Map.groupBy(unswept, ({ listKey }) => listKey).values()].flatMap((versions) =>
+    versions.slice(0, versions.findLastIndex(({ committedAt }) => committedAt < before) + 1),
+  );
 }
 
 /** The versions of campaigns that were archived before a time, and of segments that were deleted before it. */

@@ -3,7 +3,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Clock, DAY_MS, MINUTE_MS, chunk } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob, type TransactionHook } from '#jobs';
 import { TaskRunner } from '#runtime';
-import { Sql } from '#sql';
+import { Sql, believedTime } from '#sql';
 import { type CampaignEdit, type CampaignHook, CampaignHooks } from '../campaigns/campaign-hooks.js';
 import { type Campaign, CampaignRow } from '../campaigns/campaign-row.js';
 import { CampaignService } from '../campaigns/campaign.service.js';
@@ -149,6 +149,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
 
   private async submitDue(): Promise<void> {
     const now = this.clock.now();
+    const before = (await this.sql.run((db) => believedTime(db, now))) - GRACE_MS;
     const planned = await this.sql.run(listsBeingCleared);
     const due = await this.sql.run((db) =>
       db
@@ -160,7 +161,7 @@ export class ListClearer implements JobKind<Clearing, ClearingState>, CampaignHo
           `c.archivedAt IS NULL AND (
              (c.clearedVersion < c.audienceVersion AND c.endAt < :before AND v.committedAt < :before)
              OR (c.clearedVersion > 0 AND (c.endAt IS NULL OR c.endAt > :now)))`,
-          { before: now - GRACE_MS, now },
+          { before, now },
         )
         .getMany(),
     );

@@ -7,7 +7,10 @@ import { reviseCampaign } from '../campaigns/campaign.service.js';
 import { writeSegment } from '../segments/segment-queries.js';
 import { type Segment, SegmentRow, isSegmentKey } from '../segments/segment-row.js';
 
-/** How long obsolete rows are kept. An instance that is cut off from SQL may still need them, and an end may be a mistake. */
+/**
+ * How long obsolete rows are kept. An instance that is cut off from SQL may still need them, a write that timed out may
+ * yet land, and an end may be a mistake.
+ */
 export const GRACE_MS = DAY_MS;
 
 /** A campaign's own list or a segment's. Nothing that stores or reads a list tells the two apart. */

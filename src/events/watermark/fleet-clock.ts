@@ -2,9 +2,8 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Not } from 'typeorm';
 import { Clock, HOUR_MS } from '#core';
 import { Log, Metrics, TaskRunner } from '#runtime';
-import { Sql } from '#sql';
+import { Sql, believedTime, noteTime } from '#sql';
 import { EventPublisher } from '../intake/event-publisher.js';
-import { believedTime, noteTime } from './believed-time.js';
 import { SenderRow } from './sender-rows.js';
 
 const READ_MS = 1000;

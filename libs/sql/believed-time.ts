@@ -1,6 +1,7 @@
-import { type EntityManager, In } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import { HOUR_MS } from '#core';
-import { CounterRow, upsertAll } from '#sql';
+import { CounterRow, currentValues } from './counters.js';
+import { upsertAll } from './statements.js';
 
 // If every clock jumps ahead, no instance can tell. So a worker notes the time once an hour, and a time far beyond the
 // last note is believed only once it has lasted. A long stop looks the same, and only delays deletions by that day.
@@ -22,7 +23,7 @@ function isBelieved({ believedMs, doubtedHours }: Belief, nowMs: number): boolea
   return believedMs === 0 || nowMs <= believedMs + BELIEVED_STEP_MS || doubtedHours >= HOURS_TO_BELIEVE;
 }
 
-/** `nowMs`, or the time before its jump. */
+/** `nowMs`, or the time before its jump. For deleting what is old, which cannot be undone. */
 export async function believedTime(db: EntityManager, nowMs: number): Promise<number> {
   const belief = await readBelief(db);
   return isBelieved(belief, nowMs) ? nowMs : belief.believedMs;
@@ -40,7 +41,6 @@ export async function noteTime(db: EntityManager, nowMs: number): Promise<boolea
 }
 
 async function readBelief(db: EntityManager): Promise<Belief> {
-  const counters = await db.findBy(CounterRow, { name: In([BELIEVED_COUNTER, DOUBT_COUNTER]) });
-  const valueOf = (name: string): number => counters.find((counter) => counter.name === name)?.value ?? 0;
-  return { believedMs: valueOf(BELIEVED_COUNTER), doubtedHours: valueOf(DOUBT_COUNTER) };
+  const values = await currentValues(db, [BELIEVED_COUNTER, DOUBT_COUNTER]);
+  return { believedMs: values.get(BELIEVED_COUNTER) ?? 0, doubtedHours: values.get(DOUBT_COUNTER) ?? 0 };
 }
