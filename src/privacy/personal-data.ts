@@ -21,6 +21,8 @@ export interface PersonalDataStore {
   readonly name: string;
   /** True once the ids are gone, and false while it waits. It may be cut off at any point, and is called until it answers true. */
   erase(erasure: Erasure): Promise<boolean>;
+  /** Whether an earlier call of `erase` has left jobs waiting. It is then called even while an earlier store waits, perhaps for those jobs. */
+  holdsUpJobs?(): Promise<boolean>;
   /**
    * For a store whose writes no SQL transaction guards, so that one from before the erasure can land after it.
    * It is called several times in the minutes after the erasure has ended, and must leave what is new since then.

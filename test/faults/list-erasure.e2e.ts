@@ -129,3 +129,16 @@ test("a list's file that lands after the erasure loses the user again, and a lat
   );
   expect([await service.members('overwritten'), await service.members('rejoined')]).toEqual([['a1'], [user]]);
 });
+
+test('an erasure does not wait for an import that waits for a list which the erasure has reserved', async () => {
+  await service.campaign('reserved', { targeted: true });
+  await service.importList('reserved', ['reserved-gone', 'a1']);
+  // As an attempt leaves it that ran ahead to the lists while a file was damaged, and found this one taken.
+  await stack.sql("UPDATE audience_locks SET erasing = 1 WHERE listKey = 'reserved'");
+  const waiting = await service.startList('reserved', ['b1'], 'mode=add');
+
+  const erasure = await startErasure('reserved-gone');
+  expect(await service.ended(waiting, 30_000)).toMatchObject({ status: 'done' });
+  await erased(erasure);
+  expect(await service.members('reserved')).toEqual(['a1', 'b1']);
+});

@@ -54,6 +54,10 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     return this.memberships.listsOf(userId, signal);
   }
 
+  async holdsUpJobs(): Promise<boolean> {
+    return (await this.sql.run(listsBeingErased)).length > 0;
+  }
+
   async erase(erasure: Erasure): Promise<boolean> {
     for (;;) {
       const begun = await this.sql.run(listsBeingErased);

@@ -38,6 +38,7 @@ interface PassState {
   readonly isHeldUp?: boolean;
 }
 
+type Outcome = 'done' | 'waiting' | 'held_up';
 type PassJob = RunningJob<object, PassState>;
 
 /**
@@ -104,20 +105,21 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
    * While any file is damaged, a store that waits may wait for that file, directly or through another job. The later
    * stores are then erased meanwhile, but not checkpointed, since they may get the ids from it again.
    */
-  private async eraseStores(job: PassJob, erasure: Erasure): Promise<'done' | 'waiting' | 'held_up'> {
-    let isHeldUp = false;
+  private async eraseStores(job: PassJob, erasure: Erasure): Promise<Outcome> {
+    let outcome: Outcome = 'done';
     for (const store of erasure.userIds.length === 0 ? [] : this.registry.stores) {
       const { erasedParts } = job.state;
       if (erasedParts.includes(store.name)) continue;
+      if (outcome === 'waiting' && !(await store.holdsUpJobs?.())) continue;
       const isErased = await store.erase(erasure).catch((error: unknown) => {
         if (error instanceof DamagedFileError) return false;
         throw error;
       });
-      if (!isErased && !(await this.isAnyFileDamaged())) return 'waiting';
-      isHeldUp ||= !isErased;
-      if (!isHeldUp) await job.checkpoint({ ...job.state, erasedParts: [...erasedParts, store.name] });
+      if (!isErased) outcome = (await this.isAnyFileDamaged()) ? 'held_up' : 'waiting';
+      if (outcome === 'done')
+        await job.checkpoint({ ...job.state, erasedParts: [...erasedParts, store.name] });
     }
-    return isHeldUp ? 'held_up' : 'done';
+    return outcome;
   }
 
   private async isAnyFileDamaged(): Promise<boolean> {
