@@ -21,7 +21,7 @@ const UPGRADES: Readonly<Record<number, string>> = {
     FROM spends, journal;
     UPDATE lists SET checksum = crc32(json);
     DROP TABLE spends;
-    ALTER TABLE journal ADD COLUMN disposable INTEGER NOT NULL DEFAULT 0;`,
+    ALTER TABLE journal ADD COLUMN mayBeWrittenOff INTEGER NOT NULL DEFAULT 0;`,
 };
 
 type SpendRow = [

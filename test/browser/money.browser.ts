@@ -44,19 +44,26 @@ test('a budget that a colleague has changed meanwhile is not overwritten', async
   expect((await site.service.budget('shared')).total).toBe('500');
 });
 
-test('unconfirmed money is settled from the campaign’s page', async () => {
+/** Kills an instance that holds a lease of a new campaign, and answers how much is then unconfirmed. */
+async function strandLease(campaignId, durability) {
   const { service, stack } = site;
-  await service.campaign('stranded', { budget: { total: '100' } });
+  await service.campaign(campaignId, { budget: { total: '100' } });
   const lost = await stack.serve({
     role: 'api',
-    env: { ENDCAP_FLUSH_SECONDS: '2', ENDCAP_SPEND_DURABILITY: 'disk' },
+    env: { ENDCAP_FLUSH_SECONDS: '2', ENDCAP_SPEND_DURABILITY: durability },
   });
-  await lost.spendUntilDecided('stranded', 'a', '1');
+  await lost.spendUntilDecided(campaignId, 'a', '1');
   await lost.stop('SIGKILL');
   const { unconfirmed } = await until(
-    () => service.budget('stranded'),
+    () => service.budget(campaignId),
     (budget) => budget.unconfirmed !== '0',
   );
+  return unconfirmed;
+}
+
+test('unconfirmed money is settled from the campaign’s page', async () => {
+  const { service } = site;
+  const unconfirmed = await strandLease('stranded', 'disk');
   const tab = await site.open('/campaigns/stranded');
   await tab.press('Settle');
   await service
@@ -67,18 +74,7 @@ test('unconfirmed money is settled from the campaign’s page', async () => {
 });
 
 test('money that will settle by itself says so, and asks for nothing', async () => {
-  const { service, stack } = site;
-  await service.campaign('passing', { budget: { total: '100' } });
-  const lost = await stack.serve({
-    role: 'api',
-    env: { ENDCAP_FLUSH_SECONDS: '2', ENDCAP_SPEND_DURABILITY: 'queue' },
-  });
-  await lost.spendUntilDecided('passing', 'a', '1');
-  await lost.stop('SIGKILL');
-  await until(
-    () => service.budget('passing'),
-    (budget) => budget.unconfirmed !== '0',
-  );
+  await strandLease('passing', 'queue');
   const tab = await site.open('/campaigns/passing');
   await expectText(tab.find('region', 'Budget'), 'It will settle by itself');
   expect(await tab.page.getByRole('button', { name: 'Settle' }).count()).toBe(0);

@@ -209,7 +209,7 @@ export class Process {
           return holdsLock();
         },
         get durability() {
-          return lock.isDisposable ? 'queue' : 'disk';
+          return lock.durability;
         },
       },
       drainOutbox,

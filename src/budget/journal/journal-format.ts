@@ -9,7 +9,8 @@ export const JOURNAL_FORMAT = 3;
 /** Makes an empty journal. `accounts` has each campaign's running total. */
 export const JOURNAL_SCHEMA = `
   CREATE TABLE journal (
-    writer TEXT NOT NULL, sentThrough INTEGER NOT NULL, generation INTEGER NOT NULL, disposable INTEGER NOT NULL
+    writer TEXT NOT NULL, sentThrough INTEGER NOT NULL, generation INTEGER NOT NULL,
+    mayBeWrittenOff INTEGER NOT NULL
   ) STRICT;
   CREATE TABLE accounts (campaignId TEXT PRIMARY KEY, total TEXT NOT NULL, registered INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE lists (

@@ -36,7 +36,7 @@ export class JournalGuard implements OnModuleInit {
 
   /** What new leases are taken with. It stays `disk` until the spends of a run with `disk` have been sent. */
   get durability(): Durability {
-    return this.lock?.isDisposable ? 'queue' : 'disk';
+    return this.lock?.durability ?? 'disk';
   }
 
   /** Whether this process has been paused, as when a virtual machine is cloned, so that the lock may be gone. An outage of SQL does not count. */

@@ -1,4 +1,5 @@
 import type { Clock } from '#core';
+import type { Durability } from '../lease/budget.js';
 import type { Heartbeat, HeartbeatStore, JournalRecord, JournalRegistry } from './journal-stores.js';
 
 /** After this long without a renewal in SQL, the lock is kept by heartbeats in DynamoDB. */
@@ -42,8 +43,8 @@ export function isJournalLost(
  * therefore know that the folder accepts nothing, and can take the lock away for good.
  */
 export class JournalLock {
-  /** Whether the registry knows that all of the folder's accepted spend is in the queue, so that workers may write it off. */
-  isDisposable = false;
+  /** `queue` once the registry knows that all of the folder's accepted spend is in the queue, so that workers may write it off. */
+  durability: Durability = 'disk';
   /** Spends up to this sequence may have been accepted with `disk`. */
   private acceptedOnDiskThrough: number;
   private renewedAt = -Infinity;
@@ -93,7 +94,7 @@ export class JournalLock {
     if (!(await registry.replace(this.journal.writer, { owner }, next))) return false;
     // A worker may have revoked the heartbeat while the lock had lapsed.
     if (!this.isHeld) this.heartbeat = undefined;
-    this.isDisposable = lockMs !== null;
+    this.durability = lockMs === null ? 'disk' : 'queue';
     this.renewedAt = sentAt;
     this.extendFrom(sentAt);
     return true;

@@ -54,11 +54,11 @@ export class SqliteJournal implements SpendJournal {
     const head = this.statement(
       'SELECT *, (SELECT max(lastSequence) FROM lists) AS last FROM journal',
     ).get() as Pick<this, 'writer' | 'generation' | 'sentThrough'> & {
-      disposable: number;
+      mayBeWrittenOff: number;
       last: number | null;
     };
     ({ writer: this.writer, generation: this.generation } = head);
-    this.mayBeWrittenOff = head.disposable === 1;
+    this.mayBeWrittenOff = head.mayBeWrittenOff === 1;
     this.storedSentThrough = this.sentThrough = head.sentThrough;
     this.sequenceAtStart = this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
     const recent = this.statement('SELECT * FROM lists WHERE acceptedAt >= ?');
@@ -80,7 +80,9 @@ export class SqliteJournal implements SpendJournal {
 
   async nextGeneration(mayBeWrittenOff: boolean): Promise<number> {
     const next = this.generation + 1;
-    await this.write([['UPDATE journal SET generation = ?, disposable = ?', next, Number(mayBeWrittenOff)]]);
+    await this.write([
+      ['UPDATE journal SET generation = ?, mayBeWrittenOff = ?', next, Number(mayBeWrittenOff)],
+    ]);
     this.mayBeWrittenOff = mayBeWrittenOff;
     return (this.generation = next);
   }

@@ -2,9 +2,8 @@ import { Param } from '@nestjs/common';
 import { slugParamSchema, slugSchema } from '#core';
 
 export const campaignIdSchema = slugSchema;
-export const idParamSchema = slugParamSchema;
 
 /** The `:id` of a route, where it names a campaign. */
 export function CampaignId(): ParameterDecorator {
-  return Param('id', { schema: idParamSchema });
+  return Param('id', { schema: slugParamSchema });
 }

@@ -1,8 +1,7 @@
 import { Param } from '@nestjs/common';
 import { z } from 'zod';
-import { formatInstant, instantTextSchema, labelSchema } from '#core';
+import { formatInstant, instantTextSchema, labelSchema, slugParamSchema, slugSchema } from '#core';
 import { pageQuery } from '#http';
-import { campaignIdSchema, idParamSchema } from '../campaigns/campaign-id.js';
 import type { Segment } from './segment-row.js';
 
 const META = { example: 'gold' };
@@ -10,11 +9,11 @@ const nameSchema = labelSchema(200);
 
 /** The `:id` of a route, where it names a segment. */
 export function SegmentId(): ParameterDecorator {
-  return Param('id', { schema: idParamSchema.meta(META) });
+  return Param('id', { schema: slugParamSchema.meta(META) });
 }
 
 export const newSegmentSchema = z
-  .strictObject({ id: campaignIdSchema.meta(META), name: nameSchema })
+  .strictObject({ id: slugSchema.meta(META), name: nameSchema })
   .meta({ example: { id: 'gold', name: 'Gold members' } });
 export type NewSegment = z.infer<typeof newSegmentSchema>;
 
