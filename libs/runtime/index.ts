@@ -12,6 +12,7 @@ export { StartupError, refuseNewerFormat } from './startup-error.js';
 export { SystemClock } from './system-clock.js';
 export { TaskRunner } from './task-runner.js';
 export {
+  awaitCalm,
   backoffMs,
   coalesce,
   forEachDespiteFailures,

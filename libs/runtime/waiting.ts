@@ -8,6 +8,19 @@ export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await sleep(ms, undefined, { signal }).catch(() => undefined);
 }
 
+const CALM_UTILIZATION = 0.8;
+const CALM_LOOK_MS = 10;
+const MAX_CALM_LOOKS = 10;
+
+/** For the steps of a burst of background work: lets the requests that have piled up go first, for 100 ms at most. */
+export async function awaitCalm(): Promise<void> {
+  for (let looks = 0; looks < MAX_CALM_LOOKS; looks++) {
+    const before = performance.eventLoopUtilization();
+    await pause(CALM_LOOK_MS);
+    if (performance.eventLoopUtilization(before).utilization < CALM_UTILIZATION) return;
+  }
+}
+
 /** Exponential with jitter, so that instances that failed together do not return together. */
 export function backoffMs(attempt: number, firstMs: number, maxMs: number): number {
   return Math.min(maxMs, firstMs * 2 ** attempt) * (0.5 + Math.random() / 2);

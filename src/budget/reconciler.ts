@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Clock, HOUR_MS, calendarDay } from '#core';
 import { PRECONDITION_FAILED } from '#http';
-import { type Lease, Settings, TaskRunner, forEachDespiteFailures } from '#runtime';
+import { type Lease, Settings, TaskRunner, awaitCalm, forEachDespiteFailures } from '#runtime';
 import { Sql } from '#sql';
 import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
 import { FleetClock } from '../events/index.js';
@@ -125,6 +125,8 @@ export class Reconciler implements OnApplicationBootstrap {
   }
 
   private async reconcile(lease: Lease, taken: Reconciliation): Promise<void> {
+    // Campaigns fall due together, and a hundred in a row would keep the event loop from spends for half a second.
+    await awaitCalm();
     const campaign = await this.snapshot.require(taken.campaignId);
     // Asked first, so that the settlements below take in all that has arrived.
     const isMarkPassed = await this.ledger.isMarkPassed(taken);
