@@ -13,7 +13,8 @@ const flags = [
   // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
   '--no-allocation-site-pretenuring',
 ];
-const env = { MALLOC_ARENA_MAX: '2', ...process.env };
+// Left alone, malloc raises this threshold as it goes, and then keeps large blocks after they are freed.
+const env = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072', ...process.env };
 const main = fileURLToPath(new URL('../dist/src/main.js', import.meta.url));
 const args = [...flags, ...process.execArgv, main, ...process.argv.slice(2)];
 

@@ -1,25 +1,28 @@
-const DEFAULT_SLOTS = 2 ** 21;
-const MAX_LOAD = 0.8;
+const OFFSET_BITS = 21;
+const OFFSET_MASK = 2 ** OFFSET_BITS - 1;
+const DEFAULT_SLOTS = 2 ** OFFSET_BITS;
+const MAX_LOAD = 0.87;
 
-/** An open-addressed hash table. A search for a new id, the usual case, reads only a few fingerprints. */
+/** An open-addressed hash table. A search for a new id, the usual case, reads little more than a few tags. */
 interface Segment {
-  readonly fingerprints: Uint16Array;
-  /** Each id's journal sequence, less the segment's first. */
-  readonly offsets: Uint32Array;
+  /** Eight bits of each id's hash. Zero marks an empty slot. */
+  readonly tags: Uint8Array;
+  /** The id's fingerprint, and below it the id's journal sequence, less the segment's first. */
+  readonly entries: Uint32Array;
   readonly firstSequence: number;
-  size: number;
   newestMs: number;
 }
 
 /**
- * Finds where in the journal an id may be, in under 8 bytes an id. Fifteen minutes at 10,000 a second are nine million
- * ids: too many for a Map, and a SQLite index over them would dirty a page for every spend. A fingerprint can match
+ * Finds where in the journal an id may be, in under 6 bytes an id. Fifteen minutes at 10,000 a second are nine million
+ * ids: too many for a Map, and a SQLite index over them would dirty a page for every spend. A hash can match
  * by chance, so the caller confirms each candidate in the journal, and the answer is exact.
  */
 export class IdIndex {
   /** Newest first. Only the newest takes ids, so the oldest can be dropped whole. */
   private segments: Segment[] = [];
   private home = 0;
+  private tag = 0;
   private fingerprint = 0;
 
   constructor(
@@ -27,24 +30,23 @@ export class IdIndex {
     private readonly slots: number = DEFAULT_SLOTS,
   ) {}
 
+  /** Sequences must rise from call to call. */
   add(campaignId: string, id: string, sequence: number, atMs: number): void {
     let segment = this.segments[0];
-    if (segment === undefined || segment.size >= this.slots * MAX_LOAD) {
+    if (segment === undefined || sequence - segment.firstSequence >= this.slots * MAX_LOAD) {
       segment = {
-        fingerprints: new Uint16Array(this.slots),
-        offsets: new Uint32Array(this.slots),
+        tags: new Uint8Array(this.slots),
+        entries: new Uint32Array(this.slots),
         firstSequence: sequence,
-        size: 0,
         newestMs: atMs,
       };
       this.segments.unshift(segment);
     }
     this.hash(campaignId, id);
     let slot = this.home;
-    while (segment.fingerprints[slot] !== 0) slot = (slot + 1) & (this.slots - 1);
-    segment.fingerprints[slot] = this.fingerprint;
-    segment.offsets[slot] = sequence - segment.firstSequence;
-    segment.size++;
+    while (segment.tags[slot] !== 0) slot = (slot + 1) & (this.slots - 1);
+    segment.tags[slot] = this.tag;
+    segment.entries[slot] = (this.fingerprint << OFFSET_BITS) | (sequence - segment.firstSequence);
     segment.newestMs = Math.max(segment.newestMs, atMs);
   }
 
@@ -52,9 +54,11 @@ export class IdIndex {
   candidates(campaignId: string, id: string): number[] {
     this.hash(campaignId, id);
     const sequences: number[] = [];
-    for (const { fingerprints, offsets, firstSequence } of this.segments) {
-      for (let slot = this.home; fingerprints[slot] !== 0; slot = (slot + 1) & (this.slots - 1)) {
-        if (fingerprints[slot] === this.fingerprint) sequences.push(firstSequence + (offsets[slot] ?? 0));
+    for (const { tags, entries, firstSequence } of this.segments) {
+      for (let slot = this.home; tags[slot] !== 0; slot = (slot + 1) & (this.slots - 1)) {
+        if (tags[slot] !== this.tag) continue;
+        const entry = entries[slot] ?? 0;
+        if (entry >>> OFFSET_BITS === this.fingerprint) sequences.push(firstSequence + (entry & OFFSET_MASK));
       }
     }
     return sequences;
@@ -75,7 +79,7 @@ export class IdIndex {
       second = Math.imul(second ^ (second >>> 13) ^ unit, 0x85ebca77);
     }
     this.home = (Math.imul(first ^ (first >>> 16), 0x7feb352d) >>> 7) & (this.slots - 1);
-    // Zero marks an empty slot.
-    this.fingerprint = second >>> 16 || 1;
+    this.tag = (second >>> 13) & 0xff || 1;
+    this.fingerprint = second >>> OFFSET_BITS;
   }
 }

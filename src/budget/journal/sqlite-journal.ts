@@ -61,7 +61,7 @@ export class SqliteJournal implements SpendJournal {
     this.mayBeWrittenOff = head.mayBeWrittenOff === 1;
     this.storedSentThrough = this.sentThrough = head.sentThrough;
     this.sequenceAtStart = this.lastSequence = Math.max(head.last ?? 0, head.sentThrough);
-    const recent = this.statement('SELECT * FROM lists WHERE acceptedAt >= ?');
+    const recent = this.statement('SELECT * FROM lists WHERE acceptedAt >= ? ORDER BY lastSequence');
     for (const row of recent.iterate(nowMs - RECENT_WINDOW_MS) as Iterable<ListRow>) {
       const { ids = [], campaignIds = [], firstSequence = 0 } = listOf(row) ?? {};
       ids.forEach((id, place) =>
