@@ -20,7 +20,11 @@ export const DAMAGED_FILE = new ProblemType(500, 'damaged_file', 'A stored file 
 
 export class DamagedFileError extends Problem {
   constructor(readonly file: Pick<CatalogFile, 'key'> & Partial<CatalogFile>) {
-    super(DAMAGED_FILE, `The stored file ${file.key} is missing or damaged. Put it back from a backup.`, {});
+    super(
+      DAMAGED_FILE,
+      `The stored file ${file.key} is missing or damaged. Put it back from a backup, or give it up.`,
+      {},
+    );
   }
 }
 

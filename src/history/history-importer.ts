@@ -7,7 +7,14 @@ import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { InvalidFileError } from '#tabular';
 import { type ImportState, NOTHING_IMPORTED, importFailure } from '../imports/index.js';
-import { BatchIngestor, catalogVersion, liveFiles, loadBatch, markErased } from '../events/index.js';
+import {
+  BatchIngestor,
+  EventCatalog,
+  catalogVersion,
+  liveFiles,
+  loadBatch,
+  markErased,
+} from '../events/index.js';
 import { ErasureGate } from '../privacy/index.js';
 import {
   type Fingerprint,
@@ -23,7 +30,7 @@ import { type HistoryJob, HistoryLoader } from './history-loader.js';
 import type { HistoryOptions } from './history-options.js';
 import { countSkipped, previewOfEvents, previewOfLayout } from './history-preview.js';
 import type { HistoryReader } from './history-reader.js';
-import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
+import { type HistoryImport, HistoryImportRow, activeImports, noteLostEvents } from './history-rows.js';
 import { dropImportedContents, dropImportedIds, dropRepeatsInFile } from './repeated-rows.js';
 import { SharedEventCatalog } from './shared-events.js';
 
@@ -51,7 +58,10 @@ export class HistoryImporter {
     private readonly sql: Sql,
     private readonly settings: Settings,
     private readonly clock: Clock,
-  ) {}
+    events: EventCatalog,
+  ) {
+    events.onLoss = noteLostEvents;
+  }
 
   async run(job: HistoryJob): Promise<void> {
     const earlier = await this.sql.run(activeImports);
@@ -92,11 +102,20 @@ export class HistoryImporter {
     { hasIds = false, textDigest }: HistoryReader,
     { firstAt, lastAt, byType }: EventTotals,
     earlier: readonly HistoryImport[],
-    { overlap }: HistoryOptions,
+    options: HistoryOptions,
   ): Promise<Comparison> {
     const eventsDigest = await (hasIds ? digestOfSums : digestOfContents)(session, 'batch');
     const fingerprint = { textDigest, eventsDigest, types: Object.keys(byType), firstAt, lastAt };
-    const isRepeated = isRepeat(earlier, fingerprint, hasIds);
+    const isKnown = isRepeat(earlier, fingerprint, hasIds);
+    const isRepeated =
+      isKnown &&
+      isRepeat(
+        earlier.filter(({ mayLackEvents }) => !mayLackEvents),
+        fingerprint,
+        hasIds,
+      );
+    // A known file that is not a plain repeat brings back the events that were lost.
+    const overlap = isKnown ? 'skip' : options.overlap;
     if (!hasIds && isRepeated) return NOTHING_NEW;
     if (!hasIds && overlap === undefined) refuseOverlap(earlier, fingerprint);
     if (!hasIds && overlap !== 'skip') return { fingerprint, shared: 0 };

@@ -1,5 +1,6 @@
-import { Entity, type EntityManager, IsNull } from 'typeorm';
-import { IntegerColumn, JsonColumn, TextColumn } from '#sql';
+import { Entity, type EntityManager, IsNull, LessThanOrEqual, MoreThanOrEqual } from 'typeorm';
+import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#sql';
+import type { EventFile } from '../events/index.js';
 
 /** A file whose events were imported. Those that it added have its id in their `import_id`. */
 @Entity('history_imports')
@@ -16,6 +17,8 @@ export class HistoryImportRow {
   /** The catalog version that its events entered in, or 0 if none was new. */
   @IntegerColumn() addedIn!: number;
   @IntegerColumn({ nullable: true }) revertedIn!: number | null;
+  /** An event file of its period has been given up, so importing its file again may add something. */
+  @FlagColumn({ default: false }) mayLackEvents!: boolean;
 }
 
 export type HistoryImport = Readonly<HistoryImportRow>;
@@ -23,4 +26,9 @@ export type HistoryImport = Readonly<HistoryImportRow>;
 /** Imports and reverts of events run one at a time, so the answer holds until the one that asks has ended. */
 export function activeImports(db: EntityManager): Promise<HistoryImport[]> {
   return db.find(HistoryImportRow, { where: { revertedIn: IsNull() }, order: { addedIn: 'ASC' } });
+}
+
+export async function noteLostEvents(db: EntityManager, { firstAt, lastAt }: EventFile): Promise<void> {
+  const overlapping = { firstAt: LessThanOrEqual(lastAt), lastAt: MoreThanOrEqual(firstAt) };
+  await db.update(HistoryImportRow, overlapping, { mayLackEvents: true });
 }

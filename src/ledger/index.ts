@@ -14,5 +14,6 @@ export { isCredit } from './books/entries.js';
 export { EntryOutbox, type LedgerEntry } from './books/entry-outbox.js';
 export { LEDGER_CONSUMER, RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charges/charge.js';
 export { HASH_SQL } from './charges/charge-file.js';
+export { ChargeRebuilder } from './charges/charge-rebuilder.js';
 export { ChargeRecorder } from './charges/charge-recorder.js';
 export { LEDGER_STORES, LedgerModule } from './ledger.module.js';

@@ -34,6 +34,7 @@ test.each([
     [charge('a', 0), charge('b', 1, { correction: 'reversal' })],
     ['a'],
   ],
+  ['a charge that two files hold is no repeat of itself', [charge('a', 0), charge('a', 0)], []],
   ['campaigns do not share ids', [charge('a', 0), charge('b', 1, { campaignId: 'other' })], []],
   [
     'an id that is used again after its charge’s own window stays charged',

@@ -15,6 +15,7 @@ import { EntryOutbox } from './books/entry-outbox.js';
 import { ChargeCatalog } from './charges/charge-catalog.js';
 import { ChargeCompactor } from './charges/charge-compactor.js';
 import { ChargeFileRow } from './charges/charge-file.js';
+import { ChargeRebuilder } from './charges/charge-rebuilder.js';
 import { ChargeRecorder } from './charges/charge-recorder.js';
 import { ChargeStore } from './charges/charge-store.js';
 import { RepeatFinder } from './charges/repeat-finder.js';
@@ -59,6 +60,7 @@ export const LEDGER_STORES: ModuleStores = {
     ChargeCatalog,
     BudgetReader,
     ChargeCompactor,
+    ChargeRebuilder,
     ChargeRecorder,
     ChargeStore,
     EntryOutbox,
@@ -69,6 +71,6 @@ export const LEDGER_STORES: ModuleStores = {
     SpendLookupService,
     StatementService,
   ],
-  exports: [ChargeRecorder, Reconciliations, Bookkeeper, BudgetReader, EntryOutbox],
+  exports: [ChargeRebuilder, ChargeRecorder, Reconciliations, Bookkeeper, BudgetReader, EntryOutbox],
 })
 export class LedgerModule {}

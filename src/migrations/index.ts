@@ -18,6 +18,7 @@ import { ERASURE_GATE } from './0017-erasure-gate.js';
 import { LIST_CHECKSUMS } from './0018-list-checksums.js';
 import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
 import { LOST_JOURNALS } from './0020-lost-journals.js';
+import { GIVEN_UP_FILES } from './0021-given-up-files.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
@@ -55,4 +56,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...LIST_CHECKSUMS,
   ...UPGRADE_JOBS,
   ...LOST_JOURNALS,
+  ...GIVEN_UP_FILES,
 ];

@@ -65,7 +65,7 @@ export class DamagedFilesController {
   @Operation({
     summary: 'Give up damaged files that no backup has, so that what waits for them goes on',
     description:
-      'What they held is lost for good. A list is rebuilt from what the feed reads, and loses its earlier versions. A file that is not damaged, or is whole again, is left alone.',
+      'A file of events is lost for good. A file of charges is rebuilt from the events. A list is rebuilt from what the feed reads, and loses its earlier versions. A file that is not damaged, or is whole again, is left alone.',
     scopes: ['admin'],
     body: 'ordinary',
     idempotent: true,

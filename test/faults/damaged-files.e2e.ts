@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { views, viewsIn } from '../support/events.ts';
 import { until } from '../support/eventually.ts';
-import { agreeOn, reverse } from '../support/money.ts';
+import { agreeOn, lookUp, reverse } from '../support/money.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack({ s3: false });
@@ -102,6 +102,57 @@ test('a damaged file that no backup has can be given up, and a whole one cannot'
     await stack.setClock(stack.now() + 20_000);
     return (await stack.files(lost.key)).length === 0;
   });
+});
+
+test.each([
+  ['with ids', '2018-03', 'id,at,type\na,2018-03-10,view\nb,2018-03-10,view\nc,2018-03-11,view'],
+  ['without ids', '2018-05', 'at,type\n2018-05-10,view\n2018-05-10,view\n2018-05-11,view'],
+])(
+  'a history %s that is imported again brings back the events of a file that was given up',
+  async (_, month, csv) => {
+    expect(await service.importEvents(csv)).toMatchObject({ added: 3 });
+    const { key, path } = await fileOf(`${month}-10`, []);
+    rmSync(path);
+    await summaryOn(`${month}-10`).expect(500);
+    await service.post('/v1/damaged-files/abandon', { keys: [key] }).expect(200, { abandoned: [key] });
+
+    expect(await service.importEvents(csv)).toMatchObject({ status: 'done', added: 2 });
+    expect(await service.importEvents(csv)).toMatchObject({ status: 'done', added: 0 });
+    expect([await viewsIn(service, `${month}-10`), await viewsIn(service, `${month}-11`)]).toEqual([2, 1]);
+  },
+);
+
+test('files of the ledger that are given up are rebuilt, so their ids stay charged once and can be reversed', async () => {
+  await service.campaign('rebuilt');
+  for (const [id, amount] of Object.entries({ repeated: '4', reversed: '2', kept: '1' })) {
+    expect(await service.spendUntilDecided('rebuilt', id, amount)).toBe('accepted');
+    await lookUp(service, 'rebuilt', id);
+  }
+  await reverse(service, 'rebuilt', 'before', ['reversed']);
+  for (const key of await stack.files('ledger/')) rmSync(join(stack.filesFolder, key));
+  const statuses = new Set();
+  await until(async () => {
+    const { items } = await service.read('/v1/damaged-files');
+    if (items.length > 0)
+      await service.post('/v1/damaged-files/abandon', { keys: items.map(({ key }) => key) });
+    await stack.setClock(stack.now() + 20_000);
+    const answers = await Promise.all(
+      ['repeated', 'reversed', 'kept'].map((id) => service.get(`/v1/campaigns/rebuilt/spends/${id}`)),
+    );
+    for (const { status } of answers) statuses.add(status);
+    return answers.every(({ ok }) => ok);
+  });
+  expect(statuses).toEqual(new Set([500, 200]));
+
+  // By then the instance has forgotten the ids.
+  await stack.setClock(stack.now() + 20 * 60_000);
+  expect(await service.spendUntilDecided('rebuilt', 'repeated', '4')).toBe('accepted');
+  expect(await service.spendUntilDecided('rebuilt', 'reversed', '2')).toBe('accepted');
+  for (const id of ['repeated', 'reversed'])
+    await lookUp(service, 'rebuilt', id, ({ repeats }) => repeats === 1);
+  await agreeOn(service, 'rebuilt', '5');
+  expect(await reverse(service, 'rebuilt', 'after', ['kept'])).toMatchObject({ amount: '1' });
+  await agreeOn(service, 'rebuilt', '4');
 });
 
 test.each(['put back', 'given up'])(

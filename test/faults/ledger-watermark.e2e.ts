@@ -274,6 +274,8 @@ test('an event file that is truncated before the ledger has read it holds up onl
   const putBack = truncate(keys.damaged);
   await stack.sql("DELETE FROM leases WHERE token = 'test'");
   await until(() => main.metric('files_set_aside{consumer="ledger"}'));
+  await main.get('/v1/campaigns/damaged/spends/a').expect(500, /damaged_file/);
+  await main.get('/v1/campaigns/older/spends/never').expect(404);
   await main.post('/v1/campaigns/damaged/reversals', { id: 'r', spendIds: ['a'] }).expect(202);
   expect((await reverse(main, 'older', 'r', ['never'])).results).toMatchObject([{ status: 'unknown' }]);
   await later(DAY_MS);

@@ -15,12 +15,12 @@ const KINDS_BY_FOLDER: Readonly<Record<string, FileKind>> = {
   events: {
     holds: 'Events',
     holdsUp: 'Panels over its day, late spend from that time, exports of users, and the end of erasures',
-    loss: 'Its events leave every figure. Spend that the ledger had not read is billed as a settlement.',
+    loss: 'Its events leave analytics. Its spend stays billed, as a settlement if the ledger had not read it. Imported events come back if you import their file again.',
   },
   ledger: {
     holds: 'Charges',
     holdsUp: 'The closing of days, and look-ups and reversals of its spends',
-    loss: 'Its spends stay billed, but can no longer be looked up or reversed, and a repeat of one is not credited.',
+    loss: 'The file is rebuilt from the event files. Its spends stay billed. One whose event is gone too can no longer be looked up or reversed, and a repeat of it is not credited.',
   },
   audiences: {
     holds: 'A list',

@@ -29,6 +29,16 @@ export function unreadFiles(db: EntityManager, consumer: string): SelectQueryBui
     .where('u.consumer = :consumer', { consumer });
 }
 
+/** The damaged files that keep a consumer from knowing all about one subject. */
+export async function damagedUnreadFiles(
+  db: EntityManager,
+  consumer: string,
+  subject: string,
+): Promise<EventFile[]> {
+  const unread = await unreadFiles(db, consumer).andWhere('f.damagedAt > 0').getMany();
+  return unread.filter(({ subjects }) => subjects?.includes(subject) ?? true).map(({ file }) => file);
+}
+
 export function keyOf({
   consumer,
   fileId,

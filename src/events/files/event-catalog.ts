@@ -32,6 +32,8 @@ export class EventCatalog extends Catalog<EventFileRow> {
   readonly folder = EVENT_FOLDER;
   /** For readers that pin no version: direct panels, ingestion, and engines that have read a manifest. */
   protected readonly graceMs = HOUR_MS;
+  /** Called in the transaction that gives up a live file. */
+  onLoss: ((db: EntityManager, file: EventFile) => Promise<void>) | undefined;
 
   constructor(
     catalogs: Catalogs,
@@ -100,7 +102,10 @@ export class EventCatalog extends Catalog<EventFileRow> {
   }
 
   protected override async drop(db: EntityManager, file: EventFile): Promise<void> {
-    if (file.retiredAt === null) await this.rewrite(db, [file], []);
+    if (file.retiredAt === null) {
+      await this.rewrite(db, [file], []);
+      await this.onLoss?.(db, file);
+    }
     await this.consumers.forget(db, file);
     await super.drop(db, file);
   }

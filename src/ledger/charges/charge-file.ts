@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { Entity, type EntityManager, Index, IsNull, MoreThanOrEqual } from 'typeorm';
 import { CatalogRow } from '#catalog';
-import { IntegerColumn } from '#sql';
+import { FlagColumn, IntegerColumn } from '#sql';
 import { type Charge, spendKey } from './charge.js';
 
 /** 52 bits, which a JavaScript number holds exactly. Every match is confirmed on the id itself. */
@@ -28,6 +28,8 @@ export class ChargeFileRow extends CatalogRow implements HashRange {
   @IntegerColumn() lastAt!: number;
   /** Charges enter in numbered batches, and each row has its batch's number. This is the highest. */
   @IntegerColumn() lastBatch!: number;
+  /** It is damaged, no backup has it, and it waits to be rebuilt. */
+  @FlagColumn({ default: false }) isGivenUp!: boolean;
 }
 
 export type ChargeFile = Readonly<ChargeFileRow>;

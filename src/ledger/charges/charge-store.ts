@@ -47,7 +47,7 @@ export class ChargeStore {
       `COPY (FROM ${rows} ORDER BY hash) TO $path (${PARQUET_OPTIONS}, PRESERVE_ORDER true, ROW_GROUP_SIZE ${ROW_GROUP_SIZE})`,
       { ...range, path },
     );
-    return { ...(await this.catalog.store(path, 'parquet')), ...figures, ...range };
+    return { ...(await this.catalog.store(path, 'parquet')), ...figures, ...range, isGivenUp: false };
   }
 
   /** Finds the charges of these spends in the 35 days before `nowMs`, without the corrections that SQL has. */

@@ -40,7 +40,9 @@ export interface ChargedSpend {
  * first reached the ledger: crediting that one too would give its money back twice.
  */
 function resolveCharges(charges: readonly Charge[]): ChargedSpend[] {
-  const inOrder = charges.toSorted(
+  // A rebuilt file may hold a charge that another file has too.
+  const distinct = new Map(charges.map((charge) => [charge.charge, charge]));
+  const inOrder = [...distinct.values()].toSorted(
     (a, b) => a.acceptedAt - b.acceptedAt || compareCodePoints(a.charge, b.charge),
   );
   const spends: { standing: Charge; repeats: Charge[] }[] = [];

@@ -14,8 +14,9 @@ import { DuckDb, EngineExitError } from '#duckdb';
 import { OVERLOADED } from '#http';
 import { Sql } from '#sql';
 import { CampaignSnapshot } from '../../campaign/index.js';
+import { damagedUnreadFiles } from '../../events/index.js';
 import { withCorrections } from '../books/entries.js';
-import { currentSpend } from '../charges/charge.js';
+import { LEDGER_CONSUMER, currentSpend } from '../charges/charge.js';
 import { ChargeStore } from '../charges/charge-store.js';
 
 const DEADLINE_MS = 30_000;
@@ -56,11 +57,13 @@ export class SpendLookupService {
           : error;
       });
     const spend = currentSpend(await this.sql.run((db) => withCorrections(db, charges)), now);
-    if (spend === undefined) assertIntact(damaged);
-    if (spend === undefined)
+    if (spend === undefined) {
+      assertIntact(damaged);
+      assertIntact(await this.sql.run((db) => damagedUnreadFiles(db, LEDGER_CONSUMER, campaignId)));
       throw NOT_FOUND.because(
         'The campaign was not charged under this id in the last 35 days. A new charge shows within 10 s.',
       );
+    }
     const { micros, acceptedAt, correction } = spend.standing;
     return {
       id: spendId,

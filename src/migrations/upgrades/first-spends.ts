@@ -3,7 +3,7 @@ import { MINUTE_MS } from '#core';
 import type { Session } from '#duckdb';
 import { Sql } from '#sql';
 import { scanParquet, takeMark, unreadFiles, versionAtMark } from '../../events/index.js';
-import { ChargeRecorder, HASH_SQL } from '../../ledger/index.js';
+import { ChargeRebuilder, ChargeRecorder, HASH_SQL } from '../../ledger/index.js';
 import { PendingUpgrades } from './pending-upgrades.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
 
@@ -21,9 +21,12 @@ export class FirstSpendsUpgrade implements Upgrade {
   constructor(
     private readonly recorder: ChargeRecorder,
     private readonly sql: Sql,
+    rebuilder: ChargeRebuilder,
     pending: PendingUpgrades,
   ) {
     if (pending.has(this.name)) recorder.amend = amendCharges;
+    // A rebuild may read those spends again at any time.
+    rebuilder.amend = amendCharges;
   }
 
   async run(job: UpgradeJob): Promise<boolean> {

@@ -122,6 +122,7 @@ export class UntracedImportsUpgrade implements Upgrade {
         lastAt,
         currency: null,
         revertedIn: null,
+        mayLackEvents: false,
       })),
     };
   }
