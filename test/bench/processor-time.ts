@@ -68,3 +68,9 @@ export function describeTime({ time, generatorTime }, count) {
     .map(([name, part]) => `${name} ${each(part)}`);
   return `${each(total)} (${parts.join(', ')}), and the load generator ${each(generatorTime)}`;
 }
+
+/** The ticks of all cores so far, and those in which the host of this virtual machine ran something else. */
+export function machineTicks() {
+  const ticks = readFileSync('/proc/stat', 'utf8').split(/\s+/, 9).slice(1).map(Number);
+  return { all: ticks.reduce((sum, count) => sum + count), stolen: ticks[7] };
+}

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { defaultService, memoryMb, secondsOf, show } from './harness.ts';
 import { addHistograms, load, percentileOf } from './load.ts';
-import { describeTime, processorTimeByPart, withProcessorTime } from './processor-time.ts';
+import { describeTime, machineTicks, processorTimeByPart, withProcessorTime } from './processor-time.ts';
 import { createBudgets, singleSpends } from './spend-traffic.ts';
 
 /** Twice a second, notes how long ago as many spends had been accepted as the ledger now holds. */
@@ -56,7 +56,9 @@ export async function run({ minutes = 10, seconds = 60, rate = 10_000 }) {
       using ledger = watchLedger(service.folder, () => accepted);
       await load(service.url, { ...traffic, seconds: 5 });
       for (let minute = 1; minute <= minutes; minute++) {
+        const before = machineTicks();
         const { perSecond, p99, histogram } = await load(service.url, { ...traffic, seconds });
+        const after = machineTicks();
         histograms.push(histogram);
         const figures = {
           'a second': perSecond,
@@ -69,6 +71,8 @@ export async function run({ minutes = 10, seconds = 60, rate = 10_000 }) {
           ),
           'journal MB': journalMb(service.folder),
           'queued messages': await service.metric('queue_messages{queue="events"}'),
+          '% of the processor taken by the host':
+            (100 * (after.stolen - before.stolen)) / (after.all - before.all),
         };
         console.log(
           `  minute ${minute}: ${Object.entries(figures)
