@@ -30,12 +30,15 @@ show_log_and_fail() {
 not_durable=(--innodb-doublewrite=0 --innodb-flush-log-at-trx-commit=0 --innodb-flush-method=nosync
   --innodb-file-per-table=0 --innodb-stats-persistent=0)
 
+# A server that starts deletes the temporary tables in this folder, so two servers must not share it.
+own_tmpdir=--tmpdir="$folder"
+
 # Each of these two makes an empty data folder, and sets `start` to the server's command.
 prepare_mariadb() {
   command -v mariadbd >/dev/null || install_packages mariadb-server
-  mariadb-install-db --no-defaults --datadir="$folder/data" --user="$(id -un)" --skip-test-db \
+  mariadb-install-db --no-defaults "$own_tmpdir" --datadir="$folder/data" --user="$(id -un)" --skip-test-db \
     >"$folder/log" 2>&1 || show_log_and_fail
-  start=(mariadbd --no-defaults --innodb-buffer-pool-size=3G --debug-no-sync "${not_durable[@]}")
+  start=(mariadbd --no-defaults "$own_tmpdir" --innodb-buffer-pool-size=3G --debug-no-sync "${not_durable[@]}")
 }
 
 prepare_mysql() {
@@ -44,7 +47,7 @@ prepare_mysql() {
     command -v micromamba >/dev/null || { echo 'MySQL needs micromamba. Install it, or pass --mariadb.' >&2; exit 1; }
     micromamba create -y -q -p "$home" -c conda-forge --platform linux-64 "mysql-server=$MYSQL_VERSION" >&2
   fi
-  start=("$home/bin/mysqld" --no-defaults --basedir="$home" --lc-messages-dir="$home/share/mysql")
+  start=("$home/bin/mysqld" --no-defaults "$own_tmpdir" --basedir="$home" --lc-messages-dir="$home/share/mysql")
   if [ "$(uname -m)" != x86_64 ]; then
     install_packages qemu-user libc6-amd64-cross
     start=(qemu-x86_64 -L /usr/x86_64-linux-gnu "${start[@]}" --innodb-use-native-aio=0)

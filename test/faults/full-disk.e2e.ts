@@ -26,7 +26,11 @@ const view = (id) => ({ id, at: new Date().toISOString(), type: 'view', category
     await service.campaign('shop', { targeted: true });
     await service.campaign('other', { targeted: true });
     const tooLarge = Buffer.alloc(12 * MIB, 'u1\n');
-    await service.upload('/v1/campaigns/shop/audience/imports?mode=add', tooLarge).expect(503, NO_ROOM);
+    // Otherwise supertest asks for the connection to be closed, and that may happen while it is still sending.
+    const keptOpen = { connection: 'keep-alive' };
+    await service
+      .upload('/v1/campaigns/shop/audience/imports?mode=add', tooLarge, keptOpen)
+      .expect(503, NO_ROOM);
 
     const ids = gzipSync(`user_id\n${`${'u'.repeat(100)}\n`.repeat(600_000)}`);
     const history = gzipSync(
