@@ -198,6 +198,13 @@ groups:
           summary: The workers of {{ $labels.prefix }} are behind on the queue {{ $labels.queue }}.
           description: Read their logs, or add workers. While `impressions` is behind, frequency caps bite late.
 
+      - alert: EndcapOrderConflicts
+        expr: increase(endcap_order_conflicts_total[1h]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Orders were dropped as repeats, although their values differed.
+          description: GET /v1/events/conflicts lists them. A sender gives different orders of one user the same id.
+
       - alert: EndcapDeadLetters
         expr: prefix_queue:endcap_queue_messages:max{queue="events-dead-letters"} > 0
         labels: { severity: warning }

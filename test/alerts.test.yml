@@ -93,6 +93,7 @@ tests:
       - { series: 'endcap_unconfirmed_money{instance="a"}', values: 0.5x90 }
       - { series: 'endcap_self_settling_money{instance="a"}', values: 0.25x90 }
       - { series: 'endcap_charges_fenced_total{instance="w"}', values: 0x65 1x20 }
+      - { series: 'endcap_order_conflicts_total{instance="w"}', values: 0x65 1x20 }
       - { series: 'endcap_journal_failures_total{instance="a"}', values: 0x69 1 }
       - { series: 'endcap_disk_free_bytes{instance="a"}', values: 900x60 90x30 }
       - { series: 'endcap_disk_reserve_bytes{instance="a"}', values: 100x90 }
@@ -108,6 +109,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="EndcapUnconfirmedMoney"}', value: 1 }
           - { labels: '{alertname="EndcapChargesFenced"}', value: 1 }
+          - { labels: '{alertname="EndcapOrderConflicts"}', value: 1 }
           - { labels: '{alertname="EndcapDiskFull"}', value: 1 }
           - { labels: '{alertname="EndcapJournalFailing"}', value: 1 }
           - { labels: '{alertname="EndcapJournalDamaged"}', value: 1 }

@@ -1,4 +1,4 @@
-import { type EntityManager, In, LessThan, MoreThan, Not } from 'typeorm';
+import { type EntityManager, type FindOperator, In, LessThan, MoreThan, Not } from 'typeorm';
 import { JobRow, type JobStatus, UNFINISHED } from './job-row.js';
 
 /** What other modules may know of a job. */
@@ -26,6 +26,8 @@ export interface LanePage {
   /** The position of the last job seen. */
   readonly before?: number | undefined;
   readonly count: number;
+  /** A condition on the JSON of the input. */
+  readonly input?: FindOperator<string> | undefined;
 }
 
 export function findJobs(db: EntityManager, ids: readonly string[]): Promise<Job[]> {
@@ -35,10 +37,10 @@ export function findJobs(db: EntityManager, ids: readonly string[]): Promise<Job
 /** Newest first. */
 export function listLane(
   db: EntityManager,
-  { kind, lane, status, before = Number.MAX_SAFE_INTEGER, count }: LanePage,
+  { kind, lane, status, input, before = Number.MAX_SAFE_INTEGER, count }: LanePage,
 ): Promise<Job[]> {
   return db.find(JobRow, {
-    where: { kind, lane, position: LessThan(before), ...(status && { status }) },
+    where: { kind, lane, position: LessThan(before), ...(status && { status }), ...(input && { input }) },
     order: { position: 'DESC' },
     take: count,
   });
@@ -74,9 +76,9 @@ export function finishedJobsOfKind(
 /** Rewrites what a finished job has left on record. */
 export async function amendJob(
   db: EntityManager,
-  { id, state, error }: Pick<Job, 'id' | 'state' | 'error'>,
+  { id, ...record }: Pick<Job, 'id' | 'state' | 'error'> & Partial<Pick<Job, 'input'>>,
 ): Promise<void> {
-  await db.update(JobRow, { id, status: Not(In(UNFINISHED)) }, { state, error });
+  await db.update(JobRow, { id, status: Not(In(UNFINISHED)) }, record);
 }
 
 export async function deleteJob(db: EntityManager, id: string): Promise<void> {

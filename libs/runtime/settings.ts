@@ -51,6 +51,7 @@ const environmentSchema = z
       .optional(),
     ENDCAP_SPEND_DURABILITY: z.enum(['queue', 'disk']).optional(),
     ENDCAP_FLUSH_SECONDS: wholeNumber(1, 60).default(10),
+    ENDCAP_CLICK_WINDOW_SECONDS: wholeNumber(0, 86_400).default(60),
     ENDCAP_DRAIN_SECONDS: wholeNumber(0, 300).optional(),
     ENDCAP_IMPORT_WRITES_PER_SECOND: wholeNumber(1, 1_000_000).default(20_000),
     ENDCAP_REPORTS_PER_USER: wholeNumber(1, 100).default(2),
@@ -102,6 +103,7 @@ export class Settings {
   /** Where a spend must be before it is answered `accepted`. */
   readonly spendDurability: 'queue' | 'disk';
   readonly flushMs: number;
+  readonly clickWindowMs: number;
   readonly drainMs: number;
   readonly importWritesPerSecond: number;
   readonly reportsPerUser: number;
@@ -141,6 +143,7 @@ export class Settings {
     this.currency = env.ENDCAP_CURRENCY;
     this.spendDurability = env.ENDCAP_SPEND_DURABILITY ?? (this.externalStores ? 'queue' : 'disk');
     this.flushMs = env.ENDCAP_FLUSH_SECONDS * 1000;
+    this.clickWindowMs = env.ENDCAP_CLICK_WINDOW_SECONDS * 1000;
     const isLoadBalanced = this.servesApi && databaseUrl?.startsWith('mysql:');
     this.drainMs = (env.ENDCAP_DRAIN_SECONDS ?? (isLoadBalanced ? DRAIN_SECONDS : 0)) * 1000;
     this.importWritesPerSecond = env.ENDCAP_IMPORT_WRITES_PER_SECOND;

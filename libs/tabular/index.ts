@@ -1,6 +1,7 @@
 export { InvalidFileError, type LineError, LineErrors, type Remedy, quote, quoteAll } from './file-errors.js';
-export { type HeaderRule, headingKey } from './layout.js';
-export type { TableRow } from './row.js';
+export { type HeaderRule, headingKey, isTotal } from './layout.js';
+export { type RowCondition, RowFilter } from './row-filter.js';
+export { SkippedRows, type TableRow } from './row.js';
 export {
   type Content,
   type Sheet,
@@ -12,4 +13,5 @@ export {
 } from './table.js';
 export { LINE_BREAK, MAX_LINE_LENGTH, type TextFormat, peek, readLines, readText } from './text.js';
 export { readSheet, unpackWorkbook } from './workbook/sheet.js';
+export type { HiddenRows } from './workbook/shown-rows.js';
 export { writeColumn } from './workbook/write-column.js';

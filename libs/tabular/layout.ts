@@ -12,6 +12,8 @@ const DELIMITER_HINT = /^"?sep=([,;\t])"?[\r\n]/i;
 
 const EXPORT_HEADING = 'user_id';
 const LIKE_AN_ID = /^\S*\d\S*$/;
+const TOTAL =
+  /^(?:(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|totalt)(?: (?:général|general|geral|result|rows|users|customers|records))?|sum|summe|gesamt(?:summe|ergebnis)?|合計|総計|小計|合计|总计|합계|итого|всего)(?: ?[:：].*| [(\d].*)?$/iu;
 
 export interface HeaderRule {
   readonly matches: (cells: readonly string[]) => boolean;
@@ -26,6 +28,8 @@ export interface Layout {
   readonly skipped: number;
   /** Empty if the file has none. */
   readonly header: readonly string[];
+  /** Without a header, the most cells that any of the first rows has. */
+  readonly width?: number;
 }
 
 type Rows = readonly (readonly string[])[];
@@ -42,6 +46,11 @@ export function headingKey(heading: string): string {
     .normalize('NFKC')
     .toLowerCase()
     .replace(/[\s_.\p{Cf}-]/gu, '');
+}
+
+/** Whether the text is the label of a total, in any of the commoner languages. */
+export function isTotal(text: string): boolean {
+  return TOTAL.test(text);
 }
 
 export function isBlank(cell: string): boolean {
@@ -69,14 +78,15 @@ export function findLayout(sample: string, rule: HeaderRule | undefined): Layout
     (a, b) => splitRows(b) - splitRows(a),
   );
   if (rule === undefined) {
-    if (splitRows(likeliest) === 0) return { delimiter: ',', skipped: 0, header: [] };
+    if (splitRows(likeliest) === 0) return { delimiter: ',', skipped: 0, header: [], width: 1 };
     if (second !== undefined && likeliest.delimiter === ',' && splitRows(second) === splitRows(likeliest)) {
       throw InvalidFileError.at(
         1,
         'Either commas or semicolons could separate the cells. Add a header, or a first line "sep=;" or "sep=,".',
       );
     }
-    return { delimiter: likeliest.delimiter, skipped: hinted === undefined ? 0 : 1, header: [] };
+    const skipped = hinted === undefined ? 0 : 1;
+    return { delimiter: likeliest.delimiter, skipped, header: [], width: widthOf(likeliest.rows) };
   }
 
   const candidates = readings.flatMap((reading) =>
@@ -101,12 +111,16 @@ export function findLayout(sample: string, rule: HeaderRule | undefined): Layout
 
 /** Finds the header among the first rows of a sheet, which has no delimiter. */
 export function findSheetLayout(sample: readonly TableRow[], rule: HeaderRule | undefined): Layout {
-  if (rule === undefined) return { delimiter: '', skipped: 0, header: [] };
   const rows = sample.map(({ cells }) => cells);
+  if (rule === undefined) return { delimiter: '', skipped: 0, header: [], width: widthOf(rows) };
   const lineOf: LineOf = (index) => sample[index]?.line ?? 0;
   if (!rows.some(rule.matches)) throw noHeader(rows, rule, lineOf);
   const index = chooseHeader(rows, rule, lineOf);
   return { delimiter: '', skipped: index + 1, header: rows[index] ?? [] };
+}
+
+function widthOf(rows: Rows): number {
+  return Math.max(0, ...rows.map(({ length }) => length));
 }
 
 function lineOfRecord(index: number): number {

@@ -11,3 +11,12 @@ export interface TableRow {
   /** By column. CSV has none. */
   readonly kinds?: readonly (CellKind | undefined)[];
 }
+
+/** Counts the rows of a file that were passed over, by cause. */
+export class SkippedRows {
+  readonly counts: Record<string, number> = {};
+
+  add(cause: string, rows: number = 1): void {
+    if (rows > 0) this.counts[cause] = (this.counts[cause] ?? 0) + rows;
+  }
+}

@@ -12,7 +12,8 @@ import {
   parserOptions,
 } from './layout.js';
 import { RowCheck } from './row-check.js';
-import type { CellKind, TableRow } from './row.js';
+import type { RowFilter } from './row-filter.js';
+import type { CellKind, SkippedRows, TableRow } from './row.js';
 import { MAX_LINE_LENGTH, countLineFeeds, lineTooLong, peek } from './text.js';
 
 /** What a file holds: its text, or the rows of a workbook's sheet. */
@@ -20,12 +21,17 @@ export type Content = AsyncGenerator<string> | Sheet;
 
 export interface Sheet extends AsyncDisposable {
   readonly rows: AsyncGenerator<readonly TableRow[]>;
+  /** The totals and hidden rows that `rows` has left out so far. */
+  readonly skipped?: SkippedRows;
 }
 
 export interface Table {
   /** Empty for a sheet. */
   readonly delimiter: string;
+  /** Empty if the file has none. */
   readonly header: readonly string[];
+  /** The header, or else `1`, `2` and so on. */
+  readonly headings: readonly string[];
   /** The rows below the header, without the blank ones, in batches. */
   readonly batches: AsyncIterable<readonly TableRow[]>;
   /** How many rows have been left out so far for repeating the header. */
@@ -61,9 +67,26 @@ export async function readTable(
   content: Content,
   rule: HeaderRule | undefined,
   errors: LineErrors,
+  filter?: RowFilter,
 ): Promise<Table> {
-  if (isSheet(content)) return readSheetTable(content, rule, errors);
-  const { sample, whole } = await peek(content);
+  const table = await (isSheet(content)
+    ? readSheetTable(content, rule, errors)
+    : readTextTable(content, rule, errors));
+  return filter === undefined ? table : { ...table, batches: filtered(table, filter) };
+}
+
+async function* filtered({ headings, batches }: Table, filter: RowFilter): AsyncGenerator<TableRow[]> {
+  const column = filter.columnIn(headings);
+  for await (const rows of batches) yield rows.filter(({ cells }) => filter.keeps(cellText(cells[column])));
+  filter.assertMatched();
+}
+
+async function readTextTable(
+  text: AsyncGenerator<string>,
+  rule: HeaderRule | undefined,
+  errors: LineErrors,
+): Promise<Table> {
+  const { sample, whole } = await peek(text);
   const layout = findLayout(sample, rule);
   const check = new RowCheck(layout, /^[^\n]*\r\n/.test(sample), errors);
   return tableOf(layout, check, readRows(whole, layout, check));
@@ -90,8 +113,10 @@ async function readSheetTable(
   return tableOf(layout, check, batches());
 }
 
-function tableOf({ delimiter, header }: Layout, check: RowCheck, batches: Table['batches']): Table {
-  return { delimiter, header, batches, repeatedHeaders: () => check.repeatedHeaders };
+function tableOf({ delimiter, header, width }: Layout, check: RowCheck, batches: Table['batches']): Table {
+  const headings =
+    width === undefined ? header : Array.from({ length: width }, (_, index) => String(index + 1));
+  return { delimiter, header, headings, batches, repeatedHeaders: () => check.repeatedHeaders };
 }
 
 async function* readRows(

@@ -29,6 +29,8 @@ import { DamagedLists } from './audience/damaged-lists.js';
 import { ImportPlanner } from './audience/import-planner.js';
 import { ListClearer } from './audience/list-clearer.js';
 import { ListCopier } from './audience/list-copier.js';
+import { KeptOptOuts } from './audience/kept-opt-outs.js';
+import { ReachCheck } from './audience/reach-check.js';
 import { ListEraser } from './audience/list-eraser.js';
 import { ListFiles } from './audience/list-files.js';
 import { ListRebuilder } from './audience/list-rebuilder.js';
@@ -95,6 +97,8 @@ export const CAMPAIGN_STORES: ModuleStores = {
     ImportPlanner,
     ListClearer,
     ListCopier,
+    KeptOptOuts,
+    ReachCheck,
     ListEraser,
     ListFiles,
     ListRebuilder,
@@ -107,6 +111,7 @@ export const CAMPAIGN_STORES: ModuleStores = {
     VersionStore,
   ],
   exports: [
+    ReachCheck,
     CampaignEditions,
     CampaignHooks,
     CampaignService,

@@ -1,11 +1,12 @@
 export { AUDIENCE_FOLDER } from './audience/audience-files.js';
 export { listsOfDamagedFiles } from './audience/damaged-lists.js';
 export { ListFiles, isUnreadable } from './audience/list-files.js';
+export { ReachCheck } from './audience/reach-check.js';
 export { StoredMemberships, type PastMemberships } from './audience/stored-memberships.js';
 export { MembershipReader, type UserPartition } from './audience/membership-reader.js';
-export { TARGETING_TABLE, impressionsKey } from './audience/targeting.js';
+export { REDEMPTIONS_END_MS, TARGETING_TABLE, impressionsKey } from './audience/targeting.js';
 export { CAMPAIGN_STORES, CampaignModule } from './campaign.module.js';
-export { CampaignEditions } from './campaigns/campaign-editions.js';
+export { CampaignEditions, type PricingTerms } from './campaigns/campaign-editions.js';
 export {
   type CampaignCopy,
   type CampaignEdit,
@@ -27,5 +28,5 @@ export { segmentListId } from './campaigns/list-id.js';
 export type { Usage } from './campaigns/listing-schemas.js';
 export { type LiveSet, isPersonal } from './campaigns/live-set.js';
 export { stateAt, takesSpend } from './campaigns/schedule.js';
-export { type FrequencyCap, WEEKDAYS, costPerEvent, placementSchema } from './campaigns/serving-fields.js';
+export { type FrequencyCap, costPerEvent, placementSchema } from './campaigns/serving-fields.js';
 export { SegmentSnapshot } from './segments/segment-snapshot.js';

@@ -26,6 +26,10 @@ function uploading(command: Command): Command {
   return connected(command)
     .option('--charset <name>', "the file's encoding, such as shift_jis, if it has no byte-order mark")
     .option('--sheet <name>', 'the sheet to read, where a workbook has several that are filled')
+    .addOption(
+      new Option('--hidden-rows <rule>', 'what to do with hidden or filtered rows').choices(['skip', 'read']),
+    )
+    .option('--where <heading:value>', 'read only the rows with this value')
     .option('--dry-run', 'show what is read, and change nothing');
 }
 
@@ -91,6 +95,7 @@ export function createProgram(): Command {
   connected(segments.command('create <id>'))
     .description('make an empty segment, for "import segment" to fill')
     .option('--name <name>', 'what the console calls it (default: its id)')
+    .option('--opt-out', 'exclude its users from every campaign')
     .action(async (id: string, options: ConnectionOptions) =>
       (await import('./client/segment-commands.js')).createSegment(settings(), id, options),
     );
@@ -123,6 +128,7 @@ export function createProgram(): Command {
     )
     .option('--map-type <value:type>', 'read a value as a type, or skip its rows (repeatable)', collect)
     .option('--type <type>', 'the type of every row')
+    .option('--no-header', 'the file has no header, and its headings are 1, 2 and so on')
     .addOption(
       new Option('--overlap <rule>', 'without ids: whether rows equal to imported ones are added').choices([
         'skip',

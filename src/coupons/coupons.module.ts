@@ -10,6 +10,7 @@ import { ServingModule } from '../serving/index.js';
 import { ClaimEraser } from './claims/claim-eraser.js';
 import { ClaimListService } from './claims/claim-list.service.js';
 import { ClaimOutbox } from './claims/claim-outbox.js';
+import { ClaimPublisher } from './claims/claim-publisher.js';
 import { CLAIM_TABLE, ClaimDecoder } from './claims/claim-table.js';
 import { ClaimService } from './claims/claim.service.js';
 import { ClaimsController } from './claims/claims.controller.js';
@@ -30,6 +31,7 @@ export const COUPON_STORES: ModuleStores = {
     ClaimEraser,
     ClaimListService,
     ClaimOutbox,
+    ClaimPublisher,
     ClaimService,
     DynamoClaimStore,
     DynamoStockStore,
@@ -41,6 +43,6 @@ export const COUPON_STORES: ModuleStores = {
         new StockAllocator(stock, claims, clock, Math.random),
     },
   ],
-  exports: [ClaimDecoder, ClaimListService, ClaimOutbox, StockService],
+  exports: [ClaimDecoder, ClaimListService, ClaimOutbox, ClaimPublisher, StockService],
 })
 export class CouponsModule {}

@@ -24,6 +24,8 @@ import { DeadLettersController } from './ingest/dead-letters.controller.js';
 import { EventConsumer } from './ingest/event-consumer.js';
 import { MessageChecker } from './ingest/message-checker.js';
 import { FileReadmitter } from './ingest/file-readmitter.js';
+import { OrderConflictsController } from './ingest/order-conflicts.controller.js';
+import { OrderConflictRow, OrderConflicts } from './ingest/order-conflicts.js';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE, EventPublisher } from './intake/event-publisher.js';
 import { EventEraser } from './privacy/event-eraser.js';
 import { EventExporter } from './privacy/event-exporter.js';
@@ -43,6 +45,7 @@ export const EVENT_STORES: ModuleStores = {
     UncompactedDayRow,
     UnreadFileRow,
     PinnedVersionRow,
+    OrderConflictRow,
   ],
   dynamoTables: (nowMs) => activityTables(nowMs),
   queues: [EVENT_QUEUE, DEAD_LETTER_QUEUE],
@@ -50,7 +53,7 @@ export const EVENT_STORES: ModuleStores = {
 
 @Module({
   imports: [AwsModule, CatalogModule, DuckDbModule, PrivacyModule, RuntimeModule, StorageModule],
-  controllers: [DeadLettersController, ActivityController],
+  controllers: [DeadLettersController, OrderConflictsController, ActivityController],
   providers: [
     EventEraser,
     EventExporter,
@@ -71,6 +74,7 @@ export const EVENT_STORES: ModuleStores = {
     FileDispatcher,
     FileReadmitter,
     ManifestWriter,
+    OrderConflicts,
     FileRewriter,
   ],
   exports: [

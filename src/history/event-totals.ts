@@ -9,6 +9,8 @@ export interface EventTotals extends Period {
   readonly byType: Readonly<Record<string, number>>;
   /** Net of refunds. */
   readonly revenue: Micros;
+  /** Conversions that have no value. */
+  readonly withoutValue: number;
 }
 
 /** The details that events had when the first digests were stored. This list cannot change. */
@@ -41,10 +43,12 @@ export async function totalsOf(
     type: string;
     events: bigint;
     micros: bigint;
+    withoutValue: bigint;
     firstAt: bigint;
     lastAt: bigint;
   }>(
-    `SELECT type, count(*) AS events, coalesce(sum(micros), 0) AS micros, min(at_ms) AS firstAt, max(at_ms) AS lastAt
+    `SELECT type, count(*) AS events, coalesce(sum(micros), 0) AS micros, count(*) - count(micros) AS withoutValue,
+            min(at_ms) AS firstAt, max(at_ms) AS lastAt
      FROM ${source} GROUP BY type ORDER BY type`,
     parameters,
   );
@@ -59,6 +63,7 @@ export async function totalsOf(
     users: Number(counted?.users),
     byType: Object.fromEntries(types.map(({ type, events }) => [type, Number(events)])),
     revenue: microsOf('conversion') - microsOf('refund'),
+    withoutValue: Number(types.find(({ type }) => type === 'conversion')?.withoutValue ?? 0),
     firstAt: Math.min(...types.map(({ firstAt }) => Number(firstAt))),
     lastAt: Math.max(...types.map(({ lastAt }) => Number(lastAt))),
   };

@@ -1,8 +1,8 @@
 import { type HeaderRule, InvalidFileError, headingKey, quote, quoteAll } from '#tabular';
 import { sentEventSchema } from '../events/index.js';
 
-/** `domain` completes a `url` that is a path, and `currency` is only checked to be the deployment's. */
-export const FIELDS = [...sentEventSchema.keyof().options, 'domain', 'currency'] as const;
+/** `time` completes an `at` that is a date, and `domain` a `url` that is a path. `currency` is only checked to be the deployment's. */
+export const FIELDS = [...sentEventSchema.keyof().options, 'time', 'domain', 'currency'] as const;
 export type Field = (typeof FIELDS)[number];
 
 /** Pairs of a field and the heading that it is read from. An empty heading says that the file has none. */
@@ -16,6 +16,8 @@ export interface SourceRecord {
   readonly hasDateCell?: boolean;
   /** Why it cannot be an event, which does not matter if its type is skipped. */
   readonly fault?: string | undefined;
+  /** It adds up the rows above it. */
+  readonly isTotal?: boolean;
 }
 
 /** Headings that were surely meant for a field. Passing over them, as over any other, would import zeros. */
@@ -30,12 +32,17 @@ const NEAR_MISSES: Partial<Record<Field, RegExp>> = {
   currency: /^currencycode$/,
 };
 
+const TIME_OF_DAY = /^\d{1,2}(?::\d\d|時\d\d分)[\d:.,秒]*\s*(?:[ap]\.?m\.?)?$/i;
+const TIME_HEADING = /^(event|order|local)?time(ofday)?$/;
+
 /** Which column or path each field is read from: the one that is mapped to it, or else the one of its own name. */
 export class HistoryColumns {
   /** Those seen so far, in the file's order. */
   readonly headings = new Set<string>();
   readonly found = new Map<Field, string>();
   private readonly read = new Set<string>();
+  /** The first column that is not read and seems to hold times of day. */
+  private unreadTime: string | undefined;
   private readonly mapped: ReadonlyMap<Field, string>;
   private readonly required: readonly Field[];
 
@@ -58,9 +65,9 @@ export class HistoryColumns {
     };
   }
 
-  /** Empty if the field is not read. */
+  /** Empty if the field is not read. A column called `time` more often holds whole times, so it is read only if mapped. */
   headingOf(field: Field): string {
-    return this.mapped.get(field) ?? field;
+    return this.mapped.get(field) ?? (field === 'time' ? '' : field);
   }
 
   fieldsOf(heading: string): Field[] {
@@ -124,6 +131,22 @@ export class HistoryColumns {
       },
     );
     if (errors.length > 0) throw new InvalidFileError(errors);
+  }
+
+  /** Looks at a value that no field is read from. */
+  seeUnread(heading: string, value: string): void {
+    const isTime = TIME_OF_DAY.test(value.trim()) || TIME_HEADING.test(headingKey(heading));
+    if (isTime && !this.read.has(heading)) this.unreadTime ??= heading;
+  }
+
+  /** For a file whose times are all dates: throws if their times of day may be in a column that is not read. */
+  checkTimesOfDay(): void {
+    if (this.unreadTime === undefined || this.mapped.has('time')) return;
+    throw InvalidFileError.at(
+      0,
+      `Every event would be at midnight: the column ${quote(this.unreadTime)} seems to hold its time of day, and is not read.`,
+      'map_time',
+    );
   }
 
   /** For a file with conversions: throws if their values may be in a column that is not read. */

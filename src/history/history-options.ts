@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { readWith, timeZoneSchema } from '#core';
-import { headingKey } from '#tabular';
+import { flagSchema, readWith, timeZoneSchema } from '#core';
+import { type RowCondition, headingKey } from '#tabular';
 import { UPLOAD_OPTIONS } from '../imports/index.js';
 import { SENT_TYPES } from '../events/index.js';
 import type { DecimalMark } from './amount-reader.js';
@@ -12,6 +12,8 @@ import { type RowType, type SentType, type TypeMap, typeKey } from './type-reade
 /** How to read a file. The import's job stores them. */
 export interface HistoryOptions {
   readonly timeZone: string;
+  readonly header?: boolean;
+  readonly where?: RowCondition | undefined;
   readonly dateOrder?: DateOrder | undefined;
   readonly decimal?: DecimalMark | undefined;
   readonly timeFormat?: string | undefined;
@@ -58,6 +60,9 @@ function readTypePair(text: string): [string, RowType] | undefined {
 export const historyQuerySchema = z
   .strictObject({
     ...UPLOAD_OPTIONS,
+    header: flagSchema
+      .prefault('true')
+      .meta({ description: 'With `false`, the headings of a table are `1`, `2` and so on.' }),
     timeZone: timeZoneSchema.optional().meta({ description: 'The zone of times that have no offset.' }),
     dateOrder: z
       .enum(['dmy', 'mdy'])

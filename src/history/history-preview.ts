@@ -34,6 +34,7 @@ export function previewOfEvents(reader: HistoryReader, totals: EventTotals | und
       events: totals?.events ?? 0,
       byType: totals?.byType ?? {},
       revenue: formatMoney(totals?.revenue ?? 0n),
+      ...(totals?.withoutValue ? { withoutValue: totals.withoutValue } : {}),
       from: totals ? formatInstant(totals.firstAt) : null,
       to: totals ? formatInstant(totals.lastAt) : null,
     },
@@ -47,10 +48,10 @@ function firstWithin<Item>(items: readonly Item[], maxBytes: number): Item[] {
 
 /** Every row of the file that added no event, by cause. */
 export function countSkipped(
-  { skippedRows, rows }: HistoryReader,
+  { skipped, rows }: HistoryReader,
   events: number,
   added: number,
 ): Record<string, number> {
-  const counts = { type: skippedRows, repeated: rows - events, alreadyStored: events - added };
+  const counts = { ...skipped.counts, repeated: rows - events, alreadyStored: events - added };
   return Object.fromEntries(Object.entries(counts).filter(([, count]) => count > 0));
 }

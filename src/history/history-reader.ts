@@ -1,5 +1,13 @@
 import { createHash } from 'node:crypto';
-import { type Content, type HeaderRule, LineErrors, isSheet, readTable } from '#tabular';
+import {
+  type Content,
+  type HeaderRule,
+  LineErrors,
+  RowFilter,
+  SkippedRows,
+  isSheet,
+  readTable,
+} from '#tabular';
 import { SAMPLE_SIZE } from '../imports/index.js';
 import type { StoredEvent } from '../events/index.js';
 import type { EventOnLine } from './batch-lines.js';
@@ -8,12 +16,15 @@ import { HistoryColumns, type SourceRecord, textOf } from './history-columns.js'
 import type { HistoryOptions } from './history-options.js';
 import { JsonRecordReader } from './json-records.js';
 import { readTableRecords } from './table-records.js';
+import { hasTimeOfDay, withTimeOfDay } from './time-reader.js';
 import { TypeReader } from './type-reader.js';
 
 /** One pass over a file of events: CSV, a workbook's sheet or JSON Lines. */
 export class HistoryReader {
   rows = 0;
-  skippedRows = 0;
+  skipped = new SkippedRows();
+  /** Whether any time is more than a date. */
+  private hasTimesOfDay = false;
   /** Undefined until the first event, in JSON Lines. */
   hasIds: boolean | undefined;
   /** Whether it has seen every row. */
@@ -33,6 +44,8 @@ export class HistoryReader {
     this.columns = new HistoryColumns(options.map, options.type !== undefined);
     this.types = new TypeReader(options.mapType, errors);
     this.events = new EventReader(options, context, errors);
+    // Other rows of the same file are another history.
+    if (options.where) this.text.update(JSON.stringify(options.where));
   }
 
   get currency(): string | undefined {
@@ -64,6 +77,7 @@ export class HistoryReader {
   conclude(): HistoryOptions | undefined {
     this.errors.throwIfAny();
     if (this.rows > 0) this.columns.checkOptional();
+    if (this.rows > 0 && !this.hasTimesOfDay) this.columns.checkTimesOfDay();
     if (this.hasConversions) this.columns.checkValues();
     return this.events.revisedOptions();
   }
@@ -79,7 +93,8 @@ export class HistoryReader {
     };
     for await (const records of await this.open(content, format, rule ?? this.columns.headerRule)) {
       if (this.columns.found.has('type'))
-        for (const { fields, line } of records) this.types.read(textOf(fields.type), line);
+        for (const { fields, line } of records.filter(({ isTotal }) => !isTotal))
+          this.types.read(textOf(fields.type), line);
       else if (format !== 'jsonl') return;
     }
   }
@@ -89,23 +104,28 @@ export class HistoryReader {
     format: string,
     rule: HeaderRule,
   ): Promise<AsyncIterable<SourceRecord[]>> {
+    const { map, mapType, type, header = true, where } = this.options;
+    if (isSheet(content) && content.skipped) this.skipped = content.skipped;
+    const filter = where && new RowFilter(where, this.skipped);
     if (format === 'jsonl' && !isSheet(content)) {
-      const { map, mapType, type } = this.options;
-      return new JsonRecordReader(this.columns, (map ?? mapType ?? type) === undefined, this.errors).read(
-        content,
-      );
+      const isStrict = (map ?? mapType ?? type) === undefined;
+      return new JsonRecordReader(this.columns, isStrict, this.errors, filter).read(content);
     }
-    const table = await readTable(content, rule, this.errors);
-    const columns = this.columns.matchHeader(table.header);
+    const table = await readTable(content, header ? rule : undefined, this.errors, filter);
+    const records = readTableRecords(table, this.columns);
     this.events.delimiter = table.delimiter;
     this.hasIds = this.columns.found.has('id');
-    return readTableRecords(table, columns);
+    return records;
   }
 
   private toEvent(record: SourceRecord): StoredEvent | undefined {
     const { line, fields } = record;
+    if (record.isTotal) {
+      this.errors.add(line, 'This row looks like a total of the others. Remove it.');
+      return undefined;
+    }
     const type = this.options.type ?? this.types.read(textOf(fields.type), line);
-    if (type === 'skip') this.skippedRows++;
+    if (type === 'skip') this.skipped.add('type');
     if (type === 'skip' || type === null) return undefined;
     this.rows++;
     this.hasConversions ||= type === 'conversion';
@@ -113,7 +133,7 @@ export class HistoryReader {
     const hasStrayId = !this.hasIds && fields.id !== undefined;
     const fault = hasStrayId
       ? 'id: is here but not on the first line. Give every event one, or none.'
-      : record.fault;
+      : (record.fault ?? this.joinTimeOfDay(fields));
     if (fault !== undefined) {
       this.errors.add(line, fault);
       return undefined;
@@ -122,6 +142,17 @@ export class HistoryReader {
     const event = this.events.read(record, type);
     if (event !== undefined && this.sample.length < SAMPLE_SIZE) this.sample.push(event);
     return event;
+  }
+
+  /** Makes one time of a date and a time of day. Answers the fault, if it cannot. */
+  private joinTimeOfDay(fields: SourceRecord['fields']): string | undefined {
+    this.hasTimesOfDay ||= hasTimeOfDay(textOf(fields.at));
+    if (this.columns.headingOf('time') === '' || fields.at === undefined) return undefined;
+    if (fields.time === undefined) return 'time: is empty.';
+    if (hasTimeOfDay(textOf(fields.at)))
+      return 'time: cannot go with an at that has a time of day of its own.';
+    fields.at = withTimeOfDay(textOf(fields.at), textOf(fields.time));
+    return undefined;
   }
 
   private digested(content: Content): Content {

@@ -1,15 +1,18 @@
 import { Controller, Get, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { type BodyStream, type Page, StreamedBody, pageQuery, pageSchema } from '#http';
+import { type BodyStream, type Page, StreamedBody, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { Actor, Operation, READERS } from '../access/index.js';
-import { type ImportAnswer, UploadBody, importSchema } from '../imports/index.js';
+import {
+  type ImportAnswer,
+  type ImportListQuery,
+  UploadBody,
+  importListSchema,
+  importSchema,
+} from '../imports/index.js';
 import { type HistoryQuery, historyQuerySchema } from './history-options.js';
 import { HistoryService } from './history.service.js';
-
-const listQuerySchema = z.strictObject(pageQuery(z.int()));
-type ListQuery = z.infer<typeof listQuerySchema>;
 
 const currencySchema = z.object({
   currency: z
@@ -53,8 +56,8 @@ export class HistoryController {
     scopes: READERS,
     answers: pageSchema(importSchema),
   })
-  list(@Query({ schema: listQuerySchema }) query: ListQuery): Promise<Page<ImportAnswer>> {
-    return this.history.list(query.limit, query.cursor);
+  list(@Query({ schema: importListSchema }) query: ImportListQuery): Promise<Page<ImportAnswer>> {
+    return this.history.list(query);
   }
 
   @Get('currency')

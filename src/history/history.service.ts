@@ -6,6 +6,7 @@ import { Settings } from '#runtime';
 import { Sql } from '#sql';
 import {
   type ImportAnswer,
+  type ImportListQuery,
   ImportService,
   type ImportState,
   type Importer,
@@ -65,19 +66,19 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
 
   async upload(
     actor: string,
-    { sheet, timeZone = this.settings.timeZone, ...options }: HistoryQuery,
+    { sheet, hiddenRows, timeZone = this.settings.timeZone, ...options }: HistoryQuery,
     body: BodyStream,
   ): Promise<ImportAnswer> {
     const input: HistoryInput = {
       ...options,
       timeZone,
-      upload: await this.uploads.receive(body, HISTORY_FORMATS, sheet),
+      upload: await this.uploads.receive(body, HISTORY_FORMATS, { sheet, hiddenRows }),
     };
     return this.imports.submit(actor, this.kind, LANE, input);
   }
 
-  list(limit: number, before: number | undefined): Promise<Page<ImportAnswer>> {
-    return this.imports.list(HISTORY_IMPORTS, LANE, limit, before);
+  list(query: ImportListQuery): Promise<Page<ImportAnswer>> {
+    return this.imports.list(HISTORY_IMPORTS, LANE, query);
   }
 
   /** Null until the setting or an imported file names one. */

@@ -1,5 +1,5 @@
-import { type LineErrors, headingKey, quote, readLines } from '#tabular';
-import { FIELDS, type Field, type HistoryColumns, type SourceRecord } from './history-columns.js';
+import { type LineErrors, type RowFilter, headingKey, quote, readLines } from '#tabular';
+import { FIELDS, type Field, type HistoryColumns, type SourceRecord, textOf } from './history-columns.js';
 
 /** Some exports make keys of ids, and have no end of them. */
 const MAX_REMEMBERED_PATHS = 1000;
@@ -10,6 +10,8 @@ interface Path {
   readonly fields: readonly Field[];
   /** Whether a field is mapped to something inside it. */
   readonly leadsToField: boolean;
+  /** Whether rows are chosen by it. */
+  readonly isFiltered: boolean;
 }
 
 /** Reads JSON Lines as records. A key's dotted path, such as `properties.url`, serves as its heading. */
@@ -21,6 +23,7 @@ export class JsonRecordReader {
     private readonly columns: HistoryColumns,
     private readonly isStrict: boolean,
     private readonly errors: LineErrors,
+    private readonly filter: RowFilter | undefined,
   ) {}
 
   async *read(text: AsyncIterable<string>): AsyncGenerator<SourceRecord[]> {
@@ -28,6 +31,7 @@ export class JsonRecordReader {
       yield lines.flatMap((json, index) =>
         json.trim() === '' ? [] : this.readLine(json, firstLine + index),
       );
+    this.filter?.assertMatched();
   }
 
   private readLine(json: string, line: number): SourceRecord[] {
@@ -42,6 +46,7 @@ export class JsonRecordReader {
     const fields: SourceRecord['fields'] = {};
     const sources: Partial<Record<Field, string>> = {};
     let fault: string | undefined;
+    let filtered = '';
     const visit = (parent: Record<string, unknown>, prefix: string, depth: number): void => {
       for (const key in parent) {
         const [path, value] = [prefix + key, parent[key]];
@@ -51,8 +56,9 @@ export class JsonRecordReader {
           visit(value as Record<string, unknown>, `${path}.`, depth + 1);
           continue;
         }
-        if (!this.columns.headings.has(path)) this.notice(path, known, line);
+        if (!this.columns.headings.has(path)) this.notice(path, known, value, line);
         if (value === null || value === '') continue;
+        if (known.isFiltered) filtered = textOf(value);
         for (const field of known.fields) {
           const other = sources[field];
           if (other !== undefined && this.columns.isNamed(field, other)) continue;
@@ -64,7 +70,7 @@ export class JsonRecordReader {
       }
     };
     visit(object, '', 0);
-    return [{ line, fields, fault }];
+    return this.filter?.keeps(filtered) === false ? [] : [{ line, fields, fault }];
   }
 
   private resolve(path: string): Path {
@@ -73,16 +79,21 @@ export class JsonRecordReader {
       const leadsToField = FIELDS.some((field) =>
         headingKey(this.columns.headingOf(field)).startsWith(headingKey(path)),
       );
-      known = { fields: this.columns.fieldsOf(path), leadsToField };
+      known = {
+        fields: this.columns.fieldsOf(path),
+        leadsToField,
+        isFiltered: this.filter?.isHeading(path) ?? false,
+      };
       if (this.paths.size < MAX_REMEMBERED_PATHS) this.paths.set(path, known);
     }
     return known;
   }
 
-  private notice(path: string, { fields }: Path, line: number): void {
+  private notice(path: string, { fields, isFiltered }: Path, value: unknown, line: number): void {
     if (this.columns.headings.size < MAX_REMEMBERED_PATHS) this.columns.headings.add(path);
     for (const field of fields) this.columns.use(field, path);
-    if (this.isStrict && fields.length === 0)
+    this.columns.seeUnread(path, textOf(value));
+    if (this.isStrict && fields.length === 0 && !isFiltered)
       this.errors.add(line, `${quote(path)} is not a known field.`, 'map_fields');
   }
 }

@@ -5,6 +5,7 @@ import type { ImportRemedy } from '../imports/index.js';
 import {
   DETAIL_FIELDS,
   PERSONAL_COLUMNS,
+  buyerOf,
   detailsOf,
   hasLostPerson,
   hasPersonalId,
@@ -12,8 +13,8 @@ import {
   isAnonymous,
   lastingId,
   sameDetails,
-  sameId,
-  sameIdInFiles,
+  sameIdCases,
+  sameIdCasesInFiles,
   sameStoredEvent,
   scanEvents,
 } from '../events/index.js';
@@ -47,25 +48,42 @@ interface Conflict {
   readonly otherDetails: Details;
 }
 
-/** Answers how many rows repeated an earlier one of the file. */
-export async function dropRepeatsInFile(session: Session, salt: string): Promise<number> {
-  const [repeats] = await session.query<{ Count: bigint }>(
-    `CREATE TEMP TABLE repeats AS
-     SELECT ordinal, ${SHOWN_ID} AS id, at_ms AS "at", ${detailsOf('batch')} AS details, lag(ordinal) OVER ids AS otherOrdinal,
-            lag(at_ms) OVER ids AS otherAt, lag(${detailsOf('batch')}) OVER ids AS otherDetails
-     FROM batch WHERE batch.id IN (SELECT id FROM batch GROUP BY id HAVING count(*) > 1)
-     WINDOW ids AS (PARTITION BY batch.id, ${idScope('batch')} ORDER BY at_ms, ordinal)
-     QUALIFY at_ms - otherAt < ${DAY_MS}`,
-    { salt },
+/** Drops the rows that repeat another of the file. */
+export async function dropRepeatsInFile(session: Session, salt: string): Promise<void> {
+  const [repeated] = await session.query<{ Count: bigint }>(
+    'CREATE TEMP TABLE ids_in_file AS SELECT id FROM batch GROUP BY id HAVING count(*) > 1',
   );
-  if (repeats?.Count === 0n) return 0;
+  if (repeated?.Count === 0n) return;
+  const own = `batch.ordinal, ${SHOWN_ID} AS id, batch.at_ms AS "at", ${detailsOf('batch')} AS details`;
+  await dropAgreeing(
+    session,
+    `SELECT ${own}, lag(ordinal) OVER ids AS otherOrdinal, lag(at_ms) OVER ids AS otherAt,
+            lag(${detailsOf('batch')}) OVER ids AS otherDetails
+     FROM batch WHERE batch.id IN (FROM ids_in_file)
+     WINDOW ids AS (PARTITION BY batch.id, ${idScope('batch')}, ${buyerOf('batch')} ORDER BY at_ms, ordinal)
+     QUALIFY at_ms - otherAt < ${DAY_MS}`,
+    salt,
+  );
+  // An order without a user repeats that of any buyer, and is compared with the likeliest.
+  await dropAgreeing(
+    session,
+    `SELECT ${own}, other.ordinal AS otherOrdinal, other.at_ms AS otherAt, ${detailsOf('other')} AS otherDetails
+     FROM batch JOIN batch other ON batch.id = other.id AND ${idScope('batch')} = ${idScope('other')}
+     WHERE batch.user_id IS NULL AND ${buyerOf('other')} IS NOT NULL AND abs(batch.at_ms - other.at_ms) < ${DAY_MS}
+     QUALIFY row_number() OVER (PARTITION BY batch.ordinal ORDER BY details IS DISTINCT FROM otherDetails, abs("at" - otherAt)) = 1`,
+    salt,
+  );
+}
+
+/** `repeats` selects rows as a `Conflict` has them, each with the ordinal of the row that it repeats. */
+async function dropAgreeing(session: Session, repeats: string, salt: string): Promise<void> {
+  await session.query(`CREATE OR REPLACE TEMP TABLE repeats AS ${repeats}`, { salt });
   const conflicts = await session.query<Conflict & { otherOrdinal: bigint }>(
-    `FROM repeats WHERE "at" - otherAt > ${SAME_TIME_MS} OR details IS DISTINCT FROM otherDetails
+    `FROM repeats WHERE abs("at" - otherAt) > ${SAME_TIME_MS} OR details IS DISTINCT FROM otherDetails
      ORDER BY ordinal LIMIT ${MAX_REPORTED}`,
   );
   refuse(conflicts, ({ otherOrdinal }) => `on line ${lineOf(otherOrdinal)}`, 'ignore_ids');
   await session.query('DELETE FROM batch WHERE ordinal IN (SELECT ordinal FROM repeats)');
-  return Number(repeats?.Count);
 }
 
 /** For a file with ids. `paths` are the files that hold the events of `earlier`. Answers how many rows they had. */
@@ -84,17 +102,22 @@ export async function dropImportedIds(
     { paths, salt },
   );
   await createShared(session);
-  const shared = await dropShared(
-    session,
-    `batch JOIN imported stored ON ${sameId('batch', 'stored')} AND ${sameDetails('stored', 'batch')}
-       AND abs(batch.at_ms - stored.at_ms) <= ${SAME_TIME_MS}`,
+  let shared = 0;
+  for (const sameId of sameIdCases('batch', 'stored'))
+    shared += await dropShared(
+      session,
+      `batch JOIN imported stored ON ${sameId} AND ${sameDetails('stored', 'batch')}
+         AND abs(batch.at_ms - stored.at_ms) <= ${SAME_TIME_MS}`,
+    );
+  const contradictions = sameIdCasesInFiles('batch', 'stored').map(
+    (sameId) =>
+      `SELECT batch.ordinal, ${SHOWN_ID} AS id, batch.at_ms AS "at", ${detailsOf('batch', hasLostPerson('stored', 'batch'))} AS details,
+              stored.import_id AS importId, stored.at_ms AS otherAt, ${detailsOf('stored')} AS otherDetails
+       FROM batch JOIN unshared stored ON ${sameId} AND abs(batch.at_ms - stored.at_ms) <= ${DAY_MS}`,
   );
   const conflicts = await session.query<Conflict & { importId: string }>(
-    `SELECT batch.ordinal, ${SHOWN_ID} AS id, batch.at_ms AS "at", ${detailsOf('batch', hasLostPerson('stored', 'batch'))} AS details,
-            stored.import_id AS importId, stored.at_ms AS otherAt, ${detailsOf('stored')} AS otherDetails
-     FROM batch JOIN (FROM imported ANTI JOIN shared ON ${sameStoredEvent('imported', 'shared')}) stored
-       ON ${sameIdInFiles('batch', 'stored')} AND abs(batch.at_ms - stored.at_ms) <= ${DAY_MS}
-     ORDER BY batch.ordinal LIMIT ${MAX_REPORTED}`,
+    `WITH unshared AS (FROM imported ANTI JOIN shared ON ${sameStoredEvent('imported', 'shared')})
+     ${contradictions.join(' UNION ALL ')} ORDER BY ordinal LIMIT ${MAX_REPORTED}`,
     { salt },
   );
   const placeOf = ({ importId }: { importId: string }): string =>
@@ -143,14 +166,14 @@ function importedRows(): string {
 
 async function createShared(session: Session): Promise<void> {
   await session.query(
-    'CREATE TEMP TABLE shared AS SELECT ordinal, id, type, campaign_id, at_ms FROM batch LIMIT 0',
+    'CREATE TEMP TABLE shared AS SELECT ordinal, id, type, campaign_id, at_ms, micros FROM batch LIMIT 0',
   );
 }
 
 /** Moves rows from the batch to `shared`, and answers how many. `pairs` joins `batch` to `stored`. */
 async function dropShared(session: Session, pairs: string, parameters?: Parameters): Promise<number> {
   const [paired] = await session.query<{ Count: bigint }>(
-    `INSERT INTO shared SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms FROM ${pairs}`,
+    `INSERT INTO shared SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms, stored.micros FROM ${pairs}`,
     parameters,
   );
   if (paired?.Count === 0n) return 0;

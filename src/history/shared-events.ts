@@ -5,7 +5,7 @@ import { MINUTE_MS } from '#core';
 import type { Parameters, Session } from '#duckdb';
 import { TextColumn, findAllIn } from '#sql';
 import { ScratchSpace } from '#storage';
-import { PARQUET_OPTIONS, lastingId, scanParquet } from '../events/index.js';
+import { PARQUET_OPTIONS, lastingId, scanEvents } from '../events/index.js';
 import { ErasureGate } from '../privacy/index.js';
 
 @Entity('shared_event_files')
@@ -44,7 +44,7 @@ export class SharedEventCatalog extends Catalog<SharedEventFileRow> {
     await using folder = await this.scratch.folder();
     const output = folder.path('shared');
     await session.query(
-      `COPY (SELECT $importId AS import_id, ${lastingId('id')} AS id, type, campaign_id, at_ms FROM ${source})
+      `COPY (SELECT $importId AS import_id, ${lastingId('id')} AS id, type, campaign_id, at_ms, micros FROM ${source})
        TO $output (${PARQUET_OPTIONS})`,
       { ...parameters, importId, output, salt: await this.gate.salt() },
     );
@@ -58,13 +58,16 @@ export class SharedEventCatalog extends Catalog<SharedEventFileRow> {
   /** Makes the table `heirs`: each event that any of the imports shares, with the import that it would pass to. */
   async loadHeirs(session: Session, importIds: readonly string[]): Promise<void> {
     await session.query(
-      'CREATE TEMP TABLE heirs (heir VARCHAR, id VARCHAR, type VARCHAR, campaign_id VARCHAR, at_ms BIGINT)',
+      'CREATE TEMP TABLE heirs (heir VARCHAR, id VARCHAR, type VARCHAR, campaign_id VARCHAR, at_ms BIGINT, micros BIGINT)',
     );
     using pinned = this.catalogs.pin();
     const paths = await pinned.paths(await this.catalogs.sql.run((db) => this.filesOf(db, importIds)));
     if (paths.length === 0) return;
     await session.query(
-      `INSERT INTO heirs SELECT min(import_id), id, type, campaign_id, at_ms FROM ${scanParquet('$paths')} GROUP BY ALL`,
+      // A key without a value fits any, and no event may find two heirs.
+      `INSERT INTO heirs
+       FROM (SELECT min(import_id), id, type, campaign_id, at_ms, micros FROM ${scanEvents('$paths')} GROUP BY ALL)
+       QUALIFY micros IS NULL OR bool_and(micros IS NOT NULL) OVER (PARTITION BY id, type, campaign_id, at_ms)`,
       { paths },
     );
   }

@@ -1,17 +1,24 @@
-import { type Table, type TableRow, cellText, describeCellDamage, quote } from '#tabular';
-import type { Field, SourceRecord } from './history-columns.js';
+import { type Table, type TableRow, cellText, describeCellDamage, isTotal, quote } from '#tabular';
+import { type Field, type HistoryColumns, type SourceRecord, textOf } from './history-columns.js';
 
 const ID_FIELDS: ReadonlySet<Field> = new Set(['id', 'userId', 'sessionId', 'campaignId']);
 /** How databases export a value that is not there. */
 const NO_VALUE = new Set(['', 'NULL', '\\N']);
+/** How far down the columns that are not read are looked at. */
+const INSPECTED_ROWS = 50;
 
 /** The rows of CSV or of a sheet, as records. */
-export async function* readTableRecords(
-  { batches, delimiter }: Table,
-  columns: readonly (readonly [field: Field, column: number])[],
+export function readTableRecords(
+  { headings, batches, delimiter }: Table,
+  known: HistoryColumns,
 ): AsyncGenerator<SourceRecord[]> {
+  const columns = known.matchHeader(headings);
+  let inspected = 0;
   function toRecord(row: TableRow): SourceRecord {
     const { line, cells, kinds } = row;
+    if (inspected++ < INSPECTED_ROWS)
+      for (const [column, heading] of headings.entries())
+        known.seeUnread(heading.trim(), cells[column] ?? '');
     const fields: SourceRecord['fields'] = {};
     let hasDateCell = false;
     let fault: string | undefined;
@@ -31,7 +38,16 @@ export async function* readTableRecords(
       fields[field] =
         field === 'value' && kinds?.[column] === 'number' ? Number(cell) : cellText(cells[column]);
     }
-    return { line, fields, hasDateCell, fault };
+    return { line, fields, hasDateCell, fault, isTotal: isTotalRow(cells, fields) };
   }
-  for await (const rows of batches) yield rows.map(toRecord);
+  return (async function* () {
+    for await (const rows of batches) yield rows.map(toRecord);
+  })();
+}
+
+/** A total has no time, and either says what it is or has nothing but its sum. */
+function isTotalRow(cells: readonly string[], fields: SourceRecord['fields']): boolean {
+  if (typeof fields.at === 'string' && /^\d/.test(fields.at)) return false;
+  if (fields.at !== undefined && !isTotal(textOf(fields.at))) return false;
+  return cells.some((cell) => isTotal(cell.trim())) || Object.keys(fields).join() === 'value';
 }

@@ -30,6 +30,8 @@ const NAME_THEN_DAY =
 const UNIX_TIME = /^(?:(\d{9,10})(?:\.(\d+))?|(\d{12,13})|(1\d{12})(?:\d{3}){1,2})$/;
 const COMPACT_TIME = /T(\d{2})(\d{2})(\d{2})(?!\d)/;
 const JAPANESE_TIME = /\s*(\d{1,2})時(\d{2})分(?:(\d{2})秒)?$/;
+/** How workbooks and databases write a date. */
+const MIDNIGHT = /[ T]00:00(?::00(?:\.0+)?)?$/;
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 const MAX_REMEMBERED_OFFSETS = 100_000;
 
@@ -135,6 +137,15 @@ export class TimeReader {
     }
     return offset;
   }
+}
+
+/** Whether a time, in any spelling, is more than a date. */
+export function hasTimeOfDay(text: string): boolean {
+  return /\d[:時]\d|\dT\d|\d{9}/.test(text.trim().replace(MIDNIGHT, ''));
+}
+
+export function withTimeOfDay(date: string, time: string): string {
+  return `${date.trim().replace(MIDNIGHT, '')} ${time.trim()}`;
 }
 
 function withColons(_match: string, hour: string, minute: string, second: string = '00'): string {

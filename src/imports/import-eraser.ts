@@ -47,7 +47,12 @@ export class ImportEraser implements OnModuleInit, OnApplicationBootstrap {
         signal.throwIfAborted();
         const after: string = afterId;
         const jobs = await this.sql.run((db) => finishedJobsOfKind(db, kind, after, ROWS_PER_STATEMENT));
-        const stored = jobs.map(({ id, state, error }) => ({ id, state: state as ImportState, error }));
+        const stored = jobs.map(({ id, input, state, error }) => ({
+          id,
+          input,
+          state: state as ImportState,
+          error,
+        }));
         for (const [index, record] of (await redactRecords(this.gate, stored, userIds)).entries())
           if (!isDeepStrictEqual(record, stored[index])) await this.sql.run((db) => amendJob(db, record));
         afterId = jobs.at(-1)?.id;

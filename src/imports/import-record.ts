@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { formatInstant, instantTextSchema } from '#core';
 import type { Job, JobStatus } from '#jobs';
-import type { LineError } from '#tabular';
+import type { LineError, RowCondition } from '#tabular';
 import { type Preview, presentPreview, previewSchema } from './preview.js';
 import { type ImportRemedy, REMEDIES } from './remedies.js';
 import type { Upload } from './upload-store.js';
@@ -14,14 +14,21 @@ export interface ImportTarget {
   readonly listKey?: string | undefined;
 }
 
-export interface ImportInput extends ImportTarget {
+interface Requested {
+  /** The user of the key that asked for it. */
+  readonly actor?: string;
+}
+
+export interface ImportInput extends ImportTarget, Requested {
   readonly upload: Upload;
+  readonly fileName?: string | undefined;
+  readonly where?: RowCondition | undefined;
   readonly mode?: 'replace' | 'add' | 'remove';
   readonly dryRun?: boolean;
 }
 
 /** A revert is an import without a file. It runs in the lane of the import that it undoes. */
-export interface RevertInput extends ImportTarget {
+export interface RevertInput extends ImportTarget, Requested {
   readonly revertOf: string;
 }
 
@@ -70,12 +77,17 @@ export const importSchema = z
     segmentId: z.string().nullable().meta({ example: null }),
     mode: z.enum(['replace', 'add', 'remove']).nullable(),
     dryRun: z.boolean(),
+    fileName: z.string().nullable().meta({ example: 'customers.xlsx' }),
+    actor: z
+      .string()
+      .nullable()
+      .meta({ description: 'Who asked for it, where that is known.', example: 'ann' }),
     copyOf: z.string().nullable().meta({ description: 'The campaign whose list it copies.', example: null }),
     revertOf: z.uuid().nullable().meta({ description: 'The import that this one undoes.', example: null }),
-    revertedBy: z
-      .uuid()
-      .nullable()
-      .meta({ description: 'The revert that has undone this one.', example: null }),
+    revertedBy: z.uuid().nullable().meta({
+      description: 'The revert that has undone this one, or an earlier import of its list.',
+      example: null,
+    }),
     status: z.enum(['queued', 'running', 'done', 'failed']),
     progress: z.number().min(0).max(1),
     rows: z.int().min(0).meta({ description: 'Ids or events in the file, repeats included.' }),
@@ -130,6 +142,8 @@ export function presentImport(job: Job, revertedBy: string | null = null): Impor
     segmentId: input.segmentId ?? null,
     mode: input.mode ?? null,
     dryRun: input.dryRun ?? false,
+    fileName: input.fileName ?? null,
+    actor: input.actor ?? null,
     copyOf: input.copyOf ?? null,
     revertOf: input.revertOf ?? null,
     revertedBy,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { EntityManager } from 'typeorm';
+import { type EntityManager, Like, Not } from 'typeorm';
 import { DAY_MS, NOT_FOUND, Problem, UNAVAILABLE } from '#core';
 import { type Page, toPage } from '#http';
 import {
@@ -36,8 +36,10 @@ import {
   NOT_REVERTIBLE,
   importIdFor,
   latestReverts,
+  revertsOfEarlier,
   whyNothingToRevert,
 } from './reverts.js';
+import type { ImportListQuery } from './upload-options.js';
 import { UploadStore } from './upload-store.js';
 
 export interface Importer<Input extends ImportInput = ImportInput, State extends ImportState = ImportState> {
@@ -47,6 +49,8 @@ export interface Importer<Input extends ImportInput = ImportInput, State extends
   readonly formatVersion?: number;
   /** Whether an import can no longer be reverted after 90 days. Otherwise those that took effect are kept for good. */
   readonly revertsExpire?: boolean;
+  /** Whether a revert also undoes the later imports of its lane. */
+  readonly revertsLater?: boolean;
   /** Throws InvalidFileError to fail the import with the file's faults, or `importFailure` to keep a preview too. */
   run(job: RunningJob<Input, State>): Promise<void>;
   /** Undoes the import `job.input.revertOf`. It ends, fails and resumes as `run` does. */
@@ -124,7 +128,7 @@ export class ImportService {
       return presentImport(
         await this.jobs.submit(
           kind,
-          { id: input.upload.id, lane, input, state: NOTHING_IMPORTED },
+          { id: input.upload.id, lane, input: { ...input, actor }, state: NOTHING_IMPORTED },
           logAs(actor),
         ),
       );
@@ -146,41 +150,39 @@ export class ImportService {
 
   async get(id: string): Promise<ImportAnswer> {
     const { job, importer } = await this.find(id);
-    const answer = presentImport(job, idIfDone(await this.latestRevert(id)));
+    const answer = presentImport(job, (await this.revertsOf([job])).get(id));
     if (job.status === 'done') await importer.catchUp?.();
     return answer;
   }
 
-  /** A lane's imports and reverts, newest first. `before` is the position of the last one seen. */
+  /** A lane's imports and reverts, newest first. */
   async list(
     kind: string,
     lane: string,
-    limit: number,
-    before: number | undefined,
+    { limit, cursor, dryRuns }: ImportListQuery,
   ): Promise<Page<ImportAnswer>> {
-    const jobs = await this.sql.run((db) => listLane(db, { kind, lane, before, count: limit + 1 }));
-    const reverts = await this.sql.run((db) =>
-      latestReverts(
-        db,
-        jobs.map(({ id }) => id),
-      ),
+    const input = dryRuns ? undefined : Not(Like('%"dryRun":true%'));
+    const jobs = await this.sql.run((db) =>
+      listLane(db, { kind, lane, input, before: cursor, count: limit + 1 }),
     );
+    const reverts = await this.revertsOf(jobs);
     return toPage(
       jobs,
       limit,
       ({ position }) => position,
-      (job) => presentImport(job, idIfDone(reverts.get(job.id))),
+      (job) => presentImport(job, reverts.get(job.id)),
     );
   }
 
   async revert(actor: string, id: string): Promise<ImportAnswer> {
     const { job: original, importer, kind } = await this.find(id);
     const latest = await this.latestRevert(id);
-    if (latest.job !== undefined) return this.get(latest.id);
+    const earlierRevert = latest.job?.id ?? (await this.revertsOf([original])).get(id);
+    if (earlierRevert !== undefined) return this.get(earlierRevert);
     const refusal = whyNothingToRevert(original) ?? (await importer.whyNotRevertible(original));
     if (refusal !== undefined) throw NOT_REVERTIBLE.because(refusal);
     const { campaignId, segmentId, listKey } = original.input;
-    const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey };
+    const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey, actor };
     try {
       return presentImport(
         await this.jobs.submit(
@@ -203,6 +205,20 @@ export class ImportService {
     const registered = job && this.importers.get(job.kind);
     if (registered === undefined) throw NOT_FOUND.because('There is no such import.');
     return { job: job as Job<AnyImportInput, ImportState>, ...registered };
+  }
+
+  /** For imports of one lane: the revert that has undone each, by its id. */
+  private revertsOf(jobs: readonly Job[]): Promise<Map<string, string>> {
+    const revertsLater = this.importers.get(jobs[0]?.kind ?? '')?.importer.revertsLater;
+    return this.sql.run(async (db) => {
+      const reverts = revertsLater ? await revertsOfEarlier(db, jobs) : new Map<string, string>();
+      for (const [id, { job }] of await latestReverts(
+        db,
+        jobs.map((own) => own.id),
+      ))
+        if (job?.status === 'done') reverts.set(id, job.id);
+      return reverts;
+    });
   }
 
   private async latestRevert(id: string): Promise<LatestRevert> {
@@ -236,8 +252,4 @@ function logAs(actor: string): (db: EntityManager, job: Job) => Promise<void> {
       after,
     });
   };
-}
-
-function idIfDone(revert: LatestRevert | undefined): string | null {
-  return revert?.job?.status === 'done' ? revert.id : null;
 }

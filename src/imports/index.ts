@@ -17,5 +17,5 @@ export { ImportsModule } from './imports.module.js';
 export { type Columns, type Preview, SAMPLE_SIZE, columnsOf } from './preview.js';
 export type { ImportRemedy } from './remedies.js';
 export { UPLOAD_BODY_EXTENSION, UploadBody } from './upload-body.js';
-export { UPLOAD_OPTIONS } from './upload-options.js';
+export { type ImportListQuery, UPLOAD_OPTIONS, importListSchema } from './upload-options.js';
 export { TABLE_TYPES, UploadStore, WORKBOOK_TYPE } from './upload-store.js';

@@ -27,6 +27,11 @@ export const previewSchema = z.object({
       events: z.int().min(0),
       byType: countsSchema.meta({ example: { conversion: 2 } }),
       revenue: z.string().meta({ description: 'Net of refunds.', example: '12.5' }),
+      withoutValue: z
+        .int()
+        .min(1)
+        .optional()
+        .meta({ description: 'Conversions that have no value, if there are any.' }),
       from: instantTextSchema.nullable(),
       to: instantTextSchema.nullable(),
     })

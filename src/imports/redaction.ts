@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { readJson } from '#core';
 import { quote } from '#tabular';
 import type { ErasureGate } from '../privacy/index.js';
-import type { ImportState } from './import-record.js';
+import type { ImportInput, ImportState } from './import-record.js';
 
 const REDACTED = '[erased]';
 /** The width of its column. */
@@ -12,8 +12,12 @@ const MAX_ID_PIECES = 15;
 
 type Sample = NonNullable<ImportState['sample']>;
 
+/** What a caller has written into a request, and may have named a user in. */
+type Names = Pick<ImportInput, 'fileName' | 'where'>;
+
 /** What an import's record keeps of its file. */
 interface ImportTraces {
+  readonly input?: Names;
   readonly state: ImportState;
   readonly error: string | null;
 }
@@ -34,6 +38,7 @@ export async function redactRecords<Traces extends ImportTraces>(
   const redaction = new Redaction(ids);
   return records.map((record) => ({
     ...record,
+    ...(record.input && { input: redaction.ofNames(record.input) }),
     state: redaction.ofState(record.state),
     error: record.error && redaction.ofText(record.error).slice(0, MAX_ERROR_LENGTH),
   }));
@@ -90,6 +95,15 @@ export class Redaction {
   }
 
   readonly ofText = (text: string): string => text.replace(this.mentions, REDACTED);
+
+  ofNames(input: Names): Names {
+    const { fileName, where } = input;
+    return {
+      ...input,
+      ...(fileName && { fileName: this.ofText(fileName) }),
+      ...(where && { where: { ...where, value: this.ofText(where.value) } }),
+    };
+  }
 
   /** Headings and types too, since a file that is misread has ids in their place. */
   ofState(state: ImportState): ImportState {

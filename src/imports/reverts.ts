@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto';
-import type { EntityManager } from 'typeorm';
+import { type EntityManager, Like } from 'typeorm';
 import { ProblemType } from '#core';
-import { type Job, findJobs } from '#jobs';
-import type { ImportInput } from './import-record.js';
+import { type Job, findJobs, listLane } from '#jobs';
+import type { ImportInput, RevertInput } from './import-record.js';
 
 export const NOT_REVERTIBLE = new ProblemType(409, 'not_revertible', 'The import cannot be reverted');
 
@@ -25,6 +25,37 @@ export async function latestReverts(
     open = open.filter((importId) => latest.get(importId)?.job?.status === 'failed');
   }
   return latest;
+}
+
+/**
+ * For imports of one list: the revert of an earlier import that has undone each, by its id. A revert that has itself been
+ * undone undoes nothing.
+ */
+export async function revertsOfEarlier(
+  db: EntityManager,
+  imports: readonly Job[],
+): Promise<Map<string, string>> {
+  const applied = imports.filter((job) => whyNothingToRevert(job) === undefined);
+  const undoneBy = new Map<string, string>();
+  if (applied[0] === undefined) return undoneBy;
+  const { kind, lane } = applied[0];
+  const oldest = Math.min(...applied.map(({ position }) => position));
+  for (let before = Number.MAX_SAFE_INTEGER; before > oldest;) {
+    const [revert] = await listLane(db, {
+      kind,
+      lane,
+      status: 'done',
+      input: Like('%"revertOf":%'),
+      before,
+      count: 1,
+    });
+    if (revert === undefined) break;
+    const [target] = await findJobs(db, [(revert.input as RevertInput).revertOf]);
+    before = target?.position ?? 0;
+    for (const { id, position } of applied)
+      if (position > before && position < revert.position) undoneBy.set(id, revert.id);
+  }
+  return undoneBy;
 }
 
 /** The causes that hold for every kind of import. */

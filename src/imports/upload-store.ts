@@ -11,7 +11,9 @@ import { Sql } from '#sql';
 import { Checksum, FileStore, OrphanSweeper, ScratchSpace } from '#storage';
 import {
   type Content,
+  type HiddenRows,
   InvalidFileError,
+  SkippedRows,
   type TableRow,
   type TextFormat,
   quote,
@@ -25,14 +27,18 @@ const MAX_UPLOAD_BYTES = 4 * 2 ** 30;
 const SUBMISSION_MS = MINUTE_MS;
 const FOLDER = 'uploads';
 
-export interface Upload extends TextFormat {
+/** How to read a workbook. */
+interface WorkbookOptions {
+  readonly sheet?: string | undefined;
+  readonly hiddenRows?: HiddenRows | undefined;
+}
+
+export interface Upload extends TextFormat, WorkbookOptions {
   /** Also the id of its import. */
   readonly id: string;
   readonly format: string;
   readonly bytes: number;
   readonly checksum?: string;
-  /** The sheet to read, of a workbook. */
-  readonly sheet?: string | undefined;
 }
 
 /** The format that each accepted media type stands for. */
@@ -72,7 +78,11 @@ export class UploadStore implements OnApplicationBootstrap {
     });
   }
 
-  async receive(body: BodyStream, formats: UploadFormats, sheet?: string): Promise<Upload> {
+  async receive(
+    body: BodyStream,
+    formats: UploadFormats,
+    { sheet, hiddenRows }: WorkbookOptions,
+  ): Promise<Upload> {
     const described = describeBody(body, formats);
     if (sheet !== undefined && described.format !== 'xlsx')
       throw invalidField('sheet', `is for a workbook, sent as ${WORKBOOK_TYPE}`);
@@ -97,14 +107,15 @@ export class UploadStore implements OnApplicationBootstrap {
       await files.assertRoom(bytes);
     }
     await files.write(keyOf(id), Readable.from(measured()));
-    return { id, bytes, checksum: checksum.text, sheet, ...described };
+    return { id, bytes, checksum: checksum.text, sheet, hiddenRows, ...described };
   }
 
   /** The sheet of a workbook, or else the text. `onProgress` hears the share of it that has been read. */
   open(upload: Upload, signal: AbortSignal, onProgress: (share: number) => void): Content {
     if (upload.format !== 'xlsx') return this.read(upload, signal, onProgress);
-    const rows = this.readRows(upload, signal, onProgress);
-    return { rows, [Symbol.asyncDispose]: () => rows[Symbol.asyncDispose]() };
+    const skipped = new SkippedRows();
+    const rows = this.readRows(upload, skipped, signal, onProgress);
+    return { rows, skipped, [Symbol.asyncDispose]: () => rows[Symbol.asyncDispose]() };
   }
 
   /** The text of an upload that is no workbook. */
@@ -160,12 +171,19 @@ export class UploadStore implements OnApplicationBootstrap {
 
   private async *readRows(
     upload: Upload,
+    skipped: SkippedRows,
     signal: AbortSignal,
     onProgress: (share: number) => void,
   ): AsyncGenerator<TableRow[]> {
     await using folder = await this.scratch.folder();
     const path = await folder.write('workbook', unpackWorkbook(this.readBytes(upload), upload.gzip));
-    yield* readSheet(path, { name: upload.sheet, signal, onProgress });
+    yield* readSheet(path, {
+      name: upload.sheet,
+      hiddenRows: upload.hiddenRows,
+      skipped,
+      signal,
+      onProgress,
+    });
   }
 }
 

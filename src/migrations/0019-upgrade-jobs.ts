@@ -25,7 +25,11 @@ export const UPGRADE_JOBS: readonly Migration[] = [
     'SELECT id FROM event_files UNION ALL SELECT id FROM ledger_files',
   ),
   scheduleUpgrade(1798761719007, 'first-spends', BEGAN_ON_FIRST_RELEASE),
-  scheduleUpgrade(1798761719008, 'activity-keys', BEGAN_ON_FIRST_RELEASE),
+  scheduleUpgrade(
+    1798761719008,
+    'activity-keys',
+    `${BEGAN_ON_FIRST_RELEASE} UNION ALL SELECT 1 FROM event_files`,
+  ),
   scheduleUpgrade(1798761719009, 'untraced-imports', 'SELECT 1 FROM untraced_imports'),
   dropColumn(1798761719101, 'history_imports', 'isLegacy'),
   changeRows(

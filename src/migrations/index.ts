@@ -19,6 +19,7 @@ import { LIST_CHECKSUMS } from './0018-list-checksums.js';
 import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
 import { LOST_JOURNALS } from './0020-lost-journals.js';
 import { GIVEN_UP_FILES } from './0021-given-up-files.js';
+import { CORRECTIONS } from './0022-corrections.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
@@ -57,4 +58,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...UPGRADE_JOBS,
   ...LOST_JOURNALS,
   ...GIVEN_UP_FILES,
+  ...CORRECTIONS,
 ];

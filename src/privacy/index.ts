@@ -5,6 +5,7 @@ export { SUBJECT_PREFIXES, UNENDED } from './gate/tombstones.js';
 export {
   type ErasedUsers,
   type Erasure,
+  type Findings,
   PersonalDataRegistry,
   type PersonalDataStore,
 } from './personal-data.js';

@@ -11,6 +11,19 @@ export interface ErasedUsers {
 export interface Erasure extends ErasedUsers {
   readonly passId: string;
   readonly startedAt: number;
+  /** The users who are to stay in the opt-out segments that hold them. */
+  readonly keepingOptOuts: ReadonlySet<string>;
+  /** A store says what it has found, by user, before it erases that. After a kill it finds less, so the highest count stands. */
+  report(findings: ReadonlyMap<string, Partial<Findings>>): Promise<void>;
+}
+
+/** What an erasure has found of one user. */
+export interface Findings {
+  readonly lists: number;
+  readonly claims: number;
+  readonly events: number;
+  /** The ids of the opt-out segments that the user stays in. */
+  readonly kept: readonly string[];
 }
 
 export const EXPORT_SECTIONS = ['lists', 'claims', 'events'] as const;

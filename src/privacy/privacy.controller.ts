@@ -1,9 +1,9 @@
-import { Controller, Delete, Get, Param, Res, StreamableFile } from '@nestjs/common';
+import { Controller, Delete, Get, Param, Query, Res, StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { DAMAGED_FILE } from '#catalog';
-import { NOT_FOUND } from '#core';
+import { NOT_FOUND, flagSchema } from '#core';
 import { IdParam } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { Actor, Operation } from '../access/index.js';
@@ -20,6 +20,13 @@ const exportSchema = z
   })
   .partial()
   .meta({ id: 'UserExport' });
+
+const erasureQuerySchema = z.strictObject({
+  keepOptOuts: flagSchema.prefault('true').meta({
+    description: 'With `false`, the user also leaves the opt-out segments, and may see campaigns again.',
+  }),
+});
+type ErasureQuery = z.infer<typeof erasureQuerySchema>;
 
 @ApiTags('Privacy')
 @Controller('v1')
@@ -57,8 +64,12 @@ export class PrivacyController {
     statuses: [202],
     answers: erasureSchema,
   })
-  erase(@Actor() actor: string, @IdParam('userId', 'u2') userId: string): Promise<ErasureAnswer> {
-    return this.erasures.request(actor, userId);
+  erase(
+    @Actor() actor: string,
+    @IdParam('userId', 'u2') userId: string,
+    @Query({ schema: erasureQuerySchema }) { keepOptOuts }: ErasureQuery,
+  ): Promise<ErasureAnswer> {
+    return this.erasures.request(actor, userId, keepOptOuts);
   }
 
   @Get('erasures/:id')

@@ -40,6 +40,8 @@ export interface Endpoint {
   readonly params: object;
   /** The period, as it was at submission. */
   readonly span: Span;
+  /** The instant that the period was resolved at. Without it, the time when the panel runs. */
+  readonly nowMs?: number | undefined;
 }
 
 export interface QueryInput {

@@ -42,10 +42,10 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
     const { endpoints, pageQueryKeys } = job.input;
     const version = await this.versionFor(job.id);
     let { results } = job.state;
-    for (const [index, { panel, params, span }] of endpoints.entries()) {
+    for (const [index, { panel, params, span, nowMs = this.clock.now() }] of endpoints.entries()) {
       if (index < job.state.finished) continue;
       const onProgress = (share: number): void => job.show((index + share * 0.99) / endpoints.length);
-      const query = toPanelQuery(panel, parsePanelParams(panel, params), span, pageQueryKeys);
+      const query = toPanelQuery(panel, parsePanelParams(panel, params), span, nowMs, pageQueryKeys);
       const { result, engine } = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
       const json = JSON.stringify(result);
       results = { ...results, [index]: { bytes: Buffer.byteLength(json), engine } };

@@ -83,7 +83,7 @@ export class SubmissionService {
       if ('version' in parsed || 'asOf' in parsed)
         throw invalidField(place, 'must leave version and asOf to the query, which has one of each');
       const { span } = await this.analytics.plan(panel, { ...parsed, ...moment }, place);
-      endpoints.push({ panel, params: params as object, span });
+      endpoints.push({ panel, params: params as object, span, nowMs: moment.asOf });
     }
     if (Buffer.byteLength(JSON.stringify({ endpoints })) > MAX_ENDPOINTS_BYTES) {
       throw TOO_LARGE.because(

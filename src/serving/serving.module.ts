@@ -10,6 +10,7 @@ import { PrivacyModule } from '../privacy/index.js';
 import { EligibilityService } from './eligibility/eligibility.service.js';
 import { SoldOutCache, SoldOutRow } from './eligibility/sold-out-cache.js';
 import { EventIntakeService } from './events/event-intake.service.js';
+import { EventPricer } from './events/event-pricer.js';
 import { EventsController } from './events/events.controller.js';
 import { FeedController } from './feed/feed.controller.js';
 import { FeedService } from './feed/feed.service.js';
@@ -44,6 +45,7 @@ export const SERVING_STORES: ModuleStores = {
     CountSweeper,
     EligibilityService,
     EventIntakeService,
+    EventPricer,
     FeedService,
     ImpressionCounter,
     ImpressionPublisher,
@@ -51,6 +53,6 @@ export const SERVING_STORES: ModuleStores = {
     ShortageLog,
     SoldOutCache,
   ],
-  exports: [EligibilityService, SoldOutCache],
+  exports: [EligibilityService, ImpressionPublisher, SoldOutCache],
 })
 export class ServingModule {}

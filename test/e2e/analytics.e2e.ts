@@ -170,7 +170,7 @@ test('weeks start on Monday, and a period is compared with the one before or a y
       list: [{ start: '2019-03-04T00:00:00+09:00', views: 4 }],
       comparison: {
         interval: 'week',
-        list: [{ views: 0 }, { start: '2018-03-05T00:00:00+09:00', views: 1 }],
+        list: [{ start: '2018-03-04T00:00:00+09:00', views: 1 }],
       },
     },
   );
@@ -214,4 +214,28 @@ test('a panel that names a version leaves out what came since', async () => {
   expect((await service.panel('summary', { ...on('2015-05-01'), ...version })).views).toBe(10);
   expect((await service.panel('summary', on('2015-05-01'))).views).toBe(13);
   await service.post('/v1/analytics/summary', { ...on('2015-05-01'), version: 1e9 }).expect(400);
+});
+
+test('a period that is under way is compared to the millisecond, directly and deferred', async () => {
+  const moments = ['03:00:00', '08:07:29.999', '08:07:30', '08:14:00', '20:00:00'];
+  await ingest(
+    ['09', '10'].flatMap((day) =>
+      moments.flatMap((time) => events(1, 'view', `2021-03-${day}T${time}Z`, { userId: time })),
+    ),
+  );
+  const moment = { ...(await service.read('/v1/analytics/version')), asOf: '2021-03-10T08:07:30Z' };
+  const params = { period: { name: 'today' }, compare: 'previous' };
+  const figures = { views: 2, users: 2 };
+  const expected = { ...figures, comparison: { ...figures, period: { to: '2021-03-09T08:07:30Z' } } };
+  expect(await service.panel('summary', { ...params, ...moment })).toMatchObject(expected);
+  const { body } = await service
+    .post('/v1/reports/queries', { ...moment, endpoints: [{ path: '/summary', params }] })
+    .expect(202);
+  expect((await service.finished(body)).endpoints[0].result).toMatchObject(expected);
+  const series = await service.panel('timeseries', { ...params, ...moment, interval: 'hour' });
+  for (const { list } of [series, series.comparison])
+    expect(list.slice(8, 10)).toMatchObject([
+      { views: 1, partial: true },
+      { views: 0, future: true },
+    ]);
 });

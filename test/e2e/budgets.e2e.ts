@@ -99,7 +99,9 @@ test('what even pacing rests on cannot be removed until pacing is asap', async (
 });
 
 test('a total with no period to be paced over cannot be set by way of 0', async () => {
-  await service.campaign('unfunded', { budget: { pacing: 'even' } });
+  await service.campaign('unfunded', { endAt: '2099-01-01', budget: { total: '1', pacing: 'even' } });
+  await service.setBudget('unfunded', { total: null });
+  await service.patch('/v1/campaigns/unfunded', { endAt: null }).expect(200);
   await service.setBudget('unfunded', { total: '0' });
   await service.patch('/v1/campaigns/unfunded/budget', { total: '1000' }).expect(400, /without an end/);
 });

@@ -1,4 +1,5 @@
 import { until } from '../support/eventually.ts';
+import { untilReasons } from '../support/serving.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack();
@@ -62,4 +63,30 @@ test('a restock holds on another instance as soon as it is answered', async () =
     await claim('restocked', `u${stock}`, other).expect(201);
   }
   await other.stop();
+});
+
+test('a coupon is suspended while its campaign is paused', async () => {
+  await service.campaign('paused');
+  await claim('paused', 'pat').expect(201);
+  for (const [published, status] of [
+    [false, 'suspended'],
+    [true, 'available'],
+  ]) {
+    await service.patch('/v1/campaigns/paused', { published }).expect(200);
+    expect(await service.readAll('/v1/users/pat/claims', 5)).toMatchObject([{ status }]);
+  }
+});
+
+test('a campaign leaves the feed of a user who has used its coupon, and returns when that is given back', async () => {
+  await service.campaign('used-up');
+  await claim('used-up', 'uma').expect(201);
+  const path = '/v1/campaigns/used-up/claims/uma/redemption';
+  for (const id of ['order-1', 'order-2']) {
+    await service.post(path, { id }).expect(201);
+    await untilReasons(service, 'uma', 'used-up', ['redeemed']);
+    expect(await service.feed('uma')).not.toContain('used-up');
+    expect(await service.feed('other')).toContain('used-up');
+    await service.delete(`${path}/${id}`).expect(204);
+    await untilReasons(service, 'uma', 'used-up', []);
+  }
 });

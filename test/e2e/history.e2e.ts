@@ -138,9 +138,9 @@ describe('with ids', () => {
     const inCents = await expectDone(order(1999));
     await expectFailure(order(19.99), '', `value 19.99 here, and 1999 in the import ${inCents.id}`);
     await expectFailure(
-      csv('id,at,type,value,campaignId', 'o1,2024-02-05 10:00,conversion,1999,c1'),
+      csv('id,at,type,value,category', 'o1,2024-02-05 10:00,conversion,1999,Tea'),
       '',
-      /campaignId "c1" here, and empty/,
+      /category "Tea" here, and empty/,
     );
     const undo = await revert(service, inCents);
     expect(undo).toMatchObject({ status: 'done', revertOf: inCents.id, removed: 1 });

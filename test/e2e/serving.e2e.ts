@@ -163,7 +163,10 @@ describe('a price', () => {
     const items = [impression('cpc', 'e1'), { id: 'bad' }, click('cpc', 'e1'), click('elsewhere', 'e1')];
     expect((await service.post('/v1/events', { items }).expect(202)).body).toMatchObject({
       accepted: 3,
-      charges: [{ index: 2, status: 'accepted' }],
+      charges: [
+        { index: 2, status: 'accepted' },
+        { index: 3, reason: 'unknown_campaign' },
+      ],
     });
     await service.patch('/v1/campaigns/cpc', { price: { per: 'click', amount: '0.5' } }).expect(200);
     const tooOld = { at: new Date(stack.now() - 40 * DAY_MS).toISOString() };
@@ -172,8 +175,8 @@ describe('a price', () => {
       await chargesOf(service, [
         click('cpc', 'e1'),
         click('cpc', 'old', tooOld),
-        click('cpc', longId),
-        click('cpc', 'e3'),
+        click('cpc', longId, { userId: 'u2' }),
+        click('cpc', 'e3', { userId: 'u3' }),
       ]),
     ).toEqual(['duplicate', 'too_old', 'accepted', 'budget_exhausted']);
     await untilReasons(service, 'u1', 'cpc', ['budget_exhausted']);
@@ -185,7 +188,8 @@ describe('a price', () => {
 
   test("gives the spend its event's time, device and page, and a reversal takes it from the same panels", async () => {
     await service.campaign('cpm', { price: { per: 'thousandImpressions', amount: '2.501' } });
-    const at = new Date(stack.now() - 2 * DAY_MS).toISOString();
+    const at = new Date(stack.now()).toISOString();
+    await stack.setClock(stack.now() + 2 * DAY_MS);
     const seenOn = { at, device: 'tablet', url: 'https://shop.example.com/a', category: 'Tea' };
     const items = [
       impression('cpm', 'a', seenOn),
@@ -288,8 +292,9 @@ test("the integration guide's calls work as pasted, and again", async () => {
   const [setUp, ...steps] = [...page.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
   const [variables, ...creation] = setUp.replace('http://127.0.0.1:3000', service.url).split('\n\n');
   const run = async (script) => {
+    const onOwnClock = script.replace('$(date -u', `$(date -u -d @${Math.floor(stack.now() / 1000)}`);
     const env = { PATH: process.env.PATH, KEY: service.key };
-    const { stdout } = await promisify(execFile)('bash', ['-ec', `${variables}\n${script}`], { env });
+    const { stdout } = await promisify(execFile)('bash', ['-ec', `${variables}\n${onOwnClock}`], { env });
     expect(stdout).not.toContain('"code":');
     return stdout;
   };

@@ -29,7 +29,9 @@ describe('a priced event ends counted once and charged once', () => {
 
   test('after a 503, which charges nothing, and a repeat on another instance', async () => {
     await main.campaign('repeated', { price });
-    const items = times(3, (number) => click('repeated', `c${number}`, { device: 'tablet', url: '/a' }));
+    const items = times(3, (number) =>
+      click('repeated', `c${number}`, { userId: `u${number}`, device: 'tablet', url: '/a' }),
+    );
     stack.proxies.sqs.rule = ({ text }) => (text.includes('repeated') ? 'lose-reply' : undefined);
     await main.post('/v1/events', { items }).expect(503);
     stack.proxies.sqs.heal();
@@ -78,7 +80,7 @@ describe('a priced event ends counted once and charged once', () => {
 
   test('if its campaign was made a moment ago, under an id that events had named before', async () => {
     for (const id of times(5, (number) => `awaited-${number}`)) {
-      expect(await chargesOf(other, [click(id, 'early')])).toEqual([]);
+      expect(await chargesOf(other, [click(id, 'early')])).toEqual(['unknown_campaign']);
       await main.campaign(id, { price });
       expect(await chargesOf(other, [click(id, 'c1')])).toEqual(['accepted']);
     }
@@ -88,7 +90,7 @@ describe('a priced event ends counted once and charged once', () => {
 test('an instance that is cut off from SQL calls no campaign unknown, even one that it has looked for before', async () => {
   const claim = () => other.post('/v1/campaigns/sought/claims', { userId: 'u1' });
   const items = [click('sought', 'c1')];
-  expect(await chargesOf(other, items)).toEqual([]);
+  expect(await chargesOf(other, items)).toEqual(['unknown_campaign']);
   expect(await other.spend('sought', 's1', '1')).toBe('unknown_campaign');
   await claim().expect(404);
   await stack.setSqlReachable(false);

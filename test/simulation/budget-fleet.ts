@@ -188,8 +188,8 @@ export class Process {
   }
 
   constructor(simulation, disk, skewMs) {
-    const { world, random, campaign, books } = simulation;
-    Object.assign(this, { simulation, books, disk, skewMs });
+    const { world, random, campaign, books, intervalMs = INTERVAL_MS } = simulation;
+    Object.assign(this, { simulation, books, disk, skewMs, intervalMs });
     const startedAt = world.now;
     this.store = new SimulatedStore(simulation);
     this.clock = { now: () => world.now + this.skewMs, monotonic: () => world.now - startedAt };
@@ -202,7 +202,7 @@ export class Process {
       writer: disk.writer,
       store,
       clock,
-      intervalMs: INTERVAL_MS,
+      intervalMs,
       campaign: () => campaign,
       lock: {
         get isHeld() {
@@ -223,7 +223,8 @@ export class Process {
       queue,
       holders: this.holders,
       clock,
-      campaignFor: (_spend, nowMs) => (nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live'),
+      campaignFor: ({ ignoresPace: isForAd }, nowMs) =>
+        isForAd || nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live',
       afterThisTurn: (serve) => world.after(0, () => store.dead || serve()),
       onJournalFailure: () => undefined,
     });
@@ -246,17 +247,17 @@ export class Process {
 
   run() {
     const { world, random } = this.simulation;
-    const { store, holders, lock } = this;
+    const { store, holders, lock, intervalMs } = this;
     this.every(
-      () => 200,
+      () => intervalMs / 5,
       () => holders.flushDue(),
     );
     this.every(
-      () => INTERVAL_MS,
+      () => intervalMs,
       () => lock.renew().then((isOwner) => (this.isReplaced ||= !isOwner)),
     );
     this.every(
-      () => random.int(1, 20) * 100,
+      () => (random.int(1, 20) * intervalMs) / 10,
       () => store.cutOff || this.sendCharges(),
     );
     const refresh = async () => {
@@ -265,7 +266,7 @@ export class Process {
       await world.sleep(random.pick([0, 0, 500]));
       holders.of(CAMPAIGN_ID).observe(budget);
     };
-    this.every(() => INTERVAL_MS / 2, refresh);
+    this.every(() => intervalMs / 2, refresh);
     return this;
   }
 

@@ -23,6 +23,7 @@ function metrics(events) {
     users: distinct(events, 'userId'),
     impressions,
     clicks,
+    invalidClicks: ofType('invalid_click').length,
     conversions: ofType('conversion').length,
     claims: ofType('claim').length,
     ctr: impressions === 0 ? null : clicks / impressions,
@@ -49,13 +50,17 @@ const localTimeIn = remembering((timeZone) => {
   });
 });
 
+/** An order and its refunds must also not name different users. */
+const SAME_IN = { conversion: ['id', 'type'], refund: ['id', 'type', 'micros'] };
+
 export class AnalyticsModel {
   #events = [];
 
   add(event) {
     const dayOf = ({ atMs }) => Math.floor(atMs / 86_400_000);
     const repeats = (kept) =>
-      ['id', 'type', 'campaignId'].every((field) => kept[field] === event[field]) &&
+      (SAME_IN[event.type] ?? ['id', 'type', 'campaignId']).every((field) => kept[field] === event[field]) &&
+      (!(event.type in SAME_IN) || (kept.userId ?? event.userId) === (event.userId ?? kept.userId)) &&
       (dayOf(kept) === dayOf(event) || Math.abs(kept.atMs - event.atMs) <= 3_600_000);
     if (!this.#events.some(repeats)) this.#events.push(event);
   }

@@ -42,6 +42,8 @@ export async function trade(stack, service, model, random, values) {
     );
     const dimensions = { device, domain, url, category };
     note('click', 'priced', { userId, ...dimensions });
+    await service.send([{ ...sent, id: `${id}-again`, url: `https://${domain}${url}` }]);
+    note('invalid_click', 'priced', { userId, ...dimensions });
     note('spend', 'priced', { userId, micros: PRICE, ...dimensions });
     return { spendId: `click:${id}`, micros: PRICE, dimensions };
   }

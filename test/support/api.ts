@@ -155,6 +155,16 @@ export class Api {
     );
   }
 
+  /** Answers the erasure once it is done. */
+  async erase(userId, query = '') {
+    const { id } = await bodyOf(this.delete(`/v1/users/${userId}${query}`), 202);
+    return until(
+      () => this.read(`/v1/erasures/${id}`),
+      ({ status }) => status === 'done',
+      90_000,
+    );
+  }
+
   flush() {
     return bodyOf(this.post('/v1/flush'), 204);
   }

@@ -84,6 +84,7 @@ export const ROUTE_SCOPES = {
   'GET /v1/currency': ['manage', 'read', 'report'],
   'GET /v1/damaged-files': ['admin'],
   'POST /v1/damaged-files/abandon': ['admin'],
+  'GET /v1/events/conflicts': ['manage', 'read'],
   'GET /v1/events/dead-letters': ['admin'],
   'POST /v1/events/dead-letters/replay': ['admin'],
   'GET /v1/users/{userId}/activity': ['serve', 'manage', 'read'],

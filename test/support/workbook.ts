@@ -28,9 +28,13 @@ function* inBlocks(opening, items, write, closing) {
 
 /**
  * `sheets` has the rows of each by its name. A cell is a string, a number, null, `{ value, format }` with a pattern
- * or the number of a built-in one, or `{ type, xml }`. `parts` replaces whole parts of the archive.
+ * or the number of a built-in one, or `{ type, xml }`. `totalled` is the range of a table with a totals row.
+ * `parts` replaces whole parts of the archive.
  */
-export function workbook(sheets, { date1904 = false, hidden = [], parts = {} } = {}) {
+export function workbook(
+  sheets,
+  { date1904 = false, hidden = [], hiddenRows = [], merged = [], totalled, parts = {} } = {},
+) {
   const [strings, formats, names] = [new Map(), [0], Object.keys(sheets)];
   const cellXml = (cell, at) => {
     if (cell === null) return '';
@@ -43,7 +47,7 @@ export function workbook(sheets, { date1904 = false, hidden = [], parts = {} } =
     return `<c r="${at}" s="${formats.indexOf(format)}" t="${type}">${xml}</c>`;
   };
   const rowXml = (cells, index) =>
-    `<row r="${index + 1}">${cells.map((cell, column) => cellXml(cell, String.fromCharCode(65 + column) + (index + 1))).join('')}</row>`;
+    `<row r="${index + 1}"${hiddenRows.includes(index + 1) ? ' hidden="1"' : ''}>${cells.map((cell, column) => cellXml(cell, String.fromCharCode(65 + column) + (index + 1))).join('')}</row>`;
   const idOf = (format, index) => (typeof format === 'string' ? 164 + index : format);
   function* styles() {
     const patterns = formats.map((format, index) =>
@@ -70,9 +74,18 @@ export function workbook(sheets, { date1904 = false, hidden = [], parts = {} } =
     ...Object.fromEntries(
       names.map((name, index) => [
         `xl/worksheets/sheet${index + 1}.xml`,
-        inBlocks(`<worksheet ${MAIN}><sheetData>`, sheets[name], rowXml, '</sheetData></worksheet>'),
+        inBlocks(
+          `<worksheet ${MAIN}><sheetData>`,
+          sheets[name],
+          rowXml,
+          `</sheetData><mergeCells>${merged.map((ref) => `<mergeCell ref="${escape(ref)}"/>`).join('')}</mergeCells></worksheet>`,
+        ),
       ]),
     ),
+    ...(totalled && {
+      'xl/worksheets/_rels/sheet1.xml.rels': relationships([['table', '../tables/table1.xml']]),
+      'xl/tables/table1.xml': `<table ${MAIN} ref="${totalled}" totalsRowCount="1"/>`,
+    }),
     'xl/styles.xml': styles(),
     'xl/sharedStrings.xml': inBlocks(
       `<sst ${MAIN}>`,

@@ -44,13 +44,16 @@ export class Archive implements Disposable {
     }
   }
 
+  has(part: string): boolean {
+    return this.parts.has(part.toLowerCase());
+  }
+
   sizeOf(part: string): number {
     return this.entry(part).uncompressedSize;
   }
 
   /** Parses a part a piece at a time, and yields after each the share that is done. */
   async *scan(part: string, listener: XmlListener): AsyncGenerator<number> {
-    const entry = this.entry(part);
     let [bytes, bytesAtLastTag, depth] = [0, 0, 0];
     const parser = new SaxesParser({ position: false, xmlns: false } as const);
     parser.on('opentag', ({ name, attributes }) => {
@@ -64,17 +67,31 @@ export class Archive implements Disposable {
     });
     parser.on('text', (text) => listener.text?.(text));
     parser.on('cdata', (text) => listener.text?.(text));
-    let decoder: InstanceType<typeof TextDecoder> | undefined;
     try {
-      for await (const piece of (await this.zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
-        if ((bytes += piece.length) - bytesAtLastTag > MAX_BYTES_BETWEEN_TAGS)
+      for await (const piece of this.read(part)) {
+        if ((bytes += piece.bytes) - bytesAtLastTag > MAX_BYTES_BETWEEN_TAGS)
           throw unreadable('a cell or a tag in it is longer than any spreadsheet writes');
-        decoder ??= new TextDecoder(getBOMEncoding(piece) ?? 'utf-8', { fatal: true });
-        parser.write(decoder.decode(piece, { stream: true }));
-        yield bytes / entry.uncompressedSize;
-        await setImmediate(undefined, { signal: this.signal });
+        parser.write(piece.text);
+        yield bytes / this.sizeOf(part);
       }
       parser.close();
+    } catch (error) {
+      this.signal.throwIfAborted();
+      throw asFileError(error);
+    }
+  }
+
+  /** A part's text a piece at a time, each with the bytes that it took. */
+  async *read(part: string): AsyncGenerator<{ text: string; bytes: number }> {
+    let decoder: InstanceType<typeof TextDecoder> | undefined;
+    try {
+      for await (const piece of (await this.zip.openReadStreamPromise(
+        this.entry(part),
+      )) as AsyncIterable<Buffer>) {
+        decoder ??= new TextDecoder(getBOMEncoding(piece) ?? 'utf-8', { fatal: true });
+        yield { text: decoder.decode(piece, { stream: true }), bytes: piece.length };
+        await setImmediate(undefined, { signal: this.signal });
+      }
     } catch (error) {
       this.signal.throwIfAborted();
       throw asFileError(error);

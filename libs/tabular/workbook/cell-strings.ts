@@ -8,10 +8,13 @@ export class TextGatherer implements XmlListener {
   private gathered = '';
   private isInText = false;
   private isInGuide = false;
+  /** Some writers give a cell its text twice: inline, and as a value. */
+  private isInline = false;
 
   open(name: string): void {
     if (name === 'rPh') this.isInGuide = true;
-    this.isInText = (name === 't' || name === 'v') && !this.isInGuide;
+    if (name === 'is') [this.gathered, this.isInline] = ['', true];
+    this.isInText = (name === 't' || (name === 'v' && !this.isInline)) && !this.isInGuide;
   }
 
   text(text: string): void {
@@ -26,6 +29,7 @@ export class TextGatherer implements XmlListener {
   take(): string {
     const text = this.gathered;
     this.gathered = '';
+    this.isInline = false;
     if (!text.includes('_x')) return text;
     return text.replace(ESCAPE, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
   }

@@ -2,6 +2,7 @@ import { InvalidFileError } from '../file-errors.js';
 import type { CellKind, TableRow } from '../row.js';
 import { MAX_LINE_LENGTH } from '../text.js';
 import { type Attributes, MAX_WORKBOOK_BYTES, unreadable, workbookTooLarge } from './archive.js';
+import { columnOf } from './cell-ranges.js';
 import { type SharedStrings, TextGatherer } from './cell-strings.js';
 import { type NumberFormats, localTime } from './number-formats.js';
 
@@ -9,10 +10,17 @@ const MAX_COLUMNS = 1000;
 /** Stands in a formula's cell that no spreadsheet has calculated, as in a workbook written by a script. */
 const UNCALCULATED = '#UNCALCULATED!';
 
+export interface StoredRow extends TableRow {
+  readonly cells: string[];
+  readonly kinds: (CellKind | undefined)[];
+  readonly isHidden: boolean;
+}
+
 /** Turns a sheet's XML into its filled rows. */
 export class RowGatherer extends TextGatherer {
-  private rows: TableRow[] = [];
+  private rows: StoredRow[] = [];
   private line = 0;
+  private isHidden = false;
   private cells: string[] = [];
   private kinds: (CellKind | undefined)[] = [];
   private column = -1;
@@ -40,6 +48,7 @@ export class RowGatherer extends TextGatherer {
     } else if (name === 'row') {
       const line = Number(attributes.r);
       this.line = Number.isSafeInteger(line) && line > 0 ? line : this.line + 1;
+      this.isHidden = attributes.hidden === '1' || attributes.hidden === 'true' || attributes.ht === '0';
       [this.cells, this.kinds, this.column, this.rowLength] = [[], [], -1, 0];
     }
   }
@@ -50,10 +59,10 @@ export class RowGatherer extends TextGatherer {
     if (name !== 'row' || this.cells.length === 0) return;
     if ((this.sheetLength += this.rowLength + this.cells.length) > MAX_WORKBOOK_BYTES)
       throw workbookTooLarge();
-    this.rows.push({ line: this.line, cells: this.cells, kinds: this.kinds });
+    this.rows.push({ line: this.line, cells: this.cells, kinds: this.kinds, isHidden: this.isHidden });
   }
 
-  takeRows(): TableRow[] {
+  takeRows(): StoredRow[] {
     const { rows } = this;
     this.rows = [];
     return rows;
@@ -82,12 +91,4 @@ export class RowGatherer extends TextGatherer {
     this.cells[this.column] = text;
     if (kind !== undefined) this.kinds[this.column] = kind;
   }
-}
-
-/** From 0, for a reference such as `AB12`. */
-function columnOf(reference: string): number {
-  let column = 0;
-  for (let index = 0; reference.charCodeAt(index) >= 65; index++)
-    column = column * 26 + (reference.charCodeAt(index) & 31);
-  return Math.max(0, column - 1);
 }

@@ -37,6 +37,8 @@ test.each([
   [{ value: 0.5, format: 21 }, '12:00:00', 'date'],
   [{ value: 7_000_000_000_001, format: 14 }, '####', 'error'],
   [{ type: 'd', value: '2027-03-02T10:00:00.000Z' }, '2027-03-02 10:00:00', 'date'],
+  [{ type: 'inlineStr', xml: '<v>123</v><is><t>123</t></is>' }, '123', undefined],
+  [{ type: 'inlineStr', xml: '<is><t>123</t></is><v>123</v>' }, '123', undefined],
   [{ type: 'b', value: 1 }, 'TRUE', 'boolean'],
   [{ xml: '<f>1+1</f><v>2</v>' }, '2', 'number'],
   [{ type: 'str', xml: '<f>"0"&amp;7</f><v>07</v>' }, '07', undefined],
@@ -132,4 +134,17 @@ test('a written column is text, and goes on in another sheet when one is full', 
 
 test('a column whose source fails does not end as a whole workbook', async () => {
   await expect(buffer(writeColumn('id', batchesOf(['a'], new Error('gone'))))).rejects.toThrow('gone');
+});
+
+test('a merged cell gives its value to every filled row that it spans, in its first column', async () => {
+  const rows = [['title', null], ['a', 1], [null, 2], ['stale', 3], [], [null, 5]];
+  const found = await read(workbook({ A: rows }, { merged: ['A1:B1', 'A2:A5'] }));
+  expect(found.map(({ cells }) => cells)).toEqual([['title'], ['a', '1'], ['a', '2'], ['a', '3'], ['', '5']]);
+});
+
+test('merged cells are found wherever the pieces of a large sheet end', async () => {
+  const rows = Array.from({ length: 8000 }, (_, row) => [row % 2 === 0 ? row : null, row]);
+  const merged = Array.from({ length: 4000 }, (_, pair) => `A${2 * pair + 1}:A${2 * pair + 2}`);
+  const found = await read(workbook({ A: rows }, { merged }));
+  expect(found.map(({ cells }) => Number(cells[0]))).toEqual(rows.map((_, row) => row - (row % 2)));
 });

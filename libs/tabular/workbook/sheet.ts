@@ -1,12 +1,14 @@
 import { posix } from 'node:path';
 import { InvalidFileError, quoteAll, quote } from '../file-errors.js';
 import { headingKey } from '../layout.js';
-import type { TableRow } from '../row.js';
+import { SkippedRows, type TableRow } from '../row.js';
 import { unpack } from '../text.js';
 import { Archive, type Attributes, MAX_WORKBOOK_BYTES, unreadable, workbookTooLarge } from './archive.js';
+import { type CellRange, findMerges, parseRange } from './cell-ranges.js';
 import { SharedStrings } from './cell-strings.js';
 import { type DateSystem, NumberFormats } from './number-formats.js';
-import { RowGatherer } from './row-gatherer.js';
+import { RowGatherer, type StoredRow } from './row-gatherer.js';
+import { type HiddenRows, ShownRows } from './shown-rows.js';
 
 const MAX_STRINGS_BYTES = 512 * 2 ** 20;
 const MAX_INDEX_BYTES = 32 * 2 ** 20;
@@ -15,6 +17,9 @@ const MAX_SHEETS = 1000;
 export interface SheetOptions {
   /** Needed where several sheets are filled. */
   readonly name?: string | undefined;
+  /** Needed where rows are hidden or filtered out. */
+  readonly hiddenRows?: HiddenRows | undefined;
+  readonly skipped?: SkippedRows;
   readonly signal: AbortSignal;
   /** Hears the share of the sheet that has been read. */
   readonly onProgress?: (share: number) => void;
@@ -41,10 +46,10 @@ export async function* unpackWorkbook(content: AsyncIterable<Buffer>, gzip: bool
   }
 }
 
-/** The filled rows of one sheet of an `.xlsx` file, in batches. Only its shared strings are held in memory. */
+/** The filled rows of one sheet of an `.xlsx` file, in batches. Only its shared strings and merges are held in memory. */
 export async function* readSheet(
   path: string,
-  { name, signal, onProgress }: SheetOptions,
+  { name, hiddenRows, skipped = new SkippedRows(), signal, onProgress }: SheetOptions,
 ): AsyncGenerator<TableRow[]> {
   using archive = await Archive.open(path, signal);
   const book = (await relationshipsOf(archive, '')).find(({ type }) => type === 'officeDocument');
@@ -57,7 +62,10 @@ export async function* readSheet(
   if (stringsPart !== undefined) await archive.load(stringsPart, MAX_STRINGS_BYTES, strings);
   if (stylesPart !== undefined) await archive.load(stylesPart, MAX_INDEX_BYTES, formats);
 
-  async function* read({ part }: ListedSheet, onShare?: (share: number) => void): AsyncGenerator<TableRow[]> {
+  async function* read(
+    { part }: ListedSheet,
+    onShare?: (share: number) => void,
+  ): AsyncGenerator<StoredRow[]> {
     const gatherer = new RowGatherer(strings, formats);
     for await (const share of archive.scan(part, gatherer)) {
       onShare?.(share);
@@ -65,16 +73,37 @@ export async function* readSheet(
       if (rows.length > 0) yield rows;
     }
   }
-  yield* read(
-    name === undefined ? await onlyFilledSheet(sheets, read) : sheetNamed(sheets, name),
-    onProgress,
-  );
+  const sheet = name === undefined ? await onlyFilledSheet(sheets, read) : sheetNamed(sheets, name);
+  const [merges, totalled] = [
+    await findMerges(archive, sheet.part),
+    await findTotalledTables(archive, sheet.part),
+  ];
+  const shown = new ShownRows(merges, totalled, hiddenRows, skipped);
+  for await (const rows of read(sheet, onProgress)) yield rows.filter(shown.keeps);
+}
+
+async function findTotalledTables(archive: Archive, sheetPart: string): Promise<CellRange[]> {
+  const related = archive.has(relationshipsPart(sheetPart)) ? await relationshipsOf(archive, sheetPart) : [];
+  const tables: CellRange[] = [];
+  const open = (element: string, { ref = '', totalsRowCount }: Attributes): void => {
+    const range = element === 'table' && Number(totalsRowCount) > 0 ? parseRange(ref) : undefined;
+    if (range !== undefined) tables.push(range);
+  };
+  for (const part of new Set(
+    related.filter(({ type }) => type === 'table').map(({ part }) => part.toLowerCase()),
+  ))
+    await archive.load(part, MAX_INDEX_BYTES, { open });
+  return tables;
+}
+
+function relationshipsPart(owner: string): string {
+  return posix.join(posix.dirname(`/${owner}`), '_rels', `${posix.basename(owner)}.rels`).slice(1);
 }
 
 async function relationshipsOf(archive: Archive, owner: string): Promise<Relationship[]> {
   const folder = posix.dirname(`/${owner}`);
   const relationships: Relationship[] = [];
-  await archive.load(posix.join(folder, '_rels', `${posix.basename(owner)}.rels`).slice(1), MAX_INDEX_BYTES, {
+  await archive.load(relationshipsPart(owner), MAX_INDEX_BYTES, {
     open: (name, { Id: id, Type: type = '', Target: target = '' }) => {
       if (name === 'Relationship')
         relationships.push({ id, type: posix.basename(type), part: posix.resolve(folder, target).slice(1) });

@@ -12,11 +12,12 @@ export interface BuiltIndexes {
   readonly added: ReadonlyMap<Dictionary, number>;
 }
 
-/** Writes an index of each group of event files, in the workspace. */
+/** Writes an index of each group of event files, in the workspace. It leaves out the events from `cutAtMs` on. */
 export async function buildIndexes(
   work: Workspace,
   groups: readonly (readonly EventFile[])[],
   dictionaryFiles: readonly DictionaryFile[],
+  cutAtMs?: number,
 ): Promise<BuiltIndexes> {
   const { session, pinned } = work;
   const parameters = {
@@ -32,7 +33,8 @@ export async function buildIndexes(
      SELECT $outputs[file_index::INTEGER + 1]::INTEGER AS output, ${SLOT_SQL} AS slot, micros,
             ${DICTIONARY_NAMES.map((name) => `coalesce(${name}_numbers.number, 0) AS "${name}"`).join(', ')}
      FROM ${events} e
-     ${DICTIONARY_NAMES.map((name) => `LEFT JOIN ${name}_numbers ON ${sameValues(DICTIONARIES[name], 'e', `${name}_numbers`)}`).join(' ')}`,
+     ${DICTIONARY_NAMES.map((name) => `LEFT JOIN ${name}_numbers ON ${sameValues(DICTIONARIES[name], 'e', `${name}_numbers`)}`).join(' ')}
+     ${cutAtMs === undefined ? '' : `WHERE at_ms < ${cutAtMs}`}`,
     parameters,
   );
   const tables: Record<string, string> = {};

@@ -88,7 +88,12 @@ export class IndexReader {
   }
 
   private supplement(state: IndexState, workload: Workload, held: DisposableStack): Promise<Supplement> {
-    const key = JSON.stringify([workload, state.revision, state.unindexed.map(({ id }) => id).sort()]);
+    const key = JSON.stringify([
+      workload,
+      state.revision,
+      state.cutAtMs,
+      state.unindexed.map(({ id }) => id).sort(),
+    ]);
     const shared = this.supplements.get(key) ?? this.start(state, workload);
     this.supplements.set(key, shared);
     clearTimeout(shared.expiry);
@@ -110,7 +115,7 @@ export class IndexReader {
   }
 
   /** Starts to build a supplement. No one panel can stop that: it goes on until its last reader has left. */
-  private start({ unindexed, dictionaryFiles }: IndexState, workload: Workload): SharedSupplement {
+  private start({ unindexed, dictionaryFiles, cutAtMs }: IndexState, workload: Workload): SharedSupplement {
     const building = new AbortController();
     const { signal } = building;
     const folder = this.scratch.folder();
@@ -118,7 +123,7 @@ export class IndexReader {
       this.duckDb.run(workload, signal, async (session): Promise<Supplement> => {
         using pinned = new OpenFiles(this.catalogs);
         const work = new Workspace(session, this.scanners.of(workload), pinned, signal, made);
-        const { paths, added } = await buildIndexes(work, [unindexed], dictionaryFiles);
+        const { paths, added } = await buildIndexes(work, [unindexed], dictionaryFiles, cutAtMs);
         const newValues = new Map<Label, { path: string; count: number }>();
         for (const label of LABELS) {
           const count = added.get(label) ?? 0;

@@ -49,6 +49,8 @@ export interface IndexState {
   readonly revision: number;
   readonly indexes: readonly CatalogFile[];
   readonly unindexed: readonly EventFile[];
+  /** The events of `unindexed` from this time on are to be left out. */
+  readonly cutAtMs: number | undefined;
   readonly dictionaryFiles: readonly DictionaryFile[];
 }
 
@@ -56,10 +58,17 @@ export function readDictionaryFiles(db: EntityManager): Promise<DictionaryFile[]
   return db.find(DictionaryFileRow, { where: { retiredAt: IsNull() }, order: { firstNumber: 'ASC' } });
 }
 
-/** The indexes of some files, with the dictionaries that they were numbered by. */
-export async function readIndexState(db: EntityManager, files: readonly EventFile[]): Promise<IndexState> {
+/**
+ * The indexes of some files, with the dictionaries that they were numbered by. An index knows only quarter hours, so for a
+ * period that ends within one, at `cutAtMs`, the files that reach beyond it count as unindexed.
+ */
+export async function readIndexState(
+  db: EntityManager,
+  files: readonly EventFile[],
+  cutAtMs?: number,
+): Promise<IndexState> {
   const readRevision = (): Promise<number> => currentValue(db, REVISION_COUNTER);
-  const ids = files.map(({ id }) => id);
+  const ids = files.filter(({ lastAt }) => lastAt < (cutAtMs ?? Infinity)).map(({ id }) => id);
   for (;;) {
     const revision = await readRevision();
     const found = await findIndexes(db, ids);
@@ -68,6 +77,7 @@ export async function readIndexState(db: EntityManager, files: readonly EventFil
     const byTime = files.toSorted((first, second) => first.firstAt - second.firstAt);
     return {
       revision,
+      cutAtMs: ids.length < files.length ? cutAtMs : undefined,
       dictionaryFiles,
       indexes: byTime.flatMap(({ id }) => found.get(id) ?? []),
       unindexed: byTime.filter(({ id }) => !found.has(id)),

@@ -55,6 +55,12 @@ export const METRICS = {
         'Less those given back in the period. Null in a saved result from before redemptions were counted.',
     }),
   },
+  invalidClicks: {
+    ...count(eventsOf('invalid_click')),
+    schema: countSchema.meta({
+      description: 'Clicks that were refused as repeats. They are not among `clicks`.',
+    }),
+  },
 } satisfies Record<string, Metric>;
 
 export type MetricName = keyof typeof METRICS;

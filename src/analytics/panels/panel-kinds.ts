@@ -11,6 +11,7 @@ import {
   type Sum,
   eventsOf,
 } from '../engines/measurement.js';
+import type { BucketLabel } from './buckets.js';
 import type { FilterField } from './filters.js';
 import { type MetricName, countSchema, measuresFor, metricSchemas, readMetrics } from './metrics.js';
 import {
@@ -41,11 +42,11 @@ export interface Panel {
   /** Only for a panel that always has buckets. */
   readonly defaultInterval?: (span: Span) => Interval;
   readonly measurement: (options: PanelOptions) => Measurement;
-  /** Makes the result, apart from its period. `starts` has the local time at which each bucket starts. */
+  /** Makes the result, apart from its period. `labels` has one for each bucket. */
   readonly present: (
     rankings: readonly Ranking[],
     options: PanelOptions,
-    starts: readonly string[],
+    labels: readonly BucketLabel[],
   ) => object;
   /** A result as the header and rows of a CSV file. */
   readonly toTable: (result: object) => CsvCell[][];
@@ -67,6 +68,11 @@ const period = z
   .object({ from: instantTextSchema, to: instantTextSchema })
   .meta({ description: '`to` is left out of it.' });
 
+const BUCKET_FLAGS = {
+  partial: z.literal(true).optional().meta({ description: 'The period or the present cuts it short.' }),
+  future: z.literal(true).optional().meta({ description: 'It has not begun.' }),
+};
+
 function documented(
   { description, resultId, example }: Described,
   params: z.ZodType<PanelParams>,
@@ -81,8 +87,8 @@ function documented(
   };
 }
 
-function withComparison(result: z.ZodObject): z.ZodObject {
-  return result.extend({ comparison: result.optional() });
+function withComparison(result: z.ZodObject, comparison: z.ZodObject = result): z.ZodObject {
+  return result.extend({ comparison: comparison.optional() });
 }
 
 /** The metrics of the whole period. */
@@ -99,15 +105,23 @@ export function totals(panel: WithMetrics): Panel {
 /** The metrics of each bucket, empty ones included. */
 export function timeline(panel: WithMetrics): Panel {
   const { metrics } = panel;
-  const row = z.object({ start: instantTextSchema, ...metricSchemas(metrics) });
+  const row = z.object({ start: instantTextSchema, ...BUCKET_FLAGS, ...metricSchemas(metrics) });
   const result = z.object({ list: z.array(row), interval: z.enum(INTERVALS), period });
+  const counterpart = row.extend({
+    start: instantTextSchema
+      .nullable()
+      .meta({ description: 'Null where there is no counterpart, as for 29 February.' }),
+  });
+  const comparison = result.extend({
+    list: z.array(counterpart).meta({ description: 'One for each bucket of the period.' }),
+  });
   return {
-    ...documented(panel, timeseriesSchema, withComparison(result)),
+    ...documented(panel, timeseriesSchema, withComparison(result, comparison)),
     defaultInterval,
     measurement: ({ filters }) => ({ filters, breakdowns: [[BUCKET]], measures: measuresFor(metrics) }),
-    present([ranking], { interval }, starts) {
+    present([ranking], { interval }, labels) {
       const rows = new Map(ranking?.rows.map((found) => [Number(found[BUCKET]), found]));
-      const list = starts.map((start, bucket) => ({ start, ...readMetrics(metrics, rows.get(bucket)) }));
+      const list = labels.map((label, bucket) => ({ ...label, ...readMetrics(metrics, rows.get(bucket)) }));
       return { list, interval };
     },
     toTable: (figures) => tableOfRows(['start', ...metrics], figures),
@@ -152,9 +166,9 @@ export function rankedList(panel: RankedList): Panel {
       rankBy,
       page: { offset, limit },
     }),
-    present: ([ranking], { interval }, starts) => ({
+    present: ([ranking], { interval }, labels) => ({
       list: ranking?.rows.map((found) => ({
-        ...(interval && { start: starts[Number(found[BUCKET])] }),
+        ...(interval && { start: labels[Number(found[BUCKET])]?.start }),
         ...Object.fromEntries([by, ...within].map((field) => [field, found[columnOf(field)]])),
         ...readMetrics(metrics, found),
       })),

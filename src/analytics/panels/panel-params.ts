@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { dateSchema, instantSchema, instantTextSchema, timeZoneSchema } from '#core';
+import { COMPARISONS } from './comparison.js';
 import { filtersSchema } from './filters.js';
-import { COMPARISONS, INTERVALS, PERIOD_NAMES } from './period.js';
+import { INTERVALS, PERIOD_NAMES } from './period.js';
 
 const periodDate = dateSchema.refine((date) => date >= '1970' && date < '9999', 'must be from 1970 to 9998');
 
@@ -34,7 +35,7 @@ export const dataVersionFields = {
   asOf: instantSchema
     .refine((at) => at >= Date.UTC(1990, 0) && at < Date.UTC(9998, 0), 'must be from 1990 to 9997')
     .optional()
-    .meta({ description: 'Resolves a named period at this instant, rather than now.' }),
+    .meta({ description: 'Takes this instant for the present, in named periods and comparisons.' }),
 };
 
 export const commonSchema = z.strictObject({
@@ -44,10 +45,10 @@ export const commonSchema = z.strictObject({
   ...dataVersionFields,
 });
 export const comparedSchema = commonSchema.extend({
-  compare: z
-    .enum(COMPARISONS)
-    .optional()
-    .meta({ description: 'Adds `comparison`, the same panel for that period.' }),
+  compare: z.enum(COMPARISONS).optional().meta({
+    description:
+      'Adds `comparison`, the same panel for that period. One that is under way is compared up to the present.',
+  }),
 });
 export const pagedSchema = commonSchema.extend({
   offset: z.int().min(0).max(1e9).optional(),

@@ -88,7 +88,7 @@ export class PanelService implements OnApplicationBootstrap {
     const bounds = name === 'all' ? await this.sql.run((db) => eventBounds(db, version)) : undefined;
     const dates = name === undefined ? { from, to } : datesOf(name, asOf, timeZone, bounds);
     const { pageQueryKeys } = this.settings;
-    const planned = toPanelQuery(panel, params, spanOf(dates, timeZone), pageQueryKeys);
+    const planned = toPanelQuery(panel, params, spanOf(dates, timeZone), asOf, pageQueryKeys);
     const faults = [...findWidenedFilters(params.filters ?? {}, pageQueryKeys), ...findPeriodFaults(planned)];
     if (faults.length > 0)
       throw invalidFields(
@@ -146,20 +146,21 @@ export class PanelService implements OnApplicationBootstrap {
 
   /** The period, and then the one that it is compared with, if any. */
   private async planPeriods(planned: PlannedPanel, version: number): Promise<PlannedPeriod[]> {
-    const { advertiserIds, comparedSpan, ...asked } = planned;
+    const { advertiserIds, comparison, ...asked } = planned;
     const filters =
       advertiserIds.length === 0
         ? asked.filters
         : withinCampaigns(asked.filters, await this.sql.run((db) => campaignIdsOf(db, advertiserIds)));
     const periods: PlannedPeriod[] = [];
-    for (const span of comparedSpan ? [asked.span, comparedSpan] : [asked.span]) {
-      const query = { ...asked, filters, span };
-      const days = { first: dayOf(span.fromMs), last: dayOf(span.toMs - 1) };
+    for (const side of comparison ? [{}, comparison] : [{}]) {
+      const query: PanelQuery = { ...asked, ...side, filters };
+      const { measured } = query;
+      const days = { first: dayOf(measured.fromMs), last: dayOf(measured.toMs - 1) };
       await this.ownTurn();
-      const files = overlapping(await this.sql.run((db) => filesAt(db, version, days)), span);
+      const files = overlapping(await this.sql.run((db) => filesAt(db, version, days)), measured);
       assertIntact(files);
       await this.ownTurn();
-      const plan = await this.sqlEngine.plan(PANELS[query.panel].measurement(query), files);
+      const plan = await this.sqlEngine.plan(PANELS[query.panel].measurement(query), files, measured.toMs);
       periods.push({ query, files, plan });
     }
     return periods;
@@ -186,7 +187,8 @@ export class PanelService implements OnApplicationBootstrap {
         const run = { ...options, ...asked, files, onProgress };
         return remote ? remote.measure(run) : this.sqlEngine.measure(run, plan);
       });
-      const { fromMs, toMs, timeZone } = query.span;
+      const { fromMs, toMs } = query.shift ? query.measured : query.span;
+      const { timeZone } = query.span;
       const period = { from: formatInstant(fromMs, timeZone), to: formatInstant(toMs, timeZone) };
       results.push({ ...figures, period });
     }

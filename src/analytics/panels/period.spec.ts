@@ -1,4 +1,4 @@
-import { comparedSpan, datesOf, spanOf } from './period.js';
+import { datesOf } from './period.js';
 
 // Already 1 March in Tokyo.
 const NOW = Date.parse('2028-02-29T16:00:00Z');
@@ -18,15 +18,4 @@ test.each([
 ])('%s is %s to %s', (name, from, to) => {
   const bounds = { firstAt: Date.parse('2020-01-01T20:00:00Z'), lastAt: Date.parse('2021-01-01T00:00:00Z') };
   expect(datesOf(name, NOW, 'Asia/Tokyo', bounds)).toEqual({ from, to });
-});
-
-test.each([
-  ['previous', undefined, '2028-03-26 2028-04-01', '2028-03-19 2028-03-25'],
-  ['previous', 'last30Days', '2028-04-01 2028-04-30', '2028-03-02 2028-03-31'],
-  ['previous', 'thisMonth', '2028-03-01 2028-03-31', '2028-02-01 2028-02-29'],
-  ['lastYear', 'lastMonth', '2029-02-01 2029-02-28', '2028-02-01 2028-02-29'],
-  ['lastYear', 'today', '2028-02-29 2028-02-29', '2027-02-28 2027-02-28'],
-])('%s of %s, %s, is %s', (comparison, name, period, compared) => {
-  const span = (dates) => spanOf({ from: dates.slice(0, 10), to: dates.slice(11) }, 'Europe/Berlin');
-  expect(comparedSpan(span(period), comparison, name)).toEqual(span(compared));
 });

@@ -18,9 +18,6 @@ export type PeriodName = (typeof PERIOD_NAMES)[number];
 export const INTERVALS = ['hour', 'day', 'week', 'month'] as const;
 export type Interval = (typeof INTERVALS)[number];
 
-export const COMPARISONS = ['previous', 'lastYear'] as const;
-export type Comparison = (typeof COMPARISONS)[number];
-
 export const MAX_BUCKETS = 10_000;
 
 /** Local dates, both included. */
@@ -102,19 +99,6 @@ export function spanOf({ from, to }: Dates, timeZone: string): Span {
   return { fromMs: startOfDate(from, timeZone), toMs: startOfDate(addDays(to, 1), timeZone), timeZone };
 }
 
-/** A named month is compared with a whole month. Otherwise `previous` is as many days, just before. */
-export function comparedSpan(span: Span, comparison: Comparison, name?: PeriodName): Span {
-  const { fromMs, toMs, timeZone } = span;
-  const dateAt = (instantMs: number): Temporal.PlainDate =>
-    Temporal.PlainDate.from(localDay(instantMs, timeZone).date);
-  const [from, to] = [dateAt(fromMs), dateAt(toMs - 1)];
-  const isMonth = name === 'thisMonth' || name === 'lastMonth';
-  const previous = isMonth ? { months: 1 } : { days: from.until(to).days + 1 };
-  const moved = (date: Temporal.PlainDate): string =>
-    date.subtract(comparison === 'lastYear' ? { years: 1 } : previous).toString();
-  return spanOf(isMonth ? monthOf(moved(from)) : { from: moved(from), to: moved(to) }, timeZone);
-}
-
 export function hasTooManyBuckets({ fromMs, toMs }: Span, interval: Interval): boolean {
   return (
     Math.round(
@@ -127,8 +111,8 @@ export function defaultInterval(span: Span): Interval {
   return hasTooManyBuckets(span, 'day') ? 'month' : 'day';
 }
 
-/** Where each bucket starts. The first week or month starts on its first day, even if the period starts later. */
-export function* bucketStarts(
+/** Where each bucket starts, and then where the last ends. Weeks and months are whole, even if the period is not. */
+export function* bucketBounds(
   { fromMs, toMs, timeZone }: Span,
   interval: Interval,
 ): Generator<Temporal.ZonedDateTime> {
@@ -140,6 +124,7 @@ export function* bucketStarts(
     yield start;
     start = nextBucket(start, interval);
   }
+  yield start;
 }
 
 function nextBucket(start: Temporal.ZonedDateTime, interval: Interval): Temporal.ZonedDateTime {

@@ -1,10 +1,10 @@
 import type { Micros } from '#core';
 import type { EventDimensions } from '../../events/index.js';
+import type { Charge } from '../lease/limits.js';
 
-export interface Spend {
+export interface Spend extends Charge {
   readonly id: string;
   readonly campaignId: string;
-  readonly amount: Micros;
   readonly userId?: string | null | undefined;
   /** When it happened, if not just now. */
   readonly at?: number | undefined;

@@ -1,8 +1,17 @@
-import { type Calendar, type Clock, type LocalDay, type Micros, calendarDay } from '#core';
+import { type Calendar, type Clock, type LocalDay, type Micros, type OpeningHours, calendarDay } from '#core';
 import { type Budget, closeHolding, isSilent } from './budget.js';
-import { type Limit, type Moment, type Shortage, limitsOf, refusalOf } from './limits.js';
+import {
+  type Charge,
+  type Limit,
+  type Moment,
+  type Shortage,
+  isPace,
+  limitsFor,
+  limitsOf,
+  refusalOf,
+} from './limits.js';
 
-export interface BudgetedCampaign extends Calendar {
+export interface BudgetedCampaign extends Calendar, OpeningHours {
   readonly beginAt: number;
   readonly endAt: number | null;
 }
@@ -48,25 +57,29 @@ export class BudgetView {
   }
 
   refusalOf(
-    amount: Micros,
+    charge: Charge,
     writerTotal: Micros,
     campaign: BudgetedCampaign,
     nowMs: number,
   ): Shortage | 'retry' | undefined {
     const projection = this.currentProjection(writerTotal, campaign, nowMs);
-    return refusalOf(amount + writerTotal - projection.writerTotal, projection.limits);
+    return refusalOf(
+      charge.amount + writerTotal - projection.writerTotal,
+      limitsFor(charge, projection.limits),
+    );
   }
 
-  /** The caps with less than `amount` left. A budget that is exhausted is not also called paced. */
-  shortagesFor(amount: Micros, writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Shortage[] {
+  /**
+   * The limits that leave too little for the next charge. A budget that is exhausted is not also called paced. For a
+   * charge that ignores the pace, it is enough that spend is behind the pace at all.
+   */
+  shortagesFor(next: Charge, writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Shortage[] {
     const projection = this.currentProjection(writerTotal, campaign, nowMs);
     const shortages: Shortage[] = [];
-    for (const { shortage, room } of projection.limits) {
-      if (
-        room < amount + writerTotal - projection.writerTotal &&
-        (shortage !== 'paced' || shortages.length === 0)
-      )
-        shortages.push(shortage);
+    for (const limit of projection.limits) {
+      if (isPace(limit) && shortages.length > 0) break;
+      const needed = isPace(limit) && next.ignoresPace ? 1n : next.amount;
+      if (limit.room < needed + writerTotal - projection.writerTotal) shortages.push(limit.shortage);
     }
     return shortages;
   }

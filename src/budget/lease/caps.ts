@@ -18,6 +18,8 @@ export function changeCaps(budget: Budget, changes: Partial<Caps>, endAt: number
   if (next.pacing === 'even' && !isPaced(next, endAt)) {
     if (budget.daily !== null && next.daily === null)
       throw invalidField('daily', 'is what even pacing spreads: to remove it, also send "pacing": "asap"');
+    if (changes.pacing === 'even' && next.total === null)
+      throw invalidField('pacing', 'even needs a cap to spread: set a daily cap, or a total and endAt');
     // Pacing that is in place never stands in the way of lowering a cap.
     const isFunded = (budget.total ?? 0n) === 0n && (next.total ?? 0n) > 0n;
     if (next.total !== null && (changes.pacing === 'even' || isFunded))

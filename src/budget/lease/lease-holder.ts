@@ -3,14 +3,14 @@ import type { SpendJournal } from '../journal/spend-journal.js';
 import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
 import { BudgetView, type BudgetedCampaign } from './budget-view.js';
 import type { HolderContext } from './holder-context.js';
-import { LEASE_INTERVALS, sizeLease } from './lease-size.js';
-import { type Shortage, limitsOf } from './limits.js';
+import { LEASE_INTERVALS, type LeaseSize, sizeLease } from './lease-size.js';
+import { type Charge, type Shortage, limitsOf } from './limits.js';
 import { SentTotal } from './sent-total.js';
 import { type SeenSpends, expectedSpend, nothingSeen, updateSmallestSpend } from './smallest-spend.js';
 
 /** A request that waits for a lease. It is resumed when the next sync ends, however that went. */
 export interface Waiter {
-  readonly amount: Micros;
+  readonly charge: Charge;
   resume(): void;
 }
 
@@ -20,7 +20,9 @@ const AFTER_FAILURE_MS = 500;
 /** When money is short, a lease that has been unused for this long goes back for others to use. */
 const SHORT_IDLE_MS = 1000;
 
-const NO_LEASE = { lease: 0n, day: '', short: false };
+type Lease = LeaseSize & { readonly day: string };
+
+const NO_LEASE: Lease = { lease: 0n, day: '', short: false, beyondPace: 0n };
 
 /** This instance's side of one campaign's budget: the lease it spends from, and the writes that keep it. */
 export class LeaseHolder {
@@ -29,7 +31,7 @@ export class LeaseHolder {
   /** Set from telling a request to wait until the next sync ends. That request may not have called `wait` yet. */
   isAwaited = false;
   private available = 0n;
-  private lease = { day: '', lapsesAt: -Infinity, lowWater: 0n, short: false };
+  private lease = { day: '', lapsesAt: -Infinity, lowWater: 0n, short: false, beyondPace: 0n };
   /** Set from the sending of a write until one succeeds: an earlier one may still land. */
   private inDoubt: boolean;
   private synced: { at: number; total: Micros };
@@ -37,6 +39,8 @@ export class LeaseHolder {
   private waiters: Waiter[] = [];
   private retiring = false;
   private lastChargeAt = -Infinity;
+  /** The running total after the last charge that ignored the pace. */
+  private unpacedTotal = 0n;
   private seen = nothingSeen();
   /** The holding that the last write which succeeded left in the item. */
   private written: Holding | undefined;
@@ -99,25 +103,27 @@ export class LeaseHolder {
 
   /** Charges the lease, or says why not. `wait` means that a sync may find the money. */
   charge(
-    amount: Micros,
+    charge: Charge,
     campaign: BudgetedCampaign,
     nowMs: number,
     monotonicMs: number,
   ): 'charged' | 'wait' | 'retry' | Shortage {
+    const { amount, ignoresPace } = charge;
     if (
-      amount <= this.available &&
+      amount <= (ignoresPace ? this.available : this.available - this.lease.beyondPace) &&
       monotonicMs < this.lease.lapsesAt &&
       this.lease.day === this.view.today(campaign, nowMs).date
     ) {
       this.available -= amount;
       this.total += amount;
       this.lastChargeAt = monotonicMs;
+      if (ignoresPace) this.unpacedTotal = this.total;
       if (this.seen.accepted === null || amount < this.seen.accepted) this.seen.accepted = amount;
       return 'charged';
     }
     const ageMs = monotonicMs - this.view.readAt;
     const refusal =
-      ageMs < this.context.intervalMs ? this.view.refusalOf(amount, this.total, campaign, nowMs) : undefined;
+      ageMs < this.context.intervalMs ? this.view.refusalOf(charge, this.total, campaign, nowMs) : undefined;
     if (refusal !== undefined && refusal !== 'retry') {
       this.seen.refused = minMicros(this.seen.refused ?? amount, amount);
       this.seen.refusals++;
@@ -150,10 +156,10 @@ export class LeaseHolder {
 
   /** What keeps the campaign out of the feed, by the last that was seen of its budget. */
   shortages(campaign: BudgetedCampaign, nowMs: number, price?: Micros): Shortage[] {
-    const nextSpend =
+    const amount =
       price ??
       expectedSpend(updateSmallestSpend(this.budget?.smallestSpend ?? null, this.seen, nowMs), nowMs);
-    return this.view.shortagesFor(nextSpend, this.total, campaign, nowMs);
+    return this.view.shortagesFor({ amount, ignoresPace: price !== undefined }, this.total, campaign, nowMs);
   }
 
   /** Takes note of the item. A read never raises the lease, but a changed cap ends it. */
@@ -213,7 +219,7 @@ export class LeaseHolder {
     const { store, writer, clock, intervalMs, lock } = this.context;
     if (this.waiters.length > 0 && this.mustKeepDay(this.written, clock.now()))
       await this.context.drainOutbox?.();
-    let sent = { at: 0, total: this.total, lease: 0n, day: '', short: false, isNews: false };
+    let sent = { ...NO_LEASE, at: 0, total: this.total, isNews: false };
 
     // The amounts seen since the last write. If this one fails they are lost, which later spends make up for.
     const seen: SeenSpends[] = [];
@@ -230,13 +236,12 @@ export class LeaseHolder {
         current.smallestSpend,
       );
       const reported = { ...closeHolding(current, writer, total), smallestSpend };
-      const { lease, day, short } = this.mustKeepDay(standing, nowMs)
-        ? NO_LEASE
-        : this.nextLease(reported, nowMs, at);
+      const next = this.mustKeepDay(standing, nowMs) ? NO_LEASE : this.nextLease(reported, nowMs, at);
+      const { lease, day } = next;
       const isIdle = lease === 0n && standing === undefined && !this.inDoubt;
       const changesNothing = isIdle && smallestSpend === current.smallestSpend;
       const isRenewal = standing !== undefined && !isSilent(standing, nowMs) && !this.inDoubt;
-      sent = { at, total, lease, day, short, isNews: sent.isNews || !(isRenewal || changesNothing) };
+      sent = { ...next, at, total, isNews: sent.isNews || !(isRenewal || changesNothing) };
       // Lowered before the write is sent: from here on, spending is safe whether or not it lands.
       this.available = day === this.lease.day ? minMicros(this.available, lease) : 0n;
       if (changesNothing) return undefined;
@@ -259,7 +264,7 @@ export class LeaseHolder {
       };
       return { ...reported, holdings: { ...reported.holdings, [writer]: holding } };
     });
-    const { at, total, lease, day, short, isNews } = sent;
+    const { at, total, lease, day, short, beyondPace, isNews } = sent;
     this.observe(written);
     this.written = written.holdings[writer];
 
@@ -275,6 +280,7 @@ export class LeaseHolder {
       lapsesAt: capsKept ? at + LEASE_INTERVALS * intervalMs : -Infinity,
       lowWater: lease / 2n,
       short,
+      beyondPace,
     };
   }
 
@@ -303,16 +309,14 @@ export class LeaseHolder {
     return isOtherDay && this.journal.hasUnsent(this.campaignId);
   }
 
-  private nextLease(
-    others: Budget,
-    nowMs: number,
-    monotonicMs: number,
-  ): { lease: Micros; day: string; short: boolean } {
+  private nextLease(others: Budget, nowMs: number, monotonicMs: number): Lease {
     const campaign = this.context.campaign(this.campaignId);
     if (campaign === undefined || this.retiring || !this.registered) return NO_LEASE;
     const moment = this.view.moment(campaign, nowMs, nowMs);
     const demand = {
-      waiting: this.waiters.map(({ amount }) => amount),
+      waiting: this.waiters.map(({ charge }) => charge.amount),
+      ignoresPace:
+        this.unpacedTotal > this.synced.total || this.waiters.some(({ charge }) => charge.ignoresPace),
       accepted: this.holdsIdleLease(monotonicMs) ? 0n : this.total - this.synced.total,
       // Time that passed without a lease says nothing of the rate of spend now.
       elapsedMs: this.lease.lowWater === 0n ? 0 : monotonicMs - this.synced.at,

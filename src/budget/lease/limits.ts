@@ -1,4 +1,4 @@
-import type { LocalDay, Micros } from '#core';
+import { type LocalDay, type Micros, type OpeningHours, openTimeIn } from '#core';
 import { type Budget, leasesOf } from './budget.js';
 
 export type Shortage = 'budget_exhausted' | 'daily_budget_exhausted' | 'paced';
@@ -10,7 +10,7 @@ export interface Limit {
   readonly room: Micros;
   /** The part of `room` that instances hold. */
   readonly leased: Micros;
-  /** When time alone changes it. */
+  /** Until then, time alone does not change it. */
   readonly validUntilMs: number;
 }
 
@@ -19,12 +19,13 @@ export interface Moment {
   /** When the budget was read. An instance is silent only if it was so then. */
   readonly readAtMs: number;
   readonly day: LocalDay;
-  readonly campaign: { readonly beginAt: number; readonly endAt: number | null };
+  readonly campaign: OpeningHours & { readonly beginAt: number; readonly endAt: number | null };
   readonly intervalMs: number;
 }
 
 /** The caps that apply now, in the order in which a refusal names them. */
-export function limitsOf(budget: Budget, { nowMs, readAtMs, day, campaign, intervalMs }: Moment): Limit[] {
+export function limitsOf(budget: Budget, moment: Moment): Limit[] {
+  const { readAtMs, day, campaign } = moment;
   const limit = (shortage: Shortage, cap: Micros, validUntilMs: number, date?: string): Limit => {
     const { leased, unconfirmed } = leasesOf(budget, readAtMs, date);
     const spent = date === undefined ? budget.spent : (budget.spentByDay[date] ?? 0n);
@@ -41,33 +42,46 @@ export function limitsOf(budget: Budget, { nowMs, readAtMs, day, campaign, inter
       startMs: Math.max(day.startMs, beginAt),
       endMs: Math.min(day.endMs, endAt ?? Infinity),
     };
-    const { released, nextStepMs } = release(daily, liveHours, nowMs, intervalMs);
+    const { released, nextStepMs } = release(daily, liveHours, moment);
     limits.push(limit('paced', released, nextStepMs, day.date));
   } else if (pacing === 'even' && total !== null && pacedUntil !== null) {
-    const { released, nextStepMs } = release(
-      total,
-      { startMs: beginAt, endMs: pacedUntil },
-      nowMs,
-      intervalMs,
-    );
+    const { released, nextStepMs } = release(total, { startMs: beginAt, endMs: pacedUntil }, moment);
     limits.push(limit('paced', released, nextStepMs));
   }
   return limits;
 }
 
-/** Each step's money is released as the step begins, so that the last of it can be spent before the end. */
+/**
+ * Spreads the cap over the period's open hours. Each step's money is released as the step begins, so that the last of it
+ * can be spent before the end.
+ */
 function release(
   cap: Micros,
-  { startMs, endMs }: { startMs: number; endMs: number },
-  nowMs: number,
-  intervalMs: number,
+  period: { startMs: number; endMs: number },
+  { nowMs, campaign, intervalMs }: Moment,
 ): { released: Micros; nextStepMs: number } {
-  const periodMs = endMs - startMs;
-  if (periodMs <= 0 || nowMs >= endMs) return { released: cap, nextStepMs: Infinity };
-  const stepMs = Math.max(1, Math.min(intervalMs, Math.floor(periodMs / 100)));
-  const stepsBegun = Math.floor(Math.max(0, nowMs - startMs) / stepMs) + 1;
-  const releasedMs = Math.min(periodMs, stepsBegun * stepMs);
-  return { released: (cap * BigInt(releasedMs)) / BigInt(periodMs), nextStepMs: startMs + releasedMs };
+  const [openMs, passedMs] = [openTimeIn(campaign, period), openTimeIn(campaign, period, nowMs)];
+  if (passedMs >= openMs) return { released: cap, nextStepMs: Infinity };
+  const stepMs = Math.max(1, Math.min(intervalMs, Math.floor(openMs / 100)));
+  const releasedMs = Math.min(openMs, (Math.floor(passedMs / stepMs) + 1) * stepMs);
+  // Outside the open hours the next step is further off, which is found out then.
+  return { released: (cap * BigInt(releasedMs)) / BigInt(openMs), nextStepMs: nowMs + releasedMs - passedMs };
+}
+
+/** What a request wants of a budget. */
+export interface Charge {
+  readonly amount: Micros;
+  /** An ad that has been shown must be paid for, whatever the pace. */
+  readonly ignoresPace?: boolean;
+}
+
+export function isPace({ shortage }: Limit): boolean {
+  return shortage === 'paced';
+}
+
+/** The limits that hold a charge back. */
+export function limitsFor(charge: Pick<Charge, 'ignoresPace'>, limits: readonly Limit[]): readonly Limit[] {
+  return charge.ignoresPace ? limits.filter((limit) => !isPace(limit)) : limits;
 }
 
 /** Why an amount cannot be had, if it cannot. `retry` means that only other instances' leases are in the way. */

@@ -213,7 +213,7 @@ export class SpendProcessor {
   ): Outcome | 'wait' {
     const verdict = request.waitingOn?.has(holder)
       ? 'wait'
-      : holder.charge(spend.amount, campaign, group.nowMs, group.monotonicMs);
+      : holder.charge(spend, campaign, group.nowMs, group.monotonicMs);
     if (verdict === 'wait' || verdict === 'retry') return this.postpone(verdict, request, holder, group);
     if (verdict !== 'charged') return verdict;
     group.accepted.push({ spend, holder, day: holder.leaseDay });
@@ -245,7 +245,7 @@ export class SpendProcessor {
     }
     if (!pending.waited) this.waits++;
     pending.waited = true;
-    pending.holder?.wait({ amount: spend.amount, resume: () => this.resume(pending) });
+    pending.holder?.wait({ charge: spend, resume: () => this.resume(pending) });
   }
 
   /** A spend that the queue did not confirm in time stays charged, since it may yet arrive. */

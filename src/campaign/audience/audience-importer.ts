@@ -43,6 +43,7 @@ export class AudienceImporter implements Importer<AudienceImportInput, AudienceI
   readonly slots = 4;
   readonly formatVersion = 2;
   readonly revertsExpire = true;
+  readonly revertsLater = true;
   kind!: JobKind;
 
   constructor(

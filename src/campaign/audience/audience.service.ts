@@ -1,12 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { NOT_FOUND, ProblemType } from '#core';
 import type { BodyStream, Page } from '#http';
-import { type ImportAnswer, ImportService, TABLE_TYPES, UploadStore } from '../../imports/index.js';
+import {
+  type ImportAnswer,
+  type ImportListQuery,
+  ImportService,
+  TABLE_TYPES,
+  UploadStore,
+} from '../../imports/index.js';
 import type { Campaign } from '../campaigns/campaign-row.js';
 import { ARCHIVED, refuseArchived } from '../campaigns/campaign.service.js';
 import { AUDIENCE_IMPORTS, type AudienceImportInput } from './audience-import.js';
 import { AudienceImporter } from './audience-importer.js';
-import type { ImportListQuery, ListUploadOptions } from './list-schemas.js';
+import type { ListUploadOptions } from './list-schemas.js';
 import { type StoredList, listOfCampaign } from './stored-list.js';
 import { VersionStore } from './version-store.js';
 
@@ -40,16 +46,16 @@ export class AudienceService {
   async upload(
     actor: string,
     { key, target }: StoredList,
-    { sheet, ...options }: ListUploadOptions,
+    { sheet, hiddenRows, ...options }: ListUploadOptions,
     body: BodyStream,
   ): Promise<ImportAnswer> {
-    const upload = await this.uploads.receive(body, LIST_FORMATS, sheet);
+    const upload = await this.uploads.receive(body, LIST_FORMATS, { sheet, hiddenRows });
     const input: AudienceImportInput = { ...options, ...target, upload };
     return this.imports.submit(actor, this.importer.kind, key, input);
   }
 
-  async listImports({ key }: StoredList, { limit, cursor }: ImportListQuery): Promise<Page<ImportAnswer>> {
-    const page = await this.imports.list(AUDIENCE_IMPORTS, key, limit, cursor);
+  async listImports({ key }: StoredList, query: ImportListQuery): Promise<Page<ImportAnswer>> {
+    const page = await this.imports.list(AUDIENCE_IMPORTS, key, query);
     // After the page was read, so that this instance's feed shows every import that the page calls done.
     await this.importer.catchUp();
     return page;

@@ -5,19 +5,22 @@ import { NOT_FOUND } from '#core';
 import { type BodyStream, type Page, StreamedBody, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { Actor, Operation, READERS } from '../../access/index.js';
-import { type ImportAnswer, importSchema } from '../../imports/index.js';
+import {
+  type ImportAnswer,
+  type ImportListQuery,
+  importListSchema,
+  importSchema,
+} from '../../imports/index.js';
 import { CampaignId } from '../campaigns/campaign-id.js';
 import { ARCHIVED, CampaignService } from '../campaigns/campaign.service.js';
 import { AudienceService, NOT_TARGETED, listToUpload } from './audience.service.js';
 import { listDownload } from './list-download.js';
 import {
   type AudienceUploadOptions,
-  type ImportListQuery,
   type ListDownloadQuery,
   ListDownloadResponse,
   ListUploadBody,
   audienceUploadSchema,
-  importListSchema,
   listDownloadSchema,
 } from './list-schemas.js';
 import { PartitionMonitor, type PartitionReport, partitionReportSchema } from './partition-monitor.js';

@@ -1,10 +1,11 @@
-import { type LineErrors, headingKey, quote } from '#tabular';
-import { doubtAbout, isSentence, isTotal } from './listed-id.js';
+import { type LineErrors, headingKey, isTotal, quote } from '#tabular';
+import { doubtAbout, isSentence } from './listed-id.js';
 
 const HEADING_WORDS =
   /^(?:(?:user|customer|member|client|account|household|visitor|shopper|loyalty|card|contact|external|kunden?)s?)?(?:u?u?ids?|no|nr|num(?:ber|mer)s?|keys?|codes?|names?|e?mails?(?:address)?)?$/;
 const HEADING_ENDING = /[\s_.-]ids?$|[a-z]I[Dd]s?$|[^ -~]ID$|番号$/;
 const MAX_FOOTER_LINES = 5;
+const OPENING_LINES = 10;
 /** So many ids that all have a digit make a word without one stand out. Two do, if they are numbers. */
 const MIN_IDS_WITH_DIGITS = 10;
 
@@ -16,6 +17,7 @@ interface Written {
 /** Catches a heading above a file's ids, or a footer below them, by its being unlike all the rest. */
 export class ListEnds {
   private first: Written | undefined;
+  private readonly opening: string[] = [];
   private footer: Written[] = [];
   private last: Written | undefined;
   /** How many ids there are below the first, and how many of them have each trait. */
@@ -27,6 +29,7 @@ export class ListEnds {
   /** `text` is the id as written, and `label` the first cell of its row, if that is another. */
   see(line: number, text: string, label?: string): void {
     this.last = label === undefined ? undefined : { line, text: label };
+    if (this.opening.length < OPENING_LINES) this.opening.push(text);
     if (this.first === undefined) {
       this.first = { line, text };
       return;
@@ -46,7 +49,12 @@ export class ListEnds {
   report(errors: LineErrors): void {
     const { first, footer, last, rest } = this;
     if (first === undefined) return;
-    if (this.mayHaveHeading && this.isHeading(first.text))
+    if (this.mayHaveHeading && areCellsBetweenBars(this.opening))
+      errors.add(
+        first.line,
+        `${quote(first.text)} looks like several cells with "|" between them. Save the file with commas, or if each line is one id, put the heading user_id above them.`,
+      );
+    else if (this.mayHaveHeading && this.isHeading(first.text))
       errors.add(
         first.line,
         `${quote(first.text)} looks like a heading or a title. Remove it, or if it is an id, put the heading user_id above it.`,
@@ -68,4 +76,15 @@ export class ListEnds {
     if (HEADING_WORDS.test(headingKey(text)) || HEADING_ENDING.test(text)) return true;
     return (ids > 1 && numbers === ids) || (ids >= MIN_IDS_WITH_DIGITS && withDigits === ids);
   }
+}
+
+/** An id may have a bar after a prefix that others share, as in `auth0|123`. A table's first cells differ. */
+function areCellsBetweenBars(lines: readonly string[]): boolean {
+  const rows = [...new Set(lines)].map((line) => line.split('|'));
+  const minCells = rows.length === 1 ? 3 : 2;
+  const firstCells = new Set(rows.map(([cell]) => cell));
+  return (
+    rows.every((cells) => cells.length >= minCells && !cells[0]?.startsWith("'")) &&
+    firstCells.size * 2 > rows.length
+  );
 }

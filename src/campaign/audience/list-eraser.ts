@@ -10,13 +10,16 @@ import { type AnyImportInput, isCopy } from '../../imports/index.js';
 import {
   type ErasedUsers,
   type Erasure,
+  type Findings,
   type PersonalDataStore,
   PersonalDataRegistry,
 } from '../../privacy/index.js';
+import { isSegmentKey } from '../segments/segment-row.js';
 import { AUDIENCE_FOLDER, importIdOf } from './audience-files.js';
 import { AUDIENCE_IMPORTS } from './audience-import.js';
 import { AudienceVersionRow, DamagedListFileRow } from './audience-rows.js';
 import { listsUsing, sweptLayer, unfinishedSweeps } from './files-in-use.js';
+import { type KeptOptOut, KeptOptOuts, withoutKept } from './kept-opt-outs.js';
 import { searchLayer } from './layer-reader.js';
 import { type Layer, layersOf } from './layers.js';
 import { blankLines } from './line-blanking.js';
@@ -38,6 +41,7 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
   constructor(
     private readonly registry: PersonalDataRegistry,
     private readonly memberships: StoredMemberships,
+    private readonly optOuts: KeptOptOuts,
     private readonly versions: VersionStore,
     private readonly files: ListFiles,
     private readonly store: FileStore,
@@ -72,7 +76,9 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
       if (mustWait || !isComplete) return false;
       if (lists === 0) break;
     }
-    await this.eraseFromFiles((await this.sql.run(unfinishedSweeps)).map(sweptLayer), erasure);
+    const kept = await this.optOuts.find(erasure, rethrow);
+    for (const sweep of await this.sql.run(unfinishedSweeps))
+      await this.eraseFromFiles([sweptLayer(sweep)], withoutKept(erasure, kept.get(sweep.campaignId)));
     await this.deleteUnusedFiles();
     return true;
   }
@@ -88,9 +94,24 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
       isComplete = false;
     };
     const rows = await this.readRows(erasure);
-    const listKeys = new Set([...begun, ...rows.keys()]);
-    for await (const { listKey } of this.memberships.listsNaming(erasure.userIds, erasure.signal, noteDamage))
-      listKeys.add(listKey);
+    const kept = await this.optOuts.find(erasure, noteDamage);
+    const isErased = (listKey: string, userId: string = ''): boolean =>
+      !kept.get(listKey)?.userIds.has(userId);
+    const listKeys = new Set(begun);
+    for (const [listKey, own] of rows)
+      if (own.some(({ u }) => isErased(listKey, u?.S))) listKeys.add(listKey);
+    const memberships = new Map<string, number>();
+    for await (const { listKey, lines } of this.memberships.listsNaming(
+      erasure.userIds,
+      erasure.signal,
+      noteDamage,
+    )) {
+      for (const { userId, member } of lines.filter((line) => isErased(listKey, line.userId))) {
+        listKeys.add(listKey);
+        memberships.set(userId, (memberships.get(userId) ?? 0) + Number(member));
+      }
+    }
+    await erasure.report(findingsOf(erasure.userIds, memberships, [...kept.values()]));
     for (const listKey of listKeys) {
       if (!(await this.sql.transaction((db) => lockForErasure(db, listKey)))) isComplete = false;
       else
@@ -167,12 +188,17 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
     return rows as Map<string, Item[]>;
   }
 
-  private async eraseFromList(listKey: string, rows: readonly Item[], erasure: Erasure): Promise<void> {
+  private async eraseFromList(listKey: string, rows: readonly Item[], whole: Erasure): Promise<void> {
+    // Asked again under the list's lock, since a user may have opted out meanwhile.
+    const kept = isSegmentKey(listKey)
+      ? (await this.optOuts.find(whole, rethrow, listKey)).get(listKey)
+      : undefined;
+    const erasure = withoutKept(whole, kept);
     const { signal } = erasure;
     // Additions first, so that a removed user is at no moment back on the list.
     for (const isMember of [true, false]) {
       const deletions = rows
-        .filter(({ m }) => (m?.BOOL ?? false) === isMember)
+        .filter(({ u, m }) => (m?.BOOL ?? false) === isMember && !kept?.userIds.has(u?.S ?? ''))
         .map((row) => deletionOf(TARGETING_TABLE, row));
       await this.writer.write(TARGETING_TABLE.name, deletions, signal);
     }
@@ -211,6 +237,22 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
       await this.store.delete(keys.filter((key) => !inUse.has(key)));
     }
   }
+}
+
+function findingsOf(
+  userIds: readonly string[],
+  memberships: ReadonlyMap<string, number>,
+  optOuts: readonly KeptOptOut[],
+): Map<string, Partial<Findings>> {
+  const keptBy = (userId: string): string[] =>
+    optOuts.filter((optOut) => optOut.userIds.has(userId)).map(({ segmentId }) => segmentId);
+  return new Map(
+    userIds.map((userId) => [userId, { lists: memberships.get(userId) ?? 0, kept: keptBy(userId) }]),
+  );
+}
+
+function rethrow(error: unknown): never {
+  throw error;
 }
 
 async function isAnyCopyUnfinished(db: EntityManager): Promise<boolean> {

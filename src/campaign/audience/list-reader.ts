@@ -5,6 +5,9 @@ import {
   InvalidFileError,
   LINE_BREAK,
   LineErrors,
+  type RowCondition,
+  RowFilter,
+  SkippedRows,
   type TableRow,
   describeCellDamage,
   headingKey,
@@ -30,6 +33,7 @@ export interface ListOptions {
   readonly column?: string | undefined;
   readonly header: boolean;
   readonly skipEmpty?: boolean;
+  readonly where?: RowCondition | undefined;
 }
 
 /** One pass over an uploaded list. */
@@ -37,13 +41,14 @@ export class ListReader {
   private rows = 0;
   private sample: string[] = [];
   private columns: Columns = { read: [], ignored: [] };
-  private readonly skipped: Record<string, number> = {};
+  private skipped = new SkippedRows();
   private readonly errors = new LineErrors();
 
   constructor(private readonly options: ListOptions) {}
 
   /** The ids in batches, repeats included. It throws at the end if any line was bad. */
   async *read(content: Content): AsyncGenerator<string[]> {
+    if (isSheet(content) && content.skipped) this.skipped = content.skipped;
     for await (const ids of this.batchesOf(content)) {
       this.rows += ids.length;
       if (this.sample.length < SAMPLE_SIZE) this.sample = this.sample.concat(ids).slice(0, SAMPLE_SIZE);
@@ -54,12 +59,14 @@ export class ListReader {
 
   /** What has been read so far. */
   found(): Pick<ImportState, 'rows' | 'sample' | 'columns' | 'skipped'> {
-    return { rows: this.rows, sample: this.sample, columns: this.columns, skipped: this.skipped };
+    return { rows: this.rows, sample: this.sample, columns: this.columns, skipped: this.skipped.counts };
   }
 
   private batchesOf(content: Content): AsyncGenerator<string[]> {
-    const { format } = this.options;
-    if (isSheet(content) || format === 'csv') return this.readColumn(content);
+    const { format, where } = this.options;
+    if (format === 'json' && where)
+      throw InvalidFileError.at(0, 'A JSON list has no columns to choose rows by.');
+    if (isSheet(content) || format === 'csv' || where) return this.readColumn(content);
     return format === 'json' ? this.readJson(content) : this.readText(content);
   }
 
@@ -105,7 +112,7 @@ export class ListReader {
       for (const [index, line] of lines.entries()) {
         const [number, written] = [firstLine + index, line.trim()];
         if (written === '' || number === heading + 1) continue;
-        if (written === headingText) this.skip('heading');
+        if (written === headingText) this.skipped.add('heading');
         else if (this.accept(readListedId(written), number, ids)) ends.see(number, written);
       }
       yield ids;
@@ -114,7 +121,7 @@ export class ListReader {
   }
 
   private async *readColumn(content: Content): AsyncGenerator<string[]> {
-    const { header: hasHeader, column: named } = this.options;
+    const { header: hasHeader, column: named, where } = this.options;
     const name = named ?? 'user_id';
     const isIdHeading = (heading: string): boolean => headingKey(heading) === headingKey(name);
     const rule: HeaderRule = {
@@ -126,6 +133,7 @@ export class ListReader {
       content,
       hasHeader ? rule : undefined,
       this.errors,
+      where && new RowFilter(where, this.skipped),
     );
     this.columns = columnsOf(header, []);
     const column = hasHeader ? chooseColumn(header, header.filter(isIdHeading), named) : 0;
@@ -137,13 +145,13 @@ export class ListReader {
       for (const row of rows) {
         const { line, cells } = row;
         const written = cells[column]?.trim() ?? '';
-        if (written === heading) this.skip('heading');
+        if (written === heading) this.skipped.add('heading');
         else if (this.accept(readCell(row, column, !hasHeader && delimiter === ','), line, ids))
           ends.see(line, written, column > 0 ? cells[0] : undefined);
       }
       yield ids;
     }
-    this.skip('heading', repeatedHeaders());
+    this.skipped.add('heading', repeatedHeaders());
     ends.report(this.errors);
   }
 
@@ -151,13 +159,9 @@ export class ListReader {
   private accept(reading: string | NoId, line: number, ids: string[]): boolean {
     if (typeof reading === 'string') return ids.push(reading) > 0;
     if (reading.cause === 'fault') this.errors.add(line, reading.message);
-    else if (reading.cause === 'decoration' || this.options.skipEmpty) this.skip(reading.cause);
+    else if (reading.cause === 'decoration' || this.options.skipEmpty) this.skipped.add(reading.cause);
     else this.errors.add(line, reading.message, 'skip_empty');
     return false;
-  }
-
-  private skip(cause: 'empty' | 'decoration' | 'heading', rows: number = 1): void {
-    if (rows > 0) this.skipped[cause] = (this.skipped[cause] ?? 0) + rows;
   }
 }
 

@@ -1,7 +1,6 @@
 import { ApiResponse } from '@nestjs/swagger';
 import { z } from 'zod';
 import { flagSchema } from '#core';
-import { pageQuery } from '#http';
 import { UPLOAD_OPTIONS, UploadBody, WORKBOOK_TYPE } from '../../imports/index.js';
 
 const versionSchema = z
@@ -45,9 +44,6 @@ export const audienceUploadSchema = listUploadSchema.safeExtend({
     .meta({ description: 'Store the list although the campaign is not targeted.' }),
 });
 export type AudienceUploadOptions = z.infer<typeof audienceUploadSchema>;
-
-export const importListSchema = z.strictObject(pageQuery(z.int()));
-export type ImportListQuery = z.infer<typeof importListSchema>;
 
 export const listDownloadSchema = z.strictObject({
   version: versionSchema.optional().meta({ description: 'An earlier version of the list.' }),

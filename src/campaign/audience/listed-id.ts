@@ -1,5 +1,5 @@
 import { DOT_SEGMENT_RULE, ID_RULE, describeDamage, isDotSegment, isId, isNoValue, protectCell } from '#core';
-import { cellText, headingKey, quote } from '#tabular';
+import { cellText, headingKey, isTotal, quote } from '#tabular';
 
 /** Why a cell gives no id: it has none, it only decorates the table, or its line is at fault. */
 export type NoId =
@@ -20,8 +20,6 @@ const DASH = /^[-–—]$/;
 /** What a database's console or a chat puts around a result: a rule, a code fence, or a count such as `(2 rows)`. */
 const DECORATION =
   /^(?:[-=_*+|:~─━═┼ ]{3,}|```\w*|\(\d[\d,.]* \p{L}[\p{L}() ]*\)|\d[\d,.]* (?:rows?|records?)(?:\(s\))?(?: (?:affected|selected|in set|returned)\b.*|\.)?)$/iu;
-const TOTAL =
-  /^(?:(?:(?:grand|sub)[ -]?)?(?:totals?|totale|totaal|totalt)(?: (?:général|general|geral|result|rows|users|customers|records))?|sum|summe|gesamt(?:summe|ergebnis)?|合計|総計|小計|合计|总计|합계|итого|всего)(?: ?[:：].*| [(\d].*)?$/iu;
 const FLOAT = /^-?\d+[.,]0{1,2}$|^\d+\.0+$/;
 const GROUPED_BY_A_POINT = /^[1-9]\d{0,2}\.\d{3}$/;
 const FRAMED = /^(["'|]).*\1,?$/;
@@ -68,10 +66,6 @@ export function markForWorkbook(id: string): string {
 /** As `markForWorkbook`, for CSV, where a spreadsheet would also run a formula. */
 export function markForCsv(id: string): string {
   return needsMark(id) ? `'${id}` : id;
-}
-
-export function isTotal(text: string): boolean {
-  return TOTAL.test(text);
 }
 
 /** Whether the text is several words, as a title or a footer is. */

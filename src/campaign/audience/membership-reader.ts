@@ -5,16 +5,20 @@ import { Metrics } from '#runtime';
 import { CampaignSnapshot } from '../campaigns/campaign-snapshot.js';
 import { SegmentSnapshot } from '../segments/segment-snapshot.js';
 import { PartitionMonitor } from './partition-monitor.js';
-import { PARTITION_ATTRIBUTES, TARGETING_TABLE, impressionsFrom, membershipsFrom } from './targeting.js';
+import {
+  PARTITION_ATTRIBUTES,
+  TARGETING_TABLE,
+  type UserCounts,
+  countsFrom,
+  membershipsFrom,
+} from './targeting.js';
 
 const MIN_READ_UNITS = 0.5;
 
 /** What the targeting table holds on one user. */
-export interface UserPartition {
+export interface UserPartition extends UserCounts {
   /** The ids of the lists that hold the user. */
   readonly memberships: ReadonlySet<string>;
-  /** The counted impressions of capped campaigns, by campaign. */
-  readonly impressions: ReadonlyMap<string, readonly string[]>;
 }
 
 /** Which lists hold a user, and what they have seen: one Query on their partition, whatever the number of campaigns. */
@@ -69,6 +73,7 @@ export class MembershipReader {
       rows,
       (listKey) => this.snapshot.get(listKey) ?? this.segments.get(listKey),
     );
-    return { memberships, impressions: impressionsFrom(rows) };
+    const { impressions, redeemed } = countsFrom(rows);
+    return { memberships, impressions, redeemed };
   }
 }

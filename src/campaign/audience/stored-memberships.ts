@@ -6,6 +6,7 @@ import { Sql } from '#sql';
 import { findCampaign } from '../campaigns/campaign-queries.js';
 import type { Campaign } from '../campaigns/campaign-row.js';
 import { segmentIdOf } from '../campaigns/list-id.js';
+import { findOptOuts } from '../segments/segment-queries.js';
 import { SegmentRow } from '../segments/segment-row.js';
 import type { AudienceLine } from './audience-files.js';
 import { AudienceVersionRow } from './audience-rows.js';
@@ -29,6 +30,11 @@ export class StoredMemberships {
     private readonly versions: VersionStore,
     private readonly sql: Sql,
   ) {}
+
+  /** The ids of the segments that were opt-out segments then. */
+  async optOutsAt(instantMs: number): Promise<string[]> {
+    return (await this.sql.run((db) => findOptOuts(db, instantMs))).map(({ id }) => id);
+  }
 
   /** `listIds` are campaigns' ids and `segmentListId`s. A list that did not exist yet held nobody. */
   async membershipsAt(

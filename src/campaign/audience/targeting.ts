@@ -14,25 +14,40 @@ export const TARGETING_TABLE: TableDefinition = { name: 'targeting', key: ['u', 
  */
 const IMPRESSIONS_PREFIX = '~';
 
+/**
+ * The end of the period that a coupon's use is stored under, as impressions are. Its set has the number of each change:
+ * 1 for the first redemption, 2 for giving that back, and so on. So writes may come late, twice or in any order.
+ */
+export const REDEMPTIONS_END_MS = Date.UTC(9999, 1);
+const REDEMPTIONS_SUFFIX = `#${REDEMPTIONS_END_MS / MINUTE_MS}`;
+
 export const PARTITION_ATTRIBUTES = 'c, m, i';
 
 export function impressionsKey(userId: string, campaignId: string, periodEndMs: number): Item {
   return targetingKey(userId, IMPRESSIONS_PREFIX + campaignId, periodEndMs / MINUTE_MS);
 }
 
-/** The impressions of all periods, by campaign. */
-export function impressionsFrom(rows: readonly Item[]): Map<string, readonly string[]> {
+/** What a user has done with campaigns. */
+export interface UserCounts {
+  /** The counted impressions of capped campaigns, of all periods, by campaign. */
+  readonly impressions: ReadonlyMap<string, readonly string[]>;
+  /** The campaigns whose coupons they have used. */
+  readonly redeemed: readonly string[];
+}
+
+export function countsFrom(rows: readonly Item[]): UserCounts {
   const impressions = new Map<string, readonly string[]>();
+  const redeemed: string[] = [];
   for (const row of rows) {
     const sortKey = row.c?.S;
     if (!sortKey?.startsWith(IMPRESSIONS_PREFIX)) continue;
     const campaignId = sortKey.slice(IMPRESSIONS_PREFIX.length, sortKey.indexOf('#'));
-    impressions.set(
-      campaignId,
-      (row.i?.SS ?? missingAttributes('i')).concat(impressions.get(campaignId) ?? []),
-    );
+    const marks = row.i?.SS ?? missingAttributes('i');
+    if (!sortKey.endsWith(REDEMPTIONS_SUFFIX))
+      impressions.set(campaignId, marks.concat(impressions.get(campaignId) ?? []));
+    else if (Math.max(...marks.map(Number)) % 2 === 1) redeemed.push(campaignId);
   }
-  return impressions;
+  return { impressions, redeemed };
 }
 
 export function targetingKey(userId: string, listKey: string, version: number): Item {

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Entity, type EntityManager, MoreThan } from 'typeorm';
-import { IntegerColumn, JsonColumn, Sql, TextColumn } from '#sql';
+import { IntegerColumn, JsonColumn, ROWS_PER_STATEMENT, Sql, TextColumn } from '#sql';
 import type { Campaign } from './campaign-row.js';
+import type { Schedule } from './schedule.js';
 
 /** A campaign as it was until an edit replaced it. */
 @Entity('campaign_editions')
@@ -30,9 +31,18 @@ export interface PastEdition {
   readonly isRecorded: boolean;
 }
 
+/** What decides whether an event is charged, and how much. */
+export type PricingTerms = Schedule & Pick<Campaign, 'price'>;
+
+/** The terms of earlier editions, oldest first. */
+type PastTerms = readonly (PricingTerms & { readonly replacedAt: number })[];
+
 /** Tells what a campaign was like at an earlier instant. */
 @Injectable()
 export class CampaignEditions {
+  /** Late events come in streams, so the past is read once for each edition, and as far back as they reach. */
+  private readonly pastTerms = new WeakMap<Campaign, { sinceMs: number; terms: Promise<PastTerms> }>();
+
   constructor(private readonly sql: Sql) {}
 
   async at(current: Campaign, instantMs: number): Promise<PastEdition> {
@@ -46,9 +56,39 @@ export class CampaignEditions {
     return { campaign: first?.campaign ?? second?.campaign ?? current, isRecorded: first?.campaign !== null };
   }
 
+  /** Tells the terms at any instant from `sinceMs` on. It asks SQL only if the campaign has been edited since. */
+  async termsSince(current: Campaign, sinceMs: number): Promise<(instantMs: number) => PricingTerms> {
+    if ((current.editedAt ?? 0) <= sinceMs) return () => current;
+    let known = this.pastTerms.get(current);
+    if (known === undefined || sinceMs < known.sinceMs) {
+      this.pastTerms.set(current, (known = { sinceMs, terms: this.readTerms(current, sinceMs) }));
+      known.terms.catch(() => this.pastTerms.delete(current));
+    }
+    const past = await known.terms;
+    return (instantMs) => past.find(({ replacedAt }) => replacedAt > instantMs) ?? current;
+  }
+
   /** Asks SQL only if the content has changed since. */
   async contentAt(current: Campaign, instantMs: number): Promise<object | null> {
     if ((current.contentChangedAt ?? 0) <= instantMs) return current.content;
     return (await this.at(current, instantMs)).campaign.content;
+  }
+
+  /** In pages, since each edition has the campaign's whole content. */
+  private async readTerms({ id }: Campaign, sinceMs: number): Promise<PastTerms> {
+    const terms: PastTerms[number][] = [];
+    for (let after: number | undefined = -1; after !== undefined;) {
+      const where = { campaignId: id, edition: MoreThan(after), replacedAt: MoreThan(sinceMs) };
+      const page: CampaignEditionRow[] = await this.sql.run((db) =>
+        db.find(CampaignEditionRow, { where, order: { edition: 'ASC' }, take: ROWS_PER_STATEMENT }),
+      );
+      for (const { campaign, replacedAt } of page) {
+        if (campaign === null) continue;
+        const { published, beginAt, endAt, archivedAt, price } = campaign;
+        terms.push({ published, beginAt, endAt, archivedAt, price, replacedAt });
+      }
+      after = page[ROWS_PER_STATEMENT - 1]?.edition;
+    }
+    return terms;
   }
 }

@@ -1,7 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { waitAtMost } from '#runtime';
 import type { Campaign } from './campaign-row.js';
 import { type CampaignAnswer, type CampaignChanges, presentCampaign } from './campaign-schemas.js';
 import type { Usage } from './listing-schemas.js';
+
+const PREPARING_MS = 1000;
 
 export interface CampaignEdit {
   /** The campaign as it stands: before the edit for `beforeEdit`, and after it for `afterEdit`. */
@@ -24,6 +27,8 @@ export interface CampaignHook {
   fillCopy?(copy: CampaignCopy): Promise<void>;
   /** The fields of a campaign's usage that the module knows. */
   usageOf?(campaign: Campaign): Promise<Partial<Usage>>;
+  /** Reads what `whyNotServing` needs. The answer does not wait long for it. */
+  beforeShow?(campaign: Campaign): Promise<void>;
   /** The first reason that keeps the campaign from every user, if the module knows one. */
   whyNotServing?(campaign: Campaign, nowMs: number): string | undefined;
 }
@@ -48,6 +53,13 @@ export class CampaignHooks {
   async usageOf(campaign: Campaign): Promise<Usage> {
     const parts = await Promise.all(this.hooks.map(async (hook) => hook.usageOf?.(campaign)));
     return Object.assign({}, ...parts) as Usage;
+  }
+
+  async beforeShow(campaigns: readonly Campaign[]): Promise<void> {
+    const reads = campaigns.flatMap((campaign) =>
+      this.hooks.flatMap((hook) => hook.beforeShow?.(campaign) ?? []),
+    );
+    await waitAtMost(Promise.allSettled(reads), PREPARING_MS);
   }
 
   /** A campaign's answer. Its `delivery` depends on budgets and stock, which other modules know. */

@@ -59,6 +59,7 @@ export class CampaignLister {
     const rows = await this.sql.run((db) => findCampaigns(db, query, now));
     // Before they are presented, since reading a budget or stock also brings `delivery` up to date.
     const usages = include === 'usage' ? await this.readUsages(rows.slice(0, limit)) : undefined;
+    await this.hooks.beforeShow(rows);
     return toPage(
       rows,
       limit,

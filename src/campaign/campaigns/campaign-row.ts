@@ -15,7 +15,7 @@ export const CAMPAIGN_REVISIONS = 'campaigns';
 export class CampaignRow {
   @TextColumn(64, { primary: true }) id!: string;
   @TextColumn(200) name!: string;
-  /** The id and name with case and width folded, which SQLite and MySQL would each do differently. */
+  /** The id and name with case, width and accents folded, which SQLite and MySQL would each do differently. */
   @TextColumn(1000) searchText!: string;
   @TextColumn(128, { nullable: true }) advertiserId!: string | null;
   @FlagColumn() published!: boolean;
@@ -39,6 +39,8 @@ export class CampaignRow {
   @JsonColumn({ nullable: true }) content!: object | null;
   @IntegerColumn({ nullable: true }) contentChangedAt!: number | null;
   @IntegerColumn({ nullable: true }) stock!: number | null;
+  /** Whether any of its coupons has been used. Only then must a feed read whose has. */
+  @FlagColumn({ default: false }) hasRedemptions!: boolean;
   /** Raised when `stock` changes. The stock's shards follow it. */
   @IntegerColumn() stockRevision!: number;
   /** The newest committed audience version; 0 before the first. */
@@ -51,6 +53,8 @@ export class CampaignRow {
   @IntegerColumn({ nullable: true }) archivedAt!: number | null;
   /** Raised by each edit: the ETag. An import leaves it alone, so that it does not fail someone's edit. */
   @IntegerColumn() edition!: number;
+  /** When the last edition began. Null while there has been only one. */
+  @IntegerColumn({ nullable: true }) editedAt!: number | null;
   /** From one counter for all campaigns, so that an instance can read only those that have changed. */
   @IntegerColumn() revision!: number;
   @IntegerColumn() createdAt!: number;

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Clock, ProblemType } from '#core';
@@ -62,7 +63,10 @@ export class CampaignService {
     const changed = await this.edit(actor, id, ifMatch, (campaign) => {
       refuseArchived(campaign);
       const now = this.clock.now();
-      return carryDay(campaign, applyChanges(campaign, changes, now), now);
+      const edited = carryDay(campaign, applyChanges(campaign, changes, now), now);
+      return isDeepStrictEqual(presentCampaign(edited, now), presentCampaign(campaign, now))
+        ? campaign
+        : edited;
     });
     await this.hooks.run('afterEdit', { campaign: changed, changes });
     return changed;
@@ -74,6 +78,17 @@ export class CampaignService {
         ? { ...applyChanges(campaign, {}, this.clock.now()), archivedAt: this.clock.now() }
         : campaign,
     );
+  }
+
+  /** It is no edit: the ETag and the change log stay as they are. */
+  async noteRedemption(id: string): Promise<void> {
+    const noted = await this.sql.transaction((db) =>
+      reviseCampaign(db, id, (current) => {
+        if (current === undefined) throw noSuchCampaign(id);
+        return { ...current, hasRedemptions: true };
+      }),
+    );
+    await this.snapshot.put(noted);
   }
 
   /** Every edit comes through here first, so that a copy cannot be published without its caps. */
@@ -102,7 +117,7 @@ export class CampaignService {
         return revise(current);
       });
       if (before.edition === after.edition) return after;
-      const at = this.clock.now();
+      const at = after.editedAt ?? this.clock.now();
       await recordEdition(db, before, at);
       await recordChange(db, {
         at,

@@ -145,12 +145,13 @@ export class CampaignsController {
     return this.answerCreated(await this.creator.copy(submitterOf(caller, key), id, fields), reply);
   }
 
-  private answerCreated(campaign: Campaign, reply: FastifyReply): CampaignAnswer {
+  private answerCreated(campaign: Campaign, reply: FastifyReply): Promise<CampaignAnswer> {
     reply.header('location', `/v1/campaigns/${campaign.id}`);
     return this.answer(campaign, reply);
   }
 
-  private answer(campaign: Campaign, reply: FastifyReply): CampaignAnswer {
+  private async answer(campaign: Campaign, reply: FastifyReply): Promise<CampaignAnswer> {
+    await this.hooks.beforeShow([campaign]);
     reply.header('etag', etagOf(campaign.edition));
     return this.hooks.present(campaign, this.clock.now());
   }

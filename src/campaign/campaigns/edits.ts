@@ -6,8 +6,13 @@ import { servingFieldsOf } from './serving-fields.js';
 
 const RUNS_KEPT = 20;
 
+/** Without case, width and accents. The marks of other scripts, such as Japanese voicing, tell words apart, and stay. */
 export function foldForSearch(text: string): string {
-  return text.normalize('NFKC').toLowerCase();
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC');
 }
 
 export function blankCampaign(id: string, timeZone: string, nowMs: number): Campaign {
@@ -39,9 +44,11 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     audienceVersion: 0,
     audienceUsers: 0,
     clearedVersion: 0,
+    hasRedemptions: false,
     copyingFrom: null,
     archivedAt: null,
     edition: 0,
+    editedAt: null,
     revision: 0,
     createdAt: nowMs,
   };
@@ -56,10 +63,13 @@ export function copiedFields(source: Campaign): CampaignChanges {
 /** Applies only the fields sent. A new zone reads the bounds sent with it, and moves no others. */
 export function applyChanges(
   campaign: Campaign,
-  { beginAt, endAt, ...plain }: CampaignChanges,
+  { beginAt, endAt, segments, ...plain }: CampaignChanges,
   nowMs: number,
 ): Campaign {
   const next = { ...campaign, ...plain, edition: campaign.edition + 1 };
+  if (segments !== undefined)
+    next.segments = segments && { include: [], exclude: [], ...campaign.segments, ...segments };
+  if (campaign.edition > 0) next.editedAt = nowMs;
   const runs = runsUntil(campaign, nowMs);
   if (runs.length > 0) next.pastRuns = runs.slice(-RUNS_KEPT);
   if (next.published && !campaign.published) next.publishedAt = nowMs;
@@ -71,7 +81,7 @@ export function applyChanges(
       : invalidField('endAt', 'must be after beginAt, which is the time of creation unless it is given');
   }
   if (!next.targeted && next.segments?.include.length) {
-    throw plain.segments === undefined
+    throw segments?.include === undefined
       ? invalidField('targeted', 'must stay true while segments.include names a segment')
       : invalidField('segments.include', 'needs targeted: true, as an untargeted campaign reaches everyone');
   }

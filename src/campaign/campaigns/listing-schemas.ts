@@ -10,11 +10,10 @@ export const campaignListSchema = z
       .enum(CAMPAIGN_STATES)
       .optional()
       .meta({ description: 'Without it, archived campaigns are left out.' }),
-    q: z
-      .string()
-      .max(200)
-      .optional()
-      .meta({ description: 'Words that are each part of the id or name, in any order and letter case.' }),
+    q: z.string().max(200).optional().meta({
+      description:
+        'Words that are each part of the id or name, in any order and letter case, with or without accents.',
+    }),
     order: z.enum(['id', 'newest']).default('id'),
     include: z
       .enum(['usage'])

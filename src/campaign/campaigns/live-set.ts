@@ -28,8 +28,14 @@ export function liveSetAt(all: Iterable<Campaign>, instantMs: number): LiveSet {
   return { campaigns, anyPersonal: campaigns.some(isPersonal), fromMs, untilMs };
 }
 
-/** Whether some users may see it and others not. */
-export function isPersonal({ targeted, audienceUsers, segments, frequencyCap }: Campaign): boolean {
+/** Whether some users may see it and others not, opt-outs aside. */
+export function isPersonal({
+  targeted,
+  audienceUsers,
+  segments,
+  frequencyCap,
+  hasRedemptions,
+}: Campaign): boolean {
   const hasSegments = segments !== null && segments.include.length + segments.exclude.length > 0;
-  return (targeted && audienceUsers > 0) || hasSegments || frequencyCap !== null;
+  return (targeted && audienceUsers > 0) || hasSegments || frequencyCap !== null || hasRedemptions;
 }

@@ -1,13 +1,10 @@
-import { HOUR_MS, invalidField, parseTimeInZone } from '#core';
+import { HOUR_MS, invalidField, parseTimeInZone, startOfDate } from '#core';
 import type { Campaign, LiveRun } from './campaign-row.js';
 
 export const CAMPAIGN_STATES = ['unpublished', 'scheduled', 'live', 'ended', 'archived'] as const;
 export type CampaignState = (typeof CAMPAIGN_STATES)[number];
 
 export type Schedule = Pick<Campaign, 'published' | 'beginAt' | 'endAt' | 'archivedAt'>;
-
-const EARLIEST_BOUND = Date.UTC(1973, 0);
-const LATEST_BOUND = Date.UTC(9999, 11, 31);
 
 export function stateAt(campaign: Schedule, nowMs: number): CampaignState {
   if (campaign.archivedAt !== null) return 'archived';
@@ -25,7 +22,10 @@ export function resolveBound(field: 'beginAt' | 'endAt', text: string, timeZone:
     );
   }
   // Outside of these years, an answer could not be written in RFC 3339 in every zone.
-  if (instant < EARLIEST_BOUND || instant >= LATEST_BOUND) {
+  if (
+    instant < startOfDate('1973-01-01', timeZone) ||
+    instant > startOfDate('9999-01-01', timeZone) - Number(field === 'beginAt')
+  ) {
     throw invalidField(field, 'must be from 1973 to 9998; for no end, leave endAt out or send null');
   }
   return instant;

@@ -1,10 +1,16 @@
 import { z } from 'zod';
-import { type Micros, boundedList, formatMoney, moneySchema, moneyTextSchema, parseMoney } from '#core';
+import {
+  type Micros,
+  WEEKDAYS,
+  boundedList,
+  formatMoney,
+  moneySchema,
+  moneyTextSchema,
+  parseMoney,
+} from '#core';
 import { campaignIdSchema } from './campaign-id.js';
 
 // The fields that say where, when, to whom, how often and at what price a campaign is served.
-
-export const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'] as const;
 
 const MAX_PLACEMENTS = 50;
 const MAX_WINDOWS = 50;
@@ -42,9 +48,9 @@ const windowSchema = windowAnswerSchema
     message: 'must differ from "from"; a whole day is 00:00 to 24:00',
   });
 
-const segmentIdsSchema = setOf(campaignIdSchema.meta({ example: 'gold' }), 0, MAX_SEGMENTS).default([]);
+const segmentIdsSchema = setOf(campaignIdSchema.meta({ example: 'gold' }), 0, MAX_SEGMENTS).exactOptional();
 const segmentsSchema = z.strictObject({ include: segmentIdsSchema, exclude: segmentIdsSchema });
-export type CampaignSegments = z.infer<typeof segmentsSchema>;
+export type CampaignSegments = Required<z.infer<typeof segmentsSchema>>;
 
 const frequencyCapSchema = z.strictObject({
   impressions: z.int().min(1).max(MAX_CAPPED_IMPRESSIONS).meta({ example: 3 }),
@@ -81,9 +87,10 @@ export const SERVING_FIELDS = {
   hours: boundedList(windowSchema, { min: 0, max: MAX_WINDOWS })
     .nullable()
     .meta({ description: 'When it is shown, in `timeZone`. Without any, always.' }),
-  segments: segmentsSchema
-    .nullable()
-    .meta({ description: '`include` adds to a targeted campaign’s own list. `exclude` always wins.' }),
+  segments: segmentsSchema.nullable().meta({
+    description:
+      '`include` adds to a targeted campaign’s own list. `exclude` always wins. A list that is left out stays as it is.',
+  }),
   frequencyCap: frequencyCapSchema.nullable().meta({ description: 'How often one user may see it.' }),
   price: priceSchema.nullable().meta({ description: 'What `POST /v1/events` charges to its budget.' }),
 };

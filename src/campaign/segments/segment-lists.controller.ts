@@ -5,16 +5,19 @@ import { NOT_FOUND } from '#core';
 import { type BodyStream, type Page, StreamedBody, pageSchema } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { Actor, Operation, READERS } from '../../access/index.js';
-import { type ImportAnswer, importSchema } from '../../imports/index.js';
+import {
+  type ImportAnswer,
+  type ImportListQuery,
+  importListSchema,
+  importSchema,
+} from '../../imports/index.js';
 import { AudienceService } from '../audience/audience.service.js';
 import { listDownload } from '../audience/list-download.js';
 import {
-  type ImportListQuery,
   type ListDownloadQuery,
   ListDownloadResponse,
   ListUploadBody,
   type ListUploadOptions,
-  importListSchema,
   listDownloadSchema,
   listUploadSchema,
 } from '../audience/list-schemas.js';

@@ -3,7 +3,7 @@ import { NOT_FOUND, invalidField } from '#core';
 import { findAllIn, nextValue, upsertAll } from '#sql';
 import { CAMPAIGN_REVISIONS, CampaignRow } from '../campaigns/campaign-row.js';
 import type { CampaignSegments } from '../campaigns/serving-fields.js';
-import { type Segment, SegmentRow } from './segment-row.js';
+import { type Segment, SegmentRow, isOptOut } from './segment-row.js';
 
 export async function findSegment(db: EntityManager, id: string): Promise<Segment | undefined> {
   return (await db.findOneBy(SegmentRow, { id, deletedAt: IsNull() })) ?? undefined;
@@ -13,6 +13,15 @@ export async function requireSegment(db: EntityManager, id: string): Promise<Seg
   const segment = await findSegment(db, id);
   if (segment === undefined) throw NOT_FOUND.because(`There is no segment "${id}".`);
   return segment;
+}
+
+/** The opt-out segments, now or at an earlier instant. */
+export async function findOptOuts(db: EntityManager, atMs?: number): Promise<Segment[]> {
+  const switched = await db.find(SegmentRow, {
+    where: { optOutSwitches: Not(IsNull()) },
+    order: { id: 'ASC' },
+  });
+  return switched.filter((segment) => isOptOut(segment, atMs));
 }
 
 /** Every write to a segment goes through here. `revise` runs while no other campaign or segment can be written. */

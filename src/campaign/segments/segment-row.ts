@@ -1,5 +1,5 @@
 import { Entity, Index } from 'typeorm';
-import { IntegerColumn, TextColumn } from '#sql';
+import { IntegerColumn, JsonColumn, TextColumn } from '#sql';
 
 /** A list that campaigns share. A deleted one keeps its row, which says what its id stood for at the time. */
 @Entity('segments')
@@ -10,6 +10,8 @@ export class SegmentRow {
   @TextColumn(64, { primary: true }) listKey!: string;
   @TextColumn(64) id!: string;
   @TextColumn(200) name!: string;
+  /** When it became an opt-out segment, when it stopped being one, and so on. Null if it never was one. */
+  @JsonColumn({ nullable: true }) optOutSwitches!: readonly number[] | null;
   /** The newest committed version of its list; 0 before the first. */
   @IntegerColumn() audienceVersion!: number;
   @IntegerColumn() audienceUsers!: number;
@@ -22,6 +24,24 @@ export class SegmentRow {
 }
 
 export type Segment = Readonly<SegmentRow>;
+
+/** The oldest are forgotten in pairs, which keeps the meaning of the others. */
+const SWITCHES_KEPT = 200;
+
+/** Whether its users are excluded from every campaign, now or at an earlier instant. */
+export function isOptOut(
+  { optOutSwitches, createdAt, deletedAt }: Segment,
+  atMs: number = Infinity,
+): boolean {
+  const exists = createdAt <= atMs && (deletedAt === null || atMs < deletedAt);
+  return exists && (optOutSwitches ?? []).filter((switchedAt) => switchedAt <= atMs).length % 2 === 1;
+}
+
+export function withOptOut(segment: Segment, optOut: boolean | undefined, nowMs: number): Segment {
+  if (optOut === undefined || optOut === isOptOut(segment)) return segment;
+  const switches = [...(segment.optOutSwitches ?? []), nowMs];
+  return { ...segment, optOutSwitches: switches.length > SWITCHES_KEPT ? switches.slice(2) : switches };
+}
 
 export function segmentListKey(revision: number): string {
   return `@${revision}`;

@@ -62,7 +62,7 @@ export class SegmentsController {
   @Patch(':id')
   @IfMatchHeader
   @Operation({
-    summary: 'Rename a segment',
+    summary: 'Rename a segment, or make it an opt-out segment',
     scopes: ['manage'],
     body: 'ordinary',
     answers: segmentSchema,
@@ -83,7 +83,7 @@ export class SegmentsController {
   @Operation({
     summary: 'Delete a segment and its list',
     description:
-      'Only archived campaigns may still name it. Its id can be used again, for a new and empty segment.',
+      'Only archived campaigns may still name it, and it must not be an opt-out segment. Its id can be used again, for a new and empty segment.',
     scopes: ['manage'],
     problems: [NOT_FOUND, IN_USE, PRECONDITION_FAILED],
   })

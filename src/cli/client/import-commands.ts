@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { ApiError, type Client, type Schemas, type paths } from '#client';
 import { type Settings, StartupError } from '#runtime';
 import { type ConnectionOptions, withConnection } from './connection.js';
@@ -38,7 +39,7 @@ export function importList(
   return withConnection(settings, { url, key }, ['manage'], async (client) => {
     const start: UploadRequest['start'] = (body) =>
       client
-        .POST(route, { params: { path, query }, ...body })
+        .POST(route, { params: { path, query: { fileName: basename(file), ...query } }, ...body })
         .catch((error: unknown) => adviseOnOwner(owner, error));
     print(describeImport(await upload(client, { start, file, types, charset })));
   });
@@ -52,7 +53,7 @@ export function importEvents(
   const types = { '.jsonl': JSON_LINES, '.ndjson': JSON_LINES, '.json': JSON_LINES };
   return withConnection(settings, { url, key }, ['manage'], async (client) => {
     const start: UploadRequest['start'] = (body) =>
-      client.POST(HISTORY_IMPORTS, { params: { query }, ...body });
+      client.POST(HISTORY_IMPORTS, { params: { query: { fileName: basename(file), ...query } }, ...body });
     print(describeImport(await upload(client, { start, file, types, charset })));
   });
 }

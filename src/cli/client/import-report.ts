@@ -15,6 +15,8 @@ const ADVICE: Partial<Record<Remedy, string>> = {
   declare_gzip: 'End its name in .gz.',
   declare_workbook: 'If it is a workbook, save it as .xlsx, and end its name so.',
   choose_sheet: 'Name the one to read with --sheet.',
+  choose_hidden_rows:
+    'Add --hidden-rows skip to read what it shows, or --hidden-rows read to read every row.',
   skip_empty: 'To pass over such rows, add --skip-empty.',
   preview_again: 'Run it with --dry-run again, and give the --if-version that it prints.',
   allow_shrink: 'If that is meant, add --allow-shrink.',
@@ -22,9 +24,10 @@ const ADVICE: Partial<Record<Remedy, string>> = {
   name_decimal_mark: 'Add --decimal point or --decimal comma.',
   name_time_format: "For another spelling, give its strptime pattern, as in --time-format '%d.%m.%Y %H:%M'.",
   map_columns:
-    'Name the column of a field with --map FIELD:HEADING, or say that it has none with --map FIELD:.',
+    'Name the column of a field with --map FIELD:HEADING, or say that it has none with --map FIELD:. Without a header, add --no-header, and the headings are 1, 2 and so on.',
   map_fields: 'Read it with --map FIELD:PATH. With any --map, the fields that none names are passed over.',
   map_value: 'Name their column with --map value:HEADING, or say that there is none with --map value:.',
+  map_time: 'Read it with --map time:HEADING, or say that there is no time of day with --map time:.',
   map_types: 'Add --map-type VALUE:TYPE, or --map-type VALUE:skip to pass over such rows.',
   drop_values: 'To pass over such values, name their column with --map value:HEADING.',
   ignore_ids:
@@ -62,11 +65,12 @@ export function describeFailure(record: Import): string[] {
 }
 
 export function summarizeImport(record: Import): string {
-  const { id, createdAt, status, mode, totals, revertOf, revertedBy } = record;
+  const { id, createdAt, status, mode, totals, revertOf, revertedBy, fileName, actor } = record;
   const subject = revertOf === null ? (mode ?? describePeriod(totals)) : `revert of ${revertOf}`;
   const state = revertedBy === null ? status : 'reverted';
   const details = [subject, status === 'done' ? describeChange(record) : ''].filter(Boolean).join(': ');
-  return [id, createdAt, state.padEnd('reverted'.length), details].join('  ').trimEnd();
+  const origin = [fileName && quote(fileName), actor && `by ${printable(actor)}`].filter(Boolean).join(' ');
+  return [id, createdAt, state.padEnd('reverted'.length), details, origin].join('  ').trimEnd();
 }
 
 function describeChange(record: Import): string {
@@ -95,6 +99,7 @@ function describePreview({ columns, mapping, sample, skipped, lookalikes, totals
     Events: totals ? [describeCounts({ all: totals.events, ...totals.byType })] : [],
     Period: [describePeriod(totals)],
     Revenue: totals ? [totals.revenue] : [],
+    'No value': totals?.withoutValue ? [`${count(totals.withoutValue)} conversions add no revenue`] : [],
   };
   return Object.entries(parts).flatMap(([label, lines]) =>
     lines.filter(Boolean).map((line, index) => (index === 0 ? label : '').padEnd(LABEL_WIDTH) + line),

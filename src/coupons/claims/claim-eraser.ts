@@ -5,6 +5,7 @@ import { CampaignSnapshot } from '../../campaign/index.js';
 import { EventPublisher } from '../../events/index.js';
 import {
   type ErasedUsers,
+  type Erasure,
   PersonalDataRegistry,
   type PersonalDataStore,
   UserItemEraser,
@@ -36,26 +37,25 @@ export class ClaimEraser implements PersonalDataStore, OnModuleInit {
     this.registry.register(this);
   }
 
-  async erase(users: ErasedUsers): Promise<boolean> {
-    await this.eraseLateWrites(users);
+  async erase(erasure: Erasure): Promise<boolean> {
+    await this.eraseLateWrites(erasure, (findings) => erasure.report(findings));
     return true;
   }
 
-  async eraseLateWrites(users: ErasedUsers): Promise<void> {
+  async eraseLateWrites(users: ErasedUsers, report?: Erasure['report']): Promise<void> {
     // A hold names its user, and would become a claim later. Counting the stock turns it into one now.
     for (const campaignId of await this.stockStore.campaignsHolding(new Set(users.userIds)))
       await this.stock.count(await this.snapshot.require(campaignId));
     await this.items.erase(users, {
       table: CLAIM_TABLE,
       knownAt: (item) => this.decoder.decode(item).claimedAt,
-      // The item is the only record of events that are yet to be sent. Ingestion takes the user out of them.
-      beforeDeleting: (items) =>
-        this.publisher.publish(
-          items
-            .filter(({ unsentShard }) => unsentShard !== undefined)
-            .map(this.decoder.decode)
-            .flatMap(eventsOf),
-        ),
+      beforeDeleting: async (items) => {
+        const byUser = Map.groupBy(items, ({ userId }) => userId?.S ?? '');
+        await report?.(new Map(Array.from(byUser, ([userId, { length }]) => [userId, { claims: length }])));
+        // The item is the only record of events that are yet to be sent. Ingestion takes the user out of them.
+        const unsent = items.filter(({ unsentShard }) => unsentShard !== undefined);
+        await this.publisher.publish(unsent.map(this.decoder.decode).flatMap(eventsOf));
+      },
     });
   }
 

@@ -3,12 +3,11 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Dynamo, readTimeline, unlessConditionFails } from '#aws';
 import { TaskRunner, coalesce } from '#runtime';
-import { EventPublisher } from '../../events/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { StockService } from '../stock/stock.service.js';
+import { ClaimPublisher } from './claim-publisher.js';
 import { CLAIM_TABLE, ClaimDecoder, campaignOrder, claimKey, isUnchanged } from './claim-table.js';
-import { eventsOf } from './redemptions.js';
 
 const PAGE = 200;
 const MARKS_AT_ONCE = 8;
@@ -22,7 +21,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
     private readonly dynamo: Dynamo,
     private readonly decoder: ClaimDecoder,
     private readonly stock: StockService,
-    private readonly publisher: EventPublisher,
+    private readonly publisher: ClaimPublisher,
     private readonly tasks: TaskRunner,
   ) {
     this.tableName = dynamo.table(CLAIM_TABLE.name);
@@ -54,7 +53,7 @@ export class ClaimOutbox implements OnApplicationBootstrap {
       const claims = (await readTimeline(this.dynamo, timeline, { cursor }, PAGE)).map(this.decoder.decode);
       // The instance that made a claim may have died before it counted the stock.
       for (const { campaignId } of claims) this.stock.markChanged(campaignId);
-      await this.publisher.publish(claims.flatMap(eventsOf));
+      await this.publisher.publish(claims);
       await pLimit(MARKS_AT_ONCE).map(claims, (claim) => this.markSent(claim));
       const last = claims[PAGE - 1];
       if (last === undefined) return;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { addressableIdSchema, flagSchema, formatInstant, instantTextSchema, isNoValue } from '#core';
-import { type Campaign, campaignCardSchema } from '../../campaign/index.js';
+import { type Campaign, campaignCardSchema, stateAt } from '../../campaign/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { standingRedemption } from './redemptions.js';
 
@@ -33,9 +33,10 @@ export const claimSchema = z
     userId: z.string(),
     claimedAt: instantTextSchema,
     redeemedAt: instantTextSchema.optional(),
-    status: z
-      .enum(['available', 'redeemed', 'expired'])
-      .meta({ description: '`expired` once the campaign has ended or is archived.' }),
+    status: z.enum(['available', 'suspended', 'redeemed', 'expired']).meta({
+      description:
+        '`suspended` while the campaign is paused, and `expired` once the campaign has ended or is archived.',
+    }),
     contentWhenClaimed: campaignCardSchema.shape.content
       .optional()
       .meta({ description: "Only if the campaign's content has changed since." }),
@@ -65,7 +66,13 @@ export function presentClaim(
     userId: claim.userId,
     claimedAt: formatInstant(claim.claimedAt),
     redeemedAt: redemption && formatInstant(redemption.at),
-    status: redemption ? 'redeemed' : hasExpired ? 'expired' : 'available',
+    status: redemption
+      ? 'redeemed'
+      : hasExpired
+        ? 'expired'
+        : stateAt(campaign, nowMs) === 'live'
+          ? 'available'
+          : 'suspended',
     ...(!isDeepStrictEqual(contentThen, campaign.content) && { contentWhenClaimed: contentThen }),
   };
 }

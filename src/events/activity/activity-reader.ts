@@ -4,7 +4,7 @@ import { Dynamo, type Item, decodeItem, ifTableMissing, readTimeline } from '#aw
 import { Clock, DAY_MS, timeOfKey } from '#core';
 import { type Page, type TimelineQuery, toPage } from '#http';
 import type { ActivityEvent } from './activity-event.js';
-import { activitySince, activityTable, activityTables } from './activity-table.js';
+import { activityPosition, activitySince, activityTable, activityTables } from './activity-table.js';
 
 const activityItemSchema = z.object({ position: z.string(), event: z.string() });
 
@@ -50,7 +50,5 @@ export class ActivityReader {
 
 /** DynamoDB cannot change an item's key in one step, so an event that an upgrade is moving is stored twice for a moment. */
 function withoutCopies(events: readonly ActivityEvent[]): ActivityEvent[] {
-  const identityOf = ({ at, type, campaignId, id }: ActivityEvent): string =>
-    JSON.stringify([at, type, campaignId, id]);
-  return [...new Map(events.map((event) => [identityOf(event), event])).values()];
+  return [...new Map(events.map((event) => [activityPosition(event), event])).values()];
 }

@@ -1,7 +1,7 @@
 import { Temporal } from 'temporal-polyfill';
 import type { TableDefinition } from '#aws';
 import { timeKey } from '#core';
-import type { ShownRow } from '../fields/index.js';
+import type { ShownEvent } from '../fields/index.js';
 import { ACTIVITY_TYPES } from './activity-event.js';
 
 const MONTHS_KEPT = 13;
@@ -11,14 +11,15 @@ export function activityCondition(nowMs: number): string {
   return `type IN ('${ACTIVITY_TYPES.join("', '")}') AND user_id IS NOT NULL AND at_ms >= ${activitySince(nowMs)}`;
 }
 
-/** An event's sort key among its user's. */
+/** An event's sort key among its user's. Refunds of one order are told apart by their values. */
 export function activityPosition({
   at,
   type,
   id,
-  campaignId,
-}: Pick<ShownRow, 'at' | 'type' | 'id' | 'campaignId'>): string {
-  return timeKey(Number(at), `${type}/${campaignId ?? ''}#${id}`);
+  campaignId = '',
+  value,
+}: ShownEvent & { campaignId?: string }): string {
+  return timeKey(Date.parse(at), `${type}/${campaignId}#${id}${type === 'refund' ? `#${value}` : ''}`);
 }
 
 export function activitySince(nowMs: number): number {

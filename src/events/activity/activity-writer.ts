@@ -8,7 +8,7 @@ import { TaskRunner } from '#runtime';
 import { ErasureGate } from '../../privacy/index.js';
 import type { FileBatch, FileConsumer } from '../consumers/file-consumer.js';
 import { FileConsumers } from '../consumers/file-consumers.js';
-import { SHOWN_COLUMNS, type ShownRow, scanEvents, showEvent } from '../fields/index.js';
+import { SHOWN_COLUMNS, type ShownEvent, type ShownRow, scanEvents, showEvent } from '../fields/index.js';
 import { FleetClock } from '../watermark/fleet-clock.js';
 import {
   activityCondition,
@@ -124,11 +124,12 @@ function nextPage(rows: readonly ActivityRow[]): number | null {
   return last === undefined ? null : Number(last.row) + 1;
 }
 
-function keyOf(row: ActivityRow): Item {
-  return { userId: { S: row.userId }, position: { S: activityPosition(row) } };
+function keyOf(row: ActivityRow, shown: ShownEvent = showEvent(row)): Item {
+  return { userId: { S: row.userId }, position: { S: activityPosition(shown) } };
 }
 
 function toWrite(row: ActivityRow, readAt: number): WriteRequest {
-  const event = { S: JSON.stringify(showEvent(row)) };
-  return { PutRequest: { Item: { ...keyOf(row), readAt: numberValue(readAt), event } } };
+  const shown = showEvent(row);
+  const event = { S: JSON.stringify(shown) };
+  return { PutRequest: { Item: { ...keyOf(row, shown), readAt: numberValue(readAt), event } } };
 }

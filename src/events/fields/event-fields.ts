@@ -78,7 +78,7 @@ export const EVENT_FIELDS = {
     queued: text,
     sent: idSchema.meta({
       description:
-        'It counts once within its type, campaign and UTC day, and within an hour across midnight.',
+        'It counts once within its type, campaign and UTC day, and within an hour across midnight. An order counts once for each user whatever its campaign, and its refunds once for each value.',
       example: 'e1',
     }),
   },
@@ -92,7 +92,7 @@ export const EVENT_FIELDS = {
   type: {
     column: 'type',
     role: 'key',
-    queued: z.enum([...SENT_TYPES, 'spend', 'claim', 'redemption', 'redemption_reversed']),
+    queued: z.enum([...SENT_TYPES, 'invalid_click', 'spend', 'claim', 'redemption', 'redemption_reversed']),
     sent: z.enum(SENT_TYPES, `must be one of ${SENT_TYPES.join(', ')}`),
   },
   userId: {

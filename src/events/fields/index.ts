@@ -9,4 +9,4 @@ export {
   fieldsWithRole,
   schemasFor,
 } from './event-fields.js';
-export { SHOWN_COLUMNS, type ShownRow, showEvent, shownEventSchema } from './shown-event.js';
+export { SHOWN_COLUMNS, type ShownEvent, type ShownRow, showEvent, shownEventSchema } from './shown-event.js';

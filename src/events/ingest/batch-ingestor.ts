@@ -11,9 +11,11 @@ import { catalogVersion, filesAt, liveFiles, lockCatalog } from '../files/catalo
 import { EventCatalog, type NewFile } from '../files/event-catalog.js';
 import { type EventFile, countEvents } from '../files/file-rows.js';
 import { anonymiseBatch } from '../privacy/anonymise.js';
-import { type DaySpan, type Dropped, checkAgainst, daySpans, dropRepeats, writeBatch } from './batch-sql.js';
+import { type DaySpan, daySpans, writeBatch } from './batch-sql.js';
 import { awaitTurn } from './ingest-turn.js';
+import { OrderConflicts } from './order-conflicts.js';
 import { daysAround, mayHoldSpendsOf, overlappingFiles } from './overlapping-files.js';
+import { Dropped, checkAgainst, dropRepeats } from './repeats.js';
 
 /** The batch holds what cannot be stored as it is, as opposed to failing for some cause outside it. */
 export class InvalidBatchError extends Error {}
@@ -28,6 +30,7 @@ export class BatchIngestor {
 
   constructor(
     private readonly gate: ErasureGate,
+    private readonly conflicts: OrderConflicts,
     private readonly catalog: EventCatalog,
     private readonly catalogs: Catalogs,
     private readonly scratch: ScratchSpace,
@@ -54,28 +57,28 @@ export class BatchIngestor {
     }
     const days = daysAround(spans);
     let staged: NewFile[] | undefined;
-    let differing = 0;
+    const dropped = new Dropped();
     await using held = new AsyncDisposableStack();
     let turn: Lease | undefined;
-    for (let conflicts = 0, checkedThrough = 0; ; conflicts++) {
-      turn ??= held.use(await awaitTurn(this.leases, conflicts));
+    for (let lostRaces = 0, checkedThrough = 0; ; lostRaces++) {
+      turn ??= held.use(await awaitTurn(this.leases, lostRaces));
       const check = await this.gate.check();
       const version = await this.sql.run(catalogVersion);
       const listed = await this.sql.run((db) => filesAt(db, version, days));
       const stored = listed.filter(({ id }) => id !== readmitted?.id);
       // Retention has retired it meanwhile.
       if (readmitted && stored.length === listed.length) return await this.catalog.discard(staged ?? []);
-      const dropped = await this.dropStored(session, spans, stored, checkedThrough);
-      differing += dropped?.differing ?? 0;
-      const anonymised = await this.anonymise(session, check, spans, stored);
+      const hadRepeats = await this.dropStored(session, spans, stored, dropped, checkedThrough);
+      const isChanged = (await this.anonymise(session, check, spans, stored, dropped)) || hadRepeats;
       // After the files, so that a repeat of a stored event hides no new one.
-      if (staged === undefined) differing += await dropRepeats(session);
-      else if (dropped || anonymised) await this.catalog.discard(staged);
-      if (dropped || anonymised || staged === undefined) staged = await this.stage(session);
+      if (staged === undefined) await dropRepeats(session, dropped);
+      else if (isChanged) await this.catalog.discard(staged);
+      if (isChanged || staged === undefined) staged = await this.stage(session);
       checkedThrough = version;
 
       const files = staged;
       const changes: TransactionHook = async (db) => {
+        await this.conflicts.record(db, dropped.conflicts);
         if (files.length === 0 && readmitted === undefined) return;
         const latest = await filesAt(db, await lockCatalog(db), days);
         if (overlappingFiles(spans, latest, version).length > 0 || !(await check.isCurrent(db)))
@@ -84,7 +87,8 @@ export class BatchIngestor {
       };
       try {
         await commit(changes, countEvents(files));
-        return this.differingRepeats.inc(differing);
+        this.conflicts.found.inc(dropped.conflicts.length);
+        return this.differingRepeats.inc(dropped.differing);
       } catch (error) {
         // After any other error the commit may have landed, so the files are left for the sweep to judge.
         if (!(error instanceof CommitConflictError)) throw error;
@@ -97,9 +101,10 @@ export class BatchIngestor {
     const spans = await daySpans(session);
     if (spans.length === 0) return 0;
     const stored = await this.sql.run((db) => liveFiles(db, daysAround(spans)));
-    await this.dropStored(session, spans, stored, 0);
-    await this.anonymise(session, await this.gate.check(), spans, stored);
-    await dropRepeats(session);
+    const dropped = new Dropped();
+    await this.dropStored(session, spans, stored, dropped);
+    await this.anonymise(session, await this.gate.check(), spans, stored, dropped);
+    await dropRepeats(session, dropped);
     const [left] = await session.query<{ events: bigint }>('SELECT count(*) AS events FROM batch');
     return Number(left?.events);
   }
@@ -110,9 +115,10 @@ export class BatchIngestor {
     { erasedUntil }: GateCheck,
     spans: readonly DaySpan[],
     stored: readonly EventFile[],
+    dropped: Dropped,
   ): Promise<boolean> {
     if (!(await anonymiseBatch(session, this.gate, erasedUntil))) return false;
-    await this.dropStored(session, spans, stored, 0);
+    await this.dropStored(session, spans, stored, dropped);
     return true;
   }
 
@@ -124,8 +130,9 @@ export class BatchIngestor {
     session: Session,
     spans: readonly DaySpan[],
     stored: readonly EventFile[],
-    checkedThrough: number,
-  ): Promise<Dropped | undefined> {
+    dropped: Dropped,
+    checkedThrough: number = 0,
+  ): Promise<boolean> {
     const { intact = [], damaged = [] } = Object.groupBy(
       overlappingFiles(spans, stored, checkedThrough),
       (file) => (file.damagedAt === null ? 'intact' : 'damaged'),
@@ -136,7 +143,7 @@ export class BatchIngestor {
         cause: new DamagedFileError(needed),
       });
     using pinned = this.catalogs.pin();
-    return await checkAgainst(session, spans, await pinned.paths(intact));
+    return await checkAgainst(session, spans, await pinned.paths(intact), dropped);
   }
 
   private async stage(session: Session): Promise<NewFile[]> {

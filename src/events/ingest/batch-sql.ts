@@ -1,11 +1,10 @@
 import { DAY_MS, chunk } from '#core';
 import type { Session } from '#duckdb';
-import { EVENT_COLUMNS, FIELD_LIST, scanEvents } from '../fields/index.js';
+import { EVENT_COLUMNS, FIELD_LIST } from '../fields/index.js';
 import { PARQUET_OPTIONS } from '../files/layout.js';
 import { MAX_CHARGES_PER_LIST, type StoredEvent } from '../intake/stored-event.js';
-import { differentContents, idScope, repeatsAcrossMidnight, repeatsInDay } from './event-identity.js';
 
-// A batch is the session's temporary table `batch`. These steps reduce it to the events that are new.
+// A batch is the session's temporary table `batch`. These steps load it and write it out.
 
 const QUEUED_FIELDS = FIELD_LIST.filter(({ queued }) => queued);
 
@@ -63,14 +62,6 @@ export interface DaySpan {
   readonly lastSpendAt: bigint | null;
 }
 
-export interface Dropped {
-  readonly events: number;
-  /** How many of them differed from the event that stayed. */
-  readonly differing: number;
-}
-
-const NONE_DROPPED: Dropped = { events: 0, differing: 0 };
-
 /** A line of the file that `loadBatch` reads. `body` is a message, as JSON on one line. */
 export function batchLine(number: number, body: string): string {
   return `{"number":${number},"message":${body}}\n`;
@@ -108,79 +99,12 @@ export async function loadCharges(session: Session, path: string): Promise<void>
   );
 }
 
-/** Drops the events that repeat an earlier one of the batch. Answers how many of them differed from it. */
-export async function dropRepeats(session: Session): Promise<number> {
-  const [repeated] = await session.query<{ Count: bigint }>(
-    'CREATE OR REPLACE TEMP TABLE repeated_ids AS SELECT id FROM batch GROUP BY id HAVING count(*) > 1',
-  );
-  if (repeated?.Count === 0n) return 0;
-  const firstOfEachDay = `(FROM batch WHERE id IN (FROM repeated_ids)
-                           QUALIFY row_number() OVER (PARTITION BY id, day, ${idScope('batch')} ORDER BY ordinal) = 1)`;
-  const dropLater = (repeats: string): Promise<Dropped> =>
-    dropMatching(session, firstOfEachDay, `${repeats} AND kept.ordinal < batch.ordinal`);
-  // Midnight comes first, so that a repeat of yesterday's event does not stand for today's.
-  let differing = 0;
-  for (let dropped: Dropped | undefined; dropped?.events !== 0; differing += dropped.differing)
-    dropped = await dropLater(repeatsAcrossMidnight('kept', 'batch'));
-  differing += (await dropLater(repeatsInDay('kept', 'batch'))).differing;
-
-  return differing;
-}
-
-/** Drops the events for which `condition` holds with a row of `kept`. */
-async function dropMatching(session: Session, kept: string, condition: string): Promise<Dropped> {
-  const [matched] = await session.query<{ Count: bigint }>(
-    `CREATE OR REPLACE TEMP TABLE dropped AS
-     SELECT batch.ordinal, bool_and(batch.charge IS NULL AND ${differentContents('kept', 'batch')}) AS differs
-     FROM batch JOIN ${kept} kept ON ${condition} GROUP BY ALL`,
-  );
-  if (matched?.Count === 0n) return NONE_DROPPED;
-  await session.query('DELETE FROM batch WHERE ordinal IN (SELECT ordinal FROM dropped)');
-  const [differing] = await session.query<{ n: bigint }>('SELECT count(*) AS n FROM dropped WHERE differs');
-  return { events: Number(matched?.Count), differing: Number(differing?.n) };
-}
-
 export function daySpans(session: Session): Promise<DaySpan[]> {
   return session.query<DaySpan>(
     `SELECT day, min(at_ms) FILTER (charge IS NULL) AS firstOtherAt, max(at_ms) FILTER (charge IS NULL) AS lastOtherAt,
             min(at_ms) FILTER (charge IS NOT NULL) AS firstSpendAt, max(at_ms) FILTER (charge IS NOT NULL) AS lastSpendAt
      FROM batch GROUP BY day`,
   );
-}
-
-/** Drops the events that the files hold. Undefined if the files have none of the batch's ids. */
-export async function checkAgainst(
-  session: Session,
-  spans: readonly DaySpan[],
-  paths: readonly string[],
-): Promise<Dropped | undefined> {
-  if (paths.length === 0) return undefined;
-  const candidates = `${scanEvents('$paths')} WHERE ${mayBeRepeated(spans)} AND id IN (SELECT id FROM batch)`;
-  // Nearly always no id matches, and this reads little but that column.
-  const matching = await session.query<{ filename: string }>(`SELECT DISTINCT filename FROM ${candidates}`, {
-    paths,
-  });
-  if (matching.length === 0) return undefined;
-  await session.query(`CREATE OR REPLACE TEMP TABLE known AS FROM ${candidates}`, {
-    paths: matching.map(({ filename }) => filename),
-  });
-  const inDay = await dropMatching(session, 'known', repeatsInDay('kept', 'batch'));
-  const acrossMidnight = await dropMatching(session, 'known', repeatsAcrossMidnight('kept', 'batch'));
-
-  return {
-    events: inDay.events + acrossMidnight.events,
-    differing: inDay.differing + acrossMidnight.differing,
-  };
-}
-
-/**
- * A spend that is delivered again has the same time, and files are sorted by time. So a batch of spends alone is checked
- * against a few row groups, however many spends its files hold.
- */
-function mayBeRepeated(spans: readonly DaySpan[]): string {
-  if (spans.some(({ firstOtherAt }) => firstOtherAt !== null)) return 'true';
-  const times = spans.flatMap(({ firstSpendAt, lastSpendAt }) => [Number(firstSpendAt), Number(lastSpendAt)]);
-  return `at_ms BETWEEN ${Math.min(...times)} AND ${Math.max(...times)}`;
 }
 
 /** Writes the batch into a new folder, a file or a few for each day, and answers their paths. */

@@ -24,41 +24,72 @@ export function hasPersonalId(row: string): string {
   return `(${row}.charge IS NULL AND (${isContained.join(' OR ')}))`;
 }
 
-/** What an id is unique within, besides time: its type and campaign, or for a spend its charge. */
+/** Whether the row is an order or a refund of one. These count once, whichever campaigns they are sent with. */
+export function isOfOrder(row: string): string {
+  return `${row}.type IN ('conversion', 'refund')`;
+}
+
+/**
+ * What an id is unique within, besides time and the buyer. For most events that is the type and campaign. An instance
+ * that has not seen a click before may judge it otherwise, so an invalid click is a click here.
+ */
 export function idScope(row: string): string {
-  return `coalesce(${row}.charge, concat(${row}.type, '/', ${row}.campaign_id))`;
+  return `coalesce(${row}.charge, CASE ${row}.type
+    WHEN 'conversion' THEN 'conversion'
+    WHEN 'refund' THEN concat('refund/', ${row}.micros)
+    WHEN 'invalid_click' THEN concat('click/', ${row}.campaign_id)
+    ELSE concat(${row}.type, '/', ${row}.campaign_id) END)`;
 }
 
-/** The same id in the same scope, at any time. */
-export function sameId(first: string, second: string): string {
-  return `${first}.id = ${second}.id AND ${idScope(first)} = ${idScope(second)}`;
+/** The user of an order, since two tills may give out the same number. Null for any other event. */
+export function buyerOf(row: string): string {
+  return `if(${isOfOrder(row)}, ${row}.user_id, NULL)`;
 }
 
-/** In files, an id under another campaign is another event, but one that has only gained or lost its campaign is not. */
-export function sameIdInFiles(first: string, second: string): string {
-  return `${first}.id = ${second}.id AND ${first}.type = ${second}.type
-          AND coalesce(${first}.campaign_id = ${second}.campaign_id, true)`;
+/**
+ * The three ways in which two rows have the same id in the same scope, and do not name different buyers. They exclude
+ * each other. Joining on each in turn stays quick when many buyers share an id, where their OR would compare all pairs.
+ */
+export function sameIdCases(first: string, second: string): string[] {
+  // An erased order had a buyer, who can only be told from another by the value.
+  const onlyNamedBy = (named: string, other: string): string =>
+    `${buyerOf(named)} IS NOT NULL AND ${other}.user_id IS NULL
+     AND (${other}.erased IS NULL OR ${named}.micros IS NOT DISTINCT FROM ${other}.micros)`;
+  return [
+    `${buyerOf(first)} IS NOT DISTINCT FROM ${buyerOf(second)}`,
+    onlyNamedBy(first, second),
+    onlyNamedBy(second, first),
+  ].map((buyers) => `${first}.id = ${second}.id AND ${idScope(first)} = ${idScope(second)} AND ${buyers}`);
 }
 
-/** Whether two rows are the very same stored event. `idOf` gives what to compare of each id. */
+/** As `sameIdCases`, for files, where an event that has only gained or lost its campaign is no other event either. */
+export function sameIdCasesInFiles(first: string, second: string): string[] {
+  return [
+    ...sameIdCases(first, second),
+    `${first}.id = ${second}.id AND ${first}.type = ${second}.type AND NOT ${isOfOrder(first)}
+     AND (${first}.campaign_id IS NULL) <> (${second}.campaign_id IS NULL)`,
+  ];
+}
+
+/** Whether two rows are the very same stored event. `idOf` gives what to compare of each id. A value may be unknown. */
 export function sameStoredEvent(
   first: string,
   second: string,
   idOf: (id: string) => string = String,
 ): string {
   return `${idOf(`${first}.id`)} = ${idOf(`${second}.id`)} AND ${first}.type = ${second}.type AND ${first}.at_ms = ${second}.at_ms
-          AND ${first}.campaign_id IS NOT DISTINCT FROM ${second}.campaign_id`;
+          AND ${first}.campaign_id IS NOT DISTINCT FROM ${second}.campaign_id AND coalesce(${first}.micros = ${second}.micros, true)`;
 }
 
-export function repeatsInDay(first: string, second: string): string {
-  return `${sameId(first, second)} AND ${first}.at_ms // ${DAY_MS} = ${second}.at_ms // ${DAY_MS}`;
+export function onSameDay(first: string, second: string): string {
+  return `${first}.at_ms // ${DAY_MS} = ${second}.at_ms // ${DAY_MS}`;
 }
 
-export function repeatsAcrossMidnight(first: string, second: string): string {
+export function nearAcrossMidnight(first: string, second: string): string {
   // Implied by the rest, but an equality lets the join hash on it.
   const nearestMidnight = (row: string): string => `(${row}.at_ms + ${DAY_MS / 2}) // ${DAY_MS}`;
-  return `${sameId(first, second)} AND ${first}.charge IS NULL AND ${nearestMidnight(first)} = ${nearestMidnight(second)}
-          AND ${first}.at_ms // ${DAY_MS} <> ${second}.at_ms // ${DAY_MS} AND abs(${first}.at_ms - ${second}.at_ms) <= ${MIDNIGHT_WINDOW_MS}`;
+  return `${first}.charge IS NULL AND ${nearestMidnight(first)} = ${nearestMidnight(second)}
+          AND NOT ${onSameDay(first, second)} AND abs(${first}.at_ms - ${second}.at_ms) <= ${MIDNIGHT_WINDOW_MS}`;
 }
 
 export function isAnonymous(row: string): string {
@@ -70,11 +101,18 @@ export function hasLostPerson(stored: string, sent: string): string {
   return `(${isAnonymous(stored)} AND coalesce(${stored}.erased, ${sent}.erased) IS NOT NULL)`;
 }
 
-/** What a row says besides its id, type and time, as a struct. `withoutPerson` is a condition for leaving the person out. */
+/**
+ * What a row says besides its id, type and time, as a struct. `withoutPerson` is a condition for leaving the person out.
+ * The senders of one order need not agree on its campaign, nor all know the person.
+ */
 export function detailsOf(row: string, withoutPerson: string = 'false'): string {
   const details = DETAIL_FIELDS.map(({ column }) => {
-    const value = `${row}.${column}`;
-    return `${column} := ${PERSONAL_COLUMNS.includes(column) ? `if(${withoutPerson}, NULL, ${value})` : value}`;
+    const isPersonal = PERSONAL_COLUMNS.includes(column);
+    const isLeftOut = [
+      isPersonal && withoutPerson,
+      (isPersonal || column === 'campaign_id') && isOfOrder(row),
+    ];
+    return `${column} := if(${isLeftOut.join(' OR ')}, NULL, ${row}.${column})`;
   });
   return `struct_pack(${details.join(', ')})`;
 }

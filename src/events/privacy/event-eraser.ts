@@ -57,13 +57,16 @@ export class EventEraser implements OnModuleInit {
     this.registry.register(this.activity);
   }
 
-  private async erase(session: Session, { passId, userIds, erasedUntil }: Erasure): Promise<boolean> {
+  private async erase(session: Session, erasure: Erasure): Promise<boolean> {
+    const { passId, userIds, erasedUntil } = erasure;
     await this.awaitCommits();
     const damaged = await this.sql.run((db) => this.catalog.findDamaged(db));
     const events = await UserEvents.search(session, this.catalogs, await this.intactFiles({}), userIds);
     await this.gate.addSessions(passId, events.sessionIds);
     await this.awaitCommits();
     await loadErased(session, erasedUntil, events.sessionIds);
+    const counts = await events.countIn(session, await this.liveFilesHolding(session, events));
+    await erasure.report(new Map(Array.from(counts, ([userId, count]) => [userId, { events: count }])));
     await this.rewriteLiveFiles(session, events);
 
     const retired = await events.holding(session, await this.intactFiles({ retiredIn: Not(IsNull()) }));
@@ -95,13 +98,17 @@ export class EventEraser implements OnModuleInit {
     await this.rewriter.replace(
       session,
       async () => {
-        const files = await events.holding(session, await this.intactFiles({ retiredIn: IsNull() }));
+        const files = await this.liveFilesHolding(session, events);
         return { rewrites: files.map((file) => rewriteOf(file, select, parameters)) };
       },
       async (change) => {
         await this.sql.transaction(change);
       },
     );
+  }
+
+  private async liveFilesHolding(session: Session, events: UserEvents): Promise<EventFile[]> {
+    return events.holding(session, await this.intactFiles({ retiredIn: IsNull() }));
   }
 
   /** Waits for a batch that is committing, and has not heard of the latest tombstones. Later batches have. */

@@ -18,7 +18,8 @@ export class UserEvents {
   private constructor(
     private readonly catalogs: Catalogs,
     private readonly userIds: readonly string[],
-    readonly sessionIds: readonly string[],
+    /** The users of each of their sessions. */
+    private readonly sessionUsers: ReadonlyMap<string, ReadonlySet<string>>,
     /** The ids of the searched files that name any of the users. */
     readonly namingFileIds: ReadonlySet<string>,
   ) {}
@@ -30,29 +31,55 @@ export class UserEvents {
     files: readonly EventFile[],
     userIds: readonly string[],
   ): Promise<UserEvents> {
-    const found = await queryFiles<{ sessionId: string | null }>(
+    const found = await queryFiles<{ userId: string; sessionId: string | null }>(
       session,
       catalogs,
       files,
-      `SELECT DISTINCT filename, session_id AS sessionId FROM ${scanEvents('$paths')} WHERE ${NAMES_USER}`,
+      `SELECT DISTINCT filename, user_id AS userId, session_id AS sessionId FROM ${scanEvents('$paths')} WHERE ${NAMES_USER}`,
       { userIds },
     );
-    const sessionIds = [...new Set(found.flatMap(({ sessionId }) => sessionId ?? []))];
+    const sessionUsers = new Map<string, Set<string>>();
+    for (const { userId, sessionId } of found)
+      if (sessionId !== null)
+        sessionUsers.set(sessionId, (sessionUsers.get(sessionId) ?? new Set<string>()).add(userId));
     const naming = new Set(found.map(({ file }) => file.id));
-    const events = new UserEvents(catalogs, userIds, sessionIds, naming);
+    const events = new UserEvents(catalogs, userIds, sessionUsers, naming);
     // A file that names none of them must be read again for their sessions, if they have any.
     for (const { id } of files)
-      if (naming.has(id) || sessionIds.length === 0) events.holds.set(id, naming.has(id));
+      if (naming.has(id) || sessionUsers.size === 0) events.holds.set(id, naming.has(id));
     return events;
+  }
+
+  get sessionIds(): string[] {
+    return [...this.sessionUsers.keys()];
   }
 
   /** Which events are the users', in DuckDB's SQL. It takes `parameters`. */
   get condition(): string {
-    return this.sessionIds.length === 0 ? NAMES_USER : `(${NAMES_USER} OR ${IS_IN_SESSION})`;
+    return this.sessionUsers.size === 0 ? NAMES_USER : `(${NAMES_USER} OR ${IS_IN_SESSION})`;
   }
 
   get parameters(): Parameters {
     return { userIds: this.userIds, sessionIds: this.sessionIds };
+  }
+
+  /** How many of each user's events the files have. */
+  async countIn(session: Session, files: readonly EventFile[]): Promise<Map<string, number>> {
+    const sql = `SELECT any_value(filename) AS filename, user_id AS userId, if(user_id IS NULL, session_id, NULL) AS sessionId,
+                        count(*) AS events
+                 FROM ${scanEvents('$paths')} WHERE ${this.condition} GROUP BY userId, sessionId`;
+    type Row = { userId: string | null; sessionId: string; events: bigint };
+    const counts = new Map<string, number>();
+    for (const { userId, sessionId, events } of await queryFiles<Row>(
+      session,
+      this.catalogs,
+      files,
+      sql,
+      this.parameters,
+    ))
+      for (const owner of userId === null ? (this.sessionUsers.get(sessionId) ?? []) : [userId])
+        counts.set(owner, (counts.get(owner) ?? 0) + Number(events));
+    return counts;
   }
 
   /** Those of the files that hold any of the events. It remembers what it has read. */

@@ -1,7 +1,7 @@
 import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
 import { BulkWriter, Dynamo, type Item, type TableDefinition, deletionOf, ifTableMissing } from '#aws';
-import { Clock, timeOfKey } from '#core';
+import { Clock } from '#core';
 import type { Job } from '#jobs';
 import { Sql } from '#sql';
 import {
@@ -17,8 +17,6 @@ import { ERASURES, ErasureGate } from '../../privacy/index.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
 
 const ITEMS_PER_PAGE = 400;
-/** A time, a type and an id. Today's keys have a slash and a campaign after the type. */
-const OLD_POSITION = /^\d{15}#[a-z_]+#/;
 
 interface Position {
   /** The catalog's version when the upgrade began. */
@@ -28,7 +26,10 @@ interface Position {
   readonly after?: Item;
 }
 
-/** Moves users' activity from the keys that release 0.1.0 gave it to today's, by which a revert deletes it. */
+/**
+ * Moves users' activity to today's keys, by which a revert deletes it. The keys of release 0.1.0 had no campaign, and
+ * those of 0.2.0 no value for a refund.
+ */
 @Injectable()
 export class ActivityKeysUpgrade implements Upgrade {
   readonly name = 'activity-keys';
@@ -89,7 +90,7 @@ export class ActivityKeysUpgrade implements Upgrade {
     });
     const readAt = this.clock.now();
     const page = await this.dynamo.client.send(scan).catch(ifTableMissing(undefined));
-    const old = page?.Items?.filter(({ position }) => OLD_POSITION.test(position?.S ?? '')) ?? [];
+    const old = page?.Items?.filter((item) => item.event && item.position?.S !== currentPosition(item)) ?? [];
     using _watch = this.gate.watch(
       old.map(({ userId }) => userId?.S ?? ''),
       readAt,
@@ -97,7 +98,7 @@ export class ActivityKeysUpgrade implements Upgrade {
     // Written before they are deleted, so that a kill loses nothing. The reader shows an event once that is there twice.
     await this.writer.write(
       table.name,
-      old.map((item) => ({ PutRequest: { Item: underCurrentKey(item) } })),
+      old.map((item) => ({ PutRequest: { Item: { ...item, position: { S: currentPosition(item) } } } })),
       signal,
     );
     await this.writer.write(
@@ -109,8 +110,6 @@ export class ActivityKeysUpgrade implements Upgrade {
   }
 }
 
-function underCurrentKey(item: Item): Item {
-  const { type, id, campaignId = null } = JSON.parse(item.event?.S ?? '') as ActivityEvent;
-  const at = BigInt(timeOfKey(item.position?.S ?? ''));
-  return { ...item, position: { S: activityPosition({ at, type, id, campaignId }) } };
+function currentPosition({ event }: Item): string {
+  return activityPosition(JSON.parse(event?.S ?? '') as ActivityEvent);
 }

@@ -2,27 +2,29 @@ import { Injectable } from '@nestjs/common';
 import { Entity } from 'typeorm';
 import type { Job } from '#jobs';
 import { Sql, TextColumn } from '#sql';
-import { ClaimListService, campaignOrder, eventsOf } from '../../coupons/index.js';
-import { EventPublisher } from '../../events/index.js';
+import { ClaimListService, ClaimPublisher, campaignOrder } from '../../coupons/index.js';
 import { ERASURES } from '../../privacy/index.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
 
 const PAGE = 500;
 
-/** A campaign of release 0.1.0, whose claims have yet to be read for their redemptions. */
+/** A campaign of an earlier release, whose claims have yet to be read for their redemptions. */
 @Entity('redemption_backfill')
 export class RedemptionBackfillRow {
   @TextColumn(64, { primary: true }) campaignId!: string;
 }
 
-/** Sends analytics the redemptions made under release 0.1.0, which did not count them. Sending one twice changes nothing. */
+/**
+ * Sends the redemptions of earlier releases on. Release 0.1.0 did not count them in analytics, and neither told the feed.
+ * Sending one twice changes nothing.
+ */
 @Injectable()
 export class RedemptionsUpgrade implements Upgrade {
   readonly name = 'redemptions';
 
   constructor(
     private readonly lists: ClaimListService,
-    private readonly publisher: EventPublisher,
+    private readonly publisher: ClaimPublisher,
     private readonly sql: Sql,
   ) {}
 
@@ -45,7 +47,7 @@ export class RedemptionsUpgrade implements Upgrade {
     for (let cursor: string | undefined; ;) {
       signal.throwIfAborted();
       const claims = await this.lists.readOfCampaign(campaignId, { cursor }, PAGE);
-      await this.publisher.publish(claims.flatMap(eventsOf).filter(({ type }) => type !== 'claim'));
+      await this.publisher.publish(claims.filter(({ redemptions }) => redemptions.length > 0));
       const last = claims[PAGE - 1];
       if (last === undefined) return;
       cursor = campaignOrder(last);

@@ -76,20 +76,21 @@ export class ReportResultsUpgrade implements Upgrade {
 }
 
 /**
- * A stored result with what release 0.1.0 left out of it: that knew no refunds, so there were none, and did not count
- * redemptions. Undefined if it is not JSON.
+ * A stored result with what its release left out of it. Neither knew invalid clicks, nor 0.1.0 refunds, so there were
+ * none. Release 0.1.0 did not count redemptions. Undefined if it is not JSON.
  */
 export function completeResult({ panel, params }: Endpoint, json: string): string | undefined {
   // The other panels lack nothing, and can be too large to parse while requests wait.
   if (!PANELS_WITH_METRICS.includes(panel)) return json.endsWith('}') ? json : undefined;
-  let result: { list?: object[]; interval?: string };
+  let result: { list?: object[]; interval?: string; comparison?: { list?: object[] } };
   try {
     result = JSON.parse(json) as typeof result;
   } catch {
     return undefined;
   }
-  for (const row of result.list ?? [result])
-    if (!('refunds' in row)) Object.assign(row, { refunds: '0', redemptions: null });
+  for (const figures of result.comparison ? [result, result.comparison] : [result])
+    for (const row of figures.list ?? [figures])
+      Object.assign(row, 'refunds' in row ? {} : { refunds: '0', redemptions: null }, { invalidClicks: 0 });
   if (panel === 'timeseries') result.interval ??= (params as { interval?: string }).interval ?? 'day';
   return JSON.stringify(result);
 }

@@ -5,7 +5,7 @@ import { DuckDb } from '#duckdb';
 import type { Job } from '#jobs';
 import { Sql } from '#sql';
 import { FileStore } from '#storage';
-import { scanParquet } from '../../events/index.js';
+import { scanEvents } from '../../events/index.js';
 import { HISTORY_IMPORTS, SharedEventCatalog } from '../../history/index.js';
 import { ERASURES } from '../../privacy/index.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
@@ -37,7 +37,7 @@ export class SharedEventsUpgrade implements Upgrade {
       using pinned = this.catalogs.pin();
       const paths = await pinned.paths([file]);
       const rewritten = await this.duckDb.run('import', job.signal, (session) =>
-        this.shared.save(session, file.importId, scanParquet('$paths'), { paths }),
+        this.shared.save(session, file.importId, scanEvents('$paths'), { paths }),
       );
       await job.checkpoint(job.state, { hook: (db) => this.shared.replace(db, [file], [rewritten]) });
     }

@@ -1,5 +1,6 @@
 import { Entity, Index } from 'typeorm';
-import { IntegerColumn, TextColumn } from '#sql';
+import { FlagColumn, IntegerColumn, JsonColumn, TextColumn } from '#sql';
+import type { Findings } from '../personal-data.js';
 
 export const ERASURES = 'erasures';
 
@@ -12,6 +13,21 @@ export class ErasureRow {
   @TextColumn(128, { nullable: true }) userId!: string | null;
   /** The job that carries it out. Null while it waits. */
   @TextColumn(36, { nullable: true }) passId!: string | null;
+  @FlagColumn({ default: true }) keepsOptOuts!: boolean;
+  /** Null if the erasure is from before they were recorded. */
+  @JsonColumn({ nullable: true }) findings!: Findings | null;
   @IntegerColumn() createdAt!: number;
   @IntegerColumn({ nullable: true }) finishedAt!: number | null;
+}
+
+export const NOTHING_FOUND: Findings = { lists: 0, claims: 0, events: 0, kept: [] };
+
+export function withFindings(known: Findings, found: Partial<Findings>): Findings {
+  const highest = (name: 'lists' | 'claims' | 'events'): number => Math.max(known[name], found[name] ?? 0);
+  return {
+    lists: highest('lists'),
+    claims: highest('claims'),
+    events: highest('events'),
+    kept: found.kept ?? known.kept,
+  };
 }

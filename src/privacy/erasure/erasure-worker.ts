@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { type EntityManager, In, IsNull } from 'typeorm';
 import { DamagedFileError, DamagedFiles } from '#catalog';
@@ -18,8 +19,8 @@ import {
   hashSubject,
   unendedPassIds,
 } from '../gate/tombstones.js';
-import { type Erasure, PersonalDataRegistry } from '../personal-data.js';
-import { ERASURES, ErasureRow } from './erasure-row.js';
+import { type Erasure, type Findings, PersonalDataRegistry } from '../personal-data.js';
+import { ERASURES, ErasureRow, NOTHING_FOUND, withFindings } from './erasure-row.js';
 
 const MAX_USERS_PER_PASS = 10_000;
 const RETRY_MS = 1000;
@@ -87,7 +88,18 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     const userIds = [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
     const erasedUntil = new Map(userIds.map((userId) => [userId, UNENDED]));
     const began = this.clock.monotonic();
-    const outcome = await this.eraseStores(job, { passId, userIds, erasedUntil, startedAt, signal });
+    const keepingOptOuts = new Set(userIds);
+    for (const { userId, keepsOptOuts } of rows) if (!keepsOptOuts) keepingOptOuts.delete(userId ?? '');
+    const report: Erasure['report'] = (findings) => this.record(rows, findings);
+    const outcome = await this.eraseStores(job, {
+      passId,
+      userIds,
+      erasedUntil,
+      startedAt,
+      keepingOptOuts,
+      report,
+      signal,
+    });
     if (outcome !== 'done') {
       const isHeldUp = outcome === 'held_up';
       const restMs = isHeldUp ? REST_FACTOR * (this.clock.monotonic() - began) : 0;
@@ -120,6 +132,19 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
         await job.checkpoint({ ...job.state, erasedParts: [...erasedParts, store.name] });
     }
     return outcome;
+  }
+
+  private async record(rows: ErasureRow[], found: ReadonlyMap<string, Partial<Findings>>): Promise<void> {
+    const changed = rows.flatMap((row) => {
+      const findings = withFindings(row.findings ?? NOTHING_FOUND, found.get(row.userId ?? '') ?? {});
+      return isDeepStrictEqual(findings, row.findings) ? [] : [{ row, findings }];
+    });
+    for (const some of chunk(changed, ROWS_PER_STATEMENT))
+      await this.sql.transaction(async (db) => {
+        for (const { row, findings } of some)
+          await db.update(ErasureRow, { id: row.id, finishedAt: IsNull() }, { findings });
+      });
+    for (const { row, findings } of changed) row.findings = findings;
   }
 
   private async isAnyFileDamaged(): Promise<boolean> {

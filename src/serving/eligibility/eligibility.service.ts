@@ -1,12 +1,13 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { Clock } from '#core';
-import { BudgetMonitor } from '../../budget/index.js';
+import { Clock, calendarDay } from '#core';
+import { BudgetMonitor, type Shortage } from '../../budget/index.js';
 import {
   type Campaign,
   type CampaignHook,
   CampaignHooks,
   StoredMemberships,
   MembershipReader,
+  ReachCheck,
   SegmentSnapshot,
   type UserPartition,
   isPersonal,
@@ -23,10 +24,14 @@ import {
 import { SoldOutCache } from './sold-out-cache.js';
 
 /** Stands for any user where no campaign is personal. */
-export const EMPTY_PARTITION: UserPartition = { memberships: new Set(), impressions: new Map() };
+export const EMPTY_PARTITION: UserPartition = {
+  memberships: new Set(),
+  impressions: new Map(),
+  redeemed: [],
+};
 
 export interface Occasion {
-  /** Moves schedules, hours and the periods of frequency caps. Lists, budgets and stock stay today's. */
+  /** Moves schedules, hours and the periods of frequency caps. Lists, total caps and stock stay today's. */
   readonly at?: number | undefined;
   readonly placement?: string | undefined;
 }
@@ -38,6 +43,7 @@ export class EligibilityService implements CampaignHook, OnModuleInit {
     private readonly memberships: MembershipReader,
     private readonly lists: StoredMemberships,
     private readonly segments: SegmentSnapshot,
+    private readonly reach: ReachCheck,
     private readonly budgets: BudgetMonitor,
     private readonly soldOut: SoldOutCache,
     private readonly hooks: CampaignHooks,
@@ -48,9 +54,20 @@ export class EligibilityService implements CampaignHook, OnModuleInit {
     this.hooks.register(this);
   }
 
+  /** With any, every campaign is kept from some users. */
+  get hasOptOuts(): boolean {
+    return this.segments.optOuts.length > 0;
+  }
+
   whyNotServing(campaign: Campaign, nowMs: number): Reason | undefined {
-    const user = likeliestUser(campaign, this.segments.hasMembers);
-    return firstReasonAgainst('show', campaign, this.factsAbout(user, {}, nowMs));
+    const { hasMembers, optOuts } = this.segments;
+    const user = likeliestUser(campaign, (id) => hasMembers(id) && !optOuts.includes(id));
+    const reason = firstReasonAgainst('show', campaign, this.factsAbout(user, {}, nowMs));
+    return reason ?? (this.reach.excludesEveryone(campaign) ? 'excluded' : undefined);
+  }
+
+  beforeShow(campaign: Campaign): Promise<void> {
+    return this.reach.check(campaign);
   }
 
   /** Reads what it needs from the stores. */
@@ -64,7 +81,8 @@ export class EligibilityService implements CampaignHook, OnModuleInit {
     if (action === 'redeem')
       return reasonsAgainst(action, campaign, this.factsAbout(EMPTY_PARTITION, occasion));
     await this.budgets.refreshIfUnseen(campaign);
-    let user = isPersonal(campaign) ? await this.memberships.partitionOf(userId) : EMPTY_PARTITION;
+    let user =
+      isPersonal(campaign) || this.hasOptOuts ? await this.memberships.partitionOf(userId) : EMPTY_PARTITION;
     // A claim after the end fails whatever the list says, and must stay cheap.
     if (action === 'show' || stateAt(campaign, this.clock.now()) === 'live')
       user = await this.lists.withClearedLists(user, userId, [campaign]);
@@ -80,9 +98,18 @@ export class EligibilityService implements CampaignHook, OnModuleInit {
     return {
       atMs: at ?? nowMs,
       placement,
+      optOuts: this.segments.optOuts,
       user,
-      shortagesOf: (campaign) => this.budgets.shortages(campaign, nowMs),
+      shortagesOf: (campaign) => this.shortagesAt(campaign, at, nowMs),
       isSoldOut: (campaign) => this.soldOut.has(campaign),
     };
+  }
+
+  /** Another day has a daily cap and a pace of its own. */
+  private shortagesAt(campaign: Campaign, at: number | undefined, nowMs: number): Shortage[] {
+    const shortages = this.budgets.shortages(campaign, nowMs);
+    if (at === undefined || shortages.length === 0) return shortages;
+    const isToday = calendarDay(campaign, at).date === calendarDay(campaign, nowMs).date;
+    return isToday ? shortages : shortages.filter((shortage) => shortage === 'budget_exhausted');
   }
 }

@@ -70,7 +70,7 @@ function isOpen({ hours, timeZone }, at) {
   );
 }
 
-function modelReasons({ campaign, user, at, placement, shortages, soldOut }) {
+function modelReasons({ campaign, user, optOuts, at, placement, shortages, soldOut }) {
   const { segments, placements, frequencyCap: cap, timeZone } = campaign;
   const period = (instant) => local(instant, timeZone).periods[cap.per];
   const inAny = (ids = []) => ids.some((id) => user.segments.includes(id));
@@ -80,11 +80,12 @@ function modelReasons({ campaign, user, at, placement, shortages, soldOut }) {
     ended: at >= (campaign.endAt ?? Infinity),
     archived: campaign.archivedAt !== null,
     not_in_audience: campaign.targeted && !user.isListed && !inAny(segments?.include),
-    excluded: inAny(segments?.exclude),
+    excluded: inAny(segments?.exclude) || inAny(optOuts),
     other_placement: placement && placements?.length && !placements.includes(placement),
     outside_hours: !isOpen(campaign, at),
     frequency_capped:
       cap && user.seen.filter((seen) => period(seen.at) === period(at)).length >= cap.impressions,
+    redeemed: user.hasRedeemed,
     ...Object.fromEntries(SHORTAGES.map((shortage) => [shortage, shortages.includes(shortage)])),
     sold_out: soldOut,
   };
@@ -118,6 +119,7 @@ function randomCase(random) {
     targeted,
     audienceUsers: isListed ? 1 : random.int(0, 1),
     segments: maybe({ include: targeted ? some(SEGMENTS) : [], exclude: some(SEGMENTS, 0.2) }),
+    price: random.pick([null, { per: 'click', amount: '1' }]),
     placements: maybe(some(PLACEMENTS)),
     hours: maybe(windows.filter(({ from, to }) => from !== to)),
     frequencyCap: maybe({
@@ -129,6 +131,7 @@ function randomCase(random) {
     campaign,
     user: {
       isListed,
+      hasRedeemed: random.chance(0.05),
       segments: some(SEGMENTS),
       seen: times(random.int(0, 6), (number) => ({ id: `e${number}`, at: instant() })),
     },
@@ -136,14 +139,17 @@ function randomCase(random) {
     placement: random.pick([undefined, ...PLACEMENTS]),
     shortages: some(SHORTAGES, 0.05),
     soldOut: random.chance(0.05),
+    optOuts: some(['unsubscribed', 'new'], 0.1),
   };
 }
 
-function factsOf({ user, at, placement, shortages, soldOut }) {
+function factsOf({ user, optOuts = [], at, placement, shortages, soldOut }) {
   return {
     atMs: at,
     placement,
+    optOuts,
     user: {
+      redeemed: user.hasRedeemed ? ['c'] : [],
       memberships: new Set([...(user.isListed ? ['c'] : []), ...user.segments.map((id) => `@${id}`)]),
       impressions: new Map([['c', user.seen.map(markOf)]]),
     },
@@ -168,12 +174,16 @@ test('over random campaigns, users and times around changes of the clock, the ru
       seed,
       show,
       first: show[0],
-      claim: show.filter((reason) => !/placement|frequency|paced|sold_out/.test(reason)),
+      claim: show.filter(
+        (reason) =>
+          !/placement|frequency|redeemed|paced|sold_out/.test(reason) &&
+          !(campaign.price && /budget/.test(reason)),
+      ),
       redeem: show.filter((reason) => /unpublished|not_started|ended|archived/.test(reason)),
     });
     for (const reason of show) met.add(reason);
   }
-  expect(met.size).toBe(13);
+  expect(met.size).toBe(14);
 });
 
 test('without the user’s rows, nothing is shown that those rows could have hidden', () => {
@@ -181,7 +191,7 @@ test('without the user’s rows, nothing is shown that those rows could have hid
     (one) => !firstReasonAgainst('show', one.campaign, { ...factsOf(one), user: undefined }),
   );
   expect(shown.length).toBeGreaterThan(50);
-  expect(shown.filter((one) => modelReasons(one).length > 0)).toEqual([]);
+  expect(shown.filter((one) => modelReasons(one).some((reason) => reason !== 'redeemed'))).toEqual([]);
 });
 
 test('a campaign that someone sees is never said to be kept from everyone', () => {
@@ -189,7 +199,7 @@ test('a campaign that someone sees is never said to be kept from everyone', () =
   const deliveries = seen.map((one) =>
     firstReasonAgainst('show', one.campaign, {
       ...factsOf(one),
-      user: likeliestUser(one.campaign, () => true),
+      user: likeliestUser(one.campaign, (id) => !one.optOuts.includes(id)),
     }),
   );
   expect(new Set(deliveries)).toEqual(new Set([undefined]));

@@ -1,7 +1,7 @@
+import { isWithinHours } from '#core';
 import type { Shortage } from '../../budget/index.js';
 import { type Campaign, type UserPartition, segmentListId } from '../../campaign/index.js';
 import { isCapReached } from '../frequency/impressions.js';
-import { isWithinHours } from './hours.js';
 
 /** What is known at one moment of one user, and of any campaign. */
 export interface EligibilityFacts {
@@ -9,7 +9,9 @@ export interface EligibilityFacts {
   readonly atMs: number;
   /** Where the campaign would be shown, if that was said. */
   readonly placement: string | undefined;
-  /** Undefined if it could not be read. Every rule that needs it then applies. */
+  /** The ids of the segments whose users are excluded from every campaign. */
+  readonly optOuts: readonly string[];
+  /** Undefined if it could not be read. Every rule that protects the user or the payer then applies. */
   readonly user: UserPartition | undefined;
   shortagesOf(campaign: Campaign): readonly Shortage[];
   isSoldOut(campaign: Campaign): boolean;
@@ -21,7 +23,7 @@ export type Action = 'show' | 'claim' | 'redeem';
 interface Rule<Name extends string = string> {
   readonly reason: Name;
   readonly blocks: readonly Action[];
-  readonly applies: (campaign: Campaign, facts: EligibilityFacts) => boolean;
+  readonly applies: (campaign: Campaign, facts: EligibilityFacts, action: Action) => boolean;
 }
 
 const EVERYTHING = ['show', 'claim', 'redeem'] as const;
@@ -41,10 +43,10 @@ const RULES = [
   {
     reason: 'excluded',
     blocks: ['show', 'claim'],
-    applies: ({ segments }, { user }) =>
-      segments !== null &&
-      segments.exclude.length > 0 &&
-      (user === undefined || isInAny(segments.exclude, user)),
+    applies: ({ segments }, { user, optOuts }) =>
+      user === undefined
+        ? optOuts.length + (segments?.exclude.length ?? 0) > 0
+        : isInAny(optOuts, user) || isInAny(segments?.exclude, user),
   },
   {
     reason: 'other_placement',
@@ -68,6 +70,12 @@ const RULES = [
       campaign.frequencyCap !== null &&
       (user === undefined || isCapReached(campaign, user.impressions.get(campaign.id), atMs)),
   },
+  // A coupon that has been used does no harm where it is shown, so this one does not apply without the user's rows.
+  {
+    reason: 'redeemed',
+    blocks: ['show'],
+    applies: ({ id }, { user }) => user?.redeemed.includes(id) ?? false,
+  },
   shortageRule('budget_exhausted', ['show', 'claim']),
   shortageRule('daily_budget_exhausted', ['show', 'claim']),
   // Pacing comes and goes by the second, and must not take back a coupon that the user has just been shown.
@@ -87,7 +95,9 @@ const RULES_BLOCKING = {
 };
 
 export function reasonsAgainst(action: Action, campaign: Campaign, facts: EligibilityFacts): Reason[] {
-  return RULES_BLOCKING[action].filter(({ applies }) => applies(campaign, facts)).map(({ reason }) => reason);
+  return RULES_BLOCKING[action]
+    .filter(({ applies }) => applies(campaign, facts, action))
+    .map(({ reason }) => reason);
 }
 
 export function firstReasonAgainst(
@@ -95,7 +105,8 @@ export function firstReasonAgainst(
   campaign: Campaign,
   facts: EligibilityFacts,
 ): Reason | undefined {
-  for (const { reason, applies } of RULES_BLOCKING[action]) if (applies(campaign, facts)) return reason;
+  for (const { reason, applies } of RULES_BLOCKING[action])
+    if (applies(campaign, facts, action)) return reason;
   return undefined;
 }
 
@@ -108,7 +119,7 @@ export function likeliestUser(
     segments?.include.filter((segmentId) => hasMembers(segmentId) && !segments.exclude.includes(segmentId)) ??
     [];
   const memberships = new Set([...(audienceUsers > 0 ? [id] : []), ...included.map(segmentListId)]);
-  return { memberships, impressions: new Map() };
+  return { memberships, impressions: new Map(), redeemed: [] };
 }
 
 function rulesBlocking(action: Action): readonly Rule<Reason>[] {
@@ -119,6 +130,12 @@ function isInAny(segmentIds: readonly string[] | undefined, { memberships }: Use
   return segmentIds?.some((segmentId) => memberships.has(segmentListId(segmentId))) ?? false;
 }
 
+/** With a price, the budget pays for ads. The click that used the last of it must still get its coupon. */
 function shortageRule<Name extends Shortage>(reason: Name, blocks: readonly Action[]): Rule<Name> {
-  return { reason, blocks, applies: (campaign, facts) => facts.shortagesOf(campaign).includes(reason) };
+  return {
+    reason,
+    blocks,
+    applies: (campaign, facts, action) =>
+      (action === 'show' || campaign.price === null) && facts.shortagesOf(campaign).includes(reason),
+  };
 }

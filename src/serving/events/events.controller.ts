@@ -35,9 +35,10 @@ type EventBatch = z.infer<typeof eventBatchSchema>;
 const receiptSchema = z.object({
   accepted: z.int().min(0),
   rejected: z.array(z.object({ index: z.int().min(0), message: z.string() })),
-  charges: z
-    .array(chargeResultSchema)
-    .meta({ description: 'One for each event that its campaign has a price for.' }),
+  charges: z.array(chargeResultSchema).meta({
+    description:
+      'One for each event that has a price, and for each impression or click of an unknown campaign.',
+  }),
 });
 type Receipt = z.infer<typeof receiptSchema>;
 

@@ -43,7 +43,7 @@ export const feedSchema = z.object({
   items: z.array(campaignCardSchema),
   degraded: z.boolean().meta({
     description:
-      'DynamoDB failed or was slow, so campaigns with a list, an exclusion or a frequency cap are missing.',
+      'DynamoDB failed or was slow, so campaigns with a list, an exclusion or a frequency cap are missing. With an opt-out segment, all are.',
     example: false,
   }),
 });

@@ -45,7 +45,8 @@ export class FeedService {
   async of(userId: string, query: FeedQuery): Promise<UserFeed> {
     const { at, limit } = query;
     const live = this.snapshot.live(at);
-    let user = live.anyPersonal ? await this.partitionInTime(userId) : EMPTY_PARTITION;
+    const needsRows = live.anyPersonal || (this.eligibility.hasOptOuts && live.campaigns.length > 0);
+    let user = needsRows ? await this.partitionInTime(userId) : EMPTY_PARTITION;
     if (at !== undefined && user !== undefined)
       user = await this.lists.withClearedLists(user, userId, live.campaigns).catch(() => undefined);
     const degraded = user === undefined;

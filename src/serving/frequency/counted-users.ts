@@ -3,7 +3,7 @@ import { Entity } from 'typeorm';
 import type { Item, TableDefinition } from '#aws';
 import { DAY_MS, MINUTE_MS } from '#core';
 import { IntegerColumn, TextColumn } from '#sql';
-import type { Campaign } from '../../campaign/index.js';
+import { type Campaign, REDEMPTIONS_END_MS } from '../../campaign/index.js';
 import { WHOLE_CAMPAIGN } from './periods.js';
 
 // Impression counts lie in their users' partitions. These two tables list them by period, so that they can be deleted
@@ -49,6 +49,7 @@ export function isObsolete(
   if (nowMs >= endMs + SETTLING_MS || campaign === undefined || campaign.archivedAt !== null) return true;
   const { endAt, frequencyCap } = campaign;
   if (endAt !== null && nowMs >= endAt + UNDO_MS) return true;
+  if (endMs === REDEMPTIONS_END_MS) return false;
   const isCapped = endMs === WHOLE_CAMPAIGN.endMs ? frequencyCap?.per === 'campaign' : frequencyCap !== null;
   return !isCapped && nowMs >= countedAt + UNDO_MS;
 }

@@ -1,6 +1,5 @@
-import { HOUR_MS, MINUTE_MS, addDays, localDay, startOfDate } from '#core';
+import { HOUR_MS, MINUTE_MS, addDays, localDay, startOfDate, wallClockAt } from '#core';
 import type { FrequencyCap } from '../../campaign/index.js';
-import { wallClockAt } from '../eligibility/local-time.js';
 
 /** The time in which a cap's impressions add up: `startMs <= instant < endMs`. */
 export interface CapPeriod {

@@ -47,15 +47,20 @@ export class PastExplanationService {
         : { visible: null, reasons: [], unknown };
     }
     const { include = [], exclude = [] } = campaign.segments ?? {};
+    const optOuts = await this.lists.optOutsAt(atMs);
     const listIds = [
       ...(campaign.targeted ? [campaignId] : []),
-      ...[...include, ...exclude].map(segmentListId),
+      ...[...include, ...exclude, ...optOuts].map(segmentListId),
     ];
     const [lists, state] = await Promise.all([
       this.lists.membershipsAt(userId, listIds, atMs),
       stateAt(campaign, atMs) === 'live' ? this.shortages.stateAt(campaign, atMs) : undefined,
     ]);
-    const { reasons, unknown } = judgePast(campaign, { ...lists, atMs, placement, state });
+    const { hasRedemptions } = current;
+    const { reasons, unknown } = judgePast(
+      { ...campaign, hasRedemptions },
+      { ...lists, atMs, placement, optOuts, state },
+    );
     return { visible: reasons.length === 0, reasons, unknown };
   }
 }

@@ -13,6 +13,7 @@ export interface Verdict {
 export interface PastFacts extends PastMemberships {
   readonly atMs: number;
   readonly placement: string | undefined;
+  readonly optOuts: readonly string[];
   /** Undefined if there is no record. */
   readonly state: ShortageState | undefined;
 }
@@ -20,7 +21,7 @@ export interface PastFacts extends PastMemberships {
 /** Judges twice, with every unknown fact false and then true. A rule that changes its answer cannot be judged. */
 export function judgePast(
   campaign: Campaign,
-  { atMs, placement, memberships, unknown, state }: PastFacts,
+  { atMs, placement, optOuts, memberships, unknown, state }: PastFacts,
 ): Verdict {
   const judge = (assumed: boolean): Reason[] => {
     const isExhausted = state?.isExhausted ?? assumed;
@@ -35,7 +36,12 @@ export function judgePast(
     const reasons = reasonsAgainst('show', campaign, {
       atMs,
       placement,
-      user: { memberships: new Set([...memberships, ...(assumed ? unknown : [])]), impressions: new Map() },
+      optOuts,
+      user: {
+        memberships: new Set([...memberships, ...(assumed ? unknown : [])]),
+        impressions: new Map(),
+        redeemed: assumed && campaign.hasRedemptions ? [campaign.id] : [],
+      },
       shortagesOf: () => (Object.keys(applies) as Shortage[]).filter((shortage) => applies[shortage]),
       isSoldOut: ({ stock }) => stock !== null && (stock === 0 || (state?.isSoldOut ?? assumed)),
     });

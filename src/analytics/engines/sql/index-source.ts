@@ -4,7 +4,7 @@ import type { LocalDictionary, LocalIndex } from '../../event-index/index-reader
 import { AMOUNT_PIECES, AMOUNT_SQL, DICTIONARIES, type Label } from '../../event-index/layout.js';
 import type { Grouping } from '../../event-index/scan/grouping.js';
 import { type Workspace, scanIntegers } from '../../event-index/workspace.js';
-import { SLOT_MS, rangeOf } from '../../panels/buckets.js';
+import { SLOT_MS, rangeOf, slotAfter } from '../../panels/buckets.js';
 import { type Breakdown, keysOf } from '../measurement.js';
 import { conditionsOf } from '../measurement-sql.js';
 import type { PanelRun } from '../panel-engine.js';
@@ -111,9 +111,10 @@ export class IndexSource extends Source {
     return chunk(this.run.buckets, bucketsPerPass).map((buckets, pass) => ({
       grouping: {
         groups: stride * buckets.length,
-        slots: [...buckets.map(({ fromMs }) => fromMs), rangeOf(buckets).toMs].map((ms) =>
-          Math.floor(ms / SLOT_MS),
-        ),
+        slots: [
+          ...buckets.map(({ fromMs }) => Math.floor(fromMs / SLOT_MS)),
+          slotAfter(rangeOf(buckets).toMs),
+        ],
         bucketStride: stride,
         lookups,
       },

@@ -11,6 +11,7 @@ import { type IndexState, readIndexState } from '../../event-index/index-rows.js
 import type { Label } from '../../event-index/layout.js';
 import { ScannerPools } from '../../event-index/scanners.js';
 import { Workspace } from '../../event-index/workspace.js';
+import { SLOT_MS, rangeOf } from '../../panels/buckets.js';
 import type { Measurement, Ranking } from '../measurement.js';
 import { type PanelEngine, type PanelRun, tooMuchWork } from '../panel-engine.js';
 import { FileSource } from './file-source.js';
@@ -54,19 +55,23 @@ export class SqlEngine implements PanelEngine {
     for (const source of ['index', 'files']) this.answered.inc({ source }, 0);
   }
 
-  async plan(measurement: Measurement, files: readonly EventFile[]): Promise<ReadingPlan> {
+  /** `toMs` is where the period ends. */
+  async plan(measurement: Measurement, files: readonly EventFile[], toMs: number): Promise<ReadingPlan> {
     const { directQueryRows } = this.settings;
     const fromFiles = { index: undefined, work: workOfFiles(files, directQueryRows) };
     const labels = labelsFor(measurement);
     if (labels === undefined) return fromFiles;
-    const state = await this.sql.run((db) => readIndexState(db, files));
+    const state = await this.sql.run((db) =>
+      readIndexState(db, files, toMs % SLOT_MS === 0 ? undefined : toMs),
+    );
     const work = workOfIndex(files, state, labels, directQueryRows);
     return work <= fromFiles.work ? { index: { state, labels }, work } : fromFiles;
   }
 
   /** A caller that has already made the plan passes it on. */
   async measure(run: PanelRun, plan?: ReadingPlan): Promise<Ranking[]> {
-    const replan = (): Promise<ReadingPlan> => this.plan(run.measurement, run.files);
+    const replan = (): Promise<ReadingPlan> =>
+      this.plan(run.measurement, run.files, rangeOf(run.buckets).toMs);
     const { index } = plan ?? (await replan());
     // After a failure, a new plan leaves out any file of the index that was found damaged, or has been replaced.
     const fromIndex =

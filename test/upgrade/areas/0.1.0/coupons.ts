@@ -57,6 +57,14 @@ export function check({ main }) {
     await redeem(main, 'coupon', 'redeemer', 'order-2').expect(409);
   });
 
+  test('a coupon that was used keeps its campaign out of the feed', async () => {
+    await until(
+      () => main.reasons('redeemer', 'coupon'),
+      (reasons) => reasons.includes('redeemed'),
+    );
+    expect(await main.reasons('holder', 'coupon')).not.toContain('redeemed');
+  });
+
   test('a coupon that was claimed can be redeemed', async () => {
     await redeem(main, 'redeemable', 'first', 'order-3').expect(201);
   });

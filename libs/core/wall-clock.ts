@@ -1,9 +1,9 @@
 import { Temporal } from 'temporal-polyfill';
-import { MINUTE_MS } from '#core';
+import { MINUTE_MS } from './time.js';
 
-const MINUTES_PER_DAY = 24 * 60;
+export const MINUTES_PER_DAY = 24 * 60;
 /** The epoch began on a Thursday. */
-const EPOCH_WEEKDAY = 3;
+export const EPOCH_WEEKDAY = 3;
 
 /** Each zone's offset is remembered for a minute: Temporal takes tens of microseconds, and offsets change only on the minute. */
 const latestOffsets = new Map<string, { readonly minute: number; readonly offsetMinutes: number }>();
