@@ -60,11 +60,14 @@ export function useBudget(id: string): UseQueryResult<Versioned<Budget>> {
   return useQuery({ queryKey: ['campaigns', 'budget', id], queryFn: () => readBudget(id) });
 }
 
-export function useStock({ id, stock }: Campaign): UseQueryResult<Schemas['Stock']> {
+export function useStock(
+  { id, stock }: Campaign,
+  { evenUnlimited = false } = {},
+): UseQueryResult<Schemas['Stock']> {
   return useQuery({
     queryKey: ['campaigns', 'stock', id],
     queryFn: () => bodyOf(api.GET('/v1/campaigns/{id}/stock', { params: atCampaign(id) })),
-    enabled: stock !== null,
+    enabled: evenUnlimited || stock !== null,
   });
 }
 

@@ -14,9 +14,16 @@ import {
 } from '../ui/format';
 import { Badge, Bar } from '../ui/indicators';
 import { Loading } from '../ui/states';
+import { useCampaignDirectory } from './campaign-directory';
 
 export function CampaignLink({ campaign }: { campaign: Pick<Campaign, 'id' | 'name'> }): ReactNode {
   return useAllowed('read') ? <Link to={`/campaigns/${campaign.id}`}>{campaign.name}</Link> : campaign.name;
+}
+
+/** Just the id for a key that may not read campaigns, and for an id that only events know. */
+export function CampaignName({ id }: { id: string }): ReactNode {
+  const campaign = useCampaignDirectory().get(id);
+  return campaign === undefined ? id : <CampaignLink campaign={campaign} />;
 }
 
 export function describeDays({ beginAt, endAt }: Pick<Campaign, 'beginAt' | 'endAt'>): string {

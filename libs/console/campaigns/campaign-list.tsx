@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { useNavigationType, useSearchParams } from 'react-router';
 import type { Campaign } from '../api/types';
+import { OrderConflictsNote } from '../orders/order-conflicts';
 import { useAllowed } from '../session/caller';
 import { DialogButton } from '../ui/dialog';
 import { SelectField, TextField } from '../ui/form';
@@ -13,10 +14,22 @@ import { STATES, State } from './delivery';
 import { NewCampaignForm } from './editing/campaign-form';
 import { PublishToggle } from './editing/lifecycle';
 
+/** Only the campaigns that someone can see. The service's `live` goes by the schedule alone. */
+const SERVING = 'serving';
+
 const STATE_OPTIONS: Record<string, string> = {
   '': 'All but archived',
   ...Object.fromEntries(Object.entries(STATES).map(([state, [label]]) => [state, label])),
+  live: 'Live or held back',
+  [SERVING]: 'Live',
 };
+
+let lastLink = '/campaigns';
+
+/** The list as it was last searched. */
+export function linkToCampaigns(): string {
+  return lastLink;
+}
 
 const COLUMNS: Column<ListedCampaign>[] = [
   {
@@ -59,10 +72,11 @@ export function CampaignList(): ReactNode {
   useEffect(() => {
     if (!isFromTyping) setTyped(q);
   }, [q, isFromTyping]);
+  useEffect(() => void (lastLink = `/campaigns?${search.toString()}`), [search]);
   const list = useCampaigns({
     include: 'usage',
     q: q.trim() || undefined,
-    state: (state || undefined) as Campaign['state'] | undefined,
+    state: (state === SERVING ? 'live' : state || undefined) as Campaign['state'] | undefined,
   });
   return (
     <div className="stack">
@@ -78,6 +92,7 @@ export function CampaignList(): ReactNode {
       >
         What is running, for whom, and how much is left. The newest come first.
       </PageHeader>
+      <OrderConflictsNote />
       <div className="card stack">
         <search className="toolbar">
           <TextField
@@ -99,7 +114,8 @@ export function CampaignList(): ReactNode {
           />
         </search>
         <Loaded query={list} lines={6}>
-          {(campaigns) => {
+          {(listed) => {
+            const campaigns = listed.filter(({ delivery }) => state !== SERVING || delivery === SERVING);
             if (campaigns.length > 0)
               return (
                 <Table
@@ -109,6 +125,7 @@ export function CampaignList(): ReactNode {
                   columns={mayManage ? [...COLUMNS, ACTIONS] : COLUMNS}
                 />
               );
+            if (list.hasNextPage) return null;
             if (q || state) return <Empty title="No campaign matches">Try another search or state.</Empty>;
             return (
               <Empty title="No campaigns yet">

@@ -12,6 +12,7 @@ import { BudgetCard } from './budget/budget-card';
 import { SpendsCard } from './budget/spends-card';
 import { useCampaign, useStock } from './campaign-data';
 import { AudienceSize, StockLevel } from './campaign-facts';
+import { linkToCampaigns } from './campaign-list';
 import { describeSettings } from './campaign-terms';
 import { Delivery, State } from './delivery';
 import { EditCampaignForm } from './editing/campaign-form';
@@ -23,7 +24,7 @@ export function CampaignPage(): ReactNode {
   const query = useCampaign(id);
   return (
     <div className="stack">
-      <Link to="/campaigns" className="back">
+      <Link to={linkToCampaigns()} className="back">
         ← All campaigns
       </Link>
       <Loaded query={query} lines={6}>
@@ -35,13 +36,14 @@ export function CampaignPage(): ReactNode {
 
 function CampaignDetails({ campaign }: { campaign: Versioned<Campaign> }): ReactNode {
   const stock = useStock(campaign);
-  const isEditable = useAllowed('manage') && campaign.state !== 'archived';
+  const mayManage = useAllowed('manage');
+  const isEditable = mayManage && campaign.state !== 'archived';
   return (
     <>
       <PageHeader
         title={campaign.name}
         actions={
-          isEditable && (
+          isEditable ? (
             <>
               <ArchiveButton campaign={campaign} />
               <CopyButton campaign={campaign} />
@@ -50,6 +52,8 @@ function CampaignDetails({ campaign }: { campaign: Versioned<Campaign> }): React
               </DialogButton>
               <PublishToggle campaign={campaign} look={campaign.published ? 'plain' : 'primary'} />
             </>
+          ) : (
+            mayManage && <CopyButton campaign={campaign} />
           )
         }
       >
@@ -90,7 +94,7 @@ function CampaignDetails({ campaign }: { campaign: Versioned<Campaign> }): React
       </div>
       <div className="pair">
         <BudgetCard id={campaign.id} isEditable={isEditable} />
-        <SpendsCard id={campaign.id} />
+        <SpendsCard campaign={campaign} />
       </div>
       <AudienceCard campaign={campaign} isEditable={isEditable} />
       <ChangesCard of={{ campaignId: campaign.id }} />

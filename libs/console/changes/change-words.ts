@@ -18,7 +18,7 @@ export const ACTIONS: Record<Change['action'], string> = {
   'events.import': 'Uploaded a history of events',
   'import.revert': 'Reverted an upload',
   'segment.create': 'Created the segment',
-  'segment.change': 'Renamed the segment',
+  'segment.change': 'Edited the segment',
   'segment.delete': 'Deleted the segment',
   'key.create': 'Issued a key',
   'key.revoke': 'Revoked a key',
@@ -33,10 +33,12 @@ type OtherFields = Pick<Budget, 'total' | 'daily' | 'pacing' | 'spent' | 'unconf
   mode: NonNullable<Import['mode']>;
   spends: number;
   copyOf: string;
+  optOut: boolean;
 };
 
 const OTHER_TERMS: Terms<OtherFields> = {
   copyOf: ['Copy of', String],
+  optOut: ['Opt-out', (isSo) => (isSo ? 'Yes' : 'No')],
   total: ['Total cap', formatCap],
   daily: ['Daily cap', formatCap],
   pacing: ['Pacing', (pacing) => PACINGS[pacing]],

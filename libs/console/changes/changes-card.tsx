@@ -46,7 +46,12 @@ function Description({ change }: { change: Change }): ReactNode {
   );
 }
 
-export function ChangesCard({ of }: { of: { campaignId: string } | { segmentId: string } }): ReactNode {
+/** A segment's changes are those `from` its creation, since a deleted one may have had its id. */
+export function ChangesCard({
+  of,
+}: {
+  of: { campaignId: string } | { segmentId: string; from: string };
+}): ReactNode {
   // Under its owner's key, so that whatever refreshes the owner refreshes this too.
   const changes = usePages(['campaignId' in of ? 'campaigns' : 'segments', 'changes', of], (page) =>
     bodyOf(api.GET('/v1/changes', { params: { query: { ...of, ...page } } })),

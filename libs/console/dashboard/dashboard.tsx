@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { useNavigate, useParams } from 'react-router';
+import { useNavigate, useParams, useSearchParams } from 'react-router';
+import { OrderConflictsNote } from '../orders/order-conflicts';
 import { formatInZone } from '../ui/format';
 import { PageHeader } from '../ui/layout';
 import { Empty, Failure, Note } from '../ui/states';
@@ -9,7 +10,7 @@ import { History } from './history/history';
 import { QueryActions, SelectionActions } from './history/query-actions';
 import { QueryFacts, QueryStatus, queryTitle } from './history/query-status';
 import { PanelCard } from './panels/panel-card';
-import { type Selection, describePeriod, linkTo, selectionOf } from './selection/selection';
+import { type Selecting, describePeriod, linkTo, linkToQuery, stepsInLink } from './selection/selection';
 import { SelectionBar } from './selection/selection-bar';
 import { inDashboardWords } from './selection/selection-faults';
 import { useLinkedSelection } from './selection/use-selection';
@@ -21,11 +22,18 @@ export function Dashboard(): ReactNode {
   const labelOf = useValueLabels();
   const { queryId } = useParams();
   const linked = useLinkedSelection({ isInUse: queryId === undefined });
-  const figures = useFigures(linked, queryId);
-  const { panels, query, error } = figures;
+  const [search] = useSearchParams();
+  const figures = useFigures(linked, queryId, stepsInLink(search));
+  const { selection, panels, query, error } = figures;
   const opened = queryId === undefined ? undefined : query;
-  const selection = opened === undefined ? linked : selectionOf(opened);
-  const selecting = { selection, select: (next: Selection): void => void navigate(linkTo(next)) };
+  const selecting: Selecting = {
+    selection,
+    select: (next) => void navigate(linkTo(next)),
+    adjust: (steps) => {
+      const next = { ...selection, ...steps };
+      void navigate(queryId === undefined ? linkTo(next) : linkToQuery(queryId, next));
+    },
+  };
   const period = panels.find(({ result }) => result)?.result?.period;
   const asOf = figures.dataVersion?.asOf ?? query?.asOf;
   return (
@@ -45,6 +53,7 @@ export function Dashboard(): ReactNode {
           {period && asOf && <span>Figures as of {formatInZone(asOf, selection.timeZone)}</span>}
           {opened && <QueryFacts query={opened} />}
         </PageHeader>
+        <OrderConflictsNote />
         <SelectionBar panels={panels} {...selecting} />
         <Failure error={error && inDashboardWords(error, selection)} retry={figures.retry} />
         {figures.isAbsent && (queryId === undefined ? <NotStarted figures={figures} /> : <NoSuchQuery />)}

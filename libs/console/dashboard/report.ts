@@ -14,7 +14,16 @@ type ResultOf<Path extends PanelPath> = Path extends `/${infer Name}`
 /** An endpoint whose path tells the type of its result. */
 export type Panel = {
   [Path in PanelPath]: { path: Path; params: Endpoint['params']; result?: ResultOf<Path> | null };
-}[PanelPath];
+}[PanelPath] & {
+  readonly hasFailed?: boolean;
+  /** Whether it stands in for a query's own panel, and so is from today's data. */
+  readonly isRecomputed?: boolean;
+};
+
+/** A panel that has failed stays if it has a menu that may mend the fault. */
+export function hasSteps({ path }: Panel): boolean {
+  return path === '/timeseries' || path === '/campaigns';
+}
 
 const TABLE_ROWS = 1000;
 /** The most that the service gives: these rows go by time, so the last are as wanted as the first. */

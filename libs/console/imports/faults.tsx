@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Import } from '../api/types';
 import { formatCount, formatInZone, sentence } from '../ui/format';
 import { PagedTable } from '../ui/table';
+import { type EventField, FIELDS } from './history/history-upload';
 import type { Fault, Remedy } from './import-data';
 
 const ADVICE: Partial<Record<Remedy, string>> = {
@@ -13,15 +14,17 @@ const ADVICE: Partial<Record<Remedy, string>> = {
   declare_gzip: 'End its name in .gz.',
   declare_workbook: 'If it is a workbook, save it as .xlsx, and end its name so.',
   choose_sheet: 'Name the one to read under “Sheet”.',
+  choose_hidden_rows: 'Say what to do under “Hidden or filtered rows”.',
   skip_empty: 'To pass over such rows, tick “Skip rows without an ID”.',
   preview_again: 'It has changed since the file was checked. Check the file again.',
   allow_shrink: 'If that is meant, upload it again and confirm.',
   name_date_order: 'Choose the “Order in dates”.',
   name_decimal_mark: 'Choose the “Decimal mark”.',
   name_time_format: 'For another spelling, give its “Time pattern”.',
-  map_columns: 'Match the fields under “Columns”.',
+  map_columns: 'Match the fields under “Columns”, or untick “Has a header row”.',
   map_fields: 'Match it under “Columns”, or tick “Pass over the other fields”.',
   map_value: 'Choose the column for “Value”, or “None”.',
+  map_time: 'Choose the column for “Time of day”, or “None”.',
   map_types: 'Say what it is under “Types”.',
   drop_values: 'If it is no revenue, tick “Pass over values on other types”.',
   ignore_ids:
@@ -38,7 +41,9 @@ export function shortId(id: string): string {
 function inConsoleTerms({ message, fix }: Fault): string {
   const advice = fix && ADVICE[fix.remedy];
   const text = advice === undefined ? message : `${fix?.cause} ${advice}`;
-  const named = text.replace(/(?<=the import )[\da-f-]{36}/g, shortId);
+  const named = text
+    .replace(/(?<=the import )[\da-f-]{36}/g, shortId)
+    .replace(/(?<=^|; )\w+(?=: )/g, (field) => FIELDS[field as EventField] ?? field);
   if (fix?.remedy !== 'choose_overlap') return sentence(named);
   return sentence(named.replace(/\d{4}-\S+T\S+Z/g, (instant) => formatInZone(instant, 'UTC')));
 }

@@ -4,9 +4,20 @@ export interface ChosenFile {
   readonly file: File | undefined;
   readonly charset: string;
   readonly sheet: string;
+  readonly hiddenRows: '' | 'skip' | 'read';
+  /** With a heading, only the rows that have `whereValue` under it are read. */
+  readonly whereHeading: string;
+  readonly whereValue: string;
 }
 
-export const NO_FILE: ChosenFile = { file: undefined, charset: 'utf-8', sheet: '' };
+export const NO_FILE: ChosenFile = {
+  file: undefined,
+  charset: 'utf-8',
+  sheet: '',
+  hiddenRows: '',
+  whereHeading: '',
+  whereValue: '',
+};
 
 interface FileBody {
   readonly headers: Record<string, string | undefined>;
@@ -29,8 +40,18 @@ export function isWorkbook(file: File | undefined): boolean {
   return extensionOf(file) === 'xlsx';
 }
 
-export function sheetOf({ file, sheet }: ChosenFile): string | undefined {
-  return isWorkbook(file) && sheet !== '' ? sheet : undefined;
+/** The query parameters that every upload takes. */
+export function fileQuery({ file, sheet, hiddenRows, whereHeading, whereValue }: ChosenFile): {
+  fileName?: string;
+  sheet?: string;
+  hiddenRows?: 'skip' | 'read';
+  where?: string;
+} {
+  return {
+    fileName: file?.name,
+    ...(isWorkbook(file) && { sheet: sheet || undefined, hiddenRows: hiddenRows || undefined }),
+    where: whereHeading.trim() === '' ? undefined : `${whereHeading}:${whereValue}`,
+  };
 }
 
 /** The options of a request that sends the file. `textType` is its media type, unless it is a workbook. */

@@ -39,11 +39,33 @@ export function FileField({ hint, accept, value, onChange }: FileFieldProps): Re
   );
 }
 
-/** A workbook's sheet, or the encoding of any other file. */
+const HIDDEN_ROWS = { '': 'Stop if there are any', skip: 'Skip them', read: 'Read them too' };
+
+/** A workbook's sheet and hidden rows, or the encoding of any other file. */
 export function FormatField<Draft extends ChosenFile>({ bind }: { bind: Bind<Draft> }): ReactNode {
-  return isWorkbook(bind('file').value) ? (
-    <TextField label="Sheet" placeholder="The only filled one" {...bind('sheet')} />
-  ) : (
-    <SelectField label="Encoding" options={CHARSETS} {...bind('charset')} />
+  if (!isWorkbook(bind('file').value))
+    return <SelectField label="Encoding" options={CHARSETS} {...bind('charset')} />;
+  return (
+    <>
+      <TextField label="Sheet" placeholder="The only filled one" {...bind('sheet')} />
+      <SelectField<Draft['hiddenRows']>
+        label="Hidden or filtered rows"
+        options={HIDDEN_ROWS as Record<Draft['hiddenRows'], string>}
+        {...bind('hiddenRows')}
+      />
+    </>
+  );
+}
+
+export function WhereFields<Draft extends ChosenFile>({ bind }: { bind: Bind<Draft> }): ReactNode {
+  return (
+    <>
+      <TextField label="Only rows where the column" placeholder="Every row" {...bind('whereHeading')} />
+      <TextField
+        label="Has the value"
+        disabled={bind('whereHeading').value.trim() === ''}
+        {...bind('whereValue')}
+      />
+    </>
   );
 }

@@ -27,7 +27,7 @@ interface ImportSource {
   readonly onApplied: () => unknown;
 }
 
-/** Imports and reverts, newest first, followed until all have ended. */
+/** Imports and reverts without the dry runs, newest first, followed until all have ended. */
 export function useImports({ key, readPage, onApplied }: ImportSource): UseInfiniteQueryResult<Import[]> {
   const imports = useInfiniteQuery({
     queryKey: ['imports', ...key],
@@ -37,7 +37,7 @@ export function useImports({ key, readPage, onApplied }: ImportSource): UseInfin
     refetchInterval: ({ state }) =>
       state.data?.pages.some(({ items }) => items.some(isUnfinished)) ? POLL_MS : FRESH_MS,
   });
-  const lastApplied = imports.data?.find(({ status, dryRun }) => status === 'done' && !dryRun)?.id;
+  const lastApplied = imports.data?.find(({ status }) => status === 'done')?.id;
   useEffect(() => {
     if (lastApplied !== undefined) onApplied();
   }, [lastApplied, onApplied]);

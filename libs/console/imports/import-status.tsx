@@ -2,10 +2,9 @@ import type { ReactNode } from 'react';
 import type { Import } from '../api/types';
 import { Button } from '../ui/button';
 import { DialogButton, useCloseDialog } from '../ui/dialog';
-import { formatPercent } from '../ui/format';
+import { formatMoment, formatPercent } from '../ui/format';
 import { Badge, type BadgeLook } from '../ui/indicators';
 import { Faults } from './faults';
-import { needs } from './import-data';
 
 const STATUSES: Record<Import['status'], BadgeLook> = {
   queued: ['Queued', 'info'],
@@ -16,9 +15,7 @@ const STATUSES: Record<Import['status'], BadgeLook> = {
 
 function lookOf(record: Import): BadgeLook {
   if (record.revertedBy !== null) return ['Reverted', 'neutral'];
-  return record.dryRun && needs(record, 'allow_shrink')
-    ? ['Large change', 'warning']
-    : STATUSES[record.status];
+  return STATUSES[record.status];
 }
 
 export function ImportStatus({ record }: { record: Import }): ReactNode {
@@ -42,5 +39,15 @@ function FailedImport({ record }: { record: Import }): ReactNode {
         <Button onClick={useCloseDialog()}>Close</Button>
       </footer>
     </div>
+  );
+}
+
+/** When it was sent, with its file and its sender where those are known. */
+export function ImportOrigin({ record: { createdAt, fileName, actor } }: { record: Import }): ReactNode {
+  return (
+    <>
+      {formatMoment(createdAt)}
+      <small>{[fileName, actor && `by ${actor}`].filter(Boolean).join(' ')}</small>
+    </>
   );
 }

@@ -22,9 +22,8 @@ export function revertColumn(
     title: 'Undo',
     numeric: true,
     cell: (record) => {
-      const { id, status, dryRun, revertedBy } = record;
-      const effect =
-        status === 'done' && !dryRun && revertedBy === null && !underway.has(id) && describe(record);
+      const { id, status, revertedBy } = record;
+      const effect = status === 'done' && revertedBy === null && !underway.has(id) && describe(record);
       return (
         effect && (
           <DialogButton label="Revert" title="Revert this import?" look="quiet">

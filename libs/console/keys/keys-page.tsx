@@ -1,10 +1,11 @@
-import { type ReactNode, useRef, useState } from 'react';
+import { type ReactNode, use, useRef, useState } from 'react';
 import { refresh } from '../api/cache';
 import { api, bodyOf, newRequestId } from '../api/client';
 import { keepFresh } from '../api/freshness';
 import { usePages } from '../api/pages';
 import type { Caller, Scope } from '../api/types';
 import { ignoreNotFound } from '../api/versions';
+import { CallerContext } from '../session/caller';
 import { Button } from '../ui/button';
 import { DialogButton, DialogForm } from '../ui/dialog';
 import { CheckboxGroup, TextField } from '../ui/form';
@@ -116,6 +117,7 @@ function NewKeyForm({ onIssued }: { onIssued: (key: IssuedKey) => void }): React
 }
 
 function RevokeButton({ record: { id, user } }: { record: Key }): ReactNode {
+  const mayBeOwn = use(CallerContext).user === user;
   const revoke = async (): Promise<void> => {
     await revokeKey(id).finally(refreshKeys);
     announce('Key revoked.');
@@ -128,6 +130,11 @@ function RevokeButton({ record: { id, user } }: { record: Key }): ReactNode {
     >
       <DialogForm submit="Revoke" look="danger" action={revoke}>
         <p>Whoever uses it is refused within a second or two. This cannot be undone.</p>
+        {mayBeOwn && (
+          <Note tone="warning">
+            This is a key of your own. If you signed in with it, you will be signed out.
+          </Note>
+        )}
       </DialogForm>
     </DialogButton>
   );

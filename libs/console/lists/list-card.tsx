@@ -1,8 +1,9 @@
 import type { PropsWithChildren, ReactNode } from 'react';
 import { api, bodyOf } from '../api/client';
 import type { Import } from '../api/types';
+import { CampaignName } from '../campaigns/campaign-facts';
 import { useImports } from '../imports/import-data';
-import { ImportStatus } from '../imports/import-status';
+import { ImportOrigin, ImportStatus } from '../imports/import-status';
 import { revertColumn } from '../imports/revert-column';
 import { DialogButton } from '../ui/dialog';
 import { formatCount, formatCountOf, formatMoment } from '../ui/format';
@@ -22,14 +23,18 @@ const countColumn = (title: string, field: 'added' | 'removed' | 'users'): Colum
 });
 
 const COLUMNS: Column<Import>[] = [
-  { title: 'Uploaded', cell: ({ createdAt }) => formatMoment(createdAt) },
+  { title: 'Uploaded', cell: (record) => <ImportOrigin record={record} /> },
   {
     title: 'Action',
-    cell: ({ mode, dryRun }) => (
-      <>
-        {mode === null ? 'Revert' : MODES[mode]} {dryRun && <span className="muted">(check only)</span>}
-      </>
-    ),
+    cell: ({ mode, copyOf }) => {
+      if (copyOf !== null)
+        return (
+          <>
+            Copy from <CampaignName id={copyOf} />
+          </>
+        );
+      return mode === null ? 'Revert' : MODES[mode];
+    },
   },
   { title: 'Status', cell: (record) => <ImportStatus record={record} /> },
   countColumn('Added', 'added'),
@@ -52,7 +57,9 @@ export function ListCard({ title, list, isEditable, purpose, children }: ListCar
   const imports = useImports({
     key: [list.owner, id],
     readPage: (cursor) =>
-      bodyOf(api.GET(owner.imports, { params: { path: { id }, query: { cursor, limit: 10 } } })),
+      bodyOf(
+        api.GET(owner.imports, { params: { path: { id }, query: { cursor, limit: 10, dryRuns: 'false' } } }),
+      ),
     onApplied: owner.refresh,
   });
   const download = async (format: 'csv' | 'xlsx'): Promise<void> => {

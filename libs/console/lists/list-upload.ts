@@ -1,6 +1,6 @@
 import { api, bodyOf } from '../api/client';
 import type { Import } from '../api/types';
-import { type ChosenFile, extensionOf, fileBody, sheetOf } from '../imports/file-body';
+import { type ChosenFile, extensionOf, fileBody, fileQuery } from '../imports/file-body';
 import { needs } from '../imports/import-data';
 import { OWNERS, type UserList } from './user-list';
 
@@ -34,7 +34,7 @@ export async function startListImport(
   const layout = hasHeader ? { column: column.trim() || undefined } : ({ header: 'false' } as const);
   const query = {
     mode,
-    sheet: sheetOf(upload),
+    ...fileQuery(upload),
     ...(!isJson(file) && layout),
     skipEmpty: flag(upload.skipEmpty),
     allowUntargeted: flag(upload.allowUntargeted),

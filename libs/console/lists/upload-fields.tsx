@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { FileField, FormatField } from '../imports/file-fields';
+import { FileField, FormatField, WhereFields } from '../imports/file-fields';
 import { Checkbox, SelectField, TextField } from '../ui/form';
 import type { Bind } from '../ui/use-draft';
 import { type ListUpload, isJson } from './list-upload';
@@ -40,6 +40,7 @@ export function UploadFields({
               hint="Without one, the first column is read."
               {...bind('hasHeader')}
             />
+            <WhereFields bind={bind} />
           </>
         )}
       </div>

@@ -62,7 +62,8 @@ export function ExplainedCampaigns({ subject, labels: [label, verdict], except }
                   cell: (campaign) => (
                     <>
                       <CampaignLink campaign={campaign} />
-                      <small>{describeSchedule(campaign)}</small>
+                      {/* Its dates may have been others in the past. */}
+                      {subject.asOf === undefined && <small>{describeSchedule(campaign)}</small>}
                     </>
                   ),
                 },

@@ -82,7 +82,7 @@ function Feed(subject: Subject): ReactNode {
           {degraded && (
             <Note tone="warning">
               The lists cannot be read just now, so campaigns with a list, an excluded segment or a frequency
-              cap are missing here, as they are in the app.
+              cap are missing here, as they are in the app. With an opt-out segment, all are.
             </Note>
           )}
           {at && (

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { api, bodyOf } from '../api/client';
 import { usePages } from '../api/pages';
 import type { Schemas } from '../api/types';
-import { CampaignLink } from '../campaigns/campaign-facts';
+import { CampaignLink, CampaignName } from '../campaigns/campaign-facts';
 import { formatMoment, formatMoney } from '../ui/format';
 import { Badge, type BadgeLook } from '../ui/indicators';
 import { Card } from '../ui/layout';
@@ -14,6 +14,7 @@ type Activity = Schemas['ActivityEvent'];
 
 const STATUSES: Record<Coupon['status'], BadgeLook> = {
   available: ['Available', 'good'],
+  suspended: ['Suspended while paused', 'warning'],
   redeemed: ['Redeemed', 'info'],
   expired: ['Expired', 'neutral'],
 };
@@ -75,7 +76,10 @@ const ACTIVITY_COLUMNS: Column<Activity>[] = [
       </>
     ),
   },
-  { title: 'Campaign', cell: ({ campaignId }) => campaignId ?? '–' },
+  {
+    title: 'Campaign',
+    cell: ({ campaignId }) => (typeof campaignId === 'string' ? <CampaignName id={campaignId} /> : '–'),
+  },
 ];
 
 export function ActivityCard({ userId }: { userId: string }): ReactNode {

@@ -18,13 +18,17 @@ const REASONS: Record<Reason, readonly [present: string, past: string]> = {
     'This user is not on its list, nor in a segment that it includes.',
     'this user was outside its list and included segments',
   ],
-  excluded: ['This user is in a segment that it excludes.', 'this user was in a segment that it excluded'],
+  excluded: [
+    'This user is in a segment that it excludes, or has opted out.',
+    'this user was in a segment that it excluded, or had opted out',
+  ],
   other_placement: ['It is for other placements.', 'it was for other placements'],
   outside_hours: ['It is outside its hours.', 'it was outside its hours'],
   frequency_capped: [
     'This user has seen it as often as its frequency cap allows.',
     'this user had reached its frequency cap',
   ],
+  redeemed: ['This user has used its coupon.', 'this user had used its coupon'],
   budget_exhausted: ['Its budget is used up.', 'its budget was used up'],
   daily_budget_exhausted: ['Today’s budget is used up.', 'that day’s budget was used up'],
   paced: [

@@ -5,6 +5,10 @@ import { keepFresh } from '../api/freshness';
 import type { Segment } from '../api/types';
 import { type Versioned, versionedBodyOf } from '../api/versions';
 
+export const OPT_OUT = ['Opt-out', 'info'] as const;
+export const OPT_OUT_MEANING =
+  'Its users see no campaign, present or future, and stay in it if they are erased.';
+
 keepFresh('segments');
 
 /** Every query about segments has a key that starts with `segments`. */

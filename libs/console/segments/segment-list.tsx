@@ -5,22 +5,23 @@ import type { Segment } from '../api/types';
 import { ignoreNotFound } from '../api/versions';
 import { useAllowed } from '../session/caller';
 import { DialogButton, DialogForm } from '../ui/dialog';
-import { IdField, TextField } from '../ui/form';
+import { Checkbox, IdField, TextField } from '../ui/form';
 import { formatCount, formatDate } from '../ui/format';
+import { Badge } from '../ui/indicators';
 import { PageHeader } from '../ui/layout';
 import { Empty, Loaded } from '../ui/states';
 import { type Column, Table } from '../ui/table';
 import { announce } from '../ui/toasts';
 import { useDraft } from '../ui/use-draft';
 import type { Attempt } from '../ui/use-submission';
-import { readSegment, refreshSegments, useSegments } from './segment-data';
+import { OPT_OUT, OPT_OUT_MEANING, readSegment, refreshSegments, useSegments } from './segment-data';
 
 const COLUMNS: Column<Segment>[] = [
   {
     title: 'Segment',
-    cell: ({ id, name }) => (
+    cell: ({ id, name, optOut }) => (
       <>
-        <Link to={`/segments/${id}`}>{name}</Link>
+        <Link to={`/segments/${id}`}>{name}</Link> {optOut && <Badge look={OPT_OUT} />}
         <small>{id}</small>
       </>
     ),
@@ -65,11 +66,12 @@ export function SegmentList(): ReactNode {
 
 function NewSegmentForm(): ReactNode {
   const navigate = useNavigate();
-  const [draft, bind] = useDraft({ name: '', id: '' });
+  const [draft, bind] = useDraft({ name: '', id: '', optOut: false });
   const create = async ({ mayHaveLanded }: Attempt): Promise<void> => {
     const [id, name] = [draft.id, draft.name.trim()];
     const isDone = mayHaveLanded && (await readSegment(id).catch(ignoreNotFound))?.name === name;
-    if (!isDone) await api.POST('/v1/segments', { body: { id, name } }).finally(refreshSegments);
+    if (!isDone)
+      await api.POST('/v1/segments', { body: { id, name, optOut: draft.optOut } }).finally(refreshSegments);
     announce('Segment created. Upload its list next.');
     await navigate(`/segments/${id}`);
   };
@@ -79,6 +81,7 @@ function NewSegmentForm(): ReactNode {
         <TextField label="Name" path="name" required maxLength={200} {...bind('name')} />
         <IdField required {...bind('id')} />
       </div>
+      <Checkbox label="Opt-out segment" hint={OPT_OUT_MEANING} {...bind('optOut')} />
     </DialogForm>
   );
 }

@@ -1,20 +1,23 @@
 import { type ReactNode, useState } from 'react';
 import { Link, useNavigate, useParams } from 'react-router';
+import { hasCode } from '../api/api-error';
 import { cache } from '../api/cache';
 import { api } from '../api/client';
 import type { Segment } from '../api/types';
 import { type Versioned, ignoreNotFound } from '../api/versions';
+import { useCampaignDirectory } from '../campaigns/campaign-directory';
 import { ChangesCard } from '../changes/changes-card';
 import { ListCard } from '../lists/list-card';
 import { useAllowed } from '../session/caller';
 import { DialogButton, DialogForm } from '../ui/dialog';
 import { TextField } from '../ui/form';
 import { formatCountOf } from '../ui/format';
+import { Badge } from '../ui/indicators';
 import { PageHeader } from '../ui/layout';
 import { Loaded } from '../ui/states';
 import { announce } from '../ui/toasts';
 import type { Attempt } from '../ui/use-submission';
-import { readSegment, refreshSegments, useSegment } from './segment-data';
+import { OPT_OUT, OPT_OUT_MEANING, readSegment, refreshSegments, useSegment } from './segment-data';
 
 export function SegmentPage(): ReactNode {
   const { id = '' } = useParams();
@@ -31,7 +34,7 @@ export function SegmentPage(): ReactNode {
 }
 
 function SegmentDetails({ segment }: { segment: Versioned<Segment> }): ReactNode {
-  const { id, name, users } = segment;
+  const { id, name, users, optOut, createdAt } = segment;
   const isEditable = useAllowed('manage');
   return (
     <>
@@ -40,7 +43,8 @@ function SegmentDetails({ segment }: { segment: Versioned<Segment> }): ReactNode
         actions={
           isEditable && (
             <>
-              <DeleteButton segment={segment} />
+              {!optOut && <DeleteButton segment={segment} />}
+              <OptOutButton segment={segment} />
               <DialogButton label="Rename" title="Rename the segment">
                 <RenameForm segment={segment} />
               </DialogButton>
@@ -48,6 +52,7 @@ function SegmentDetails({ segment }: { segment: Versioned<Segment> }): ReactNode
           )
         }
       >
+        {optOut && <Badge look={OPT_OUT} />}
         <code>{id}</code>
       </PageHeader>
       <ListCard
@@ -56,7 +61,7 @@ function SegmentDetails({ segment }: { segment: Versioned<Segment> }): ReactNode
         isEditable={isEditable}
         purpose="An upload reaches every campaign that includes or excludes this segment."
       />
-      <ChangesCard of={{ segmentId: id }} />
+      <ChangesCard of={{ segmentId: id, from: createdAt }} />
     </>
   );
 }
@@ -80,12 +85,42 @@ function RenameForm({ segment }: { segment: Versioned<Segment> }): ReactNode {
   );
 }
 
+function OptOutButton({ segment: { id, name, users, optOut } }: { segment: Segment }): ReactNode {
+  const change = async (): Promise<void> => {
+    await api
+      .PATCH('/v1/segments/{id}', { params: { path: { id } }, body: { optOut: !optOut } })
+      .finally(refreshSegments);
+    announce(`“${name}” is ${optOut ? 'no longer' : 'now'} an opt-out segment.`);
+  };
+  const label = optOut ? 'End the opt-out' : 'Make it an opt-out';
+  return (
+    <DialogButton label={label} title={`${label}?`}>
+      <DialogForm submit={label} look="danger" action={change}>
+        <p>
+          It has {formatCountOf(users, 'user')}.{' '}
+          {optOut ? 'They will see every campaign that does not exclude them.' : OPT_OUT_MEANING}
+        </p>
+      </DialogForm>
+    </DialogButton>
+  );
+}
+
 function DeleteButton({
   segment: { id, name, users, version, etag },
 }: {
   segment: Versioned<Segment>;
 }): ReactNode {
   const navigate = useNavigate();
+  const campaigns = useCampaignDirectory();
+  const withNames = (error: Error): never => {
+    if (!hasCode(error, 'in_use')) throw error;
+    const named = (ids: string): string =>
+      ids.replace(
+        /"([\w-]+)"/g,
+        (quoted, own: string) => `"${campaigns.get(own)?.name ?? quoted.slice(1, -1)}"`,
+      );
+    throw new Error(error.message.replace(/: .*/, named));
+  };
   const remove = async (): Promise<void> => {
     const current = await readSegment(id).catch(ignoreNotFound);
     // An upload leaves the ETag alone.
@@ -95,7 +130,8 @@ function DeleteButton({
     }
     await api
       .DELETE('/v1/segments/{id}', { params: { path: { id }, header: { 'If-Match': etag } } })
-      .catch(ignoreNotFound);
+      .catch(ignoreNotFound)
+      .catch(withNames);
     announce(`“${name}” is deleted.`);
     // The id can be used again, and the next segment must not show this one's list.
     cache.removeQueries({ queryKey: ['segments'] });

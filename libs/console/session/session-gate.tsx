@@ -1,11 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
-import { type PropsWithChildren, type ReactNode, useState, useSyncExternalStore } from 'react';
+import { type PropsWithChildren, type ReactNode, useSyncExternalStore } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { api, bodyOf } from '../api/client';
 import { onKeyChange, readKeyState } from '../api/key-store';
 import type { Caller } from '../api/types';
 import { setCurrency } from '../ui/format';
 import { Loaded } from '../ui/states';
+import { useVisitMark } from '../ui/use-visit-mark';
 import { CallerContext, allows } from './caller';
 import { SignIn } from './sign-in';
 
@@ -14,14 +15,13 @@ const KEY_CHECK_MS = 60_000;
 
 export function SessionGate({ children }: PropsWithChildren): ReactNode {
   const { key, wasRevoked } = useSyncExternalStore(onKeyChange, readKeyState);
-  const [hadKey, setHadKey] = useState(false);
-  const { search } = useLocation();
-  if (key !== null && !hadKey) setHadKey(true);
+  const namesUser = new URLSearchParams(useLocation().search).has('user');
+  const wasShown = useVisitMark('looked-up', key !== null && namesUser);
   if (key !== null) return <Session>{children}</Session>;
   return (
     <>
       {/* A look-up's address names a customer, also when Back brings it up after signing out. */}
-      {hadKey && new URLSearchParams(search).has('user') && <Navigate to="/" replace />}
+      {wasShown && <Navigate to="/" replace />}
       <SignIn wasRevoked={wasRevoked} />
     </>
   );

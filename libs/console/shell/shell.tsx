@@ -10,6 +10,7 @@ import { Dashboard } from '../dashboard/dashboard';
 import { ImportsPage } from '../imports/history/imports-page';
 import { KeysPage } from '../keys/keys-page';
 import { Lookup } from '../lookup/lookup';
+import { OrderConflictsPage } from '../orders/order-conflicts';
 import { SegmentList } from '../segments/segment-list';
 import { SegmentPage } from '../segments/segment-page';
 import { CallerContext, allows } from '../session/caller';
@@ -21,7 +22,8 @@ import { Toasts } from '../ui/toasts';
 
 interface Screen {
   readonly path: string;
-  readonly label: string;
+  /** Without one, it is reached only by links from other screens. */
+  readonly label?: string;
   readonly anyOf: readonly Scope[];
   readonly routes: Record<string, ReactNode>;
 }
@@ -42,6 +44,7 @@ const SCREENS: readonly Screen[] = [
   },
   { path: '/statement', label: 'Statement', anyOf: ['read', 'report'], routes: { '': <Statement /> } },
   { path: '/imports', label: 'Imports', anyOf: ['read'], routes: { '': <ImportsPage /> } },
+  { path: '/order-conflicts', anyOf: ['read'], routes: { '': <OrderConflictsPage /> } },
   { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve', 'privacy'], routes: { '': <Lookup /> } },
   { path: '/keys', label: 'Keys', anyOf: ['admin'], routes: { '': <KeysPage /> } },
   { path: '/damaged-files', label: 'Damaged files', anyOf: ['admin'], routes: { '': <DamagedFilesPage /> } },
@@ -68,11 +71,13 @@ export function Shell(): ReactNode {
           Endcap
         </span>
         <nav aria-label="Screens">
-          {screens.map(({ path, label }) => (
-            <NavLink key={path} to={path}>
-              {label}
-            </NavLink>
-          ))}
+          {screens
+            .filter(({ label }) => label)
+            .map(({ path, label }) => (
+              <NavLink key={path} to={path}>
+                {label}
+              </NavLink>
+            ))}
         </nav>
         <span className="caller" title={`Scopes: ${caller.scopes.join(', ')}`}>
           {caller.user}

@@ -4,9 +4,10 @@ import { useSearchParams } from 'react-router';
 import { refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
 import type { Schemas } from '../api/types';
-import { CampaignLink } from '../campaigns/campaign-facts';
+import { type Directory, useCampaignDirectory } from '../campaigns/campaign-directory';
+import { CampaignName } from '../campaigns/campaign-facts';
 import { Button } from '../ui/button';
-import { saveCsv } from '../ui/csv';
+import { saveCsv, withCampaignNames } from '../ui/csv';
 import { Form, TextField } from '../ui/form';
 import { formatMoney, formatWallClock } from '../ui/format';
 import { Badge } from '../ui/indicators';
@@ -24,7 +25,7 @@ const FIELD_NAMES = { from: 'First day', to: 'Last day' };
 
 const COLUMNS: Column<Schemas['StatementLine']>[] = [
   { title: 'Day', cell: ({ day }) => formatWallClock(day) },
-  { title: 'Campaign', cell: ({ campaignId: id }) => <CampaignLink campaign={{ id, name: id }} /> },
+  { title: 'Campaign', cell: ({ campaignId }) => <CampaignName id={campaignId} /> },
   { title: 'Advertiser', cell: ({ advertiserId }) => advertiserId ?? '–' },
   ...AMOUNT_NAMES.map((name) => ({
     title: AMOUNTS[name],
@@ -37,17 +38,24 @@ const COLUMNS: Column<Schemas['StatementLine']>[] = [
 function download(
   { lines, final }: Schemas['Statement'],
   { from, to, campaignId, advertiserId }: Selection,
+  campaigns: Directory,
 ): Promise<void> {
   const name = ['statement', campaignId, advertiserId, from, to, final && 'final'].filter(Boolean).join('-');
-  return saveCsv(`${name}.csv`, [
-    ['day', 'campaignId', 'advertiserId', ...AMOUNT_NAMES],
-    ...lines.map((line) => [
-      line.day,
-      line.campaignId,
-      line.advertiserId,
-      ...AMOUNT_NAMES.map((amount) => ({ decimal: line[amount] })),
-    ]),
-  ]);
+  return saveCsv(
+    `${name}.csv`,
+    withCampaignNames(
+      [
+        ['day', 'campaignId', 'advertiserId', ...AMOUNT_NAMES],
+        ...lines.map((line) => [
+          line.day,
+          line.campaignId,
+          line.advertiserId,
+          ...AMOUNT_NAMES.map((amount) => ({ decimal: line[amount] })),
+        ]),
+      ],
+      campaigns,
+    ),
+  );
 }
 
 export function Statement(): ReactNode {
@@ -63,6 +71,7 @@ export function Statement(): ReactNode {
     queryKey: ['statement', query],
     queryFn: ({ signal }) => bodyOf(api.GET('/v1/statement', { params: { query }, signal })),
   });
+  const campaigns = useCampaignDirectory();
   const shown = statement.data;
   const show = (selection: Selection): void => {
     setSearch(selection);
@@ -76,7 +85,9 @@ export function Statement(): ReactNode {
       <SelectionForm key={search.toString()} selection={query} onSubmit={show} />
       <Card
         title="Lines"
-        actions={shown && <ActionButton action={() => download(shown, query)}>Download CSV</ActionButton>}
+        actions={
+          shown && <ActionButton action={() => download(shown, query, campaigns)}>Download CSV</ActionButton>
+        }
       >
         <Loaded query={statement} fieldNames={FIELD_NAMES}>
           {({ lines, net, final }) => (

@@ -104,6 +104,8 @@ interface DialogFormProps extends PropsWithChildren {
   /** The dialog closes once this has succeeded, and shows why if it has not. Without it, nothing can be sent yet. */
   readonly action: ((attempt: Attempt) => unknown) | undefined;
   readonly fieldNames?: FieldNames;
+  /** Escape then leaves it open, and only Cancel discards the work. */
+  readonly hasUnsavedWork?: boolean;
 }
 
 export function DialogForm({
@@ -111,6 +113,7 @@ export function DialogForm({
   look = 'primary',
   action,
   fieldNames,
+  hasUnsavedWork = false,
   children,
 }: DialogFormProps): ReactNode {
   const close = useCloseDialog();
@@ -123,6 +126,16 @@ export function DialogForm({
     if (error !== null)
       form.current?.querySelector<HTMLElement>('[aria-invalid="true"], [type="submit"]')?.focus();
   }, [error]);
+  useEffect(() => {
+    // On the key itself, since browsers let a second `cancel` through.
+    const keepOpen = (event: KeyboardEvent): void => {
+      if (event.key !== 'Escape') return;
+      event.preventDefault();
+      form.current?.querySelector<HTMLElement>('footer button')?.focus();
+    };
+    if (hasUnsavedWork) addEventListener('keydown', keepOpen);
+    return () => removeEventListener('keydown', keepOpen);
+  }, [hasUnsavedWork]);
   return (
     <Form ref={form} className="stack" onSubmit={() => submission.submit()}>
       {/* What is typed during a save would not be in it. */}

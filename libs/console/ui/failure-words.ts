@@ -10,6 +10,9 @@ const CAMEL_CASE = /\b[a-z]+(?:[A-Z][a-z]+)+\b/g;
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/(?:send "pacing":|send|pacing) "asap"/, 'set the pacing to “As fast as it comes”'],
   [/; for no end, .*/, ''],
+  [/send price: null/, 'leave it empty'],
+  [/must differ from "from"; .*/, 'must differ from the time it opens'],
+  [/(?<=letters, digits or any of _ - \. : \/)$/, ', without spaces'],
   [/, which is the time of creation unless it is given/, ''],
   [/send it as a string/, 'put it in quotes'],
 ];

@@ -128,7 +128,7 @@ function BudgetForm({ id, budget }: { id: string; budget: Versioned<Budget> }): 
       </div>
       <SelectField
         label="Pacing"
-        hint="Even pacing spreads the daily cap over the day, or else the total over the campaign’s life."
+        hint="Even pacing spreads the daily cap over the day’s open hours, or else the total over all of them."
         options={PACINGS}
         {...bind('pacing')}
       />

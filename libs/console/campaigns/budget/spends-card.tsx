@@ -4,11 +4,12 @@ import { Link } from 'react-router';
 import { BY_CURSOR, POLL_MS, refresh } from '../../api/cache';
 import { api, bodyOf } from '../../api/client';
 import { FRESH_MS } from '../../api/freshness';
-import type { Schemas } from '../../api/types';
+import type { Campaign, Schemas } from '../../api/types';
+import { ignoreNotFound } from '../../api/versions';
 import { useAllowed } from '../../session/caller';
 import { Button } from '../../ui/button';
 import { DialogButton, DialogForm } from '../../ui/dialog';
-import { Field, Form, TextField } from '../../ui/form';
+import { Field, Form, SelectField, TextField } from '../../ui/form';
 import { formatCount, formatCountOf, formatMoment, formatMoney } from '../../ui/format';
 import { Card } from '../../ui/layout';
 import { Failure, Loaded, Note, ShowMore } from '../../ui/states';
@@ -23,19 +24,30 @@ type Reversal = Schemas['Reversal'];
 const OUTCOMES = { reversed: 'reversed', already_reversed: 'already reversed', unknown: 'unknown' } as const;
 const MOST_IDS_SHOWN = 5;
 
+/** The ledger has the spend for an event under the event's id with its type in front. */
+const ID_PREFIXES = { '': 'Spends', 'click:': 'Clicks', 'impression:': 'Impressions' };
+type IdPrefix = keyof typeof ID_PREFIXES;
+const PRICED = { click: 'click:', thousandImpressions: 'impression:' } as const;
+
 const isUnfinished = ({ status }: Reversal): boolean => status === 'queued' || status === 'running';
 
-function describeOutcome(reversal: Reversal): string {
+function describeOutcome(reversal: Reversal): ReactNode {
   if (reversal.status !== 'done') return isUnfinished(reversal) ? 'Under way' : `Failed: ${reversal.error}`;
-  const parts = Object.entries(OUTCOMES).map(([outcome, label]) => {
-    const ids = reversal.results.filter(({ status }) => status === outcome).map(({ spendId }) => spendId);
-    const named =
-      outcome === 'unknown'
-        ? ` (${ids.slice(0, MOST_IDS_SHOWN).join(', ')}${ids.length > MOST_IDS_SHOWN ? ', …' : ''})`
-        : '';
-    return ids.length === 0 ? '' : `${formatCount(ids.length)} ${label}${named}`;
-  });
-  return parts.filter(Boolean).join(', ');
+  const idsOf = (outcome: string): string[] =>
+    reversal.results.filter(({ status }) => status === outcome).map(({ spendId }) => spendId);
+  const counts = Object.entries(OUTCOMES)
+    .filter(([outcome]) => idsOf(outcome).length > 0)
+    .map(([outcome, label]) => `${formatCount(idsOf(outcome).length)} ${label}`)
+    .join(', ');
+  const unknown = idsOf('unknown');
+  if (unknown.length <= MOST_IDS_SHOWN)
+    return unknown.length === 0 ? counts : `${counts} (${unknown.join(', ')})`;
+  return (
+    <details>
+      <summary>{counts}</summary>
+      <pre>{unknown.join('\n')}</pre>
+    </details>
+  );
 }
 
 const COLUMNS: Column<Reversal>[] = [
@@ -45,7 +57,7 @@ const COLUMNS: Column<Reversal>[] = [
   { title: 'Given back', numeric: true, cell: ({ amount }) => formatMoney(amount) },
 ];
 
-export function SpendsCard({ id }: { id: string }): ReactNode {
+export function SpendsCard({ campaign: { id, price } }: { campaign: Campaign }): ReactNode {
   const reversals = useInfiniteQuery({
     queryKey: ['campaigns', 'reversals', id],
     queryFn: ({ pageParam: cursor }) =>
@@ -71,7 +83,7 @@ export function SpendsCard({ id }: { id: string }): ReactNode {
           <Link to={`/statement?campaignId=${id}`}>Statement</Link>
           {useAllowed('manage') && (
             <DialogButton label="Reverse spends" title="Reverse spends">
-              <ReversalForm id={id} />
+              <ReversalForm id={id} usualPrefix={price ? PRICED[price.per] : ''} />
             </DialogButton>
           )}
         </>
@@ -90,13 +102,25 @@ export function SpendsCard({ id }: { id: string }): ReactNode {
   );
 }
 
+/** By its own id, or by that of the click or impression that it paid for. */
+async function findSpend(id: string, typed: string): Promise<Schemas['ChargedSpend']> {
+  const read = (spendId: string): Promise<Schemas['ChargedSpend']> =>
+    bodyOf(api.GET('/v1/campaigns/{id}/spends/{spendId}', { params: { path: { id, spendId } } }));
+  return read(typed).catch(async (error: unknown) => {
+    ignoreNotFound(error);
+    const ofEvents = await Promise.allSettled(Object.values(PRICED).map((prefix) => read(prefix + typed)));
+    const found = ofEvents.find((result) => result.status === 'fulfilled');
+    if (found === undefined) throw error;
+    return found.value;
+  });
+}
+
 function SpendLookup({ id }: { id: string }): ReactNode {
   const [typed, setTyped] = useState('');
   const [spendId, setSpendId] = useState('');
   const lookup = useQuery({
     queryKey: ['campaigns', 'spend', id, spendId],
-    queryFn: () =>
-      bodyOf(api.GET('/v1/campaigns/{id}/spends/{spendId}', { params: { path: { id, spendId } } })),
+    queryFn: () => findSpend(id, spendId),
     enabled: spendId !== '',
     refetchInterval: false,
   });
@@ -108,7 +132,13 @@ function SpendLookup({ id }: { id: string }): ReactNode {
   return (
     <>
       <Form className="toolbar" onSubmit={find}>
-        <TextField label="Spend ID" required value={typed} onChange={setTyped} />
+        <TextField
+          label="Spend ID"
+          placeholder="Or a click’s or impression’s"
+          required
+          value={typed}
+          onChange={setTyped}
+        />
         <Button type="submit" busy={lookup.isFetching}>
           Find spend
         </Button>
@@ -125,12 +155,13 @@ function SpendLookup({ id }: { id: string }): ReactNode {
   );
 }
 
-function ReversalForm({ id }: { id: string }): ReactNode {
-  const [draft, bind] = useDraft({ spendIds: '', reason: '' });
+function ReversalForm({ id, usualPrefix }: { id: string; usualPrefix: IdPrefix }): ReactNode {
+  const [draft, bind] = useDraft({ spendIds: '', prefix: usualPrefix, reason: '' });
   const spendIds = draft.spendIds
     .split('\n')
     .map((line) => line.trim())
-    .filter(Boolean);
+    .filter(Boolean)
+    .map((spendId) => (spendId.startsWith(draft.prefix) ? spendId : draft.prefix + spendId));
   const reverse = async ({ requestId }: Attempt): Promise<void> => {
     const body = { id: requestId, spendIds, reason: draft.reason.trim() || undefined };
     await api
@@ -161,6 +192,7 @@ function ReversalForm({ id }: { id: string }): ReactNode {
           />
         )}
       </Field>
+      <SelectField label="These are the IDs of" options={ID_PREFIXES} {...bind('prefix')} />
       <TextField label="Reason" maxLength={200} {...bind('reason')} />
     </DialogForm>
   );

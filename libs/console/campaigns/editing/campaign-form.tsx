@@ -1,12 +1,13 @@
-import { type ReactNode, useState } from 'react';
+import { type PropsWithChildren, type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
+import { hasCode, hasUnknownOutcome } from '../../api/api-error';
 import { api, bodyOf } from '../../api/client';
 import type { Campaign } from '../../api/types';
 import type { Versioned } from '../../api/versions';
 import { DialogForm } from '../../ui/dialog';
 import { Field, IdField, TextField, TimeZoneField } from '../../ui/form';
 import { announce } from '../../ui/toasts';
-import { useDraft } from '../../ui/use-draft';
+import { type Bind, useDraft } from '../../ui/use-draft';
 import { type Attempt, CHANGED_SINCE_TRY } from '../../ui/use-submission';
 import { changeCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
 import { CAMPAIGN_TERMS } from '../campaign-terms';
@@ -17,11 +18,12 @@ import {
   draftOf,
   editOf,
   isApplied,
+  rebase,
 } from './campaign-draft';
-import { ScheduleWarning } from './schedule-warning';
+import { EditWarnings } from './edit-warnings';
 import { ServingFields } from './serving-fields';
 
-const FIELD_NAMES = {
+const FIELD_NAMES: Record<string, string> = {
   ...Object.fromEntries(Object.entries(CAMPAIGN_TERMS).map(([name, [label]]) => [name, label])),
   id: 'ID',
   beginAt: 'The beginning',
@@ -33,7 +35,8 @@ const ZONE_REQUIRED = { required: true, pattern: String.raw`.*\S.*`, placeholder
 
 export function NewCampaignForm(): ReactNode {
   const navigate = useNavigate();
-  const create = async (draft: CampaignDraft, { requestId }: Attempt): Promise<void> => {
+  const [draft, bind] = useDraft(BLANK_DRAFT);
+  const create = async ({ requestId }: Attempt): Promise<void> => {
     const body = {
       ...changesBetween(BLANK_DRAFT, draft),
       name: draft.name.trim(),
@@ -45,15 +48,32 @@ export function NewCampaignForm(): ReactNode {
     announce('Campaign created. Publish it when it is ready.');
     await navigate(`/campaigns/${id}`);
   };
-  return <CampaignForm initial={BLANK_DRAFT} save={create} />;
+  return <CampaignForm {...{ draft, bind }} initial={BLANK_DRAFT} save={create} />;
 }
 
-export function EditCampaignForm({ campaign }: { campaign: Versioned<Campaign> }): ReactNode {
+export function EditCampaignForm({ campaign: opened }: { campaign: Versioned<Campaign> }): ReactNode {
   const [openedAt] = useState(Date.now);
-  const save = async (draft: CampaignDraft, { mayHaveLanded }: Attempt): Promise<void> => {
+  const [campaign, setCampaign] = useState(opened);
+  const [draft, bind, setDraft] = useDraft(draftOf(opened));
+  const takeUp = (current: Versioned<Campaign>): never => {
+    const changed = Object.keys(changesBetween(draftOf(campaign), draftOf(current))).map(
+      (name) => FIELD_NAMES[name],
+    );
+    setDraft(rebase(draft, campaign, current));
+    setCampaign(current);
+    throw new Error(
+      `Someone else changed this while you were editing${changed.length > 0 ? `: ${changed.join(', ')}` : ''}. Nothing was saved. The form now has their changes, except in the fields that you have edited. Check it, and save again.`,
+    );
+  };
+  const save = async ({ mayHaveLanded }: Attempt): Promise<void> => {
     const current = mayHaveLanded ? await readCampaign(campaign.id) : campaign;
     if (current.etag === campaign.etag)
-      await changeCampaign(campaign.id, editOf(campaign, draft, openedAt), campaign.etag);
+      await changeCampaign(campaign.id, editOf(campaign, draft, openedAt), campaign.etag).catch(
+        async (error: unknown) => {
+          if (!hasCode(error, 'precondition_failed') || hasUnknownOutcome(error)) throw error;
+          takeUp(await readCampaign(campaign.id));
+        },
+      );
     else {
       await refreshCampaigns();
       if (!isApplied(current, campaign, draft, openedAt)) throw new Error(CHANGED_SINCE_TRY);
@@ -61,28 +81,28 @@ export function EditCampaignForm({ campaign }: { campaign: Versioned<Campaign> }
     announce('Changes saved.');
   };
   return (
-    <CampaignForm
-      initial={draftOf(campaign)}
-      save={save}
-      warn={(draft) => <ScheduleWarning campaign={campaign} draft={draft} nowMs={openedAt} />}
-    />
+    <CampaignForm {...{ draft, bind, save }} initial={draftOf(campaign)}>
+      <EditWarnings campaign={campaign} draft={draft} nowMs={openedAt} />
+    </CampaignForm>
   );
 }
 
-interface CampaignFormProps {
+interface CampaignFormProps extends PropsWithChildren {
   readonly initial: CampaignDraft;
-  readonly save: (draft: CampaignDraft, attempt: Attempt) => Promise<void>;
-  readonly warn?: (draft: CampaignDraft) => ReactNode;
+  readonly draft: CampaignDraft;
+  readonly bind: Bind<CampaignDraft>;
+  readonly save: (attempt: Attempt) => Promise<void>;
 }
 
-function CampaignForm({ initial, save, warn }: CampaignFormProps): ReactNode {
-  const [draft, bind] = useDraft(initial);
+/** Its children come last, next to the button that saves. */
+function CampaignForm({ initial, draft, bind, save, children }: CampaignFormProps): ReactNode {
   const isNew = initial === BLANK_DRAFT;
   return (
     <DialogForm
       submit={isNew ? 'Create' : 'Save'}
-      action={(attempt) => save(draft, attempt)}
+      action={save}
       fieldNames={FIELD_NAMES}
+      hasUnsavedWork={JSON.stringify(draft) !== JSON.stringify(initial)}
     >
       <div className="pair">
         <TextField label="Name" path="name" required maxLength={200} {...bind('name')} />
@@ -142,7 +162,6 @@ function CampaignForm({ initial, save, warn }: CampaignFormProps): ReactNode {
           {...bind('stock')}
         />
       </div>
-      {warn?.(draft)}
       <Field label="Content" path="content" hint="JSON that the app receives with the campaign.">
         {(control) => (
           <textarea
@@ -155,6 +174,7 @@ function CampaignForm({ initial, save, warn }: CampaignFormProps): ReactNode {
         )}
       </Field>
       <ServingFields bind={bind} />
+      {children}
     </DialogForm>
   );
 }

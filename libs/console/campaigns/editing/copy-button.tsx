@@ -34,6 +34,7 @@ function CopyForm({ campaign }: { campaign: Campaign }): ReactNode {
     <DialogForm submit="Copy" action={copy} fieldNames={{ id: 'ID' }}>
       <p>
         The copy has the same settings, dates, caps and list. It is unpublished, with no spend and no claims.
+        {campaign.state === 'archived' && ' An archived campaign’s list is kept for only a day.'}
       </p>
       <div className="pair">
         <TextField label="Name" path="name" required maxLength={200} {...bind('name')} />

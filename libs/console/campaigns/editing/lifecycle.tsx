@@ -1,17 +1,21 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId } from 'react';
-import { api } from '../../api/client';
+import { POLL_MS } from '../../api/cache';
+import { api, bodyOf } from '../../api/client';
 import type { Campaign } from '../../api/types';
 import type { Versioned } from '../../api/versions';
+import { isUnfinished } from '../../imports/import-data';
+import { OWNERS } from '../../lists/user-list';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { formatCountOf } from '../../ui/format';
-import { Loaded } from '../../ui/states';
+import { Loaded, Note } from '../../ui/states';
 import { announce } from '../../ui/toasts';
 import type { Attempt } from '../../ui/use-submission';
-import { atCampaign, changeCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
+import { atCampaign, changeCampaign, readCampaign, refreshCampaigns, useStock } from '../campaign-data';
 import { describeSchedule } from '../campaign-facts';
 
-function describeReach({ targeted, audience: { users }, segments }: Campaign): string {
+function describeReach({ targeted, audience: { users }, segments, endAt }: Campaign, nowMs: number): string {
+  if (endAt !== null && Date.parse(endAt) <= nowMs) return 'no one, since its last day has passed';
   const { include = [], exclude = [] } = segments ?? {};
   const groups = [
     users > 0 && `the ${formatCountOf(users, 'user')} on its list`,
@@ -41,7 +45,9 @@ export function PublishToggle({
 }
 
 /** Without a version: no colleague's edit must stand in the way of stopping a campaign. */
-function PauseForm({ campaign: { id, name } }: { campaign: Campaign }): ReactNode {
+function PauseForm({ campaign }: { campaign: Campaign }): ReactNode {
+  const { id, name } = campaign;
+  const claimed = useStock(campaign, { evenUnlimited: true }).data?.claimed;
   const pause = async (): Promise<void> => {
     await changeCampaign(id, { published: false });
     announce(`“${name}” is paused.`);
@@ -49,8 +55,32 @@ function PauseForm({ campaign: { id, name } }: { campaign: Campaign }): ReactNod
   return (
     <DialogForm submit="Pause" action={pause}>
       <p>It leaves every feed at once, and takes no more spend or claims. You can publish it again.</p>
+      {claimed !== 0 && (
+        <Note tone="warning">
+          {claimed === undefined
+            ? 'Coupons may have been claimed'
+            : `Claimed so far: ${formatCountOf(claimed, 'coupon')}`}
+          . Those not yet used are refused at the till until you publish it again.
+        </Note>
+      )}
     </DialogForm>
   );
+}
+
+/** Whether an upload or a revert is about to change its own list, or a segment that it names. */
+async function isListChanging({ id, segments }: Campaign): Promise<boolean> {
+  const lists = [
+    [OWNERS.campaign.imports, id] as const,
+    ...[...(segments?.include ?? []), ...(segments?.exclude ?? [])].map(
+      (own) => [OWNERS.segment.imports, own] as const,
+    ),
+  ];
+  const pages = await Promise.all(
+    lists.map(([route, own]) =>
+      bodyOf(api.GET(route, { params: { path: { id: own }, query: { limit: 1, dryRuns: 'false' } } })),
+    ),
+  );
+  return pages.some(({ items }) => items.some(isUnfinished));
 }
 
 async function publish(promised: Versioned<Campaign>, { mayHaveLanded }: Attempt): Promise<void> {
@@ -58,29 +88,41 @@ async function publish(promised: Versioned<Campaign>, { mayHaveLanded }: Attempt
   const current = await readCampaign(id);
   if (mayHaveLanded && current.published) await refreshCampaigns();
   // An upload leaves the ETag alone.
-  else if (current.audience.version !== audience.version)
+  else if (current.audience.version !== audience.version || (await isListChanging(current)))
     throw new Error('Its list has changed since you opened this, so it was not published. Open this again.');
   else await changeCampaign(id, { published: true }, etag);
   announce(`“${name}” is published.`);
 }
 
-/** Reads the campaign once, as it opens, and publishes only what it has described. */
+/** Reads the campaign as it opens, or once its lists are at rest, and publishes only what it has described. */
 function PublishForm({ campaign: { id } }: { campaign: Campaign }): ReactNode {
   const query = useQuery({
     queryKey: ['publishing', useId()],
-    queryFn: () => readCampaign(id),
+    queryFn: async () => {
+      // The campaign is read again, since an upload may have ended between the two.
+      const isChanging = await isListChanging(await readCampaign(id));
+      return { campaign: await readCampaign(id), isChanging };
+    },
+    refetchInterval: ({ state }) => state.data?.isChanging === true && POLL_MS,
     staleTime: Infinity,
     gcTime: 0,
   });
-  const promised = query.data;
+  const promised = query.data?.isChanging === false ? query.data.campaign : undefined;
   return (
     <DialogForm submit="Publish" action={promised && ((attempt) => publish(promised, attempt))}>
       <Loaded query={query} lines={2}>
-        {(campaign) => (
-          <p>
-            It will be shown to {describeReach(campaign)}. {describeSchedule(campaign, campaign.timeZone)}.
-          </p>
-        )}
+        {({ campaign, isChanging }) =>
+          isChanging ? (
+            <Note tone="warning">
+              An upload is changing whom it reaches. It can be published once that has ended.
+            </Note>
+          ) : (
+            <p>
+              It will be shown to {describeReach(campaign, query.dataUpdatedAt)}.{' '}
+              {describeSchedule(campaign, campaign.timeZone)}.
+            </p>
+          )
+        }
       </Loaded>
     </DialogForm>
   );

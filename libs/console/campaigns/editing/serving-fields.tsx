@@ -74,13 +74,22 @@ function SegmentFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNode {
   return (
     <Loaded query={useSegments()} lines={1}>
       {(segments) => {
-        if (segments.length === 0)
+        const gone = [...new Set([...bind('include').value, ...bind('exclude').value])].filter(
+          (id) => !segments.some((segment) => segment.id === id),
+        );
+        if (segments.length + gone.length === 0)
           return (
             <small>
               There are no segments yet. Make one under Segments, to include or exclude its users.
             </small>
           );
-        const options = segments.map(({ id, name }): [string, string] => [id, name]);
+        const options = [
+          ...segments.map(({ id, name, optOut }): [string, string] => [
+            id,
+            optOut ? `${name} (always excluded)` : name,
+          ]),
+          ...gone.map((id): [string, string] => [id, `${id} (deleted)`]),
+        ];
         return (
           <>
             {bind('targeted').value && (

@@ -36,7 +36,10 @@ export function useDirectPanels(selection: Selection, { isWanted }: { isWanted: 
   });
   const requests = [current, ...answers];
   return {
-    panels: endpoints.map((endpoint, index) => ({ ...endpoint, result: answers[index]?.data }) as Panel),
+    panels: endpoints.map(
+      (endpoint, index) =>
+        ({ ...endpoint, result: answers[index]?.data, hasFailed: answers[index]?.isError }) as Panel,
+    ),
     dataVersion: current.data,
     isTooLong: answers.some(({ error }) => hasCode(error, 'use_deferred_query')),
     isFetching: requests.some(({ isFetching }) => isFetching),

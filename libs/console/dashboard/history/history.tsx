@@ -9,7 +9,7 @@ import { Card } from '../../ui/layout';
 import { Loaded, ShowMore } from '../../ui/states';
 import { isUnderway } from '../report';
 import { useValueLabels } from '../selection/value-labels';
-import { QUERY_STATUSES, queryTitle } from './query-status';
+import { QUERY_STATUSES, describeOptions, queryTitle } from './query-status';
 
 export function History(): ReactNode {
   return (
@@ -63,6 +63,7 @@ function QueryList({ title, filter, whenEmpty }: QueryListProps): ReactNode {
                   <NavLink to={`/dashboard/${query.queryId}`}>
                     <span>{queryTitle(query, labelOf)}</span>
                     {filter.shared && <small>by {query.user}</small>}
+                    <small>{describeOptions(query)}</small>
                     <small>{formatMoment(query.createdAt)}</small>
                     {query.status !== 'processed' && <Badge look={QUERY_STATUSES[query.status]} />}
                   </NavLink>

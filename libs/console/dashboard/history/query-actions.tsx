@@ -1,5 +1,5 @@
 import { type ReactNode, use, useState } from 'react';
-import { useNavigate } from 'react-router';
+import { Link, useNavigate } from 'react-router';
 import { hasCode } from '../../api/api-error';
 import type { Query } from '../../api/types';
 import { CallerContext } from '../../session/caller';
@@ -7,7 +7,7 @@ import { DialogButton, DialogForm } from '../../ui/dialog';
 import { TextField } from '../../ui/form';
 import { ActionButton, announce } from '../../ui/toasts';
 import type { Attempt } from '../../ui/use-submission';
-import { AFTER_DELETION } from '../figures/use-deferral';
+import { HAS_HAD_QUERY } from '../figures/use-deferral';
 import type { Figures } from '../figures/use-figures';
 import { cancelQuery, changeQuery, deleteQuery, rerunQuery, submitQuery } from '../queries';
 import { endpointsFor, isUnderway } from '../report';
@@ -44,18 +44,22 @@ export function SelectionActions({
       ) : (
         <ActionButton action={({ requestId }) => figures.refresh(requestId)}>Refresh</ActionButton>
       )}
-      <DialogButton
-        label="Save query…"
-        title="Save this query"
-        disabled={query === undefined && !figures.panels.some(({ result }) => result)}
-      >
-        <p className="muted">It keeps the figures on screen. You can run it again for newer ones.</p>
-        <NameForm
-          initial={query?.name ?? describeSelection(selection, labelOf)}
-          submit="Save"
-          action={save}
-        />
-      </DialogButton>
+      {query?.isFavorite ? (
+        <Link to={`/dashboard/${query.queryId}`}>Saved as “{queryTitle(query, labelOf)}”</Link>
+      ) : (
+        <DialogButton
+          label="Save query…"
+          title="Save this query"
+          disabled={query === undefined && !figures.panels.some(({ result }) => result)}
+        >
+          <p className="muted">It keeps the figures on screen. You can run it again for newer ones.</p>
+          <NameForm
+            initial={query?.name ?? describeSelection(selection, labelOf)}
+            submit="Save"
+            action={save}
+          />
+        </DialogButton>
+      )}
     </>
   );
 }
@@ -88,7 +92,7 @@ function OwnerActions({ query }: { query: Query }): ReactNode {
   const remove = async (): Promise<void> => {
     await deleteQuery(queryId);
     announce('The query was deleted.');
-    await navigate(linkTo(usualSelection()), { replace: true, state: AFTER_DELETION });
+    await navigate(linkTo(usualSelection()), { replace: true, state: HAS_HAD_QUERY });
   };
   return (
     <>

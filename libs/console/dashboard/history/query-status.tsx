@@ -3,7 +3,7 @@ import type { Query } from '../../api/types';
 import { CallerContext } from '../../session/caller';
 import { Badge, type BadgeLook, Progress } from '../../ui/indicators';
 import { Note } from '../../ui/states';
-import { type Selection, describeSelection } from '../selection/selection';
+import { COMPARISONS, type Selection, describeSelection } from '../selection/selection';
 import type { LabelOf } from '../selection/value-labels';
 
 export const QUERY_STATUSES: Record<Query['status'], BadgeLook> = {
@@ -19,6 +19,16 @@ const ENGINES = { duckdb: undefined, trino: 'Trino', athena: 'Athena' };
 
 export function queryTitle(query: Query, labelOf: LabelOf): string {
   return query.name ?? describeSelection(query.endpoints[0]?.params as unknown as Selection, labelOf);
+}
+
+/** What tells queries of one period apart, besides their filters. */
+export function describeOptions({ endpoints }: Query): string {
+  const { timeZone, params } = endpoints[0] as Query['endpoints'][number];
+  const { compare } = params as Partial<Selection>;
+  const panels = endpoints.length === 1 && endpoints[0]?.path.slice(1);
+  return [timeZone, compare && `against ${COMPARISONS[compare].toLowerCase()}`, panels && `${panels} only`]
+    .filter(Boolean)
+    .join(' · ');
 }
 
 export function QueryFacts({ query: { user, shared, expiresAt, endpoints } }: { query: Query }): ReactNode {

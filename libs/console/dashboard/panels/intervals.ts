@@ -25,3 +25,10 @@ export function formatTick(start: string, interval: Interval): string {
 export function formatBucket(start: string, interval: Interval): string {
   return `${interval === 'week' ? 'Week of ' : ''}${formatWallClock(start, FORMATS[interval].full)}`;
 }
+
+export function describeBucket(
+  { start, partial }: { start: string; partial?: boolean },
+  interval: Interval,
+): string {
+  return formatBucket(start, interval) + (partial ? ' (partial)' : '');
+}

@@ -11,6 +11,7 @@ export const METRICS: Record<Metric, string> = {
   users: 'Users',
   impressions: 'Impressions',
   clicks: 'Clicks',
+  invalidClicks: 'Invalid clicks',
   ctr: 'Click rate',
   conversions: 'Conversions',
   claims: 'Claims',

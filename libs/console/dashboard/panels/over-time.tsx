@@ -5,7 +5,7 @@ import { Loading } from '../../ui/states';
 import { type Column, PagedTable } from '../../ui/table';
 import { intervalOf } from '../report';
 import { type Selecting, describePeriod } from '../selection/selection';
-import { INTERVALS, formatBucket } from './intervals';
+import { INTERVALS, describeBucket } from './intervals';
 import { METRICS, type Metric, formatMetric } from './metrics';
 import type { Point } from './time-chart';
 
@@ -15,7 +15,12 @@ const TimeChart = lazy(async () => ({ default: (await import('./time-chart')).Ti
 type Series = Schemas['TimeseriesResult'];
 
 /** Its controls outlast a refresh, during which there is no result. */
-export function OverTime({ result, selection, select }: Selecting & { result?: Series | null }): ReactNode {
+export function OverTime({
+  result,
+  hasFailed,
+  selection,
+  adjust,
+}: Selecting & { result?: Series | null; hasFailed?: boolean }): ReactNode {
   const [metric, setMetric] = useState<Metric>('views');
   const [asTable, setAsTable] = useState(false);
   const Figures = asTable ? TimeTable : Chart;
@@ -27,30 +32,36 @@ export function OverTime({ result, selection, select }: Selecting & { result?: S
           label="Per"
           options={INTERVALS}
           value={result?.interval ?? intervalOf(selection)}
-          onChange={(interval) => select({ ...selection, interval })}
+          onChange={(interval) => adjust({ interval })}
         />
         <Checkbox label="As a table" value={asTable} onChange={setAsTable} />
       </div>
       <Suspense fallback={<Loading lines={6} />}>
-        {result ? <Figures series={result} metric={metric} /> : <Loading lines={6} />}
+        {result ? <Figures series={result} metric={metric} /> : !hasFailed && <Loading lines={6} />}
       </Suspense>
     </>
   );
 }
 
-/** Buckets are paired by their place in the period. Either period may be the longer, as months are. */
+/** Up to the present. The service gives each bucket's counterpart in the same place. */
 function pointsOf({ list, comparison }: Series): Point[] {
-  const earlier = comparison?.list ?? [];
-  return Array.from({ length: Math.max(list.length, earlier.length) }, (_, index) => ({
-    current: list[index],
-    compared: earlier[index],
-  }));
+  const points = list.map((current, index) => {
+    const counterpart = comparison?.list[index];
+    return {
+      current,
+      compared: counterpart?.start ? { ...counterpart, start: counterpart.start } : undefined,
+    };
+  });
+  return points.filter(({ current }) => !current.future);
 }
 
 function Chart({ series, metric }: { series: Series; metric: Metric }): ReactNode {
   return (
     <>
       <TimeChart points={pointsOf(series)} interval={series.interval} metric={metric} />
+      {series.list.some(({ partial }) => partial) && (
+        <small>A ring marks a step that is only partly in the period, or still under way.</small>
+      )}
       {series.comparison && (
         <ul className="legend">
           <li>{describePeriod(series.period)}</li>
@@ -63,7 +74,7 @@ function Chart({ series, metric }: { series: Series; metric: Metric }): ReactNod
 
 function TimeTable({ series, metric }: { series: Series; metric: Metric }): ReactNode {
   const columnsOf = (side: keyof Point, when: string, figure: string): Column<Point>[] => [
-    { title: when, cell: ({ [side]: bucket }) => bucket && formatBucket(bucket.start, series.interval) },
+    { title: when, cell: ({ [side]: bucket }) => bucket && describeBucket(bucket, series.interval) },
     {
       title: figure,
       numeric: true,

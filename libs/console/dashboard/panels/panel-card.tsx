@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useCampaignDirectory } from '../../campaigns/campaign-directory';
 import { SelectField } from '../../ui/form';
 import { Card } from '../../ui/layout';
 import { Empty, Loading } from '../../ui/states';
@@ -24,6 +25,7 @@ export function PanelCard({ panel, ...selecting }: Selecting & { panel: Panel })
   const { path, result } = panel;
   const title = TITLES[path];
   const name = path.slice(1);
+  const campaigns = useCampaignDirectory();
   return (
     <Card
       title={title}
@@ -35,7 +37,7 @@ export function PanelCard({ panel, ...selecting }: Selecting & { panel: Panel })
             <ActionButton
               look="quiet"
               aria-label={`Download ${title} as CSV`}
-              action={() => downloadPanel(name, result)}
+              action={() => downloadPanel(name, result, campaigns)}
             >
               ↓ CSV
             </ActionButton>
@@ -44,24 +46,30 @@ export function PanelCard({ panel, ...selecting }: Selecting & { panel: Panel })
       }
     >
       <PanelBody panel={panel} {...selecting} />
+      {panel.isRecomputed && result && (
+        <small>In these steps it was worked out just now, so it includes events that came late.</small>
+      )}
     </Card>
   );
 }
 
-function CampaignRows({ selection, select }: Selecting): ReactNode {
+function CampaignRows({ selection, adjust }: Selecting): ReactNode {
   return (
     <SelectField
       label="A row per"
       options={{ '': 'Campaign', ...INTERVALS }}
       value={selection.campaignsPer ?? ''}
-      onChange={(interval) => select({ ...selection, campaignsPer: interval || undefined })}
+      onChange={(interval) => adjust({ campaignsPer: interval || undefined })}
     />
   );
 }
 
-function PanelBody({ panel: { path, result }, ...selecting }: Selecting & { panel: Panel }): ReactNode {
-  if (path === '/timeseries') return <OverTime result={result} {...selecting} />;
-  if (!result) return <Loading lines={path === '/summary' ? 4 : 6} />;
+function PanelBody({
+  panel: { path, result, hasFailed },
+  ...selecting
+}: Selecting & { panel: Panel }): ReactNode {
+  if (path === '/timeseries') return <OverTime result={result} hasFailed={hasFailed} {...selecting} />;
+  if (!result) return !hasFailed && <Loading lines={path === '/summary' ? 4 : 6} />;
   if (rowsOf(result).length === 0)
     return <Empty title="Nothing to show">Try a longer period or fewer filters.</Empty>;
   switch (path) {

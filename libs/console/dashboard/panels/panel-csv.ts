@@ -1,15 +1,21 @@
-import { type CsvCell, saveCsv } from '../../ui/csv';
+import type { Schemas } from '../../api/types';
+import type { Directory } from '../../campaigns/campaign-directory';
+import { type CsvCell, saveCsv, withCampaignNames } from '../../ui/csv';
 import type { Panel } from '../report';
 import { datesOf } from '../selection/selection';
 import type { Metric } from './metrics';
 
-type Result = NonNullable<Panel['result']>;
+type Result = NonNullable<Panel['result']> | NonNullable<Schemas['TimeseriesResult']['comparison']>;
 type Row = Record<string, string | number | null>;
 
 const MONEY = new Set<string>(['revenue', 'spend', 'refunds'] satisfies Metric[]);
 
+function withoutFlags({ partial: _partial, future: _future, ...row }: Record<string, unknown>): Row {
+  return row as Row;
+}
+
 export function rowsOf(result: Result): Row[] {
-  if ('list' in result) return result.list;
+  if ('list' in result) return result.list.map(withoutFlags);
   if ('devices' in result) {
     const { devices: device, domains: domain, categories: category } = result;
     return Object.entries({ device, domain, category }).flatMap(([filter, byValue]) =>
@@ -37,7 +43,10 @@ function tableOf(result: Result): CsvCell[][] {
 }
 
 /** Written from the result on screen. Asking the service again could give other figures. */
-export function downloadPanel(name: string, result: Result): Promise<void> {
+export function downloadPanel(name: string, result: Result, campaigns: Directory): Promise<void> {
   const { from, to } = datesOf(result.period);
-  return saveCsv(`endcap-${name}-${from}${from === to ? '' : `-to-${to}`}.csv`, tableOf(result));
+  return saveCsv(
+    `endcap-${name}-${from}${from === to ? '' : `-to-${to}`}.csv`,
+    withCampaignNames(tableOf(result), campaigns),
+  );
 }

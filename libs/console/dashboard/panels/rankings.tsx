@@ -1,12 +1,11 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/types';
-import { CampaignLink } from '../../campaigns/campaign-facts';
+import { CampaignName } from '../../campaigns/campaign-facts';
 import { formatCount, formatCountOf, formatPercent } from '../../ui/format';
 import { Bar } from '../../ui/indicators';
 import { Note } from '../../ui/states';
 import { PagedTable } from '../../ui/table';
 import { DEVICES } from '../selection/selection';
-import { useCampaignDirectory } from '../selection/value-labels';
 import { formatBucket } from './intervals';
 import { metricColumns } from './metrics';
 
@@ -74,17 +73,12 @@ export function Categories({ list, total }: Schemas['CategoriesResult']): ReactN
 }
 
 export function Campaigns({ list, total, interval }: Schemas['CampaignsResult']): ReactNode {
-  const campaigns = useCampaignDirectory();
-  const nameOf = ({ campaignId, start }: (typeof list)[number]): ReactNode => {
-    const campaign = campaigns.get(campaignId);
-    // Just the id for a key that may not read campaigns, and for an id that only events know.
-    return (
-      <>
-        {campaign === undefined ? campaignId : <CampaignLink campaign={campaign} />}
-        {interval && start && <small>{formatBucket(start, interval)}</small>}
-      </>
-    );
-  };
+  const nameOf = ({ campaignId, start }: (typeof list)[number]): ReactNode => (
+    <>
+      <CampaignName id={campaignId} />
+      {interval && start && <small>{formatBucket(start, interval)}</small>}
+    </>
+  );
   return (
     <>
       {interval && total > list.length && (

@@ -29,7 +29,7 @@ export function Summary({ comparison, ...metrics }: Schemas['SummaryResult']): R
 /** Which way is good for spend depends on who is asking. */
 function toneOf(metric: Metric, change: number): string {
   if (change === 0 || metric === 'spend') return '';
-  return change > 0 === (metric !== 'refunds') ? 'better' : 'worse';
+  return change > 0 === (metric !== 'refunds' && metric !== 'invalidClicks') ? 'better' : 'worse';
 }
 
 function Change({ metric, now, before }: { metric: Metric; now: Metrics; before: Metrics }): ReactNode {

@@ -3,7 +3,7 @@ import { Area, AreaChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts'
 import type { Schemas } from '../../api/types';
 import { Empty } from '../../ui/states';
 import type { Interval } from '../selection/selection';
-import { formatBucket, formatTick } from './intervals';
+import { describeBucket, formatTick } from './intervals';
 import { METRICS, type Metric, formatMetric } from './metrics';
 
 type Bucket = Schemas['TimeseriesResult']['list'][number];
@@ -75,7 +75,12 @@ export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNo
         strokeWidth={2}
         fill="var(--accent)"
         fillOpacity={0.1}
-        dot={points.length <= MOST_DOTS && { r: 2, fillOpacity: 1 }}
+        dot={({ cx, cy, index }) => {
+          const isPartial = points[index]?.current?.partial;
+          if (cy === null || cy === undefined || (!isPartial && points.length > MOST_DOTS)) return null;
+          const look = isPartial ? { r: 4, fill: 'var(--surface)' } : { r: 2, fill: 'var(--accent)' };
+          return <circle key={index} cx={cx} cy={cy} stroke="var(--accent)" strokeWidth={2} {...look} />;
+        }}
         isAnimationActive={false}
       />
     </AreaChart>
@@ -93,7 +98,7 @@ function PointFigures({
         ([side, bucket]) =>
           bucket && (
             <p key={side}>
-              <small>{formatBucket(bucket.start, interval)}</small>
+              <small>{describeBucket(bucket, interval)}</small>
               {METRICS[metric]}: <strong>{formatMetric(metric, bucket[metric])}</strong>
             </p>
           ),

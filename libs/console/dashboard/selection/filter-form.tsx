@@ -1,9 +1,12 @@
 import { type ReactNode, useState } from 'react';
+import { useCampaignDirectory } from '../../campaigns/campaign-directory';
+import { useAllowed } from '../../session/caller';
+import { Button } from '../../ui/button';
 import { DialogForm } from '../../ui/dialog';
 import { Checkbox, SelectField, TextField } from '../../ui/form';
 import type { Panel } from '../report';
 import { DEVICES, DIMENSIONS, type Dimension, type Selecting, filterValues, withFilter } from './selection';
-import { useCampaignDirectory, useValueLabels } from './value-labels';
+import { useValueLabels } from './value-labels';
 
 type KnownValues = Partial<Record<Dimension, readonly string[]>>;
 
@@ -35,7 +38,7 @@ function useOfferedValues(known: KnownValues, dimension: Dimension): readonly st
   return [...(known[dimension] ?? []), ...(dimension === 'campaignId' ? campaigns.map(({ id }) => id) : [])];
 }
 
-/** The offered values that the text names, or else the text itself: it may be a value that no panel has shown. */
+/** The offered values that the text names. Text that is in none may be a value that no panel has shown. Part of one is only a search. */
 function valuesMeant(
   typed: string,
   matching: readonly string[],
@@ -45,7 +48,8 @@ function valuesMeant(
   const named = matching.filter((value) => labelOf(value).toLowerCase() === typed.toLowerCase());
   if (named.length > 0) return named;
   const [only, ...others] = matching;
-  return only !== undefined && others.length === 0 && labelOf(only) !== only ? [only] : [typed];
+  if (only === undefined) return [typed];
+  return others.length === 0 && labelOf(only) !== only ? [only] : [];
 }
 
 export function FilterForm({ selection, known, select }: Selecting & { known: KnownValues }): ReactNode {
@@ -65,33 +69,54 @@ export function FilterForm({ selection, known, select }: Selecting & { known: Kn
   const meant = typed === '' ? [] : valuesMeant(typed, matching, labelOf);
   const chosen = [...new Set([...own, ...(search.isValue ? meant : [])])];
   const draft = withFilter(ticked, dimension, chosen);
-  const choices = [...new Set([...meant, ...matching.slice(0, MOST_CHOICES), ...own])];
+  const isOnlyPart = search.isValue && typed !== '' && meant.length === 0;
+  const choices = [
+    ...new Set([...meant, ...matching.slice(0, MOST_CHOICES), ...own, ...(isOnlyPart ? [typed] : [])]),
+  ];
+  const hasNames = useAllowed('read');
+  const apply = (): void => {
+    if (isOnlyPart) throw new Error(`“${typed}” is only part of these values. Tick those that you mean.`);
+    select(draft);
+  };
+  const keepTyped = (): void => {
+    setTicked(draft);
+    setSearch({ text: '', isValue: false });
+  };
   const toggle = (value: string, isOn: boolean): void => {
     const others = own.filter((other) => other !== value);
     setTicked(withFilter(ticked, dimension, isOn ? [...others, value] : others));
     setSearch({ ...search, isValue: false });
   };
   return (
-    <DialogForm submit="Apply" action={() => select(draft)}>
+    <DialogForm submit="Apply" action={apply}>
       <div className="pair">
         <SelectField
           label="Filter by"
           options={DIMENSIONS}
           value={dimension}
           onChange={(next) => {
-            setTicked(draft);
+            keepTyped();
             setDimension(next);
-            setSearch({ text: '', isValue: false });
           }}
         />
         {dimension !== 'device' && (
           <TextField
             label="Find or type a value"
+            hint={
+              dimension === 'campaignId' && !hasNames
+                ? 'Your key knows campaigns by their IDs, not their names.'
+                : undefined
+            }
             value={search.text}
-            onChange={(text) => setSearch({ text, isValue: true })}
+            // Editing the text corrects the value. Clearing it, or typing over it, starts another.
+            onChange={(text) => {
+              if (text.length <= 1 && search.text.length > 2) setTicked(draft);
+              setSearch({ text, isValue: true });
+            }}
           />
         )}
       </div>
+      {search.isValue && meant.length > 0 && <Button onClick={keepTyped}>Keep it, and type another</Button>}
       <div className="choices" role="group" aria-label={DIMENSIONS[dimension]}>
         {choices.map((value) => (
           <Checkbox

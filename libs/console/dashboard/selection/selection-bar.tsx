@@ -7,7 +7,7 @@ import { useDraft } from '../../ui/use-draft';
 import type { Panel } from '../report';
 import { FilterForm, useKnownValues } from './filter-form';
 import {
-  type Comparison,
+  COMPARISONS,
   DIMENSIONS,
   PERIODS,
   type PeriodName,
@@ -18,14 +18,8 @@ import {
   withFilter,
   withPeriod,
 } from './selection';
-import { rememberZone } from './use-selection';
+import { isOffset, rememberZone } from './use-selection';
 import { useValueLabels } from './value-labels';
-
-const COMPARISONS: Record<Comparison | '', string> = {
-  '': 'Nothing',
-  previous: 'The period before',
-  lastYear: 'A year before',
-};
 
 export function SelectionBar({ panels, ...selecting }: Selecting & { panels: readonly Panel[] }): ReactNode {
   const { selection, select } = selecting;
@@ -100,6 +94,7 @@ function DatesForm({ selection, select }: Selecting): ReactNode {
 
 function checkZone(timeZone: string): string {
   try {
+    if (isOffset(timeZone)) throw new RangeError(timeZone);
     return new Intl.DateTimeFormat(undefined, { timeZone }).resolvedOptions().timeZone;
   } catch {
     throw new Error(`“${timeZone}” is not a time zone. Choose one from the list, such as Asia/Tokyo.`);

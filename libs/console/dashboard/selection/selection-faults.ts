@@ -14,7 +14,7 @@ const FILTER_RULES: Partial<Record<Dimension, string>> = {
   device: 'is unknown',
   domain: 'is not a domain. Give one such as www.example.com, with nothing before or after it',
   url: 'is not a page that is counted. Give its path, such as /a.html, without the domain or tracking codes',
-  campaignId: 'is neither the name nor the ID of a campaign',
+  campaignId: 'is not the ID of a campaign. Tick one under “Filter…”, or type its ID',
 };
 
 function describeFault(path: string, message: string, selection: Selection): string {

@@ -1,6 +1,6 @@
 import type { BodyOf, Query, Schemas } from '../../api/types';
 import { EVENT_DIMENSIONS } from '../../ui/event-dimensions';
-import { formatDays, lastDayBefore } from '../../ui/format';
+import { formatDays, formatWallClock, isMidnight, lastDayBefore, wallClockIn } from '../../ui/format';
 
 export type Dimension = keyof Schemas['Filters'];
 export type PeriodName = NonNullable<Schemas['Period']['name']>;
@@ -19,9 +19,14 @@ export interface Selection {
   readonly campaignsPer?: Interval;
 }
 
+/** The choices that concern one panel alone. */
+export type Steps = Pick<Selection, 'interval' | 'campaignsPer'>;
+
 export interface Selecting {
   readonly selection: Selection;
   readonly select: (next: Selection) => void;
+  /** Changes one panel, and leaves the figures of the others as they are. */
+  readonly adjust: (steps: Steps) => void;
 }
 
 export const PERIODS: Record<PeriodName, string> = {
@@ -36,6 +41,12 @@ export const PERIODS: Record<PeriodName, string> = {
   lastMonth: 'Last month',
   year: '365 days',
   all: 'All time',
+};
+
+export const COMPARISONS: Record<Comparison | '', string> = {
+  '': 'Nothing',
+  previous: 'The period before',
+  lastYear: 'A year before',
 };
 
 export const DIMENSIONS: Record<Dimension, string> = {
@@ -94,27 +105,45 @@ export function selectionInLink(search: URLSearchParams, usualZone: string): Sel
   };
 }
 
+/** A query's page, with any steps other than the query's own. */
+export function linkToQuery(queryId: string, { interval, campaignsPer }: Steps): string {
+  return `/dashboard/${queryId}?${new URLSearchParams({ interval: interval ?? '', campaignsPer: campaignsPer ?? '' }).toString()}`;
+}
+
+/** The reverse of {@link linkToQuery}. */
+export function stepsInLink(search: URLSearchParams): Steps {
+  const named = ['interval', 'campaignsPer'].filter((step) => search.has(step));
+  return Object.fromEntries(named.map((step) => [step, search.get(step) || undefined]));
+}
+
 /** The local dates of a result's period, both included. */
 export function datesOf({ from, to }: { from: string; to: string }): { from: string; to: string } {
   return { from: from.slice(0, 10), to: lastDayBefore(to) };
 }
 
 export function describePeriod(period: { from: string; to: string }): string {
+  if (period.from === period.to) return 'a date that did not occur';
   const { from, to } = datesOf(period);
-  return formatDays(from, to);
+  // A comparison with a period that is under way ends at the present time of day.
+  const isCut = !isMidnight(period.to) && !/T01:00:00[+-]/.test(period.to);
+  return formatDays(from, to) + (isCut ? ` until ${formatWallClock(period.to, { timeStyle: 'short' })}` : '');
 }
 
 /**
  * A query made through the API may differ from panel to panel. Its first one stands for it. Once that has a result
- * the period is its dates, since "Today" means another day tomorrow.
+ * the period is its dates, since "Today" means another day tomorrow. A month keeps its name while that holds, since
+ * only then is it compared with a whole month.
  */
-export function selectionOf({ endpoints }: Query): Selection {
+export function selectionOf({ endpoints, asOf, createdAt }: Query, nowMs: number): Selection {
   const paramsOf = (path: string): Partial<Selection> | undefined =>
     endpoints.find((endpoint) => endpoint.path === path)?.params;
   const { params, timeZone, result } = endpoints[0] as Query['endpoints'][number];
   const { period, filters, compare } = params as unknown as Selection;
+  const monthAt = (instantMs: number): string | undefined => wallClockIn(timeZone, instantMs)?.slice(0, 7);
+  const keepsName =
+    period.name?.endsWith('Month') && monthAt(Date.parse(asOf ?? createdAt)) === monthAt(nowMs);
   return {
-    period: result ? datesOf((result as Schemas['SummaryResult']).period) : period,
+    period: result && !keepsName ? datesOf((result as Schemas['SummaryResult']).period) : period,
     timeZone,
     filters,
     compare,

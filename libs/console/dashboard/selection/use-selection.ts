@@ -7,7 +7,13 @@ const ZONE_ITEM = 'endcap-time-zone';
 
 /** The zone that was last chosen in this browser, or else the browser's own. */
 export function usualZone(): string {
-  return localStorage.getItem(ZONE_ITEM) ?? READERS_ZONE;
+  const remembered = localStorage.getItem(ZONE_ITEM);
+  return remembered === null || isOffset(remembered) ? READERS_ZONE : remembered;
+}
+
+/** Browsers take `+09:00` for a zone, and the service does not. */
+export function isOffset(timeZone: string): boolean {
+  return /^[+−-]/.test(timeZone);
 }
 
 export function rememberZone(timeZone: string): void {

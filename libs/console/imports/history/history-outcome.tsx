@@ -54,6 +54,11 @@ export function HistoryOutcome({ record, timeZone }: OutcomeProps): ReactNode {
           'Revenue in the file': formatMoney(totals.revenue),
         }}
       />
+      {totals.withoutValue !== undefined && (
+        <Note tone="warning">
+          Without a value, and so without revenue: {formatCountOf(totals.withoutValue, 'conversion')}.
+        </Note>
+      )}
       <Reading
         record={record}
         facts={{ Period: describePeriod(record, timeZone), Types: byType.join(', ') }}

@@ -12,7 +12,12 @@ import { FIRST_CHOICES, type HistoryUpload, startHistoryImport } from './history
 import { ColumnFields, TypeFields } from './mapping-fields';
 import { ReadingFields } from './reading-fields';
 
-const FIELD_NAMES = { timeZone: 'Time zone', timeFormat: 'Time pattern', sheet: 'Sheet' };
+const FIELD_NAMES = {
+  timeZone: 'Time zone',
+  timeFormat: 'Time pattern',
+  sheet: 'Sheet',
+  where: 'The choice of rows',
+};
 
 /** Choose a file, match its columns and types until a dry run reads it, see the totals, and confirm. */
 export function HistorySteps(): ReactNode {

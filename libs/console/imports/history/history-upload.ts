@@ -1,7 +1,7 @@
 import { api, bodyOf } from '../../api/client';
 import type { Import, operations } from '../../api/types';
 import { EVENT_DIMENSIONS } from '../../ui/event-dimensions';
-import { type ChosenFile, NO_FILE, extensionOf, fileBody, sheetOf } from '../file-body';
+import { type ChosenFile, NO_FILE, extensionOf, fileBody, fileQuery } from '../file-body';
 
 type Options = NonNullable<operations['History_upload']['parameters']['query']>;
 /** The empty text leaves the matter to the service. */
@@ -19,6 +19,7 @@ export const EVENT_TYPES: Record<EventType, string> = {
 
 export const FIELDS = {
   at: 'Time',
+  time: 'Time of day',
   type: 'Type',
   id: 'Event ID',
   value: 'Value',
@@ -32,6 +33,7 @@ export const FIELDS = {
 export type EventField = keyof typeof FIELDS;
 
 export interface HistoryUpload extends ChosenFile {
+  readonly hasHeader: boolean;
   readonly timeZone: string;
   readonly timeFormat: string;
   readonly dateOrder: Choice<'dateOrder'>;
@@ -45,6 +47,7 @@ export interface HistoryUpload extends ChosenFile {
 
 export const FIRST_CHOICES: HistoryUpload = {
   ...NO_FILE,
+  hasHeader: true,
   timeZone: '',
   timeFormat: '',
   dateOrder: '',
@@ -60,7 +63,8 @@ export async function startHistoryImport(upload: HistoryUpload, checked?: Import
   const columns = Object.entries({ ...map, ...(type && { type: undefined }) });
   const query: Options = {
     dryRun: checked === undefined ? 'true' : undefined,
-    sheet: sheetOf(upload),
+    ...fileQuery(upload),
+    header: upload.hasHeader ? undefined : 'false',
     timeZone: upload.timeZone.trim() || undefined,
     timeFormat: upload.timeFormat.trim() || undefined,
     dateOrder: upload.dateOrder || undefined,

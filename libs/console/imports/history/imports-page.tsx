@@ -3,19 +3,19 @@ import { refresh } from '../../api/cache';
 import { api, bodyOf } from '../../api/client';
 import type { Import } from '../../api/types';
 import { useAllowed } from '../../session/caller';
-import { formatCount, formatCountOf, formatMoment, formatMoney } from '../../ui/format';
+import { formatCount, formatCountOf, formatMoney } from '../../ui/format';
 import { Card, PageHeader } from '../../ui/layout';
 import { Empty, Loaded, ShowMore } from '../../ui/states';
 import { type Column, Table } from '../../ui/table';
 import { shortId } from '../faults';
 import { useImports } from '../import-data';
-import { ImportStatus } from '../import-status';
+import { ImportOrigin, ImportStatus } from '../import-status';
 import { revertColumn } from '../revert-column';
 import { describePeriod } from './history-outcome';
 import { HistorySteps } from './history-steps';
 
 const COLUMNS: Column<Import>[] = [
-  { title: 'Started', cell: ({ createdAt }) => formatMoment(createdAt) },
+  { title: 'Started', cell: (record) => <ImportOrigin record={record} /> },
   { title: 'ID', cell: ({ id }) => <code title={id}>{shortId(id)}</code> },
   {
     title: 'Contents',
@@ -44,7 +44,8 @@ export function ImportsPage(): ReactNode {
   const mayImport = useAllowed('manage');
   const imports = useImports({
     key: ['events'],
-    readPage: (cursor) => bodyOf(api.GET('/v1/events/imports', { params: { query: { cursor, limit: 50 } } })),
+    readPage: (cursor) =>
+      bodyOf(api.GET('/v1/events/imports', { params: { query: { cursor, limit: 50, dryRuns: 'false' } } })),
     onApplied: refreshFigures,
   });
   return (
@@ -59,9 +60,8 @@ export function ImportsPage(): ReactNode {
       )}
       <Card title="Earlier imports">
         <Loaded query={imports}>
-          {(all) => {
-            const records = all.filter(({ dryRun }) => !dryRun);
-            if (records.length === 0) return !imports.hasNextPage && <Empty title="No history imported" />;
+          {(records) => {
+            if (records.length === 0) return <Empty title="No history imported" />;
             const columns = mayImport ? [...COLUMNS, revertColumn(records, describeRevert)] : COLUMNS;
             return <Table label="Earlier imports" rows={records} rowKey={({ id }) => id} columns={columns} />;
           }}

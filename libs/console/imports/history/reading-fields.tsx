@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Import } from '../../api/types';
-import { SelectField, TextField, TimeZoneField } from '../../ui/form';
+import { Checkbox, SelectField, TextField, TimeZoneField } from '../../ui/form';
 import type { Bind } from '../../ui/use-draft';
-import { FormatField } from '../file-fields';
+import { FormatField, WhereFields } from '../file-fields';
 import { needs } from '../import-data';
 import type { HistoryUpload } from './history-upload';
 
@@ -27,6 +27,12 @@ export function ReadingFields({
         label="Time pattern"
         hint="Only for an unusual spelling, as in %d.%m.%y %Hh%M."
         {...bind('timeFormat')}
+      />
+      <WhereFields bind={bind} />
+      <Checkbox
+        label="Has a header row"
+        hint="Without one, the columns are 1, 2 and so on."
+        {...bind('hasHeader')}
       />
       {(needs(record, 'choose_overlap') || bind('overlap').value !== '') && (
         <SelectField label="Rows equal to imported ones" options={OVERLAPS} {...bind('overlap')} />

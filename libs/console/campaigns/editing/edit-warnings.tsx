@@ -1,0 +1,64 @@
+import { type ReactNode, useState } from 'react';
+import type { Campaign } from '../../api/types';
+import { Checkbox } from '../../ui/form';
+import { Note } from '../../ui/states';
+import { type CampaignDraft, draftOf, isOpenAt, keepsBeginning, stateAfter } from './campaign-draft';
+
+const SCHEDULE = ['beginDate', 'beginTime', 'endDate', 'endTime', 'timeZone'] as const;
+
+const STATE_CONSENTS: Partial<Record<Campaign['state'], string>> = {
+  scheduled: 'Yes, take it off the air until its new beginning',
+  ended: 'Yes, end it now: by these dates it is over',
+  live: 'Yes, put it on the air now',
+};
+
+interface WarningProps {
+  readonly campaign: Campaign;
+  readonly draft: CampaignDraft;
+  readonly nowMs: number;
+}
+
+/** What an edit does to a published campaign at once, where a person may not expect it. */
+function consentsFor({ campaign, draft, nowMs }: WarningProps): string[] {
+  const before = draftOf(campaign);
+  const state = stateAfter(campaign, draft, nowMs);
+  if (state === undefined || !campaign.published) return [];
+  const [wasLive, isLive] = [campaign.state === 'live', state === 'live'];
+  const consents = [
+    SCHEDULE.some((name) => before[name] !== draft[name]) && isLive !== wasLive && STATE_CONSENTS[state],
+    wasLive &&
+      isLive &&
+      isOpenAt(before, nowMs) &&
+      !isOpenAt(draft, nowMs) &&
+      'Yes, take it off the air until its hours begin',
+    state !== 'ended' && before.targeted && !draft.targeted && 'Yes, show it to everyone',
+  ];
+  return consents.filter((consent) => typeof consent === 'string');
+}
+
+/** Going on or off the air, or out to everyone, needs a tick. */
+export function EditWarnings(props: WarningProps): ReactNode {
+  const { campaign, draft, nowMs } = props;
+  return (
+    <>
+      {draft.timeZone.trim() !== campaign.timeZone && stateAfter(campaign, draft, nowMs) !== undefined && (
+        <Note tone="info">
+          Its dates, hours and daily cap will follow the clocks of {draft.timeZone}.
+          {keepsBeginning(campaign, draft, nowMs) && ' Its beginning has passed, and stays the same moment.'}
+        </Note>
+      )}
+      {consentsFor(props).map((label) => (
+        <Consent key={label} label={label} />
+      ))}
+    </>
+  );
+}
+
+function Consent({ label }: { label: string }): ReactNode {
+  const [isGiven, setGiven] = useState(false);
+  return (
+    <Note tone="warning">
+      <Checkbox label={label} required value={isGiven} onChange={setGiven} />
+    </Note>
+  );
+}
