@@ -58,8 +58,9 @@ test('a faulty file is explained line by line, now and later', async () => {
   await expectText(tab.find('table', 'Errors'), 'Line 3');
   expect(await tab.find('button', 'Confirm').count()).toBe(0);
   await tab.submit('Cancel');
+  await site.service.importList('faulty', ['a', '1.23457E+11']);
   await tab.page.reload();
-  await tab.find('button', 'See why').first().click();
+  await tab.press('See why');
   await expectText(tab.find('table', 'Errors'), 'Line 3');
 });
 
@@ -211,4 +212,23 @@ test('a send that fails after the dialog was closed says so', async () => {
   await tab.submit('Close');
   closed.resolve();
   await expectText(tab.page.locator('.toasts'), 'may or may not have started');
+});
+
+test('a filtered workbook asks about its hidden rows, and one column chooses the rows to read', async () => {
+  const tab = await openUpload('filtered', ['a']);
+  const rows = [
+    ['user_id', 'Store'],
+    ['a', 'Leeds'],
+    ['b', 'Leeds'],
+    ['c', 'York'],
+  ];
+  await check(tab, 'members.xlsx', await workbook({ Members: rows }, { hiddenRows: [3] }));
+  await expectText(tab.find('table', 'Errors'), 'under “Hidden or filtered rows”');
+  await tab.pressInDialog('Back');
+  await tab.select({ 'Hidden or filtered rows': 'Skip them' });
+  await tab.fill({ 'Only rows where the column': 'Store', 'Has the value': 'leeds' });
+  await tab.pressInDialog('Check the file');
+  await expectText(tab.find('dialog'), 'To add 0 To remove 0 Users afterwards 1');
+  await expectText(tab.find('dialog'), '1 hidden or filtered out');
+  await expectText(tab.find('dialog'), '1 without the chosen value');
 });

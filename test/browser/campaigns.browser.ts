@@ -47,6 +47,7 @@ test('a campaign is created, published, paused and archived', async () => {
   await tab.submit('Archive');
   await expectText(tab.find('main'), 'Archived spring');
   expect(await tab.find('main').getByRole('button').allInnerTexts()).toEqual([
+    'Copy',
     'Reverse spends',
     'Find spend',
   ]);
@@ -138,9 +139,10 @@ test('a long list has the newest first, is searched by words, and costs a reques
   await tab.press('Pause Promo 120 shoes');
   await tab.submit('Pause');
   await tab.find('button', 'Publish Promo 120 shoes').waitFor();
-  expect([...paths].filter((path) => path.startsWith('/v1/campaigns'))).toEqual([
-    '/v1/campaigns/many-120',
+  expect([...paths].filter((path) => path.startsWith('/v1/campaigns')).sort()).toEqual([
     '/v1/campaigns',
+    '/v1/campaigns/many-120',
+    '/v1/campaigns/many-120/stock',
   ]);
 });
 

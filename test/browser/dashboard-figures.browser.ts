@@ -1,9 +1,9 @@
-import { until } from '../support/eventually.ts';
+import { eventually, until } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
 import { expectText, useConsole } from './browser.ts';
 
 const site = useConsole();
-const DAY_MS = 86_400_000;
+const [HOUR_MS, DAY_MS] = [3_600_000, 86_400_000];
 const WEEK = '/dashboard?from=2024-03-11&to=2024-03-17&timeZone=UTC';
 const TITLES = ['Summary', 'Over time', 'Devices', 'Top articles', 'Top categories', 'Top campaigns'];
 let lastId = 0;
@@ -190,6 +190,9 @@ test.each(['', '&compare=previous&campaignsPer=day'])(
     await tab.press('Save query…');
     await tab.submit('Save');
     const { queryId } = await site.service.finished({ queryId: tab.page.url().split('/').at(-1) });
+    // The console adds each campaign's name as a last column.
+    expect(files.at(-1)).toMatch(/,campaignName\r\n.*c1,.*,Promo 120 shoes\r\n/);
+    files.push(files.pop().replace(/,[^,]+(?=\r\n)/g, ''));
     for (const [index, file] of files.entries())
       expect(file).toBe(
         (await site.service.get(`/v1/reports/queries/${queryId}/endpoints/${index}/csv`)).text,
@@ -205,12 +208,26 @@ test('no number is cut or broken, at any width', async () => {
     const list = [{ category: 'Household-and-cleaning', views: 130_448_000, sessions: 30_448_000 }];
     await route.fulfill({ json: { ...result, list } });
   });
+  await tab.page.route('**/v1/analytics/campaigns', async (route) => {
+    const result = await (await route.fetch()).json();
+    const [count, sum] = [130_448_000, '12345678901.25'];
+    const large = {
+      impressions: count,
+      clicks: count,
+      claims: count,
+      revenue: sum,
+      refunds: sum,
+      spend: sum,
+    };
+    await route.fulfill({ json: { ...result, list: result.list.map((row) => ({ ...row, ...large })) } });
+  });
   await tab.go(`${WEEK}&compare=previous`);
   await tab.signIn(site.service.key);
   for (const text of ['130,448,000', 'Promo 120 shoes', '/b']) await expectText(tab.find('main'), text);
   for (const width of [360, 840, 1024, 1160, 1220, 1280]) {
     await tab.page.setViewportSize({ width, height: 800 });
-    const faults = await tab.page.evaluate(`[
+    const findFaults = () =>
+      tab.page.evaluate(`[
       ...[...document.querySelectorAll('html, .table')].filter((box) => box.scrollWidth > box.clientWidth),
       ...[...document.querySelectorAll('.figures dd, td.numeric')].filter((cell) => {
         const range = document.createRange();
@@ -218,6 +235,57 @@ test('no number is cut or broken, at any width', async () => {
         return range.getClientRects().length > 1;
       }),
     ].map((element) => element.textContent.slice(0, 40))`);
-    expect({ width, faults }).toEqual({ width, faults: [] });
+    await eventually(async () =>
+      expect({ width, faults: await findFaults() }).toEqual({ width, faults: [] }),
+    );
   }
+});
+
+test('part of a value is no filter, and a second typed value joins the first', async () => {
+  const tab = await site.open(WEEK);
+  await expectText(tab.find('table', 'Top categories'), 'Shoes');
+  await filterBy(tab, 'Category', 'Sho');
+  await tab.pressInDialog('Apply');
+  await expectText(tab.find('alert'), '“Sho” is only part of these values');
+  await tab.fill({ 'Find or type a value': 'Hats' });
+  await tab.field('Find or type a value').selectText();
+  await tab.page.keyboard.type('Gloves');
+  await tab.submit('Apply');
+  expect(new URLSearchParams(tab.page.url()).getAll('category')).toEqual(['Hats', 'Gloves']);
+});
+
+test('too many steps leave their menu in place, and an offset is not taken for a zone', async () => {
+  const tab = await site.open('/dashboard?from=2020-01-01&to=2024-12-31&interval=hour');
+  await tab.find('alert').waitFor();
+  await tab.select({ Per: 'Month' });
+  await tab.find('application', 'Views per month').waitFor();
+  await tab.press('Time zone: America/Los_Angeles');
+  await tab.fill({ 'Time zone': '+09:00' });
+  await tab.pressInDialog('Use this zone');
+  await expectText(tab.find('alert'), '“+09:00” is not a time zone');
+});
+
+test('the chart of a day under way ends at the present, beside the same hours of the day before', async () => {
+  const midnight = (Math.floor(site.stack.now() / DAY_MS) + 2) * DAY_MS;
+  await site.stack.setClock(midnight + 2.5 * HOUR_MS);
+  const hours = times(27, (hour) => new Date(midnight + (hour - 24) * HOUR_MS).toISOString());
+  await record(hours.map((at) => ({ at, category: 'flat' })));
+  const tab = await site.open('/dashboard?period=today&timeZone=UTC&category=flat&compare=previous');
+  await expectText(summary(tab), 'Views 3 0.0% from 3');
+  await tab.field('As a table').check();
+  const rows = tab.find('table', 'Over time').locator('tbody tr');
+  await expectText(rows.last(), '2:00 AM (partial) 1');
+  expect(await rows.count()).toBe(3);
+});
+
+test('other steps on a saved month keep its figures and its comparison', async () => {
+  const tab = await site.open('/dashboard?period=lastMonth&timeZone=UTC&compare=previous');
+  await expectText(summary(tab), 'Compared with');
+  await tab.press('Save query…');
+  await tab.submit('Save');
+  await expectText(tab.find('main'), 'All panels are ready');
+  const [saved, [page]] = [await summary(tab).innerText(), tab.page.url().split('?')];
+  await tab.select({ Per: 'Week' });
+  await expectText(tab.find('region', 'Over time'), 'In these steps it was worked out just now');
+  expect([await summary(tab).innerText(), tab.page.url().split('?')[0]]).toEqual([saved, page]);
 });

@@ -127,6 +127,8 @@ test('a long period becomes one deferred query, at an address that a colleague c
   await tab.press('Save query…');
   await tab.submit('Save');
   await expectText(tab.find('region', 'Saved'), 'All time');
+  await expectText(tab.find('main'), 'Saved as “All time”');
+  expect(await tab.find('button', 'Save query…').count()).toBe(0);
   expect(await historyOf(analyst)).toHaveLength(2);
 });
 
@@ -270,9 +272,12 @@ test('a waiting query can be cancelled, and run again', async () => {
   await expectText(tab.find('main'), 'Waiting for its turn');
   await tab.press('Cancel query');
   await expectText(tab.find('region', 'History'), 'Cancelled');
+  await tab.page.reload();
+  await expectText(tab.find('main'), 'too many events to show at once');
+  expect(await historyOf(analyst)).toHaveLength(1);
   options.role = 'all';
   await site.service.restart('SIGTERM', samePort);
-  await tab.press('Refresh');
+  await tab.press('Run it in the background');
   await expectText(summary(tab), 'Views 243');
   expect(await historyOf(analyst)).toHaveLength(2);
 });

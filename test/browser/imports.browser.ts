@@ -119,7 +119,7 @@ test('after a lost answer, a check shows that nothing is left to import', async 
   const tab = await site.open('/imports');
   await check(tab, 'views.csv', content);
   await tab.find('button', 'Import 1 event').waitFor();
-  await tab.loseNextAnswer(/events\/imports$/, () => site.service.importEvents(content));
+  await tab.loseNextAnswer(/events\/imports\?fileName/, () => site.service.importEvents(content));
   await tab.press('Import 1 event');
   await expectText(tab.find('alert'), 'may or may not have started');
   await expectText(tab.find('table', 'Earlier imports'), 'May 2, 2024');

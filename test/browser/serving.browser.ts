@@ -66,6 +66,7 @@ test('an edit leaves the other rules alone, each can be removed, and the changes
   await tab.fill({ Advertiser: '', Placements: '', 'Frequency cap': '', Price: '' });
   await tab.page.getByRole('checkbox', { name: 'Targeted' }).uncheck();
   await tab.press('Remove');
+  await tab.field('Yes, show it to everyone').check();
   await tab.submit('Save');
   expect(await read('ruled')).toMatchObject({
     advertiserId: null,
@@ -130,7 +131,7 @@ test('a segment is made, filled, reverted, renamed, and deleted once no campaign
   await tab.press('Rename');
   await tab.fill({ Name: HOSTILE });
   await tab.submit('Save');
-  await expectText(tab.find('region', 'Changes'), `Renamed the segment Name: Staff → ${HOSTILE}`);
+  await expectText(tab.find('region', 'Changes'), `Edited the segment Name: Staff → ${HOSTILE}`);
   await expectText(tab.find('region', 'Changes'), 'Uploaded a list Action: Replace the list');
 
   await service.campaign('not-for-staff', { segments: { exclude: ['staff'] } });
@@ -160,7 +161,7 @@ test('the look-up takes a placement, and words the serving rules', async () => {
   await tab.press('Look up');
   await expectText(
     tab.find('table', 'Not shown').getByRole('row').filter({ hasText: 'in-search' }),
-    'This user is in a segment that it excludes. It is for other placements.',
+    'This user is in a segment that it excludes, or has opted out. It is for other placements.',
   );
   await tab.fill({ 'User ID': 'ann', 'Placement (optional)': 'search' });
   await tab.press('Look up');

@@ -242,3 +242,29 @@ test('a damaged index does not hold up an erasure', async () => {
   expect(await panelFrom('index', 'summary', during(2015))).toMatchObject({ views: 31, users: 30 });
   expect(await placesHolding(stack, 'hurried')).toEqual([]);
 }, 240_000);
+
+test('a comparison of a period under way ends within a quarter hour, though the index knows only those', async () => {
+  const moments = ['08:07:29.999', '08:07:30', '08:14:00', '20:00:00'];
+  await importAll(
+    ['1998', '1999'].flatMap((year) => [
+      ...views(`${year}-03-01`, 1000, 'earlier'),
+      ...moments.map((time) => view(year, time, { at: `${year}-03-10T${time}Z` })),
+    ]),
+  );
+  await indexAll(stack);
+  const { version } = await service.read('/v1/analytics/version');
+  const params = {
+    period: { name: 'thisMonth' },
+    compare: 'lastYear',
+    version,
+    asOf: '1999-03-10T08:07:30Z',
+  };
+  const fromFiles = () => service.metric('panels_total{source="files"}');
+  const before = await fromFiles();
+  const figures = { views: 1001, sessions: 1001 };
+  expect(await service.panel('summary', params)).toMatchObject({ ...figures, comparison: figures });
+  const series = await service.panel('timeseries', { ...params, interval: 'day' });
+  for (const { list } of [series, series.comparison])
+    expect(list[9]).toMatchObject({ views: 1, partial: true });
+  expect(await fromFiles()).toBe(before);
+});

@@ -19,13 +19,14 @@ import * as campaigns from './areas/0.2.0/campaigns.ts';
 import * as history from './areas/0.2.0/history.ts';
 import * as ledger from './areas/0.2.0/ledger.ts';
 import * as listVersions from './areas/0.2.0/list-versions.ts';
+import * as orders from './areas/0.2.0/orders.ts';
 import * as privacy from './areas/0.2.0/privacy.ts';
 import * as queries from './areas/0.2.0/queries.ts';
 
 /** In the order of `interrupt` and `enqueue`. The last of each release hold up queues and engines that the others need. */
 export const AREAS = {
   '0.1.0': { access, lists, coupons, events, pages, money, reports },
-  '0.2.0': { access, coupons, campaigns, privacy, listVersions, history, queries, ledger },
+  '0.2.0': { access, coupons, campaigns, orders, privacy, listVersions, history, queries, ledger },
 };
 
 /** Long enough for a day's files to be merged, for an instance to count as silent, and for a day at UTC+12 to close. */

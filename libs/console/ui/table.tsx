@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react';
+import { type ReactNode, useLayoutEffect, useRef, useState } from 'react';
 import { Button } from './button';
 import { formatCount } from './format';
 
@@ -15,13 +15,28 @@ export interface TableProps<Row> {
   readonly rowKey?: (row: Row) => string;
 }
 
-/** With more, a narrow window shows each row as a block of labelled cells. */
+/** With more, each row is a block of labelled cells in a narrow window, and wherever its figures would be cut off. */
 const MOST_NARROW_COLUMNS = 3;
+const NARROW_WINDOW = '(width < 52rem)';
+
+function fitRows(box: HTMLElement): void {
+  // Only a table that is laid out in columns can say how much room they need.
+  box.toggleAttribute('data-blocks', false);
+  box.toggleAttribute('data-blocks', matchMedia(NARROW_WINDOW).matches || box.scrollWidth > box.clientWidth);
+}
 
 export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): ReactNode {
   const alignment = ({ numeric }: Column<Row>): string | undefined => (numeric ? 'numeric' : undefined);
+  const isWide = columns.length > MOST_NARROW_COLUMNS;
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const fit = (): void => void (isWide && box.current && fitRows(box.current));
+    fit();
+    addEventListener('resize', fit);
+    return () => removeEventListener('resize', fit);
+  });
   return (
-    <div className={columns.length > MOST_NARROW_COLUMNS ? 'table wide' : 'table'}>
+    <div ref={box} className={isWide ? 'table wide' : 'table'}>
       <table aria-label={label}>
         <thead>
           <tr>

@@ -56,6 +56,7 @@ export function EditCampaignForm({ campaign: opened }: { campaign: Versioned<Cam
   const [campaign, setCampaign] = useState(opened);
   const [draft, bind, setDraft] = useDraft(draftOf(opened));
   const takeUp = (current: Versioned<Campaign>): never => {
+    if (current.state === 'archived') throw new Error('It has been archived, so nothing was saved.');
     const changed = Object.keys(changesBetween(draftOf(campaign), draftOf(current))).map(
       (name) => FIELD_NAMES[name],
     );
