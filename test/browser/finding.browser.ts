@@ -77,8 +77,9 @@ test('a new segment does not show the changes of a deleted one with its id', asy
 });
 
 test('an order that comes again with another value is pointed out', async () => {
+  const at = new Date().toISOString();
   for (const value of ['100', '250']) {
-    await site.service.send([{ id: '1042', type: 'conversion', userId: 'ann', value }]);
+    await site.service.send([{ id: '1042', at, type: 'conversion', userId: 'ann', value }]);
     await site.stack.drained('events');
   }
   const tab = await site.open('/campaigns');
