@@ -49,6 +49,11 @@ export class RowFilter {
   }
 }
 
+/** A workbook's date comes with a time of day, which its cell does not show. */
 function fold(text: string): string {
-  return text.normalize('NFKC').trim().toLowerCase();
+  return text
+    .normalize('NFKC')
+    .trim()
+    .toLowerCase()
+    .replace(/ 00:00:00$/, '');
 }

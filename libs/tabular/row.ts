@@ -10,6 +10,8 @@ export interface TableRow {
   readonly cells: readonly string[];
   /** By column. CSV has none. */
   readonly kinds?: readonly (CellKind | undefined)[];
+  /** By column, the first line of each merged cell that spans several rows. */
+  readonly mergedFrom?: readonly (number | undefined)[];
 }
 
 /** Counts the rows of a file that were passed over, by cause. */

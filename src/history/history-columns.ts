@@ -33,7 +33,7 @@ const NEAR_MISSES: Partial<Record<Field, RegExp>> = {
 };
 
 const TIME_OF_DAY = /^\d{1,2}(?::\d\d|時\d\d分)[\d:.,秒]*\s*(?:[ap]\.?m\.?)?$/i;
-const TIME_HEADING = /^(event|order|local)?time(ofday)?$/;
+const TIME_HEADING = /^(event|order|local|trans(action)?|txn|sales?|purchase|receipt)?(time|hour)(ofday)?$/;
 
 /** Which column or path each field is read from: the one that is mapped to it, or else the one of its own name. */
 export class HistoryColumns {

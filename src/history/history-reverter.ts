@@ -20,7 +20,6 @@ import {
   activityCondition,
   activitySince,
   dayOf,
-  lastingId,
   liveFiles,
   queryFiles,
   rewriteOf,
@@ -32,7 +31,7 @@ import {
 import { ErasureGate } from '../privacy/index.js';
 import { daysOf, importsNear } from './earlier-imports.js';
 import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
-import { SharedEventCatalog } from './shared-events.js';
+import { HEIR, HEIRS_CAMPAIGN, SharedEventCatalog, WITH_HEIRS } from './shared-events.js';
 
 export interface RevertState extends ImportState {
   /** Set once analytics has lost the events: the first day whose activity still has them. */
@@ -105,19 +104,19 @@ export class HistoryReverter {
     target: HistoryImport,
   ): Promise<{ rewrites: Rewrite[]; removed: number }> {
     const parameters = { importId: target.id, salt: await this.gate.salt() };
-    const withHeirs = `stored LEFT JOIN heirs ON ${sameStoredEvent('stored', 'heirs', lastingId)}`;
     const files = await this.sql.run((db) => liveFiles(db, daysOf(target, DAY_MS)));
     const counts = await queryFiles<{ removed: bigint }>(
       session,
       this.catalogs,
       files,
-      `SELECT filename, count(*) FILTER (heir IS NULL) AS removed
-       FROM ${scanEvents('$paths')} ${withHeirs} WHERE import_id = $importId GROUP BY filename`,
+      `SELECT filename, count(*) FILTER (${HEIR} IS NULL) AS removed
+       FROM ${scanEvents('$paths')} ${WITH_HEIRS} WHERE import_id = $importId GROUP BY filename`,
       parameters,
     );
-    const select = `SELECT stored.* REPLACE (if(import_id = $importId, heir, import_id) AS import_id)
-      FROM ${scanParquet('$inputs')} ${withHeirs}
-      WHERE import_id IS DISTINCT FROM $importId OR heir IS NOT NULL`;
+    const select = `SELECT stored.* REPLACE (if(import_id = $importId, ${HEIR}, import_id) AS import_id,
+                                             if(import_id = $importId, ${HEIRS_CAMPAIGN}, stored.campaign_id) AS campaign_id)
+      FROM ${scanParquet('$inputs')} ${WITH_HEIRS}
+      WHERE import_id IS DISTINCT FROM $importId OR ${HEIR} IS NOT NULL`;
     return {
       rewrites: counts.map(({ file, removed }) => ({
         ...rewriteOf(file, select, parameters),
@@ -168,9 +167,13 @@ export class HistoryReverter {
     const imported = `(FROM ${scanParquet('$retired')} WHERE import_id = $importId AND ${activityCondition(this.clock.now())}) imported`;
     const stored = `${live.length === 0 ? NO_EVENTS : scanParquet('$live')} stored`;
     const isSame = `${sameStoredEvent('stored', 'imported')} AND stored.user_id = imported.user_id`;
+    // An order that has taken its heir's campaign is written under that one, and removed under the former.
+    const isAlike = ['id', 'type', 'at_ms', 'user_id']
+      .map((column) => `stored.${column} = imported.${column}`)
+      .join(' AND ');
     await this.duckDb.run('import', job.signal, async (session) => {
       await session.query(
-        `COPY (FROM ${stored} SEMI JOIN ${imported} ON ${isSame}) TO $kept (${PARQUET_OPTIONS})`,
+        `COPY (FROM ${stored} SEMI JOIN ${imported} ON ${isAlike}) TO $kept (${PARQUET_OPTIONS})`,
         parameters,
       );
       await session.query(

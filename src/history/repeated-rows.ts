@@ -11,6 +11,7 @@ import {
   hasPersonalId,
   idScope,
   isAnonymous,
+  isOrderWithoutUser,
   lastingId,
   sameDetails,
   sameIdCases,
@@ -98,7 +99,7 @@ export async function dropImportedIds(
     `CREATE TEMP TABLE imported AS
      SELECT stored.* REPLACE (ids.id AS id) FROM (${importedRows()}) stored
      JOIN (SELECT id, id AS stored_id FROM batch
-           UNION SELECT id, ${lastingId('id')} FROM batch WHERE ${hasPersonalId('batch')}) ids ON stored.id = stored_id`,
+           UNION SELECT id, ${lastingId('id')} FROM batch WHERE ${hasPersonalId('batch')} OR ${isOrderWithoutUser('batch')}) ids ON stored.id = stored_id`,
     { paths, salt },
   );
   await createShared(session);
@@ -166,14 +167,15 @@ function importedRows(): string {
 
 async function createShared(session: Session): Promise<void> {
   await session.query(
-    'CREATE TEMP TABLE shared AS SELECT ordinal, id, type, campaign_id, at_ms, micros FROM batch LIMIT 0',
+    'CREATE TEMP TABLE shared AS SELECT ordinal, id, type, campaign_id, at_ms, micros, campaign_id AS own_campaign_id FROM batch LIMIT 0',
   );
 }
 
 /** Moves rows from the batch to `shared`, and answers how many. `pairs` joins `batch` to `stored`. */
 async function dropShared(session: Session, pairs: string, parameters?: Parameters): Promise<number> {
   const [paired] = await session.query<{ Count: bigint }>(
-    `INSERT INTO shared SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms, stored.micros FROM ${pairs}`,
+    `INSERT INTO shared SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms, stored.micros, batch.campaign_id
+     FROM ${pairs}`,
     parameters,
   );
   if (paired?.Count === 0n) return 0;

@@ -13,7 +13,9 @@ export function readTableRecords(
   known: HistoryColumns,
 ): AsyncGenerator<SourceRecord[]> {
   const columns = known.matchHeader(headings);
+  const valueColumn = columns.find(([field]) => field === 'value')?.[1] ?? -1;
   let inspected = 0;
+  let lastValue: { mergedFrom?: number; id?: unknown } = {};
   function toRecord(row: TableRow): SourceRecord {
     const { line, cells, kinds } = row;
     if (inspected++ < INSPECTED_ROWS)
@@ -38,6 +40,12 @@ export function readTableRecords(
       fields[field] =
         field === 'value' && kinds?.[column] === 'number' ? Number(cell) : cellText(cells[column]);
     }
+    const mergedFrom = row.mergedFrom?.[valueColumn];
+    const isSameEvent = fields.id !== undefined && fields.id === lastValue.id;
+    if (mergedFrom !== undefined && mergedFrom === lastValue.mergedFrom && !isSameEvent)
+      fault ??=
+        'value: is merged with the row above, and would count for each. Give the rows of one order one id, or unmerge it.';
+    lastValue = { mergedFrom, id: fields.id };
     return { line, fields, hasDateCell, fault, isTotal: isTotalRow(cells, fields) };
   }
   return (async function* () {

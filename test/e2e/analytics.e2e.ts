@@ -229,9 +229,17 @@ test('a period that is under way is compared to the millisecond, directly and de
   const expected = { ...figures, comparison: { ...figures, period: { to: '2021-03-09T08:07:30Z' } } };
   expect(await service.panel('summary', { ...params, ...moment })).toMatchObject(expected);
   const { body } = await service
-    .post('/v1/reports/queries', { ...moment, endpoints: [{ path: '/summary', params }] })
+    .post('/v1/reports/queries', {
+      ...moment,
+      endpoints: [
+        { path: '/summary', params },
+        { path: '/timeseries', params: { ...params, interval: 'hour' } },
+      ],
+    })
     .expect(202);
   expect((await service.finished(body)).endpoints[0].result).toMatchObject(expected);
+  const { text } = await service.get(`/v1/reports/queries/${body.queryId}/endpoints/1/csv`);
+  expect(text).toMatch(/^current,2021-03-10T08:00:00Z,1,.*\r\ncurrent,2021-03-10T09:00:00Z,+\r$/m);
   const series = await service.panel('timeseries', { ...params, ...moment, interval: 'hour' });
   for (const { list } of [series, series.comparison])
     expect(list.slice(8, 10)).toMatchObject([

@@ -30,6 +30,26 @@ describe('a workbook', () => {
     expect(await checkList(file, 'hiddenRows=read', AS_WORKBOOK)).toMatchObject({ added: 3, skipped: {} });
   });
 
+  test('counts a value that is merged over an order’s rows once, or fails where they have no id', async () => {
+    const rows = [
+      ['order', 'at', 'item', 'value'],
+      ['o1', '2026-03-01', 'milk', 30],
+      [null, null, 'eggs', null],
+    ];
+    const file = await workbook({ A: rows }, { merged: ['A2:A3', 'B2:B3', 'D2:D3'] });
+    const read = (query) => checkHistory(file, `type=conversion&${query}`, AS_WORKBOOK);
+    expect(await read('map=id:order')).toMatchObject({ totals: { revenue: '30' } });
+    expect(await read('map=id:')).toMatchObject(failure(3, /merged with the row above/));
+  });
+
+  test('has its rows chosen by a date as it is typed, under one condition', async () => {
+    const file = await workbook({
+      A: [['user_id', 'day'], ...[1, 2].map((n) => [`u${n}`, { value: 46_085 + n, format: 14 }])],
+    });
+    expect(await checkList(file, 'where=day:2026-03-05', AS_WORKBOOK)).toMatchObject({ sample: ['u1'] });
+    await service.upload('/v1/events/imports?where=a:1&where=b:2', 'at').expect(400, /only once/);
+  });
+
   test('has its table’s totals skipped and counted, in any language', async () => {
     const list = await workbook(
       {
@@ -68,6 +88,11 @@ describe('a time of day in a column of its own', () => {
     expect(await checkHistory(file, query)).toMatchObject(failure(0, /midnight.*map=time:HEADING/));
     expect(timesOf(await checkHistory(file, `${query}&map=time:${heading}`))).toEqual(expected);
     expect(await checkHistory(file, `${query}&map=time:`)).toMatchObject({ added: 2 });
+  });
+
+  test.each(['TRANS_TIME', 'Hour'])('is noticed under "%s", though it has no colon', async (heading) => {
+    const file = csv(`at,${heading}`, '2026-03-05,16');
+    expect(await checkHistory(file, 'type=view')).toMatchObject(failure(0, /midnight/));
   });
 
   test('is read from a workbook’s cells and from JSON Lines', async () => {
@@ -119,9 +144,9 @@ test('only the rows that meet a condition are read, and a condition that none me
 });
 
 test('cells between bars are not taken for an id, and ids with a bar still are', async () => {
-  for (const file of ['u1|Ann|Leeds', 'u1|Ann\nu2|Bo'])
+  for (const file of ['u1|Ann|Leeds', 'u1|Ann\nu2|Bo', 'S1|u1|Ann\nS1|u2|Bo'])
     expect(await checkList(file, 'header=false')).toMatchObject(failure(1, /several cells/));
-  for (const file of ['auth0|1', 'auth0|1\nauth0|2'])
+  for (const file of ['auth0|1', 'auth0|1\nauth0|2', 'samlp|shop|1\nsamlp|shop|2'])
     expect(await checkList(file, 'header=false')).toMatchObject({ status: 'done' });
 });
 

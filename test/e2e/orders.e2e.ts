@@ -141,3 +141,30 @@ test('after an erasure, a retry still counts once, and another shopper’s recei
   ).toMatchObject({ added: 1 });
   expect(await revenueOn(day)).toBe('105');
 });
+
+test('after an erasure, a copy without a user counts once, though the order’s id had the user’s in it', async () => {
+  const day = newDay();
+  const order = (userId) => ({ ...eventOn(day, ['conversion', userId, 5]), id: 'kim-77' });
+  await ingest([order('kim')]);
+  await service.erase('kim');
+  await ingest([order(undefined)]);
+  expect(await importRows([order(undefined)])).toMatchObject({ status: 'done', added: 0 });
+  expect(await revenueOn(day)).toBe('5');
+});
+
+test('an order whose import is reverted takes the campaign of the import that keeps it', async () => {
+  const day = newDay();
+  const imports = new Map();
+  for (const campaignId of ['wrong', 'right', 'third'])
+    imports.set(campaignId, await importRows([eventOn(day, ['conversion', 'fay', 10, campaignId])]));
+  const readActivity = () => service.readAll('/v1/users/fay/activity', 10);
+  await until(readActivity, ({ length }) => length === 1);
+  for (let holder = 'wrong'; imports.size > 1;) {
+    expect(await revert(service, imports.get(holder))).toMatchObject({ status: 'done', removed: 0 });
+    imports.delete(holder);
+    const { list } = await service.panel('campaigns', { period: { from: day, to: day } });
+    holder = list[0].campaignId;
+    expect([list.length, list[0].revenue, imports.has(holder)]).toEqual([1, '10', true]);
+    expect(await readActivity()).toMatchObject([{ campaignId: holder }]);
+  }
+});

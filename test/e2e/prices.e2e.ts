@@ -83,7 +83,7 @@ describe('repeated clicks', () => {
     await stack.setClock(start + HOUR);
     const after = (seconds, who, id = 'first') =>
       click(id, { userId: undefined, ...who, ...at(start + seconds * 1000) });
-    const [ann, guest] = [{ userId: 'ann', sessionId: 's' }, { sessionId: 's' }];
+    const [ann, guest] = [{ userId: 'ann', sessionId: 's' }, { sessionId: 'g' }];
     const clicks = [
       after(0, ann),
       after(59, ann),
@@ -93,9 +93,10 @@ describe('repeated clicks', () => {
       after(3, guest),
       after(4),
       after(5),
+      after(6, { sessionId: 's' }),
     ];
     const repeated = (await chargesOf(service, clicks)).map((outcome) => outcome === 'repeated_click');
-    expect(repeated).toEqual([false, true, false, false, false, true, false, false]);
+    expect(repeated).toEqual([false, true, false, false, false, true, false, false, true]);
   });
 
   test('follow only a click that was charged', async () => {

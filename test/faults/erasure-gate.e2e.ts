@@ -16,8 +16,7 @@ beforeAll(async () => {
 const now = () => new Date(stack.now()).toISOString();
 const claim = (campaignId, userId) => api.post(`/v1/campaigns/${campaignId}/claims`, { userId }).expect(201);
 const summaryOf = (campaignId) => api.panel('summary', { filters: { campaignId: [campaignId] } });
-const isGone = (text, exceptFrom = []) =>
-  eventually(async () => expect(await placesHolding(stack, text)).toEqual(exceptFrom), 90_000);
+const isGone = (text) => eventually(async () => expect(await placesHolding(stack, text)).toEqual([]), 90_000);
 const activityOf = async (userId) => (await api.read(`/v1/users/${userId}/activity`)).items;
 
 function ended({ id }) {
@@ -219,11 +218,17 @@ test('a damaged event file keeps erasures from ending, and from nothing else', a
   await plant(stack, key, 'damaged');
   await worker.restart();
 
+  // The index may have taken the ids by now, and is erased from only after all the event files.
+  const isGoneMeanwhile = (text) =>
+    eventually(async () => {
+      const places = await placesHolding(stack, text);
+      expect(places.filter((place) => !place.startsWith('file:index/'))).toEqual(['sql:erasures']);
+    }, 90_000);
   const { body } = await api.delete(`/v1/users/${userId}`).expect(202);
-  await isGone(userId, ['sql:erasures']);
+  await isGoneMeanwhile(userId);
   await claim('salt', 'later-7046');
   const later = (await api.delete('/v1/users/later-7046').expect(202)).body;
-  await isGone('later-7046', ['sql:erasures']);
+  await isGoneMeanwhile('later-7046');
   for (const { id } of [body, later])
     expect(await api.read(`/v1/erasures/${id}`)).toMatchObject({ status: 'running' });
   await plant(stack, key, whole);

@@ -87,10 +87,13 @@ test('errors name what is wrong, and not the user', async () => {
   expect(await traces()).toEqual([]);
 });
 
-test('a row that has only gained a user is still refused', async () => {
+test('a row that has only gained a user is the same order, and is refused if it is no order', async () => {
   const file = orders('2025-03-13', { hasIds: true }).replace(/^(d,.*?conversion,)/m, '$1someone');
-  expect((await api.importEvents(file)).errors).toMatchObject([
-    { line: 6, message: expect.stringContaining('the userId "someone" here, and empty') },
+  expect(await api.importEvents(file)).toMatchObject({ status: 'done', added: 0 });
+  const viewBy = (userId) => api.importEvents(`id,at,type,user_id\nv,2025-02-02,view,${userId}`);
+  await viewBy('');
+  expect((await viewBy('someone')).errors).toMatchObject([
+    { line: 2, message: expect.stringContaining('the userId "someone" here, and empty') },
   ]);
 });
 

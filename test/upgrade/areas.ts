@@ -85,6 +85,8 @@ export async function untilUpgraded(deployment) {
   await until(
     () => deployment.sql('SELECT name FROM pending_upgrades'),
     (pending) => pending.length === 0,
+    // Messages that a killed worker had received must become visible again first.
+    150_000,
   );
   await until(async () => (await deployment.main.metric('upgrades_pending')) === 0);
 }

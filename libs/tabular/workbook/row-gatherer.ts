@@ -14,6 +14,7 @@ export interface StoredRow extends TableRow {
   readonly cells: string[];
   readonly kinds: (CellKind | undefined)[];
   readonly isHidden: boolean;
+  mergedFrom?: (number | undefined)[];
 }
 
 /** Turns a sheet's XML into its filled rows. */

@@ -7,6 +7,7 @@ import type { StoredRow } from './row-gatherer.js';
 export type HiddenRows = 'skip' | 'read';
 
 interface MergedCell {
+  readonly top: number;
   readonly bottom: number;
   readonly text: string;
   readonly kind: CellKind | undefined;
@@ -44,7 +45,8 @@ export class ShownRows {
   };
 
   /** A value goes down its first column alone. Across, it would turn a title into several headings. */
-  private fillMerged({ line, cells, kinds }: StoredRow): void {
+  private fillMerged(row: StoredRow): void {
+    const { line, cells, kinds } = row;
     for (const [column, { bottom, text, kind }] of this.merged) {
       if (bottom < line) this.merged.delete(column);
       else {
@@ -54,8 +56,9 @@ export class ShownRows {
     }
     for (const { left, bottom } of this.mergesByTop.get(line) ?? []) {
       const text = cells[left];
-      if (text) this.merged.set(left, { bottom, text, kind: kinds[left] });
+      if (text) this.merged.set(left, { top: line, bottom, text, kind: kinds[left] });
     }
+    for (const [column, { top }] of this.merged) (row.mergedFrom ??= [])[column] = top;
   }
 
   /** Empties the cells of totals. Other data may stand beside a table, and then the row stays. */

@@ -9,7 +9,9 @@ type Row = Readonly<Record<string, string | number | null>>;
 export function tableOfRows(columns: readonly string[], result: object): CsvCell[][] {
   const metrics: Readonly<Record<string, Metric | undefined>> = METRICS;
   const toCell = (row: Row, column: string): CsvCell => {
-    const value = row[column] ?? null;
+    // A spreadsheet would draw a zero for a bucket that has not begun, or has no counterpart.
+    const isVoid = column !== 'start' && ('future' in row || row.start === null);
+    const value = isVoid ? null : (row[column] ?? null);
     return value !== null && metrics[column]?.isMoney ? { decimal: String(value) } : value;
   };
   const rowsOf = (figures: object): CsvCell[][] =>

@@ -78,13 +78,13 @@ export class ListEnds {
   }
 }
 
-/** An id may have a bar after a prefix that others share, as in `auth0|123`. A table's first cells differ. */
+/** An id may have a bar after a prefix that others share, as in `auth0|123`. A table's rows differ before their last cell. */
 function areCellsBetweenBars(lines: readonly string[]): boolean {
   const rows = [...new Set(lines)].map((line) => line.split('|'));
   const minCells = rows.length === 1 ? 3 : 2;
-  const firstCells = new Set(rows.map(([cell]) => cell));
+  const prefixes = new Set(rows.map((cells) => cells.slice(0, -1).join('|')));
   return (
     rows.every((cells) => cells.length >= minCells && !cells[0]?.startsWith("'")) &&
-    firstCells.size * 2 > rows.length
+    prefixes.size * 2 > rows.length
   );
 }

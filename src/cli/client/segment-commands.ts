@@ -13,7 +13,7 @@ export function createSegment(
 ): Promise<void> {
   return withConnection(settings, options, ['manage'], async (client) => {
     await client.POST('/v1/segments', { body: { id, name, optOut } });
-    print([`Created. To fill it: endcap import segment ${id} FILE --mode replace`]);
+    print([`Created. To fill it: endcap import segment ${id} FILE --mode ${optOut ? 'add' : 'replace'}`]);
   });
 }
 

@@ -143,7 +143,7 @@ export class BatchIngestor {
         cause: new DamagedFileError(needed),
       });
     using pinned = this.catalogs.pin();
-    return await checkAgainst(session, spans, await pinned.paths(intact), dropped);
+    return await checkAgainst(session, spans, await pinned.paths(intact), await this.gate.salt(), dropped);
   }
 
   private async stage(session: Session): Promise<NewFile[]> {

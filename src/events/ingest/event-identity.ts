@@ -46,15 +46,20 @@ export function buyerOf(row: string): string {
   return `if(${isOfOrder(row)}, ${row}.user_id, NULL)`;
 }
 
+/** Whether the row may be a copy of an erased order that has another id by now, and names nobody to show that. */
+export function isOrderWithoutUser(row: string): string {
+  return `(${isOfOrder(row)} AND ${row}.user_id IS NULL)`;
+}
+
 /**
  * The three ways in which two rows have the same id in the same scope, and do not name different buyers. They exclude
  * each other. Joining on each in turn stays quick when many buyers share an id, where their OR would compare all pairs.
  */
 export function sameIdCases(first: string, second: string): string[] {
-  // An erased order had a buyer, who can only be told from another by the value.
+  // An erased order had a buyer, who can only be told from another by the value, or by being erased too.
   const onlyNamedBy = (named: string, other: string): string =>
     `${buyerOf(named)} IS NOT NULL AND ${other}.user_id IS NULL
-     AND (${other}.erased IS NULL OR ${named}.micros IS NOT DISTINCT FROM ${other}.micros)`;
+     AND (${other}.erased IS NULL OR ${named}.erased IS NOT NULL OR ${named}.micros IS NOT DISTINCT FROM ${other}.micros)`;
   return [
     `${buyerOf(first)} IS NOT DISTINCT FROM ${buyerOf(second)}`,
     onlyNamedBy(first, second),

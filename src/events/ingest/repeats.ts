@@ -7,6 +7,8 @@ import {
   differentContents,
   idScope,
   isOfOrder,
+  isOrderWithoutUser,
+  lastingId,
   nearAcrossMidnight,
   onSameDay,
   sameIdCases,
@@ -59,23 +61,31 @@ export async function dropRepeats(session: Session, dropped: Dropped): Promise<v
   }
 }
 
-/** Drops the events that the files hold. False if the files have none of the batch's ids. */
+/** Drops the events that the files hold. False if the files have none of the batch's ids. `salt` is the erasure gate's. */
 export async function checkAgainst(
   session: Session,
   spans: readonly DaySpan[],
   paths: readonly string[],
+  salt: string,
   dropped: Dropped,
 ): Promise<boolean> {
   if (paths.length === 0) return false;
-  const candidates = `${scanEvents('$paths')} WHERE ${mayBeRepeated(spans)} AND id IN (SELECT id FROM batch)`;
+  const ids = `SELECT id FROM batch UNION ALL SELECT ${lastingId('id')} FROM batch WHERE ${isOrderWithoutUser('batch')}`;
+  const candidates = `${scanEvents('$paths')} WHERE ${mayBeRepeated(spans)} AND id IN (${ids})`;
   // Nearly always no id matches, and this reads little but that column.
   const matching = await session.query<{ filename: string }>(`SELECT DISTINCT filename FROM ${candidates}`, {
     paths,
+    salt,
   });
   if (matching.length === 0) return false;
   await session.query(`CREATE OR REPLACE TEMP TABLE kept AS FROM ${candidates}`, {
     paths: matching.map(({ filename }) => filename),
+    salt,
   });
+  await session.query(
+    `UPDATE batch SET id = ${lastingId('id')} WHERE ${isOrderWithoutUser('batch')} AND ${lastingId('id')} IN (SELECT id FROM kept)`,
+    { salt },
+  );
   for (const when of [onSameDay, nearAcrossMidnight])
     await dropMatching(session, when('kept', 'batch'), dropped);
   return true;

@@ -10,6 +10,9 @@ import { HISTORY_IMPORTS, SharedEventCatalog } from '../../history/index.js';
 import { ERASURES } from '../../privacy/index.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
 
+/** Imports then shared an event only if they agreed on its campaign. */
+const FORMER_KEYS = `(SELECT *, campaign_id AS own_campaign_id FROM ${scanEvents('$paths')})`;
+
 /**
  * Release 0.2.0 kept the ids of the events that imports share as they were, and no erasure reached them. This writes
  * its files again with lasting ids. Each of them has its import's id as its own.
@@ -37,7 +40,7 @@ export class SharedEventsUpgrade implements Upgrade {
       using pinned = this.catalogs.pin();
       const paths = await pinned.paths([file]);
       const rewritten = await this.duckDb.run('import', job.signal, (session) =>
-        this.shared.save(session, file.importId, scanEvents('$paths'), { paths }),
+        this.shared.save(session, file.importId, FORMER_KEYS, { paths }),
       );
       await job.checkpoint(job.state, { hook: (db) => this.shared.replace(db, [file], [rewritten]) });
     }

@@ -10,8 +10,8 @@ export interface ChargedClick {
   readonly outcome: Promise<Outcome>;
 }
 
-/** So many clicks are remembered at least, and twice as many at most. */
-const GENERATION_SIZE = 100_000;
+/** So many entries are remembered at least, and twice as many at most. A click has one for its user, and one for its session. */
+const GENERATION_SIZE = 200_000;
 /** How long after its window a click is remembered, for repeats that arrive late. */
 const LATE_MS = 15 * MINUTE_MS;
 
@@ -38,16 +38,19 @@ export class RecentClicks {
     this.forgetOld(nowMs);
     const at = Math.min(click.at, nowMs);
     const slot = Math.floor(at / this.windowMs);
-    const clicker = userId === undefined ? `session ${sessionId}` : `user ${userId}`;
-    const keyOf = (someSlot: number): string => `${someSlot} ${campaignId} ${clicker}`;
+    // It is judged by the first of these. A later click in its session may name no user.
+    const clickers = [userId && `user ${userId}`, sessionId && `session ${sessionId}`].filter(Boolean);
+    const keyOf = (someSlot: number, clicker = clickers[0]): string => `${someSlot} ${campaignId} ${clicker}`;
     const near = [slot - 1, slot, slot + 1]
-      .map(keyOf)
+      .map((someSlot) => keyOf(someSlot))
       .flatMap((key) => this.newer.get(key) ?? this.older.get(key) ?? [])
       .filter((other) => Math.abs(other.at - at) < this.windowMs);
     // The same click, sent again, goes on to the budget, which knows it.
     if (near.length > 0) return near.some((other) => other.id === id) ? undefined : near[0];
-    const clicks = this.newer.set(keyOf(slot), { id, at, outcome });
-    void outcome.then((ended) => isChargeable(ended) || clicks.delete(keyOf(slot)));
+    const [clicks, charged] = [this.newer, { id, at, outcome }];
+    const keys = clickers.map((clicker) => keyOf(slot, clicker)).filter((key) => !clicks.has(key));
+    for (const key of keys) clicks.set(key, charged);
+    void outcome.then((ended) => isChargeable(ended) || keys.forEach((key) => clicks.delete(key)));
     return undefined;
   }
 

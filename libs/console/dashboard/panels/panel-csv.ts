@@ -10,8 +10,13 @@ type Row = Record<string, string | number | null>;
 
 const MONEY = new Set<string>(['revenue', 'spend', 'refunds'] satisfies Metric[]);
 
-function withoutFlags({ partial: _partial, future: _future, ...row }: Record<string, unknown>): Row {
-  return row as Row;
+/** A bucket that has not begun, or has no counterpart, has empty cells. */
+function withoutFlags({ partial: _partial, future, ...row }: Record<string, unknown>): Row {
+  if (!future && row.start !== null) return row as Row;
+  return {
+    ...Object.fromEntries(Object.keys(row).map((column) => [column, null])),
+    start: row.start as Row[string],
+  };
 }
 
 export function rowsOf(result: Result): Row[] {
@@ -38,7 +43,7 @@ function tableOf(result: Result): CsvCell[][] {
     : rowsOf(result);
   const columns = Object.keys(rows[0] ?? {});
   const toCell = (row: Row, column: string): CsvCell =>
-    MONEY.has(column) ? { decimal: String(row[column]) } : (row[column] ?? null);
+    MONEY.has(column) && row[column] !== null ? { decimal: String(row[column]) } : (row[column] ?? null);
   return [columns, ...rows.map((row) => columns.map((column) => toCell(row, column)))];
 }
 

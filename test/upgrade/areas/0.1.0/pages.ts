@@ -127,7 +127,7 @@ export function check(deployment) {
       { interval: 'day', list: [{ refunds: '0' }, { refunds: '0' }] },
     ]);
     const { text } = await main.get(`/v1/reports/queries/${saved.queryId}/endpoints/0/csv`).expect(200);
-    expect(text).toMatch(/,refunds,redemptions\r\n.*,0,\r\n$/);
+    expect(text).toMatch(/,refunds,redemptions,invalidClicks\r\n.*,0,,0\r\n$/);
   });
 
   test('a filter that is now refused finishes as it was accepted, and a rerun says what is wrong', async () => {

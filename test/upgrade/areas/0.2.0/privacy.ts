@@ -92,7 +92,7 @@ export function check(deployment) {
   const { main } = deployment;
 
   test('erasures that were done, half done or waiting leave nothing of their users', async () => {
-    expect(await untilDone(main, erasures.done)).toEqual(erasures.done);
+    expect(await untilDone(main, erasures.done)).toEqual({ ...erasures.done, kept: [], removed: null });
     for (const erasure of [erasures.halfDone, erasures.due]) await untilDone(main, erasure);
     for (const userId of ['erased', 'half-erased', 'erasure-due']) {
       expect(await exportOf(main, userId)).toEqual({ lists: [], claims: [], events: [] });
