@@ -39,7 +39,8 @@ test('through imports, reverts and merges, every version is that of a plain mode
   for (let step = 0; step < 18; step++) {
     const before = versions.at(-1);
     if (step % 6 === 5) {
-      const undone = step - 1 - Math.floor(step / 2);
+      // The second takes the first back.
+      const undone = { 5: 2, 11: 5, 17: 13 }[step];
       await service.ended(made.at(-1));
       made.push((await service.post(`/v1/imports/${made[undone].id}/revert`).expect(202)).body);
       versions.push(versions[undone]);
@@ -76,5 +77,5 @@ test('through imports, reverts and merges, every version is that of a plain mode
   expect(users.filter((_, index) => feeds[index].includes('model'))).toEqual(versions[1]);
 
   await stack.setClock(stack.now() + 2 * DAY_MS);
-  await service.post(`/v1/imports/${made[3].id}/revert`).expect(409, /over 90 days old.*version=3/);
+  await service.post(`/v1/imports/${made[0].id}/revert`).expect(409, /over 90 days old.*version=0/);
 });

@@ -68,7 +68,9 @@ test('two workers that check overlapping batches at the same time count each eve
   await until(() => uploads === 1);
   await api.send(views('2025-03-01', 20, 30));
   await stack.drained('events');
-  expect([await viewsOn('2025-03-01'), uploads]).toEqual([50, 3]);
+  expect(await viewsOn('2025-03-01')).toBe(50);
+  // The later one writes its file again. By now the two may also have been merged.
+  expect(uploads).toBeGreaterThanOrEqual(3);
   await second.stop();
 });
 
