@@ -69,7 +69,7 @@ export class AnalyticsModel {
     return this.#events.length;
   }
 
-  answer(panel, { period, timeZone, filters = {}, offset = 0, limit = 100, interval }) {
+  answer(panel, { period, timeZone, filters = {}, offset = 0, limit = 100, interval }, nowMs = Infinity) {
     const localTime = localTimeIn(timeZone);
     const inPeriod = (instantMs) =>
       localTime(instantMs).slice(0, 10) >= period.from && localTime(instantMs).slice(0, 10) <= period.to;
@@ -115,7 +115,11 @@ export class AnalyticsModel {
     if (panel === 'timeseries')
       return {
         interval: interval ?? 'day',
-        list: buckets.map(([start, group]) => ({ start, ...metrics(group) })),
+        list: buckets.map(([start, group, quarters]) => ({
+          start,
+          ...flagsOf(quarters, inPeriod, nowMs),
+          ...metrics(group),
+        })),
       };
     const rows = (interval ? buckets : [[undefined, events]]).flatMap(([start, some]) =>
       groups(some, ({ campaignId }) => campaignId)
@@ -126,7 +130,12 @@ export class AnalyticsModel {
   }
 }
 
-/** Each bucket's start and events. It walks the quarter hours, and starts one wherever the local clock shows another. */
+function flagsOf(quarters, inPeriod, nowMs) {
+  if (quarters.find(inPeriod) > nowMs) return { future: true };
+  return quarters.some((atMs) => !inPeriod(atMs) || atMs + 900_000 > nowMs) ? { partial: true } : {};
+}
+
+/** Each bucket's start, events and quarter hours. It walks the quarter hours, and starts one wherever the local clock shows another. */
 function bucketsOf(events, period, interval, localTime, inPeriod) {
   const mondayOf = (date) =>
     new Date(Date.parse(date) - ((new Date(date).getUTCDay() + 6) % 7) * 86_400_000)
@@ -140,7 +149,7 @@ function bucketsOf(events, period, interval, localTime, inPeriod) {
     interval === 'hour'
       ? localTime(instantMs).replace(/:\d\d:\d\d/, '')
       : firstDayOf(localTime(instantMs).slice(0, 10));
-  const starts = new Map();
+  const quarters = new Map();
   const included = new Set();
 
   for (
@@ -148,9 +157,14 @@ function bucketsOf(events, period, interval, localTime, inPeriod) {
     atMs < Date.parse(period.to) + 2 * 86_400_000;
     atMs += 900_000
   ) {
-    if (!starts.has(labelOf(atMs))) starts.set(labelOf(atMs), localTime(atMs));
+    if (!quarters.has(labelOf(atMs))) quarters.set(labelOf(atMs), []);
+    quarters.get(labelOf(atMs)).push(atMs);
     if (inPeriod(atMs)) included.add(labelOf(atMs));
   }
   const buckets = Map.groupBy(events, ({ atMs }) => labelOf(atMs));
-  return [...included].map((label) => [starts.get(label), buckets.get(label) ?? []]);
+  return [...included].map((label) => [
+    localTime(quarters.get(label)[0]),
+    buckets.get(label) ?? [],
+    quarters.get(label),
+  ]);
 }

@@ -164,8 +164,13 @@ export function analyticsScenario(stack, seed) {
           ...(['articles', 'categories', 'campaigns'].includes(panel) &&
             random.chance(0.5) && { offset: random.int(0, 3), limit: random.int(1, 4) }),
         };
+        const before = model.answer(panel, params, stack.now());
         const { period, ...figures } = await ask(panel, params);
-        expect({ panel, params, figures }).toEqual({ panel, params, figures: model.answer(panel, params) });
+        // The present may have entered another bucket meanwhile.
+        const after = model.answer(panel, params, stack.now());
+        const flagsOf = ({ list }) => JSON.stringify(list?.map(({ partial, future }) => [partial, future]));
+        const expected = flagsOf(figures) === flagsOf(before) ? before : after;
+        expect({ panel, params, figures }).toEqual({ panel, params, figures: expected });
         expect(period.from.slice(0, 10)).toBe(dates[from]);
       }
     }
