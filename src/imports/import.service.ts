@@ -36,7 +36,7 @@ import {
   NOT_REVERTIBLE,
   importIdFor,
   latestReverts,
-  revertsOfEarlier,
+  revertsInForce,
   whyNothingToRevert,
 } from './reverts.js';
 import type { ImportListQuery } from './upload-options.js';
@@ -176,7 +176,9 @@ export class ImportService {
 
   async revert(actor: string, id: string): Promise<ImportAnswer> {
     const { job: original, importer, kind } = await this.find(id);
-    const latest = await this.latestRevert(id);
+    // A list's revert that is done may have been undone, which `revertsOf` knows.
+    const passedOver = importer.revertsLater ? (['failed', 'done'] as const) : undefined;
+    const latest = await this.latestRevert(id, passedOver);
     const earlierRevert = latest.job?.id ?? (await this.revertsOf([original])).get(id);
     if (earlierRevert !== undefined) return this.get(earlierRevert);
     const refusal = whyNothingToRevert(original) ?? (await importer.whyNotRevertible(original));
@@ -193,7 +195,7 @@ export class ImportService {
       );
     } catch (error) {
       // A request at the same moment may have taken the id.
-      if ((await this.latestRevert(id)).job === undefined) throw error;
+      if ((await this.sql.run((db) => findJobs(db, [latest.id]))).length === 0) throw error;
       return this.get(latest.id);
     }
   }
@@ -211,7 +213,8 @@ export class ImportService {
   private revertsOf(jobs: readonly Job[]): Promise<Map<string, string>> {
     const revertsLater = this.importers.get(jobs[0]?.kind ?? '')?.importer.revertsLater;
     return this.sql.run(async (db) => {
-      const reverts = revertsLater ? await revertsOfEarlier(db, jobs) : new Map<string, string>();
+      if (revertsLater) return revertsInForce(db, jobs);
+      const reverts = new Map<string, string>();
       for (const [id, { job }] of await latestReverts(
         db,
         jobs.map((own) => own.id),
@@ -221,8 +224,8 @@ export class ImportService {
     });
   }
 
-  private async latestRevert(id: string): Promise<LatestRevert> {
-    return (await this.sql.run((db) => latestReverts(db, [id]))).get(id) as LatestRevert;
+  private async latestRevert(id: string, passedOver?: readonly Job['status'][]): Promise<LatestRevert> {
+    return (await this.sql.run((db) => latestReverts(db, [id], passedOver))).get(id) as LatestRevert;
   }
 
   private async run(importer: Importer, job: RunningJob<AnyImportInput, ImportState>): Promise<void> {

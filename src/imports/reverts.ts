@@ -12,26 +12,29 @@ export interface LatestRevert {
   readonly job: Job | undefined;
 }
 
-/** By the id of the import. */
+/** By the id of the import. A revert with any of the statuses in `passedOver` counts as none. */
 export async function latestReverts(
   db: EntityManager,
   importIds: readonly string[],
+  passedOver: readonly Job['status'][] = ['failed'],
 ): Promise<Map<string, LatestRevert>> {
   const latest = new Map<string, LatestRevert>();
   for (let attempt = 0, open = importIds; open.length > 0; attempt++) {
     const ids = new Map(open.map((importId) => [importId, importIdFor(`revert:${importId}:${attempt}`)]));
     const jobs = new Map((await findJobs(db, [...ids.values()])).map((job) => [job.id, job]));
     for (const [importId, id] of ids) latest.set(importId, { id, job: jobs.get(id) });
-    open = open.filter((importId) => latest.get(importId)?.job?.status === 'failed');
+    open = open.filter((importId) =>
+      passedOver.some((status) => status === latest.get(importId)?.job?.status),
+    );
   }
   return latest;
 }
 
 /**
- * For imports of one list: the revert of an earlier import that has undone each, by its id. A revert that has itself been
- * undone undoes nothing.
+ * For imports of one list: the revert, of it or of an earlier one, that has undone each, by its id. A revert that has
+ * itself been undone undoes nothing.
  */
-export async function revertsOfEarlier(
+export async function revertsInForce(
   db: EntityManager,
   imports: readonly Job[],
 ): Promise<Map<string, string>> {
@@ -53,7 +56,7 @@ export async function revertsOfEarlier(
     const [target] = await findJobs(db, [(revert.input as RevertInput).revertOf]);
     before = target?.position ?? 0;
     for (const { id, position } of applied)
-      if (position > before && position < revert.position) undoneBy.set(id, revert.id);
+      if (position >= before && position < revert.position) undoneBy.set(id, revert.id);
   }
   return undoneBy;
 }

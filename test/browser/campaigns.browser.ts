@@ -139,11 +139,9 @@ test('a long list has the newest first, is searched by words, and costs a reques
   await tab.press('Pause Promo 120 shoes');
   await tab.submit('Pause');
   await tab.find('button', 'Publish Promo 120 shoes').waitFor();
-  expect([...paths].filter((path) => path.startsWith('/v1/campaigns')).sort()).toEqual([
-    '/v1/campaigns',
-    '/v1/campaigns/many-120',
-    '/v1/campaigns/many-120/stock',
-  ]);
+  expect(
+    [...paths].filter((path) => path.startsWith('/v1/campaigns')).sort((a, b) => a.length - b.length),
+  ).toEqual(['/v1/campaigns', '/v1/campaigns/many-120', '/v1/campaigns/many-120/stock']);
 });
 
 test('an open page follows the campaign, and is not green once nobody can see it', async () => {

@@ -108,10 +108,32 @@ test('erasing shows what is held before it asks, and what was removed after, for
   await erase('quinn', 'Nothing is held on quinn');
   await expectText(card, 'Nothing was held on this ID, so nothing was erased');
   await erase('Quinn', 'Held on Quinn: 2 lists, 0 coupons and 0 events');
-  await expectText(card, 'from 1 list, 0 coupons and 0 events. They stay opted out, in no-ads.');
+  await expectText(card, 'from 1 list, 0 coupons and 0 events. They stay opted out, in No ads.');
   await tab.page.goto(tab.page.url().replace('user=Quinn', 'user=other'));
   await eventually(async () => expect(await tab.field('User ID').inputValue()).toBe('other'));
   expect(await card.innerText()).not.toContain('Erased on');
+});
+
+test('an upload to an opt-out segment adds, and ends an opt-out only with a tick', async () => {
+  const { service } = site;
+  await service.post('/v1/segments', { id: 'quiet', name: 'Quiet', optOut: true }).expect(201);
+  await service.importList('@quiet', ['q1', 'q2']);
+  const tab = await site.open('/segments/quiet');
+  await tab.press('Upload a list');
+  expect(await tab.field('What to do').inputValue()).toBe('add');
+  await tab.select({ 'What to do': 'Replace the list' });
+  await tab.chooseFile('quiet.csv', 'user_id\nq2\nq3');
+  await tab.pressInDialog('Check the file');
+  await expectText(tab.find('dialog'), 'This would end the opt-out of 1 user');
+  await expectText(tab.find('dialog'), 'To add 1 To remove 1 Users afterwards 2');
+  expect(await tab.find('button', 'Confirm').isDisabled()).toBe(true);
+  await tab.submit('Cancel');
+
+  await service.campaign('penniless', { published: false, budget: { total: '0' } });
+  await tab.go('/campaigns/penniless');
+  await tab.press('Publish penniless');
+  await expectText(tab.find('dialog'), 'It is meant for everyone. Users who have opted out will not see it.');
+  await expectText(tab.find('dialog'), 'No one will see it until it has more budget.');
 });
 
 test('revoking a key of one’s own gives a warning', async () => {
@@ -120,15 +142,17 @@ test('revoking a key of one’s own gives a warning', async () => {
   await expectText(tab.find('dialog'), 'you will be signed out');
 });
 
-test('neither Escape nor a colleague’s changes cost a form its work', async () => {
+test('neither Escape, Back nor a colleague’s changes cost a form its work', async () => {
   const { service } = site;
   await service.campaign('busy');
   await service.segment('fleeting');
-  const tab = await site.open('/campaigns/busy');
+  const tab = await site.open('/campaigns');
+  await tab.find('link', 'busy').click();
   await tab.press('Edit');
   await tab.fill({ Name: 'Mine' });
   await tab.find('group', 'Excluded segments').getByLabel('fleeting').check();
   for (let presses = 0; presses < 2; presses++) await tab.page.keyboard.press('Escape');
+  await tab.page.goBack();
   await service.patch('/v1/campaigns/busy', { priority: 7 }).expect(200);
   await service.delete('/v1/segments/fleeting').expect(204);
   await tab.field('fleeting (deleted)').click();

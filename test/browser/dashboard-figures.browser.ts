@@ -178,6 +178,8 @@ test('a comparison shows changes and a second line, and the chart goes by weeks'
   await tab.field('As a table').check();
   await tab.select({ Per: 'Week' });
   await expectText(tab.find('table', 'Over time'), 'Week of Mar 11, 2024 6 Week of Mar 4, 2024 4');
+  await tab.go('/dashboard?from=2024-03-01&to=2024-03-31&timeZone=UTC&compare=previous&interval=month');
+  await expectText(tab.find('table', 'Over time'), 'March 2024 10 From Jan 30, 2024 0');
 });
 
 test.each(['', '&compare=previous&campaignsPer=day'])(

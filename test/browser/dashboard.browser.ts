@@ -119,6 +119,10 @@ test('a long period becomes one deferred query, at an address that a colleague c
     'Views 243',
   );
 
+  await tab.select({ Per: 'Week' });
+  await tab.find('application', 'Views per week').waitFor();
+  expect(await historyOf(analyst)).toHaveLength(1);
+
   await tab.press('Refresh');
   await until(
     () => historyOf(analyst),
@@ -127,6 +131,8 @@ test('a long period becomes one deferred query, at an address that a colleague c
   await tab.press('Save query…');
   await tab.submit('Save');
   await expectText(tab.find('region', 'Saved'), 'All time');
+  await tab.find('application', 'Views per week').waitFor();
+  await tab.page.goBack();
   await expectText(tab.find('main'), 'Saved as “All time”');
   expect(await tab.find('button', 'Save query…').count()).toBe(0);
   expect(await historyOf(analyst)).toHaveLength(2);

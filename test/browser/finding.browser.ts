@@ -21,7 +21,10 @@ test('a click is found and reversed by its own id, and its campaign goes by its 
   await tab.submit('Reverse 7 spends');
   await tab.page.getByText('1 reversed, 6 unknown').click();
   await expectText(tab.find('table', 'Reversals'), 'click:lost-5');
-  await tab.go('/statement?campaignId=x7');
+  await tab.go('/statement');
+  await tab.fill({ Campaign: 'Spring clicks' });
+  await tab.press('Show');
+  expect(tab.page.url()).toContain('campaignId=x7');
   await expectText(tab.find('table', 'Statement'), 'Spring clicks');
   expect(await tab.download('Download CSV')).toMatch(/,campaignName\r\n.*,x7,.*,Spring clicks\r\n/);
   await tab.go('/lookup?user=ann');

@@ -177,5 +177,8 @@ test('an import has its file and its sender, and says when a revert of an earlie
     ['a1'],
   ]);
   await service.revert(undo);
-  expect((await service.read(`/v1/imports/${imports[2].id}`)).revertedBy).toBeNull();
+  for (const { id } of imports) expect((await service.read(`/v1/imports/${id}`)).revertedBy).toBeNull();
+  const again = await service.revert(imports[1]);
+  expect([again.id === undo.id, await service.members('layered')]).toEqual([false, ['a1']]);
+  expect((await service.revert(imports[1])).id).toBe(again.id);
 });

@@ -45,7 +45,16 @@ export async function storeFile(store, day, events, bytes) {
 
 export function ask(engine, files, panel, more = {}) {
   const span = { fromMs: 0, toMs: Date.parse('2030-01-01'), timeZone: 'UTC' };
-  const query = { panel, span, filters: [], offset: 0, limit: 100, ...more };
+  const query = {
+    panel,
+    span,
+    measured: more.span ?? span,
+    nowMs: Infinity,
+    filters: [],
+    offset: 0,
+    limit: 100,
+    ...more,
+  };
   const run = { files, signal: new AbortController().signal, onProgress: () => undefined };
   return figuresOf(query, (asked) => engine.measure({ ...run, ...asked }));
 }

@@ -43,7 +43,11 @@ function inConsoleTerms({ message, fix }: Fault): string {
   const text = advice === undefined ? message : `${fix?.cause} ${advice}`;
   const named = text
     .replace(/(?<=the import )[\da-f-]{36}/g, shortId)
-    .replace(/(?<=^|; )\w+(?=: )/g, (field) => FIELDS[field as EventField] ?? field);
+    .replace(/(?<=^|; )\w+(?=: )/g, (field) => FIELDS[field as EventField] ?? field)
+    .replace(
+      /(?<=^No row has the columns? )"at"( and "type")?/,
+      (_, type) => `for “Time”${type ? ' and “Type”' : ''}`,
+    );
   if (fix?.remedy !== 'choose_overlap') return sentence(named);
   return sentence(named.replace(/\d{4}-\S+T\S+Z/g, (instant) => formatInZone(instant, 'UTC')));
 }

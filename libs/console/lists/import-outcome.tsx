@@ -7,16 +7,24 @@ import { formatCount, formatCountOf } from '../ui/format';
 import { Progress } from '../ui/indicators';
 import { Values } from '../ui/layout';
 import { Note } from '../ui/states';
+import type { UserList } from './user-list';
 
 interface Doubt {
   readonly warning: string;
   readonly consent: string;
 }
 
-/** Why a dry run's replacement needs a second yes, if it does. */
-export function doubtAbout(record: Import | undefined): Doubt | undefined {
-  if (!record?.dryRun || !needs(record, 'allow_shrink')) return undefined;
-  const { users, added, removed } = record;
+/** Why a dry run's change needs a second yes, if it does. */
+export function doubtAbout(record: Import | undefined, { isOptOut }: UserList): Doubt | undefined {
+  if (!record?.dryRun) return undefined;
+  const { status, users, added, removed } = record;
+  const isLarge = needs(record, 'allow_shrink');
+  if (isOptOut && removed > 0 && (isLarge || status === 'done'))
+    return {
+      warning: `This would end the opt-out of ${formatCountOf(removed, 'user')}. Erased users, whom your own files no longer have, may be among them.`,
+      consent: 'Yes, show them campaigns again',
+    };
+  if (!isLarge) return undefined;
   const listed = `the ${formatCountOf(users, 'user')} on the list`;
   return (users + added - removed) * 2 < users
     ? {
@@ -29,13 +37,13 @@ export function doubtAbout(record: Import | undefined): Doubt | undefined {
       };
 }
 
-export function ImportOutcome({ record }: { record: Import }): ReactNode {
+export function ImportOutcome({ record, list }: { record: Import; list: UserList }): ReactNode {
   const { status, dryRun, progress, rows, added, removed, users, lookalikes } = record;
   if (isUnfinished(record)) {
     const doing = dryRun ? 'Checking the file…' : 'Updating the list. It goes on if you close this.';
     return <Progress label={status === 'queued' ? 'Waiting for its turn…' : doing} value={progress} />;
   }
-  const doubt = doubtAbout(record);
+  const doubt = doubtAbout(record, list);
   if (status === 'failed' && doubt === undefined)
     return (
       <>
@@ -58,7 +66,7 @@ export function ImportOutcome({ record }: { record: Import }): ReactNode {
         values={{
           [dryRun ? 'To add' : 'Added']: formatCount(added),
           [dryRun ? 'To remove' : 'Removed']: formatCount(removed),
-          'Users afterwards': formatCount(doubt ? users + added - removed : users),
+          'Users afterwards': formatCount(status === 'failed' ? users + added - removed : users),
         }}
       />
       {dryRun && <ListReading record={record} />}

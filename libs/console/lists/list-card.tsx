@@ -99,7 +99,11 @@ export function ListCard({ title, list, isEditable, purpose, children }: ListCar
               label="Uploads"
               rows={records}
               rowKey={(record) => record.id}
-              columns={isEditable ? [...COLUMNS, revertColumn(records, describeRevert)] : COLUMNS}
+              columns={
+                isEditable
+                  ? [...COLUMNS, revertColumn(records, (record) => describeRevert(record, list))]
+                  : COLUMNS
+              }
             />
           )
         }
@@ -109,7 +113,12 @@ export function ListCard({ title, list, isEditable, purpose, children }: ListCar
   );
 }
 
-function describeRevert({ createdAt, users, added, removed }: Import): ReactNode {
+function describeRevert(
+  { createdAt, fileName, users, added, removed }: Import,
+  { isOptOut }: UserList,
+): ReactNode {
+  const change = fileName === null ? 'this change' : `the upload “${fileName}”`;
+  const effect = isOptOut ? ' Those who have opted out since will be shown campaigns again.' : '';
   const before = formatCountOf(users - added + removed, 'user');
-  return `The list goes back to the ${before} that it had before this change of ${formatMoment(createdAt)}. Any later change to it is undone too.`;
+  return `The list goes back to the ${before} that it had before ${change} of ${formatMoment(createdAt)}. Any later change to it is undone too.${effect}`;
 }

@@ -24,7 +24,7 @@ const FIRST_CHOICES: ListUpload = {
 /** Choose a file, see what a dry run makes of it, confirm, and watch the real import. */
 export function UploadSteps({ list }: { list: UserList }): ReactNode {
   const close = useCloseDialog();
-  const [draft, bind] = useDraft(FIRST_CHOICES);
+  const [draft, bind] = useDraft<ListUpload>({ ...FIRST_CHOICES, mode: list.isOptOut ? 'add' : 'replace' });
   const [hasConsented, setConsented] = useState(false);
   const [isIgnored, setIgnored] = useState(list.isIgnored);
   const upload = useUpload({
@@ -38,7 +38,7 @@ export function UploadSteps({ list }: { list: UserList }): ReactNode {
   });
   const { record, form, isSending, isBusy, isChecked } = upload;
   const isChoosing = !isBusy && (record === undefined || (record.dryRun && !isChecked));
-  const doubt = isChecked ? doubtAbout(record) : undefined;
+  const doubt = isChecked ? doubtAbout(record, list) : undefined;
   const mayConfirm = isChecked && (doubt !== undefined || record?.status === 'done');
   if (!isIgnored && hasCode(upload.error, 'not_targeted')) setIgnored(true);
   useEffect(() => {
@@ -51,7 +51,7 @@ export function UploadSteps({ list }: { list: UserList }): ReactNode {
         <UploadFields bind={bind} isIgnored={isIgnored} />
       </div>
       {isSending && <Progress label={`Sending ${draft.file?.name}…`} />}
-      {record && !isChoosing && !isSending && <ImportOutcome record={record} />}
+      {record && !isChoosing && !isSending && <ImportOutcome record={record} list={list} />}
       {doubt && <Checkbox label={doubt.consent} value={hasConsented} onChange={setConsented} />}
       <DialogFoot error={upload.error} fieldNames={{ column: 'The column with the IDs' }}>
         <Button onClick={close}>{isChoosing || (record?.dryRun && !isSending) ? 'Cancel' : 'Close'}</Button>

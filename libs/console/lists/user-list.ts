@@ -7,6 +7,8 @@ export interface UserList {
   readonly users: number;
   /** Whether it has no effect for now, as on a campaign that is not targeted. */
   readonly isIgnored?: boolean;
+  /** Whether those who leave it are shown campaigns again. */
+  readonly isOptOut?: boolean;
 }
 
 /** What differs between the two owners. */

@@ -3,6 +3,8 @@ import { type ReactNode, useEffect, useId, useState } from 'react';
 import { useSearchParams } from 'react-router';
 import { POLL_MS, refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
+import { useSegments } from '../segments/segment-data';
+import { useAllowed } from '../session/caller';
 import { Button } from '../ui/button';
 import { DialogButton, DialogForm } from '../ui/dialog';
 import { Checkbox, TextField } from '../ui/form';
@@ -121,6 +123,9 @@ function EraseForm({ userId, onStarted }: { userId: string; onStarted: (id: stri
 }
 
 function ErasureProgress({ id }: { id: string }): ReactNode {
+  const segments = useSegments({ enabled: useAllowed('read') }).data;
+  const nameOf = (segmentId: string): string =>
+    segments?.find((segment) => segment.id === segmentId)?.name ?? segmentId;
   const erasure = useQuery({
     queryKey: ['erasure', id],
     queryFn: () => bodyOf(api.GET('/v1/erasures/{id}', { params: { path: { id } } })),
@@ -142,8 +147,9 @@ function ErasureProgress({ id }: { id: string }): ReactNode {
         return (
           <Note tone="good">
             Erased on {formatMoment(finishedAt)}
-            {what && ` from ${what}`}.{kept.length > 0 && ` They stay opted out, in ${kept.join(', ')}.`} For
-            your records, its reference is {id}.
+            {what && ` from ${what}`}.
+            {kept.length > 0 && ` They stay opted out, in ${kept.map(nameOf).join(', ')}.`} For your records,
+            its reference is {id}.
           </Note>
         );
       }}

@@ -17,8 +17,9 @@ export function refreshSegments(): Promise<void> {
 }
 
 /** All of them, since a campaign's form must offer each. */
-export function useSegments(): UseQueryResult<Segment[]> {
+export function useSegments({ enabled = true } = {}): UseQueryResult<Segment[]> {
   return useQuery({
+    enabled,
     queryKey: ['segments', 'list'],
     queryFn: async ({ signal }) => {
       const segments: Segment[] = [];

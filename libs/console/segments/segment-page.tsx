@@ -57,7 +57,7 @@ function SegmentDetails({ segment }: { segment: Versioned<Segment> }): ReactNode
       </PageHeader>
       <ListCard
         title="Members"
-        list={{ owner: 'segment', id, users }}
+        list={{ owner: 'segment', id, users, isOptOut: optOut }}
         isEditable={isEditable}
         purpose="An upload reaches every campaign that includes or excludes this segment."
       />

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useId } from 'react';
 import { useSearchParams } from 'react-router';
 import { refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
@@ -120,16 +120,36 @@ function SelectionForm({
   onSubmit: (selection: Selection) => void;
 }): ReactNode {
   const [draft, bind] = useDraft(selection);
+  const campaigns = useCampaignDirectory();
+  const list = useId();
+  const idOf = (typed: string): string => {
+    const [named, another] = [...campaigns.values()].filter(({ name }) => name === typed);
+    return named && !another && !campaigns.has(typed) ? named.id : typed;
+  };
   return (
     <Form
       className="card toolbar"
       onSubmit={() =>
-        onSubmit({ ...draft, campaignId: draft.campaignId.trim(), advertiserId: draft.advertiserId.trim() })
+        onSubmit({
+          ...draft,
+          campaignId: idOf(draft.campaignId.trim()),
+          advertiserId: draft.advertiserId.trim(),
+        })
       }
     >
       <TextField label="First day" type="date" {...bind('from')} />
       <TextField label="Last day" type="date" min={draft.from} {...bind('to')} />
-      <TextField label="Campaign ID" placeholder="All" {...bind('campaignId')} />
+      <TextField
+        label={campaigns.size > 0 ? 'Campaign' : 'Campaign ID'}
+        placeholder="All"
+        list={list}
+        {...bind('campaignId')}
+      />
+      <datalist id={list}>
+        {Array.from(campaigns.values(), ({ id, name }) => (
+          <option key={id} value={id} label={name} />
+        ))}
+      </datalist>
       <TextField label="Advertiser ID" placeholder="All" {...bind('advertiserId')} />
       <Button type="submit" look="primary">
         Show

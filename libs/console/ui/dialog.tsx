@@ -32,7 +32,9 @@ export function useCloseDialog(): () => void {
 export function DialogHost({ children }: PropsWithChildren): ReactNode {
   const [content, setContent] = useState<DialogContent>();
   const { pathname } = useLocation();
-  useEffect(() => () => setContent(undefined), [pathname]);
+  useEffect(() => {
+    if (document.querySelector('dialog [data-unsaved]') === null) setContent(undefined);
+  }, [pathname]);
   // A slow save must not close a dialog that was opened after its own.
   const close = (): void => setContent((open) => (open === content ? undefined : open));
   return (
@@ -104,7 +106,7 @@ interface DialogFormProps extends PropsWithChildren {
   /** The dialog closes once this has succeeded, and shows why if it has not. Without it, nothing can be sent yet. */
   readonly action: ((attempt: Attempt) => unknown) | undefined;
   readonly fieldNames?: FieldNames;
-  /** Escape then leaves it open, and only Cancel discards the work. */
+  /** Escape and the browser's Back then leave it open, and only Cancel discards the work. */
   readonly hasUnsavedWork?: boolean;
 }
 
@@ -137,7 +139,12 @@ export function DialogForm({
     return () => removeEventListener('keydown', keepOpen);
   }, [hasUnsavedWork]);
   return (
-    <Form ref={form} className="stack" onSubmit={() => submission.submit()}>
+    <Form
+      ref={form}
+      className="stack"
+      data-unsaved={hasUnsavedWork || undefined}
+      onSubmit={() => submission.submit()}
+    >
       {/* What is typed during a save would not be in it. */}
       <fieldset className="stack" disabled={isPending}>
         <RefusalContext value={{ error, fieldNames }}>{children}</RefusalContext>

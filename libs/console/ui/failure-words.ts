@@ -9,6 +9,8 @@ const CAMEL_CASE = /\b[a-z]+(?:[A-Z][a-z]+)+\b/g;
 /** Advice that speaks of a request's JSON, and what it comes to on a form. */
 const ADVICE: readonly (readonly [RegExp, string])[] = [
   [/(?:send "pacing":|send|pacing) "asap"/, 'set the pacing to “As fast as it comes”'],
+  [/, which is no segment\. .*/, ', which has been deleted. Untick it.'],
+  [/^even (?=needs|cannot)/, '“Spread evenly” '],
   [/; for no end, .*/, ''],
   [/send price: null/, 'leave it empty'],
   [/must differ from "from"; .*/, 'must differ from the time it opens'],

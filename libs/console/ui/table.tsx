@@ -30,7 +30,9 @@ export function Table<Row>({ label, columns, rows, rowKey }: TableProps<Row>): R
   const isWide = columns.length > MOST_NARROW_COLUMNS;
   const box = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const fit = (): void => void (isWide && box.current && fitRows(box.current));
+    const fit = (): void => {
+      if (isWide && box.current) fitRows(box.current);
+    };
     fit();
     addEventListener('resize', fit);
     return () => removeEventListener('resize', fit);

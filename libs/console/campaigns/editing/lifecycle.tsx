@@ -6,12 +6,20 @@ import type { Campaign } from '../../api/types';
 import type { Versioned } from '../../api/versions';
 import { isUnfinished } from '../../imports/import-data';
 import { OWNERS } from '../../lists/user-list';
+import { useSegments } from '../../segments/segment-data';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { formatCountOf } from '../../ui/format';
 import { Loaded, Note } from '../../ui/states';
 import { announce } from '../../ui/toasts';
 import type { Attempt } from '../../ui/use-submission';
-import { atCampaign, changeCampaign, readCampaign, refreshCampaigns, useStock } from '../campaign-data';
+import {
+  atCampaign,
+  changeCampaign,
+  readCampaign,
+  refreshCampaigns,
+  useBudget,
+  useStock,
+} from '../campaign-data';
 import { describeSchedule } from '../campaign-facts';
 
 function describeReach({ targeted, audience: { users }, segments, endAt }: Campaign, nowMs: number): string {
@@ -25,6 +33,23 @@ function describeReach({ targeted, audience: { users }, segments, endAt }: Campa
   const exception =
     exclude.length > 0 ? `, except the users of ${formatCountOf(exclude.length, 'excluded segment')}` : '';
   return (targeted ? groups.join(' and ') : 'everyone') + exception;
+}
+
+function Reach({ campaign, nowMs }: { campaign: Campaign; nowMs: number }): ReactNode {
+  const hasOptOuts = useSegments().data?.some(({ optOut, users }) => optOut && users > 0);
+  const isSoldOut = useStock(campaign).data?.remaining === 0;
+  const isSpent = useBudget(campaign.id).data?.remaining === '0';
+  const lacking = [isSoldOut && 'stock', isSpent && 'budget'].filter(Boolean).join(' and ');
+  return (
+    <>
+      <p>
+        {lacking ? 'It is meant for' : 'It will be shown to'} {describeReach(campaign, nowMs)}.{' '}
+        {hasOptOuts && 'Users who have opted out will not see it. '}
+        {describeSchedule(campaign, campaign.timeZone)}.
+      </p>
+      {lacking && <Note tone="warning">No one will see it until it has more {lacking}.</Note>}
+    </>
+  );
 }
 
 export function PublishToggle({
@@ -117,10 +142,7 @@ function PublishForm({ campaign: { id } }: { campaign: Campaign }): ReactNode {
               An upload is changing whom it reaches. It can be published once that has ended.
             </Note>
           ) : (
-            <p>
-              It will be shown to {describeReach(campaign, query.dataUpdatedAt)}.{' '}
-              {describeSchedule(campaign, campaign.timeZone)}.
-            </p>
+            <Reach campaign={campaign} nowMs={query.dataUpdatedAt} />
           )
         }
       </Loaded>

@@ -2,11 +2,11 @@ import { skipToken, useQuery } from '@tanstack/react-query';
 import { hasCode } from '../../api/api-error';
 import { api, bodyOf, newRequestId } from '../../api/client';
 import type { BodyOf, Query } from '../../api/types';
-import { submitQuery } from '../queries';
+import { deleteQuery, submitQuery } from '../queries';
 import { type Endpoint, type Panel, endpointsFor } from '../report';
 import type { Selection } from '../selection/selection';
 
-/** Directly if it can be, and otherwise as a query of its own. A named period means what it did at `asOf`. */
+/** Directly if it can be, and otherwise as a query that is not kept. A named period means what it did at `asOf`. */
 async function readPanel({ path, params }: Endpoint, asOf: string, signal: AbortSignal): Promise<unknown> {
   try {
     const body = { ...params, asOf } as BodyOf<'Panels_summary'>;
@@ -16,7 +16,11 @@ async function readPanel({ path, params }: Endpoint, asOf: string, signal: Abort
   }
   const { version } = await bodyOf(api.GET('/v1/analytics/version'));
   const { queryId } = await submitQuery({ endpoints: [{ path, params }], version, asOf }, newRequestId());
-  const ended = await api.follow('/v1/reports/queries/{queryId}', { params: { path: { queryId } }, signal });
+  const ended = await api
+    .follow('/v1/reports/queries/{queryId}', { params: { path: { queryId } }, signal })
+    // Left behind, it only shows in the history.
+    .finally(() => deleteQuery(queryId).catch(() => undefined));
+  if (ended.error !== null) throw new Error(ended.error);
   return ended.endpoints[0]?.result;
 }
 

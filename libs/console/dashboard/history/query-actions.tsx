@@ -11,7 +11,7 @@ import { HAS_HAD_QUERY } from '../figures/use-deferral';
 import type { Figures } from '../figures/use-figures';
 import { cancelQuery, changeQuery, deleteQuery, rerunQuery, submitQuery } from '../queries';
 import { endpointsFor, isUnderway } from '../report';
-import { type Selection, describeSelection, linkTo } from '../selection/selection';
+import { type Selection, describeSelection, linkTo, linkToQuery } from '../selection/selection';
 import { inDashboardWords } from '../selection/selection-faults';
 import { usualSelection } from '../selection/use-selection';
 import { useValueLabels } from '../selection/value-labels';
@@ -35,7 +35,8 @@ export function SelectionActions({
     const { queryId } = await saving.catch((error: Error) => {
       throw hasCode(error, 'version_gone') ? inDashboardWords(error, selection) : error;
     });
-    await navigate(`/dashboard/${queryId}`);
+    const hasOtherSteps = figures.panels.some(({ isRecomputed }) => isRecomputed);
+    await navigate(hasOtherSteps ? linkToQuery(queryId, selection) : `/dashboard/${queryId}`);
   };
   return (
     <>

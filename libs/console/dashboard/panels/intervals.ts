@@ -23,6 +23,9 @@ export function formatTick(start: string, interval: Interval): string {
 }
 
 export function formatBucket(start: string, interval: Interval): string {
+  // A month's counterpart in the period before is as many days, which may begin on any date.
+  if (interval === 'month' && start.slice(8, 10) !== '01')
+    return `From ${formatWallClock(start, FORMATS.week.full)}`;
   return `${interval === 'week' ? 'Week of ' : ''}${formatWallClock(start, FORMATS[interval].full)}`;
 }
 

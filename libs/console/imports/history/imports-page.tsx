@@ -72,7 +72,7 @@ export function ImportsPage(): ReactNode {
   );
 }
 
-function describeRevert({ id, revertOf, added }: Import): ReactNode {
+function describeRevert({ id, revertOf, fileName, added }: Import): ReactNode {
   if (revertOf !== null) return null;
-  return `The events of the import ${shortId(id)}, which added ${formatCountOf(added, 'event')}, leave analytics and users’ activity. Any that another import also has stay. Saved queries keep their figures, and the file can be imported again.`;
+  return `The events of the import ${fileName === null ? shortId(id) : `“${fileName}”`}, which added ${formatCountOf(added, 'event')}, leave analytics and users’ activity. Any that another import also has stay. Saved queries keep their figures, and the file can be imported again.`;
 }
