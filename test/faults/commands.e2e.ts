@@ -128,7 +128,9 @@ test('a history shows what was found, is read with a mapping, and is listed', as
   expect(stdout).toMatch(/"category":"\\u\{9b\}2J".*Revenue +10.5\nDone: 2 rows read, 2 new events/s);
   const [, id] = /endcap import revert (\S+)/.exec(stdout);
   expect((await run(['import', 'list', '--key', service.key])).stdout).toMatch(
-    new RegExp(`^${id} .* done +2024-03-01T00:00:00Z to 2024-03-03T00:00:00Z: 2 new events  "foreign.csv" by admin\n`),
+    new RegExp(
+      `^${id} .* done +2024-03-01T00:00:00Z to 2024-03-03T00:00:00Z: 2 new events  "foreign.csv" by admin\n`,
+    ),
   );
 });
 
