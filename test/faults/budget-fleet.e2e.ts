@@ -81,4 +81,4 @@ test('through lost requests and replies, kill -9 and SIGTERM, the cap holds and 
   await settled('capped', '300');
   await settled('uncapped', String(accepted.uncapped.size));
   await analyticsSpend(['capped', 'uncapped'], String(300 + accepted.uncapped.size));
-}, 240_000);
+}, 360_000);

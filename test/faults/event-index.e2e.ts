@@ -247,7 +247,8 @@ test('a comparison of a period under way ends within a quarter hour, though the 
   const moments = ['08:07:29.999', '08:07:30', '08:14:00', '20:00:00'];
   await importAll(
     ['1998', '1999'].flatMap((year) => [
-      ...views(`${year}-03-01`, 1000, 'earlier'),
+      // Enough for the index to be worth its dictionaries, which the other tests fill.
+      ...views(`${year}-03-01`, 10_000, 'earlier'),
       ...moments.map((time) => view(year, time, { at: `${year}-03-10T${time}Z` })),
     ]),
   );
@@ -261,7 +262,7 @@ test('a comparison of a period under way ends within a quarter hour, though the 
   };
   const fromFiles = () => service.metric('panels_total{source="files"}');
   const before = await fromFiles();
-  const figures = { views: 1001, sessions: 1001 };
+  const figures = { views: 10_001, sessions: 10_001 };
   expect(await service.panel('summary', params)).toMatchObject({ ...figures, comparison: figures });
   const series = await service.panel('timeseries', { ...params, interval: 'day' });
   for (const { list } of [series, series.comparison])

@@ -90,7 +90,8 @@ const view = (id) => ({ id, at: new Date().toISOString(), type: 'view', category
     const isRefused = (outcome) => {
       // The service frees a little by itself, as when it deletes a scratch file.
       volume.fill();
-      return outcome === 503;
+      // A spend that finds its lease lapsed never reaches the journal, since the budgets' table is full too.
+      return outcome === 503 || outcome === 'retry';
     };
 
     await writeSome();

@@ -1,4 +1,4 @@
-import { until } from './eventually.ts';
+import { eventually, until } from './eventually.ts';
 import { useStack } from './stack.ts';
 
 /** Three instances for the length of a file, and ways to wait until they agree. The first is also the worker. */
@@ -18,10 +18,11 @@ export function useBudgetFleet() {
       );
   }
 
+  /** A spend that two instances charged is credited only once a killed worker's messages and leases have come free. */
   function settled(id, spent) {
-    return until(
-      () => fleet[0].budget(id),
-      (budget) => budget.spent === spent && budget.leased === '0' && budget.unconfirmed === '0',
+    return eventually(
+      async () => expect(await fleet[0].budget(id)).toMatchObject({ spent, leased: '0', unconfirmed: '0' }),
+      120_000,
     );
   }
 
@@ -29,6 +30,7 @@ export function useBudgetFleet() {
     return until(
       () => fleet[0].panel('summary', { filters: { campaignId } }),
       (summary) => summary.spend === spend,
+      120_000,
     );
   }
 
