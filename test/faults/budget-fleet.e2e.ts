@@ -51,8 +51,10 @@ test('through lost requests and replies, kill -9 and SIGTERM, the cap holds and 
       // A client whose instance goes away tries another, and later settles its doubt with the first.
       const doubted = new Set();
       const attempt = async (instance) => {
+        const isRepeat = doubted.has(instance);
         doubted.add(instance);
-        const outcome = await instance.spend(campaignId, id, '1');
+        // `retry` does not say what became of an earlier request that got no answer.
+        const outcome = await instance[isRepeat ? 'spendUntilDecided' : 'spend'](campaignId, id, '1');
         doubted.delete(instance);
         if (outcome === 'accepted' || outcome === 'duplicate') accepted[campaignId].add(id);
       };
