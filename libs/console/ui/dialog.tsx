@@ -142,7 +142,7 @@ export function DialogForm({
     <Form
       ref={form}
       className="stack"
-      data-unsaved={hasUnsavedWork || undefined}
+      data-unsaved={(hasUnsavedWork && !isPending) || undefined}
       onSubmit={() => submission.submit()}
     >
       {/* What is typed during a save would not be in it. */}
