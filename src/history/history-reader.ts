@@ -112,10 +112,10 @@ export class HistoryReader {
       return new JsonRecordReader(this.columns, isStrict, this.errors, filter).read(content);
     }
     const table = await readTable(content, header ? rule : undefined, this.errors, filter);
-    const records = readTableRecords(table, this.columns);
+    const columns = this.columns.matchHeader(table.headings);
     this.events.delimiter = table.delimiter;
     this.hasIds = this.columns.found.has('id');
-    return records;
+    return readTableRecords(table, columns, this.columns);
   }
 
   private toEvent(record: SourceRecord): StoredEvent | undefined {

@@ -8,11 +8,11 @@ const NO_VALUE = new Set(['', 'NULL', '\\N']);
 const INSPECTED_ROWS = 50;
 
 /** The rows of CSV or of a sheet, as records. */
-export function readTableRecords(
+export async function* readTableRecords(
   { headings, batches, delimiter }: Table,
+  columns: readonly (readonly [field: Field, column: number])[],
   known: HistoryColumns,
 ): AsyncGenerator<SourceRecord[]> {
-  const columns = known.matchHeader(headings);
   const valueColumn = columns.find(([field]) => field === 'value')?.[1] ?? -1;
   let inspected = 0;
   let lastValue: { mergedFrom?: number; id?: unknown } = {};
@@ -48,9 +48,7 @@ export function readTableRecords(
     lastValue = { mergedFrom, id: fields.id };
     return { line, fields, hasDateCell, fault, isTotal: isTotalRow(cells, fields) };
   }
-  return (async function* () {
-    for await (const rows of batches) yield rows.map(toRecord);
-  })();
+  for await (const rows of batches) yield rows.map(toRecord);
 }
 
 /** A total has no time, and either says what it is or has nothing but its sum. */

@@ -52,6 +52,11 @@ export const stockSchema = z
   .meta({ id: 'Stock' });
 export type Stock = z.infer<typeof stockSchema>;
 
+function statusWhileUnused(campaign: Campaign, nowMs: number): ClaimAnswer['status'] {
+  if (campaign.archivedAt !== null || nowMs >= (campaign.endAt ?? Infinity)) return 'expired';
+  return stateAt(campaign, nowMs) === 'live' ? 'available' : 'suspended';
+}
+
 /** `contentThen` is the campaign's content when it was claimed. */
 export function presentClaim(
   claim: Claim,
@@ -60,19 +65,12 @@ export function presentClaim(
   nowMs: number,
 ): ClaimAnswer {
   const redemption = standingRedemption(claim);
-  const hasExpired = campaign.archivedAt !== null || nowMs >= (campaign.endAt ?? Infinity);
   return {
     campaignId: claim.campaignId,
     userId: claim.userId,
     claimedAt: formatInstant(claim.claimedAt),
     redeemedAt: redemption && formatInstant(redemption.at),
-    status: redemption
-      ? 'redeemed'
-      : hasExpired
-        ? 'expired'
-        : stateAt(campaign, nowMs) === 'live'
-          ? 'available'
-          : 'suspended',
+    status: redemption ? 'redeemed' : statusWhileUnused(campaign, nowMs),
     ...(!isDeepStrictEqual(contentThen, campaign.content) && { contentWhenClaimed: contentThen }),
   };
 }
