@@ -2,6 +2,7 @@ export { DataFolder } from './data-folder.js';
 export { type Lease, LeaseLostError, type LeaseOptions, Leases } from './leases.js';
 export { Log, createLog } from './log.js';
 export { Metrics } from './metrics.js';
+export { uuidFor } from './named-uuid.js';
 export { isOutage, isThrottling } from './outage.js';
 export { packagePath, packageVersion } from './package-root.js';
 export { RuntimeModule } from './runtime.module.js';

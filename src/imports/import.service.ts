@@ -12,6 +12,7 @@ import {
   findJobs,
   listLane,
 } from '#jobs';
+import { uuidFor } from '#runtime';
 import { Sql, isDuplicateKey } from '#sql';
 import { InvalidFileError } from '#tabular';
 import { recordChange } from '../audit/index.js';
@@ -34,7 +35,6 @@ import { redactRecords } from './redaction.js';
 import {
   type LatestRevert,
   NOT_REVERTIBLE,
-  importIdFor,
   latestReverts,
   revertsInForce,
   whyNothingToRevert,
@@ -141,7 +141,7 @@ export class ImportService {
 
   /** A lane gets one copy, however often it is asked for. Answers the import's id. */
   async submitCopy(kind: JobKind, lane: string, input: CopyInput): Promise<string> {
-    const id = importIdFor(`copy:${lane}`);
+    const id = uuidFor(`copy:${lane}`);
     await this.jobs.submit(kind, { id, lane, input, state: NOTHING_IMPORTED }).catch((error: unknown) => {
       if (!isDuplicateKey(error)) throw error;
     });

@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
 import { type EntityManager, Like } from 'typeorm';
 import { ProblemType } from '#core';
 import { type Job, findJobs, listLane } from '#jobs';
+import { uuidFor } from '#runtime';
 import type { ImportInput, RevertInput } from './import-record.js';
 
 export const NOT_REVERTIBLE = new ProblemType(409, 'not_revertible', 'The import cannot be reverted');
@@ -20,7 +20,7 @@ export async function latestReverts(
 ): Promise<Map<string, LatestRevert>> {
   const latest = new Map<string, LatestRevert>();
   for (let attempt = 0, open = importIds; open.length > 0; attempt++) {
-    const ids = new Map(open.map((importId) => [importId, importIdFor(`revert:${importId}:${attempt}`)]));
+    const ids = new Map(open.map((importId) => [importId, uuidFor(`revert:${importId}:${attempt}`)]));
     const jobs = new Map((await findJobs(db, [...ids.values()])).map((job) => [job.id, job]));
     for (const [importId, id] of ids) latest.set(importId, { id, job: jobs.get(id) });
     open = open.filter((importId) =>
@@ -66,10 +66,4 @@ export function whyNothingToRevert({ status, input }: Job<Partial<ImportInput>>)
   if (input.dryRun) return 'It was a dry run, and changed nothing.';
   if (status === 'failed' || status === 'cancelled') return 'It failed, and changed nothing.';
   return status === 'done' ? undefined : 'It has not ended yet. Ask again once it is done.';
-}
-
-/** A version 8 UUID that follows from a name, so that two requests cannot start the same work twice. */
-export function importIdFor(name: string): string {
-  const hex = hash('sha256', name);
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, '$1-$2-8$3-8$4-$5');
 }

@@ -1,12 +1,12 @@
-import { Controller, Delete, Get, Param, Query, Res, StreamableFile } from '@nestjs/common';
+import { Controller, Delete, Get, Headers, Param, Query, Res, StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { DAMAGED_FILE } from '#catalog';
 import { NOT_FOUND, flagSchema } from '#core';
-import { IdParam } from '#http';
+import { IDEMPOTENCY_KEY, IdParam, IdempotencyHeader, KEY_REUSED, submitterOf } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
-import { Actor, Operation } from '../access/index.js';
+import { type Caller, CurrentCaller, Operation } from '../access/index.js';
 import { type ErasureAnswer, ErasureService, erasureSchema } from './erasure/erasure.service.js';
 import { ExportService } from './export/export.service.js';
 
@@ -57,19 +57,22 @@ export class PrivacyController {
   }
 
   @Delete('users/:userId')
+  @IdempotencyHeader
   @Operation({
     summary: 'Erase a user',
     description: 'Their events stay, without the user and session ids. It cannot be undone.',
     scopes: ['privacy'],
     statuses: [202],
     answers: erasureSchema,
+    problems: [KEY_REUSED],
   })
   erase(
-    @Actor() actor: string,
+    @CurrentCaller() caller: Caller,
+    @Headers(IDEMPOTENCY_KEY) key: string | undefined,
     @IdParam('userId', 'u2') userId: string,
     @Query({ schema: erasureQuerySchema }) { keepOptOuts }: ErasureQuery,
   ): Promise<ErasureAnswer> {
-    return this.erasures.request(actor, userId, keepOptOuts);
+    return this.erasures.request(submitterOf(caller, key), userId, keepOptOuts);
   }
 
   @Get('erasures/:id')

@@ -77,10 +77,11 @@ test('a key with only the scope privacy exports a user, and erases them', async 
   await tab.pressInDialog('Erase');
   await expectText(tab.find('alert'), 'nothing was erased');
   await tab.fill({ 'Type the user ID to confirm': 'leaver' });
-  await tab.submitAcrossLostAnswer('Erase');
+  await tab.loseAnswers(() => tab.pressInDialog('Erase'));
+  await eventually(async () => expect(await service.members('@regulars')).toEqual(['stayer']));
+  await tab.submit('Erase');
   await tab.page.reload();
-  await expectText(tab.find('region', 'Personal data'), 'Erased on');
-  expect(await service.members('@regulars')).toEqual(['stayer']);
+  await expectText(tab.find('region', 'Personal data'), 'from 1 list');
   expect(await tab.find('alert').count()).toBe(0);
 });
 

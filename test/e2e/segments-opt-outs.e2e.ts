@@ -81,6 +81,26 @@ test('an erasure leaves a user in the opt-out segments that hold them, unless it
   ]);
 });
 
+test('a repeat with the Idempotency-Key gets the first erasure and its counts, and no other user gets them', async () => {
+  await service.segment('members', ['eve', 'flo']);
+  const erase = (path) => service.delete(`/v1/users/${path}`).set('Idempotency-Key', 'ticket-7');
+  const [{ body: first }, { body: twin }] = await Promise.all([
+    erase('eve').expect(202),
+    erase('eve').expect(202),
+  ]);
+  expect(twin.id).toBe(first.id);
+  await erase('flo').expect(422);
+  const done = await until(
+    async () => (await erase('eve').expect(202)).body,
+    ({ status }) => status === 'done',
+    90_000,
+  );
+  expect(done).toMatchObject({ id: first.id, removed: { lists: 1 } });
+  await erase('flo').expect(422);
+  await erase('eve?keepOptOuts=false').expect(422);
+  expect(await service.members('@members')).toEqual(['flo']);
+});
+
 test('a campaign whose users are all excluded says so', async () => {
   await service.segment('barred', ['u1', 'u2', 'u3']);
   await service.campaign('hollow', { targeted: true, segments: { exclude: ['barred'] } });

@@ -13,7 +13,7 @@ import { Progress } from '../ui/indicators';
 import { Card } from '../ui/layout';
 import { saveFile } from '../ui/save-file';
 import { Failure, Loaded, Note } from '../ui/states';
-import { useSubmission } from '../ui/use-submission';
+import { type Attempt, useSubmission } from '../ui/use-submission';
 
 const STILL_GATHERING = 202;
 
@@ -85,9 +85,10 @@ function EraseForm({ userId, onStarted }: { userId: string; onStarted: (id: stri
     staleTime: Infinity,
     gcTime: 0,
   });
-  const erase = async (): Promise<void> => {
+  const erase = async ({ requestId }: Attempt): Promise<void> => {
     if (typed.trim() !== userId) throw new Error('That is not this user’s ID, so nothing was erased.');
-    const params = { path: { userId }, query: { keepOptOuts: leavesOptOuts ? 'false' : undefined } } as const;
+    const query = { keepOptOuts: leavesOptOuts ? 'false' : undefined } as const;
+    const params = { path: { userId }, query, header: { 'Idempotency-Key': requestId } };
     onStarted((await bodyOf(api.DELETE('/v1/users/{userId}', { params }))).id);
   };
   return (

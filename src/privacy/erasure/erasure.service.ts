@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { IsNull } from 'typeorm';
+import { type EntityManager, IsNull } from 'typeorm';
 import { z } from 'zod';
 import { Clock, NOT_FOUND, formatInstant, instantTextSchema } from '#core';
-import { Sql } from '#sql';
+import { KEY_REUSED, type Submitter } from '#http';
+import { uuidFor } from '#runtime';
+import { Sql, isDuplicateKey } from '#sql';
 import { recordChange } from '../../audit/index.js';
+import { TombstoneRow, hashSubject, tombstoneSalt } from '../gate/tombstones.js';
 import { ErasureRow, NOTHING_FOUND } from './erasure-row.js';
 
 export const erasureSchema = z
@@ -34,29 +37,16 @@ export class ErasureService {
     private readonly clock: Clock,
   ) {}
 
-  /** A repeat while the erasure still waits gets the same one. */
-  request(actor: string, userId: string, keepsOptOuts: boolean): Promise<ErasureAnswer> {
-    return this.sql.transaction(async (db) => {
-      const waiting = await db.findOneBy(ErasureRow, { userId, keepsOptOuts, passId: IsNull() });
-      if (waiting !== null) return presentErasure(waiting);
-      const row = {
-        id: randomUUID(),
-        userId,
-        passId: null,
-        keepsOptOuts,
-        findings: NOTHING_FOUND,
-        createdAt: this.clock.now(),
-        finishedAt: null,
-      };
-      await db.insert(ErasureRow, row);
-      await recordChange(db, {
-        at: row.createdAt,
-        actor,
-        action: 'user.erase',
-        after: { erasureId: row.id },
-      });
-      return presentErasure(row);
-    });
+  /** A repeat gets the same erasure: with an Idempotency-Key at any time, and without one while it still waits. */
+  async request(submitter: Submitter, userId: string, keepsOptOuts: boolean): Promise<ErasureAnswer> {
+    const request = (): Promise<ErasureRow> =>
+      this.sql.transaction((db) => this.findOrInsert(db, submitter, userId, keepsOptOuts));
+    return presentErasure(
+      await request().catch((error: unknown) => {
+        if (isDuplicateKey(error)) return request();
+        throw error;
+      }),
+    );
   }
 
   async get(id: string): Promise<ErasureAnswer> {
@@ -64,6 +54,44 @@ export class ErasureService {
     if (row === null) throw NOT_FOUND.because('There is no such erasure.');
     return presentErasure(row);
   }
+
+  private async findOrInsert(
+    db: EntityManager,
+    { user: actor, idempotencyKey }: Submitter,
+    userId: string,
+    keepsOptOuts: boolean,
+  ): Promise<ErasureRow> {
+    const hasKey = idempotencyKey !== undefined;
+    const id = hasKey ? uuidFor(JSON.stringify(['erasure', actor, idempotencyKey])) : randomUUID();
+    const first = await db.findOneBy(
+      ErasureRow,
+      hasKey ? { id } : { userId, keepsOptOuts, passId: IsNull() },
+    );
+    if (first !== null) {
+      if (first.keepsOptOuts === keepsOptOuts && (await isOfUser(db, first, userId))) return first;
+      throw KEY_REUSED.because('Send a new key with each new request.');
+    }
+    const at = this.clock.now();
+    const row = {
+      id,
+      userId,
+      passId: null,
+      keepsOptOuts,
+      findings: NOTHING_FOUND,
+      createdAt: at,
+      finishedAt: null,
+    };
+    await db.insert(ErasureRow, row);
+    await recordChange(db, { at, actor, action: 'user.erase', after: { erasureId: id } });
+    return row;
+  }
+}
+
+/** A finished erasure keeps no hash of its request, which would name the user for good. Its pass's tombstones tell. */
+async function isOfUser(db: EntityManager, row: ErasureRow, userId: string): Promise<boolean> {
+  if (row.userId !== null) return row.userId === userId;
+  const hash = hashSubject(await tombstoneSalt(db), 'user', userId);
+  return db.existsBy(TombstoneRow, { hash, passId: row.passId ?? '' });
 }
 
 function presentErasure({ id, passId, findings, createdAt, finishedAt }: ErasureRow): ErasureAnswer {
