@@ -62,6 +62,8 @@ interface PendingSpend {
   outcome: Outcome | 'wait';
   holder: LeaseHolder | undefined;
   waited: boolean;
+  /** With a queue, the sequence of the spend of an earlier group that it repeats. */
+  repeats?: number;
 }
 
 interface CommitGroup {
@@ -71,8 +73,8 @@ interface CommitGroup {
   readonly accepted: (AcceptedSpend & { readonly holder: LeaseHolder })[];
   /** The holders whose journal rows change, each with the ids it has accepted in this group. */
   readonly touched: Map<LeaseHolder, Map<string, Micros>>;
-  /** The lowest sequence among its charges and the earlier ones that it repeats. */
-  firstSequence: number;
+  /** The sequence of its first charge. */
+  readonly firstSequence: number;
   /** Whether to write even if nothing changes, to learn whether the disk still fails. */
   testsDisk: boolean;
 }
@@ -176,8 +178,13 @@ export class SpendProcessor {
       else this.answer(pending);
     }
     for (const holder of group.touched.keys()) holder.topUpIfLow(group.monotonicMs);
-    if (queue !== undefined && unconfirmed.length > 0)
-      void this.answerOnceQueued(unconfirmed, queue.confirm(group.firstSequence, journal.lastSequence));
+    // A repeat waits for the send of its original alone, so that a slow one holds up no new spend.
+    if (queue !== undefined)
+      for (const [repeats, spends] of Map.groupBy(unconfirmed, (pending) => pending.repeats))
+        void this.answerOnceQueued(
+          spends,
+          queue.confirm(repeats ?? group.firstSequence, repeats ?? journal.lastSequence),
+        );
     // Before the answers are written, so that the disk works meanwhile.
     this.startGroup();
   }
@@ -193,7 +200,7 @@ export class SpendProcessor {
       const holder = (pending.holder = holders.of(campaignId));
       const verdict = holder.vouch(group.monotonicMs);
       if (verdict !== 'counts') return this.postpone(verdict, pending.request, holder, group);
-      group.firstSequence = Math.min(group.firstSequence, earlier.sequence);
+      pending.repeats = earlier.sequence;
       return repeatOutcome(earlier.amount, amount);
     }
     const campaign = this.context.campaignFor(pending.spend, group.nowMs);
