@@ -38,6 +38,7 @@ export const PANELS = {
   categories: { limit: LIMIT },
   campaigns: { limit: LIMIT },
 };
+const COMPARED_PANELS = new Set(['summary', 'timeseries']);
 const FILTERS = [
   {},
   { device: ['smart'] },
@@ -125,12 +126,18 @@ async function sendLastHour(service, rows, round) {
 }
 
 /** As the console does it: all at once, and as a deferred query where that is refused. */
-export async function dashboard(service, name, filters) {
+export async function dashboard(service, name, filters, compare) {
   const startedAt = performance.now();
   const { body: version } = await service.get('/v1/analytics/version');
   const endpoints = Object.entries(PANELS).map(([panel, params]) => ({
     path: `/${panel}`,
-    params: { period: { name }, timeZone: 'Asia/Tokyo', filters, ...params },
+    params: {
+      period: { name },
+      timeZone: 'Asia/Tokyo',
+      filters,
+      ...params,
+      compare: COMPARED_PANELS.has(panel) ? compare : undefined,
+    },
   }));
   const answers = await Promise.all(
     endpoints.map(({ path, params }) => service.post(`/v1/analytics${path}`, { ...params, ...version })),
@@ -194,6 +201,9 @@ export async function run({ rows = 30_000_000, compared = 12 }) {
       );
     }
   }
+  await sendLastHour(service, rows, dashboards.length);
+  const { isDirect, seconds } = await dashboard(service, 'last30Days', {}, 'previous');
+  show(`Dashboard, last30Days, with a comparison, ${isDirect ? 'direct' : 'deferred'}, s`, seconds);
   show('  peaks of memory of the service and its processes, added, MB', peakMb(service));
   assert.equal(await service.metric('panels_total{source="files"}'), 0);
 

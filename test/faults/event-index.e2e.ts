@@ -244,12 +244,14 @@ test('a damaged index does not hold up an erasure', async () => {
 }, 240_000);
 
 test('a comparison of a period under way ends within a quarter hour, though the index knows only those', async () => {
-  const moments = ['08:07:29.999', '08:07:30', '08:14:00', '20:00:00'];
+  const moments = ['07:59:59.999', '08:00:00', '08:07:29.999', '08:07:30', '08:14:00', '20:00:00'];
   await importAll(
     ['1998', '1999'].flatMap((year) => [
       // Enough for the index to be worth its dictionaries, which the other tests fill.
       ...views(`${year}-03-01`, 10_000, 'earlier'),
       ...moments.map((time) => view(year, time, { at: `${year}-03-10T${time}Z` })),
+      // One session on both sides of the last quarter hour's start.
+      view(year, moments[0], { at: `${year}-03-10T08:01:00Z` }),
     ]),
   );
   await indexAll(stack);
@@ -262,10 +264,10 @@ test('a comparison of a period under way ends within a quarter hour, though the 
   };
   const fromFiles = () => service.metric('panels_total{source="files"}');
   const before = await fromFiles();
-  const figures = { views: 10_001, sessions: 10_001 };
+  const figures = { views: 10_004, sessions: 10_003 };
   expect(await service.panel('summary', params)).toMatchObject({ ...figures, comparison: figures });
   const series = await service.panel('timeseries', { ...params, interval: 'day' });
   for (const { list } of [series, series.comparison])
-    expect(list[9]).toMatchObject({ views: 1, partial: true });
+    expect(list[9]).toMatchObject({ views: 4, sessions: 3, partial: true });
   expect(await fromFiles()).toBe(before);
 });

@@ -5,11 +5,13 @@ import { DuckDb, type Workload } from '#duckdb';
 import { untilAborted } from '#runtime';
 import { type ScratchFolder, ScratchSpace } from '#storage';
 import type { PanelRun } from '../engines/panel-engine.js';
-import { buildIndexes } from './build-indexes.js';
+import { SLOT_MS } from '../panels/buckets.js';
+import { buildIndexes, missingEvents } from './build-indexes.js';
 import { selectAdded, writeValues } from './dictionary.js';
 import { type IndexState, filesOf, nextNumber } from './index-rows.js';
 import { LABELS, type Label } from './layout.js';
 import { OpenFiles } from './open-files.js';
+import type { Grouping } from './scan/grouping.js';
 import { ScannerPools } from './scanners.js';
 import { Workspace } from './workspace.js';
 
@@ -22,12 +24,14 @@ export interface LocalDictionary {
 /** An index of all of a panel's events, on this disk. */
 export interface LocalIndex {
   readonly paths: readonly string[];
+  /** The indexes that are not to be read for the period's last quarter hour, since the supplement has its part of that. */
+  readonly cut: Grouping['cut'];
   /** Those that the panel asked for. */
   readonly dictionaries: ReadonlyMap<Label, LocalDictionary>;
   readonly pinned: OpenFiles;
 }
 
-/** The index of files that have no stored one, with the values that only they use. It holds no id of a user or session. */
+/** The index of the events that no stored one gives, with the values that only they use. It holds no id of a user or session. */
 interface Supplement {
   readonly paths: readonly string[];
   readonly newValues: ReadonlyMap<Label, { readonly path: string; readonly count: number }>;
@@ -67,9 +71,11 @@ export class IndexReader {
     const pinned = held.use(new OpenFiles(this.catalogs));
     const localPaths = (files: readonly CatalogFile[]): Promise<string[]> =>
       untilAborted(pinned.paths(files), signal);
-    const { indexes, unindexed, dictionaryFiles } = state;
+    const { indexes, unindexed, cut, dictionaryFiles } = state;
     const supplement =
-      unindexed.length === 0 ? undefined : await untilAborted(this.supplement(state, workload, held), signal);
+      unindexed.length === 0 && !cut
+        ? undefined
+        : await untilAborted(this.supplement(state, workload, held), signal);
 
     const dictionaries = new Map<Label, LocalDictionary>();
     for (const label of labels) {
@@ -82,6 +88,7 @@ export class IndexReader {
     }
     return {
       paths: [...(await localPaths(indexes)), ...(supplement?.paths ?? [])],
+      cut: cut && { slot: Math.floor(cut.atMs / SLOT_MS), paths: await localPaths(cut.indexes) },
       dictionaries,
       pinned,
     };
@@ -91,8 +98,8 @@ export class IndexReader {
     const key = JSON.stringify([
       workload,
       state.revision,
-      state.cutAtMs,
-      state.unindexed.map(({ id }) => id).sort(),
+      state.cut?.atMs,
+      ...[state.unindexed, state.cut?.files ?? []].map((files) => files.map(({ id }) => id).sort()),
     ]);
     const shared = this.supplements.get(key) ?? this.start(state, workload);
     this.supplements.set(key, shared);
@@ -115,7 +122,8 @@ export class IndexReader {
   }
 
   /** Starts to build a supplement. No one panel can stop that: it goes on until its last reader has left. */
-  private start({ unindexed, dictionaryFiles, cutAtMs }: IndexState, workload: Workload): SharedSupplement {
+  private start(state: IndexState, workload: Workload): SharedSupplement {
+    const { dictionaryFiles } = state;
     const building = new AbortController();
     const { signal } = building;
     const folder = this.scratch.folder();
@@ -123,7 +131,7 @@ export class IndexReader {
       this.duckDb.run(workload, signal, async (session): Promise<Supplement> => {
         using pinned = new OpenFiles(this.catalogs);
         const work = new Workspace(session, this.scanners.of(workload), pinned, signal, made);
-        const { paths, added } = await buildIndexes(work, [unindexed], dictionaryFiles, cutAtMs);
+        const { paths, added } = await buildIndexes(work, await missingEvents(work, state), dictionaryFiles);
         const newValues = new Map<Label, { path: string; count: number }>();
         for (const label of LABELS) {
           const count = added.get(label) ?? 0;

@@ -4,6 +4,7 @@ import { chunk } from '#core';
 import type { Lease } from '#runtime';
 import { IntegerColumn, ROWS_PER_STATEMENT, TextColumn, currentValue, nextValue } from '#sql';
 import { type EventFile, leaseOn } from '../../events/index.js';
+import { SLOT_MS } from '../panels/buckets.js';
 import type { Dictionary } from './layout.js';
 
 /** The index of one event file. It goes after that file has. */
@@ -49,37 +50,48 @@ export interface IndexState {
   readonly revision: number;
   readonly indexes: readonly CatalogFile[];
   readonly unindexed: readonly EventFile[];
-  /** The events of `unindexed` from this time on are to be left out. */
-  readonly cutAtMs: number | undefined;
+  readonly cut: Cut | undefined;
   readonly dictionaryFiles: readonly DictionaryFile[];
+}
+
+/** A period's end within a quarter hour, where some file reaches beyond it. An index cannot part a quarter hour. */
+export interface Cut {
+  readonly atMs: number;
+  /** The indexed files that reach beyond it. Their events of that quarter hour must be read from them. */
+  readonly files: readonly EventFile[];
+  /** Those files' indexes. */
+  readonly indexes: readonly CatalogFile[];
 }
 
 export function readDictionaryFiles(db: EntityManager): Promise<DictionaryFile[]> {
   return db.find(DictionaryFileRow, { where: { retiredAt: IsNull() }, order: { firstNumber: 'ASC' } });
 }
 
-/**
- * The indexes of some files, with the dictionaries that they were numbered by. An index knows only quarter hours, so for a
- * period that ends within one, at `cutAtMs`, the files that reach beyond it count as unindexed.
- */
+/** The indexes of some files, with the dictionaries that they were numbered by, for a period that ends at `toMs`. */
 export async function readIndexState(
   db: EntityManager,
   files: readonly EventFile[],
-  cutAtMs?: number,
+  toMs: number,
 ): Promise<IndexState> {
   const readRevision = (): Promise<number> => currentValue(db, REVISION_COUNTER);
-  const ids = files.filter(({ lastAt }) => lastAt < (cutAtMs ?? Infinity)).map(({ id }) => id);
+  const ids = files.map(({ id }) => id);
+  const beyond = toMs % SLOT_MS === 0 ? [] : files.filter(({ lastAt }) => lastAt >= toMs);
   for (;;) {
     const revision = await readRevision();
     const found = await findIndexes(db, ids);
     const dictionaryFiles = await readDictionaryFiles(db);
     if ((await readRevision()) !== revision) continue;
+    const indexesOf = (some: readonly EventFile[]): CatalogFile[] =>
+      some.flatMap(({ id }) => found.get(id) ?? []);
     const byTime = files.toSorted((first, second) => first.firstAt - second.firstAt);
     return {
       revision,
-      cutAtMs: ids.length < files.length ? cutAtMs : undefined,
+      cut:
+        beyond.length === 0
+          ? undefined
+          : { atMs: toMs, files: beyond.filter(({ id }) => found.has(id)), indexes: indexesOf(beyond) },
       dictionaryFiles,
-      indexes: byTime.flatMap(({ id }) => found.get(id) ?? []),
+      indexes: indexesOf(byTime),
       unindexed: byTime.filter(({ id }) => !found.has(id)),
     };
   }

@@ -6,7 +6,7 @@ import type { Lease } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
 import { type FileBatch, scanParquet } from '../../events/index.js';
-import { buildIndexes } from './build-indexes.js';
+import { buildIndexes, eventsByFile } from './build-indexes.js';
 import { selectAdded, writeValues, writeHashes } from './dictionary.js';
 import { DictionaryCatalog, IndexCatalog } from './index-catalogs.js';
 import { filesToMerge } from './dictionary-merges.js';
@@ -40,11 +40,7 @@ export class IndexWriter {
   add({ files, lease, commit }: FileBatch): Promise<void> {
     return this.inWorkspace(lease.signal, async (work) => {
       const dictionaryFiles = await this.sql.run(readDictionaryFiles);
-      const { paths, added } = await buildIndexes(
-        work,
-        files.map((file) => [file]),
-        dictionaryFiles,
-      );
+      const { paths, added } = await buildIndexes(work, await eventsByFile(work, files), dictionaryFiles);
       const rows: IndexRow[] = [];
       for (const [index, { id: fileId }] of files.entries())
         rows.push({ ...(await this.indexes.store(paths[index] as string, 'blocks')), fileId });

@@ -116,6 +116,7 @@ export class IndexSource extends Source {
           slotAfter(rangeOf(buckets).toMs),
         ],
         bucketStride: stride,
+        cut: this.index.cut,
         lookups,
       },
       read: (tasks, columns) => {

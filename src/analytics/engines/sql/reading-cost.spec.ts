@@ -26,6 +26,13 @@ test.each([
   expect(plan(indexed, unindexed, dictionaryFiles, ['facet'])).toEqual({ usesIndex, isDirect });
 });
 
+test('a comparison that ends within an indexed day pays for a quarter hour of it, not for all', () => {
+  const day = { events: 820_000, firstAt: 0, lastAt: 86_400_000 };
+  const month = [...files(29, 820_000), day];
+  const work = (cut) => workOfIndex(month, { unindexed: [], cut, dictionaryFiles: [] }, [], 5e6);
+  expect(work({ files: [day] }) / work(undefined)).toBeCloseTo(1.03, 2);
+});
+
 test.each([
   ['the pages of 100 events', files(1, 100), [], ['page', 'facet'], false],
   ['the totals of 100 events', files(1, 100), [], ['facet'], true],

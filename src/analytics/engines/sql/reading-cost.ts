@@ -1,12 +1,20 @@
 import { type EventFile, countEvents } from '../../../events/index.js';
 import type { DictionaryFile } from '../../event-index/index-rows.js';
 import type { Label } from '../../event-index/layout.js';
+import { SLOT_MS } from '../../panels/buckets.js';
+import type { FileTimes } from '../../panels/period.js';
 
 // How much work a panel is from each source, as a share of what a direct answer may take.
 // The costs are in events read from their files, of which a direct answer may read `directEvents`.
 
 type Sized = Pick<EventFile, 'events'>;
 type SizedDictionary = Pick<DictionaryFile, 'dictionary' | 'valueCount'>;
+
+interface SizedIndex {
+  readonly unindexed: readonly Sized[];
+  readonly cut?: { readonly files: readonly (Sized & FileTimes)[] } | undefined;
+  readonly dictionaryFiles: readonly SizedDictionary[];
+}
 
 /** Opening these takes about a second, however small they are. */
 const MAX_DIRECT_FILES = 2000;
@@ -36,14 +44,11 @@ export function workOfFiles(files: readonly Sized[], directEvents: number): numb
  */
 export function workOfIndex(
   files: readonly Sized[],
-  {
-    unindexed,
-    dictionaryFiles,
-  }: { readonly unindexed: readonly Sized[]; readonly dictionaryFiles: readonly SizedDictionary[] },
+  { unindexed, cut, dictionaryFiles }: SizedIndex,
   labels: readonly Label[],
   directEvents: number,
 ): number {
-  const [events, missing] = [countEvents(files), countEvents(unindexed)];
+  const [events, missing] = [countEvents(files), countEvents(unindexed) + eventsInOneSlot(cut?.files ?? [])];
   if (missing > MAX_EVENTS_INDEXED_ON_DEMAND || missing * INDEXING_COST >= events) return Infinity;
 
   const read = countValues(
@@ -58,6 +63,14 @@ export function workOfIndex(
   return Math.max(
     ((events - missing) * INDEXED_EVENT_COST + indexing) / directEvents,
     ((files.length - unindexed.length) * INDEXED_FILE_COST + unindexed.length) / MAX_DIRECT_FILES,
+  );
+}
+
+/** If each file's events are spread evenly over its time. */
+function eventsInOneSlot(files: readonly (Sized & FileTimes)[]): number {
+  return files.reduce(
+    (sum, { events, firstAt, lastAt }) => sum + (events * SLOT_MS) / Math.max(SLOT_MS, lastAt - firstAt),
+    0,
   );
 }
 

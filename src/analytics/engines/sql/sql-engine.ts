@@ -11,7 +11,7 @@ import { type IndexState, readIndexState } from '../../event-index/index-rows.js
 import type { Label } from '../../event-index/layout.js';
 import { ScannerPools } from '../../event-index/scanners.js';
 import { Workspace } from '../../event-index/workspace.js';
-import { SLOT_MS, rangeOf } from '../../panels/buckets.js';
+import { rangeOf } from '../../panels/buckets.js';
 import type { Measurement, Ranking } from '../measurement.js';
 import { type PanelEngine, type PanelRun, tooMuchWork } from '../panel-engine.js';
 import { FileSource } from './file-source.js';
@@ -61,9 +61,7 @@ export class SqlEngine implements PanelEngine {
     const fromFiles = { index: undefined, work: workOfFiles(files, directQueryRows) };
     const labels = labelsFor(measurement);
     if (labels === undefined) return fromFiles;
-    const state = await this.sql.run((db) =>
-      readIndexState(db, files, toMs % SLOT_MS === 0 ? undefined : toMs),
-    );
+    const state = await this.sql.run((db) => readIndexState(db, files, toMs));
     const work = workOfIndex(files, state, labels, directQueryRows);
     return work <= fromFiles.work ? { index: { state, labels }, work } : fromFiles;
   }

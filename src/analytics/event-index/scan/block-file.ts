@@ -70,7 +70,7 @@ const encoded = new ArrayBuffer(BLOCK_ROWS * 4);
 export class BlockFile implements Disposable {
   private descriptor: number | undefined;
 
-  constructor(private readonly path: string) {}
+  constructor(readonly path: string) {}
 
   blocks(table: string): readonly Block[] {
     return (footers.get(this.path) ?? this.readFooter())[table] ?? [];

@@ -8,6 +8,8 @@ export interface Grouping {
   /** Where each bucket starts, and then where the last one ends. A bucket stands for its place times `bucketStride`. */
   readonly slots: readonly number[];
   readonly bucketStride: number;
+  /** In the files at these paths, the rows from this slot on are left out. */
+  readonly cut?: { readonly slot: number; readonly paths: readonly string[] } | undefined;
   /** `path` is a CSV file of the allowed `number`s, all below `size`, and the `value` that each stands for. */
   readonly lookups: readonly { readonly column: string; readonly path: string; readonly size: number }[];
 }
@@ -72,7 +74,7 @@ export class Grouper {
     const events = file.blocks('events');
     if (events.length === 0) return;
     const slots = rangeIn(events, 'slot');
-    const terms = { varying: [this.slotTerm(slots), ...this.lookups], constant: 0 };
+    const terms = { varying: [this.slotTerm(slots, file.path), ...this.lookups], constant: 0 };
     // A lookup of campaigns allows no event without one, so only their own table is ever read for it.
     const inFile = narrow(terms, (name) => (name === 'campaign' ? undefined : rangeIn(events, name)));
     if (inFile.constant < 0) return;
@@ -85,8 +87,9 @@ export class Grouper {
     }
   }
 
-  private slotTerm({ min, max }: Range): Term {
+  private slotTerm({ min, max }: Range, path: string): Term {
     const { slots } = this;
+    const { cut } = this.grouping;
     const values = new Int32Array(max - min + 1).fill(LEFT_OUT);
     const first = Math.max(0, firstAtLeast(slots, min + 1) - 1);
     for (let bucket = first; bucket < slots.length - 1 && slots[bucket]! <= max; bucket++)
@@ -95,6 +98,7 @@ export class Grouper {
         Math.max(0, slots[bucket]! - min),
         slots[bucket + 1]! - min,
       );
+    if (cut?.paths.includes(path)) values.fill(LEFT_OUT, Math.max(0, cut.slot - min));
     return { column: 'slot', first: min, values };
   }
 }
