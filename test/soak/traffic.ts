@@ -6,6 +6,7 @@ import { times } from '../support/random.ts';
 import { erasures } from './erasures.ts';
 import { history, segments } from './imports.ts';
 import { moneyFlows } from './money.ts';
+import { orders } from './orders.ts';
 import { pricedEvents } from './priced-events.ts';
 import { statements } from './statements.ts';
 import { MAX_WAIT_MS } from './waiting.ts';
@@ -58,6 +59,7 @@ export class Traffic {
       ...moneyFlows(this, stack),
       await pricedEvents(this),
       this.events(),
+      orders(this),
       this.claims(),
       this.lists(),
       await segments(this),
