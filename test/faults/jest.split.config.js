@@ -6,12 +6,13 @@ import { faultFilesByDatabase } from './databases.ts';
 if (MYSQL_URL === undefined) throw new Error('Run this through scripts/with-mariadb.sh.');
 
 const rootDir = join(import.meta.dirname, '../..');
-const { globalTeardown, maxWorkers, testTimeout, ...perProject } = shared;
+const { globalTeardown, maxWorkers: _, testTimeout, ...perProject } = shared;
 
 export default {
   rootDir,
   globalTeardown,
-  maxWorkers,
+  // With the upgrades beside them, four keep two cores busy. More only stretch each test toward its time limits.
+  maxWorkers: 4,
   testTimeout,
   projects: Object.entries(faultFilesByDatabase()).map(([database, names]) => ({
     ...perProject,
