@@ -54,8 +54,11 @@ module.exports = {
       name: `enter-${part}-by-its-index`,
       severity: 'error',
       from: { pathNot: `^${part}/` },
-      // The console takes the rules for CSV without the libraries that the rest of the core would bring.
-      to: { path: `^${part}/`, pathNot: [`^${part}/index\\.ts$`, '^libs/core/spreadsheet\\.ts$'] },
+      // The console takes the rules for CSV and for hours without the libraries that the rest of the core would bring.
+      to: {
+        path: `^${part}/`,
+        pathNot: [`^${part}/index\\.ts$`, '^libs/core/(spreadsheet|opening-hours)\\.ts$'],
+      },
     })),
     {
       name: 'stock-knows-no-claim-table',

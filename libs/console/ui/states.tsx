@@ -1,4 +1,5 @@
 import { type ComponentProps, type PropsWithChildren, type ReactNode, useEffect, useRef } from 'react';
+import { hasCode } from '../api/api-error';
 import { Button } from './button';
 import { type FieldNames, describeFailure } from './failure-words';
 
@@ -49,7 +50,7 @@ export function Failure({ error, retry, fieldNames }: FailureProps): ReactNode {
           <p key={text}>{text}</p>
         ))}
       </div>
-      {retry && <Button onClick={() => void retry()}>Try again</Button>}
+      {retry && !hasCode(error, 'invalid_request') && <Button onClick={() => void retry()}>Try again</Button>}
     </Note>
   );
 }

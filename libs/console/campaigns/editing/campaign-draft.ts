@@ -1,6 +1,5 @@
 import type { BodyOf, Campaign } from '../../api/types';
 import { isMidnight, lastDayBefore, wallClockIn } from '../../ui/format';
-import { WEEKDAYS } from '../campaign-terms';
 import { BLANK_SERVING, servingDraftOf, servingFieldsOf } from './serving-draft';
 
 type Changes = BodyOf<'Campaigns_change'>;
@@ -101,22 +100,6 @@ export function stateAfter(
   if (!keepsBeginning(campaign, draft, nowMs) && now < `${draft.beginDate}T${draft.beginTime}`)
     return 'scheduled';
   return draft.endDate !== '' && now >= `${draft.endDate}T${draft.endTime || '24:00'}` ? 'ended' : 'live';
-}
-
-/** Whether the draft's hours are open at that instant. In a draft, a window that ends at midnight ends at 00:00. */
-export function isOpenAt({ hours, timeZone }: CampaignDraft, nowMs: number): boolean {
-  const now = wallClockIn(timeZone.trim(), nowMs) ?? '';
-  const [time, weekday] = [now.slice(11, 16), new Date(now.slice(0, 10)).getUTCDay()];
-  // `WEEKDAYS` begin on Monday, and a date's on Sunday.
-  const [today, yesterday] = [1, 2].map((back) => Object.keys(WEEKDAYS).at(weekday - back));
-  return (
-    hours.length === 0 ||
-    hours.some(
-      ({ days, from, to }) =>
-        (days.some((day) => day === today) && time >= from && (time < to || to <= from)) ||
-        (days.some((day) => day === yesterday) && to <= from && time < to),
-    )
-  );
 }
 
 /** The draft on top of a newer campaign: each field that the person has not touched takes its new value. */

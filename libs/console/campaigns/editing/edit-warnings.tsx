@@ -1,8 +1,10 @@
 import { type ReactNode, useState } from 'react';
+import { isWithinHours } from '../../../core/opening-hours';
 import type { Campaign } from '../../api/types';
 import { Checkbox } from '../../ui/form';
 import { Note } from '../../ui/states';
-import { type CampaignDraft, draftOf, isOpenAt, keepsBeginning, stateAfter } from './campaign-draft';
+import { type CampaignDraft, draftOf, keepsBeginning, stateAfter } from './campaign-draft';
+import { hoursOf } from './serving-draft';
 
 const SCHEDULE = ['beginDate', 'beginTime', 'endDate', 'endTime', 'timeZone'] as const;
 
@@ -28,8 +30,8 @@ function consentsFor({ campaign, draft, nowMs }: WarningProps): string[] {
     SCHEDULE.some((name) => before[name] !== draft[name]) && isLive !== wasLive && STATE_CONSENTS[state],
     wasLive &&
       isLive &&
-      isOpenAt(before, nowMs) &&
-      !isOpenAt(draft, nowMs) &&
+      isWithinHours(campaign, nowMs) &&
+      !isWithinHours({ hours: hoursOf(draft), timeZone: draft.timeZone.trim() }, nowMs) &&
       'Yes, take it off the air until its hours begin',
     state !== 'ended' && before.targeted && !draft.targeted && 'Yes, show it to everyone',
   ];

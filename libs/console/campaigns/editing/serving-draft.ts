@@ -38,13 +38,18 @@ export function servingDraftOf({
   };
 }
 
+/** A form's time field cannot show 24:00. */
+export function hoursOf({ hours }: ServingDraft): HoursWindow[] {
+  return hours.map((hour) => (hour.to === MIDNIGHT ? { ...hour, to: END_OF_DAY } : hour));
+}
+
 /** The draft as the API takes it. The included segments of an untargeted campaign are not on the form, and are dropped. */
 export function servingFieldsOf(draft: ServingDraft & { targeted: boolean }): BodyOf<'Campaigns_change'> {
   const placements = draft.placements
     .split(/[,;]/)
     .map((name) => name.trim())
     .filter(Boolean);
-  const hours = draft.hours.map((hour) => (hour.to === MIDNIGHT ? { ...hour, to: END_OF_DAY } : hour));
+  const hours = hoursOf(draft);
   const [include, exclude] = [draft.targeted ? draft.include : [], draft.exclude];
   const amount = plainAmount(draft.priceAmount);
   return {
