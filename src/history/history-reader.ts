@@ -121,7 +121,7 @@ export class HistoryReader {
   private toEvent(record: SourceRecord): StoredEvent | undefined {
     const { line, fields } = record;
     if (record.isTotal) {
-      this.errors.add(line, 'This row looks like a total of the others. Remove it.');
+      this.errors.add(line, 'This row has no time, and looks like a total or a note. Remove it.');
       return undefined;
     }
     const type = this.options.type ?? this.types.read(textOf(fields.type), line);

@@ -58,7 +58,10 @@ async function dropAccents(runner: QueryRunner): Promise<void> {
     const plain = searchText
       .normalize('NFD')
       .replace(/[\u0300-\u036f]/g, '')
-      .normalize('NFC');
+      .normalize('NFC')
+      .replaceAll('ß', 'ss')
+      .slice(0, 1000)
+      .toWellFormed();
     if (plain !== searchText)
       await runner.query('UPDATE campaigns SET searchText = ? WHERE id = ?', [plain, id]);
   }

@@ -88,12 +88,13 @@ test('a number that JSON would round is refused rather than changed', async () =
 });
 
 test('the list filters by state and text, and pages in code point order', async () => {
-  await service.campaign('list-b', { name: 'ÉTÉ 100%', beginAt: '2020-01-01', endAt: '2020-01-02' });
+  await service.campaign('list-b', { name: 'ÉTÉ 100% Straße', beginAt: '2020-01-01', endAt: '2020-01-02' });
   await service.campaign('list-a', { beginAt: '2099-01-01' });
   await service.campaign('list-Z');
   const ids = async (query) => (await service.readAll(`/v1/campaigns?${query}`, 2)).map(({ id }) => id);
   expect(await ids('q=LIST-')).toEqual(['list-Z', 'list-a', 'list-b']);
   expect(await ids(`q=${encodeURIComponent('été')}`)).toEqual(['list-b']);
+  expect(await ids('q=strasse')).toEqual(['list-b']);
   expect(await ids('q=%25')).toEqual(['list-b']);
   for (const [state, id] of [
     ['live', 'list-Z'],

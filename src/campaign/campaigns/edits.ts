@@ -11,6 +11,7 @@ export function foldForSearch(text: string): string {
   return text
     .normalize('NFKD')
     .toLowerCase()
+    .replaceAll('ß', 'ss')
     .replace(/[\u0300-\u036f]/g, '')
     .normalize('NFC');
 }
