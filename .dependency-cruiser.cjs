@@ -21,11 +21,12 @@ const modules = {
   audit: [],
   privacy: [],
   imports: [],
-  campaign: ['imports'],
+  advertisers: [],
+  campaign: ['imports', 'advertisers'],
   events: ['campaign'],
   history: ['events', 'imports'],
-  ledger: ['events', 'campaign'],
-  budget: ['ledger', 'events', 'campaign'],
+  ledger: ['history', 'events', 'campaign', 'advertisers'],
+  budget: ['ledger', 'events', 'campaign', 'advertisers'],
   serving: ['budget', 'ledger', 'events', 'campaign'],
   coupons: ['serving', 'events', 'campaign'],
   analytics: ['events', 'campaign'],
@@ -54,10 +55,10 @@ module.exports = {
       name: `enter-${part}-by-its-index`,
       severity: 'error',
       from: { pathNot: `^${part}/` },
-      // The console takes the rules for CSV and for hours without the libraries that the rest of the core would bring.
+      // The console takes the rules for CSV, money, days and hours without the libraries that the rest of the core would bring.
       to: {
         path: `^${part}/`,
-        pathNot: [`^${part}/index\\.ts$`, '^libs/core/(spreadsheet|opening-hours)\\.ts$'],
+        pathNot: [`^${part}/index\\.ts$`, '^libs/core/(spreadsheet|money|time|opening-hours)\\.ts$'],
       },
     })),
     {
@@ -73,7 +74,7 @@ module.exports = {
         pathNot: [
           '^libs/http/',
           '^src/server/',
-          '^src/access/(auth-hook|caller)\\.ts$',
+          '^src/access/(auth-hook|advertiser-isolation|caller)\\.ts$',
           '\\.controller\\.ts$',
         ],
       },

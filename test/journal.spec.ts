@@ -20,7 +20,7 @@ test('a spend is pruned only once it is sent and 15 minutes old, and sequences n
   const path = join(folder, 'pruned');
   let journal = new SqliteJournal(path, 0);
   await journal.commit([accepted('a', 10n ** 18n - 1n)], [], 0);
-  await journal.commit([accepted('b', 1n)], [{ campaignId: 'c', total: 10n ** 18n }], 0);
+  await journal.commit([accepted('b', 1n)], [{ budgetId: 'c', total: 10n ** 18n }], 0);
   expect(journal.findEarlier('c', 'a', 15 * MINUTE)).toEqual({ amount: 10n ** 18n - 1n, sequence: 1 });
   expect(journal.findEarlier('c', 'a', 15 * MINUTE + 1)).toBeUndefined();
   const leftAfterPruning = async (nowMs) => {

@@ -12,5 +12,5 @@ export default {
     // "use client" in the libraries means nothing without a server that renders.
     rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
-  server: { proxy: { '/v1': process.env.ENDCAP_URL ?? 'http://127.0.0.1:3000' } },
+  server: { proxy: { '^/(v1|auth)/': process.env.ENDCAP_URL ?? 'http://127.0.0.1:3000' } },
 };

@@ -23,13 +23,12 @@ const keySchema = z
   .optional();
 
 /** Who asks for something to be made. Each user's keys are their own. */
-export interface Submitter {
-  readonly user: string;
+export type Submitter<Who = { readonly user: string }> = Who & {
   readonly idempotencyKey: string | undefined;
-}
+};
 
-export function submitterOf({ user }: { readonly user: string }, header: string | undefined): Submitter {
-  return { user, idempotencyKey: validate(keySchema, header, IDEMPOTENCY_KEY) };
+export function submitterOf<Who>(who: Who, header: string | undefined): Submitter<Who> {
+  return { ...who, idempotencyKey: validate(keySchema, header, IDEMPOTENCY_KEY) };
 }
 
 /** Stored with the key, to tell a repeat from another request. */

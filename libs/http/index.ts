@@ -11,7 +11,7 @@ export {
   hashRequest,
   submitterOf,
 } from './idempotency.js';
-export { declareOperation } from './operation.js';
+export { type OperationSpec, declareOperation } from './operation.js';
 export {
   type Page,
   type TimelineQuery,

@@ -22,6 +22,8 @@ export interface RoutePolicy<Scope extends string = string> {
   readonly body?: keyof typeof BODY_BYTES | 'streamed';
   /** The field of a JSON body whose number, if no float holds it exactly, arrives as text and is not refused. */
   readonly decimalKey?: string;
+  /** For a route whose query another party writes. Otherwise an unknown parameter is refused. */
+  readonly takesAnyQuery?: boolean;
   /** Answered by workers too, and under any load. */
   readonly operational?: boolean;
   /** Logged only when it fails. */

@@ -12,7 +12,11 @@ import {
 } from '#core';
 import { Log, isOutage } from '#runtime';
 
-export const UNAUTHORIZED = new ProblemType(401, 'unauthorized', 'The key is missing, unknown or revoked');
+export const UNAUTHORIZED = new ProblemType(
+  401,
+  'unauthorized',
+  'The key is missing, unknown, expired or revoked',
+);
 export const OVERLOADED = new ProblemType(503, 'overloaded', 'This instance has too much to do');
 export const BODY_TIMEOUT = new ProblemType(408, 'body_timeout', 'The body stopped arriving');
 const INTERNAL_ERROR = new ProblemType(500, 'internal_error', 'Something went wrong in Endcap');

@@ -80,7 +80,8 @@ export function checkQuery(
 ): void {
   const query = request.query as Record<string, unknown>;
   for (const name in query) {
-    if (request.routeOptions.config.arguments?.takesQueryParameter(name) === false)
+    const { policy, arguments: declared } = request.routeOptions.config;
+    if (declared?.takesQueryParameter(name) === false && !policy?.takesAnyQuery)
       return sendProblem(
         reply,
         invalidField(name.slice(0, 200), 'is not a known query parameter of this route'),

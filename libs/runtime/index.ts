@@ -7,7 +7,13 @@ export { isOutage, isThrottling } from './outage.js';
 export { packagePath, packageVersion } from './package-root.js';
 export { RuntimeModule } from './runtime.module.js';
 export { serviceUrl } from './service-url.js';
-export { type Role, Settings, type StandInAddresses, StoreAddresses } from './settings.js';
+export {
+  type Role,
+  Settings,
+  type SignInSettings,
+  type StandInAddresses,
+  StoreAddresses,
+} from './settings.js';
 export { stopRequested } from './signals.js';
 export { StartupError, refuseNewerFormat } from './startup-error.js';
 export { SystemClock } from './system-clock.js';

@@ -21,6 +21,20 @@ function address(pattern: RegExp, example: string): z.ZodType<string, string> {
   return z.string().refine((text) => pattern.test(text) && URL.canParse(text), `must look like ${example}`);
 }
 
+/** Sessions and the client's secret travel there. */
+function secureAddress(example: string): z.ZodType<string, string> {
+  return address(
+    /^(https:\/\/[^/]|http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$))[^?#]*$/,
+    `${example}, or be on loopback`,
+  );
+}
+
+const SIGN_IN_SETTINGS = [
+  'ENDCAP_OIDC_ISSUER',
+  'ENDCAP_OIDC_CLIENT_ID',
+  'ENDCAP_OIDC_CLIENT_SECRET',
+] as const;
+
 const environmentSchema = z
   .object({
     HOST: z.string().default('127.0.0.1'),
@@ -30,6 +44,10 @@ const environmentSchema = z
       .string()
       .regex(/^[!-~]{24,256}$/, 'must be 24 to 256 ASCII characters, without spaces')
       .optional(),
+    ENDCAP_OIDC_ISSUER: secureAddress('https://login.example.com').optional(),
+    ENDCAP_OIDC_CLIENT_ID: z.string().optional(),
+    ENDCAP_OIDC_CLIENT_SECRET: z.string().optional(),
+    ENDCAP_PUBLIC_URL: secureAddress('https://endcap.example.com').optional(),
     ENDCAP_DATABASE_URL: address(
       /^(mysql:\/\/[^/]+\/[^/?]|sqlite:.)/,
       'mysql://user:password@host/database',
@@ -82,9 +100,23 @@ const environmentSchema = z
     path: ['ENDCAP_STORAGE_URL'],
     error:
       'must be set when ENDCAP_DATABASE_URL is, and only then: either every store is embedded or none is',
+  })
+  .superRefine((env, context) => {
+    const given = SIGN_IN_SETTINGS.find((name) => env[name] !== undefined);
+    for (const name of [...SIGN_IN_SETTINGS, 'ENDCAP_PUBLIC_URL'] as const)
+      if (given !== undefined && env[name] === undefined)
+        context.addIssue({ code: 'custom', path: [name], message: `must be set when ${given} is` });
   });
 
 export const SETTING_NAMES = Object.keys(environmentSchema.shape);
+
+/** The OpenID Connect provider, and the address at which browsers reach Endcap, which ends in a slash. */
+export interface SignInSettings {
+  readonly issuer: URL;
+  readonly clientId: string;
+  readonly clientSecret: string;
+  readonly publicUrl: URL;
+}
 
 export type Role = 'all' | 'api' | 'worker';
 
@@ -94,6 +126,8 @@ export class Settings {
   readonly port: number;
   readonly dataDir: string;
   readonly adminKey: string | undefined;
+  /** Undefined when only keys sign in. */
+  readonly signIn: SignInSettings | undefined;
   /** Undefined when the stores are embedded. */
   readonly externalStores: StoreAddresses | undefined;
   readonly resourcePrefix: string;
@@ -136,6 +170,16 @@ export class Settings {
     this.port = env.PORT;
     this.dataDir = resolve(env.ENDCAP_DATA_DIR);
     this.adminKey = env.ENDCAP_ADMIN_KEY;
+    const {
+      ENDCAP_OIDC_ISSUER: issuer,
+      ENDCAP_OIDC_CLIENT_ID: clientId,
+      ENDCAP_OIDC_CLIENT_SECRET: clientSecret,
+    } = env;
+    const publicUrl = env.ENDCAP_PUBLIC_URL?.replace(/\/?$/, '/');
+    this.signIn =
+      issuer && clientId && clientSecret && publicUrl
+        ? { issuer: new URL(issuer), clientId, clientSecret, publicUrl: new URL(publicUrl) }
+        : undefined;
     this.externalStores = databaseUrl && storageUrl ? new StoreAddresses(databaseUrl, storageUrl) : undefined;
     this.resourcePrefix = env.ENDCAP_RESOURCE_PREFIX;
     this.protectsTables = env.ENDCAP_PROTECT_TABLES === 'true';

@@ -12,15 +12,26 @@ export interface Change {
   readonly action: ChangeAction;
   readonly campaignId?: string | undefined;
   readonly segmentId?: string | undefined;
+  /** The advertiser whose keys may read it. Without one, only the shop's may. */
+  readonly advertiserId?: string | null | undefined;
   readonly before?: object | null;
   readonly after?: object | null;
 }
 
 /** Called in the transaction of the write, so that one cannot be stored without the other. */
 export async function recordChange(db: EntityManager, change: Change): Promise<void> {
-  const { id = randomUUID(), campaignId = null, segmentId = null, before = null, after = null } = change;
+  const {
+    id = randomUUID(),
+    campaignId = null,
+    segmentId = null,
+    advertiserId = null,
+    before = null,
+    after = null,
+  } = change;
   const number = await nextValue(db, 'changes');
-  await insertIfAbsent(db, ChangeRow, [{ ...change, id, number, campaignId, segmentId, before, after }]);
+  await insertIfAbsent(db, ChangeRow, [
+    { ...change, id, number, campaignId, segmentId, advertiserId, before, after },
+  ]);
 }
 
 /** The fields that differ, as they were and as they are. */

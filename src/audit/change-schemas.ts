@@ -6,7 +6,10 @@ import { CHANGE_ACTIONS, type ChangeRow } from './change-row.js';
 export const changeListSchema = timelineQuery(z.tuple([z.int(), z.int()]), {
   campaignId: idParamSchema.optional().meta({ example: 'spring-sale' }),
   segmentId: idParamSchema.optional(),
-  actor: idParamSchema.optional().meta({ description: "A key's user." }),
+  advertiserId: idParamSchema
+    .optional()
+    .meta({ description: 'The changes to it, its campaigns and their caps.' }),
+  actor: idParamSchema.optional().meta({ description: "A key's user, or a member's address." }),
 });
 export type ChangeListQuery = z.infer<typeof changeListSchema>;
 
@@ -20,6 +23,7 @@ export const changeSchema = z
     action: z.enum(CHANGE_ACTIONS),
     campaignId: z.string().optional(),
     segmentId: z.string().optional(),
+    advertiserId: z.string().optional(),
     before: fieldsSchema,
     after: fieldsSchema,
   })
@@ -36,6 +40,7 @@ export function presentChange({
   action,
   campaignId,
   segmentId,
+  advertiserId,
   before,
   after,
 }: ChangeRow): ChangeAnswer {
@@ -46,6 +51,7 @@ export function presentChange({
     action,
     campaignId: campaignId ?? undefined,
     segmentId: segmentId ?? undefined,
+    advertiserId: advertiserId ?? undefined,
     before,
     after,
   };

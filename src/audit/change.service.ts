@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Like, Not } from 'typeorm';
+import { And, Like, Not } from 'typeorm';
 import { type Page, toPage } from '#http';
 import { Sql } from '#sql';
 import { ChangeRow } from './change-row.js';
@@ -9,16 +9,26 @@ import { type ChangeAnswer, type ChangeListQuery, presentChange } from './change
 export class ChangeService {
   constructor(private readonly sql: Sql) {}
 
-  /** Newest first. Changes to keys are left out unless `withKeys`. */
+  /** Newest first. Changes to keys and members are left out unless `withAccess`. */
   async list(
-    { from = 0, to = Number.MAX_SAFE_INTEGER, limit, cursor, campaignId, segmentId, actor }: ChangeListQuery,
-    withKeys: boolean,
+    {
+      from = 0,
+      to = Number.MAX_SAFE_INTEGER,
+      limit,
+      cursor,
+      campaignId,
+      segmentId,
+      advertiserId,
+      actor,
+    }: ChangeListQuery,
+    withAccess: boolean,
   ): Promise<Page<ChangeAnswer>> {
     const where = {
       ...(campaignId && { campaignId }),
       ...(segmentId && { segmentId }),
+      ...(advertiserId && { advertiserId }),
       ...(actor && { actor }),
-      ...(!withKeys && { action: Not(Like('key.%')) }),
+      ...(!withAccess && { action: And(Not(Like('key.%')), Not(Like('member.%'))) }),
     };
     const [lastAt, lastNumber] = cursor ?? [to, 0];
     const rows = await this.sql.run((db) =>

@@ -3,7 +3,7 @@ import { Entity, Index, MoreThan } from 'typeorm';
 import { Clock } from '#core';
 import { Settings, TaskRunner, coalesce } from '#runtime';
 import { IntegerColumn, Sql, TextColumn, nextValue, upsertAll } from '#sql';
-import { Bookkeeper, reconcileBy } from '../ledger/index.js';
+import { BUDGET_ID_LENGTH, Bookkeeper, advertiserIdOf, reconcileBy } from '../ledger/index.js';
 
 export const BUDGET_REVISIONS = 'budget-changes';
 const SEND_MS = 250;
@@ -12,7 +12,7 @@ const SEND_MS = 250;
 @Entity('budget_changes')
 @Index('budget_changes_by_revision', ['revision'])
 export class BudgetChangeRow {
-  @TextColumn(64, { primary: true }) campaignId!: string;
+  @TextColumn(BUDGET_ID_LENGTH, { primary: true }) budgetId!: string;
   @IntegerColumn() revision!: number;
 }
 
@@ -35,40 +35,41 @@ export class BudgetChanges implements OnApplicationBootstrap {
   }
 
   /** With the day of a lease, it also keeps the statement from calling that day final. It is sent in a moment, or once SQL is back. */
-  announce(campaignId: string, day?: string): void {
-    this.unsent.set(campaignId, this.unsent.get(campaignId) ?? day);
+  announce(budgetId: string, day?: string): void {
+    this.unsent.set(budgetId, this.unsent.get(budgetId) ?? day);
   }
 
   readonly send = coalesce(async () => {
     const sending = [...this.unsent];
     if (sending.length === 0) return;
     this.unsent = new Map();
-    const days = sending.flatMap(([campaignId, day]) => (day === undefined ? [] : [{ campaignId, day }]));
+    const days = sending.flatMap(([budgetId, day]) =>
+      day === undefined || advertiserIdOf(budgetId) !== undefined ? [] : [{ campaignId: budgetId, day }],
+    );
     try {
       await this.sql.transaction(async (db) => {
         const revision = await nextValue(db, BUDGET_REVISIONS);
         await upsertAll(
           db,
           BudgetChangeRow,
-          sending.map(([campaignId]) => ({ campaignId, revision })),
+          sending.map(([budgetId]) => ({ budgetId, revision })),
         );
         await this.books.openDays(db, days);
         await reconcileBy(
           db,
-          sending.map(([campaignId]) => campaignId),
+          sending.map(([budgetId]) => budgetId),
           this.clock.now() + this.settings.flushMs,
         );
       });
     } catch (error) {
-      for (const [campaignId, day] of sending)
-        this.unsent.set(campaignId, day ?? this.unsent.get(campaignId));
+      for (const [budgetId, day] of sending) this.unsent.set(budgetId, day ?? this.unsent.get(budgetId));
       throw error;
     }
   });
 
-  /** The campaigns whose budgets were announced after a revision. */
+  /** The budgets that were announced after a revision. */
   async since(revision: number): Promise<string[]> {
     const rows = await this.sql.run((db) => db.findBy(BudgetChangeRow, { revision: MoreThan(revision) }));
-    return rows.map(({ campaignId }) => campaignId);
+    return rows.map(({ budgetId }) => budgetId);
   }
 }

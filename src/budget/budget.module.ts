@@ -3,6 +3,7 @@ import { AwsModule } from '#aws';
 import { RuntimeModule } from '#runtime';
 import { ChangePollerModule } from '#sql';
 import type { ModuleStores } from '#storage';
+import { AdvertisersModule } from '../advertisers/index.js';
 import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
 import { LedgerModule } from '../ledger/index.js';
@@ -21,6 +22,7 @@ import { Reconciler } from './reconciler.js';
 import { SpendController } from './spend/spend.controller.js';
 import { SPEND_PROVIDERS } from './spend/spend.providers.js';
 import { SpendService } from './spend/spend.service.js';
+import { TermsDirectory } from './terms-directory.js';
 
 export const BUDGET_STORES: ModuleStores = {
   entities: [BudgetChangeRow],
@@ -28,7 +30,15 @@ export const BUDGET_STORES: ModuleStores = {
 };
 
 @Module({
-  imports: [AwsModule, CampaignModule, ChangePollerModule, EventsModule, LedgerModule, RuntimeModule],
+  imports: [
+    AdvertisersModule,
+    AwsModule,
+    CampaignModule,
+    ChangePollerModule,
+    EventsModule,
+    LedgerModule,
+    RuntimeModule,
+  ],
   controllers: [BudgetsController, SpendController],
   providers: [
     ...SPEND_PROVIDERS,
@@ -44,6 +54,7 @@ export const BUDGET_STORES: ModuleStores = {
     Flusher,
     SpendOutbox,
     SpendService,
+    TermsDirectory,
   ],
   exports: [BudgetMonitor, DynamoBudgetStore, Flusher, SpendService],
 })

@@ -3,7 +3,7 @@ import type { Clock, Micros } from '#core';
 import { Metrics } from '#runtime';
 import type { Sql } from '#sql';
 import { EventPublisher, expectUntrackedMessages } from '../events/index.js';
-import { reconcileBy } from '../ledger/index.js';
+import { advertiserIdOf, reconcileBy } from '../ledger/index.js';
 import { isHeartbeatKey } from './journal/dynamo-heartbeat-store.js';
 import { isJournalLost } from './journal/journal-lock.js';
 import { SpendOutbox } from './journal/spend-outbox.js';
@@ -20,12 +20,12 @@ export interface JournalSummary {
   readonly generation: number;
   readonly mayBeWrittenOff: boolean;
   readonly unsentSpends: number;
-  /** The running total of each campaign in whose budget it may have a holding. */
+  /** The running total of each budget in which it may have a holding. */
   readonly totals: ReadonlyMap<string, Micros>;
 }
 
 export interface BudgetHolding {
-  readonly campaignId: string;
+  readonly budgetId: string;
   readonly writer: string;
   readonly reported: Micros;
   /** Whether the folder's journal may have accepted spend that neither the queue nor a settlement accounts for. */
@@ -35,7 +35,7 @@ export interface BudgetHolding {
 export async function summarizeJournal(path: string, nowMs: number): Promise<JournalSummary> {
   const journal = new SqliteJournal(path, nowMs);
   try {
-    const totals = new Map(journal.registeredCampaigns().map((id) => [id, journal.totalOf(id)]));
+    const totals = new Map(journal.registeredBudgets().map((id) => [id, journal.totalOf(id)]));
     return {
       writer: journal.writer,
       generation: journal.generation,
@@ -51,14 +51,16 @@ export async function summarizeJournal(path: string, nowMs: number): Promise<Jou
 /** None, unless the item is a budget. */
 export function budgetHoldingsIn(table: string, item: Item, upgrade: ItemUpgrade): BudgetHolding[] {
   if (table !== BUDGET_TABLE.name) return [];
-  const campaignId = item.campaignId?.S ?? '';
-  if (isHeartbeatKey(campaignId)) return [];
+  const budgetId = item.campaignId?.S ?? '';
+  if (isHeartbeatKey(budgetId)) return [];
   const { holdings } = fromBudgetItem(item, upgrade);
   return Object.entries(holdings).map(([writer, { reported, lease, charged, durability }]) => ({
-    campaignId,
+    budgetId,
     writer,
     reported,
-    needsJournal: durability === 'disk' && (lease > 0n || charged === 0n),
+    // An advertiser's holding is settled from those of its campaigns.
+    needsJournal:
+      advertiserIdOf(budgetId) === undefined && durability === 'disk' && (lease > 0n || charged === 0n),
   }));
 }
 
@@ -84,7 +86,7 @@ export async function judgeJournal(
   const isBehind =
     Number(record?.generation ?? 0) > generation ||
     holdings.some(
-      (holding) => holding.writer === writer && holding.reported > (totals.get(holding.campaignId) ?? -1n),
+      (holding) => holding.writer === writer && holding.reported > (totals.get(holding.budgetId) ?? -1n),
     );
   return isBehind ? 'outdated' : 'current';
 }
@@ -103,14 +105,14 @@ export async function reportJournal(
     await new SpendOutbox(journal, new EventPublisher(queues, clock), clock, new Metrics()).drain();
     const budgets = new DynamoBudgetStore(dynamo);
     budgets.upgradeItem = upgrade;
-    const campaignIds = journal.registeredCampaigns();
-    for (const campaignId of campaignIds) {
-      await budgets.update(campaignId, (budget) => {
-        const closed = closeHolding(budget, journal.writer, journal.totalOf(campaignId));
+    const budgetIds = journal.registeredBudgets();
+    for (const budgetId of budgetIds) {
+      await budgets.update(budgetId, (budget) => {
+        const closed = closeHolding(budget, journal.writer, journal.totalOf(budgetId));
         return closed === budget ? undefined : closed;
       });
     }
-    await sql.run((db) => reconcileBy(db, campaignIds, clock.now()));
+    await sql.run((db) => reconcileBy(db, budgetIds, clock.now()));
   } finally {
     await journal.close();
   }

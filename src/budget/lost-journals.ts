@@ -4,7 +4,7 @@ import { Clock } from '#core';
 import { Log, Settings, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { JournalRow, fenceJournal, hasReadVersion } from '../events/index.js';
-import { LEDGER_CONSUMER, campaignsOfJournal, lockLedger, reconcileBy } from '../ledger/index.js';
+import { LEDGER_CONSUMER, budgetsOfJournal, lockLedger, reconcileBy } from '../ledger/index.js';
 import { DynamoHeartbeatStore } from './journal/dynamo-heartbeat-store.js';
 import { SilenceWatch } from './journal/silence-watch.js';
 import { SqlJournalRegistry } from './journal/sql-journal-registry.js';
@@ -13,7 +13,7 @@ const CHECKS_PER_JOB_LEASE = 3;
 
 /**
  * Writes off the data folders that ran with `queue` and have stopped. A journal is declared lost, fenced once its
- * messages have arrived, and deleted once the reconciler has settled its campaigns. Every step is safe to repeat.
+ * messages have arrived, and deleted once the reconciler has settled its budgets. Every step is safe to repeat.
  */
 @Injectable()
 export class LostJournals implements OnApplicationBootstrap {
@@ -45,7 +45,7 @@ export class LostJournals implements OnApplicationBootstrap {
     return this.sql.transaction(async (db) => {
       if (!(await fenceJournal(db, writer))) return;
       await lockLedger(db);
-      await reconcileBy(db, await campaignsOfJournal(db, writer), 0);
+      await reconcileBy(db, await budgetsOfJournal(db, writer), 0);
     });
   }
 
@@ -53,7 +53,7 @@ export class LostJournals implements OnApplicationBootstrap {
     const isSettled = await this.sql.run(
       async (db) =>
         (await hasReadVersion(db, fencedIn, LEDGER_CONSUMER)) &&
-        (await campaignsOfJournal(db, writer)).length === 0,
+        (await budgetsOfJournal(db, writer)).length === 0,
     );
     if (isSettled && (await this.heartbeats.remove(writer)))
       await this.sql.run((db) => db.delete(JournalRow, { writer }));

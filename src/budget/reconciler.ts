@@ -4,23 +4,38 @@ import { Clock, HOUR_MS, calendarDay } from '#core';
 import { PRECONDITION_FAILED } from '#http';
 import { type Lease, Settings, TaskRunner, awaitCalm, forEachDespiteFailures } from '#runtime';
 import { Sql } from '#sql';
-import { type Campaign, CampaignSnapshot } from '../campaign/index.js';
-import { FleetClock } from '../events/index.js';
 import {
+  type Campaign,
+  CampaignService,
+  CampaignSnapshot,
+  advertiserIdsOf,
+  campaignIdsOf,
+} from '../campaign/index.js';
+import { FleetClock, hasBeenRead, takeMark } from '../events/index.js';
+import {
+  AdvertiserLedger,
+  type AdvertiserReconciliation,
   BudgetReader,
+  LEDGER_CONSUMER,
+  advertiserBudgetId,
   Reconciliations,
   CLOSING_DELAY_MS,
   EntryOutbox,
   type Reconciliation,
   type LedgerEntry,
   forgetJournals,
+  isAnyBudgetDue,
   isCredit,
+  reconcileBy,
   journalFates,
   lastEndedDay,
 } from '../ledger/index.js';
 import { BudgetEditor } from './budget-editor.js';
+import { followLedger } from './lease/advertiser-budget.js';
+import { type AdvertiserAccount, AdvertiserSettler } from './lease/advertiser-settler.js';
 import {
   type Budget,
+  type Credit,
   addSpend,
   applyCredits,
   figuresOf,
@@ -31,28 +46,35 @@ import {
 } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 import type { Settlement } from './manage/budget-schemas.js';
+import { TermsDirectory, ownerOf } from './terms-directory.js';
 
-const CAMPAIGNS_PER_RUN = 100;
+const BUDGETS_PER_RUN = 100;
 const AT_ONCE = 4;
 /** When to look again at days that could not be closed. */
 const RETRY_MS = 2000;
 
-/** Keeps each campaign's budget and the ledger on the same sum, and closes the days on which they agree. */
+/** Keeps each budget and the ledger on the same sum, and closes the days on which a campaign's agree. */
 @Injectable()
 export class Reconciler implements OnApplicationBootstrap {
+  private readonly settler: AdvertiserSettler;
+
   constructor(
     private readonly ledger: Reconciliations,
+    private readonly advertisers: AdvertiserLedger,
+    private readonly terms: TermsDirectory,
     private readonly entries: EntryOutbox,
     private readonly editor: BudgetEditor,
+    private readonly campaigns: CampaignService,
     private readonly snapshot: CampaignSnapshot,
     private readonly sql: Sql,
     private readonly tasks: TaskRunner,
     private readonly settings: Settings,
     private readonly fleetClock: FleetClock,
     private readonly clock: Clock,
-    store: DynamoBudgetStore,
+    private readonly store: DynamoBudgetStore,
     reader: BudgetReader,
   ) {
+    this.settler = new AdvertiserSettler(clock);
     reader.register(async (campaignIds) => {
       const budgets = await store.readMany(campaignIds, 'strong');
       return new Map([...budgets].map(([id, budget]) => [id, figuresOf(budget, clock.now())]));
@@ -61,11 +83,17 @@ export class Reconciler implements OnApplicationBootstrap {
 
   onApplicationBootstrap(): void {
     this.entries.deliver('budgets', (entries) => this.credit(entries.filter(isCredit)));
-    const hasWork = (): Promise<boolean> => this.ledger.isAnyDue(this.fleetClock.now());
+    const hasWork = (): Promise<boolean> => this.sql.run((db) => isAnyBudgetDue(db, this.fleetClock.now()));
     this.tasks.onOneWorker({ name: 'reconcile-budgets', intervalMs: 1000, hasWork }, async (lease) => {
-      const due = await this.ledger.takeDue(lease, CAMPAIGNS_PER_RUN, this.fleetClock.now());
-      // A campaign that fails must not end the lease under which the others close.
-      await forEachDespiteFailures(due, (taken) => this.reconcile(lease, taken), AT_ONCE);
+      const due = await this.ledger.takeDue(lease, BUDGETS_PER_RUN, this.fleetClock.now());
+      const advertisers = await this.advertisers.takeDue(lease, BUDGETS_PER_RUN, this.fleetClock.now());
+      // A budget that fails must not end the lease under which the others are reconciled.
+      await forEachDespiteFailures(
+        [...due, ...advertisers],
+        (taken) =>
+          'campaignId' in taken ? this.reconcile(lease, taken) : this.reconcileAdvertiser(lease, taken),
+        AT_ONCE,
+      );
     });
   }
 
@@ -79,7 +107,7 @@ export class Reconciler implements OnApplicationBootstrap {
       return settle(current, order?.action, holds, now);
     };
     const budget = await (order
-      ? this.editor.editAs({ actor: order.actor, action: 'budget.settle' }, campaign, change)
+      ? this.editor.editAs({ actor: order.actor, action: 'budget.settle' }, ownerOf(campaign), change)
       : this.editor.edit(campaign.id, change));
     const writtenOff = Object.entries(budget.holdings)
       .filter(([, holding]) => isWrittenOff(holding, this.clock.now()))
@@ -90,38 +118,102 @@ export class Reconciler implements OnApplicationBootstrap {
         at: reportedAt,
       }));
     await this.ledger.settle(campaign.id, budget.version, writtenOff);
+    const { advertiserId } = campaign;
+    if (order && advertiserId !== null)
+      await this.sql.transaction((db) => reconcileBy(db, [advertiserBudgetId(advertiserId)], 0));
     return budget;
   }
 
-  /** Settles the campaign's lost folders whose charges the ledger has all read, and forgets them. Safe to repeat. */
+  /** Gives an advertiser's budget what the ledger has for it. Safe to repeat. */
+  async followLedger(advertiserId: string): Promise<Budget> {
+    const books = await this.advertisers.read(advertiserId);
+    return this.editor.edit(advertiserBudgetId(advertiserId), (budget) =>
+      followLedger(budget, books, new Map(), this.clock.now()),
+    );
+  }
+
+  /** Settles a budget's lost folders whose charges the ledger has all read, and forgets them. Safe to repeat. */
   private async settleLost(
-    campaign: Campaign,
-    read: Budget,
+    budgetId: string,
+    settle: () => Promise<Budget>,
   ): Promise<{ budget: Budget; isWaiting: boolean }> {
-    const fates = await this.sql.run((db) => journalFates(db, campaign.id, read.holdings));
+    const read = await settle();
+    const fates = await this.sql.run((db) => journalFates(db, budgetId, read.holdings));
     const change = (current: Budget): Budget => settleLostFolders(current, fates, this.clock.now());
     const { finalSums, isWaiting } = fates;
     if (finalSums.size === 0 && change(read) === read) return { budget: read, isWaiting };
     // Written even if nothing changes: a late write of a lost folder must not land once its sum has been forgotten.
-    await this.editor.edit(campaign.id, change);
-    const budget = await this.settle(campaign);
+    await this.editor.edit(budgetId, change);
+    const budget = await settle();
     const gone = [...finalSums.keys()].filter((writer) => budget.holdings[writer] === undefined);
-    await this.sql.run((db) => forgetJournals(db, campaign.id, gone));
+    await this.sql.run((db) => forgetJournals(db, budgetId, gone));
     return { budget, isWaiting };
   }
 
+  /** A repeat or a reversal goes back to the campaign's budget and to its advertiser's. */
   private async credit(entries: readonly LedgerEntry[]): Promise<void> {
+    const campaignIds = entries.map(({ campaignId }) => campaignId);
+    const advertiserIds = await this.sql.run((db) => advertiserIdsOf(db, campaignIds));
+    const credits = entries.flatMap(({ number, kind, campaignId, day, at, micros }) => {
+      const creditTo = (budgetId: string, ownDay: string): Credit & { budgetId: string } => ({
+        budgetId,
+        number,
+        micros: -micros,
+        day: kind === 'reversal' ? null : ownDay,
+      });
+      const advertiserId = advertiserIds.get(campaignId);
+      if (advertiserId === undefined) return creditTo(campaignId, day);
+      const { budgetId, terms } = this.terms.ofAdvertiser(advertiserId);
+      return [creditTo(campaignId, day), creditTo(budgetId, calendarDay(terms, at).date)];
+    });
     await pLimit(AT_ONCE).map(
-      Map.groupBy(entries, ({ campaignId }) => campaignId),
-      ([campaignId, own]) => {
-        const credits = own.map(({ number, kind, day, micros }) => ({
-          number,
-          micros: -micros,
-          day: kind === 'reversal' ? null : day,
-        }));
-        return this.editor.edit(campaignId, (budget) => applyCredits(budget, credits));
-      },
+      Map.groupBy(credits, ({ budgetId }) => budgetId),
+      ([budgetId, own]) => this.editor.edit(budgetId, (budget) => applyCredits(budget, own)),
     );
+  }
+
+  private async reconcileAdvertiser(lease: Lease, taken: AdvertiserReconciliation): Promise<void> {
+    await awaitCalm();
+    const account = this.accountOf(taken.advertiserId);
+    let isSettling = false;
+    const { budget, isWaiting } = await this.settleLost(advertiserBudgetId(account.id), async () => {
+      const settled = await this.settler.settle(account);
+      isSettling = settled.isWaiting;
+      return settled.budget;
+    });
+    const dueAt = Math.min(...this.dueTimes(budget, isWaiting || isSettling, this.fleetClock.now()));
+    await this.advertisers.release(lease, taken, dueAt === Infinity ? null : dueAt);
+  }
+
+  private accountOf(id: string): AdvertiserAccount {
+    return {
+      id,
+      edit: (change) => this.editor.edit(advertiserBudgetId(id), change),
+      readBooks: () => this.advertisers.read(id),
+      readCampaigns: async () => {
+        const campaignIds = await this.sql.run((db) => campaignIdsOf(db, [id]));
+        const budgets = await this.store.readMany(campaignIds, 'strong');
+        if (budgets.size < campaignIds.length) throw new Error('A newer release has written a budget.');
+        for (const [campaignId, budget] of budgets)
+          if (Object.values(budget.holdings).some((holding) => isWrittenOff(holding, this.clock.now())))
+            budgets.set(campaignId, await this.settle(await this.snapshot.require(campaignId)));
+        return [...budgets.values()];
+      },
+      takeMark: () => this.sql.transaction(takeMark),
+      hasRead: (mark) => this.sql.run((db) => hasBeenRead(db, mark, LEDGER_CONSUMER)),
+    };
+  }
+
+  /** When a budget's holdings need another look. */
+  private dueTimes({ holdings }: Budget, isWaiting: boolean, now: number): number[] {
+    const dueAts = isWaiting ? [now + RETRY_MS] : [];
+    for (const holding of Object.values(holdings)) {
+      if (holding.durability === 'queue') dueAts.push(now + this.settings.jobLeaseMs);
+      // A person's settlement or a returning folder announces itself, so a silent lease needs only a rare look.
+      else if (!isWrittenOff(holding, now))
+        dueAts.push(holding.silentAt > now ? holding.silentAt : now + HOUR_MS);
+    }
+    return dueAts;
   }
 
   private async reconcile(lease: Lease, taken: Reconciliation): Promise<void> {
@@ -130,18 +222,14 @@ export class Reconciler implements OnApplicationBootstrap {
     const campaign = await this.snapshot.require(taken.campaignId);
     // Asked first, so that the settlements below take in all that has arrived.
     const isMarkPassed = await this.ledger.isMarkPassed(taken);
-    const { budget, isWaiting } = await this.settleLost(campaign, await this.settle(campaign));
+    const { budget, isWaiting } = await this.settleLost(campaign.id, () => this.settle(campaign));
+    // A change of advertiser may have died half way. If it is only slow, a new revision makes it begin again.
+    if (campaign.revision <= budget.staleThrough) await this.campaigns.touch(campaign.id);
     const figures = figuresOf(budget, this.clock.now());
     const now = this.fleetClock.now();
     const through = lastEndedDay(campaign, now);
-    const dueAts = [calendarDay(campaign, now - CLOSING_DELAY_MS).endMs + CLOSING_DELAY_MS];
-    if (isWaiting) dueAts.push(now + RETRY_MS);
-    for (const holding of Object.values(budget.holdings)) {
-      if (holding.durability === 'queue') dueAts.push(now + this.settings.jobLeaseMs);
-      // A person's settlement or a returning folder announces itself, so a silent lease needs only a rare look.
-      else if (!isWrittenOff(holding, now))
-        dueAts.push(holding.silentAt > now ? holding.silentAt : now + HOUR_MS);
-    }
+    const dueAts = this.dueTimes(budget, isWaiting, now);
+    dueAts.push(calendarDay(campaign, now - CLOSING_DELAY_MS).endMs + CLOSING_DELAY_MS);
     if (taken.closedThrough < through) {
       const closing = await this.ledger.close(lease, campaign, taken, {
         budget: figures,

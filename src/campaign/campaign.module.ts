@@ -48,6 +48,7 @@ import { CampaignRow } from './campaigns/campaign-row.js';
 import { CampaignSnapshot } from './campaigns/campaign-snapshot.js';
 import { CampaignService } from './campaigns/campaign.service.js';
 import { CampaignsController } from './campaigns/campaigns.controller.js';
+import { PlacementsController } from './campaigns/placements.controller.js';
 import { SegmentListsController } from './segments/segment-lists.controller.js';
 import { SegmentRow } from './segments/segment-row.js';
 import { SegmentSnapshot } from './segments/segment-snapshot.js';
@@ -81,7 +82,13 @@ export const CAMPAIGN_STORES: ModuleStores = {
     RuntimeModule,
     StorageModule,
   ],
-  controllers: [CampaignsController, AudiencesController, SegmentsController, SegmentListsController],
+  controllers: [
+    CampaignsController,
+    PlacementsController,
+    AudiencesController,
+    SegmentsController,
+    SegmentListsController,
+  ],
   providers: [
     CampaignCreator,
     CampaignEditions,

@@ -16,17 +16,21 @@ export {
 export { CampaignId, campaignIdSchema } from './campaigns/campaign-id.js';
 export {
   type BillingTerms,
+  advertiserIdsOf,
   allBillingTerms,
+  approvedCampaignIdsOf,
   campaignIdsOf,
+  campaignNames,
   findCampaign,
 } from './campaigns/campaign-queries.js';
 export type { Campaign } from './campaigns/campaign-row.js';
 export { campaignCardSchema, presentCard } from './campaigns/campaign-schemas.js';
 export { CampaignSnapshot } from './campaigns/campaign-snapshot.js';
-export { ARCHIVED, CampaignService, refuseArchived } from './campaigns/campaign.service.js';
+export { ADVERTISER_FIXED, ARCHIVED, CampaignService, refuseArchived } from './campaigns/campaign.service.js';
 export { segmentListId } from './campaigns/list-id.js';
 export type { Usage } from './campaigns/listing-schemas.js';
 export { type LiveSet, isPersonal } from './campaigns/live-set.js';
 export { stateAt, takesSpend } from './campaigns/schedule.js';
+export { withoutShopFields } from './campaigns/self-service.js';
 export { type FrequencyCap, costPerEvent, placementSchema } from './campaigns/serving-fields.js';
 export { SegmentSnapshot } from './segments/segment-snapshot.js';

@@ -87,6 +87,8 @@ export function createProgram(): Command {
     .description('print a new API key')
     .requiredOption('--user <name>', 'whose key it is')
     .requiredOption('--scopes <list>', `separated by commas: ${SCOPES.join(', ')}`)
+    .option('--advertiser-id <id>', "keep it to this advertiser's own things")
+    .option('--expires-at <time>', 'when it stops working, such as 2027-06-30T00:00:00Z')
     .action(async (options: { user: string; scopes: string }) =>
       (await import('./store-commands.js')).createKey(settings(), options),
     );

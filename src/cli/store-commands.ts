@@ -1,4 +1,4 @@
-import { describeField, findInvalidFields } from '#core';
+import { INVALID_REQUEST, type InvalidField, Problem, validate } from '#core';
 import { DataFolder, type Settings, StartupError, SystemClock, stopRequested } from '#runtime';
 import { Sql, assertMigrated, migrateSql } from '#sql';
 import { KeyStore, newKeySchema } from '../access/index.js';
@@ -48,14 +48,17 @@ export async function createKey(
   settings: Settings,
   options: { user: string; scopes: string },
 ): Promise<void> {
-  const request = { user: options.user, scopes: options.scopes.split(',').map((scope) => scope.trim()) };
-  const faults = findInvalidFields(newKeySchema, request);
-  if (faults.length > 0)
-    throw new StartupError(faults.map((fault) => `--${describeField(fault)}`).join('\n'));
-  const { key } = await withKeyStore(settings, (keys) =>
-    keys.issue('command-line', newKeySchema.parse(request)),
-  );
-  process.stdout.write(`${key}\n`);
+  const request = { ...options, scopes: options.scopes.split(',').map((scope) => scope.trim()) };
+  try {
+    const valid = validate(newKeySchema, request);
+    const { key } = await withKeyStore(settings, (keys) => keys.issue('command-line', valid));
+    process.stdout.write(`${key}\n`);
+  } catch (error) {
+    if (!(error instanceof Problem) || error.type !== INVALID_REQUEST) throw error;
+    const asOption = ({ path, message }: InvalidField): string =>
+      `--${path.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}: ${message}`;
+    throw new StartupError((error.extensions.errors as InvalidField[]).map(asOption).join('\n'));
+  }
 }
 
 /** Needs only SQL and takes no lock, so it works beside a running service. */

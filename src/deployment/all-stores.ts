@@ -3,6 +3,7 @@ import { JOB_STORES } from '#jobs';
 import { CounterRow, DeploymentRow, LeaseRow } from '#sql';
 import type { ModuleStores } from '#storage';
 import { ACCESS_STORES } from '../access/index.js';
+import { ADVERTISER_STORES } from '../advertisers/index.js';
 import { ANALYTICS_STORES } from '../analytics/index.js';
 import { AUDIT_STORES } from '../audit/index.js';
 import { BUDGET_STORES } from '../budget/index.js';
@@ -22,6 +23,7 @@ export const ALL_STORES: readonly ModuleStores[] = [
   ACCESS_STORES,
   AUDIT_STORES,
   PRIVACY_STORES,
+  ADVERTISER_STORES,
   CAMPAIGN_STORES,
   BUDGET_STORES,
   LEDGER_STORES,

@@ -1,8 +1,9 @@
+import type { EntityManager } from 'typeorm';
 import { DAY_MS, formatInstant } from '#core';
 import { InvalidFileError } from '#tabular';
 import { type DayRange, dayOf } from '../events/index.js';
-import type { KnownCurrency } from './currency.js';
-import type { HistoryImport } from './history-rows.js';
+import { type KnownCurrency, currencyNamedBy } from './currency.js';
+import { type HistoryImport, activeImports } from './history-rows.js';
 
 export type Period = Pick<HistoryImport, 'firstAt' | 'lastAt'>;
 
@@ -68,4 +69,12 @@ export function knownCurrencies(
   return imports.flatMap((other) =>
     other.currency === null ? [] : [{ mark: other.currency, where: `in ${describeImport(other)}` }],
   );
+}
+
+/** Null until the setting or an imported file names one. */
+export async function deploymentCurrency(
+  db: EntityManager,
+  setting: string | undefined,
+): Promise<string | null> {
+  return currencyNamedBy(knownCurrencies(setting, await activeImports(db)).map(({ mark }) => mark)) ?? null;
 }

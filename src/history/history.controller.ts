@@ -65,6 +65,7 @@ export class HistoryController {
     summary: "The deployment's currency",
     description: 'It is `ENDCAP_CURRENCY`, or else the one that imported files have named.',
     scopes: [...READERS, 'report'],
+    forAdvertisers: 'open',
     answers: currencySchema,
   })
   async currency(): Promise<z.infer<typeof currencySchema>> {

@@ -15,13 +15,12 @@ import {
   UploadStore,
   isRevert,
 } from '../imports/index.js';
-import { currencyNamedBy } from './currency.js';
-import { knownCurrencies } from './earlier-imports.js';
+import { deploymentCurrency } from './earlier-imports.js';
 import { HistoryImporter } from './history-importer.js';
 import type { HistoryInput, HistoryJob } from './history-loader.js';
 import type { HistoryQuery } from './history-options.js';
 import { HistoryReverter, type RevertState } from './history-reverter.js';
-import { HistoryImportRow, activeImports } from './history-rows.js';
+import { HistoryImportRow } from './history-rows.js';
 
 export const HISTORY_IMPORTS = 'event-imports';
 
@@ -81,10 +80,8 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
     return this.imports.list(HISTORY_IMPORTS, LANE, query);
   }
 
-  /** Null until the setting or an imported file names one. */
-  async currency(): Promise<string | null> {
-    const known = knownCurrencies(this.settings.currency, await this.sql.run(activeImports));
-    return currencyNamedBy(known.map(({ mark }) => mark)) ?? null;
+  currency(): Promise<string | null> {
+    return this.sql.run((db) => deploymentCurrency(db, this.settings.currency));
   }
 
   run(job: HistoryJob): Promise<void> {

@@ -1,3 +1,4 @@
+export { deploymentCurrency } from './earlier-imports.js';
 export { type EventTotals, digestOfContents, totalsOf } from './event-totals.js';
 export { type HistoryImport, HistoryImportRow } from './history-rows.js';
 export { HISTORY_STORES, HistoryModule } from './history.module.js';

@@ -1,19 +1,17 @@
-export type { Reconciliation } from './books/book-rows.js';
+export { type AdvertiserBooks, AdvertiserLedger } from './books/advertiser-ledger.js';
+export type { AdvertiserReconciliation, Reconciliation } from './books/book-rows.js';
+export { BUDGET_ID_LENGTH, advertiserBudgetId, advertiserIdOf } from './books/budget-id.js';
+export { isAnyBudgetDue, reconcileBy } from './books/due-budgets.js';
 export { type BudgetFigures, BudgetReader } from './books/budget-reader.js';
 export { Reconciliations } from './books/reconciliations.js';
-export { lockLedger, reconcileBy } from './books/ledger-counters.js';
+export { lockLedger } from './books/ledger-counters.js';
 export { Bookkeeper } from './books/bookkeeper.js';
-export {
-  type JournalFates,
-  campaignsOfJournal,
-  forgetJournals,
-  journalFates,
-} from './books/journal-fates.js';
+export { type JournalFates, budgetsOfJournal, forgetJournals, journalFates } from './books/journal-fates.js';
 export { CLOSING_DELAY_MS, lastEndedDay } from './books/closing.js';
 export { isCredit } from './books/entries.js';
 export { EntryOutbox, type LedgerEntry } from './books/entry-outbox.js';
 export { LEDGER_CONSUMER, RECENT_WINDOW_MS, REPEAT_WINDOW_MS } from './charges/charge.js';
-export { HASH_SQL } from './charges/charge-file.js';
+export { HASH_SQL, chargeFilesSince } from './charges/charge-file.js';
 export { ChargeRebuilder } from './charges/charge-rebuilder.js';
 export { ChargeRecorder } from './charges/charge-recorder.js';
 export { LEDGER_STORES, LedgerModule } from './ledger.module.js';

@@ -7,7 +7,14 @@ import { type ModuleStores, StorageModule } from '#storage';
 import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
 import { Reconciliations } from './books/reconciliations.js';
-import { ReconciliationRow, DayRow, EntryRow, WriterRow } from './books/book-rows.js';
+import { AdvertiserLedger } from './books/advertiser-ledger.js';
+import {
+  AdvertiserReconciliationRow,
+  ReconciliationRow,
+  DayRow,
+  EntryRow,
+  WriterRow,
+} from './books/book-rows.js';
 import { Bookkeeper } from './books/bookkeeper.js';
 import { BudgetReader } from './books/budget-reader.js';
 import { CursorRow } from './books/cursors.js';
@@ -31,6 +38,7 @@ import { StatementService } from './statement/statement.service.js';
 
 export const LEDGER_STORES: ModuleStores = {
   entities: [
+    AdvertiserReconciliationRow,
     ReconciliationRow,
     ChargeFileRow,
     CursorRow,
@@ -55,6 +63,7 @@ export const LEDGER_STORES: ModuleStores = {
   ],
   controllers: [SpendsController, ReversalsController, StatementController],
   providers: [
+    AdvertiserLedger,
     Reconciliations,
     Bookkeeper,
     ChargeCatalog,
@@ -71,6 +80,14 @@ export const LEDGER_STORES: ModuleStores = {
     SpendLookupService,
     StatementService,
   ],
-  exports: [ChargeRebuilder, ChargeRecorder, Reconciliations, Bookkeeper, BudgetReader, EntryOutbox],
+  exports: [
+    AdvertiserLedger,
+    ChargeRebuilder,
+    ChargeRecorder,
+    Reconciliations,
+    Bookkeeper,
+    BudgetReader,
+    EntryOutbox,
+  ],
 })
 export class LedgerModule {}

@@ -21,6 +21,7 @@ const UPGRADES: Readonly<Record<number, string>> = {
     FROM spends, journal;
     UPDATE lists SET checksum = crc32(json);
     DROP TABLE spends;
+    ALTER TABLE accounts RENAME COLUMN campaignId TO budgetId;
     ALTER TABLE journal ADD COLUMN mayBeWrittenOff INTEGER NOT NULL DEFAULT 0;`,
 };
 

@@ -20,6 +20,7 @@ import { UPGRADE_JOBS } from './0019-upgrade-jobs.js';
 import { LOST_JOURNALS } from './0020-lost-journals.js';
 import { GIVEN_UP_FILES } from './0021-given-up-files.js';
 import { CORRECTIONS } from './0022-corrections.js';
+import { ADVERTISERS } from './0023-advertisers.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
@@ -59,4 +60,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...LOST_JOURNALS,
   ...GIVEN_UP_FILES,
   ...CORRECTIONS,
+  ...ADVERTISERS,
 ];

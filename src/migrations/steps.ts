@@ -32,8 +32,8 @@ export function nullable(column: Column): Column {
   return { ...column, isNullable: true };
 }
 
-export function withDefault(column: Column, value: number): Column {
-  return { ...column, default: value };
+export function withDefault(column: Column, value: number | string): Column {
+  return { ...column, default: typeof value === 'string' ? `'${value}'` : value };
 }
 
 /** Ids are exact, and MySQL's default collations ignore case. No id ends in a space, which this one would ignore. */
@@ -94,6 +94,17 @@ export function renameColumn(order: number, table: string, from: string, to: str
     // TypeORM's own would restate the column from what it reads of it, which it misreads on MariaDB.
     if (await runner.hasColumn(table, from))
       await runner.query(`ALTER TABLE ${table} RENAME COLUMN ${from} TO ${to}`);
+  });
+}
+
+export function widenText(order: number, table: string, name: string, length: number): Migration {
+  return step(order, `widen_${table}_${name}`, async (runner) => {
+    // On MySQL, TypeORM's own would drop the column and add it again.
+    if (runner.dataSource.options.type === 'mysql')
+      return runner.query(`ALTER TABLE ${table} MODIFY ${name} varchar(${length}) NOT NULL`);
+    const loaded = await loadTable(runner, table);
+    const column = loaded.findColumnByName(name) as TableColumn;
+    return runner.changeColumn(loaded, column, Object.assign(column.clone(), { length: String(length) }));
   });
 }
 

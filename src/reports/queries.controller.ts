@@ -35,7 +35,8 @@ import { RESULT_DAMAGED } from './result-store.js';
 import { SubmissionService } from './submission.service.js';
 
 const QueryId = Param('queryId', { schema: z.string() });
-const ONE_QUERY = { scopes: ['report'], answers: querySchema, problems: [NOT_FOUND] } as const;
+const REPORTERS = { scopes: ['report'], forAdvertisers: 'own-work' } as const;
+const ONE_QUERY = { ...REPORTERS, answers: querySchema, problems: [NOT_FOUND] } as const;
 
 @ApiTags('Reports')
 @Controller('v1/reports/queries')
@@ -66,15 +67,15 @@ export class QueriesController {
 
   @Get()
   @Operation({
-    summary: "Your queries, or everyone's shared ones, newest first and without results",
-    scopes: ['report'],
+    summary: "Your queries, or your colleagues' shared ones, newest first and without results",
+    ...REPORTERS,
     answers: pageSchema(querySchema),
   })
   history(
-    @CurrentCaller() { user }: Caller,
+    @CurrentCaller() caller: Caller,
     @Query({ schema: listingQuerySchema }) query: ListingQuery,
   ): Promise<Page<QueryAnswer>> {
-    return this.queries.list(user, query);
+    return this.queries.list(caller, query);
   }
 
   @Get(':queryId')
@@ -84,11 +85,11 @@ export class QueriesController {
     problems: [NOT_FOUND, RESULT_DAMAGED],
   })
   async open(
-    @CurrentCaller() { user }: Caller,
+    @CurrentCaller() caller: Caller,
     @QueryId id: string,
     @Query({ schema: openQuerySchema }) { results = true }: OpenQuery,
   ): Promise<StreamableFile | QueryAnswer> {
-    return results ? this.queries.open(user, id) : presentQuery(await this.queries.find(user, id));
+    return results ? this.queries.open(caller, id) : presentQuery(await this.queries.find(caller, id));
   }
 
   @Patch(':queryId')
@@ -100,21 +101,21 @@ export class QueriesController {
     problems: [NOT_FOUND, FORBIDDEN, RESULT_DAMAGED],
   })
   change(
-    @CurrentCaller() { user }: Caller,
+    @CurrentCaller() caller: Caller,
     @QueryId id: string,
     @Body({ schema: queryChangesSchema }) changes: QueryChanges,
   ): Promise<StreamableFile> {
-    return this.queries.change(user, id, changes);
+    return this.queries.change(caller, id, changes);
   }
 
   @Delete(':queryId')
   @Operation({
     summary: 'Delete a query, cancelling it first',
-    scopes: ['report'],
+    ...REPORTERS,
     problems: [NOT_FOUND, FORBIDDEN],
   })
-  delete(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<void> {
-    return this.queries.delete(user, id);
+  delete(@CurrentCaller() caller: Caller, @QueryId id: string): Promise<void> {
+    return this.queries.delete(caller, id);
   }
 
   @Post(':queryId/cancel')
@@ -124,8 +125,8 @@ export class QueriesController {
     idempotent: true,
     problems: [NOT_FOUND, FORBIDDEN, ALREADY_ENDED],
   })
-  cancel(@CurrentCaller() { user }: Caller, @QueryId id: string): Promise<StreamableFile> {
-    return this.queries.cancel(user, id);
+  cancel(@CurrentCaller() caller: Caller, @QueryId id: string): Promise<StreamableFile> {
+    return this.queries.cancel(caller, id);
   }
 
   @Post(':queryId/rerun')
@@ -147,15 +148,15 @@ export class QueriesController {
   @Get(':queryId/endpoints/:index/csv')
   @Operation({
     summary: "Download one endpoint's result for a spreadsheet",
-    scopes: ['report'],
+    ...REPORTERS,
     answers: 'text/csv',
     problems: [NOT_FOUND, NOT_READY, RESULT_DAMAGED],
   })
   csv(
-    @CurrentCaller() { user }: Caller,
+    @CurrentCaller() caller: Caller,
     @QueryId id: string,
     @Param('index', { schema: z.coerce.number().int().min(0).meta({ example: 0 }) }) index: number,
   ): Promise<StreamableFile> {
-    return this.queries.csv(user, id, index);
+    return this.queries.csv(caller, id, index);
   }
 }

@@ -1,7 +1,8 @@
 import { type EntityManager, In, LessThan } from 'typeorm';
 import { invalidFields } from '#core';
 import { findJobs, listLane } from '#jobs';
-import { type DeferredQuery, type QueryJob, QueryRow, REPORT_QUERIES } from './query-row.js';
+import type { Caller } from '../access/index.js';
+import { type DeferredQuery, type QueryJob, QueryRow, REPORT_QUERIES, sharedWith } from './query-row.js';
 import { type ListingQuery, toJobStatus } from './query-schemas.js';
 
 type Cursor = ListingQuery['cursor'];
@@ -12,10 +13,10 @@ export function cursorOf({ shared }: ListingQuery, row: QueryRow): Cursor {
   return shared === true ? [row.createdAt, row.id] : row.position;
 }
 
-/** Up to `limit + 1` of a user's queries, or of everyone's shared ones, newest first. */
+/** Up to `limit + 1` of a user's queries, or of those shared with them, newest first. */
 export async function listQueries(
   db: EntityManager,
-  user: string,
+  caller: Caller,
   query: ListingQuery,
 ): Promise<DeferredQuery[]> {
   const { favorite, shared, status, limit } = query;
@@ -28,8 +29,8 @@ export async function listQueries(
   let { cursor } = query;
   while (found.length <= limit) {
     const rows = await (shared === true
-      ? readSharedRows(db, limit + 1, cursor)
-      : readOwnRows(db, user, { ...query, cursor }));
+      ? readSharedRows(db, caller, limit + 1, cursor)
+      : readOwnRows(db, caller.principal, { ...query, cursor }));
     const last = rows.at(-1);
     if (last === undefined) break;
     found.push(...(await withJobs(db, rows)).filter(matches));
@@ -41,7 +42,7 @@ export async function listQueries(
 /** A status is looked up among the jobs, and a favourite among the queries. Each has an index, so no page reads all of a user's queries. */
 async function readOwnRows(
   db: EntityManager,
-  user: string,
+  principal: string,
   { favorite, status, limit, cursor: before = Number.MAX_SAFE_INTEGER }: ListingQuery,
 ): Promise<QueryRow[]> {
   if (typeof before !== 'number') throw invalidFields([FOREIGN_CURSOR]);
@@ -49,24 +50,29 @@ async function readOwnRows(
   const count = limit + 1;
   if (status === undefined || favorite === true) {
     const where = {
-      user,
+      principal,
       position: LessThan(before),
       ...(favorite !== undefined && { isFavorite: favorite }),
     };
     return db.find(QueryRow, { where, order, take: count });
   }
-  const lane = { kind: REPORT_QUERIES, lane: user, status: toJobStatus(status), before, count };
+  const lane = { kind: REPORT_QUERIES, lane: principal, status: toJobStatus(status), before, count };
   const jobs = await listLane(db, lane);
   return db.find(QueryRow, { where: { id: In(jobs.map(({ id }) => id)) }, order });
 }
 
-function readSharedRows(db: EntityManager, count: number, cursor: Cursor): Promise<QueryRow[]> {
+function readSharedRows(
+  db: EntityManager,
+  caller: Caller,
+  count: number,
+  cursor: Cursor,
+): Promise<QueryRow[]> {
   if (typeof cursor === 'number') throw invalidFields([FOREIGN_CURSOR]);
   const [createdAt, id] = cursor ?? [Number.MAX_SAFE_INTEGER, ''];
   return db.find(QueryRow, {
     where: [
-      { isShared: true, createdAt: LessThan(createdAt) },
-      { isShared: true, createdAt, id: LessThan(id) },
+      { ...sharedWith(caller), createdAt: LessThan(createdAt) },
+      { ...sharedWith(caller), createdAt, id: LessThan(id) },
     ],
     order: { createdAt: 'DESC', id: 'DESC' },
     take: count,

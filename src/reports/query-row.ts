@@ -1,7 +1,8 @@
-import { Entity, Index } from 'typeorm';
+import { Entity, type FindOptionsWhere, Index, IsNull } from 'typeorm';
 import { DAY_MS } from '#core';
 import type { Job } from '#jobs';
 import { FlagColumn, IntegerColumn, TextColumn } from '#sql';
+import type { Caller } from '../access/index.js';
 import type { EngineName, PanelName, Span } from '../analytics/index.js';
 
 export const REPORT_QUERIES = 'report-queries';
@@ -11,15 +12,19 @@ export const KEPT_MS = 90 * DAY_MS;
 
 /** What a user keeps of a deferred query. Its job, of the same id, has the endpoints and the status. */
 @Entity('report_queries')
-@Index('report_queries_by_user', ['user', 'position'])
-@Index('report_queries_by_favorite', ['user', 'isFavorite', 'position'])
-@Index('report_queries_by_key', ['user', 'idempotencyKey'], { unique: true })
+@Index('report_queries_by_user', ['principal', 'position'])
+@Index('report_queries_by_favorite', ['principal', 'isFavorite', 'position'])
+@Index('report_queries_by_key', ['principal', 'idempotencyKey'], { unique: true })
 @Index('report_queries_by_age', ['isFavorite', 'createdAt'])
 @Index('report_queries_by_sharing', ['isShared', 'createdAt', 'id'])
 export class QueryRow {
   @TextColumn(36, { primary: true }) id!: string;
-  @TextColumn(128) user!: string;
-  /** The job's position in the user's lane. */
+  /** Whose it is, which is also its job's lane. */
+  @TextColumn(128) principal!: string;
+  @TextColumn(128, { default: '' }) user!: string;
+  /** Its panels are narrowed to this advertiser, and it is shared only within it. Null for the shop's own. */
+  @TextColumn(128, { nullable: true }) advertiserId!: string | null;
+  /** The job's position in its lane. */
   @IntegerColumn() position!: number;
   @TextColumn(200, { nullable: true }) name!: string | null;
   @FlagColumn() isFavorite!: boolean;
@@ -32,6 +37,11 @@ export class QueryRow {
   /** Tells a repeat of the request from another request under the same key. */
   @TextColumn(64) requestHash!: string;
   @IntegerColumn() createdAt!: number;
+}
+
+/** The queries that a caller's colleagues have shared: those of the same advertiser, or else of the shop. */
+export function sharedWith({ advertiserId }: Caller): FindOptionsWhere<QueryRow> {
+  return { isShared: true, advertiserId: advertiserId ?? IsNull() };
 }
 
 export interface Endpoint {

@@ -55,7 +55,8 @@ export const listingQuerySchema = z.strictObject({
   favorite: flagSchema.optional(),
   status: statusSchema.optional(),
   shared: flagSchema.optional().meta({
-    description: '`true` lists the shared queries of every user, and `false` your own that are not shared.',
+    description:
+      '`true` lists those that you and your colleagues share, and `false` your own that are not shared.',
   }),
   // A user's own queries are in the order of their lane, and shared ones in that of time and id.
   ...pageQuery(z.union([z.int(), z.tuple([z.int(), z.uuid()])])),
@@ -74,7 +75,12 @@ export const querySchema = z
     user: z.string().meta({ description: 'Who submitted it, and alone may change it.' }),
     status: statusSchema,
     isFavorite: z.boolean(),
-    shared: z.boolean().meta({ description: 'Every `report` key may read, download and rerun it.' }),
+    shared: z
+      .boolean()
+      .meta({
+        description:
+          'Every `report` key of the same advertiser, or else of the shop, may read, download and rerun it.',
+      }),
     progress: z.number().min(0).max(1),
     error: z.string().nullable().meta({ example: null }),
     createdAt: instantTextSchema,

@@ -40,13 +40,13 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
 
   async run(job: RunningJob<QueryInput, QueryState>): Promise<void> {
     const { endpoints, pageQueryKeys } = job.input;
-    const version = await this.versionFor(job.id);
+    const scope = await this.scopeOf(job.id);
     let { results } = job.state;
     for (const [index, { panel, params, span, nowMs = this.clock.now() }] of endpoints.entries()) {
       if (index < job.state.finished) continue;
       const onProgress = (share: number): void => job.show((index + share * 0.99) / endpoints.length);
       const query = toPanelQuery(panel, parsePanelParams(panel, params), span, nowMs, pageQueryKeys);
-      const { result, engine } = await this.analytics.answerDeferred(query, version, job.signal, onProgress);
+      const { result, engine } = await this.analytics.answerDeferred(query, scope, job.signal, onProgress);
       const json = JSON.stringify(result);
       results = { ...results, [index]: { bytes: Buffer.byteLength(json), engine } };
       if (Object.values(results).reduce((sum, { bytes }) => sum + bytes, 0) > MAX_RESULTS_MB * 1e6)
@@ -60,11 +60,12 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
     }
   }
 
-  /** The version that was given at submission or taken by an earlier attempt, or else the current one. */
-  private versionFor(id: string): Promise<number> {
+  /** Whose events it reads, and at which version: the one given at submission or taken by an earlier attempt, or else the current one. */
+  private scopeOf(id: string): Promise<{ advertiserId: string | null; version: number }> {
     return this.sql.transaction(async (db) => {
       await db.update(QueryRow, { id, asOf: IsNull() }, { asOf: this.clock.now() });
-      return pinVersion(db, id);
+      const { advertiserId } = await db.findOneByOrFail(QueryRow, { id });
+      return { advertiserId, version: await pinVersion(db, id) };
     });
   }
 }

@@ -5,6 +5,7 @@ import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { JobService } from '#jobs';
 import { Settings } from '#runtime';
 import { Sql, isDuplicateKey } from '#sql';
+import type { Caller } from '../access/index.js';
 import { type PanelName, PanelService, parsePanelParams, pinVersion } from '../analytics/index.js';
 import { queryWithResults } from './query-answer.js';
 import { type Endpoint, QueryRow } from './query-row.js';
@@ -28,14 +29,17 @@ export class SubmissionService {
     private readonly settings: Settings,
   ) {}
 
-  async submit({ user, idempotencyKey }: Submitter, request: NewQuery): Promise<StreamableFile> {
+  async submit(submitter: Submitter<Caller>, request: NewQuery): Promise<StreamableFile> {
+    const { user, principal, advertiserId, idempotencyKey } = submitter;
     const { name = null, endpoints: asked, ...options } = request;
     const { isFavorite = false, version, asOf = null } = options;
     const endpoints = await this.resolve(request);
     const id = randomUUID();
     const fields = {
       id,
+      principal,
       user,
+      advertiserId,
       name,
       isFavorite,
       unstarredAt: null,
@@ -47,7 +51,7 @@ export class SubmissionService {
     };
     try {
       const input = { endpoints, pageQueryKeys: this.settings.pageQueryKeys };
-      const submission = { id, lane: user, input, state: { finished: 0 } };
+      const submission = { id, lane: principal, input, state: { finished: 0 } };
       const job = await this.jobs.submit(this.worker, submission, async (db, { position, createdAt }) => {
         // First, so that a repeat is known as one even after its version has gone.
         await db.insert(QueryRow, { ...fields, position, createdAt });
@@ -57,15 +61,15 @@ export class SubmissionService {
       return await queryWithResults({ row, job }, this.results);
     } catch (error) {
       if (idempotencyKey === undefined || !isDuplicateKey(error)) throw error;
-      const first = await this.sql.run((db) => db.findOneBy(QueryRow, { user, idempotencyKey }));
+      const first = await this.sql.run((db) => db.findOneBy(QueryRow, { principal, idempotencyKey }));
       assertRepeat(first, fields.requestHash);
-      return this.queries.open(user, first.id);
+      return this.queries.open(submitter, first.id);
     }
   }
 
   /** Named periods are resolved afresh, so a rerun of `last7Days` covers the days up to now. */
-  async rerun(submitter: Submitter, queryId: string): Promise<StreamableFile> {
-    const { name, endpoints } = presentQuery(await this.queries.find(submitter.user, queryId));
+  async rerun(submitter: Submitter<Caller>, queryId: string): Promise<StreamableFile> {
+    const { name, endpoints } = presentQuery(await this.queries.find(submitter, queryId));
     return this.submit(submitter, {
       name,
       endpoints: endpoints.map(({ path, params }) => ({ path, params })),

@@ -4,6 +4,7 @@ import { CatalogModule } from '#catalog';
 import { HttpModule } from '#http';
 import { RuntimeModule } from '#runtime';
 import { AccessModule } from '../access/index.js';
+import { AdvertisersModule } from '../advertisers/index.js';
 import { AnalyticsModule } from '../analytics/index.js';
 import { AuditModule } from '../audit/index.js';
 import { BudgetModule } from '../budget/index.js';
@@ -40,6 +41,7 @@ export class AppModule implements OnModuleInit {
         AccessModule,
         AuditModule,
         PrivacyModule,
+        AdvertisersModule,
         CampaignModule,
         BudgetModule,
         LedgerModule,

@@ -9,6 +9,7 @@ import {
   changeListSchema,
   changeSchema,
 } from '../audit/index.js';
+import { withoutShopFields } from '../campaign/index.js';
 
 /** Not in `audit`, which `access` imports to record its keys. */
 @ApiTags('Changes')
@@ -19,14 +20,22 @@ export class ChangesController {
   @Get()
   @Operation({
     summary: 'Who changed what, newest first',
-    description: 'Changes to keys show to `admin` alone.',
+    description: 'Changes to keys and members show to `admin` alone.',
     scopes: READERS,
+    forAdvertisers: 'own-rows',
     answers: pageSchema(changeSchema),
   })
-  list(
+  async list(
     @CurrentCaller() caller: Caller,
     @Query({ schema: changeListSchema }) query: ChangeListQuery,
   ): Promise<Page<ChangeAnswer>> {
-    return this.changes.list(query, hasAnyScope(caller, ['admin']));
+    const page = await this.changes.list(query, hasAnyScope(caller, ['admin']));
+    if (caller.advertiserId === null) return page;
+    const items = page.items.map((change) => ({
+      ...change,
+      before: withoutShopFields(change.before),
+      after: withoutShopFields(change.after),
+    }));
+    return { ...page, items };
   }
 }

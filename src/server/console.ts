@@ -2,12 +2,12 @@ import { fastifyStatic } from '@fastify/static';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { packagePath } from '#runtime';
 
-/** The console holds a key and shows users' text, so it may load and reach nothing but this service. */
+/** The console holds a key and shows users' text, so it may reach nothing but this service, and the images of ads. */
 const CONTENT_SECURITY_POLICY = [
   "default-src 'none'",
   "script-src 'self'",
   "style-src 'self'",
-  "img-src 'self'",
+  "img-src 'self' https:",
   "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",

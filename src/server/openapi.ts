@@ -14,6 +14,7 @@ Errors are \`application/problem+json\` with a stable \`code\`, and an unknown f
 
 /** In the order in which their examples can be tried. */
 const TAGS = [
+  'Advertisers',
   'Campaigns',
   'Audiences',
   'Segments',
@@ -29,6 +30,7 @@ const TAGS = [
   'Changes',
   'Privacy',
   'Keys',
+  'Members',
   'Operations',
 ];
 

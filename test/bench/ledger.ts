@@ -122,7 +122,7 @@ export async function run({ rows = 30_000_000 }) {
   lookUps.sort((a, b) => a - b);
   show('A look-up: median and slowest of 20, s', `${lookUps[10].toFixed(3)}, ${lookUps[19].toFixed(3)}`);
 
-  const insert = sql.prepare("INSERT INTO ledger_days VALUES (?, ?, 'acme', ?, '0', '0', '0', 0)");
+  const insert = sql.prepare("INSERT INTO ledger_days VALUES (?, ?, 'acme', ?, '0', '0', '0', 0, 1, 1)");
   sql.transaction(() => {
     for (let day = 0; day < 365; day++)
       for (let number = 0; number < CAMPAIGNS; number++)

@@ -14,7 +14,7 @@ async function multiplyHistory(stack) {
      FROM jobs, ${NUMBERS} numbers WHERE kind = 'report-queries'`,
   );
   await stack.sql(
-    `INSERT INTO report_queries (id, user, position, isFavorite, requestHash, createdAt)
+    `INSERT INTO report_queries (id, principal, position, isFavorite, requestHash, createdAt)
      SELECT id, lane, position, position % 1000 = 0, '', createdAt FROM jobs WHERE kind = 'report-queries' AND position > 1`,
   );
 }

@@ -8,6 +8,7 @@ const BENCHMARKS = [
   'spend-queue',
   'spend-beside',
   'spend-leases',
+  'spend-advertisers',
   'spend-held',
   'ledger',
   'idle',

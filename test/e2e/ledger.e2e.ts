@@ -44,7 +44,7 @@ test('an id is charged once in 35 days, and the first amount stands', async () =
     ...first,
     repeats: 2,
   });
-  expect((await agreeOn(service, 'late', '10')).lines).toHaveLength(1);
+  expect((await agreeOn(service, 'late', '10')).lines).toMatchObject([{ charges: 1 }]);
 
   await later(2 * DAY_MS);
   await charge('late', 'a/ü', '7');
@@ -81,6 +81,8 @@ test('a reversal frees the total but not the day, once, and its id is not charge
       reversed: '6',
       settled: '0',
       net: '4',
+      charges: 2,
+      campaignName: 'refunded',
     },
   ]);
   expect(await service.budget('refunded')).toMatchObject({ remaining: '6', spentToday: '10' });
@@ -100,8 +102,8 @@ test('a reversal frees the total but not the day, once, and its id is not charge
   await agreeOn(service, 'refunded', '0');
   expect(await service.readAll('/v1/campaigns/refunded/reversals', 1)).toEqual([second, reversal]);
   expect((await service.get('/v1/statement/csv?advertiserId=%3Dacme').expect(200)).text).toBe(
-    '\ufeffday,campaignId,advertiserId,charged,reversed,settled,net\r\n' +
-      `${day},refunded,'=acme,10,6,0,4\r\n${nextDay},refunded,'=acme,0,4,0,-4\r\n`,
+    '\ufeffday,campaignId,advertiserId,charged,reversed,settled,net,charges,campaignName\r\n' +
+      `${day},refunded,'=acme,10,6,0,4,2,refunded\r\n${nextDay},refunded,'=acme,0,4,0,-4,0,refunded\r\n`,
   );
 });
 
@@ -127,28 +129,13 @@ test('a day is the campaign’s own, and is final once it is over', async () => 
   await charge('tokyo', 'morning', '2');
   const closed = await until(statement, ({ final }) => final);
   expect(closed).toMatchObject({ net: '1', lines: [{ day, advertiserId: 'first' }] });
-  await service.patch('/v1/campaigns/tokyo', { advertiserId: 'second' }).expect(200);
   await reverse(service, 'tokyo', 'r', ['evening']);
   expect(await agreeOn(service, 'tokyo', '2')).toMatchObject({
     final: false,
-    lines: [closed.lines[0], { advertiserId: 'second', charged: '2', reversed: '1' }],
+    lines: [closed.lines[0], { advertiserId: 'first', charged: '2', reversed: '1' }],
   });
   await service.get('/v1/statement?from=2027-02-02&to=2027-02-01').expect(400, /before from/);
   await service.get('/v1/statement?campaignId=none').expect(404);
-});
-
-test('a final day that had no advertiser does not take the campaign’s next one', async () => {
-  const day = await nextNoon();
-  await service.campaign('unbilled');
-  await charge('unbilled', 'a', '1');
-  await agreeOn(service, 'unbilled', '1');
-  await nextNoon();
-  const statement = () => service.read(`/v1/statement?campaignId=unbilled&to=${day}`);
-  const closed = await until(statement, ({ final }) => final);
-  expect(closed.lines).toMatchObject([{ advertiserId: null, net: '1' }]);
-  await service.patch('/v1/campaigns/unbilled', { advertiserId: 'newcomer' }).expect(200);
-  expect(await statement()).toEqual(closed);
-  expect((await service.read('/v1/statement?advertiserId=newcomer')).lines).toEqual([]);
 });
 
 test('a statement of all campaigns is not final while its last day goes on in some zone', async () => {
@@ -160,11 +147,10 @@ test('a statement of all campaigns is not final while its last day goes on in so
     (open) => open.length === 0,
   );
   expect((await statement()).final).toBe(false);
-  await service.campaign('honolulu', { timeZone: 'Pacific/Honolulu' });
+  await service.campaign('honolulu', { timeZone: 'Pacific/Honolulu', advertiserId: 'islands' });
   await charge('honolulu', 'a', '1');
   await agreeOn(service, 'honolulu', '1');
   expect((await statement('&advertiserId=islands')).final).toBe(false);
-  await service.patch('/v1/campaigns/honolulu', { advertiserId: 'islands' }).expect(200);
   await later(11 * 3_600_000);
   expect(await until(statement, ({ final }) => final)).toMatchObject({
     lines: [{ day, advertiserId: 'islands' }],

@@ -1,6 +1,7 @@
 // Database: sqlite
 import { useBudgetFleet } from '../support/budget-fleet.ts';
 import { eventually, until } from '../support/eventually.ts';
+import { advertiserAgreesOn } from '../support/money.ts';
 import { Random, times } from '../support/random.ts';
 
 const { stack, fleet, campaignEverywhere, settled, analyticsSpend } = useBudgetFleet();
@@ -37,9 +38,45 @@ test.each([
   },
 );
 
+test.each(['charge', 'release'])(
+  'a %s on its campaigns settles an advertiser’s lease too, until the folder returns',
+  async (action) => {
+    const [advertiserId, ids] = [`payer-${action}`, [`first-${action}`, `second-${action}`]];
+    await fleet[1].restart('SIGTERM', { ENDCAP_SPEND_DURABILITY: 'disk' });
+    for (const id of ids) await campaignEverywhere(id, undefined, { advertiserId });
+    await fleet[0].setBalance(advertiserId, '1000');
+    await until(
+      () => fleet[1].spendBatch(ids.map((campaignId) => ({ id: 'a', campaignId, amount: '1' }))),
+      (outcomes) => !outcomes.includes('retry'),
+    );
+    await fleet[1].stop('SIGKILL');
+    let spent = 0;
+    for (const id of ids) {
+      await until(
+        () => fleet[0].budget(id),
+        ({ unconfirmed }) => unconfirmed !== '0',
+      );
+      await until(
+        () => fleet[0].balance(advertiserId),
+        ({ unconfirmed }) => unconfirmed !== '0',
+      );
+      const { body } = await fleet[0].post(`/v1/campaigns/${id}/budget/settlements`, { action }).expect(200);
+      spent += Number(body.spent);
+    }
+    await eventually(async () => {
+      const { net } = await fleet[0].read(`/v1/statement?advertiserId=${advertiserId}`);
+      expect(Number(net)).toBeGreaterThanOrEqual(spent - 1e-9);
+      await advertiserAgreesOn(fleet[0], advertiserId, net, 0);
+    }, 120_000);
+    await fleet[1].start();
+    await advertiserAgreesOn(fleet[0], advertiserId, '2', 120_000);
+  },
+  300_000,
+);
+
 test('through lost requests and replies, kill -9 and SIGTERM, the cap holds and the books agree', async () => {
-  await campaignEverywhere('capped', { total: '300' });
-  await campaignEverywhere('uncapped');
+  await campaignEverywhere('capped', { total: '300' }, { advertiserId: 'both' });
+  await campaignEverywhere('uncapped', undefined, { advertiserId: 'both' });
   const random = new Random(7);
   stack.proxies.dynamodb.rule = () =>
     random.chance(0.2) ? random.pick(['lose-request', 'lose-reply']) : undefined;
@@ -83,4 +120,5 @@ test('through lost requests and replies, kill -9 and SIGTERM, the cap holds and 
   await settled('capped', '300');
   await settled('uncapped', String(accepted.uncapped.size));
   await analyticsSpend(['capped', 'uncapped'], String(300 + accepted.uncapped.size));
+  await advertiserAgreesOn(fleet[0], 'both', String(300 + accepted.uncapped.size));
 }, 360_000);

@@ -26,9 +26,7 @@ async function spender(campaignId, env) {
   const api = await stack.serve({ role: 'api', env });
   await api.spendUntilDecided(campaignId, 'first', '1');
   await lookUp(main, campaignId, 'first');
-  const [{ writer }] = await stack.sql('SELECT writer FROM ledger_writers WHERE campaignId = ?', [
-    campaignId,
-  ]);
+  const [{ writer }] = await stack.sql('SELECT writer FROM ledger_writers WHERE budgetId = ?', [campaignId]);
   return { api, writer };
 }
 

@@ -136,9 +136,9 @@ test('a reversal waits for a spend in the journal of a killed instance', async (
   await killed.stop();
 });
 
-test('days that a clock 36 days ahead has closed still take their spend, and their advertiser', async () => {
+test('days that a clock 36 days ahead has closed still take their spend', async () => {
   const day = await nextEvening();
-  await main.campaign('early', { advertiserId: 'first' });
+  await main.campaign('early');
   await charge(main, 'early', 'a', '1');
   await agreeOn(main, 'early', '1');
   await later(36 * DAY_MS);
@@ -149,12 +149,9 @@ test('days that a clock 36 days ahead has closed still take their spend, and the
   await later(-36 * DAY_MS);
   await charge(main, 'early', 'b', '320');
   await agreeOn(main, 'early', '321');
-  await main.patch('/v1/campaigns/early', { advertiserId: 'second' }).expect(200);
   expect((await statementOf('early', day)).final).toBe(false);
   await later(16 * MINUTE_MS);
-  expect((await finalStatementOf('early', day)).lines).toMatchObject([
-    { day, charged: '321', advertiserId: 'second' },
-  ]);
+  expect((await finalStatementOf('early', day)).lines).toMatchObject([{ day, charged: '321' }]);
 });
 
 test('an instance whose clock is ahead calls no day final that the others can still spend on', async () => {

@@ -1,7 +1,7 @@
 // Database: mysql
 import { rmSync } from 'node:fs';
 import { eventually, until } from '../support/eventually.ts';
-import { agreeOn, lookUp } from '../support/money.ts';
+import { advertiserAgreesOn, agreeOn, lookUp } from '../support/money.ts';
 import { FaultyProxy, TcpProxy } from '../support/proxies.ts';
 import { MYSQL_URL, useStack } from '../support/stack.ts';
 
@@ -44,11 +44,11 @@ const forgotten = (name) =>
   until(journals, (rows) => rows.every(({ writer }) => writer !== writers[name]), WAIT_MS);
 
 async function start(name, env) {
-  await main.campaign(name, { budget: { total: '1000' } });
+  await main.campaign(name, { advertiserId: `of-${name}`, budget: { total: '1000' } });
   const api = (instances[name] = await stack.serve({ role: 'api', env: { ...QUEUE, ...env } }));
   await charge(api, name, 'first', '1');
   await lookUp(main, name, 'first');
-  [{ writer: writers[name] }] = await stack.sql('SELECT writer FROM ledger_writers WHERE campaignId = ?', [
+  [{ writer: writers[name] }] = await stack.sql('SELECT writer FROM ledger_writers WHERE budgetId = ?', [
     name,
   ]);
   return api;
@@ -150,6 +150,7 @@ test('a lost folder waits for its dead letters, and is then settled at what the 
   expect(budget).not.toHaveProperty('selfSettling');
   expect((await agreeOn(main, 'lost', '3')).lines).toMatchObject([{ charged: '3', settled: '0' }]);
   expect(await stack.sql("SELECT * FROM ledger_entries WHERE campaignId = 'lost'")).toEqual([]);
+  await advertiserAgreesOn(main, 'of-lost', '3');
 });
 
 test('a charge that turns up after its folder was settled counts nowhere', async () => {
@@ -166,6 +167,7 @@ test('neither a lost folder nor a cleanly stopped one leaves a row or an item be
   for (const name of ['lost', 'stopped']) {
     await forgotten(name);
     expect((await budgetItem(name)).entries.M).toEqual({});
+    expect((await budgetItem(`@of-${name}`)).entries.M).toEqual({});
     expect((await heartbeatKeys()).join()).not.toContain(writers[name]);
   }
   const list = MYSQL_URL ? 'SHOW TABLES' : "SELECT name FROM sqlite_master WHERE type = 'table'";
@@ -198,11 +200,13 @@ test('an instance that wakes after it was settled accepts nothing, and starts ag
   await api.stop();
   await lookUp(main, 'paused', 'first', ({ repeats }) => repeats === 1);
   await agreeOn(main, 'paused', '11');
+  await advertiserAgreesOn(main, 'of-paused', '11');
 });
 
 test('a folder that changed to queue settles by itself', async () => {
   await settled('to-queue');
   await agreeOn(main, 'to-queue', '2');
+  await advertiserAgreesOn(main, 'of-to-queue', '2');
 });
 
 test('a folder that changed to disk is left to a person', async () => {

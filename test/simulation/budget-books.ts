@@ -25,11 +25,12 @@ export class Books {
     return reversed;
   }
 
-  acceptedByWriter() {
+  /** Of one campaign, or else of all. */
+  acceptedByWriter(wanted) {
     const sums = new Map();
-    for (const { charge, micros } of this.#charges.values()) {
+    for (const { charge, campaignId, micros } of this.#charges.values()) {
       const [writer] = charge.split(':');
-      sums.set(writer, (sums.get(writer) ?? 0n) + micros);
+      if (campaignId === (wanted ?? campaignId)) sums.set(writer, (sums.get(writer) ?? 0n) + micros);
     }
     return sums;
   }
@@ -47,6 +48,11 @@ export class Books {
 
   #giveBack(charge, correction, day) {
     charge.correction = correction;
-    this.credits.push({ number: this.credits.length + 1, micros: charge.micros, day });
+    this.credits.push({
+      number: this.credits.length + 1,
+      campaignId: charge.campaignId,
+      micros: charge.micros,
+      day,
+    });
   }
 }

@@ -2,23 +2,37 @@ import { JournalLock } from '../../src/budget/journal/journal-lock.js';
 import { LeaseHolders } from '../../src/budget/lease/lease-holders.js';
 import { BudgetStore } from '../../src/budget/lease/budget-store.js';
 import { NO_BUDGET } from '../../src/budget/lease/budget.js';
+import { advertiserTerms } from '../../src/budget/lease/limits.js';
 import { SpendProcessor } from '../../src/budget/spend/spend-processor.js';
 import { callOver } from './world.ts';
 
 export const CAMPAIGN_ID = 'sale';
 export const INTERVAL_MS = 1000;
+export const ADVERTISER_TERMS = advertiserTerms('UTC');
 const NEVER = new Promise(() => undefined);
 
-/** DynamoDB's one item, and how bad the way to it is. */
+/** DynamoDB's items, and how bad the way to them is. Most simulations have one. */
 export class Table {
-  item = NO_BUDGET;
+  items = new Map();
   faultRate = 0;
   onWrite = () => undefined;
 
-  put(budget) {
-    if (budget.version !== this.item.version + 1) return false;
-    this.item = budget;
-    this.onWrite(budget);
+  get item() {
+    return this.get(CAMPAIGN_ID);
+  }
+
+  set item(budget) {
+    this.items.set(CAMPAIGN_ID, budget);
+  }
+
+  get(budgetId) {
+    return this.items.get(budgetId) ?? NO_BUDGET;
+  }
+
+  put(budget, budgetId = CAMPAIGN_ID) {
+    if (budget.version !== this.get(budgetId).version + 1) return false;
+    this.items.set(budgetId, budget);
+    this.onWrite(budget, budgetId);
     return true;
   }
 }
@@ -33,12 +47,12 @@ export class SimulatedStore extends BudgetStore {
     Object.assign(this, { world, random, table });
   }
 
-  read() {
-    return this.call(() => this.table.item);
+  read(budgetId = CAMPAIGN_ID) {
+    return this.call(() => this.table.get(budgetId));
   }
 
-  write(_campaignId, budget) {
-    return this.call(() => this.table.put(budget));
+  write(budgetId, budget) {
+    return this.call(() => this.table.put(budget, budgetId));
   }
 
   backOff(attempt) {
@@ -87,8 +101,8 @@ export class Disk {
   /** Charges that the ledger has yet to get. */
   unsent = [];
   sequence = 0;
-  total = 0n;
-  registered = false;
+  totals = new Map();
+  registered = new Set();
 
   constructor(writer) {
     this.writer = writer;
@@ -126,7 +140,7 @@ export class Disk {
       this.sequences.set(spend.id, this.sequence);
       this.unsent.push({
         charge,
-        campaignId: CAMPAIGN_ID,
+        campaignId: spend.campaignId,
         spendId: spend.id,
         micros: spend.amount,
         userId: spend.userId,
@@ -136,20 +150,23 @@ export class Disk {
         correction: null,
       });
     }
-    for (const { total } of totals) Object.assign(this, { total, registered: true });
+    for (const { budgetId, total } of totals) {
+      this.totals.set(budgetId, total);
+      this.registered.add(budgetId);
+    }
   }
 
-  totalOf() {
-    return this.total;
+  totalOf(budgetId) {
+    return this.totals.get(budgetId) ?? 0n;
   }
 
-  registeredCampaigns() {
-    return this.registered ? [CAMPAIGN_ID] : [];
+  registeredBudgets() {
+    return [...this.registered];
   }
 
-  deregister() {
+  deregister(budgetIds) {
     if (this.failing) throw new Error('disk full');
-    this.registered = false;
+    for (const budgetId of budgetIds) this.registered.delete(budgetId);
   }
 }
 
@@ -157,7 +174,7 @@ export class Disk {
 function journalOn(disk, { world, commitMs }, store) {
   const journal = Object.create(disk);
   const commit = async (spends, holders, acceptedAt) => {
-    const totals = holders.map(({ total }) => ({ total }));
+    const totals = holders.map(({ budgetId, total }) => ({ budgetId, total }));
     await (commitMs && world.sleep(commitMs()));
     if (store.dead) await NEVER;
     journal.committing = undefined;
@@ -166,7 +183,7 @@ function journalOn(disk, { world, commitMs }, store) {
   };
   return Object.assign(journal, {
     commit: (...group) => (journal.committing = commit(...group)),
-    deregister: async () => disk.deregister(),
+    deregister: async (budgetIds) => disk.deregister(budgetIds),
     hasUnsent: () => disk.unsent.length > 0 || journal.committing !== undefined,
   });
 }
@@ -188,7 +205,8 @@ export class Process {
   }
 
   constructor(simulation, disk, skewMs) {
-    const { world, random, campaign, books, intervalMs = INTERVAL_MS } = simulation;
+    const campaign = { advertiserId: null, revision: 1, ...simulation.campaign };
+    const { world, random, books, intervalMs = INTERVAL_MS } = simulation;
     Object.assign(this, { simulation, books, disk, skewMs, intervalMs });
     const startedAt = world.now;
     this.store = new SimulatedStore(simulation);
@@ -203,7 +221,7 @@ export class Process {
       store,
       clock,
       intervalMs,
-      campaign: () => campaign,
+      termsOf: (budgetId) => (budgetId.startsWith('@') ? ADVERTISER_TERMS : campaign),
       lock: {
         get isHeld() {
           return holdsLock();
@@ -223,8 +241,9 @@ export class Process {
       queue,
       holders: this.holders,
       clock,
-      campaignFor: ({ ignoresPace: isForAd }, nowMs) =>
-        isForAd || nowMs < (campaign.endAt ?? Infinity) ? campaign : 'campaign_not_live',
+      advertiserTerms: ADVERTISER_TERMS,
+      campaign: () => campaign,
+      takesSpend: (_campaign, atMs, nowMs) => (atMs ?? nowMs) < (campaign.endAt ?? Infinity),
       afterThisTurn: (serve) => world.after(0, () => store.dead || serve()),
       onJournalFailure: () => undefined,
     });
@@ -246,7 +265,7 @@ export class Process {
   }
 
   run() {
-    const { world, random } = this.simulation;
+    const { world, random, budgetIds = [CAMPAIGN_ID] } = this.simulation;
     const { store, holders, lock, intervalMs } = this;
     this.every(
       () => intervalMs / 5,
@@ -260,13 +279,17 @@ export class Process {
       () => (random.int(1, 20) * intervalMs) / 10,
       () => store.cutOff || this.sendCharges(),
     );
-    const refresh = async () => {
-      const budget = await store.read();
+    const refresh = async (budgetId) => {
+      const budget = await store.read(budgetId);
       // An eventually consistent read may be old news by the time it is seen.
       await world.sleep(random.pick([0, 0, 500]));
-      holders.of(CAMPAIGN_ID).observe(budget);
+      holders.of(budgetId).observe(budget);
     };
-    this.every(() => intervalMs / 2, refresh);
+    for (const budgetId of budgetIds)
+      this.every(
+        () => intervalMs / 2,
+        () => refresh(budgetId),
+      );
     return this;
   }
 

@@ -58,7 +58,7 @@ class Simulation {
       nowMs: world.now,
       readAtMs: world.now,
       day: calendarDay(campaign, world.now),
-      campaign,
+      terms: campaign,
       intervalMs: INTERVAL_MS,
     });
     while (this.awaitsLeases && hasLeasePastCaps(budget, moment(), world.now - changedAt)) {
@@ -298,6 +298,20 @@ test('a request for a lease that lands after its instance has stopped takes no m
   expect(delayed[0].holdings['disk-0'].lease).toBeGreaterThan(0n);
   table.put(delayed[0]);
   expect(table.item.holdings).toEqual({});
+});
+
+test('an instance that knows a stale revision of the campaign gets no lease', async () => {
+  const simulation = new Simulation(1, { startMs: TOKYO_MIDNIGHT });
+  const { world, table } = simulation;
+  await simulation.start({ total: BigInt(CAP) }, 1, 0);
+  await world.finish(simulation.change((budget) => ({ ...budget, staleThrough: 1 })));
+  const spend = { id: 's1', campaignId: CAMPAIGN_ID, amount: 5n };
+  expect(await world.finish(simulation.processes[0].processor.spend([spend]))).toEqual(['retry']);
+  expect(table.item.holdings).toEqual({});
+
+  simulation.campaign.revision = 2;
+  const informed = await Process.start(simulation, new Disk('informed'), 0);
+  expect(await world.finish(informed.processor.spend([spend]))).toEqual(['accepted']);
 });
 
 test('a holder is not forgotten while its first spend waits for the disk', async () => {

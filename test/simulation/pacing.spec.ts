@@ -86,8 +86,10 @@ async function simulate(seed) {
   const shortestGapMs = (2 * INTERVAL_MS + maxDelayMs) / (Math.ceil((0.04 * CAP) / price) - 2);
   const gapMs = Math.ceil(shortestGapMs + random.next() * 0.9 * Math.max(0, paceGapMs - shortestGapMs));
   let [spent, deviation, clicks] = [0, 0, 0];
+  const charge = { amount: BigInt(price), ignoresPace: true };
   const click = async (id) => {
-    const spend = { id, campaignId: CAMPAIGN_ID, amount: BigInt(price), ignoresPace: true };
+    // Its ad was shown while the campaign was live.
+    const spend = { id, campaignId: CAMPAIGN_ID, at: open[0], ...charge };
     const [outcome] = await random.pick(instances).processor.spend([spend]);
     expect(outcome).not.toBe('paced');
     if (outcome === 'retry') world.after(500, () => void click(id));
@@ -99,8 +101,8 @@ async function simulate(seed) {
     for (let offset = (gapMs - ((minute * MINUTE) % gapMs)) % gapMs; offset < MINUTE; offset += gapMs)
       world.after(offset, () => {
         const isShown =
-          random.pick(instances).holders.of(CAMPAIGN_ID).shortages(campaign, world.now, BigInt(price))
-            .length === 0;
+          random.pick(instances).holders.of(CAMPAIGN_ID).shortagesFor(charge, campaign, world.now).length ===
+          0;
         if (isShown) world.after(random.int(1000, maxDelayMs), () => void click(`c${clicks++}`));
       });
     await world.run(MINUTE);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { eventually, until } from '../support/eventually.ts';
-import { agreeOn } from '../support/money.ts';
+import { advertiserAgreesOn, agreeOn } from '../support/money.ts';
 import { times } from '../support/random.ts';
 import { MAX_WAIT_MS } from './waiting.ts';
 
@@ -96,7 +96,9 @@ export function moneyFlows(traffic, stack) {
         );
       }, MAX_WAIT_MS);
     }
-    return `${accepted.capped.size} spends against a cap of ${traffic.cap}, and ${accepted.uncapped.size} without one; ${repeats} repeats credited, ${traffic.lostFolders} lost folders settled: budgets, statement and analytics agree`;
+    const net = Object.values(accepted).reduce((sum, { size }) => sum + size, -reversed.size);
+    await advertiserAgreesOn(api, 'payer', String(net), MAX_WAIT_MS);
+    return `${accepted.capped.size} spends against a cap of ${traffic.cap}, and ${accepted.uncapped.size} without one; ${repeats} repeats credited, ${traffic.lostFolders} lost folders settled: budgets, their advertiser's, statement and analytics agree`;
   };
 
   return [

@@ -45,9 +45,9 @@ export class Traffic {
 
   async setUp(stack) {
     const [first] = this.apis;
-    await first.campaign('capped', { budget: { total: String(this.cap) } });
-    await first.campaign('uncapped');
-    await first.campaign('lowered', { budget: { total: '0' } });
+    await first.campaign('capped', { advertiserId: 'payer', budget: { total: String(this.cap) } });
+    await first.campaign('uncapped', { advertiserId: 'payer' });
+    await first.campaign('lowered', { advertiserId: 'payer', budget: { total: '0' } });
     await first.campaign('coupon', { stock: this.stock });
     await first.campaign('listed', { targeted: true });
     for (const api of this.apis)

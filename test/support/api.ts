@@ -61,6 +61,20 @@ export class Api {
     return new Api(this.url, (await bodyOf(this.post('/v1/keys', { user, scopes }), 201)).key);
   }
 
+  /** A key of an advertiser, which is made if need be. */
+  async asAdvertiser(advertiserId, user = 'ann', scopes = ['manage', 'report']) {
+    await this.post('/v1/advertisers', { id: advertiserId, name: advertiserId });
+    return new Api(this.url, (await bodyOf(this.post('/v1/keys', { user, scopes, advertiserId }), 201)).key);
+  }
+
+  setBalance(advertiserId, total) {
+    return bodyOf(this.patch(`/v1/advertisers/${advertiserId}/budget`, { total }), 200);
+  }
+
+  balance(advertiserId) {
+    return this.read(`/v1/advertisers/${advertiserId}/budget`);
+  }
+
   async campaign(id, { budget, ...fields } = {}) {
     const campaign = await bodyOf(
       this.post('/v1/campaigns', { id, name: id, published: true, ...fields }),

@@ -9,8 +9,8 @@ export function useBudgetFleet() {
     fleet.push(...(await Promise.all(['all', 'api', 'api'].map((role) => stack.serve({ role })))));
   });
 
-  async function campaignEverywhere(id, budget) {
-    await fleet[0].campaign(id, { budget });
+  async function campaignEverywhere(id, budget, fields) {
+    await fleet[0].campaign(id, { budget, ...fields });
     for (const instance of fleet)
       await until(
         () => instance.feed('u1'),

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 import { eventually, until } from './eventually.ts';
 
 /** Waits until a campaign's budget, statement and analytics all have this sum, and answers the statement. */
@@ -13,6 +14,17 @@ export function agreeOn(api, campaignId, sum) {
       throw new Error(`Not all ${sum}: ${JSON.stringify(sums)}`);
     return statement;
   }, 60_000);
+}
+
+/** Waits until an advertiser's budget has no lease out, and it and the statement have this sum. Answers the statement. */
+export function advertiserAgreesOn(api, advertiserId, sum, timeoutMs = 60_000) {
+  return eventually(async () => {
+    const statement = await api.read(`/v1/statement?advertiserId=${advertiserId}`);
+    const { spent, leased, unconfirmed } = await api.balance(advertiserId);
+    const found = { spent, net: statement.net, leased, unconfirmed };
+    assert.deepEqual(found, { spent: sum, net: sum, leased: '0', unconfirmed: '0' });
+    return statement;
+  }, timeoutMs);
 }
 
 export function lookUp(api, campaignId, spendId, isReady = () => true) {

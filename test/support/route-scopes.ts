@@ -15,6 +15,19 @@ export const ROUTE_SCOPES = {
   'GET /v1/keys/current': SCOPES,
   'DELETE /v1/keys/{id}': ['admin'],
 
+  // Members
+  'POST /v1/members': ['admin'],
+  'GET /v1/members': ['admin'],
+  'DELETE /v1/members/{id}': ['admin'],
+
+  // Advertisers
+  'POST /v1/advertisers': ['manage'],
+  'GET /v1/advertisers': ['manage', 'read', 'report'],
+  'GET /v1/advertisers/{id}': ['manage', 'read', 'report'],
+  'PATCH /v1/advertisers/{id}': ['manage'],
+  'GET /v1/advertisers/{id}/budget': ['manage', 'read'],
+  'PATCH /v1/advertisers/{id}/budget': ['manage'],
+
   // Privacy
   'GET /v1/users/{userId}/export': ['privacy'],
   'DELETE /v1/users/{userId}': ['privacy'],
@@ -30,6 +43,9 @@ export const ROUTE_SCOPES = {
   'PATCH /v1/campaigns/{id}': ['manage'],
   'DELETE /v1/campaigns/{id}': ['manage'],
   'POST /v1/campaigns/{id}/copies': ['manage'],
+  'GET /v1/campaigns/{id}/review': ['manage', 'read'],
+  'POST /v1/campaigns/{id}/review': ['manage'],
+  'GET /v1/placements': ['manage', 'read'],
 
   // Segments
   'POST /v1/segments': ['manage'],
@@ -108,3 +124,39 @@ export const ROUTE_SCOPES = {
   'POST /v1/reports/queries/{queryId}/rerun': ['report'],
   'GET /v1/reports/queries/{queryId}/endpoints/{index}/csv': ['report'],
 };
+
+/** The routes that an advertiser's key may call at all. Every other one answers it 403. */
+export const OPEN_TO_ADVERTISERS = [
+  'GET /health/live',
+  'GET /health/ready',
+  'GET /v1/keys/current',
+  'GET /v1/currency',
+  'GET /v1/changes',
+  'GET /v1/placements',
+  'GET /v1/advertisers',
+  'GET /v1/advertisers/{id}',
+  'GET /v1/advertisers/{id}/budget',
+  'POST /v1/campaigns',
+  'GET /v1/campaigns',
+  'GET /v1/campaigns/{id}',
+  'PATCH /v1/campaigns/{id}',
+  'DELETE /v1/campaigns/{id}',
+  'POST /v1/campaigns/{id}/copies',
+  'GET /v1/campaigns/{id}/budget',
+  'PATCH /v1/campaigns/{id}/budget',
+  'GET /v1/campaigns/{id}/stock',
+  'GET /v1/statement',
+  'GET /v1/statement/csv',
+  'GET /v1/analytics/version',
+  ...['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'].map(
+    (panel) => `POST /v1/analytics/${panel}`,
+  ),
+  'POST /v1/reports/queries',
+  'GET /v1/reports/queries',
+  'GET /v1/reports/queries/{queryId}',
+  'PATCH /v1/reports/queries/{queryId}',
+  'DELETE /v1/reports/queries/{queryId}',
+  'POST /v1/reports/queries/{queryId}/cancel',
+  'POST /v1/reports/queries/{queryId}/rerun',
+  'GET /v1/reports/queries/{queryId}/endpoints/{index}/csv',
+];

@@ -2,8 +2,7 @@ import type { Schemas } from './types';
 
 /** For the codes whose own words are written for programmers. */
 const PLAIN_WORDS: Record<string, string> = {
-  unauthorized: 'This key is unknown or has been revoked.',
-  forbidden: 'Your key does not allow this.',
+  unauthorized: 'This key is unknown or has been revoked, or it has expired.',
   unavailable: 'The service cannot reach its storage just now. Try again in a moment.',
   overloaded: 'The service is busy. Try again in a moment.',
   shutting_down: 'The service is restarting. Try again in a moment.',
@@ -20,6 +19,8 @@ function explain(status: number, problem: Schemas['Problem'] | undefined, outcom
     return 'Someone else changed this while you were editing, so nothing was saved. Open it again to see their changes.';
   if (problem?.code === undefined) return `The service gave an unexpected answer (HTTP ${status}).`;
   if (status === 500) return `${problem.title}. Its log has the details under ${problem.requestId}.`;
+  if (problem.code === 'forbidden' && problem.detail.includes('scope'))
+    return 'Your key does not allow this.';
   return PLAIN_WORDS[problem.code] ?? problem.detail;
 }
 

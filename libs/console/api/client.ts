@@ -1,18 +1,21 @@
 import pLimit from 'p-limit';
 import { createClient } from '../../client';
 import { ApiError } from './api-error';
-import { readKeyState, setKey } from './key-store';
+import { SESSION, readKeyState, setKey } from './key-store';
 
 export const api = createClient({
   url: new URL('..', location.href).href,
-  key: () => readKeyState().key ?? '',
+  key: () => readKeyState().key ?? SESSION,
   // A person is waiting, and can try again.
   retries: 2,
   maxRetryAfterMs: 2000,
   async fetch(url, init) {
-    const response = await fetch(url, { ...init, cache: 'no-store' });
-    const usedCurrentKey = init.headers.get('authorization') === `Bearer ${readKeyState().key}`;
-    if (response.status === 401 && usedCurrentKey) setKey(null, { wasRevoked: true });
+    const usedKey = init.headers.get('authorization')?.slice('Bearer '.length);
+    const headers = new Headers(init.headers);
+    if (usedKey === SESSION) headers.delete('authorization');
+    const response = await fetch(url, { ...init, headers, cache: 'no-store' });
+    if (response.status === 401 && usedKey === readKeyState().key)
+      setKey(null, usedKey === SESSION ? 'session' : 'key');
     return response;
   },
   mapError: ({ status, problem, outcomeUnknown }) => new ApiError(status, problem, outcomeUnknown),

@@ -1,22 +1,26 @@
 const ITEM = 'endcap-key';
 
+/** Stands for the key of a member's session, which is in a cookie that the page cannot read. */
+export const SESSION = '';
+
 export interface KeyState {
   readonly key: string | null;
-  readonly wasRevoked: boolean;
+  /** What the service has stopped accepting, if that is why there is no key. */
+  readonly ended?: 'key' | 'session';
 }
 
 // Session storage, so that the key survives a reload and goes when the tab closes.
-let state: KeyState = { key: sessionStorage.getItem(ITEM), wasRevoked: false };
+let state: KeyState = { key: sessionStorage.getItem(ITEM) };
 const listeners = new Set<() => void>();
 
 export function readKeyState(): KeyState {
   return state;
 }
 
-export function setKey(key: string | null, { wasRevoked = false } = {}): void {
-  if (key === null) sessionStorage.removeItem(ITEM);
+export function setKey(key: string | null, ended?: KeyState['ended']): void {
+  if (key === null || key === SESSION) sessionStorage.removeItem(ITEM);
   else sessionStorage.setItem(ITEM, key);
-  state = { key, wasRevoked };
+  state = { key, ended };
   for (const listener of listeners) listener();
 }
 

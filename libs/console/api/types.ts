@@ -3,6 +3,7 @@ import type { Schemas, operations } from '../../client';
 export type { Schemas, operations, paths } from '../../client';
 export type Campaign = Schemas['Campaign'];
 export type HoursWindow = NonNullable<Campaign['hours']>[number];
+export type Advertiser = Schemas['Advertiser'];
 export type Segment = Schemas['Segment'];
 export type Reason = Schemas['Explanation']['reasons'][number];
 export type Budget = Schemas['Budget'];

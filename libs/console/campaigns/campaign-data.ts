@@ -76,8 +76,8 @@ export function changeCampaign(
   id: string,
   body: BodyOf<'Campaigns_change'>,
   etag?: string,
-): Promise<Campaign> {
-  return bodyOf(
+): Promise<Versioned<Campaign>> {
+  return versionedBodyOf(
     api.PATCH('/v1/campaigns/{id}', { params: { ...atCampaign(id), header: { 'If-Match': etag } }, body }),
   ).finally(refreshCampaigns);
 }

@@ -3,8 +3,8 @@ import { api } from '../api/client';
 import type { Campaign } from '../api/types';
 import { useAllowed } from '../session/caller';
 
-type NamedCampaign = Pick<Campaign, 'id' | 'name' | 'advertiserId'>;
-export type Directory = ReadonlyMap<string, NamedCampaign>;
+type NamedCampaign = Pick<Campaign, 'id' | 'name'>;
+type Directory = ReadonlyMap<string, NamedCampaign>;
 
 const FRESH_MS = 60_000;
 const NO_CAMPAIGNS: Directory = new Map();
@@ -13,7 +13,7 @@ async function readDirectory(): Promise<Directory> {
   const directory = new Map<string, NamedCampaign>();
   for (const state of [undefined, 'archived'] as const) {
     const campaigns = api.paginate('/v1/campaigns', { params: { query: { state, limit: 500 } } });
-    for await (const { id, name, advertiserId } of campaigns) directory.set(id, { id, name, advertiserId });
+    for await (const { id, name } of campaigns) directory.set(id, { id, name });
   }
   return directory;
 }

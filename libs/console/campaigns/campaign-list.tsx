@@ -1,16 +1,19 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { useNavigationType, useSearchParams } from 'react-router';
+import { AdvertiserField } from '../advertisers/advertiser-directory';
 import type { Campaign } from '../api/types';
 import { OrderConflictsNote } from '../orders/order-conflicts';
-import { useAllowed } from '../session/caller';
+import { PendingReviewsNote } from '../reviews/review-queue';
+import { useAllowed, useIsStaff } from '../session/caller';
 import { DialogButton } from '../ui/dialog';
-import { SelectField, TextField } from '../ui/form';
+import { Checkbox, SelectField, TextField } from '../ui/form';
 import { PageHeader } from '../ui/layout';
 import { Empty, Loaded, ShowMore } from '../ui/states';
 import { type Column, Table } from '../ui/table';
+import { CAMPAIGN_COLUMNS } from './campaign-columns';
 import { type ListedCampaign, useCampaigns } from './campaign-data';
-import { AudienceSize, CampaignLink, Spend, StockLevel, Unavailable, describeDays } from './campaign-facts';
-import { STATES, State } from './delivery';
+import { STATES } from './delivery';
+import { BulkActions } from './editing/bulk-actions';
 import { NewCampaignForm } from './editing/campaign-form';
 import { PublishToggle } from './editing/lifecycle';
 
@@ -31,31 +34,8 @@ export function linkToCampaigns(): string {
   return lastLink;
 }
 
-const COLUMNS: Column<ListedCampaign>[] = [
-  {
-    title: 'Campaign',
-    cell: (campaign) => (
-      <>
-        <CampaignLink campaign={campaign} />
-        <small>{describeDays(campaign)}</small>
-      </>
-    ),
-  },
-  { title: 'State', cell: (campaign) => <State campaign={campaign} /> },
-  { title: 'Audience', cell: (campaign) => <AudienceSize campaign={campaign} /> },
-  {
-    title: 'Stock',
-    cell: ({ stock, usage }) => <StockLevel stock={stock} claimed={usage?.claimed ?? null} />,
-  },
-  {
-    title: 'Spent in all',
-    cell: ({ usage }) => (usage ? <Spend spent={usage.spent} cap={usage.total} /> : <Unavailable />),
-  },
-  {
-    title: 'Spent today',
-    cell: ({ usage }) => (usage ? <Spend spent={usage.spentToday} cap={usage.daily} /> : <Unavailable />),
-  },
-];
+const { advertiser, audience } = CAMPAIGN_COLUMNS;
+const STAFF_COLUMNS: Column<ListedCampaign>[] = [advertiser, audience];
 const ACTIONS: Column<ListedCampaign> = {
   title: 'Action',
   numeric: true,
@@ -63,9 +43,14 @@ const ACTIONS: Column<ListedCampaign> = {
 };
 
 export function CampaignList(): ReactNode {
-  const mayManage = useAllowed('manage');
+  const [mayManage, isStaff] = [useAllowed('manage'), useIsStaff()];
   const [search, setSearch] = useSearchParams();
-  const [q, state] = [search.get('q') ?? '', search.get('state') ?? ''];
+  const [q, state, advertiserId] = [
+    search.get('q') ?? '',
+    search.get('state') ?? '',
+    search.get('advertiserId') ?? '',
+  ];
+  const kept = { state, ...(advertiserId && { advertiserId }) };
   // The link changes a moment after each key, too late to drive the field itself.
   const [typed, setTyped] = useState(q);
   const isFromTyping = (useNavigationType() as string) === 'REPLACE';
@@ -76,6 +61,7 @@ export function CampaignList(): ReactNode {
   const list = useCampaigns({
     include: 'usage',
     q: q.trim() || undefined,
+    advertiserId: advertiserId || undefined,
     state: (state === SERVING ? 'live' : state || undefined) as Campaign['state'] | undefined,
   });
   return (
@@ -93,6 +79,7 @@ export function CampaignList(): ReactNode {
         What is running, for whom, and how much is left. The newest come first.
       </PageHeader>
       <OrderConflictsNote />
+      {isStaff && <PendingReviewsNote />}
       <div className="card stack">
         <search className="toolbar">
           <TextField
@@ -103,30 +90,30 @@ export function CampaignList(): ReactNode {
             value={typed}
             onChange={(text) => {
               setTyped(text);
-              setSearch({ q: text, state }, { replace: true });
+              setSearch({ q: text, ...kept }, { replace: true });
             }}
           />
           <SelectField
             label="State"
             options={STATE_OPTIONS}
             value={state}
-            onChange={(next) => setSearch({ q: typed, state: next })}
+            onChange={(next) => setSearch({ q: typed, ...kept, state: next })}
           />
+          {isStaff && (
+            <AdvertiserField
+              none="All"
+              value={advertiserId}
+              onChange={(next) => setSearch({ q: typed, state, advertiserId: next })}
+            />
+          )}
         </search>
         <Loaded query={list} lines={6}>
           {(listed) => {
             const campaigns = listed.filter(({ delivery }) => state !== SERVING || delivery === SERVING);
-            if (campaigns.length > 0)
-              return (
-                <Table
-                  label="Campaigns"
-                  rows={campaigns}
-                  rowKey={({ id }) => id}
-                  columns={mayManage ? [...COLUMNS, ACTIONS] : COLUMNS}
-                />
-              );
+            if (campaigns.length > 0) return <CampaignTable key={search.toString()} campaigns={campaigns} />;
             if (list.hasNextPage) return null;
-            if (q || state) return <Empty title="No campaign matches">Try another search or state.</Empty>;
+            if (q || state || advertiserId)
+              return <Empty title="No campaign matches">Try another search or state.</Empty>;
             return (
               <Empty title="No campaigns yet">
                 {mayManage && 'Start with “New campaign”. No one sees it until you publish it.'}
@@ -137,5 +124,50 @@ export function CampaignList(): ReactNode {
         <ShowMore list={list} />
       </div>
     </div>
+  );
+}
+
+function CampaignTable({ campaigns }: { campaigns: readonly ListedCampaign[] }): ReactNode {
+  const [mayManage, isStaff] = [useAllowed('manage'), useIsStaff()];
+  const [ticked, setTicked] = useState<readonly string[]>([]);
+  const chosen = campaigns.filter(({ id }) => ticked.includes(id));
+  const tickable: Column<ListedCampaign> = {
+    ...CAMPAIGN_COLUMNS.name,
+    cell: (campaign) => (
+      <div className="checkbox">
+        <input
+          type="checkbox"
+          aria-label={`Select ${campaign.name}`}
+          checked={ticked.includes(campaign.id)}
+          onChange={({ target }) =>
+            setTicked(target.checked ? [...ticked, campaign.id] : ticked.filter((id) => id !== campaign.id))
+          }
+        />
+        {CAMPAIGN_COLUMNS.name.cell(campaign)}
+      </div>
+    ),
+  };
+  const columns = Object.values<Column<ListedCampaign>>(CAMPAIGN_COLUMNS).filter(
+    (column) => isStaff || !STAFF_COLUMNS.includes(column),
+  );
+  return (
+    <>
+      {mayManage && (
+        <div className="toolbar bulk">
+          <Checkbox
+            label="Select all shown"
+            value={chosen.length === campaigns.length}
+            onChange={(isTicked) => setTicked(isTicked ? campaigns.map(({ id }) => id) : [])}
+          />
+          <BulkActions campaigns={chosen} onDone={() => setTicked([])} />
+        </div>
+      )}
+      <Table
+        label="Campaigns"
+        rows={campaigns}
+        rowKey={({ id }) => id}
+        columns={mayManage ? [...columns.with(0, tickable), ACTIONS] : columns}
+      />
+    </>
   );
 }

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { AdvertiserName } from '../advertisers/advertiser-directory';
 import type { BodyOf, Campaign, HoursWindow } from '../api/types';
 import { SegmentLinks } from '../segments/segment-links';
 import {
@@ -72,7 +73,7 @@ function describeSegments(segments: Campaign['segments']): ReactNode {
 
 export const CAMPAIGN_TERMS: Terms<Pick<Campaign, Setting>> = {
   name: ['Name', String],
-  advertiserId: ['Advertiser', (id) => id ?? 'None'],
+  advertiserId: ['Advertiser', (id) => <AdvertiserName id={id} />],
   published: ['Published', yesOrNo],
   targeted: ['Targeted', yesOrNo],
   beginAt: ['Begins', formatBound],

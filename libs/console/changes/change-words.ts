@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Budget, Import, Schemas } from '../api/types';
-import { PACINGS } from '../campaigns/budget/budget-card';
+import type { Budget, Campaign, Import, Schemas } from '../api/types';
+import { PACINGS } from '../campaigns/budget/caps';
+import { REVIEWS } from '../campaigns/delivery';
 import { CAMPAIGN_TERMS, type Terms } from '../campaigns/campaign-terms';
 import { MODES } from '../lists/upload-fields';
 import { formatCount, formatMoney } from '../ui/format';
@@ -11,6 +12,9 @@ export const ACTIONS: Record<Change['action'], string> = {
   'campaign.create': 'Created the campaign',
   'campaign.change': 'Edited the campaign',
   'campaign.archive': 'Archived the campaign',
+  'campaign.review': 'Reviewed the campaign',
+  'advertiser.create': 'Created the advertiser',
+  'advertiser.change': 'Renamed the advertiser',
   'budget.change': 'Changed the budget',
   'budget.settle': 'Settled unconfirmed money',
   'reversal.create': 'Asked to reverse spends',
@@ -22,6 +26,8 @@ export const ACTIONS: Record<Change['action'], string> = {
   'segment.delete': 'Deleted the segment',
   'key.create': 'Issued a key',
   'key.revoke': 'Revoked a key',
+  'member.create': 'Added a member',
+  'member.delete': 'Removed a member',
   'dead_letters.replay': 'Sent failed events again',
   'file.abandon': 'Gave up a damaged file',
   'user.erase': 'Erased a user',
@@ -29,15 +35,18 @@ export const ACTIONS: Record<Change['action'], string> = {
 
 const formatCap = (cap: string | null): string => (cap === null ? 'No cap' : formatMoney(cap));
 
-type OtherFields = Pick<Budget, 'total' | 'daily' | 'pacing' | 'spent' | 'unconfirmed'> & {
-  mode: NonNullable<Import['mode']>;
-  spends: number;
-  copyOf: string;
-  optOut: boolean;
-};
+type OtherFields = Pick<Budget, 'total' | 'daily' | 'pacing' | 'spent' | 'unconfirmed'> &
+  Pick<Campaign, 'review' | 'reviewReason'> & {
+    mode: NonNullable<Import['mode']>;
+    spends: number;
+    copyOf: string;
+    optOut: boolean;
+  };
 
 const OTHER_TERMS: Terms<OtherFields> = {
   copyOf: ['Copy of', String],
+  review: ['Review', (review) => REVIEWS[review][0]],
+  reviewReason: ['Reason', (reason) => reason ?? 'None'],
   optOut: ['Opt-out', (isSo) => (isSo ? 'Yes' : 'No')],
   total: ['Total cap', formatCap],
   daily: ['Daily cap', formatCap],
@@ -52,6 +61,7 @@ const OTHER_TERMS: Terms<OtherFields> = {
 const TERMS = Object.entries({ ...OTHER_TERMS, ...CAMPAIGN_TERMS } as Terms<Record<string, unknown>>);
 
 export interface FieldChange {
+  readonly name: string;
   readonly label: string;
   /** Undefined where the thing did not exist. */
   readonly before: ReactNode;
@@ -59,12 +69,12 @@ export interface FieldChange {
 }
 
 /** Of something new or deleted, only the fields that are set. */
-export function fieldChanges({ before, after }: Change): FieldChange[] {
+export function fieldChanges({ before, after }: Pick<Change, 'before' | 'after'>): FieldChange[] {
   return TERMS.filter(([name]) => (before?.[name] ?? after?.[name] ?? null) !== null).map(
     ([name, [label, describe]]) => {
       const wordsIn = (fields: Change['after']): ReactNode =>
         fields?.[name] === undefined ? undefined : describe(fields[name]);
-      return { label, before: wordsIn(before), after: wordsIn(after) };
+      return { name, label, before: wordsIn(before), after: wordsIn(after) };
     },
   );
 }

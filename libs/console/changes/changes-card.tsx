@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
 import { api, bodyOf } from '../api/client';
 import { usePages } from '../api/pages';
+import { CampaignName } from '../campaigns/campaign-facts';
 import { formatMoment } from '../ui/format';
 import { Card } from '../ui/layout';
 import { PagedList } from '../ui/paged-list';
 import type { Column } from '../ui/table';
-import { ACTIONS, type Change, fieldChanges } from './change-words';
+import { ACTIONS, type Change, type FieldChange, fieldChanges } from './change-words';
 
 const COLUMNS: Column<Change>[] = [
   { title: 'When', cell: ({ at }) => formatMoment(at) },
@@ -13,10 +14,10 @@ const COLUMNS: Column<Change>[] = [
   { title: 'What', cell: (change) => <Description change={change} /> },
 ];
 
-function Description({ change }: { change: Change }): ReactNode {
-  const fields = (
+export function FieldChanges({ changes }: { changes: readonly FieldChange[] }): ReactNode {
+  return (
     <ul>
-      {fieldChanges(change).map(({ label, before, after }) => (
+      {changes.map(({ label, before, after }) => (
         <li key={label} className="field-change">
           <span className="muted">{label}:</span> {before !== undefined && <div>{before}</div>}{' '}
           {before !== undefined && after !== undefined && (
@@ -29,6 +30,10 @@ function Description({ change }: { change: Change }): ReactNode {
       ))}
     </ul>
   );
+}
+
+function Description({ change }: { change: Change }): ReactNode {
+  const fields = <FieldChanges changes={fieldChanges(change)} />;
   const title = <strong>{ACTIONS[change.action]}</strong>;
   // It names every setting, which would push the edits apart.
   if (change.action === 'campaign.create')
@@ -46,19 +51,36 @@ function Description({ change }: { change: Change }): ReactNode {
   );
 }
 
+/** An advertiser's changes are of many campaigns. */
+const SUBJECT: Column<Change> = {
+  title: 'What',
+  cell: (change) => (
+    <>
+      {change.campaignId !== undefined && (
+        <small>
+          <CampaignName id={change.campaignId} />
+        </small>
+      )}
+      <Description change={change} />
+    </>
+  ),
+};
+
 /** A segment's changes are those `from` its creation, since a deleted one may have had its id. */
 export function ChangesCard({
   of,
 }: {
-  of: { campaignId: string } | { segmentId: string; from: string };
+  of: { campaignId: string } | { advertiserId: string } | { segmentId: string; from: string };
 }): ReactNode {
+  const owner = 'campaignId' in of ? 'campaigns' : 'advertiserId' in of ? 'advertisers' : 'segments';
   // Under its owner's key, so that whatever refreshes the owner refreshes this too.
-  const changes = usePages(['campaignId' in of ? 'campaigns' : 'segments', 'changes', of], (page) =>
+  const changes = usePages([owner, 'changes', of], (page) =>
     bodyOf(api.GET('/v1/changes', { params: { query: { ...of, ...page } } })),
   );
+  const columns = owner === 'advertisers' ? COLUMNS.with(-1, SUBJECT) : COLUMNS;
   return (
     <Card title="Changes" className="changes">
-      <PagedList label="Changes" list={changes} columns={COLUMNS} empty="No changes on record" />
+      <PagedList label="Changes" list={changes} columns={columns} empty="No changes on record" />
     </Card>
   );
 }

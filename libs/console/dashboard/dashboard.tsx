@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useNavigate, useParams, useSearchParams } from 'react-router';
 import { OrderConflictsNote } from '../orders/order-conflicts';
+import { useIsStaff } from '../session/caller';
 import { formatInZone } from '../ui/format';
 import { PageHeader } from '../ui/layout';
 import { Empty, Failure, Note } from '../ui/states';
@@ -10,15 +11,20 @@ import { History } from './history/history';
 import { QueryActions, SelectionActions } from './history/query-actions';
 import { QueryFacts, QueryStatus, queryTitle } from './history/query-status';
 import { PanelCard } from './panels/panel-card';
+import type { PanelPath } from './report';
 import { type Selecting, describePeriod, linkTo, linkToQuery, stepsInLink } from './selection/selection';
 import { SelectionBar } from './selection/selection-bar';
 import { inDashboardWords } from './selection/selection-faults';
 import { useLinkedSelection } from './selection/use-selection';
 import { useValueLabels } from './selection/value-labels';
 
+/** These count page views, which are the shop's and not a campaign's. */
+const PAGE_PANELS: readonly PanelPath[] = ['/filters', '/articles', '/categories'];
+
 /** Shows either the selection in the address or one query, in one tree so that the focus outlives the switch. */
 export function Dashboard(): ReactNode {
   const navigate = useNavigate();
+  const isStaff = useIsStaff();
   const labelOf = useValueLabels();
   const { queryId } = useParams();
   const linked = useLinkedSelection({ isInUse: queryId === undefined });
@@ -59,9 +65,11 @@ export function Dashboard(): ReactNode {
         {figures.isAbsent && (queryId === undefined ? <NotStarted figures={figures} /> : <NoSuchQuery />)}
         {query && <QueryStatus query={query} />}
         <div className="panels">
-          {panels.map((panel, index) => (
-            <PanelCard key={`${index}${panel.path}`} panel={panel} {...selecting} />
-          ))}
+          {panels
+            .filter(({ path }) => isStaff || !PAGE_PANELS.includes(path))
+            .map((panel, index) => (
+              <PanelCard key={`${index}${panel.path}`} panel={panel} {...selecting} />
+            ))}
         </div>
       </div>
       <History />

@@ -11,6 +11,7 @@ import type { Subject } from './subject';
 const REASONS: Record<Reason, readonly [present: string, past: string]> = {
   not_created: ['It does not exist yet.', 'it did not exist yet'],
   unpublished: ['It is not published.', 'it was not published'],
+  not_approved: ['It has not been approved.', 'it had not been approved'],
   not_started: ['It has not begun yet.', 'it had not begun yet'],
   ended: ['It has ended.', 'it had ended'],
   archived: ['It is archived.', 'it was archived'],
@@ -31,6 +32,10 @@ const REASONS: Record<Reason, readonly [present: string, past: string]> = {
   redeemed: ['This user has used its coupon.', 'this user had used its coupon'],
   budget_exhausted: ['Its budget is used up.', 'its budget was used up'],
   daily_budget_exhausted: ['Today’s budget is used up.', 'that day’s budget was used up'],
+  advertiser_budget_exhausted: [
+    'Its advertiser’s balance is used up.',
+    'its advertiser’s balance was used up',
+  ],
   paced: [
     'It is held back for now, to spread its budget evenly.',
     'it was held back to spread its budget evenly',

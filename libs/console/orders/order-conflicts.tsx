@@ -4,7 +4,7 @@ import { Link } from 'react-router';
 import { api, bodyOf } from '../api/client';
 import { usePages } from '../api/pages';
 import type { Schemas } from '../api/types';
-import { useAllowed } from '../session/caller';
+import { useAllowed, useIsStaff } from '../session/caller';
 import { formatMoment, formatMoney } from '../ui/format';
 import { PageHeader } from '../ui/layout';
 import { PagedList } from '../ui/paged-list';
@@ -42,7 +42,8 @@ export function OrderConflictsPage(): ReactNode {
 
 /** For the screens whose figures the conflicts may have changed. */
 export function OrderConflictsNote(): ReactNode {
-  return useAllowed('read') && <NoteIfAny />;
+  const [mayRead, isStaff] = [useAllowed('read'), useIsStaff()];
+  return mayRead && isStaff && <NoteIfAny />;
 }
 
 function NoteIfAny(): ReactNode {

@@ -10,3 +10,8 @@ export function allows({ scopes }: Caller, scope: Scope): boolean {
 export function useAllowed(scope: Scope): boolean {
   return allows(use(CallerContext), scope);
 }
+
+/** Whether the caller is of the shop, and not an advertiser. */
+export function useIsStaff(): boolean {
+  return use(CallerContext).advertiserId === undefined;
+}

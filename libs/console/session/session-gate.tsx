@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import { type PropsWithChildren, type ReactNode, useSyncExternalStore } from 'react';
+import { type PropsWithChildren, type ReactNode, Suspense, useSyncExternalStore } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { api, bodyOf } from '../api/client';
 import { onKeyChange, readKeyState } from '../api/key-store';
@@ -14,7 +14,7 @@ import { SignIn } from './sign-in';
 const KEY_CHECK_MS = 60_000;
 
 export function SessionGate({ children }: PropsWithChildren): ReactNode {
-  const { key, wasRevoked } = useSyncExternalStore(onKeyChange, readKeyState);
+  const { key, ended } = useSyncExternalStore(onKeyChange, readKeyState);
   const namesUser = new URLSearchParams(useLocation().search).has('user');
   const wasShown = useVisitMark('looked-up', key !== null && namesUser);
   if (key !== null) return <Session>{children}</Session>;
@@ -22,7 +22,9 @@ export function SessionGate({ children }: PropsWithChildren): ReactNode {
     <>
       {/* A look-up's address names a customer, also when Back brings it up after signing out. */}
       {wasShown && <Navigate to="/" replace />}
-      <SignIn wasRevoked={wasRevoked} />
+      <Suspense>
+        <SignIn ended={ended} />
+      </Suspense>
     </>
   );
 }

@@ -1,14 +1,18 @@
 import { type ReactNode, use, useEffect, useRef } from 'react';
 import { ErrorBoundary } from 'react-error-boundary';
 import { NavLink, Navigate, Route, Routes, useLocation } from 'react-router';
-import { setKey } from '../api/key-store';
+import { AdvertiserList } from '../advertisers/advertiser-list';
+import { AdvertiserPage, OwnAccountPage } from '../advertisers/advertiser-page';
 import type { Scope } from '../api/types';
 import { CampaignList } from '../campaigns/campaign-list';
 import { CampaignPage } from '../campaigns/campaign-page';
 import { DamagedFilesPage } from '../damaged-files/damaged-files-page';
 import { Dashboard } from '../dashboard/dashboard';
 import { ImportsPage } from '../imports/history/imports-page';
-import { KeysPage } from '../keys/keys-page';
+import { KeysPage } from '../access/keys-page';
+import { MembersPage } from '../access/members';
+import { ReviewQueue } from '../reviews/review-queue';
+import { signOut } from '../session/member-session';
 import { Lookup } from '../lookup/lookup';
 import { OrderConflictsPage } from '../orders/order-conflicts';
 import { SegmentList } from '../segments/segment-list';
@@ -18,23 +22,39 @@ import { Statement } from '../statement/statement';
 import { Button } from '../ui/button';
 import { DialogHost } from '../ui/dialog';
 import { Empty, Note } from '../ui/states';
-import { Toasts } from '../ui/toasts';
+import { ActionButton, Toasts } from '../ui/toasts';
 
 interface Screen {
   readonly path: string;
   /** Without one, it is reached only by links from other screens. */
   readonly label?: string;
   readonly anyOf: readonly Scope[];
+  /** Without it, the screen is for the shop's staff alone. */
+  readonly shownTo?: 'everyone' | 'advertisers';
   readonly routes: Record<string, ReactNode>;
 }
 
 const SCREENS: readonly Screen[] = [
-  { path: '/dashboard', label: 'Dashboard', anyOf: ['report'], routes: { ':queryId?': <Dashboard /> } },
+  {
+    path: '/dashboard',
+    label: 'Dashboard',
+    anyOf: ['report'],
+    shownTo: 'everyone',
+    routes: { ':queryId?': <Dashboard /> },
+  },
   {
     path: '/campaigns',
     label: 'Campaigns',
     anyOf: ['read'],
+    shownTo: 'everyone',
     routes: { '': <CampaignList />, ':id': <CampaignPage /> },
+  },
+  { path: '/reviews', label: 'Reviews', anyOf: ['read'], routes: { '': <ReviewQueue /> } },
+  {
+    path: '/advertisers',
+    label: 'Advertisers',
+    anyOf: ['read'],
+    routes: { '': <AdvertiserList />, ':id': <AdvertiserPage /> },
   },
   {
     path: '/segments',
@@ -42,17 +62,36 @@ const SCREENS: readonly Screen[] = [
     anyOf: ['read'],
     routes: { '': <SegmentList />, ':id': <SegmentPage /> },
   },
-  { path: '/statement', label: 'Statement', anyOf: ['read', 'report'], routes: { '': <Statement /> } },
+  {
+    path: '/statement',
+    label: 'Statement',
+    anyOf: ['read', 'report'],
+    shownTo: 'everyone',
+    routes: { '': <Statement /> },
+  },
+  {
+    path: '/account',
+    label: 'Account',
+    anyOf: ['read'],
+    shownTo: 'advertisers',
+    routes: { '': <OwnAccountPage /> },
+  },
   { path: '/imports', label: 'Imports', anyOf: ['read'], routes: { '': <ImportsPage /> } },
   { path: '/order-conflicts', anyOf: ['read'], routes: { '': <OrderConflictsPage /> } },
   { path: '/lookup', label: 'User look-up', anyOf: ['read', 'serve', 'privacy'], routes: { '': <Lookup /> } },
+  { path: '/members', label: 'Members', anyOf: ['admin'], routes: { '': <MembersPage /> } },
   { path: '/keys', label: 'Keys', anyOf: ['admin'], routes: { '': <KeysPage /> } },
   { path: '/damaged-files', label: 'Damaged files', anyOf: ['admin'], routes: { '': <DamagedFilesPage /> } },
 ];
 
 export function Shell(): ReactNode {
   const caller = use(CallerContext);
-  const screens = SCREENS.filter(({ anyOf }) => anyOf.some((scope) => allows(caller, scope)));
+  const isStaff = caller.advertiserId === undefined;
+  const screens = SCREENS.filter(
+    ({ anyOf, shownTo }) =>
+      (isStaff ? shownTo !== 'advertisers' : shownTo !== undefined) &&
+      anyOf.some((scope) => allows(caller, scope)),
+  );
   const main = useRef<HTMLElement>(null);
   const { pathname } = useLocation();
   useEffect(() => {
@@ -82,9 +121,9 @@ export function Shell(): ReactNode {
         <span className="caller" title={`Scopes: ${caller.scopes.join(', ')}`}>
           {caller.user}
         </span>
-        <Button look="quiet" onClick={() => setKey(null)}>
+        <ActionButton look="quiet" action={signOut}>
           Sign out
-        </Button>
+        </ActionButton>
       </header>
       <main ref={main} tabIndex={-1} className="page">
         <ErrorBoundary fallback={<Broken />} resetKeys={[pathname]}>

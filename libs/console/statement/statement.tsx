@@ -1,15 +1,17 @@
 import { useQuery } from '@tanstack/react-query';
-import { type ReactNode, useId } from 'react';
+import { Fragment, type ReactNode, useId } from 'react';
 import { useSearchParams } from 'react-router';
+import { AdvertiserField, AdvertiserName } from '../advertisers/advertiser-directory';
 import { refresh } from '../api/cache';
 import { api, bodyOf } from '../api/client';
 import type { Schemas } from '../api/types';
-import { type Directory, useCampaignDirectory } from '../campaigns/campaign-directory';
-import { CampaignName } from '../campaigns/campaign-facts';
+import { useCampaignDirectory } from '../campaigns/campaign-directory';
+import { CampaignLink } from '../campaigns/campaign-facts';
+import { useIsStaff } from '../session/caller';
 import { Button } from '../ui/button';
-import { saveCsv, withCampaignNames } from '../ui/csv';
+import { type CsvCell, saveCsv } from '../ui/csv';
 import { Form, TextField } from '../ui/form';
-import { formatMoney, formatWallClock } from '../ui/format';
+import { formatCount, formatMoney, formatWallClock } from '../ui/format';
 import { Badge } from '../ui/indicators';
 import { Card, PageHeader, Values } from '../ui/layout';
 import { Empty, Loaded } from '../ui/states';
@@ -23,39 +25,49 @@ const AMOUNTS = { charged: 'Charged', reversed: 'Reversed', settled: 'Settled', 
 const AMOUNT_NAMES = Object.keys(AMOUNTS) as (keyof typeof AMOUNTS)[];
 const FIELD_NAMES = { from: 'First day', to: 'Last day' };
 
-const COLUMNS: Column<Schemas['StatementLine']>[] = [
-  { title: 'Day', cell: ({ day }) => formatWallClock(day) },
-  { title: 'Campaign', cell: ({ campaignId }) => <CampaignName id={campaignId} /> },
-  { title: 'Advertiser', cell: ({ advertiserId }) => advertiserId ?? '–' },
+const SUM_COLUMNS: Column<Schemas['StatementLine'] | Schemas['AdvertiserSums']>[] = [
+  { title: 'Charges', numeric: true, cell: ({ charges }) => (charges === null ? '–' : formatCount(charges)) },
   ...AMOUNT_NAMES.map((name) => ({
     title: AMOUNTS[name],
     numeric: true,
-    cell: (line: Schemas['StatementLine']) => formatMoney(line[name]),
+    cell: (sums: Record<typeof name, string>) => formatMoney(sums[name]),
   })),
 ];
 
-/** Written from the lines on screen, since days that are not final may have moved since they were read. */
+const LINE_COLUMNS: Column<Schemas['StatementLine']>[] = [
+  { title: 'Day', cell: ({ day }) => formatWallClock(day) },
+  {
+    title: 'Campaign',
+    cell: ({ campaignId: id, campaignName: name }) => <CampaignLink campaign={{ id, name }} />,
+  },
+  { title: 'Advertiser', cell: ({ advertiserId }) => <AdvertiserName id={advertiserId} /> },
+  ...SUM_COLUMNS,
+];
+
+const ADVERTISER_COLUMNS: Column<Schemas['AdvertiserSums']>[] = [
+  { title: 'Advertiser', cell: ({ advertiserId }) => <AdvertiserName id={advertiserId} /> },
+  ...SUM_COLUMNS,
+];
+
+/** Written from what is on screen, since days that are not final may have moved since they were read. */
 function download(
-  { lines, final }: Schemas['Statement'],
-  { from, to, campaignId, advertiserId }: Selection,
-  campaigns: Directory,
+  part: 'lines' | 'advertisers',
+  statement: Schemas['Statement'],
+  selection: Selection,
 ): Promise<void> {
-  const name = ['statement', campaignId, advertiserId, from, to, final && 'final'].filter(Boolean).join('-');
-  return saveCsv(
-    `${name}.csv`,
-    withCampaignNames(
-      [
-        ['day', 'campaignId', 'advertiserId', ...AMOUNT_NAMES],
-        ...lines.map((line) => [
-          line.day,
-          line.campaignId,
-          line.advertiserId,
-          ...AMOUNT_NAMES.map((amount) => ({ decimal: line[amount] })),
-        ]),
-      ],
-      campaigns,
-    ),
-  );
+  const { from, to, campaignId, advertiserId } = selection;
+  const name = [
+    part === 'lines' ? 'statement' : part,
+    campaignId,
+    advertiserId,
+    from,
+    to,
+    statement.final && 'final',
+  ];
+  const rows: Record<string, string | number | null>[] = statement[part];
+  const cellsOf = (row: (typeof rows)[number]): CsvCell[] =>
+    Object.entries(row).map(([column, value]) => (column in AMOUNTS ? { decimal: String(value) } : value));
+  return saveCsv(`${name.filter(Boolean).join('-')}.csv`, [Object.keys(rows[0] ?? {}), ...rows.map(cellsOf)]);
 }
 
 export function Statement(): ReactNode {
@@ -71,8 +83,6 @@ export function Statement(): ReactNode {
     queryKey: ['statement', query],
     queryFn: ({ signal }) => bodyOf(api.GET('/v1/statement', { params: { query }, signal })),
   });
-  const campaigns = useCampaignDirectory();
-  const shown = statement.data;
   const show = (selection: Selection): void => {
     setSearch(selection);
     void refresh('statement');
@@ -83,31 +93,47 @@ export function Statement(): ReactNode {
         What each campaign was charged, on the days of its own time zone.
       </PageHeader>
       <SelectionForm key={search.toString()} selection={query} onSubmit={show} />
-      <Card
-        title="Lines"
-        actions={
-          shown && <ActionButton action={() => download(shown, query, campaigns)}>Download CSV</ActionButton>
-        }
-      >
-        <Loaded query={statement} fieldNames={FIELD_NAMES}>
-          {({ lines, net, final }) => (
-            <>
+      <Loaded query={statement} fieldNames={FIELD_NAMES}>
+        {(shown) => (
+          <Fragment key={search.toString()}>
+            <Card
+              title="Sums"
+              actions={
+                shown.advertisers.length > 0 && (
+                  <ActionButton action={() => download('advertisers', shown, query)}>
+                    Download sums
+                  </ActionButton>
+                )
+              }
+            >
               <Values
                 look="figures"
                 values={{
-                  Net: formatMoney(net),
-                  State: <Badge look={final ? ['Final', 'good'] : ['May still change', 'warning']} />,
+                  Net: formatMoney(shown.net),
+                  State: <Badge look={shown.final ? ['Final', 'good'] : ['May still change', 'warning']} />,
                 }}
               />
-              {lines.length === 0 ? (
+              {shown.advertisers.length > 0 && (
+                <PagedTable label="Advertisers’ sums" columns={ADVERTISER_COLUMNS} rows={shown.advertisers} />
+              )}
+            </Card>
+            <Card
+              title="Lines"
+              actions={
+                shown.lines.length > 0 && (
+                  <ActionButton action={() => download('lines', shown, query)}>Download CSV</ActionButton>
+                )
+              }
+            >
+              {shown.lines.length === 0 ? (
                 <Empty title="Nothing was charged in this period" />
               ) : (
-                <PagedTable key={search.toString()} label="Statement" columns={COLUMNS} rows={lines} />
+                <PagedTable label="Statement" columns={LINE_COLUMNS} rows={shown.lines} />
               )}
-            </>
-          )}
-        </Loaded>
-      </Card>
+            </Card>
+          </Fragment>
+        )}
+      </Loaded>
     </div>
   );
 }
@@ -133,7 +159,6 @@ function SelectionForm({
         onSubmit({
           ...draft,
           campaignId: idOf(draft.campaignId.trim()),
-          advertiserId: draft.advertiserId.trim(),
         })
       }
     >
@@ -150,7 +175,7 @@ function SelectionForm({
           <option key={id} value={id} label={name} />
         ))}
       </datalist>
-      <TextField label="Advertiser ID" placeholder="All" {...bind('advertiserId')} />
+      {useIsStaff() && <AdvertiserField none="All" {...bind('advertiserId')} />}
       <Button type="submit" look="primary">
         Show
       </Button>

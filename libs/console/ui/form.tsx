@@ -103,6 +103,18 @@ export function TextField({ label, hint, path, onChange, ...input }: TextFieldPr
   );
 }
 
+type TextAreaProps = Editable<string> & Omit<ComponentProps<'textarea'>, 'value' | 'onChange'>;
+
+export function TextArea({ label, hint, path, onChange, ...textarea }: TextAreaProps): ReactNode {
+  return (
+    <Field label={label} hint={hint} path={path}>
+      {(control) => (
+        <textarea {...control} {...textarea} onChange={(event) => onChange(event.target.value)} />
+      )}
+    </Field>
+  );
+}
+
 /** Text, since a number field would put the amount through a float. */
 export const AMOUNT_INPUT = {
   inputMode: 'decimal',
@@ -123,20 +135,24 @@ export function IdField(props: Omit<TextFieldProps, 'label'>): ReactNode {
   );
 }
 
-type SelectFieldProps<Value extends string> = Editable<Value> & { readonly options: Record<Value, string> };
+type SelectFieldProps<Value extends string> = Editable<Value> & {
+  /** A map keeps its order, which an object does not for values that look like numbers. */
+  readonly options: Record<Value, string> | Map<Value, string>;
+};
 
 export function SelectField<Value extends string>({
   label,
   hint,
+  path,
   value,
   onChange,
   options,
 }: SelectFieldProps<Value>): ReactNode {
   return (
-    <Field label={label} hint={hint}>
+    <Field label={label} hint={hint} path={path}>
       {(control) => (
         <select {...control} value={value} onChange={(event) => onChange(event.target.value as Value)}>
-          {Object.entries<string>(options).map(([option, text]) => (
+          {(options instanceof Map ? [...options] : Object.entries<string>(options)).map(([option, text]) => (
             <option key={option} value={option}>
               {text}
             </option>

@@ -41,6 +41,8 @@ export interface Panel {
   readonly result: z.ZodType;
   /** Only for a panel that always has buckets. */
   readonly defaultInterval?: (span: Span) => Interval;
+  /** Whether each row of its list gets the `name` of its campaign. */
+  readonly namesCampaigns?: boolean;
   readonly measurement: (options: PanelOptions) => Measurement;
   /** Makes the result, apart from its period. `labels` has one for each bucket. */
   readonly present: (
@@ -143,6 +145,7 @@ interface RankedList extends WithMetrics {
 /** One page of a field's values, each with its metrics. */
 export function rankedList(panel: RankedList): Panel {
   const { by, within = [], metrics, rankBy, only, takesInterval = false } = panel;
+  const namesCampaigns = by === 'campaignId';
   const row = z.object({
     ...(takesInterval && {
       start: instantTextSchema.optional().meta({ description: 'Only with an `interval`.' }),
@@ -150,6 +153,12 @@ export function rankedList(panel: RankedList): Panel {
     [by]: z.string(),
     ...Object.fromEntries(within.map((field) => [field, z.string().nullable()])),
     ...metricSchemas(metrics),
+    ...(namesCampaigns && {
+      name: z.string().nullable().optional().meta({
+        description:
+          'Null for a campaign that only events know. A result that an earlier release saved has none.',
+      }),
+    }),
   });
   const result = z.object({
     list: z.array(row),
@@ -159,6 +168,7 @@ export function rankedList(panel: RankedList): Panel {
   });
   return {
     ...documented(panel, takesInterval ? pagedByIntervalSchema : pagedSchema, result),
+    namesCampaigns,
     measurement: ({ filters, interval, offset, limit }) => ({
       filters: only ? [...filters, ['type', [only]]] : filters,
       breakdowns: [[...(interval ? [BUCKET] : []), ...[...within, by].map(columnOf)]],
@@ -176,7 +186,16 @@ export function rankedList(panel: RankedList): Panel {
       ...(interval && { interval }),
     }),
     toTable: (figures) =>
-      tableOfRows([...('interval' in figures ? ['start'] : []), by, ...within, ...metrics], figures),
+      tableOfRows(
+        [
+          ...('interval' in figures ? ['start'] : []),
+          by,
+          ...within,
+          ...metrics,
+          ...(namesCampaigns ? ['name'] : []),
+        ],
+        figures,
+      ),
   };
 }
 

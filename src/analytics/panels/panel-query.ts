@@ -23,7 +23,8 @@ export interface PanelQuery extends PanelOptions {
 
 /** A request for a panel, which becomes one `PanelQuery` for each period once its advertisers are looked up. */
 export interface PlannedPanel extends PanelQuery {
-  readonly advertiserIds: readonly string[];
+  /** Only these advertisers' campaigns count. Undefined if all events do. */
+  readonly advertiserIds: readonly string[] | undefined;
   readonly comparison: Required<Pick<PanelQuery, 'shift' | 'measured'>> | undefined;
 }
 
@@ -64,11 +65,20 @@ export function toPanelQuery(
     offset,
     limit,
     interval,
-    advertiserIds: filters.advertiserId ?? [],
+    advertiserIds: filters.advertiserId?.length ? filters.advertiserId : undefined,
     comparison: shift && {
       shift,
       measured: new Counterparts(shift, span.timeZone).of(measured, shift.isMonth),
     },
+  };
+}
+
+/** For an advertiser, its own campaigns among those asked for. */
+export function narrowedTo(advertiserId: string | null, planned: PlannedPanel): PlannedPanel {
+  if (advertiserId === null) return planned;
+  return {
+    ...planned,
+    advertiserIds: (planned.advertiserIds ?? [advertiserId]).filter((id) => id === advertiserId),
   };
 }
 

@@ -7,7 +7,8 @@ import { EngineExitError, isOutOfMemory } from '#duckdb';
 import { Settings } from '#runtime';
 import { Sql } from '#sql';
 import { FileStore, OrphanSweeper, isMissingFile } from '#storage';
-import { campaignIdsOf } from '../../campaign/index.js';
+import type { Caller } from '../../access/index.js';
+import { approvedCampaignIdsOf, campaignNames } from '../../campaign/index.js';
 import {
   type EventFile,
   assertReadable,
@@ -30,6 +31,7 @@ import {
   type PlannedPanel,
   figuresOf,
   findPeriodFaults,
+  narrowedTo,
   toPanelQuery,
 } from './panel-query.js';
 import { PANELS, type PanelName } from './panels.js';
@@ -101,20 +103,21 @@ export class PanelService implements OnApplicationBootstrap {
   async answerNow(
     panel: PanelName,
     params: PanelParams,
-    user: string,
+    { principal, advertiserId }: Caller,
     callerGone: AbortSignal,
   ): Promise<object> {
     const planned = await this.plan(panel, params);
     const version = params.version ?? (await this.sql.run(catalogVersion));
-    const periods = await this.planPeriods(planned, version);
+    const periods = await this.planPeriods(planned, advertiserId, version);
     // After the files are listed, since a file's row goes when it does.
     if (params.version !== undefined) await this.sql.run((db) => assertReadable(db, version));
     if (!isQuick(periods)) throw tooMuchWork();
     const signal = AbortSignal.any([callerGone, AbortSignal.timeout(DIRECT_DEADLINE_MS)]);
     try {
-      return await this.callers.run(user, signal, () =>
+      const result = await this.callers.run(principal, signal, () =>
         this.compute(periods, { workload: 'direct', signal, onProgress: () => undefined }),
       );
+      return await this.withNames(panel, result);
     } catch (error) {
       // An erasure deletes files at once, without waiting for direct queries.
       const lostFile = isMissingFile(error) || errorMessage(error).startsWith('IO Error');
@@ -129,28 +132,52 @@ export class PanelService implements OnApplicationBootstrap {
   /** A costly result is kept for a day, for any worker to reuse while its days have the same files. */
   async answerDeferred(
     planned: PlannedPanel,
-    version: number,
+    { advertiserId, version }: { readonly advertiserId: string | null; readonly version: number },
     signal: AbortSignal,
     onProgress: (share: number) => void,
   ): Promise<DeferredAnswer> {
-    const periods = await this.planPeriods(planned, version);
+    const periods = await this.planPeriods(planned, advertiserId, version);
     const run = { workload: 'report', signal, onProgress } as const;
-    if (isQuick(periods)) return { result: await this.compute(periods, run), engine: this.sqlEngine.name };
+    if (isQuick(periods))
+      return {
+        result: await this.withNames(planned.panel, await this.compute(periods, run)),
+        engine: this.sqlEngine.name,
+      };
     const isReadable = periods.every(({ files }) => this.remoteEngine?.canRead(files));
     const remote = isReadable ? this.remoteEngine : undefined;
     const engine = (remote ?? this.sqlEngine).name;
     const inputs = periods.map(({ query, files }) => [query, files.map(({ id }) => id).sort()]);
     const result = await this.cache.resultFor([engine, inputs], () => this.compute(periods, run, remote));
-    return { result, engine };
+    return { result: await this.withNames(planned.panel, result), engine };
   }
 
-  /** The period, and then the one that it is compared with, if any. */
-  private async planPeriods(planned: PlannedPanel, version: number): Promise<PlannedPeriod[]> {
-    const { advertiserIds, comparison, ...asked } = planned;
+  /** After the cache, since names change while events do not. */
+  private async withNames(panel: PanelName, result: object): Promise<object> {
+    if (!PANELS[panel].namesCampaigns) return result;
+    const { list } = result as { list: { campaignId: string }[] };
+    const names = await this.sql.run((db) =>
+      campaignNames(
+        db,
+        list.map(({ campaignId }) => campaignId),
+      ),
+    );
+    return { ...result, list: list.map((row) => ({ ...row, name: names.get(row.campaignId) ?? null })) };
+  }
+
+  /** The period, and then the one that it is compared with, if any. Every panel that an advertiser asks for is narrowed here. */
+  private async planPeriods(
+    planned: PlannedPanel,
+    askedBy: string | null,
+    version: number,
+  ): Promise<PlannedPeriod[]> {
+    const { advertiserIds, comparison, ...asked } = narrowedTo(askedBy, planned);
     const filters =
-      advertiserIds.length === 0
+      advertiserIds === undefined
         ? asked.filters
-        : withinCampaigns(asked.filters, await this.sql.run((db) => campaignIdsOf(db, advertiserIds)));
+        : withinCampaigns(
+            asked.filters,
+            await this.sql.run((db) => approvedCampaignIdsOf(db, advertiserIds)),
+          );
     const periods: PlannedPeriod[] = [];
     for (const side of comparison ? [{}, comparison] : [{}]) {
       const query: PanelQuery = { ...asked, ...side, filters };

@@ -11,7 +11,7 @@ import { ApiTags } from '@nestjs/swagger';
 import type { FastifyReply } from 'fastify';
 import { DAMAGED_FILE } from '#catalog';
 import { formatInstant } from '#core';
-import { Actor, Operation } from '../../access/index.js';
+import { type Caller, CurrentCaller, Operation } from '../../access/index.js';
 import { VERSION_GONE } from '../../events/index.js';
 import { USE_DEFERRED_QUERY } from '../engines/panel-engine.js';
 import { type DataVersion, type PanelParams, dataVersionSchema } from './panel-params.js';
@@ -32,7 +32,12 @@ class VersionController {
   constructor(protected readonly analytics: PanelService) {}
 
   @Get('version')
-  @Operation({ summary: 'The current version of the events', scopes: ['report'], answers: dataVersionSchema })
+  @Operation({
+    summary: 'The current version of the events',
+    scopes: ['report'],
+    forAdvertisers: 'open',
+    answers: dataVersionSchema,
+  })
   async version(): Promise<DataVersion> {
     const { version, asOf } = await this.analytics.currentVersion();
     return { version, asOf: formatInstant(asOf) };
@@ -46,6 +51,7 @@ function withRoute(Base: typeof VersionController, panel: PanelName): typeof Ver
     @Operation({
       summary: PANELS[panel].description,
       scopes: ['report'],
+      forAdvertisers: 'own-work',
       body: 'ordinary',
       idempotent: true,
       answers: PANELS[panel].result,
@@ -53,10 +59,10 @@ function withRoute(Base: typeof VersionController, panel: PanelName): typeof Ver
     })
     [panel](
       @Body({ schema: PANELS[panel].params }) params: PanelParams,
-      @Actor() user: string,
+      @CurrentCaller() caller: Caller,
       @CallerGone() gone: AbortSignal,
     ): Promise<object> {
-      return this.analytics.answerNow(panel, params, user, gone);
+      return this.analytics.answerNow(panel, params, caller, gone);
     }
   }
   return PanelsController;

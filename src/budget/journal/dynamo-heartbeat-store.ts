@@ -6,7 +6,7 @@ import { Dynamo, type Item, decodeItem, unlessConditionFails } from '#aws';
 import { BUDGET_TABLE } from '../lease/dynamo-budget-store.js';
 import { type Heartbeat, HeartbeatStore } from './journal-stores.js';
 
-/** Heartbeats share the budgets' table. No campaign's id has a space. */
+/** Heartbeats share the budgets' table. No budget's id begins with a space. */
 const KEY_PREFIX = ' journal ';
 const REVOKED = 'revoked';
 

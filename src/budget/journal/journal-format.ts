@@ -6,13 +6,13 @@ import type { AcceptedSpend } from './spend-journal.js';
 export const JOURNAL_FILE = 'journal.sqlite';
 export const JOURNAL_FORMAT = 3;
 
-/** Makes an empty journal. `accounts` has each campaign's running total. */
+/** Makes an empty journal. `accounts` has each budget's running total. */
 export const JOURNAL_SCHEMA = `
   CREATE TABLE journal (
     writer TEXT NOT NULL, sentThrough INTEGER NOT NULL, generation INTEGER NOT NULL,
     mayBeWrittenOff INTEGER NOT NULL
   ) STRICT;
-  CREATE TABLE accounts (campaignId TEXT PRIMARY KEY, total TEXT NOT NULL, registered INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE TABLE accounts (budgetId TEXT PRIMARY KEY, total TEXT NOT NULL, registered INTEGER NOT NULL) STRICT, WITHOUT ROWID;
   CREATE TABLE lists (
     lastSequence INTEGER PRIMARY KEY, count INTEGER NOT NULL, acceptedAt INTEGER NOT NULL,
     checksum INTEGER NOT NULL, json TEXT NOT NULL
@@ -64,6 +64,7 @@ function toChargeList(
           ...dimensions,
         },
   );
+  const advertiserIds = spends.map(({ advertiserId }) => advertiserId);
   return {
     journal,
     firstSequence,
@@ -71,6 +72,7 @@ function toChargeList(
     budgetDay,
     ids: spends.map(({ spend }) => spend.id),
     campaignIds: spends.map(({ spend }) => spend.campaignId),
+    advertiserIds: advertiserIds.some(Boolean) ? advertiserIds : undefined,
     micros: spends.map(({ spend }) => spend.amount.toString()),
     userIds: spends.map(({ spend }) => spend.userId ?? null),
     details: details.some(Boolean) ? details : undefined,

@@ -43,7 +43,7 @@ async function lockJournal(
   const context = { registry: new SqlJournalRegistry(sql), heartbeats, clock, owner: randomUUID(), lockMs };
   for (;;) {
     const journal = new SqliteJournal(path, clock.now());
-    if (!settings.servesApi && journal.unsentCount === 0 && journal.registeredCampaigns().length === 0)
+    if (!settings.servesApi && journal.unsentCount === 0 && journal.registeredBudgets().length === 0)
       return new LockedJournal(journal, undefined);
     // If this folder is a copy, the wait lets its running original raise the generation, which gives the copy away.
     if (journal.generation > 0) await pause(Math.max(0, 2 * RENEW_MS - clock.monotonic()));

@@ -14,8 +14,10 @@ export interface Spend extends Charge {
 
 export interface AcceptedSpend {
   readonly spend: Spend;
-  /** The day of the lease that paid for it. */
+  /** The day of the campaign's lease that paid for it. */
   readonly day: string;
+  /** Whose budget it was also charged to. */
+  readonly advertiserId: string | null;
 }
 
 export interface EarlierSpend {
@@ -31,8 +33,8 @@ export interface SpendJournal {
   /** The queue has confirmed every spend up to this sequence. */
   readonly sentThrough: number;
 
-  /** Whether the queue may have yet to confirm a spend of the campaign, on disk or on its way there. */
-  hasUnsent(campaignId: string): boolean;
+  /** Whether the queue may have yet to confirm a spend of the budget, on disk or on its way there. */
+  hasUnsent(budgetId: string): boolean;
 
   /** Whether the last write failed. */
   readonly isFailing: boolean;
@@ -41,22 +43,22 @@ export interface SpendJournal {
   findEarlier(campaignId: string, id: string, nowMs: number): EarlierSpend | undefined;
 
   /**
-   * Stores the spends and the campaigns' running totals, and registers those campaigns: all or nothing. It must not be
+   * Stores the spends and the budgets' running totals, and registers those budgets: all or nothing. It must not be
    * called again until it has ended.
    */
   commit(
     spends: readonly AcceptedSpend[],
-    totals: readonly { campaignId: string; total: Micros }[],
+    totals: readonly { budgetId: string; total: Micros }[],
     nowMs: number,
   ): Promise<void>;
 
   /** The commit that is under way, if any. */
   readonly committing: Promise<void> | undefined;
 
-  totalOf(campaignId: string): Micros;
+  totalOf(budgetId: string): Micros;
 
-  /** The campaigns in whose budgets this folder may have a holding. */
-  registeredCampaigns(): string[];
+  /** The budgets in which this folder may have a holding. */
+  registeredBudgets(): string[];
 
-  deregister(campaignIds: readonly string[]): Promise<void>;
+  deregister(budgetIds: readonly string[]): Promise<void>;
 }

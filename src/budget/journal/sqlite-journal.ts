@@ -12,7 +12,7 @@ import type { Transaction } from './writer-protocol.js';
 
 const INSERT_ROW = 'INSERT INTO lists VALUES (?, ?, ?, ?, ?)';
 const SET_TOTALS = 'REPLACE INTO accounts SELECT key, value, 1 FROM json_each(?)';
-const DEREGISTER = 'UPDATE accounts SET registered = 0 WHERE campaignId IN (SELECT value FROM json_each(?))';
+const DEREGISTER = 'UPDATE accounts SET registered = 0 WHERE budgetId IN (SELECT value FROM json_each(?))';
 
 /**
  * The journal as a SQLite file. It is also the memory of recent ids, and the outbox to the ledger and analytics. Reads
@@ -32,7 +32,7 @@ export class SqliteJournal implements SpendJournal {
   private storedSentThrough: number;
   /** Pruning skips the spends up to this sequence until the next start. A clock that ran ahead stamped them, so they never seem old. */
   private passedOver = 0;
-  /** The last sequence of each campaign that has had a spend since the start, on disk or on its way there. */
+  /** The last sequence of each budget that has had a spend since the start, on disk or on its way there. */
   private readonly lastSequences = new Map<string, number>();
   private readonly sequenceAtStart: number;
   /** The row that was last searched for an id. A repeated batch finds its ids side by side. */
@@ -87,8 +87,8 @@ export class SqliteJournal implements SpendJournal {
     return (this.generation = next);
   }
 
-  hasUnsent(campaignId: string): boolean {
-    return (this.lastSequences.get(campaignId) ?? this.sequenceAtStart) > this.sentThrough;
+  hasUnsent(budgetId: string): boolean {
+    return (this.lastSequences.get(budgetId) ?? this.sequenceAtStart) > this.sentThrough;
   }
 
   findEarlier(campaignId: string, id: string, nowMs: number): EarlierSpend | undefined {
@@ -103,13 +103,13 @@ export class SqliteJournal implements SpendJournal {
 
   commit(
     spends: readonly AcceptedSpend[],
-    totals: readonly { campaignId: string; total: Micros }[],
+    totals: readonly { budgetId: string; total: Micros }[],
     nowMs: number,
   ): Promise<void> {
     const rows = toRows(spends, this.writer, this.lastSequence, nowMs);
     const last = this.lastSequence + spends.length;
-    for (const { campaignId } of totals) this.lastSequences.set(campaignId, last);
-    const totalsJson = totals.map(({ campaignId, total }) => `${JSON.stringify(campaignId)}:"${total}"`);
+    for (const { budgetId } of totals) this.lastSequences.set(budgetId, last);
+    const totalsJson = totals.map(({ budgetId, total }) => `${JSON.stringify(budgetId)}:"${total}"`);
     const written = this.write([
       ...rows.map(
         ({ lastSequence, count, checksum, json }) =>
@@ -125,23 +125,23 @@ export class SqliteJournal implements SpendJournal {
       },
       (error: unknown) => {
         this.committing = undefined;
-        for (const { campaignId } of totals) this.lastSequences.set(campaignId, this.lastSequence);
+        for (const { budgetId } of totals) this.lastSequences.set(budgetId, this.lastSequence);
         throw error;
       },
     ));
   }
 
-  totalOf(campaignId: string): Micros {
-    const select = this.statement('SELECT total FROM accounts WHERE campaignId = ?');
-    return BigInt((select.pluck().get(campaignId) as string | undefined) ?? 0);
+  totalOf(budgetId: string): Micros {
+    const select = this.statement('SELECT total FROM accounts WHERE budgetId = ?');
+    return BigInt((select.pluck().get(budgetId) as string | undefined) ?? 0);
   }
 
-  registeredCampaigns(): string[] {
-    return this.statement('SELECT campaignId FROM accounts WHERE registered').pluck().all() as string[];
+  registeredBudgets(): string[] {
+    return this.statement('SELECT budgetId FROM accounts WHERE registered').pluck().all() as string[];
   }
 
-  deregister(campaignIds: readonly string[]): Promise<void> {
-    return this.write([[DEREGISTER, JSON.stringify(campaignIds)]]);
+  deregister(budgetIds: readonly string[]): Promise<void> {
+    return this.write([[DEREGISTER, JSON.stringify(budgetIds)]]);
   }
 
   /** The next rows, in order: at least one if there is any, and as many more as fit in `maxBytes`. */

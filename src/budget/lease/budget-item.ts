@@ -48,6 +48,9 @@ const itemSchema = z.object({
   spent: bigintAttribute,
   spentByDay: z.record(z.string(), bigintAttribute),
   creditedThrough: z.int(),
+  staleThrough: z.int(),
+  adjustment: bigintAttribute,
+  adjustedIn: z.int(),
   entries: z.record(z.string(), holdingSchema),
 });
 
@@ -58,8 +61,8 @@ export function isNewerBudgetItem(item: Item): boolean {
   return Number(item.format?.N) > FORMAT;
 }
 
-export function toBudgetItem(campaignId: string, { holdings, ...budget }: Budget): Item {
-  return marshall({ campaignId, format: FORMAT, ...budget, entries: holdings });
+export function toBudgetItem(budgetId: string, { holdings, ...budget }: Budget): Item {
+  return marshall({ campaignId: budgetId, format: FORMAT, ...budget, entries: holdings });
 }
 
 export function fromBudgetItem(item: Item, upgrade: ItemUpgrade): Budget {

@@ -1,6 +1,7 @@
-import { type Calendar, type Clock, type LocalDay, type Micros, type OpeningHours, calendarDay } from '#core';
+import { type Clock, type LocalDay, type Micros, calendarDay } from '#core';
 import { type Budget, closeHolding, isSilent } from './budget.js';
 import {
+  type BudgetTerms,
   type Charge,
   type Limit,
   type Moment,
@@ -11,16 +12,11 @@ import {
   refusalOf,
 } from './limits.js';
 
-export interface BudgetedCampaign extends Calendar, OpeningHours {
-  readonly beginAt: number;
-  readonly endAt: number | null;
-}
-
 /** The limits as if this instance had just reported `writerTotal` and returned its lease. */
 interface Projection {
   readonly limits: readonly Limit[];
   readonly writerTotal: Micros;
-  readonly campaign: BudgetedCampaign;
+  readonly terms: BudgetTerms;
   readonly untilMs: number;
 }
 
@@ -31,7 +27,7 @@ export class BudgetView {
   readAt = -Infinity;
   private readAtWallMs = 0;
   private projection: Projection | undefined;
-  private calendar: { campaign: BudgetedCampaign; day: LocalDay } | undefined;
+  private calendar: { terms: BudgetTerms; day: LocalDay } | undefined;
 
   constructor(
     private readonly writer: string,
@@ -59,10 +55,11 @@ export class BudgetView {
   refusalOf(
     charge: Charge,
     writerTotal: Micros,
-    campaign: BudgetedCampaign,
+    terms: BudgetTerms,
     nowMs: number,
   ): Shortage | 'retry' | undefined {
-    const projection = this.currentProjection(writerTotal, campaign, nowMs);
+    if (this.budget !== undefined && terms.revision <= this.budget.staleThrough) return 'retry';
+    const projection = this.currentProjection(writerTotal, terms, nowMs);
     return refusalOf(
       charge.amount + writerTotal - projection.writerTotal,
       limitsFor(charge, projection.limits),
@@ -73,8 +70,8 @@ export class BudgetView {
    * The limits that leave too little for the next charge. A budget that is exhausted is not also called paced. For a
    * charge that ignores the pace, it is enough that spend is behind the pace at all.
    */
-  shortagesFor(next: Charge, writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Shortage[] {
-    const projection = this.currentProjection(writerTotal, campaign, nowMs);
+  shortagesFor(next: Charge, writerTotal: Micros, terms: BudgetTerms, nowMs: number): Shortage[] {
+    const projection = this.currentProjection(writerTotal, terms, nowMs);
     const shortages: Shortage[] = [];
     for (const limit of projection.limits) {
       if (isPace(limit) && shortages.length > 0) break;
@@ -84,29 +81,29 @@ export class BudgetView {
     return shortages;
   }
 
-  moment(campaign: BudgetedCampaign, nowMs: number, readAtMs: number): Moment {
-    return { nowMs, readAtMs, day: this.today(campaign, nowMs), campaign, intervalMs: this.intervalMs };
+  moment(terms: BudgetTerms, nowMs: number, readAtMs: number): Moment {
+    return { nowMs, readAtMs, day: this.today(terms, nowMs), terms, intervalMs: this.intervalMs };
   }
 
-  today(campaign: BudgetedCampaign, nowMs: number): LocalDay {
+  today(terms: BudgetTerms, nowMs: number): LocalDay {
     if (
-      this.calendar?.campaign !== campaign ||
+      this.calendar?.terms !== terms ||
       nowMs < this.calendar.day.startMs ||
       nowMs >= this.calendar.day.endMs
     ) {
-      this.calendar = { campaign, day: calendarDay(campaign, nowMs) };
+      this.calendar = { terms, day: calendarDay(terms, nowMs) };
     }
     return this.calendar.day;
   }
 
-  private currentProjection(writerTotal: Micros, campaign: BudgetedCampaign, nowMs: number): Projection {
-    if (this.projection?.campaign !== campaign || nowMs >= this.projection.untilMs) {
+  private currentProjection(writerTotal: Micros, terms: BudgetTerms, nowMs: number): Projection {
+    if (this.projection?.terms !== terms || nowMs >= this.projection.untilMs) {
       const reported = this.budget && closeHolding(this.budget, this.writer, writerTotal);
-      const limits = reported ? limitsOf(reported, this.moment(campaign, nowMs, this.readAtWallMs)) : [];
+      const limits = reported ? limitsOf(reported, this.moment(terms, nowMs, this.readAtWallMs)) : [];
       this.projection = {
         limits,
         writerTotal,
-        campaign,
+        terms,
         untilMs: Math.min(...limits.map(({ validUntilMs }) => validUntilMs)),
       };
     }

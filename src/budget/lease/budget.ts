@@ -19,7 +19,7 @@ export interface Caps {
  * sent to the ledger: if the folder is lost first, the holding says how much the ledger is missing.
  */
 export interface Holding {
-  /** The folder's running total for this campaign when it last wrote. */
+  /** The folder's running total for this budget when it last wrote. */
   readonly reported: Micros;
   readonly reportedAt: number;
   readonly lease: Micros;
@@ -36,7 +36,7 @@ export interface Holding {
   readonly sent: Micros;
 }
 
-/** A campaign's one item. It is only ever replaced whole, on condition that `version` has not moved. */
+/** The one item of a campaign's or an advertiser's budget. It is only ever replaced whole, on condition that `version` has not moved. */
 export interface Budget extends Caps {
   readonly version: number;
   /** Raised when the caps change: the ETag. */
@@ -50,6 +50,11 @@ export interface Budget extends Caps {
   readonly spentByDay: Readonly<Record<string, Micros>>;
   /** The number of the last credit applied. */
   readonly creditedThrough: number;
+  /** Of a campaign: its revisions up to this one may name another advertiser, so an instance that has one gets no lease. */
+  readonly staleThrough: number;
+  /** Of an advertiser: the part of `spent` that came from the ledger, and the revision that it had there. */
+  readonly adjustment: Micros;
+  readonly adjustedIn: number;
   readonly holdings: Readonly<Record<string, Holding>>;
 }
 
@@ -81,6 +86,9 @@ export const NO_BUDGET: Budget = {
   spent: 0n,
   spentByDay: {},
   creditedThrough: 0,
+  staleThrough: 0,
+  adjustment: 0n,
+  adjustedIn: 0,
   holdings: {},
 };
 
@@ -100,6 +108,11 @@ export function closeHolding(budget: Budget, writer: string, writerTotal: Micros
   const { [writer]: holding, ...holdings } = budget.holdings;
   if (holding === undefined) return budget;
   return addSpend({ ...budget, holdings }, holding.day, writerTotal - holding.reported - holding.charged);
+}
+
+/** Whether anything has been charged to it, or may be under way. A reversal leaves the day's spend, and so does not undo this. */
+export function hasSpend({ spent, spentByDay, holdings }: Budget): boolean {
+  return spent !== 0n || Object.keys(spentByDay).length + Object.keys(holdings).length > 0;
 }
 
 export function isSilent(holding: Holding, nowMs: number): boolean {

@@ -15,6 +15,7 @@ import { type Budget, NO_BUDGET } from './budget.js';
 import { type ItemUpgrade, fromBudgetItem, isNewerBudgetItem, toBudgetItem } from './budget-item.js';
 import { BudgetStore } from './budget-store.js';
 
+/** The key holds a budget's id, an advertiser's too. A DynamoDB table cannot rename its key. */
 export const BUDGET_TABLE: TableDefinition = { name: 'budgets', key: ['campaignId'] };
 
 const keySchema = z.object({ campaignId: z.string() });
@@ -30,10 +31,10 @@ export class DynamoBudgetStore extends BudgetStore {
     this.tableName = dynamo.table(BUDGET_TABLE.name);
   }
 
-  async read(campaignId: string): Promise<Budget> {
+  async read(budgetId: string): Promise<Budget> {
     const get = new GetItemCommand({
       TableName: this.tableName,
-      Key: keyOf(campaignId),
+      Key: keyOf(budgetId),
       ConsistentRead: true,
     });
     const { Item: item } = await this.dynamo.noRetryClient.send(get);
@@ -42,23 +43,23 @@ export class DynamoBudgetStore extends BudgetStore {
 
   /** An eventual read is half the price. Budgets that a newer release has written are left out. */
   async readMany(
-    campaignIds: readonly string[],
+    budgetIds: readonly string[],
     consistency: 'strong' | 'eventual',
   ): Promise<Map<string, Budget>> {
-    const budgets = new Map(campaignIds.map((id) => [id, NO_BUDGET]));
-    for (const item of await readItems(this.dynamo, this.tableName, campaignIds.map(keyOf), consistency)) {
-      const { campaignId } = decodeItem(item, keySchema);
-      if (isNewerBudgetItem(item)) budgets.delete(campaignId);
-      else budgets.set(campaignId, fromBudgetItem(item, this.upgradeItem));
+    const budgets = new Map(budgetIds.map((id) => [id, NO_BUDGET]));
+    for (const item of await readItems(this.dynamo, this.tableName, budgetIds.map(keyOf), consistency)) {
+      const { campaignId: budgetId } = decodeItem(item, keySchema);
+      if (isNewerBudgetItem(item)) budgets.delete(budgetId);
+      else budgets.set(budgetId, fromBudgetItem(item, this.upgradeItem));
     }
     return budgets;
   }
 
   /** Sent once: a retry by the SDK would fail against the first attempt, and pass for a write that did not land. */
-  async write(campaignId: string, budget: Budget): Promise<boolean> {
+  async write(budgetId: string, budget: Budget): Promise<boolean> {
     const put = new PutItemCommand({
       TableName: this.tableName,
-      Item: toBudgetItem(campaignId, budget),
+      Item: toBudgetItem(budgetId, budget),
       ...(budget.version === 1
         ? { ConditionExpression: 'attribute_not_exists(version)' }
         : {
@@ -74,6 +75,6 @@ export class DynamoBudgetStore extends BudgetStore {
   }
 }
 
-function keyOf(campaignId: string): Item {
-  return { campaignId: { S: campaignId } };
+function keyOf(budgetId: string): Item {
+  return { campaignId: { S: budgetId } };
 }

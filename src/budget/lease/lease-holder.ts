@@ -1,18 +1,14 @@
 import { type Micros, maxMicros, minMicros } from '#core';
 import type { SpendJournal } from '../journal/spend-journal.js';
 import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
-import { BudgetView, type BudgetedCampaign } from './budget-view.js';
+import { BudgetView } from './budget-view.js';
 import type { HolderContext } from './holder-context.js';
 import { LEASE_INTERVALS, type LeaseSize, sizeLease } from './lease-size.js';
-import { type Charge, type Shortage, limitsOf } from './limits.js';
+import { type BudgetTerms, type Charge, type Shortage, limitsOf } from './limits.js';
 import { SentTotal } from './sent-total.js';
 import { type SeenSpends, expectedSpend, nothingSeen, updateSmallestSpend } from './smallest-spend.js';
 
-/** A request that waits for a lease. It is resumed when the next sync ends, however that went. */
-export interface Waiter {
-  readonly charge: Charge;
-  resume(): void;
-}
+export type Verdict = 'covered' | 'wait' | 'retry' | Shortage;
 
 /** How long `retry` is answered from memory, when others hold the money and when DynamoDB has failed. */
 const HELD_BY_OTHERS_MS = 100;
@@ -24,9 +20,9 @@ type Lease = LeaseSize & { readonly day: string };
 
 const NO_LEASE: Lease = { lease: 0n, day: '', short: false, beyondPace: 0n };
 
-/** This instance's side of one campaign's budget: the lease it spends from, and the writes that keep it. */
+/** This instance's side of one budget: the lease it spends from, and the writes that keep it. */
 export class LeaseHolder {
-  /** Whether the journal lists the campaign, so that a restart returns its lease. No lease is asked for until it does. */
+  /** Whether the journal lists the budget, so that a restart returns its lease. No lease is asked for until it does. */
   registered: boolean;
   /** Set from telling a request to wait until the next sync ends. That request may not have called `wait` yet. */
   isAwaited = false;
@@ -36,7 +32,8 @@ export class LeaseHolder {
   private inDoubt: boolean;
   private synced: { at: number; total: Micros };
   private syncing: Promise<boolean> | undefined;
-  private waiters: Waiter[] = [];
+  /** The charges that wait for the next sync. */
+  private waiting: Charge[] = [];
   private retiring = false;
   private lastChargeAt = -Infinity;
   /** The running total after the last charge that ignored the pace. */
@@ -51,9 +48,9 @@ export class LeaseHolder {
   private readonly view: BudgetView;
   private readonly sentTotal: SentTotal;
 
-  /** `total` is all that this data folder has accepted for the campaign. After a restart it holds no lease. */
+  /** `total` is all that this data folder has charged to the budget. After a restart it holds no lease. */
   constructor(
-    readonly campaignId: string,
+    readonly budgetId: string,
     public total: Micros,
     registered: boolean,
     private readonly context: HolderContext,
@@ -101,35 +98,33 @@ export class LeaseHolder {
     return this.view.budget;
   }
 
-  /** Charges the lease, or says why not. `wait` means that a sync may find the money. */
-  charge(
-    charge: Charge,
-    campaign: BudgetedCampaign,
-    nowMs: number,
-    monotonicMs: number,
-  ): 'charged' | 'wait' | 'retry' | Shortage {
-    const { amount, ignoresPace } = charge;
+  /** Whether the lease covers a charge, or why not. `wait` means that a sync may find the money. */
+  judge(charge: Charge, terms: BudgetTerms, nowMs: number, monotonicMs: number): Verdict {
     if (
-      amount <= (ignoresPace ? this.available : this.available - this.lease.beyondPace) &&
+      charge.amount <= (charge.ignoresPace ? this.available : this.available - this.lease.beyondPace) &&
       monotonicMs < this.lease.lapsesAt &&
-      this.lease.day === this.view.today(campaign, nowMs).date
-    ) {
-      this.available -= amount;
-      this.total += amount;
-      this.lastChargeAt = monotonicMs;
-      if (ignoresPace) this.unpacedTotal = this.total;
-      if (this.seen.accepted === null || amount < this.seen.accepted) this.seen.accepted = amount;
-      return 'charged';
-    }
+      this.lease.day === this.view.today(terms, nowMs).date
+    )
+      return 'covered';
     const ageMs = monotonicMs - this.view.readAt;
     const refusal =
-      ageMs < this.context.intervalMs ? this.view.refusalOf(charge, this.total, campaign, nowMs) : undefined;
-    if (refusal !== undefined && refusal !== 'retry') {
-      this.seen.refused = minMicros(this.seen.refused ?? amount, amount);
-      this.seen.refusals++;
-    }
+      ageMs < this.context.intervalMs ? this.view.refusalOf(charge, this.total, terms, nowMs) : undefined;
     if (refusal !== undefined && (refusal !== 'retry' || ageMs < HELD_BY_OTHERS_MS)) return refusal;
     return this.waitOrRetry(monotonicMs);
+  }
+
+  /** Charges the lease with what `judge` has just found covered. */
+  charge({ amount, ignoresPace }: Charge, monotonicMs: number): void {
+    this.available -= amount;
+    this.total += amount;
+    this.lastChargeAt = monotonicMs;
+    if (ignoresPace) this.unpacedTotal = this.total;
+    if (this.seen.accepted === null || amount < this.seen.accepted) this.seen.accepted = amount;
+  }
+
+  noteRefusal({ amount }: Charge): void {
+    this.seen.refused = minMicros(this.seen.refused ?? amount, amount);
+    this.seen.refusals++;
   }
 
   /** Whether a charge that is in the queue by now is sure to count. `wait` means that a sync may show that it is. */
@@ -143,9 +138,10 @@ export class LeaseHolder {
     this.total -= amount;
   }
 
-  wait(waiter: Waiter): void {
-    this.waiters.push(waiter);
-    void this.sync();
+  /** Asks for a lease that covers these charges too. It resolves when the next sync ends, however that went. */
+  wait(charges: readonly Charge[]): Promise<unknown> {
+    this.waiting.push(...charges);
+    return this.sync();
   }
 
   /** Asks for more before the lease runs out, so that requests need not wait. */
@@ -154,12 +150,16 @@ export class LeaseHolder {
       void this.sync();
   }
 
-  /** What keeps the campaign out of the feed, by the last that was seen of its budget. */
-  shortages(campaign: BudgetedCampaign, nowMs: number, price?: Micros): Shortage[] {
-    const amount =
-      price ??
-      expectedSpend(updateSmallestSpend(this.budget?.smallestSpend ?? null, this.seen, nowMs), nowMs);
-    return this.view.shortagesFor({ amount, ignoresPace: price !== undefined }, this.total, campaign, nowMs);
+  /** What the campaign's next spend is taken to be. */
+  nextCharge(nowMs: number, price?: Micros): Charge {
+    if (price !== undefined) return { amount: price, ignoresPace: true };
+    const smallest = updateSmallestSpend(this.budget?.smallestSpend ?? null, this.seen, nowMs);
+    return { amount: expectedSpend(smallest, nowMs), ignoresPace: false };
+  }
+
+  /** What the budget lacks for a charge, by the last that was seen of it. */
+  shortagesFor(next: Charge, terms: BudgetTerms, nowMs: number): Shortage[] {
+    return this.view.shortagesFor(next, this.total, terms, nowMs);
   }
 
   /** Takes note of the item. A read never raises the lease, but a changed cap ends it. */
@@ -203,7 +203,7 @@ export class LeaseHolder {
       if (!succeeded) this.failedAt = this.context.clock.monotonic();
       this.syncing = undefined;
       this.isAwaited = false;
-      for (const waiter of this.waiters.splice(0)) waiter.resume();
+      this.waiting = [];
       return succeeded;
     };
     return (this.syncing ??= this.writeHolding().then(
@@ -217,13 +217,13 @@ export class LeaseHolder {
 
   private async writeHolding(): Promise<void> {
     const { store, writer, clock, intervalMs, lock } = this.context;
-    if (this.waiters.length > 0 && this.mustKeepDay(this.written, clock.now()))
+    if (this.waiting.length > 0 && this.mustKeepDay(this.written, clock.now()))
       await this.context.drainOutbox?.();
     let sent = { ...NO_LEASE, at: 0, total: this.total, isNews: false };
 
     // The amounts seen since the last write. If this one fails they are lost, which later spends make up for.
     const seen: SeenSpends[] = [];
-    const written = await store.update(this.campaignId, async (current) => {
+    const written = await store.update(this.budgetId, async (current) => {
       const [nowMs, at, total] = [clock.now(), clock.monotonic(), this.total];
       const standing = current.holdings[writer];
       // Checked after the read, so that this write cannot land after the one that settles the folder as lost.
@@ -246,7 +246,7 @@ export class LeaseHolder {
       this.available = day === this.lease.day ? minMicros(this.available, lease) : 0n;
       if (changesNothing) return undefined;
       this.inDoubt = true;
-      const hasUnsent = standing !== undefined && this.journal.hasUnsent(this.campaignId);
+      const hasUnsent = standing !== undefined && this.journal.hasUnsent(this.budgetId);
       const waitsToSend = hasUnsent || (standing !== undefined && this.context.isUnheard());
       // `total` may include charges that are on their way to the disk. If they fail, so must this write.
       await this.journal.committing;
@@ -268,7 +268,7 @@ export class LeaseHolder {
     this.observe(written);
     this.written = written.holdings[writer];
 
-    if (isNews) this.context.onChange(this.campaignId, this.written?.day);
+    if (isNews) this.context.onChange(this.budgetId, this.written?.day);
     this.inDoubt = false;
     this.synced = { at, total };
     this.standsUntil = this.written === undefined ? Infinity : at + LEASE_INTERVALS * intervalMs;
@@ -304,19 +304,20 @@ export class LeaseHolder {
   /** If the folder is lost, its unsent spends are taken back from the holding's day. So that day stays until they are sent. */
   private mustKeepDay(holding: Holding | undefined, nowMs: number): boolean {
     if (this.context.drainOutbox === undefined || holding === undefined) return false;
-    const campaign = this.context.campaign(this.campaignId);
-    const isOtherDay = campaign !== undefined && holding.day !== this.view.today(campaign, nowMs).date;
-    return isOtherDay && this.journal.hasUnsent(this.campaignId);
+    const terms = this.context.termsOf(this.budgetId);
+    const isOtherDay = terms !== undefined && holding.day !== this.view.today(terms, nowMs).date;
+    return isOtherDay && this.journal.hasUnsent(this.budgetId);
   }
 
   private nextLease(others: Budget, nowMs: number, monotonicMs: number): Lease {
-    const campaign = this.context.campaign(this.campaignId);
-    if (campaign === undefined || this.retiring || !this.registered) return NO_LEASE;
-    const moment = this.view.moment(campaign, nowMs, nowMs);
+    const terms = this.context.termsOf(this.budgetId);
+    if (terms === undefined || terms.revision <= others.staleThrough || this.retiring || !this.registered)
+      return NO_LEASE;
+    const moment = this.view.moment(terms, nowMs, nowMs);
     const demand = {
-      waiting: this.waiters.map(({ charge }) => charge.amount),
+      waiting: this.waiting.map(({ amount }) => amount),
       ignoresPace:
-        this.unpacedTotal > this.synced.total || this.waiters.some(({ charge }) => charge.ignoresPace),
+        this.unpacedTotal > this.synced.total || this.waiting.some(({ ignoresPace }) => ignoresPace),
       accepted: this.holdsIdleLease(monotonicMs) ? 0n : this.total - this.synced.total,
       // Time that passed without a lease says nothing of the rate of spend now.
       elapsedMs: this.lease.lowWater === 0n ? 0 : monotonicMs - this.synced.at,
@@ -328,9 +329,7 @@ export class LeaseHolder {
   }
 
   private waitOrRetry(monotonicMs: number): 'wait' | 'retry' {
-    if (this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS) return 'retry';
-    this.isAwaited = true;
-    return 'wait';
+    return this.retiring || monotonicMs - this.failedAt < AFTER_FAILURE_MS ? 'retry' : 'wait';
   }
 
   private holdsIdleLease(monotonicMs: number): boolean {

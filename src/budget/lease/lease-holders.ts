@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { advertiserBudgetId } from '../../ledger/index.js';
 import type { SpendJournal } from '../journal/spend-journal.js';
 import type { HolderContext } from './holder-context.js';
 import { LeaseHolder } from './lease-holder.js';
@@ -9,32 +10,41 @@ const SYNCS_AT_ONCE = 8;
 /** For a flush or a shutdown, where someone waits. Without a limit, thousands of calls would time out before they were sent. */
 const URGENT_SYNCS_AT_ONCE = 128;
 
-/** This instance's lease holders, one for each campaign, and the flusher's passes over them. */
+/** This instance's lease holders, one for each budget, and the flusher's passes over them. */
 export class LeaseHolders {
   private readonly holders = new Map<string, LeaseHolder>();
+  /** So that no spend and no feed has to build a budget's id. */
+  private readonly byAdvertiser = new Map<string, LeaseHolder>();
   private readonly observed = new Set<string>();
 
-  /** Campaigns that may have had a lease when the last process ended are due at once, to report their spend and return it. */
+  /** Budgets that may have had a lease when the last process ended are due at once, to report their spend and return it. */
   constructor(
     private readonly journal: SpendJournal,
     private readonly context: HolderContext,
   ) {
-    for (const campaignId of journal.registeredCampaigns()) this.open(campaignId, true);
+    for (const budgetId of journal.registeredBudgets()) this.open(budgetId, true);
   }
 
-  of(campaignId: string): LeaseHolder {
-    return this.holders.get(campaignId) ?? this.open(campaignId, false);
+  of(budgetId: string): LeaseHolder {
+    return this.holders.get(budgetId) ?? this.open(budgetId, false);
+  }
+
+  ofAdvertiser(advertiserId: string): LeaseHolder {
+    let holder = this.byAdvertiser.get(advertiserId);
+    if (holder === undefined)
+      this.byAdvertiser.set(advertiserId, (holder = this.of(advertiserBudgetId(advertiserId))));
+    return holder;
   }
 
   all(): LeaseHolder[] {
     return [...this.holders.values()];
   }
 
-  /** The campaigns whose budgets have been read or written since the last call. */
+  /** The budgets that have been read or written since the last call. */
   takeObserved(): string[] {
-    const campaignIds = [...this.observed];
+    const budgetIds = [...this.observed];
     this.observed.clear();
-    return campaignIds;
+    return budgetIds;
   }
 
   /** One write for each budget that is due, and none for idle ones. */
@@ -55,7 +65,7 @@ export class LeaseHolders {
     return reached;
   }
 
-  /** False if some lease is still out. The journal then keeps its campaign listed for the next start. */
+  /** False if some lease is still out. The journal then keeps its budget listed for the next start. */
   async retireAll(): Promise<boolean> {
     const retired = await pLimit(URGENT_SYNCS_AT_ONCE).map(this.all(), (holder) => holder.retire());
     await this.deregisterClosed();
@@ -64,9 +74,10 @@ export class LeaseHolders {
 
   /** Forgets the holders that have no holding and are no longer wanted. Their totals stay in the journal. */
   keepOnly(wanted: (holder: LeaseHolder) => boolean): void {
+    this.byAdvertiser.clear();
     for (const holder of this.holders.values())
       if (holder.isClosed && !holder.registered && !holder.isAwaited && !wanted(holder))
-        this.holders.delete(holder.campaignId);
+        this.holders.delete(holder.budgetId);
   }
 
   /** Those to report before they are due, so that not too many fall due at once. */
@@ -86,16 +97,16 @@ export class LeaseHolders {
     );
   }
 
-  private open(campaignId: string, registered: boolean): LeaseHolder {
+  private open(budgetId: string, registered: boolean): LeaseHolder {
     const holder = new LeaseHolder(
-      campaignId,
-      this.journal.totalOf(campaignId),
+      budgetId,
+      this.journal.totalOf(budgetId),
       registered,
       this.context,
       this.journal,
-      () => this.observed.add(campaignId),
+      () => this.observed.add(budgetId),
     );
-    this.holders.set(campaignId, holder);
+    this.holders.set(budgetId, holder);
     return holder;
   }
 
@@ -104,6 +115,6 @@ export class LeaseHolders {
     if (closed.length === 0) return;
     // Memory first: should the journal's write fail unseen, the next lease registers again.
     for (const holder of closed) holder.registered = false;
-    await this.journal.deregister(closed.map(({ campaignId }) => campaignId));
+    await this.journal.deregister(closed.map(({ budgetId }) => budgetId));
   }
 }

@@ -1,7 +1,28 @@
-import { type LocalDay, type Micros, type OpeningHours, openTimeIn } from '#core';
+import { type Calendar, type LocalDay, type Micros, type OpeningHours, openTimeIn } from '#core';
 import { type Budget, leasesOf } from './budget.js';
 
-export type Shortage = 'budget_exhausted' | 'daily_budget_exhausted' | 'paced';
+export const SHORTAGES = [
+  'budget_exhausted',
+  'daily_budget_exhausted',
+  'advertiser_budget_exhausted',
+  'paced',
+] as const;
+export type Shortage = (typeof SHORTAGES)[number];
+
+/** The calendar that a budget goes by, and whose it is. A campaign is the terms of its own budget. */
+export interface BudgetTerms extends Calendar, OpeningHours {
+  readonly beginAt: number;
+  readonly endAt: number | null;
+  /** The revision of the campaign, as this instance knows it. */
+  readonly revision: number;
+  /** What it is short of when its total is spent, if that is not `budget_exhausted`. */
+  readonly exhaustion?: Shortage;
+}
+
+/** An advertiser's budget has only a total. Its days serve `spentToday`. */
+export function advertiserTerms(timeZone: string): BudgetTerms {
+  return { timeZone, beginAt: 0, endAt: null, revision: Infinity, exhaustion: 'advertiser_budget_exhausted' };
+}
 
 /** One cap as it stands. */
 export interface Limit {
@@ -19,23 +40,23 @@ export interface Moment {
   /** When the budget was read. An instance is silent only if it was so then. */
   readonly readAtMs: number;
   readonly day: LocalDay;
-  readonly campaign: OpeningHours & { readonly beginAt: number; readonly endAt: number | null };
+  readonly terms: BudgetTerms;
   readonly intervalMs: number;
 }
 
 /** The caps that apply now, in the order in which a refusal names them. */
 export function limitsOf(budget: Budget, moment: Moment): Limit[] {
-  const { readAtMs, day, campaign } = moment;
+  const { readAtMs, day, terms } = moment;
   const limit = (shortage: Shortage, cap: Micros, validUntilMs: number, date?: string): Limit => {
     const { leased, unconfirmed } = leasesOf(budget, readAtMs, date);
     const spent = date === undefined ? budget.spent : (budget.spentByDay[date] ?? 0n);
     return { shortage, room: cap - spent - unconfirmed, leased, validUntilMs };
   };
   const { total, daily, pacing } = budget;
-  const { beginAt, endAt } = campaign;
+  const { beginAt, endAt, exhaustion = 'budget_exhausted' } = terms;
   const pacedUntil = endAt ?? budget.pacedUntil;
   const limits: Limit[] = [];
-  if (total !== null) limits.push(limit('budget_exhausted', total, Infinity));
+  if (total !== null) limits.push(limit(exhaustion, total, Infinity));
   if (daily !== null) limits.push(limit('daily_budget_exhausted', daily, day.endMs, day.date));
   if (pacing === 'even' && daily !== null) {
     const liveHours = {
@@ -58,9 +79,9 @@ export function limitsOf(budget: Budget, moment: Moment): Limit[] {
 function release(
   cap: Micros,
   period: { startMs: number; endMs: number },
-  { nowMs, campaign, intervalMs }: Moment,
+  { nowMs, terms, intervalMs }: Moment,
 ): { released: Micros; nextStepMs: number } {
-  const [openMs, passedMs] = [openTimeIn(campaign, period), openTimeIn(campaign, period, nowMs)];
+  const [openMs, passedMs] = [openTimeIn(terms, period), openTimeIn(terms, period, nowMs)];
   if (passedMs >= openMs) return { released: cap, nextStepMs: Infinity };
   const stepMs = Math.max(1, Math.min(intervalMs, Math.floor(openMs / 100)));
   const releasedMs = Math.min(openMs, (Math.floor(passedMs / stepMs) + 1) * stepMs);

@@ -2,7 +2,7 @@ import type { Micros } from '#core';
 import type { SpendJournal } from '../journal/spend-journal.js';
 
 /**
- * Follows how much of one campaign's running total the queue has confirmed. Under steady load the latest spends never
+ * Follows how much of one budget's running total the queue has confirmed. Under steady load the latest spends never
  * have been, so it remembers an earlier total, with the sequence that the journal had then.
  */
 export class SentTotal {

@@ -22,6 +22,12 @@ export const capChangesSchema = z
   .meta({ example: { total: '1500', daily: '100' } });
 export type CapChanges = z.infer<typeof capChangesSchema>;
 
+export const advertiserCapChangesSchema = z
+  .strictObject({ total: moneySchema.nullable() })
+  .partial()
+  .meta({ example: { total: '20000' } });
+export type AdvertiserCapChanges = z.infer<typeof advertiserCapChangesSchema>;
+
 export const settlementSchema = z
   .strictObject({
     action: z.enum(['charge', 'release']),

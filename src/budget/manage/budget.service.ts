@@ -2,7 +2,9 @@ import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Clock, UNAVAILABLE, calendarDay, invalidField } from '#core';
 import { assertEtag } from '#http';
 import { Settings, TaskRunner, pause, waitAtMost } from '#runtime';
+import { AdvertiserService } from '../../advertisers/index.js';
 import {
+  ADVERTISER_FIXED,
   type Campaign,
   type CampaignCopy,
   type CampaignEdit,
@@ -16,17 +18,22 @@ import {
 import { BudgetChanges } from '../budget-changes.js';
 import { BudgetEditor } from '../budget-editor.js';
 import { LeaseHolders } from '../lease/lease-holders.js';
-import type { Budget } from '../lease/budget.js';
+import { type Budget, hasSpend } from '../lease/budget.js';
 import { changeCaps, hasLeasePastCaps, isPaced } from '../lease/caps.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
 import { Reconciler } from '../reconciler.js';
-import { type CapChanges, type Settlement, presentBudget } from './budget-schemas.js';
+import { type BudgetOwner, TermsDirectory, ownerOf } from '../terms-directory.js';
+import {
+  type AdvertiserCapChanges,
+  type CapChanges,
+  type Settlement,
+  presentBudget,
+} from './budget-schemas.js';
 
 const POLL_MS = 100;
 const ANNOUNCE_WAIT_MS = 1000;
 
-export interface CampaignBudget {
-  readonly campaign: Campaign;
+export interface OwnedBudget extends BudgetOwner {
   readonly budget: Budget;
 }
 
@@ -35,6 +42,8 @@ export interface CampaignBudget {
 export class BudgetService implements CampaignHook, OnModuleInit {
   constructor(
     private readonly campaigns: CampaignService,
+    private readonly advertisers: AdvertiserService,
+    private readonly terms: TermsDirectory,
     private readonly hooks: CampaignHooks,
     private readonly snapshot: CampaignSnapshot,
     private readonly store: DynamoBudgetStore,
@@ -51,8 +60,17 @@ export class BudgetService implements CampaignHook, OnModuleInit {
     this.hooks.register(this);
   }
 
-  async get(campaignId: string): Promise<CampaignBudget> {
-    return this.observe(await this.snapshot.require(campaignId), await this.store.read(campaignId));
+  async get(campaignId: string): Promise<OwnedBudget> {
+    return this.observe(ownerOf(await this.snapshot.require(campaignId)), await this.store.read(campaignId));
+  }
+
+  async getAdvertiser(advertiserId: string): Promise<OwnedBudget> {
+    await this.advertisers.get(advertiserId);
+    // After an upgrade, a worker may not have brought the earlier spend in yet.
+    return this.observe(
+      this.terms.ofAdvertiser(advertiserId),
+      await this.reconciler.followLedger(advertiserId),
+    );
   }
 
   async changeCaps(
@@ -60,26 +78,28 @@ export class BudgetService implements CampaignHook, OnModuleInit {
     campaignId: string,
     changes: CapChanges,
     ifMatch: string | undefined,
-  ): Promise<CampaignBudget> {
+  ): Promise<OwnedBudget> {
     const campaign = await this.campaigns.get(campaignId);
     refuseArchived(campaign);
-    const change = (budget: Budget): Budget | undefined => {
-      assertEtag(budget.capsVersion, ifMatch);
-      return changeCaps(budget, changes, campaign.endAt);
-    };
-    return this.awaitOldLeases(
-      campaign,
-      await this.editor.editAs({ actor, action: 'budget.change' }, campaign, change),
-    );
+    return this.setCaps(actor, ownerOf(campaign), changes, ifMatch);
   }
 
-  async settle(actor: string, campaignId: string, settlement: Settlement): Promise<CampaignBudget> {
+  async changeAdvertiserCap(
+    actor: string,
+    advertiserId: string,
+    changes: AdvertiserCapChanges,
+    ifMatch: string | undefined,
+  ): Promise<OwnedBudget> {
+    return this.setCaps(actor, await this.getAdvertiser(advertiserId), changes, ifMatch);
+  }
+
+  async settle(actor: string, campaignId: string, settlement: Settlement): Promise<OwnedBudget> {
     const campaign = await this.snapshot.require(campaignId);
-    return this.observe(campaign, await this.reconciler.settle(campaign, { actor, ...settlement }));
+    return this.observe(ownerOf(campaign), await this.reconciler.settle(campaign, { actor, ...settlement }));
   }
 
   async usageOf(campaign: Campaign): Promise<Partial<Usage>> {
-    const { budget } = this.observe(campaign, await this.store.read(campaign.id));
+    const { budget } = this.observe(ownerOf(campaign), await this.store.read(campaign.id));
     const { total, daily, spent, spentToday } = presentBudget(budget, campaign, this.clock.now());
     return { total, daily, spent, spentToday };
   }
@@ -94,40 +114,68 @@ export class BudgetService implements CampaignHook, OnModuleInit {
       );
   }
 
+  /** The write that finds the budget unspent also keeps leases from every instance that knows the old advertiser. */
+  async beforeReassignment(campaign: Campaign): Promise<void> {
+    await this.editor.edit(campaign.id, (budget) => {
+      if (hasSpend(budget))
+        throw ADVERTISER_FIXED.because(
+          `"${campaign.id}" has had its first spend. To bill another advertiser, copy the campaign.`,
+        );
+      return { ...budget, staleThrough: Math.max(budget.staleThrough, campaign.revision) };
+    });
+  }
+
   /** Gives a copied campaign the caps of its source, unless an earlier run or a person has set some. */
   async fillCopy({ source, copy }: CampaignCopy): Promise<void> {
     const { total, daily, pacing } = await this.store.read(source.id);
     if (total === null && daily === null && pacing === 'asap') return;
     const caps = { total, daily, pacing, capsVersion: 1, pacedUntil: copy.endAt };
     this.observe(
-      copy,
+      ownerOf(copy),
       await this.store.update(copy.id, (budget) =>
         budget.capsVersion === 0 ? { ...budget, ...caps } : undefined,
       ),
     );
   }
 
+  private async setCaps(
+    actor: string,
+    owner: BudgetOwner,
+    changes: CapChanges,
+    ifMatch: string | undefined,
+  ): Promise<OwnedBudget> {
+    const change = (budget: Budget): Budget | undefined => {
+      assertEtag(budget.capsVersion, ifMatch);
+      return changeCaps(budget, changes, owner.terms.endAt);
+    };
+    return this.awaitOldLeases(
+      owner,
+      await this.editor.editAs({ actor, action: 'budget.change' }, owner, change),
+    );
+  }
+
   /** Holders hear of the change and give up their leases within a moment. One that is dead or cut off is waited out. */
-  private async awaitOldLeases(campaign: Campaign, changed: Budget): Promise<CampaignBudget> {
+  private async awaitOldLeases(owner: BudgetOwner, changed: Budget): Promise<OwnedBudget> {
+    const { budgetId, terms } = owner;
     const { flushMs: intervalMs } = this.settings;
     const changedAt = this.clock.monotonic();
-    let current = this.observe(campaign, changed);
+    let current = this.observe(owner, changed);
     await waitAtMost(this.changes.send(), ANNOUNCE_WAIT_MS);
     for (;;) {
       const nowMs = this.clock.now();
-      const moment = { nowMs, readAtMs: nowMs, day: calendarDay(campaign, nowMs), campaign, intervalMs };
+      const moment = { nowMs, readAtMs: nowMs, day: calendarDay(terms, nowMs), terms, intervalMs };
       if (!hasLeasePastCaps(current.budget, moment, this.clock.monotonic() - changedAt)) return current;
       await pause(POLL_MS);
       if (this.tasks.signal.aborted)
         throw UNAVAILABLE.because(
           'The caps are stored, and may not hold everywhere yet. Repeat the request.',
         );
-      current = this.observe(campaign, await this.store.read(campaign.id));
+      current = this.observe(owner, await this.store.read(budgetId));
     }
   }
 
-  private observe(campaign: Campaign, budget: Budget): CampaignBudget {
-    this.holders.of(campaign.id).observe(budget);
-    return { campaign, budget };
+  private observe(owner: BudgetOwner, budget: Budget): OwnedBudget {
+    this.holders.of(owner.budgetId).observe(budget);
+    return { ...owner, budget };
   }
 }

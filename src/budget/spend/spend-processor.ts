@@ -1,14 +1,12 @@
 import { type Clock, type Micros, UNAVAILABLE } from '#core';
 import type { AcceptedSpend, Spend, SpendJournal } from '../journal/spend-journal.js';
-import type { LeaseHolder } from '../lease/lease-holder.js';
+import type { LeaseHolder, Verdict } from '../lease/lease-holder.js';
 import type { LeaseHolders } from '../lease/lease-holders.js';
-import type { BudgetedCampaign } from '../lease/budget-view.js';
+import { type BudgetTerms, SHORTAGES, type Shortage } from '../lease/limits.js';
 import { Linger } from './linger.js';
 
 export const REFUSAL_REASONS = [
-  'budget_exhausted',
-  'daily_budget_exhausted',
-  'paced',
+  ...SHORTAGES,
   'campaign_not_live',
   'unknown_campaign',
   'id_conflict',
@@ -25,19 +23,25 @@ export interface SpendQueue {
   confirm(first: number, last: number): Promise<void>;
 }
 
-export interface SpendContext {
+export interface BilledCampaign extends BudgetTerms {
+  readonly advertiserId: string | null;
+}
+
+export interface SpendContext<Campaign extends BilledCampaign> {
   readonly journal: SpendJournal;
   /** If it is given, a spend is accepted only once it is in the queue too. */
   readonly queue: SpendQueue | undefined;
   readonly holders: LeaseHolders;
   readonly clock: Clock;
-  /** The campaign that may be charged for the spend, or why there is none. */
-  campaignFor(spend: Spend, nowMs: number): BudgetedCampaign | 'unknown_campaign' | 'campaign_not_live';
+  readonly advertiserTerms: BudgetTerms;
+  campaign(id: string): Campaign | undefined;
+  takesSpend(campaign: Campaign, atMs: number | undefined, nowMs: number): boolean;
   /** Calls back once the event loop has taken in the requests that have arrived, and `delayMs` have passed. */
   afterThisTurn(callback: () => void, delayMs: number): void;
   onJournalFailure(error: unknown): void;
 }
 
+const REFUSALS_IN_ORDER = [...SHORTAGES, 'retry'] as const;
 const MAX_WAIT_MS = 3000;
 /** So many spends are committed without waiting for the end of the turn, so that the disk works while more are read. */
 const EARLY_GROUP = 32;
@@ -50,17 +54,28 @@ interface SpendRequest {
   readonly reject: (error: Error) => void;
   unanswered: number;
   failed: boolean;
-  /** Where this request has a spend waiting in the current group. Its later ones queue behind, to keep their order. */
-  waitingOn?: Set<LeaseHolder> | undefined;
+  waiting: Waiting | undefined;
 }
+
+/** The spends of one request that wait, in the current group. They are resumed together, to keep their order. */
+interface Waiting {
+  readonly spends: PendingSpend[];
+  /** All their budgets. The request's later spends on those queue behind them. */
+  readonly heldUp: Set<LeaseHolder>;
+  /** The budgets that need a new lease, each with the spends that it should cover. */
+  readonly wanted: Map<LeaseHolder, Spend[]>;
+}
+
+/** The holders of the budgets that a spend is charged to: its campaign's, and its advertiser's if it has one. */
+type Payers = readonly [campaign: LeaseHolder, advertiser?: LeaseHolder];
 
 interface PendingSpend {
   readonly spend: Spend;
   readonly request: SpendRequest;
   readonly position: number;
-  /** `wait` is for the holder's next write to the budget. */
+  /** `wait` is for a holder's next write to its budget. */
   outcome: Outcome | 'wait';
-  holder: LeaseHolder | undefined;
+  payers: Payers | undefined;
   waited: boolean;
   /** With a queue, the sequence of the spend of an earlier group that it repeats. */
   repeats?: number;
@@ -70,8 +85,11 @@ interface CommitGroup {
   readonly nowMs: number;
   readonly monotonicMs: number;
   readonly spends: readonly PendingSpend[];
-  readonly accepted: (AcceptedSpend & { readonly holder: LeaseHolder })[];
-  /** The holders whose journal rows change, each with the ids it has accepted in this group. */
+  readonly accepted: (AcceptedSpend & {
+    readonly own: LeaseHolder;
+    readonly shared: LeaseHolder | undefined;
+  })[];
+  /** The holders whose journal rows change, each campaign's with the ids it has accepted in this group. */
   readonly touched: Map<LeaseHolder, Map<string, Micros>>;
   /** The sequence of its first charge. */
   readonly firstSequence: number;
@@ -83,7 +101,7 @@ interface CommitGroup {
  * Answers spends. Those that arrive in one turn of the event loop, or during the journal's last commit, are decided
  * together and committed in one synced transaction. Only one such group is on its way to the disk at a time.
  */
-export class SpendProcessor {
+export class SpendProcessor<Campaign extends BilledCampaign = BilledCampaign> {
   /** Spends that have had to wait for DynamoDB. */
   waits = 0;
   readonly outcomes: Partial<Record<Outcome, number>> = {};
@@ -94,7 +112,7 @@ export class SpendProcessor {
   /** When the group that is on its way to the disk was decided, by the monotonic clock. */
   private committingSince: number | undefined;
 
-  constructor(private readonly context: SpendContext) {}
+  constructor(private readonly context: SpendContext<Campaign>) {}
 
   spend(spends: readonly Spend[]): Promise<Outcome[]> {
     if (spends.length === 0) return Promise.resolve([]);
@@ -112,10 +130,10 @@ export class SpendProcessor {
         reject,
         unanswered: spends.length,
         failed: false,
-        waitingOn: undefined,
+        waiting: undefined,
       };
       spends.forEach((spend, position) =>
-        this.arrived.push({ spend, request, position, outcome: 'retry', holder: undefined, waited: false }),
+        this.arrived.push({ spend, request, position, outcome: 'retry', payers: undefined, waited: false }),
       );
       this.startGroup();
     });
@@ -138,12 +156,6 @@ export class SpendProcessor {
       void this.processGroup();
     };
     this.context.afterThisTurn((this.scheduled = start), delayMs);
-  }
-
-  /** It never starts a group at once, which could part the spends of one request that are resumed together. */
-  private resume(pending: PendingSpend): void {
-    this.arrived.push(pending);
-    this.scheduleGroup();
   }
 
   private async processGroup(): Promise<void> {
@@ -173,7 +185,9 @@ export class SpendProcessor {
     for (const holder of group.touched.keys()) holder.registered = true;
     const unconfirmed: PendingSpend[] = [];
     for (const pending of group.spends) {
-      pending.request.waitingOn = undefined;
+      const { request } = pending;
+      if (request.waiting !== undefined) void this.resumeAfterSyncs(request.waiting);
+      request.waiting = undefined;
       if (queue !== undefined && isCharged(pending)) unconfirmed.push(pending);
       else this.answer(pending);
     }
@@ -190,69 +204,108 @@ export class SpendProcessor {
   }
 
   private decide(pending: PendingSpend, group: CommitGroup): Outcome | 'wait' {
-    const { journal, holders, queue } = this.context;
-    const { id, campaignId, amount } = pending.spend;
-    // Before the campaign is looked at: a repeat is a duplicate even after the campaign has ended.
+    const { journal, queue } = this.context;
+    const { id, campaignId, amount, at } = pending.spend;
+    const campaign = this.context.campaign(campaignId);
+    // Before the campaign is judged: a repeat is a duplicate even after the campaign has ended.
     const earlier = journal.findEarlier(campaignId, id, group.nowMs);
     if (earlier !== undefined) {
       if (queue === undefined) return repeatOutcome(earlier.amount, amount);
       // The first request may have got 503, so this one has to see its spend into the queue.
-      const holder = (pending.holder = holders.of(campaignId));
-      const verdict = holder.vouch(group.monotonicMs);
-      if (verdict !== 'counts') return this.postpone(verdict, pending.request, holder, group);
+      for (const holder of this.findPayers(pending, campaign)) {
+        const verdict = holder?.vouch(group.monotonicMs) ?? 'counts';
+        if (verdict !== 'counts') return this.postpone(verdict, pending, holder, group);
+      }
       pending.repeats = earlier.sequence;
       return repeatOutcome(earlier.amount, amount);
     }
-    const campaign = this.context.campaignFor(pending.spend, group.nowMs);
-    if (typeof campaign === 'string') return campaign;
-    const holder = (pending.holder = holders.of(campaignId));
-    const amountInGroup = group.touched.get(holder)?.get(id);
+    if (campaign === undefined) return 'unknown_campaign';
+    if (!this.context.takesSpend(campaign, at, group.nowMs)) return 'campaign_not_live';
+    const payers = this.findPayers(pending, campaign);
+    const amountInGroup = group.touched.get(payers[0])?.get(id);
     return amountInGroup === undefined
-      ? this.charge(pending, holder, campaign, group)
+      ? this.charge(pending, payers, campaign, group)
       : repeatOutcome(amountInGroup, amount);
   }
 
+  private findPayers(pending: PendingSpend, campaign: Campaign | undefined): Payers {
+    const { holders } = this.context;
+    const [own, advertiserId] = [holders.of(pending.spend.campaignId), campaign?.advertiserId ?? null];
+    return (pending.payers = advertiserId === null ? [own] : [own, holders.ofAdvertiser(advertiserId)]);
+  }
+
+  /** Both leases are judged before either is charged, and one commit stores both totals. So a spend is in both or in neither. */
   private charge(
-    { spend, request }: PendingSpend,
-    holder: LeaseHolder,
-    campaign: BudgetedCampaign,
+    pending: PendingSpend,
+    [own, shared]: Payers,
+    campaign: Campaign,
     group: CommitGroup,
   ): Outcome | 'wait' {
-    const verdict = request.waitingOn?.has(holder)
-      ? 'wait'
-      : holder.charge(spend, campaign, group.nowMs, group.monotonicMs);
-    if (verdict === 'wait' || verdict === 'retry') return this.postpone(verdict, request, holder, group);
-    if (verdict !== 'charged') return verdict;
-    group.accepted.push({ spend, holder, day: holder.leaseDay });
-    touch(group, holder).set(spend.id, spend.amount);
+    const { spend, request } = pending;
+    const { nowMs, monotonicMs } = group;
+    const ownVerdict = own.judge(spend, campaign, nowMs, monotonicMs);
+    const sharedVerdict = shared?.judge(spend, this.context.advertiserTerms, nowMs, monotonicMs) ?? 'covered';
+    const { waiting } = request;
+    const isHeldUp =
+      waiting !== undefined && (waiting.heldUp.has(own) || (shared && waiting.heldUp.has(shared)));
+    if (isHeldUp || ownVerdict !== 'covered' || sharedVerdict !== 'covered') {
+      const refusal = isHeldUp ? undefined : firstRefusal(ownVerdict, sharedVerdict);
+      if (refusal !== undefined && refusal !== 'retry') {
+        own.noteRefusal(spend);
+        return refusal;
+      }
+      // The advertiser's lease first, so that a campaign whose advertiser cannot pay takes none.
+      const lacking =
+        shared && (sharedVerdict === 'wait' || waiting?.wanted.has(shared)) ? shared : undefined;
+      const lacksOwn = ownVerdict === 'wait' || waiting?.wanted.has(own);
+      return this.postpone(refusal ?? 'wait', pending, lacking ?? (lacksOwn ? own : undefined), group);
+    }
+    own.charge(spend, monotonicMs);
+    touch(group, own).set(spend.id, spend.amount);
+    if (shared !== undefined) {
+      shared.charge(spend, monotonicMs);
+      touch(group, shared);
+    }
+    group.accepted.push({ spend, day: own.leaseDay, advertiserId: campaign.advertiserId, own, shared });
     return 'accepted';
   }
 
+  /** Without a `holder` to wait for, the spend only queues behind the request's earlier ones. */
   private postpone(
     verdict: 'wait' | 'retry',
-    request: SpendRequest,
-    holder: LeaseHolder,
+    pending: PendingSpend,
+    holder: LeaseHolder | undefined,
     group: CommitGroup,
   ): 'wait' | 'retry' {
+    const { request, spend, payers = [] } = pending;
     // On a full disk a lease would be of no use, and the answer should name the disk.
     group.testsDisk = this.context.journal.isFailing;
     if (verdict === 'retry' || group.monotonicMs >= request.deadline) return 'retry';
+    const waiting: Waiting = (request.waiting ??= { spends: [], heldUp: new Set(), wanted: new Map() });
+    waiting.spends.push(pending);
+    for (const payer of payers) if (payer) waiting.heldUp.add(payer);
+    if (holder === undefined) return 'wait';
+    holder.isAwaited = true;
     if (!holder.registered) touch(group, holder);
-    (request.waitingOn ??= new Set()).add(holder);
+    if (waiting.wanted.get(holder)?.push(spend) === undefined) waiting.wanted.set(holder, [spend]);
     return 'wait';
   }
 
-  private answer(pending: PendingSpend): void {
-    const { request, outcome, spend } = pending;
-    if (outcome !== 'wait') {
-      request.outcomes[pending.position] = outcome;
-      this.outcomes[outcome] = (this.outcomes[outcome] ?? 0) + 1;
-      if (--request.unanswered === 0) request.resolve(request.outcomes);
-      return;
+  private async resumeAfterSyncs({ spends, wanted }: Waiting): Promise<void> {
+    for (const pending of spends) {
+      if (!pending.waited) this.waits++;
+      pending.waited = true;
     }
-    if (!pending.waited) this.waits++;
-    pending.waited = true;
-    pending.holder?.wait({ charge: spend, resume: () => this.resume(pending) });
+    await Promise.all(Array.from(wanted, ([holder, charges]) => holder.wait(charges)));
+    this.arrived.push(...spends);
+    this.scheduleGroup();
+  }
+
+  private answer({ request, outcome, position }: PendingSpend): void {
+    if (outcome === 'wait') return;
+    request.outcomes[position] = outcome;
+    this.outcomes[outcome] = (this.outcomes[outcome] ?? 0) + 1;
+    if (--request.unanswered === 0) request.resolve(request.outcomes);
   }
 
   /** A spend that the queue did not confirm in time stays charged, since it may yet arrive. */
@@ -264,13 +317,16 @@ export class SpendProcessor {
     }
     const monotonicMs = this.context.clock.monotonic();
     for (const pending of spends) {
-      if (pending.holder?.vouch(monotonicMs) === 'counts') this.answer(pending);
+      if (pending.payers?.every((holder) => holder?.vouch(monotonicMs) === 'counts')) this.answer(pending);
       else fail([pending], queueProblem());
     }
   }
 
   private abandon(group: CommitGroup, error: unknown): void {
-    for (const { holder, spend } of group.accepted) holder.refund(spend.amount);
+    for (const { own, shared, spend } of group.accepted) {
+      own.refund(spend.amount);
+      shared?.refund(spend.amount);
+    }
     this.failForDisk(group.spends, error);
     this.scheduleGroup();
   }
@@ -283,6 +339,11 @@ export class SpendProcessor {
     fail(spends, problem);
     return problem;
   }
+}
+
+/** A cap that is used up comes before the pace, which passes, and either before `retry`. */
+function firstRefusal(own: Verdict, shared: Verdict): Shortage | 'retry' | undefined {
+  return REFUSALS_IN_ORDER.find((refusal) => refusal === own || refusal === shared);
 }
 
 function repeatOutcome(earlier: Micros, amount: Micros): Outcome {

@@ -1,7 +1,7 @@
 import { Injectable, type Provider } from '@nestjs/common';
 import { Clock } from '#core';
 import { Log, Metrics, Settings } from '#runtime';
-import { CampaignSnapshot, takesSpend } from '../../campaign/index.js';
+import { type Campaign, CampaignSnapshot, takesSpend } from '../../campaign/index.js';
 import { SenderReporter } from '../../events/index.js';
 import { BudgetChanges } from '../budget-changes.js';
 import { JournalGuard } from '../journal/journal-guard.js';
@@ -10,6 +10,7 @@ import { SpendOutbox } from '../journal/spend-outbox.js';
 import { SqliteJournal } from '../journal/sqlite-journal.js';
 import { LeaseHolders } from '../lease/lease-holders.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
+import { TermsDirectory } from '../terms-directory.js';
 import { SpendProcessor } from './spend-processor.js';
 
 // The processor and the lease holders know nothing of Nest, timers or stores, so that the simulator can run them as they are.
@@ -46,7 +47,7 @@ class WiredLeaseHolders extends LeaseHolders {
     sender: SenderReporter,
     changes: BudgetChanges,
     store: DynamoBudgetStore,
-    snapshot: CampaignSnapshot,
+    terms: TermsDirectory,
     settings: Settings,
     clock: Clock,
     failures: Failures,
@@ -56,7 +57,7 @@ class WiredLeaseHolders extends LeaseHolders {
       store,
       clock,
       intervalMs: settings.flushMs,
-      campaign: (id) => snapshot.get(id),
+      termsOf: (budgetId) => terms.of(budgetId),
       lock: guard,
       drainOutbox: settings.spendDurability === 'queue' ? outbox.drain : undefined,
       isUnheard: () => sender.isUnheard,
@@ -68,12 +69,13 @@ class WiredLeaseHolders extends LeaseHolders {
 }
 
 @Injectable()
-class WiredSpendProcessor extends SpendProcessor {
+class WiredSpendProcessor extends SpendProcessor<Campaign> {
   constructor(
     journal: SqliteJournal,
     outbox: SpendOutbox,
     holders: LeaseHolders,
     snapshot: CampaignSnapshot,
+    terms: TermsDirectory,
     settings: Settings,
     clock: Clock,
     failures: Failures,
@@ -84,11 +86,9 @@ class WiredSpendProcessor extends SpendProcessor {
       queue: settings.spendDurability === 'queue' ? outbox : undefined,
       holders,
       clock,
-      campaignFor: ({ campaignId, at }, nowMs) => {
-        const campaign = snapshot.get(campaignId);
-        if (campaign === undefined) return 'unknown_campaign';
-        return takesSpend(campaign, at, nowMs) ? campaign : 'campaign_not_live';
-      },
+      advertiserTerms: terms.advertiser,
+      campaign: (id) => snapshot.get(id),
+      takesSpend,
       afterThisTurn: (callback, delayMs) =>
         delayMs === 0 ? setImmediate(callback) : setTimeout(() => setImmediate(callback), delayMs),
       onJournalFailure: failures.reporter('journal_failures_total', 'the spend journal could not be written'),

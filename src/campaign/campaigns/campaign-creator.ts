@@ -5,6 +5,8 @@ import { ALREADY_EXISTS, Clock } from '#core';
 import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { Settings } from '#runtime';
 import { Sql, TextColumn, isDuplicateKey } from '#sql';
+import type { Caller } from '../../access/index.js';
+import { ensureAdvertiser } from '../../advertisers/index.js';
 import { recordChange } from '../../audit/index.js';
 import { CampaignHooks } from './campaign-hooks.js';
 import type { Campaign } from './campaign-row.js';
@@ -12,11 +14,12 @@ import { type CampaignChanges, type NewCampaign, type NewCopy, presentCampaign }
 import { CampaignSnapshot } from './campaign-snapshot.js';
 import { CampaignService, reviseCampaign } from './campaign.service.js';
 import { applyChanges, blankCampaign, copiedFields } from './edits.js';
+import { presetBy, refuseStaffFields, refuseStaffSource } from './self-service.js';
 
 /** Which campaign a request with an Idempotency-Key made. */
 @Entity('campaign_requests')
 export class CampaignRequestRow {
-  @TextColumn(128, { primary: true }) user!: string;
+  @TextColumn(128, { primary: true }) principal!: string;
   @TextColumn(255, { primary: true }) idempotencyKey!: string;
   @TextColumn(64) requestHash!: string;
   @TextColumn(64) campaignId!: string;
@@ -34,17 +37,20 @@ export class CampaignCreator {
     private readonly clock: Clock,
   ) {}
 
-  create(submitter: Submitter, request: NewCampaign): Promise<Campaign> {
+  create(submitter: Submitter<Caller>, request: NewCampaign): Promise<Campaign> {
     const { id = randomUUID(), ...fields } = request;
-    return this.insertOnce(submitter, request, () => this.draft(id, {}, fields));
+    refuseStaffFields(submitter, fields);
+    return this.insertOnce(submitter, request, () => this.draft(id, presetBy(submitter), fields));
   }
 
-  async copy(submitter: Submitter, sourceId: string, request: NewCopy): Promise<Campaign> {
+  async copy(submitter: Submitter<Caller>, sourceId: string, request: NewCopy): Promise<Campaign> {
     const { id = randomUUID(), name } = request;
     const copy = await this.insertOnce(submitter, [sourceId, request], async () => {
       const source = await this.campaigns.get(sourceId);
+      refuseStaffSource(submitter, source);
       const { beginAt, endAt } = source;
-      return this.draft(id, { beginAt, endAt, copyingFrom: sourceId }, { ...copiedFields(source), name });
+      const preset = { beginAt, endAt, copyingFrom: sourceId, ...presetBy(submitter) };
+      return this.draft(id, preset, { ...copiedFields(source), name });
     });
     return this.campaigns.finishCopy(copy);
   }
@@ -58,21 +64,21 @@ export class CampaignCreator {
   }
 
   private async insertOnce(
-    { user, idempotencyKey }: Submitter,
+    { user, principal, idempotencyKey }: Submitter<Caller>,
     request: unknown,
     draft: () => Promise<Campaign>,
   ): Promise<Campaign> {
     if (idempotencyKey === undefined) return this.insert(user, await draft());
     const requestHash = hashRequest(request);
     const findFirst = (): Promise<CampaignRequestRow | null> =>
-      this.sql.run((db) => db.findOneBy(CampaignRequestRow, { user, idempotencyKey }));
+      this.sql.run((db) => db.findOneBy(CampaignRequestRow, { principal, idempotencyKey }));
     // A repeat is looked for first, since its draft may no longer be valid: its end may have passed.
     let first = await findFirst();
     if (first === null) {
       const campaign = await draft();
       try {
         return await this.insert(user, campaign, {
-          user,
+          principal,
           idempotencyKey,
           requestHash,
           campaignId: campaign.id,
@@ -95,7 +101,8 @@ export class CampaignCreator {
         if (current.copyingFrom !== null && current.copyingFrom === campaign.copyingFrom) return current;
         throw ALREADY_EXISTS.because(`There is or was a campaign "${campaign.id}". Ids are never reused.`);
       });
-      const { id: campaignId, createdAt: at, copyingFrom } = inserted;
+      const { id: campaignId, advertiserId, createdAt: at, copyingFrom } = inserted;
+      if (advertiserId !== null) await ensureAdvertiser(db, advertiserId, { actor, at });
       const after = {
         ...presentCampaign(inserted, at),
         ...(copyingFrom !== null && { copyOf: copyingFrom }),
@@ -106,6 +113,7 @@ export class CampaignCreator {
         at,
         actor,
         campaignId,
+        advertiserId,
         action: 'campaign.create',
         after,
       });

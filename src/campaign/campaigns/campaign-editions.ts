@@ -68,6 +68,15 @@ export class CampaignEditions {
     return (instantMs) => past.find(({ replacedAt }) => replacedAt > instantMs) ?? current;
   }
 
+  /** The campaign as staff last approved it, if they ever have. It asks SQL only while the campaign is not approved. */
+  async lastApproved(current: Campaign): Promise<Campaign | undefined> {
+    const { id: campaignId, review, approvedEdition: edition } = current;
+    if (review === 'approved') return current;
+    if (edition === null) return undefined;
+    const row = await this.sql.run((db) => db.findOneBy(CampaignEditionRow, { campaignId, edition }));
+    return row?.campaign ?? undefined;
+  }
+
   /** Asks SQL only if the content has changed since. */
   async contentAt(current: Campaign, instantMs: number): Promise<object | null> {
     if ((current.contentChangedAt ?? 0) <= instantMs) return current.content;
@@ -84,8 +93,8 @@ export class CampaignEditions {
       );
       for (const { campaign, replacedAt } of page) {
         if (campaign === null) continue;
-        const { published, beginAt, endAt, archivedAt, price } = campaign;
-        terms.push({ published, beginAt, endAt, archivedAt, price, replacedAt });
+        const { published, review, beginAt, endAt, archivedAt, price } = campaign;
+        terms.push({ published, review, beginAt, endAt, archivedAt, price, replacedAt });
       }
       after = page[ROWS_PER_STATEMENT - 1]?.edition;
     }

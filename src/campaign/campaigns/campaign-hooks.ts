@@ -21,6 +21,8 @@ export interface CampaignCopy {
 export interface CampaignHook {
   /** Throws to refuse the edit. A new campaign is an edit of a blank one, which is not stored yet. */
   beforeEdit?(edit: CampaignEdit): Promise<void>;
+  /** Throws to refuse another advertiser. The edit is stored only if the campaign still has this revision. */
+  beforeReassignment?(campaign: Campaign): Promise<void>;
   /** Runs after the commit and before the answer, and must not reject. */
   afterEdit?(edit: CampaignEdit): Promise<void>;
   /** Gives a stored copy what the module holds for its source. It runs again until all hooks have succeeded. */
@@ -44,6 +46,10 @@ export class CampaignHooks {
 
   async run(stage: 'beforeEdit' | 'afterEdit', edit: CampaignEdit): Promise<void> {
     for (const hook of this.hooks) await hook[stage]?.(edit);
+  }
+
+  async beforeReassignment(campaign: Campaign): Promise<void> {
+    for (const hook of this.hooks) await hook.beforeReassignment?.(campaign);
   }
 
   async fillCopy(copy: CampaignCopy): Promise<void> {

@@ -6,32 +6,38 @@ import { type Page, toPage } from '#http';
 import { waitAtMost } from '#runtime';
 import { Sql } from '#sql';
 import { CampaignHooks } from './campaign-hooks.js';
+import { placementsInUse } from './campaign-queries.js';
 import { type Campaign, CampaignRow } from './campaign-row.js';
 import { foldForSearch } from './edits.js';
 import type { CampaignListQuery, ListedCampaign, Usage } from './listing-schemas.js';
+import { type Author, shownTo } from './self-service.js';
 import type { CampaignState } from './schedule.js';
 
 const USAGES_AT_ONCE = 8;
 const USAGE_DEADLINE_MS = 3000;
 
 const PUBLISHED = 'c.archivedAt IS NULL AND c.published = 1';
+const NOT_ENDED = `${PUBLISHED} AND (c.endAt IS NULL OR c.endAt > :now)`;
 const STATE_CONDITIONS: Record<CampaignState, string> = {
   archived: 'c.archivedAt IS NOT NULL',
   unpublished: 'c.archivedAt IS NULL AND c.published = 0',
-  scheduled: `${PUBLISHED} AND c.beginAt > :now`,
-  live: `${PUBLISHED} AND c.beginAt <= :now AND (c.endAt IS NULL OR c.endAt > :now)`,
+  not_approved: `${NOT_ENDED} AND c.review <> 'approved'`,
+  scheduled: `${NOT_ENDED} AND c.review = 'approved' AND c.beginAt > :now`,
+  live: `${NOT_ENDED} AND c.review = 'approved' AND c.beginAt <= :now`,
   ended: `${PUBLISHED} AND c.endAt <= :now`,
 };
 
 /** Reads one campaign more than the page holds, which tells whether there is a next page. */
 function findCampaigns(
   db: EntityManager,
-  { state, q = '', order, limit, cursor }: CampaignListQuery,
+  { state, review, advertiserId, q = '', order, limit, cursor }: CampaignListQuery,
   now: number,
 ): Promise<Campaign[]> {
   const query = db
     .createQueryBuilder(CampaignRow, 'c')
     .where(state === undefined ? 'c.archivedAt IS NULL' : STATE_CONDITIONS[state], { now });
+  if (review !== undefined) query.andWhere({ review });
+  if (advertiserId !== undefined) query.andWhere({ advertiserId });
   const words = new Set(foldForSearch(q).match(/\S+/g));
   for (const [index, word] of [...words].entries())
     query.andWhere(`INSTR(c.searchText, :word${index}) > 0`, { [`word${index}`]: word });
@@ -53,7 +59,7 @@ export class CampaignLister {
     private readonly clock: Clock,
   ) {}
 
-  async list(query: CampaignListQuery): Promise<Page<ListedCampaign>> {
+  async list(author: Author, query: CampaignListQuery): Promise<Page<ListedCampaign>> {
     const { order, include, limit } = query;
     const now = this.clock.now();
     const rows = await this.sql.run((db) => findCampaigns(db, query, now));
@@ -65,10 +71,14 @@ export class CampaignLister {
       limit,
       ({ id, createdAt }) => (order === 'newest' ? { createdAt, id } : id),
       (row) => ({
-        ...this.hooks.present(row, now),
+        ...shownTo(author, this.hooks.present(row, now)),
         ...(usages && { usage: usages.get(row.id) ?? null }),
       }),
     );
+  }
+
+  placements(advertiserId: string | undefined): Promise<string[]> {
+    return this.sql.run((db) => placementsInUse(db, advertiserId));
   }
 
   /** Gives the usages that can be read in time, since campaigns must be found and paused while DynamoDB is down. */

@@ -8,10 +8,14 @@ export interface LiveRun {
   readonly toMs: number;
 }
 
+export const REVIEW_STATES = ['pending', 'approved', 'rejected'] as const;
+export type ReviewState = (typeof REVIEW_STATES)[number];
+
 export const CAMPAIGN_REVISIONS = 'campaigns';
 
 @Entity('campaigns')
 @Index('campaigns_by_revision', ['revision'])
+@Index('campaigns_by_advertiser', ['advertiserId'])
 export class CampaignRow {
   @TextColumn(64, { primary: true }) id!: string;
   @TextColumn(200) name!: string;
@@ -19,7 +23,13 @@ export class CampaignRow {
   @TextColumn(1000) searchText!: string;
   @TextColumn(128, { nullable: true }) advertiserId!: string | null;
   @FlagColumn() published!: boolean;
-  /** When it was last published. Null if that was never, or is not known. */
+  @TextColumn(16, { default: 'approved' }) review!: ReviewState;
+  /** What staff said with their last decision. */
+  @TextColumn(500, { nullable: true }) reviewReason!: string | null;
+  /** While it is not approved, the last edition that was. Null if none has been. */
+  @IntegerColumn({ nullable: true }) approvedEdition!: number | null;
+  @FlagColumn({ default: false }) isMadeByAdvertiser!: boolean;
+  /** When it last became both published and approved. Null if that was never, or is not known. */
   @IntegerColumn({ nullable: true }) publishedAt!: number | null;
   /** The latest periods in which it was live, as of its last edit. Null if they are not known. */
   @JsonColumn({ nullable: true }) pastRuns!: readonly LiveRun[] | null;

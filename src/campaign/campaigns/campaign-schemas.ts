@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { formatInstant, idSchema, instantTextSchema, labelSchema, timeZoneSchema } from '#core';
 import { campaignIdSchema } from './campaign-id.js';
-import type { Campaign } from './campaign-row.js';
+import { type Campaign, REVIEW_STATES } from './campaign-row.js';
 import { CAMPAIGN_STATES, stateAt } from './schedule.js';
 import { SERVING_FIELDS, servingAnswerSchema, servingFieldsOf } from './serving-fields.js';
 
@@ -45,7 +45,10 @@ const editableSchema = z.strictObject({
   name: labelSchema(200),
   advertiserId: idSchema
     .nullable()
-    .meta({ description: 'Whom the statement bills for it.', example: 'acme' }),
+    .meta({
+      description: 'Who pays for it. A new id makes an advertiser. It is fixed from the first spend on.',
+      example: 'acme',
+    }),
   published: z.boolean(),
   targeted: z.boolean().meta({ description: 'Shown only to its audience.' }),
   beginAt: boundSchema,
@@ -85,6 +88,20 @@ export const newCopySchema = z
   .meta({ example: { id: 'autumn-sale', name: 'Autumn sale' } });
 export type NewCopy = z.infer<typeof newCopySchema>;
 
+export const decisionSchema = z
+  .strictObject({ decision: z.enum(['approved', 'rejected']), reason: labelSchema(500).nullish() })
+  .meta({ example: { decision: 'approved' } });
+export type Decision = z.infer<typeof decisionSchema>;
+
+const fieldsSchema = z.unknown().meta({ type: 'object', additionalProperties: true, nullable: true });
+
+export const unreviewedSchema = z.object({ before: fieldsSchema, after: fieldsSchema }).meta({
+  id: 'UnreviewedChanges',
+  description:
+    'The fields that differ from the last approved edition. If there is none, `before` is null and `after` has all.',
+});
+export type UnreviewedChanges = z.infer<typeof unreviewedSchema>;
+
 /** What an app is told of a campaign. */
 export const campaignCardSchema = z
   .object({
@@ -106,6 +123,11 @@ export const campaignSchema = campaignCardSchema
     timeZone: z.string().meta({ example: 'Asia/Tokyo' }),
     stock: z.int().min(0).nullable(),
     ...servingAnswerSchema.shape,
+    review: z.enum(REVIEW_STATES).meta({ description: 'Only an approved campaign is live.' }),
+    reviewReason: z
+      .string()
+      .nullable()
+      .meta({ description: 'What staff said with their decision.', example: null }),
     state: z.enum(CAMPAIGN_STATES),
     delivery: z.string().meta({
       description: '`serving`, or the first reason of an explanation that keeps it from everyone.',
@@ -146,6 +168,8 @@ export function presentCampaign(campaign: Campaign, nowMs: number): Omit<Campaig
     timeZone,
     stock,
     ...servingFieldsOf(campaign),
+    review: campaign.review,
+    reviewReason: campaign.reviewReason,
     state: stateAt(campaign, nowMs),
     audience: { version: audienceVersion, users: audienceUsers },
     createdAt: formatInstant(createdAt),

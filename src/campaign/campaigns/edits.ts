@@ -1,10 +1,12 @@
 import { calendarDay, invalidField, localDay } from '#core';
 import type { Campaign } from './campaign-row.js';
 import type { CampaignChanges } from './campaign-schemas.js';
-import { resolveBound, runsUntil } from './schedule.js';
+import { isCleared, resolveBound, runsUntil } from './schedule.js';
 import { servingFieldsOf } from './serving-fields.js';
 
 const RUNS_KEPT = 20;
+
+export type Review = Pick<Campaign, 'review' | 'reviewReason'>;
 
 /** Without case, width and accents. The marks of other scripts, such as Japanese voicing, tell words apart, and stay. */
 export function foldForSearch(text: string): string {
@@ -23,6 +25,10 @@ export function blankCampaign(id: string, timeZone: string, nowMs: number): Camp
     searchText: '',
     advertiserId: null,
     published: false,
+    review: 'approved',
+    reviewReason: null,
+    approvedEdition: null,
+    isMadeByAdvertiser: false,
     publishedAt: null,
     pastRuns: [],
     targeted: false,
@@ -64,7 +70,7 @@ export function copiedFields(source: Campaign): CampaignChanges {
 /** Applies only the fields sent. A new zone reads the bounds sent with it, and moves no others. */
 export function applyChanges(
   campaign: Campaign,
-  { beginAt, endAt, segments, ...plain }: CampaignChanges,
+  { beginAt, endAt, segments, ...plain }: CampaignChanges & Partial<Review>,
   nowMs: number,
 ): Campaign {
   const next = { ...campaign, ...plain, edition: campaign.edition + 1 };
@@ -73,7 +79,8 @@ export function applyChanges(
   if (campaign.edition > 0) next.editedAt = nowMs;
   const runs = runsUntil(campaign, nowMs);
   if (runs.length > 0) next.pastRuns = runs.slice(-RUNS_KEPT);
-  if (next.published && !campaign.published) next.publishedAt = nowMs;
+  if (isCleared(next) && !isCleared(campaign)) next.publishedAt = nowMs;
+  if (campaign.review === 'approved' && next.review !== 'approved') next.approvedEdition = campaign.edition;
   if (beginAt !== undefined) next.beginAt = resolveBound('beginAt', beginAt, next.timeZone);
   if (endAt !== undefined) next.endAt = endAt === null ? null : resolveBound('endAt', endAt, next.timeZone);
   if (next.endAt !== null && next.endAt <= next.beginAt) {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { moneyTextSchema } from '#core';
+import { idParamSchema, moneyTextSchema } from '#core';
 import { pageQuery } from '#http';
+import { REVIEW_STATES } from './campaign-row.js';
 import { campaignSchema } from './campaign-schemas.js';
 import { CAMPAIGN_STATES } from './schedule.js';
 
@@ -10,6 +11,8 @@ export const campaignListSchema = z
       .enum(CAMPAIGN_STATES)
       .optional()
       .meta({ description: 'Without it, archived campaigns are left out.' }),
+    review: z.enum(REVIEW_STATES).optional(),
+    advertiserId: idParamSchema.optional(),
     q: z.string().max(200).optional().meta({
       description:
         'Words that are each part of the id or name, in any order and letter case, with or without accents.',

@@ -1,16 +1,29 @@
 import { HOUR_MS, invalidField, parseTimeInZone, startOfDate } from '#core';
 import type { Campaign, LiveRun } from './campaign-row.js';
 
-export const CAMPAIGN_STATES = ['unpublished', 'scheduled', 'live', 'ended', 'archived'] as const;
+export const CAMPAIGN_STATES = [
+  'unpublished',
+  'not_approved',
+  'scheduled',
+  'live',
+  'ended',
+  'archived',
+] as const;
 export type CampaignState = (typeof CAMPAIGN_STATES)[number];
 
-export type Schedule = Pick<Campaign, 'published' | 'beginAt' | 'endAt' | 'archivedAt'>;
+export type Schedule = Pick<Campaign, 'published' | 'review' | 'beginAt' | 'endAt' | 'archivedAt'>;
 
 export function stateAt(campaign: Schedule, nowMs: number): CampaignState {
   if (campaign.archivedAt !== null) return 'archived';
   if (!campaign.published) return 'unpublished';
-  if (nowMs < campaign.beginAt) return 'scheduled';
-  return campaign.endAt !== null && nowMs >= campaign.endAt ? 'ended' : 'live';
+  if (campaign.endAt !== null && nowMs >= campaign.endAt) return 'ended';
+  if (campaign.review !== 'approved') return 'not_approved';
+  return nowMs < campaign.beginAt ? 'scheduled' : 'live';
+}
+
+/** Whether only its dates decide if it is live. */
+export function isCleared({ published, review }: Schedule): boolean {
+  return published && review === 'approved';
 }
 
 export function resolveBound(field: 'beginAt' | 'endAt', text: string, timeZone: string): number {
@@ -34,9 +47,9 @@ export function resolveBound(field: 'beginAt' | 'endAt', text: string, timeZone:
 /** The latest times in which the campaign has been live, the one under way included. */
 export function runsUntil(campaign: Campaign, nowMs: number): readonly LiveRun[] {
   const past = campaign.pastRuns ?? [];
-  const { published, archivedAt, beginAt, publishedAt, endAt } = campaign;
+  const { archivedAt, beginAt, publishedAt, endAt } = campaign;
   const run = { fromMs: Math.max(beginAt, publishedAt ?? 0), toMs: Math.min(nowMs, endAt ?? Infinity) };
-  if (!published || archivedAt !== null || run.toMs <= run.fromMs) return past;
+  if (!isCleared(campaign) || archivedAt !== null || run.toMs <= run.fromMs) return past;
   const last = past.at(-1);
   if (last?.fromMs !== run.fromMs) return [...past, run];
   return [...past.slice(0, -1), { ...run, toMs: Math.max(run.toMs, last.toMs) }];

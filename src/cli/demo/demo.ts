@@ -6,8 +6,10 @@ import { type ConnectionOptions, withConnection } from '../client/connection.js'
 import { followImport } from '../client/follow-import.js';
 import { ProgressBar } from '../client/progress.js';
 import {
+  DEMO_ADVERTISERS,
   DEMO_DAYS,
   DEMO_SEGMENTS,
+  DEMO_SUBMISSION,
   DEMO_USERS,
   type DemoCampaign,
   demoCampaigns,
@@ -22,7 +24,7 @@ export function demo(settings: Settings, options: ConnectionOptions): Promise<vo
     const campaigns = demoCampaigns(await dateOfFirstRun(client, nowMs));
     const { id, rows } = await fill(client, campaigns, nowMs);
     process.stdout.write(
-      `The service has ${campaigns.length} demo campaigns and ${rows.toLocaleString('en-US')} demo events.\n` +
+      `The service has ${campaigns.length + 1} demo campaigns and ${rows.toLocaleString('en-US')} demo events.\n` +
         `Open ${url}/console/, and look up the user ${demoUser(0)}.\n` +
         `To take the events out again: endcap import revert ${id}\n`,
     );
@@ -47,6 +49,7 @@ async function fill(
     if ((await client.POST('/v1/segments', { body: segment }).catch(ignoring(409))) !== undefined)
       await importList(client, '/v1/segments/{id}/imports', segment.id, everyNthUser(listStep));
   }
+  await addAdvertisers(client);
   let done = 0;
   await pLimit(4).map(campaigns, async (campaign) => {
     await addCampaign(client, campaign);
@@ -67,6 +70,23 @@ async function fill(
 function* history(campaigns: readonly DemoCampaign[], nowMs: number): Generator<Buffer> {
   const lastDay = Math.floor(nowMs / DAY_MS);
   for (let age = 0; age < DEMO_DAYS; age++) yield Buffer.from(demoDay(lastDay - age, nowMs, campaigns));
+}
+
+async function addAdvertisers(client: Client): Promise<void> {
+  for (const { total, ...body } of DEMO_ADVERTISERS) {
+    if ((await client.POST('/v1/advertisers', { body }).catch(ignoring(409))) !== undefined)
+      await client.PATCH('/v1/advertisers/{id}/budget', {
+        params: { path: { id: body.id } },
+        body: { total },
+      });
+  }
+  const { data: issued } = await client.POST('/v1/keys', {
+    body: { user: 'demo', scopes: ['manage'], advertiserId: DEMO_SUBMISSION.advertiserId },
+  });
+  await client
+    .POST('/v1/campaigns', { body: DEMO_SUBMISSION, headers: { authorization: `Bearer ${issued.key}` } })
+    .catch(ignoring(409))
+    .finally(() => client.DELETE('/v1/keys/{id}', { params: { path: { id: issued.id } } }));
 }
 
 async function addCampaign(

@@ -21,6 +21,27 @@ export const DEMO_SEGMENTS = [
   { id: 'demo-no-alcohol', name: 'Opted out of alcohol offers', listStep: 7 },
 ] as const;
 
+/** `total` is the cap over all its campaigns. */
+export const DEMO_ADVERTISERS = [
+  { id: 'demo-roastery', name: 'Harbour Roastery', total: '1500' },
+  { id: 'demo-mills', name: 'Northfield Mills', total: '500' },
+  { id: 'demo-orchard', name: 'Old Orchard Foods', total: null },
+] as const;
+
+/** What an advertiser has made itself, and which waits for its review. */
+export const DEMO_SUBMISSION = {
+  id: 'demo-cold-brew',
+  name: 'Cold brew launch',
+  advertiserId: 'demo-roastery',
+  published: true,
+  placements: ['home'],
+  content: {
+    title: 'Cold brew is here',
+    text: 'Steeped for 18 hours. Find it in the chilled aisle.',
+    link: 'https://shop.example/cold-brew',
+  },
+};
+
 export function demoCampaigns(today: string): DemoCampaign[] {
   const fields = (
     id: string,
@@ -36,7 +57,7 @@ export function demoCampaigns(today: string): DemoCampaign[] {
     published: true,
     beginAt: addDays(today, from),
     endAt: addDays(today, to),
-    content: { headline: name },
+    content: { title: name, link: `https://shop.example/offers/${id}` },
     ...more,
   });
   return [
@@ -88,7 +109,7 @@ export function demoCampaigns(today: string): DemoCampaign[] {
     },
     ...Object.entries({ Porridge: 3, Granola: 2, Muesli: 1 }).map(([brand, weight]) => ({
       fields: fields(`breakfast-${brand.toLowerCase()}`, `Breakfast aisle: ${brand}`, 5, -45, 45, {
-        advertiserId: `demo-${brand.toLowerCase()}`,
+        advertiserId: brand === 'Muesli' ? 'demo-orchard' : 'demo-mills',
         placements: ['search'],
         weight,
         frequencyCap: { impressions: 10, per: 'week' },

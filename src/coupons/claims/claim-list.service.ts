@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { Dynamo, type TimeWindow, readTimeline } from '#aws';
 import { Clock, compareCodePoints } from '#core';
 import { type Page, type TimelineQuery, toPage } from '#http';
-import { CampaignEditions, CampaignSnapshot, presentCard } from '../../campaign/index.js';
+import { type Campaign, CampaignEditions, CampaignSnapshot, presentCard } from '../../campaign/index.js';
 import type { Claim } from '../stock/claim-store.js';
 import { SHARD_NUMBERS } from '../stock/shard.js';
 import { type ClaimAnswer, type UserClaim, presentClaim } from './claim-schemas.js';
@@ -29,12 +29,14 @@ export class ClaimListService {
 
   async present(claim: Claim): Promise<ClaimAnswer> {
     const campaign = await this.snapshot.require(claim.campaignId);
-    return presentClaim(
-      claim,
-      campaign,
-      await this.editions.contentAt(campaign, claim.claimedAt),
-      this.clock.now(),
-    );
+    const contentThen = await this.editions.contentAt(campaign, claim.claimedAt);
+    return presentClaim(claim, await this.asApproved(campaign), contentThen, this.clock.now());
+  }
+
+  /** Those who hold its coupon can go on using it during a review, and are shown nothing that has not been approved. */
+  private async asApproved(campaign: Campaign): Promise<Campaign> {
+    const { name, content } = (await this.editions.lastApproved(campaign)) ?? campaign;
+    return { ...campaign, name, content, review: 'approved' };
   }
 
   async ofUser(userId: string, query: TimelineQuery): Promise<Page<UserClaim>> {
@@ -51,7 +53,7 @@ export class ClaimListService {
     const { items, nextCursor } = toPage(claims, query.limit, userOrder, (claim) => claim);
     const withCampaign = async (claim: Claim): Promise<UserClaim> => ({
       ...(await this.present(claim)),
-      campaign: presentCard(await this.snapshot.require(claim.campaignId)),
+      campaign: presentCard(await this.asApproved(await this.snapshot.require(claim.campaignId))),
     });
     return { items: await pLimit(PRESENTED_AT_ONCE).map(items, withCampaign), nextCursor };
   }

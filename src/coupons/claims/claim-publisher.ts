@@ -19,7 +19,8 @@ export class ClaimPublisher {
     await this.events.publish(claims.flatMap(eventsOf));
     const used = claims.filter(({ redemptions }) => redemptions.length > 0);
     for (const id of new Set(used.map(({ campaignId }) => campaignId)))
-      if (!(await this.snapshot.require(id)).hasRedemptions) await this.campaigns.noteRedemption(id);
+      if (!(await this.snapshot.require(id)).hasRedemptions)
+        await this.campaigns.touch(id, { hasRedemptions: true });
     await this.counts.publish(
       used.map((claim) => ({
         userId: claim.userId,

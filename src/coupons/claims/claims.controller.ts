@@ -114,7 +114,13 @@ export class ClaimsController {
   }
 
   @Get('campaigns/:id/stock')
-  @Operation({ summary: 'Count the stock', scopes: READERS, answers: stockSchema, problems: [NOT_FOUND] })
+  @Operation({
+    summary: 'Count the stock',
+    scopes: READERS,
+    forAdvertisers: 'own-campaign',
+    answers: stockSchema,
+    problems: [NOT_FOUND],
+  })
   stock(@CampaignId() id: string): Promise<Stock> {
     return this.claims.stock(id);
   }

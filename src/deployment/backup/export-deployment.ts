@@ -87,7 +87,7 @@ export async function exportDeployment(
     migrations,
   });
   const unseen = holdings.filter((holding) => holding.needsJournal && !journals.has(holding.writer));
-  return { manifest, unseen: [...new Set(unseen.map(({ campaignId }) => campaignId))].sort() };
+  return { manifest, unseen: [...new Set(unseen.map(({ budgetId }) => budgetId))].sort() };
 }
 
 function assertOutsideStorage(folder: string, { storage }: StoreSet): void {

@@ -36,17 +36,18 @@ export async function isForeignJournal(
   { id, stores }: Deployment,
 ): Promise<boolean> {
   if (mark === id) return false;
-  const campaignIds = campaignsInJournal(path);
-  if (campaignIds.length === 0) return false;
-  return mark !== undefined || !(await isOwnUnmarkedJournal(sql, stores, campaignIds));
+  const budgetIds = budgetsInJournal(path);
+  if (budgetIds.length === 0) return false;
+  return mark !== undefined || !(await isOwnUnmarkedJournal(sql, stores, budgetIds));
 }
 
-function campaignsInJournal(path: string): string[] {
+function budgetsInJournal(path: string): string[] {
   if (!existsSync(path)) return [];
   const journal = new Database(path);
   try {
     if (journal.pragma('user_version', { simple: true }) === 0) return [];
-    return journal.prepare('SELECT campaignId FROM accounts').pluck().all() as string[];
+    // The first column, which the formats name differently.
+    return journal.prepare('SELECT * FROM accounts').pluck().all() as string[];
   } finally {
     journal.close();
   }

@@ -139,6 +139,8 @@ export const EVENT_FIELDS = {
   importId: { column: 'import_id', role: 'bookkeeping' },
   /** 1 if an erasure has taken the user and the session out of the event. */
   erased: { column: 'erased', columnType: 'BIGINT', role: 'bookkeeping' },
+  /** For a spend: the advertiser whose budget it was also charged to. */
+  advertiserId: { column: 'advertiser_id', role: 'bookkeeping', queued: optionalText },
 } as const satisfies Record<string, EventField>;
 
 type Fields = typeof EVENT_FIELDS;

@@ -13,7 +13,8 @@ const EVENT_TYPE = `STRUCT(${QUEUED_FIELDS.map(({ name, column }) => `"${name}" 
 
 const CHARGE_LIST_TYPE = `STRUCT(
   journal VARCHAR, firstSequence BIGINT, acceptedAt BIGINT, budgetDay VARCHAR,
-  ids VARCHAR[], campaignIds VARCHAR[], micros BIGINT[], userIds VARCHAR[], details ${EVENT_TYPE}[]
+  ids VARCHAR[], campaignIds VARCHAR[], advertiserIds VARCHAR[], micros BIGINT[], userIds VARCHAR[],
+  details ${EVENT_TYPE}[]
 )`;
 
 /** What a list of charges says of each of its spends. */
@@ -23,6 +24,7 @@ const CHARGE_VALUES: Partial<Record<keyof StoredEvent, string>> = {
   at: 'coalesce(e."at", list_accepted_ms)',
   acceptedAt: 'list_accepted_ms',
   campaignId: 'spend_campaign_id',
+  advertiserId: 'spend_advertiser_id',
   micros: 'spend_micros',
   userId: 'spend_user_id',
   charge: "journal || ':' || (first_sequence + place - 1)",
@@ -92,6 +94,7 @@ export async function loadCharges(session: Session, path: string): Promise<void>
        SELECT number, position, sent_ms, item.journal, item.firstSequence AS first_sequence,
               item.acceptedAt AS list_accepted_ms, item.budgetDay AS list_day, generate_subscripts(item.ids, 1) AS place,
               unnest(item.ids) AS spend_id, unnest(item.campaignIds) AS spend_campaign_id,
+              unnest(item.advertiserIds) AS spend_advertiser_id,
               unnest(item.micros) AS spend_micros, unnest(item.userIds) AS spend_user_id, unnest(item.details) AS e
        FROM (${readMessages('charges', CHARGE_LIST_TYPE)})
      )`,

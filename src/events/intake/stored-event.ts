@@ -24,13 +24,14 @@ const chargeListSchema = z
     budgetDay: z.iso.date(),
     ids: z.array(id).max(MAX_CHARGES_PER_LIST),
     campaignIds: z.array(id),
+    advertiserIds: z.array(id.nullable()).optional(),
     micros: z.array(micros.unwrap()),
     userIds: z.array(id.nullable()),
     /** The fields in which each differs from the list, such as `at`, `budgetDay` or a dimension. */
     details: z.array(storedEventSchema.partial().nullable()).optional(),
   })
-  .refine(({ ids, campaignIds, micros: amounts, userIds, details = ids }) =>
-    [campaignIds, amounts, userIds, details].every(({ length }) => length === ids.length),
+  .refine(({ ids, campaignIds, advertiserIds = ids, micros: amounts, userIds, details = ids }) =>
+    [campaignIds, advertiserIds, amounts, userIds, details].every(({ length }) => length === ids.length),
   )
   .refine(
     ({ acceptedAt, details }) => acceptedAt !== undefined || details?.every((own) => own?.at !== undefined),

@@ -35,14 +35,14 @@ export async function hasArrived(db: EntityManager, mark: number): Promise<boole
 }
 
 /**
- * Whether a consumer of event files has read all about one subject, such as a campaign, that was accepted before the
- * mark. A file that the consumer has set aside holds up only the subjects that it has.
+ * Whether a consumer of event files has read all that was accepted before the mark, or all of it about one subject, such
+ * as a campaign. A file that the consumer has set aside holds up only the subjects that it has.
  */
 export async function hasBeenRead(
   db: EntityManager,
   mark: number,
   consumer: string,
-  subject: string,
+  subject?: string,
 ): Promise<boolean> {
   const version = await versionAtMark(db, mark);
   return version !== undefined && hasReadVersion(db, version, consumer, subject);

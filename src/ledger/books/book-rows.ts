@@ -1,7 +1,8 @@
 import { Entity, Index } from 'typeorm';
 import type { Micros } from '#core';
-import { IntegerColumn, JsonColumn, MicrosColumn, TextColumn } from '#sql';
+import { FlagColumn, IntegerColumn, JsonColumn, MicrosColumn, TextColumn } from '#sql';
 import type { EventDimensions } from '../../events/index.js';
+import { BUDGET_ID_LENGTH } from './budget-id.js';
 
 export type EntryKind = 'repeat' | 'reversal' | 'settlement';
 
@@ -26,16 +27,13 @@ export class EntryRow {
   @JsonColumn({ nullable: true }) dimensions!: EventDimensions | null;
 }
 
-/** The `advertiserId` of a day that was closed without one. No id is empty. */
-export const NO_ADVERTISER = '';
-
 /** One line of the statement. */
 @Entity('ledger_days')
 @Index('ledger_days_by_campaign', ['campaignId', 'day'])
+@Index('ledger_days_by_advertiser', ['advertiserId', 'day', 'campaignId'])
 export class DayRow {
   @TextColumn(10, { primary: true }) day!: string;
   @TextColumn(64, { primary: true }) campaignId!: string;
-  /** Set when the day is closed, so that a later change of advertiser leaves it alone. */
   @TextColumn(128, { nullable: true }) advertiserId!: string | null;
   @MicrosColumn() charged!: Micros;
   @MicrosColumn() reversed!: Micros;
@@ -44,17 +42,20 @@ export class DayRow {
   @MicrosColumn() late!: Micros;
   /** The last batch of charges that added to it. */
   @IntegerColumn() lastBatch!: number;
+  /** How many charges `charged` sums. It lacks those of earlier releases until `isCounted`. */
+  @IntegerColumn({ default: 0 }) charges!: number;
+  @FlagColumn({ default: false }) isCounted!: boolean;
 }
 
-/** What the ledger holds of one journal's spend on one campaign. */
+/** What the ledger holds of one journal's spend on one budget. */
 @Entity('ledger_writers')
 @Index('ledger_writers_by_writer', ['writer'])
 export class WriterRow {
-  @TextColumn(64, { primary: true }) campaignId!: string;
+  @TextColumn(BUDGET_ID_LENGTH, { primary: true }) budgetId!: string;
   @TextColumn(32, { primary: true }) writer!: string;
   /** All its charges, repeats included, as the journal's own running total has them. */
   @MicrosColumn() accepted!: Micros;
-  /** What settlements have added for spend that the ledger does not have. */
+  /** What a campaign's settlements have added for spend that the ledger does not have. */
   @MicrosColumn() settled!: Micros;
   /** The day on which those settlements are booked. Null unless the budget has written the journal off. */
   @JsonColumn({ nullable: true }) settledOn!: BookingTime | null;
@@ -97,3 +98,18 @@ export interface AwaitedMark {
 }
 
 export type Reconciliation = Readonly<ReconciliationRow>;
+
+/** What an advertiser's budget has to take from the ledger. */
+@Entity('ledger_advertisers')
+@Index('ledger_advertisers_by_due', ['reconcileAt'])
+export class AdvertiserReconciliationRow {
+  @TextColumn(128, { primary: true }) advertiserId!: string;
+  /** The part of its statement that no lease of its own budget paid for: settlements, and the spend of earlier releases. */
+  @MicrosColumn() adjustment!: Micros;
+  /** Raised with each change of `adjustment`. */
+  @IntegerColumn() revision!: number;
+  /** When to look at its budget next. Null while that has no money under way. */
+  @IntegerColumn({ nullable: true }) reconcileAt!: number | null;
+}
+
+export type AdvertiserReconciliation = Readonly<AdvertiserReconciliationRow>;

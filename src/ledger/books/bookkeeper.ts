@@ -1,15 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { And, type EntityManager, In, MoreThan } from 'typeorm';
-import { Clock, type Micros, chunk } from '#core';
+import { type EntityManager, In } from 'typeorm';
+import { type Micros, chunk } from '#core';
 import { ROWS_PER_STATEMENT, findAllIn, upsertAll } from '#sql';
-import { findCampaign } from '../../campaign/index.js';
-import {
-  type OpenDay,
-  lastFinalDay,
-  lockLedger,
-  reconcileBy,
-  reserveEntryNumbers,
-} from './ledger-counters.js';
+import { advertiserIdsOf, findCampaign } from '../../campaign/index.js';
+import { adjustAdvertisers } from './advertiser-ledger.js';
+import { advertiserBudgetId } from './budget-id.js';
+import { reconcileBy } from './due-budgets.js';
+import { type OpenDay, lastFinalDay, lockLedger, reserveEntryNumbers } from './ledger-counters.js';
 import { DayRow, EntryRow, type Reconciliation, ReconciliationRow, WriterRow } from './book-rows.js';
 import { bookingDay, lastEndedDay, newReconciliation, reopened } from './closing.js';
 import { type NewEntry, isCredit } from './entries.js';
@@ -17,21 +14,24 @@ import { type NewEntry, isCredit } from './entries.js';
 /** The charges of one campaign, day and journal in one batch. */
 export interface ChargeSum extends OpenDay {
   readonly writer: string;
+  /** The advertiser whose budget also paid for them. */
+  readonly advertiserId: string | null;
   readonly accepted: Micros;
   /** `accepted`, less the repeats that came already credited. */
   readonly charged: Micros;
+  /** How many `charged` sums. */
+  readonly charges: number;
 }
 
 interface Posting extends OpenDay {
   readonly column: 'charged' | 'reversed' | 'settled';
   readonly micros: Micros;
+  readonly charges: number;
 }
 
 /** Adds to the ledger, in the caller's transaction, so that a total never differs from what it sums. */
 @Injectable()
 export class Bookkeeper {
-  constructor(private readonly clock: Clock) {}
-
   /** Notes that these days have money under way, so that no statement calls them final before they are closed again. */
   async openDays(db: EntityManager, days: readonly OpenDay[]): Promise<Map<string, Reconciliation>> {
     await lockLedger(db);
@@ -45,32 +45,39 @@ export class Bookkeeper {
       if (after === undefined) continue;
       changed.push(after);
       reconciliations.set(campaignId, after);
-      if (after.closedThrough < before.closedThrough) await this.unfixAdvertiser(db, after);
     }
     await upsertAll(db, ReconciliationRow, changed);
     return reconciliations;
   }
 
   async bookCharges(db: EntityManager, sums: readonly ChargeSum[], batch: number): Promise<void> {
-    await this.post(
+    const postings = sums.map((sum): Posting => ({ ...sum, column: 'charged', micros: sum.charged }));
+    await this.post(db, postings, batch);
+    await adjustAdvertisers(
       db,
-      sums.map(({ campaignId, day, charged }) => ({ campaignId, day, column: 'charged', micros: charged })),
-      batch,
+      postings.filter((_, index) => sums[index]?.advertiserId === null),
+    );
+    const additions = sums.flatMap(({ campaignId, advertiserId, writer, accepted }) =>
+      [campaignId, ...(advertiserId === null ? [] : [advertiserBudgetId(advertiserId)])].map((budgetId) => ({
+        budgetId,
+        writer,
+        accepted,
+      })),
     );
     const stored = await findAllIn(
       db,
       WriterRow,
-      'campaignId',
-      sums.map(({ campaignId }) => campaignId),
+      'budgetId',
+      additions.map(({ budgetId }) => budgetId),
       { writer: In([...new Set(sums.map(({ writer }) => writer))]) },
     );
-    const keyOf = ({ campaignId, writer }: Pick<WriterRow, 'campaignId' | 'writer'>): string =>
-      `${campaignId}/${writer}`;
+    const keyOf = ({ budgetId, writer }: Pick<WriterRow, 'budgetId' | 'writer'>): string =>
+      `${budgetId}/${writer}`;
     const before = new Map(stored.map((row) => [keyOf(row), row]));
     const changed = new Map<string, WriterRow>();
-    for (const sum of sums) {
+    for (const sum of additions) {
       const row: Readonly<WriterRow> =
-        changed.get(keyOf(sum)) ?? before.get(keyOf(sum)) ?? newWriter(sum.campaignId, sum.writer);
+        changed.get(keyOf(sum)) ?? before.get(keyOf(sum)) ?? newWriter(sum.budgetId, sum.writer);
       changed.set(keyOf(sum), { ...row, accepted: row.accepted + sum.accepted });
     }
     await upsertAll(db, WriterRow, [...changed.values()]);
@@ -78,7 +85,7 @@ export class Bookkeeper {
     const settled = [...changed.values()].filter(({ settledOn }) => settledOn !== null);
     await reconcileBy(
       db,
-      settled.map(({ campaignId }) => campaignId),
+      settled.map(({ budgetId }) => budgetId),
       0,
     );
   }
@@ -94,17 +101,6 @@ export class Bookkeeper {
       await db.update(ReconciliationRow, { campaignId }, { lastCredit });
   }
 
-  /** Closing fixes a day's advertiser. That is undone for days that have not ended, which a wrong clock had closed. */
-  private async unfixAdvertiser(
-    db: EntityManager,
-    { campaignId, closedThrough }: Reconciliation,
-  ): Promise<void> {
-    const campaign = await findCampaign(db, campaignId);
-    if (campaign === undefined) return;
-    const day = And(MoreThan(closedThrough), MoreThan(lastEndedDay(campaign, this.clock.now())));
-    await db.update(DayRow, { campaignId, day }, { advertiserId: null });
-  }
-
   /** Adds to the daily totals. A final day never changes, so what comes late goes to the first day that is not final. */
   private async post(db: EntityManager, postings: readonly Posting[], batch: number): Promise<void> {
     const reconciliations = await this.openDays(db, postings);
@@ -117,21 +113,28 @@ export class Bookkeeper {
       day: In([...new Set(placed.map(({ day }) => day))]),
     });
     const before = new Map(stored.map((line) => [keyOf(line), line]));
+    const opened = placed
+      .filter((posting) => !before.has(keyOf(posting)))
+      .map(({ campaignId }) => campaignId);
+    const advertiserIds = await advertiserIdsOf(db, opened);
     const changed = new Map<string, DayRow>();
-    for (const { campaignId, day, column, micros, isLate } of placed) {
+    for (const { campaignId, day, column, micros, charges, isLate } of placed) {
       const key = keyOf({ campaignId, day });
       const line = changed.get(key) ??
         before.get(key) ?? {
           campaignId,
           day,
-          advertiserId: null,
+          advertiserId: advertiserIds.get(campaignId) ?? null,
           charged: 0n,
           reversed: 0n,
           settled: 0n,
           late: 0n,
           lastBatch: 0,
+          charges: 0,
+          isCounted: true,
         };
       line[column] += micros;
+      line.charges += charges;
       if (isLate && column !== 'reversed') line.late += micros;
       line.lastBatch = Math.max(line.lastBatch, batch);
       changed.set(key, line);
@@ -148,11 +151,12 @@ async function firstReconciliation(db: EntityManager, campaignId: string): Promi
   return dayBefore > first.closedThrough ? { ...first, closedThrough: dayBefore } : first;
 }
 
-export function newWriter(campaignId: string, writer: string): WriterRow {
-  return { campaignId, writer, accepted: 0n, settled: 0n, settledOn: null };
+export function newWriter(budgetId: string, writer: string): WriterRow {
+  return { budgetId, writer, accepted: 0n, settled: 0n, settledOn: null };
 }
 
 function postingOf({ kind, campaignId, day, micros }: NewEntry): Posting {
-  if (kind === 'reversal') return { campaignId, day, column: 'reversed', micros: -micros };
-  return { campaignId, day, column: kind === 'repeat' ? 'charged' : 'settled', micros };
+  if (kind === 'reversal') return { campaignId, day, column: 'reversed', micros: -micros, charges: 0 };
+  if (kind === 'repeat') return { campaignId, day, column: 'charged', micros, charges: -1 };
+  return { campaignId, day, column: 'settled', micros, charges: 0 };
 }

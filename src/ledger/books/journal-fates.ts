@@ -4,8 +4,9 @@ import { findAllIn } from '#sql';
 import { JournalRow, hasReadVersion } from '../../events/index.js';
 import { LEDGER_CONSUMER } from '../charges/charge.js';
 import { WriterRow } from './book-rows.js';
+import { advertiserIdOf } from './budget-id.js';
 
-/** What has become of the journals that one campaign's budget or ledger knows. */
+/** What has become of the journals that one budget or its ledger knows. */
 export interface JournalFates {
   /** The lost journals of which no more charges can come, each with the sum of those that have. */
   readonly finalSums: ReadonlyMap<string, Micros>;
@@ -18,10 +19,10 @@ export interface JournalFates {
 /** `holdings` are the budget's. A journal whose holding is for a person to settle is left out, and so keeps its sum. */
 export async function journalFates(
   db: EntityManager,
-  campaignId: string,
+  budgetId: string,
   holdings: Readonly<Record<string, { readonly durability: 'queue' | 'disk' }>>,
 ): Promise<JournalFates> {
-  const recorded = (await db.findBy(WriterRow, { campaignId })).map(({ writer }) => writer);
+  const recorded = (await db.findBy(WriterRow, { budgetId })).map(({ writer }) => writer);
   const writers = [...recorded, ...Object.keys(holdings)].filter(
     (writer) => holdings[writer]?.durability !== 'disk',
   );
@@ -30,6 +31,8 @@ export async function journalFates(
   const final = Object.keys(holdings).filter(
     (writer) => writers.includes(writer) && !rows.some((row) => row.writer === writer),
   );
+  // An advertiser's charges can be in any campaign's files.
+  const campaignId = advertiserIdOf(budgetId) === undefined ? budgetId : undefined;
   let isWaiting = false;
   for (const { writer, fencedIn } of rows) {
     if (fencedIn === null) continue;
@@ -37,7 +40,7 @@ export async function journalFates(
     else isWaiting = true;
   }
   // Read last, so that they have all that had been read by then.
-  const sums = await findAllIn(db, WriterRow, 'writer', final, { campaignId });
+  const sums = await findAllIn(db, WriterRow, 'writer', final, { budgetId });
   return {
     finalSums: new Map(
       final.map((writer) => [writer, sums.find((sum) => sum.writer === writer)?.accepted ?? 0n]),
@@ -47,16 +50,16 @@ export async function journalFates(
   };
 }
 
-/** Deletes a campaign's sums of lost journals, once its budget has no holding of theirs. Their charges stay. */
+/** Deletes a budget's sums of lost journals, once it has no holding of theirs. Their charges stay. */
 export async function forgetJournals(
   db: EntityManager,
-  campaignId: string,
+  budgetId: string,
   writers: readonly string[],
 ): Promise<void> {
-  await db.delete(WriterRow, { campaignId, writer: In(writers), settledOn: IsNull() });
+  await db.delete(WriterRow, { budgetId, writer: In(writers), settledOn: IsNull() });
 }
 
-/** The campaigns that have a sum of this journal's charges. */
-export async function campaignsOfJournal(db: EntityManager, writer: string): Promise<string[]> {
-  return (await db.findBy(WriterRow, { writer })).map(({ campaignId }) => campaignId);
+/** The budgets that have a sum of this journal's charges. */
+export async function budgetsOfJournal(db: EntityManager, writer: string): Promise<string[]> {
+  return (await db.findBy(WriterRow, { writer })).map(({ budgetId }) => budgetId);
 }

@@ -1,7 +1,6 @@
-import { type EntityManager, In, IsNull, MoreThan } from 'typeorm';
-import { DAY_MS, chunk, localDay } from '#core';
-import { ROWS_PER_STATEMENT, currentValue, nextValue } from '#sql';
-import { ReconciliationRow } from './book-rows.js';
+import type { EntityManager } from 'typeorm';
+import { DAY_MS, localDay } from '#core';
+import { currentValue, nextValue } from '#sql';
 
 /** A campaign's day that has money under way. */
 export interface OpenDay {
@@ -41,17 +40,4 @@ export async function lastFinalDay(db: EntityManager): Promise<string> {
 export async function raiseLastFinalDay(db: EntityManager, day: string): Promise<void> {
   const days = Date.parse(day) / DAY_MS - (await currentValue(db, FINAL_DAY_COUNTER));
   if (days > 0) await nextValue(db, FINAL_DAY_COUNTER, days);
-}
-
-/** Has these campaigns reconciled by `dueAt` at the latest, and idle ones at once, since their budgets have changed. */
-export async function reconcileBy(
-  db: EntityManager,
-  campaignIds: readonly string[],
-  dueAt: number,
-): Promise<void> {
-  for (const some of chunk(campaignIds, ROWS_PER_STATEMENT)) {
-    const campaignId = In(some);
-    await db.update(ReconciliationRow, { campaignId, reconcileAt: MoreThan(dueAt) }, { reconcileAt: dueAt });
-    await db.update(ReconciliationRow, { campaignId, reconcileAt: IsNull() }, { reconcileAt: 0 });
-  }
 }

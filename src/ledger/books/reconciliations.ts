@@ -1,19 +1,13 @@
 import { Injectable } from '@nestjs/common';
-import { type EntityManager, IsNull, LessThanOrEqual, MoreThan, Not } from 'typeorm';
-import { DAY_MS, MINUTE_MS, type Micros, localDay, maxMicros, startOfDate } from '#core';
+import { type EntityManager, IsNull, MoreThan, Not } from 'typeorm';
+import { type Micros, localDay, maxMicros, startOfDate } from '#core';
 import type { Lease } from '#runtime';
-import { Sql, hasRow, upsertAll } from '#sql';
-import { type Campaign, findCampaign } from '../../campaign/index.js';
+import { Sql, upsertAll } from '#sql';
+import type { Campaign } from '../../campaign/index.js';
 import { hasBeenRead, takeMark } from '../../events/index.js';
 import { LEDGER_CONSUMER } from '../charges/charge.js';
-import {
-  type BookingTime,
-  DayRow,
-  NO_ADVERTISER,
-  type Reconciliation,
-  ReconciliationRow,
-  WriterRow,
-} from './book-rows.js';
+import { adjustAdvertisers } from './advertiser-ledger.js';
+import { type BookingTime, DayRow, type Reconciliation, ReconciliationRow, WriterRow } from './book-rows.js';
 import { Bookkeeper, newWriter } from './bookkeeper.js';
 import type { BudgetFigures } from './budget-reader.js';
 import {
@@ -25,13 +19,9 @@ import {
   spentThrough,
 } from './closing.js';
 import { cursorPosition } from './cursors.js';
+import { takeDue } from './due-budgets.js';
 import { settlementOf } from './entries.js';
 import { lockLedger } from './ledger-counters.js';
-
-/** A campaign whose reconciling fails is due again after this long, so that it does not crowd out the others. */
-const RETRY_MS = MINUTE_MS;
-/** Every campaign is due by the end of its day. A time that is further off was set by a clock that ran ahead. */
-const MAX_WAIT_MS = 1.1 * DAY_MS;
 
 /** What a budget counts for a journal that has gone silent and holds no lease. */
 export interface WrittenOff extends BookingTime {
@@ -55,20 +45,8 @@ export class Reconciliations {
     return open.map(({ campaignId }) => campaignId);
   }
 
-  isAnyDue(nowMs: number): Promise<boolean> {
-    const due = 'ledger_accounts WHERE reconcileAt <= ? OR reconcileAt > ?';
-    return this.sql.run((db) => hasRow(db, due, [nowMs, nowMs + MAX_WAIT_MS]));
-  }
-
-  async takeDue(lease: Lease, count: number, nowMs: number): Promise<Reconciliation[]> {
-    const where = [{ reconcileAt: LessThanOrEqual(nowMs) }, { reconcileAt: MoreThan(nowMs + MAX_WAIT_MS) }];
-    const due = await this.sql.run((db) =>
-      db.find(ReconciliationRow, { where, order: { reconcileAt: 'ASC' }, take: count }),
-    );
-    const [campaignIds, reconcileAt] = [due.map(({ campaignId }) => campaignId), nowMs + RETRY_MS];
-    if (due.length > 0)
-      await lease.commit((db) => db.update(ReconciliationRow, campaignIds, { reconcileAt }));
-    return due.map((reconciliation: Reconciliation) => ({ ...reconciliation, reconcileAt }));
+  takeDue(lease: Lease, count: number, nowMs: number): Promise<Reconciliation[]> {
+    return takeDue(this.sql, lease, ReconciliationRow, { count, nowMs });
   }
 
   /** Sets when a campaign is next due, or lets it go idle. It does neither if money has moved since it was taken. */
@@ -99,7 +77,7 @@ export class Reconciliations {
 
   /** The sum of each journal's charges. */
   async acceptedByWriter(campaignId: string): Promise<Map<string, Micros>> {
-    const rows = await this.sql.run((db) => db.findBy(WriterRow, { campaignId }));
+    const rows = await this.sql.run((db) => db.findBy(WriterRow, { budgetId: campaignId }));
     return new Map(rows.map(({ writer, accepted }) => [writer, accepted]));
   }
 
@@ -111,7 +89,7 @@ export class Reconciliations {
       if (await db.existsBy(ReconciliationRow, { campaignId, budgetVersion: MoreThan(budgetVersion) }))
         return;
       const rows = new Map<string, Readonly<WriterRow>>(
-        (await db.findBy(WriterRow, { campaignId })).map((row) => [row.writer, row]),
+        (await db.findBy(WriterRow, { budgetId: campaignId })).map((row) => [row.writer, row]),
       );
       for (const { writer } of writtenOff)
         if (!rows.has(writer)) rows.set(writer, newWriter(campaignId, writer));
@@ -120,8 +98,11 @@ export class Reconciliations {
         const on = row.settledOn ?? (counted && { day: counted.day, at: counted.at });
         if (on === undefined) continue;
         const settled = counted === undefined ? 0n : maxMicros(0n, counted.micros - row.accepted);
-        if (settled !== row.settled)
-          await this.books.bookEntries(db, [settlementOf(campaignId, settled - row.settled, on)]);
+        if (settled !== row.settled) {
+          const entry = settlementOf(campaignId, settled - row.settled, on);
+          await this.books.bookEntries(db, [entry]);
+          await adjustAdvertisers(db, [entry]);
+        }
         await upsertAll(db, WriterRow, [{ ...row, settled, settledOn: counted === undefined ? null : on }]);
       }
       await db.update(ReconciliationRow, { campaignId }, { budgetVersion });
@@ -174,13 +155,6 @@ export class Reconciliations {
       await this.books.bookEntries(db, [
         settlementOf(campaignId, settle, { at, day: localDay(at, campaign.timeZone).date }),
       ]);
-    // A closed day keeps its advertiser, and the caller's copy of the campaign may be from before an edit.
-    const { advertiserId } = (await findCampaign(db, campaignId)) ?? campaign;
-    await db.update(
-      DayRow,
-      { campaignId, day: LessThanOrEqual(through), advertiserId: IsNull() },
-      { advertiserId: advertiserId ?? NO_ADVERTISER },
-    );
     await db.update(
       ReconciliationRow,
       { campaignId },

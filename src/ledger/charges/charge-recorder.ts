@@ -51,8 +51,9 @@ export class ChargeRecorder implements FileConsumer, OnModuleInit {
       return {
         file: await this.store.write(session, 'charges', ALL_HASHES),
         sums: await session.query<ChargeSum>(
-          `SELECT campaign_id AS campaignId, day, split_part(charge, ':', 1) AS writer,
-                  sum(micros) AS accepted, sum(if(credited, 0, micros)) AS charged
+          `SELECT campaign_id AS campaignId, day, split_part(charge, ':', 1) AS writer, advertiser_id AS advertiserId,
+                  sum(micros) AS accepted, sum(if(credited, 0, micros)) AS charged,
+                  count(*) FILTER (NOT credited)::DOUBLE AS charges
            FROM charges GROUP BY ALL`,
         ),
       };

@@ -21,7 +21,8 @@ export async function loadCharges(
     `CREATE OR REPLACE TEMP TABLE charges AS
      SELECT ${HASH_SQL} AS hash, * FROM (
        SELECT campaign_id, id AS spend_id, charge, micros, budget_day AS day, at_ms, coalesce(e.accepted_ms, at_ms) AS accepted_ms,
-              ${REPEAT_WINDOW_MS}::BIGINT AS window_ms, false AS credited, ${DIMENSIONS_JSON} AS dimensions, $batch AS batch
+              ${REPEAT_WINDOW_MS}::BIGINT AS window_ms, false AS credited, ${DIMENSIONS_JSON} AS dimensions, $batch AS batch,
+              advertiser_id
        FROM ${scanEvents('$paths')} e WHERE ${ACCEPTED_SPEND_CONDITION})
      WHERE ${condition}`,
     { paths, batch },

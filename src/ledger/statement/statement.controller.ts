@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import { Controller, Get, Query, StreamableFile } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
-import { NOT_FOUND, formatMoney } from '#core';
+import { NOT_FOUND } from '#core';
 import { type CsvCell, csvDownload } from '#http';
 import { Operation, READERS } from '../../access/index.js';
 import {
@@ -12,7 +12,11 @@ import {
 } from './statement-schemas.js';
 import { type Statement, StatementService } from './statement.service.js';
 
-const STATEMENT = { scopes: [...READERS, 'report'], problems: [NOT_FOUND] } as const;
+const STATEMENT = {
+  scopes: [...READERS, 'report'],
+  forAdvertisers: 'own-rows',
+  problems: [NOT_FOUND],
+} as const;
 
 @ApiTags('Ledger')
 @Controller('v1/statement')
@@ -40,22 +44,23 @@ export class StatementController {
   }
 }
 
-async function* toJson({ pages, final }: Statement): AsyncGenerator<string> {
+async function* toJson(statement: Statement): AsyncGenerator<string> {
+  const { pages, currency, final } = statement;
   yield '{"lines":[';
-  let total = 0n;
   let separator = '';
-  for await (const { lines, net } of pages) {
+  for await (const lines of pages) {
     if (lines.length === 0) continue;
     yield separator + JSON.stringify(lines).slice(1, -1);
-    total += net;
     separator = ',';
   }
-  yield `],"net":"${formatMoney(total)}","final":${final}}`;
+  yield `],${JSON.stringify({ ...(await statement.totals()), currency, final }).slice(1)}`;
 }
 
 async function* toRows({ pages }: Statement): AsyncGenerator<CsvCell[]> {
   yield Object.keys(statementLineSchema.shape);
-  for await (const { lines } of pages)
-    for (const { day, campaignId, advertiserId, ...amounts } of lines)
-      yield [day, campaignId, advertiserId, ...Object.values(amounts).map((decimal) => ({ decimal }))];
+  for await (const lines of pages)
+    for (const { day, campaignId, advertiserId, charges, campaignName, ...amounts } of lines) {
+      const decimals = Object.values(amounts).map((decimal) => ({ decimal }));
+      yield [day, campaignId, advertiserId, ...decimals, charges, campaignName];
+    }
 }

@@ -1,28 +1,31 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { type Micros, formatMoney } from '#core';
+import { compareCodePoints } from '#core';
+import { Settings } from '#runtime';
 import { Sql } from '#sql';
-import { type BillingTerms, CampaignSnapshot, allBillingTerms } from '../../campaign/index.js';
-import { NO_ADVERTISER } from '../books/book-rows.js';
+import { advertiserNames, requireAdvertiser } from '../../advertisers/index.js';
+import { CampaignSnapshot, allBillingTerms, campaignNames } from '../../campaign/index.js';
+import { deploymentCurrency } from '../../history/index.js';
 import { Finality } from './finality.js';
-import type { StatementLine, StatementQuery } from './statement-schemas.js';
+import type { AdvertiserSums, StatementLine, StatementQuery } from './statement-schemas.js';
+import { NO_SUMS, type Sums, addSums, presentSums } from './sums.js';
 
 /** Formatting this many holds the event loop for a few milliseconds. */
 const LINES_PER_PAGE = 2000;
 const LAST_DAY = '9999-12-31';
 
 /** As SQL has it, with amounts as digits of micros. */
-type StoredLine = Omit<StatementLine, 'net'>;
-
-export interface StatementPage {
-  readonly lines: readonly StatementLine[];
-  readonly net: Micros;
+interface StoredLine extends Omit<StatementLine, 'net' | 'charges' | 'campaignName'> {
+  readonly charges: number | string | null;
 }
 
 export interface Statement {
   readonly final: boolean;
+  readonly currency: string | null;
   /** By day and then campaign. A year of a thousand campaigns is too much to hold at once. */
-  readonly pages: AsyncIterable<StatementPage>;
+  readonly pages: AsyncIterable<readonly StatementLine[]>;
+  /** Of the pages that have been read. */
+  totals(): Promise<{ advertisers: AdvertiserSums[]; net: string }>;
 }
 
 @Injectable()
@@ -31,88 +34,94 @@ export class StatementService {
     private readonly finality: Finality,
     private readonly snapshot: CampaignSnapshot,
     private readonly sql: Sql,
+    private readonly settings: Settings,
   ) {}
 
   async open(query: StatementQuery): Promise<Statement> {
+    const { to, campaignId, advertiserId } = query;
+    if (advertiserId !== undefined) await this.sql.run((db) => requireAdvertiser(db, advertiserId));
     await this.snapshot.refresh();
     const campaigns =
-      query.campaignId === undefined
+      campaignId === undefined
         ? await this.sql.run(allBillingTerms)
-        : [await this.snapshot.require(query.campaignId)];
+        : [await this.snapshot.require(campaignId)];
     // Judged before the lines are read, so that a line cannot change in between and still be called final.
-    // `advertiserId` plays no part, since any campaign's open days can still be given to that advertiser.
-    const { to, campaignId } = query;
+    // `advertiserId` plays no part, since any campaign that has yet to spend can still be given to that advertiser.
     const final = to !== undefined && (await this.finality.isFinal({ to, campaignId }, campaigns));
-    return { final, pages: this.readPages(query, campaigns) };
+    const currency = await this.sql.run((db) => deploymentCurrency(db, this.settings.currency));
+    const sums = new Map<string | null, Sums>();
+    return { final, currency, pages: this.readPages(query, sums), totals: () => this.totalsOf(sums) };
   }
 
+  /** Adds each line to its advertiser's `sums`. */
   private async *readPages(
-    { from = '', to = LAST_DAY, campaignId, advertiserId }: StatementQuery,
-    campaigns: readonly BillingTerms[],
-  ): AsyncGenerator<StatementPage> {
-    const advertisers = new Map(campaigns.map((campaign) => [campaign.id, campaign.advertiserId]));
+    query: StatementQuery,
+    sums: Map<string | null, Sums>,
+  ): AsyncGenerator<StatementLine[]> {
+    const names = new Map<string, string>();
     for (
-      let after: Pick<StoredLine, 'day' | 'campaignId'> | undefined = { day: from, campaignId: '' };
+      let after: Pick<StoredLine, 'day' | 'campaignId'> | undefined = {
+        day: query.from ?? '',
+        campaignId: '',
+      };
       after !== undefined;
     ) {
-      const values: string[] = [
-        after.day,
-        to,
-        after.day,
-        after.campaignId,
-        ...(campaignId === undefined ? [] : [campaignId]),
-      ];
-      // Not through the entity, which would take several times as long.
-      const stored: StoredLine[] = await this.sql.run((db) =>
-        db.query(
-          `SELECT day, campaignId, advertiserId, charged, reversed, settled FROM ledger_days
-           WHERE day BETWEEN ? AND ? AND (day > ? OR campaignId > ?) ${campaignId === undefined ? '' : 'AND campaignId = ?'}
-           ORDER BY day, campaignId LIMIT ${LINES_PER_PAGE}`,
-          values,
-        ),
-      );
-      yield this.toPage(stored, advertisers, advertiserId);
+      const stored = await this.readPage(query, after);
+      const unnamed = stored.map(({ campaignId }) => campaignId).filter((id) => !names.has(id));
+      for (const [id, name] of await this.sql.run((db) => campaignNames(db, unnamed, query.advertiserId)))
+        names.set(id, name);
+      const lines: StatementLine[] = [];
+      for (const line of stored) {
+        const { day, campaignId, advertiserId } = line;
+        const own = sumsOf(line);
+        // Credited repeats can leave a day with nothing.
+        if (own.charged === 0n && own.reversed === 0n && own.settled === 0n) continue;
+        sums.set(advertiserId, addSums(sums.get(advertiserId) ?? NO_SUMS, own));
+        const campaignName = names.get(campaignId) ?? campaignId;
+        lines.push({ day, campaignId, advertiserId, ...presentSums(own), campaignName });
+      }
+      yield lines;
       after = stored[LINES_PER_PAGE - 1];
       await setImmediate();
     }
   }
 
-  private toPage(
-    stored: readonly StoredLine[],
-    advertisers: ReadonlyMap<string, string | null>,
-    wanted: string | undefined,
-  ): StatementPage {
-    const lines: StatementLine[] = [];
-    let total = 0n;
-    for (const line of stored) {
-      const { day, campaignId } = line;
-      const advertiserId =
-        line.advertiserId === NO_ADVERTISER
-          ? null
-          : (line.advertiserId ?? advertisers.get(campaignId) ?? null);
-      const [charged, reversed, settled] = [
-        BigInt(line.charged),
-        BigInt(line.reversed),
-        BigInt(line.settled),
-      ];
-      // Credited repeats can leave a day with nothing.
-      if (
-        (wanted !== undefined && advertiserId !== wanted) ||
-        (charged === 0n && reversed === 0n && settled === 0n)
-      )
-        continue;
-      const net = charged - reversed + settled;
-      total += net;
-      lines.push({
-        day,
-        campaignId,
-        advertiserId,
-        charged: formatMoney(charged),
-        reversed: formatMoney(reversed),
-        settled: formatMoney(settled),
-        net: formatMoney(net),
-      });
-    }
-    return { lines, net: total };
+  private readPage(
+    { to = LAST_DAY, campaignId, advertiserId }: StatementQuery,
+    after: Pick<StoredLine, 'day' | 'campaignId'>,
+  ): Promise<StoredLine[]> {
+    const filters = Object.entries({ campaignId, advertiserId }).filter(([, value]) => value !== undefined);
+    // Not through the entity, which would take several times as long.
+    return this.sql.run((db) =>
+      db.query(
+        `SELECT day, campaignId, advertiserId, charged, reversed, settled, CASE WHEN isCounted THEN charges END AS charges
+         FROM ledger_days
+         WHERE day BETWEEN ? AND ? AND (day > ? OR campaignId > ?) ${filters.map(([column]) => `AND ${column} = ?`).join(' ')}
+         ORDER BY day, campaignId LIMIT ${LINES_PER_PAGE}`,
+        [after.day, to, after.day, after.campaignId, ...filters.map(([, value]) => value)],
+      ),
+    );
   }
+
+  private async totalsOf(sums: ReadonlyMap<string | null, Sums>): ReturnType<Statement['totals']> {
+    const ids = [...sums.keys()].filter((id) => id !== null).sort(compareCodePoints);
+    const names = await this.sql.run((db) => advertiserNames(db, ids));
+    return {
+      advertisers: ids.map((id) => ({
+        advertiserId: id,
+        name: names.get(id) ?? id,
+        ...presentSums(sums.get(id) ?? NO_SUMS),
+      })),
+      net: presentSums([...sums.values()].reduce(addSums, NO_SUMS)).net,
+    };
+  }
+}
+
+function sumsOf({ charged, reversed, settled, charges }: StoredLine): Sums {
+  return {
+    charged: BigInt(charged),
+    reversed: BigInt(reversed),
+    settled: BigInt(settled),
+    charges: charges === null ? null : Number(charges),
+  };
 }

@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import type { Item } from '#aws';
 import { DynamoBudgetStore } from '../../budget/index.js';
 
-/** What format 2 added to the budgets of release 0.1.0. That release also left out a cap that was not set. */
+/** Format 3 added the last three, and format 2 the others. Release 0.1.0 also left out a cap that was not set. */
 const BUDGET_DEFAULTS = marshall({
   capsVersion: 0,
   total: null,
@@ -11,6 +11,9 @@ const BUDGET_DEFAULTS = marshall({
   pacedUntil: null,
   smallestSpend: null,
   unlogged: [],
+  staleThrough: 0,
+  adjustment: 0,
+  adjustedIn: 0,
 });
 /** Format 2 added `capsVersion`, and format 3 the others. Every earlier lease was taken with `disk`. */
 const HOLDING_DEFAULTS = marshall({ capsVersion: 0, durability: 'disk', sent: 0 });

@@ -17,6 +17,7 @@ import { ReportsModule } from '../../reports/index.js';
 import { ActivityKeysUpgrade } from './activity-keys.js';
 import { BudgetItemUpgrader } from './budget-items.js';
 import { CatalogFilesUpgrade } from './catalog-files.js';
+import { ChargeCountsUpgrade } from './charge-counts.js';
 import { ClaimUpgrader } from './claim-upgrader.js';
 import { FileUpgrader } from './file-upgrader.js';
 import { FirstSpendsUpgrade } from './first-spends.js';
@@ -35,6 +36,7 @@ import { ALL_UPGRADES, UPGRADE_QUEUE, UpgradeRunner } from './upgrade-runner.js'
 const UPGRADES: Type<Upgrade>[] = [
   ActivityKeysUpgrade,
   CatalogFilesUpgrade,
+  ChargeCountsUpgrade,
   FirstSpendsUpgrade,
   ListChecksumsUpgrade,
   RedemptionsUpgrade,

@@ -95,12 +95,18 @@ export class EligibilityService implements CampaignHook, OnModuleInit {
     { at, placement }: Occasion,
     nowMs: number = this.clock.now(),
   ): EligibilityFacts {
+    // Several rules ask about one campaign in a row.
+    let last: { readonly campaign: Campaign; readonly shortages: Shortage[] } | undefined;
     return {
       atMs: at ?? nowMs,
       placement,
       optOuts: this.segments.optOuts,
       user,
-      shortagesOf: (campaign) => this.shortagesAt(campaign, at, nowMs),
+      shortagesOf: (campaign) => {
+        if (last?.campaign !== campaign)
+          last = { campaign, shortages: this.shortagesAt(campaign, at, nowMs) };
+        return last.shortages;
+      },
       isSoldOut: (campaign) => this.soldOut.has(campaign),
     };
   }
@@ -110,6 +116,8 @@ export class EligibilityService implements CampaignHook, OnModuleInit {
     const shortages = this.budgets.shortages(campaign, nowMs);
     if (at === undefined || shortages.length === 0) return shortages;
     const isToday = calendarDay(campaign, at).date === calendarDay(campaign, nowMs).date;
-    return isToday ? shortages : shortages.filter((shortage) => shortage === 'budget_exhausted');
+    return isToday
+      ? shortages
+      : shortages.filter((shortage) => shortage !== 'daily_budget_exhausted' && shortage !== 'paced');
   }
 }

@@ -31,6 +31,8 @@ const EVERYTHING = ['show', 'claim', 'redeem'] as const;
 /** Every reason to keep a campaign from a user, in the order in which answers list them. */
 const RULES = [
   { reason: 'unpublished', blocks: EVERYTHING, applies: ({ published }) => !published },
+  // A coupon that was claimed under an approved edition stays good.
+  { reason: 'not_approved', blocks: ['show', 'claim'], applies: ({ review }) => review !== 'approved' },
   { reason: 'not_started', blocks: EVERYTHING, applies: ({ beginAt }, { atMs }) => atMs < beginAt },
   { reason: 'ended', blocks: EVERYTHING, applies: ({ endAt }, { atMs }) => endAt !== null && atMs >= endAt },
   { reason: 'archived', blocks: EVERYTHING, applies: ({ archivedAt }) => archivedAt !== null },
@@ -78,6 +80,7 @@ const RULES = [
   },
   shortageRule('budget_exhausted', ['show', 'claim']),
   shortageRule('daily_budget_exhausted', ['show', 'claim']),
+  shortageRule('advertiser_budget_exhausted', ['show', 'claim']),
   // Pacing comes and goes by the second, and must not take back a coupon that the user has just been shown.
   shortageRule('paced', ['show']),
   // A claim is judged by the stock itself, which may hold a unit for this very user.

@@ -41,7 +41,10 @@ export class PastExplanationService {
     if (atMs < current.createdAt) return { visible: false, reasons: ['not_created'], unknown: [] };
     const { campaign, isRecorded } = await this.editions.at(current, atMs);
     if (!isRecorded) {
-      const unknown = REASONS.filter((reason) => reason !== 'archived');
+      // The editions that are not on record are from before there were reviews or advertisers' caps.
+      const unknown = REASONS.filter(
+        (reason) => !['archived', 'not_approved', 'advertiser_budget_exhausted'].includes(reason),
+      );
       return (current.archivedAt ?? Infinity) <= atMs
         ? { visible: false, reasons: ['archived'], unknown }
         : { visible: null, reasons: [], unknown };

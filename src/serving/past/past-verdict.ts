@@ -27,10 +27,15 @@ export function judgePast(
     const isExhausted = state?.isExhausted ?? assumed;
     const isDayExhausted =
       state === undefined ? assumed : state.exhaustedDay === calendarDay(campaign, atMs).date;
-    const mayBePaced = state === undefined || (state.isPacedEvenly && !isExhausted && !isDayExhausted);
+    const isAdvertiserExhausted =
+      state === undefined ? assumed && campaign.advertiserId !== null : state.isAdvertiserExhausted === true;
+    const mayBePaced =
+      state === undefined ||
+      (state.isPacedEvenly && !isExhausted && !isDayExhausted && !isAdvertiserExhausted);
     const applies: Record<Shortage, boolean> = {
       budget_exhausted: isExhausted,
       daily_budget_exhausted: isDayExhausted,
+      advertiser_budget_exhausted: isAdvertiserExhausted,
       paced: assumed && mayBePaced,
     };
     const reasons = reasonsAgainst('show', campaign, {

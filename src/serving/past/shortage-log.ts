@@ -16,6 +16,7 @@ const NOTE_MS = 250;
 /** What a live campaign was short of, from an instant until its next row. */
 export interface ShortageState {
   readonly isExhausted: boolean;
+  readonly isAdvertiserExhausted?: true;
   /** The local day whose cap was used up. That shortage ends with the day, without a new row. */
   readonly exhaustedDay: string | null;
   /** Pacing comes and goes too quickly to be recorded. */
@@ -79,8 +80,10 @@ export class ShortageLog implements OnApplicationBootstrap {
         order: { since: 'ASC' },
       });
       if (first === null || first.since - instantMs > this.settings.flushMs) return undefined;
-      const { isExhausted, exhaustedDay, isSoldOut } = first.state;
-      return isExhausted || exhaustedDay !== null || isSoldOut ? undefined : first.state;
+      const { isExhausted, isAdvertiserExhausted, exhaustedDay, isSoldOut } = first.state;
+      return isExhausted || isAdvertiserExhausted || exhaustedDay !== null || isSoldOut
+        ? undefined
+        : first.state;
     });
   }
 
@@ -109,15 +112,15 @@ export class ShortageLog implements OnApplicationBootstrap {
     for (const id of before.keys()) if (!this.live.has(id)) this.states.delete(id);
   }
 
-  /** Undefined until the budget has been read. */
+  /** Undefined until its budgets have been read. */
   private stateOf(campaign: Campaign, nowMs: number): ShortageState | undefined {
-    const pacing = this.budgets.pacingOf(campaign.id);
-    if (pacing === undefined) return undefined;
+    if (!this.budgets.hasSeen(campaign)) return undefined;
     const shortages = this.budgets.shortages(campaign, nowMs);
     return {
       isExhausted: shortages.includes('budget_exhausted'),
+      ...(shortages.includes('advertiser_budget_exhausted') && { isAdvertiserExhausted: true }),
       exhaustedDay: shortages.includes('daily_budget_exhausted') ? calendarDay(campaign, nowMs).date : null,
-      isPacedEvenly: pacing === 'even',
+      isPacedEvenly: this.budgets.isPacedEvenly(campaign.id),
       isSoldOut: this.soldOut.has(campaign),
     };
   }

@@ -9,7 +9,7 @@ import { ignoreNotFound } from '../../api/versions';
 import { useAllowed } from '../../session/caller';
 import { Button } from '../../ui/button';
 import { DialogButton, DialogForm } from '../../ui/dialog';
-import { Field, Form, SelectField, TextField } from '../../ui/form';
+import { Form, SelectField, TextArea, TextField } from '../../ui/form';
 import { formatCount, formatCountOf, formatMoment, formatMoney } from '../../ui/format';
 import { Card } from '../../ui/layout';
 import { Failure, Loaded, Note, ShowMore } from '../../ui/states';
@@ -169,7 +169,6 @@ function ReversalForm({ id, usualPrefix }: { id: string; usualPrefix: IdPrefix }
       .finally(refreshCampaigns);
     announce('Reversal sent.');
   };
-  const ids = bind('spendIds');
   return (
     <DialogForm
       submit={`Reverse ${formatCountOf(spendIds.length, 'spend')}`}
@@ -177,21 +176,14 @@ function ReversalForm({ id, usualPrefix }: { id: string; usualPrefix: IdPrefix }
       action={reverse}
       fieldNames={{ spendIds: 'Spend IDs', reason: 'Reason' }}
     >
-      <Field
+      <TextArea
         label="Spend IDs"
         path="spendIds"
         hint="One a line, up to 1,000, from the last 35 days. A reversal cannot be undone."
-      >
-        {(control) => (
-          <textarea
-            {...control}
-            required
-            rows={6}
-            value={ids.value}
-            onChange={(event) => ids.onChange(event.target.value)}
-          />
-        )}
-      </Field>
+        required
+        rows={6}
+        {...bind('spendIds')}
+      />
       <SelectField label="These are the IDs of" options={ID_PREFIXES} {...bind('prefix')} />
       <TextField label="Reason" maxLength={200} {...bind('reason')} />
     </DialogForm>

@@ -1,5 +1,6 @@
 import type { BodyOf, Campaign } from '../../api/types';
 import { isMidnight, lastDayBefore, wallClockIn } from '../../ui/format';
+import { BLANK_CONTENT, contentDraftOf, contentOf } from '../content/content';
 import { BLANK_SERVING, servingDraftOf, servingFieldsOf } from './serving-draft';
 
 type Changes = BodyOf<'Campaigns_change'>;
@@ -15,8 +16,8 @@ export const BLANK_DRAFT = {
   priority: '0',
   stock: '',
   targeted: false,
-  content: '',
   advertiserId: '',
+  ...BLANK_CONTENT,
   ...BLANK_SERVING,
 };
 export type CampaignDraft = typeof BLANK_DRAFT;
@@ -37,7 +38,7 @@ export function draftOf(campaign: Campaign): CampaignDraft {
     priority: String(priority),
     stock: String(stock ?? ''),
     targeted,
-    content: content === null ? '' : JSON.stringify(content, null, 2),
+    ...contentDraftOf(content),
     advertiserId: advertiserId ?? '',
     ...servingDraftOf(campaign),
   };
@@ -53,8 +54,8 @@ function fieldsOf(draft: CampaignDraft): Changes {
     priority: Number(draft.priority),
     stock: draft.stock === '' ? null : Number(draft.stock),
     targeted: draft.targeted,
-    content: parseContent(draft.content),
-    advertiserId: draft.advertiserId.trim() || null,
+    content: contentOf(draft),
+    advertiserId: draft.advertiserId || null,
     ...servingFieldsOf(draft),
   };
 }
@@ -115,18 +116,4 @@ function differingFields(before: Changes, after: Changes): Changes {
   const differs = ([name, value]: [string, unknown]): boolean =>
     JSON.stringify(value) !== JSON.stringify(before[name as keyof Changes]);
   return Object.fromEntries(Object.entries(after).filter(differs));
-}
-
-function parseContent(text: string): Changes['content'] {
-  try {
-    return JSON.parse(text.trim() || 'null', keepDigits) as Changes['content'];
-  } catch {
-    throw new Error('Content must be JSON, such as {"headline": "Spring sale"}.');
-  }
-}
-
-/** A number goes to the service as it was typed, to be refused there if it would have to be rounded. */
-function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
-  if (typeof value !== 'number' || context?.source === undefined) return value;
-  return (JSON as JSON & { rawJSON(text: string): unknown }).rawJSON(context.source);
 }

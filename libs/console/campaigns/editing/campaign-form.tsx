@@ -2,15 +2,19 @@ import { type PropsWithChildren, type ReactNode, useState } from 'react';
 import { useNavigate } from 'react-router';
 import { hasCode, hasUnknownOutcome } from '../../api/api-error';
 import { api, bodyOf } from '../../api/client';
-import type { Campaign } from '../../api/types';
+import type { Budget, Campaign } from '../../api/types';
 import type { Versioned } from '../../api/versions';
+import { useIsStaff } from '../../session/caller';
+import { announceFailure } from '../../ui/announcements';
 import { DialogForm } from '../../ui/dialog';
-import { Field, IdField, TextField, TimeZoneField } from '../../ui/form';
+import { IdField, TextField, TimeZoneField } from '../../ui/form';
 import { announce } from '../../ui/toasts';
 import { type Bind, useDraft } from '../../ui/use-draft';
 import { type Attempt, CHANGED_SINCE_TRY } from '../../ui/use-submission';
+import { CAP_NAMES, CapFields, NO_CAPS, capsDraftOf, changesCaps, saveCaps } from '../budget/caps';
 import { changeCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
 import { CAMPAIGN_TERMS } from '../campaign-terms';
+import { ContentFields } from '../content/content-fields';
 import {
   BLANK_DRAFT,
   type CampaignDraft,
@@ -25,6 +29,7 @@ import { ServingFields } from './serving-fields';
 
 const FIELD_NAMES: Record<string, string> = {
   ...Object.fromEntries(Object.entries(CAMPAIGN_TERMS).map(([name, [label]]) => [name, label])),
+  ...CAP_NAMES,
   id: 'ID',
   beginAt: 'The beginning',
   endAt: 'The end',
@@ -35,23 +40,49 @@ const ZONE_REQUIRED = { required: true, pattern: String.raw`.*\S.*`, placeholder
 
 export function NewCampaignForm(): ReactNode {
   const navigate = useNavigate();
+  const isStaff = useIsStaff();
   const [draft, bind] = useDraft(BLANK_DRAFT);
-  const create = async ({ requestId }: Attempt): Promise<void> => {
+  const [caps, bindCaps] = useDraft(capsDraftOf(NO_CAPS));
+  const hasCaps = changesCaps(NO_CAPS, caps);
+  const create = async (attempt: Attempt): Promise<void> => {
+    if (caps.pacing === 'even' && !caps.daily.trim() && !(caps.total.trim() && draft.endDate))
+      throw new Error('“Spread evenly” needs a daily cap, or a total cap and a last day.');
     const body = {
       ...changesBetween(BLANK_DRAFT, draft),
       name: draft.name.trim(),
       id: draft.id || undefined,
     };
     const { id } = await bodyOf(
-      api.POST('/v1/campaigns', { body, params: { header: { 'Idempotency-Key': requestId } } }),
+      api.POST('/v1/campaigns', { body, params: { header: { 'Idempotency-Key': attempt.requestId } } }),
     ).finally(refreshCampaigns);
-    announce('Campaign created. Publish it when it is ready.');
+    if (hasCaps)
+      await saveCaps(id, { ...NO_CAPS, etag: undefined }, caps, attempt).catch((error: unknown) => {
+        // Only after an unknown outcome is the next try known as the same request. Otherwise it would make a second campaign.
+        if (hasUnknownOutcome(error)) throw error;
+        announceFailure(error as Error, 'The campaign has no budget yet');
+      });
+    announce(
+      `Campaign created. ${isStaff ? 'Publish it when it is ready.' : 'Once published, it is shown when the shop has approved it.'}`,
+    );
     await navigate(`/campaigns/${id}`);
   };
-  return <CampaignForm {...{ draft, bind }} initial={BLANK_DRAFT} save={create} />;
+  return (
+    <CampaignForm {...{ draft, bind }} initial={BLANK_DRAFT} hasNewCaps={hasCaps} save={create}>
+      <h3>Budget</h3>
+      <CapFields bind={bindCaps} />
+    </CampaignForm>
+  );
 }
 
-export function EditCampaignForm({ campaign: opened }: { campaign: Versioned<Campaign> }): ReactNode {
+interface EditProps {
+  readonly campaign: Versioned<Campaign>;
+  /** Undefined if it could not be read. The campaign can be edited all the same. */
+  readonly budget: Versioned<Budget> | undefined;
+}
+
+export function EditCampaignForm({ campaign: opened, budget: openedBudget }: EditProps): ReactNode {
+  const [budget, setBudget] = useState(openedBudget);
+  const [caps, bindCaps] = useDraft(capsDraftOf(openedBudget ?? NO_CAPS));
   const [openedAt] = useState(Date.now);
   const [campaign, setCampaign] = useState(opened);
   const [draft, bind, setDraft] = useDraft(draftOf(opened));
@@ -66,23 +97,40 @@ export function EditCampaignForm({ campaign: opened }: { campaign: Versioned<Cam
       `Someone else changed this while you were editing${changed.length > 0 ? `: ${changed.join(', ')}` : ''}. Nothing was saved. The form now has their changes, except in the fields that you have edited. Check it, and save again.`,
     );
   };
-  const save = async ({ mayHaveLanded }: Attempt): Promise<void> => {
+  const saveCampaign = async ({ mayHaveLanded }: Attempt): Promise<void> => {
     const current = mayHaveLanded ? await readCampaign(campaign.id) : campaign;
-    if (current.etag === campaign.etag)
-      await changeCampaign(campaign.id, editOf(campaign, draft, openedAt), campaign.etag).catch(
-        async (error: unknown) => {
-          if (!hasCode(error, 'precondition_failed') || hasUnknownOutcome(error)) throw error;
-          takeUp(await readCampaign(campaign.id));
-        },
-      );
-    else {
+    if (current.etag !== campaign.etag) {
       await refreshCampaigns();
       if (!isApplied(current, campaign, draft, openedAt)) throw new Error(CHANGED_SINCE_TRY);
+      return setCampaign(current);
     }
+    const saved = await changeCampaign(campaign.id, editOf(campaign, draft, openedAt), campaign.etag).catch(
+      async (error: unknown) => {
+        if (!hasCode(error, 'precondition_failed') || hasUnknownOutcome(error)) throw error;
+        return takeUp(await readCampaign(campaign.id));
+      },
+    );
+    setCampaign(saved);
+  };
+  const hasNewCaps = budget !== undefined && changesCaps(budget, caps);
+  const saveBudget = async (attempt: Attempt): Promise<void> => {
+    if (hasNewCaps) setBudget(await saveCaps(campaign.id, budget, caps, attempt));
+  };
+  const save = async (attempt: Attempt): Promise<void> => {
+    // Caps go first, so that a new price never runs without them, unless even pacing needs the new last day.
+    const needsEnd = caps.pacing === 'even' && Boolean(editOf(campaign, draft, openedAt).endAt);
+    for (const step of needsEnd ? [saveCampaign, saveBudget] : [saveBudget, saveCampaign])
+      await step(attempt);
     announce('Changes saved.');
   };
   return (
-    <CampaignForm {...{ draft, bind, save }} initial={draftOf(campaign)}>
+    <CampaignForm {...{ draft, bind, save, hasNewCaps }} initial={draftOf(campaign)}>
+      {budget && (
+        <>
+          <h3>Budget</h3>
+          <CapFields bind={bindCaps} budget={budget} />
+        </>
+      )}
       <EditWarnings campaign={campaign} draft={draft} nowMs={openedAt} />
     </CampaignForm>
   );
@@ -92,18 +140,20 @@ interface CampaignFormProps extends PropsWithChildren {
   readonly initial: CampaignDraft;
   readonly draft: CampaignDraft;
   readonly bind: Bind<CampaignDraft>;
+  readonly hasNewCaps: boolean;
   readonly save: (attempt: Attempt) => Promise<void>;
 }
 
 /** Its children come last, next to the button that saves. */
-function CampaignForm({ initial, draft, bind, save, children }: CampaignFormProps): ReactNode {
+function CampaignForm({ initial, draft, bind, hasNewCaps, save, children }: CampaignFormProps): ReactNode {
+  const isStaff = useIsStaff();
   const isNew = initial === BLANK_DRAFT;
   return (
     <DialogForm
       submit={isNew ? 'Create' : 'Save'}
       action={save}
       fieldNames={FIELD_NAMES}
-      hasUnsavedWork={JSON.stringify(draft) !== JSON.stringify(initial)}
+      hasUnsavedWork={hasNewCaps || JSON.stringify(draft) !== JSON.stringify(initial)}
     >
       <div className="pair">
         <TextField label="Name" path="name" required maxLength={200} {...bind('name')} />
@@ -145,35 +195,29 @@ function CampaignForm({ initial, draft, bind, save, children }: CampaignFormProp
           hint="For these dates, its hours and its caps."
           {...bind('timeZone')}
         />
-        <TextField
-          label="Priority"
-          path="priority"
-          type="number"
-          required
-          hint="Higher comes first in the feed."
-          {...bind('priority')}
-        />
-        <TextField
-          label="Stock"
-          path="stock"
-          type="number"
-          min={0}
-          placeholder="Unlimited"
-          hint="Coupons that can be claimed."
-          {...bind('stock')}
-        />
-      </div>
-      <Field label="Content" path="content" hint="JSON that the app receives with the campaign.">
-        {(control) => (
-          <textarea
-            {...control}
-            rows={3}
-            spellCheck={false}
-            value={draft.content}
-            onChange={(event) => bind('content').onChange(event.target.value)}
-          />
+        {isStaff && (
+          <>
+            <TextField
+              label="Priority"
+              path="priority"
+              type="number"
+              required
+              hint="Higher comes first in the feed."
+              {...bind('priority')}
+            />
+            <TextField
+              label="Stock"
+              path="stock"
+              type="number"
+              min={0}
+              placeholder="Unlimited"
+              hint="Coupons that can be claimed."
+              {...bind('stock')}
+            />
+          </>
         )}
-      </Field>
+      </div>
+      <ContentFields draft={draft} bind={bind} />
       <ServingFields bind={bind} />
       {children}
     </DialogForm>

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useNavigate } from 'react-router';
 import { api, bodyOf } from '../../api/client';
 import type { Campaign } from '../../api/types';
+import { useIsStaff } from '../../session/caller';
 import { DialogButton, DialogForm } from '../../ui/dialog';
 import { IdField, TextField } from '../../ui/form';
 import { announce } from '../../ui/toasts';
@@ -34,6 +35,7 @@ function CopyForm({ campaign }: { campaign: Campaign }): ReactNode {
     <DialogForm submit="Copy" action={copy} fieldNames={{ id: 'ID' }}>
       <p>
         The copy has the same settings, dates, caps and list. It is unpublished, with no spend and no claims.
+        {!useIsStaff() && ' You can copy only your own campaigns, not those that the shop made for you.'}
         {campaign.state === 'archived' && ' An archived campaign’s list is kept for only a day.'}
       </p>
       <div className="pair">

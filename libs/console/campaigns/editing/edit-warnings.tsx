@@ -1,12 +1,15 @@
 import { type ReactNode, useState } from 'react';
 import { isWithinHours } from '../../../core/opening-hours';
 import type { Campaign } from '../../api/types';
+import { useIsStaff } from '../../session/caller';
 import { Checkbox } from '../../ui/form';
 import { Note } from '../../ui/states';
 import { type CampaignDraft, draftOf, keepsBeginning, stateAfter } from './campaign-draft';
 import { hoursOf } from './serving-draft';
 
 const SCHEDULE = ['beginDate', 'beginTime', 'endDate', 'endTime', 'timeZone'] as const;
+
+const REVIEWED = ['title', 'text', 'image', 'link', 'otherContent', 'placements', 'newPlacements'] as const;
 
 const STATE_CONSENTS: Partial<Record<Campaign['state'], string>> = {
   scheduled: 'Yes, take it off the air until its new beginning',
@@ -24,7 +27,7 @@ interface WarningProps {
 function consentsFor({ campaign, draft, nowMs }: WarningProps): string[] {
   const before = draftOf(campaign);
   const state = stateAfter(campaign, draft, nowMs);
-  if (state === undefined || !campaign.published) return [];
+  if (state === undefined || !campaign.published || campaign.review !== 'approved') return [];
   const [wasLive, isLive] = [campaign.state === 'live', state === 'live'];
   const consents = [
     SCHEDULE.some((name) => before[name] !== draft[name]) && isLive !== wasLive && STATE_CONSENTS[state],
@@ -38,9 +41,16 @@ function consentsFor({ campaign, draft, nowMs }: WarningProps): string[] {
   return consents.filter((consent) => typeof consent === 'string');
 }
 
+/** Whether an advertiser has changed what the shop has to approve. */
+function needsReview({ campaign, draft }: WarningProps): boolean {
+  const before = draftOf(campaign);
+  return REVIEWED.some((name) => JSON.stringify(before[name]) !== JSON.stringify(draft[name]));
+}
+
 /** Going on or off the air, or out to everyone, needs a tick. */
 export function EditWarnings(props: WarningProps): ReactNode {
   const { campaign, draft, nowMs } = props;
+  const isResubmitted = !useIsStaff() && campaign.review === 'approved' && needsReview(props);
   return (
     <>
       {draft.timeZone.trim() !== campaign.timeZone && stateAfter(campaign, draft, nowMs) !== undefined && (
@@ -49,6 +59,12 @@ export function EditWarnings(props: WarningProps): ReactNode {
           {keepsBeginning(campaign, draft, nowMs) && ' Its beginning has passed, and stays the same moment.'}
         </Note>
       )}
+      {isResubmitted &&
+        (campaign.state === 'live' ? (
+          <Consent label="Yes, take it off the air until the shop has approved this" />
+        ) : (
+          <Note tone="info">The shop has to approve this change before it is shown.</Note>
+        ))}
       {consentsFor(props).map((label) => (
         <Consent key={label} label={label} />
       ))}

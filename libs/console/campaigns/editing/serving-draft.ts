@@ -2,7 +2,8 @@ import type { BodyOf, Campaign, HoursWindow } from '../../api/types';
 import { plainAmount } from '../../ui/format';
 
 export const BLANK_SERVING = {
-  placements: '',
+  placements: [] as string[],
+  newPlacements: '',
   weight: '1',
   hours: [] as HoursWindow[],
   include: [] as string[],
@@ -26,7 +27,8 @@ export function servingDraftOf({
   price,
 }: Campaign): ServingDraft {
   return {
-    placements: placements?.join(', ') ?? '',
+    placements: placements ?? [],
+    newPlacements: '',
     weight: String(weight),
     hours: (hours ?? []).map((hour) => (hour.to === END_OF_DAY ? { ...hour, to: MIDNIGHT } : hour)),
     include: segments?.include ?? [],
@@ -45,10 +47,8 @@ export function hoursOf({ hours }: ServingDraft): HoursWindow[] {
 
 /** The draft as the API takes it. The included segments of an untargeted campaign are not on the form, and are dropped. */
 export function servingFieldsOf(draft: ServingDraft & { targeted: boolean }): BodyOf<'Campaigns_change'> {
-  const placements = draft.placements
-    .split(/[,;]/)
-    .map((name) => name.trim())
-    .filter(Boolean);
+  const typed = draft.newPlacements.split(/[,;]/).map((name) => name.trim());
+  const placements = [...new Set([...draft.placements, ...typed])].filter(Boolean);
   const hours = hoursOf(draft);
   const [include, exclude] = [draft.targeted ? draft.include : [], draft.exclude];
   const amount = plainAmount(draft.priceAmount);

@@ -1,5 +1,9 @@
-import type { ReactNode } from 'react';
+import { useQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
+import { AdvertiserField } from '../../advertisers/advertiser-directory';
+import { api, bodyOf } from '../../api/client';
 import { useSegments } from '../../segments/segment-data';
+import { useIsStaff } from '../../session/caller';
 import { AMOUNT_INPUT, Checkbox, CheckboxGroup, SelectField, TextField } from '../../ui/form';
 import { Loaded } from '../../ui/states';
 import type { Bind } from '../../ui/use-draft';
@@ -7,34 +11,25 @@ import { CAP_PERIODS, PRICE_UNITS } from '../campaign-terms';
 import type { CampaignDraft } from './campaign-draft';
 import { HoursField } from './hours-field';
 
+/** An advertiser gets only the fields that it may set. */
 export function ServingFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNode {
+  const isStaff = useIsStaff();
   return (
     <>
-      <h3>Who sees it</h3>
-      <Checkbox
-        label="Targeted"
-        hint="Shown only to the users on its list and in its included segments."
-        {...bind('targeted')}
-      />
-      <SegmentFields bind={bind} />
+      {isStaff && (
+        <>
+          <h3>Who sees it</h3>
+          <Checkbox
+            label="Targeted"
+            hint="Shown only to the users on its list and in its included segments."
+            {...bind('targeted')}
+          />
+          <SegmentFields bind={bind} />
+        </>
+      )}
       <h3>Where, when and how often</h3>
+      <PlacementFields bind={bind} />
       <div className="pair">
-        <TextField
-          label="Placements"
-          path="placements"
-          placeholder="Everywhere"
-          hint="As the app names them, such as home, search."
-          {...bind('placements')}
-        />
-        <TextField
-          label="Weight"
-          path="weight"
-          type="number"
-          min={1}
-          required
-          hint="Among equal priorities, 2 is picked twice as often as 1."
-          {...bind('weight')}
-        />
         <TextField
           label="Frequency cap"
           path="frequencyCap"
@@ -45,8 +40,27 @@ export function ServingFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNod
           {...bind('capImpressions')}
         />
         <SelectField label="Cap period" options={CAP_PERIODS} {...bind('capPer')} />
+        {isStaff && (
+          <TextField
+            label="Weight"
+            path="weight"
+            type="number"
+            min={1}
+            required
+            hint="Among equal priorities, 2 is picked twice as often as 1."
+            {...bind('weight')}
+          />
+        )}
       </div>
       <HoursField {...bind('hours')} />
+      {isStaff && <BillingFields bind={bind} />}
+    </>
+  );
+}
+
+function BillingFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNode {
+  return (
+    <>
       <h3>Billing</h3>
       <div className="pair">
         <TextField
@@ -58,14 +72,39 @@ export function ServingFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNod
           {...bind('priceAmount')}
         />
         <SelectField label="Charged for" options={PRICE_UNITS} {...bind('pricePer')} />
-        <TextField
-          label="Advertiser"
-          path="advertiserId"
-          placeholder="None"
-          hint="The ID that the statement bills."
-          {...bind('advertiserId')}
-        />
       </div>
+      <AdvertiserField
+        none="None"
+        hint="Who pays for it. This is fixed from its first spend on."
+        {...bind('advertiserId')}
+      />
+    </>
+  );
+}
+
+function PlacementFields({ bind }: { bind: Bind<CampaignDraft> }): ReactNode {
+  const inUse = useQuery({ queryKey: ['placements'], queryFn: () => bodyOf(api.GET('/v1/placements')) });
+  // One that is unticked stays on offer.
+  const [own] = useState(bind('placements').value);
+  const offered = [
+    ...new Set([...(inUse.data?.placements ?? []), ...own, ...bind('placements').value]),
+  ].sort();
+  return (
+    <>
+      {offered.length > 0 && (
+        <CheckboxGroup
+          label="Placements"
+          hint="Without any, it is shown everywhere."
+          options={offered.map((name) => [name, name])}
+          {...bind('placements')}
+        />
+      )}
+      <TextField
+        label="New placements"
+        path="placements"
+        hint="Any that no campaign has yet, as the app names them, such as home, search."
+        {...bind('newPlacements')}
+      />
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { type ReactNode, Suspense, lazy, useState } from 'react';
 import type { Schemas } from '../../api/types';
+import { useIsStaff } from '../../session/caller';
 import { Checkbox, SelectField } from '../../ui/form';
 import { Loading } from '../../ui/states';
 import { type Column, PagedTable } from '../../ui/table';
@@ -9,7 +10,7 @@ import { INTERVALS, describeBucket } from './intervals';
 import { METRICS, type Metric, formatMetric } from './metrics';
 import type { Point } from './time-chart';
 
-// The chart library is as large as all the rest, and only this panel needs it.
+// The chart library is as large as all the rest, and most screens do without it.
 const TimeChart = lazy(async () => ({ default: (await import('./time-chart')).TimeChart }));
 
 type Series = Schemas['TimeseriesResult'];
@@ -21,7 +22,7 @@ export function OverTime({
   selection,
   adjust,
 }: Selecting & { result?: Series | null; hasFailed?: boolean }): ReactNode {
-  const [metric, setMetric] = useState<Metric>('views');
+  const [metric, setMetric] = useState<Metric>(useIsStaff() ? 'views' : 'impressions');
   const [asTable, setAsTable] = useState(false);
   const Figures = asTable ? TimeTable : Chart;
   return (

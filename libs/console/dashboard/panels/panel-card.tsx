@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react';
-import { useCampaignDirectory } from '../../campaigns/campaign-directory';
 import { SelectField } from '../../ui/form';
 import { Card } from '../../ui/layout';
 import { Empty, Loading } from '../../ui/states';
@@ -25,7 +24,6 @@ export function PanelCard({ panel, ...selecting }: Selecting & { panel: Panel })
   const { path, result } = panel;
   const title = TITLES[path];
   const name = path.slice(1);
-  const campaigns = useCampaignDirectory();
   return (
     <Card
       title={title}
@@ -37,7 +35,7 @@ export function PanelCard({ panel, ...selecting }: Selecting & { panel: Panel })
             <ActionButton
               look="quiet"
               aria-label={`Download ${title} as CSV`}
-              action={() => downloadPanel(name, result, campaigns)}
+              action={() => downloadPanel(name, result)}
             >
               ↓ CSV
             </ActionButton>

@@ -1,6 +1,5 @@
 import type { Schemas } from '../../api/types';
-import type { Directory } from '../../campaigns/campaign-directory';
-import { type CsvCell, saveCsv, withCampaignNames } from '../../ui/csv';
+import { type CsvCell, saveCsv } from '../../ui/csv';
 import type { Panel } from '../report';
 import { datesOf } from '../selection/selection';
 import type { Metric } from './metrics';
@@ -48,10 +47,7 @@ function tableOf(result: Result): CsvCell[][] {
 }
 
 /** Written from the result on screen. Asking the service again could give other figures. */
-export function downloadPanel(name: string, result: Result, campaigns: Directory): Promise<void> {
+export function downloadPanel(name: string, result: Result): Promise<void> {
   const { from, to } = datesOf(result.period);
-  return saveCsv(
-    `endcap-${name}-${from}${from === to ? '' : `-to-${to}`}.csv`,
-    withCampaignNames(tableOf(result), campaigns),
-  );
+  return saveCsv(`endcap-${name}-${from}${from === to ? '' : `-to-${to}`}.csv`, tableOf(result));
 }

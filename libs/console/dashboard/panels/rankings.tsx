@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '../../api/types';
-import { CampaignName } from '../../campaigns/campaign-facts';
+import { CampaignLink, CampaignName } from '../../campaigns/campaign-facts';
 import { formatCount, formatCountOf, formatPercent } from '../../ui/format';
 import { Bar } from '../../ui/indicators';
 import { Note } from '../../ui/states';
@@ -73,9 +73,9 @@ export function Categories({ list, total }: Schemas['CategoriesResult']): ReactN
 }
 
 export function Campaigns({ list, total, interval }: Schemas['CampaignsResult']): ReactNode {
-  const nameOf = ({ campaignId, start }: (typeof list)[number]): ReactNode => (
+  const nameOf = ({ campaignId, name, start }: (typeof list)[number]): ReactNode => (
     <>
-      <CampaignName id={campaignId} />
+      {name ? <CampaignLink campaign={{ id: campaignId, name }} /> : <CampaignName id={campaignId} />}
       {interval && start && <small>{formatBucket(start, interval)}</small>}
     </>
   );

@@ -15,7 +15,23 @@ interface TimeChartProps {
   readonly metric: Metric;
 }
 
-const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--muted)', fontSize: 12 } };
+export const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--muted)', fontSize: 12 } };
+export const FILLED = {
+  stroke: 'var(--accent)',
+  strokeWidth: 2,
+  fill: 'var(--accent)',
+  fillOpacity: 0.1,
+  isAnimationActive: false,
+};
+export const DASHED = {
+  stroke: 'var(--muted)',
+  strokeWidth: 1.5,
+  strokeDasharray: '4 4',
+  fill: 'none',
+  isAnimationActive: false,
+};
+export const COMPACT = new Intl.NumberFormat(undefined, { notation: 'compact', maximumSignificantDigits: 3 });
+const PERCENT = new Intl.NumberFormat(undefined, { style: 'percent', maximumFractionDigits: 1 });
 const MOST_DOTS = 31;
 
 export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNode {
@@ -24,12 +40,7 @@ export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNo
     bucket === undefined || bucket[metric] === null ? null : Number(bucket[metric]);
   if (!points.some(({ current, compared }) => heightOf(current) || heightOf(compared)))
     return <Empty title={`No ${METRICS[metric].toLowerCase()} in this period`} />;
-  const scale = new Intl.NumberFormat(
-    undefined,
-    metric === 'ctr'
-      ? { style: 'percent', maximumFractionDigits: 1 }
-      : { notation: 'compact', maximumSignificantDigits: 3 },
-  );
+  const scale = metric === 'ctr' ? PERCENT : COMPACT;
   return (
     <AreaChart
       responsive
@@ -59,29 +70,17 @@ export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNo
         }}
       />
       {points.some(({ compared }) => compared) && (
-        <Area
-          dataKey={({ compared }: Point) => heightOf(compared)}
-          stroke="var(--muted)"
-          strokeWidth={1.5}
-          strokeDasharray="4 4"
-          fill="none"
-          dot={points.length === 1}
-          isAnimationActive={false}
-        />
+        <Area dataKey={({ compared }: Point) => heightOf(compared)} dot={points.length === 1} {...DASHED} />
       )}
       <Area
         dataKey={({ current }: Point) => heightOf(current)}
-        stroke="var(--accent)"
-        strokeWidth={2}
-        fill="var(--accent)"
-        fillOpacity={0.1}
+        {...FILLED}
         dot={({ cx, cy, index }) => {
           const isPartial = points[index]?.current?.partial;
           if (cy === null || cy === undefined || (!isPartial && points.length > MOST_DOTS)) return null;
           const look = isPartial ? { r: 4, fill: 'var(--surface)' } : { r: 2, fill: 'var(--accent)' };
           return <circle key={index} cx={cx} cy={cy} stroke="var(--accent)" strokeWidth={2} {...look} />;
         }}
-        isAnimationActive={false}
       />
     </AreaChart>
   );

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { useAdvertisers } from '../../advertisers/advertiser-directory';
 import { useCampaignDirectory } from '../../campaigns/campaign-directory';
 import { useAllowed } from '../../session/caller';
 import { Button } from '../../ui/button';
@@ -34,7 +35,8 @@ export function useKnownValues(panels: readonly Panel[]): KnownValues {
 
 function useOfferedValues(known: KnownValues, dimension: Dimension): readonly string[] {
   const campaigns = [...useCampaignDirectory().values()];
-  if (dimension === 'advertiserId') return campaigns.flatMap(({ advertiserId }) => advertiserId ?? []).sort();
+  const advertisers = useAdvertisers().data;
+  if (dimension === 'advertiserId') return [...(advertisers?.keys() ?? [])];
   return [...(known[dimension] ?? []), ...(dimension === 'campaignId' ? campaigns.map(({ id }) => id) : [])];
 }
 

@@ -1,5 +1,5 @@
-import { until } from '../../../support/eventually.ts';
-import { agreeOn, lookUp, reverse } from '../../../support/money.ts';
+import { eventually, until } from '../../../support/eventually.ts';
+import { advertiserAgreesOn, agreeOn, lookUp, reverse } from '../../../support/money.ts';
 import { chargesOf } from '../../../support/serving.ts';
 import { SLOW_FLUSH, charge, leaveSpendUnderWay, settle } from '../spend-steps.ts';
 
@@ -12,9 +12,11 @@ const closedStatement = (api) => api.read(`/v1/statement?campaignId=closed&to=${
 export async function fill(deployment) {
   const { main } = deployment;
   before.firstDay = dateOf(deployment.now());
-  for (const id of CAMPAIGNS) await main.campaign(id, { budget: { total: '100' } });
+  for (const id of CAMPAIGNS) await main.campaign(id, { advertiserId: `of-${id}`, budget: { total: '100' } });
   // Its day ends at noon in UTC.
   await main.campaign('closed', { timeZone: 'Pacific/Wallis', advertiserId: 'acme' });
+  await main.campaign('handed-over', { timeZone: 'Pacific/Wallis', advertiserId: 'Former' });
+  await charge(main, 'handed-over', 'a', '7');
   await main.campaign('priced', { price: { per: 'click', amount: '0.4' } });
   const other = await deployment.server('other').start(SLOW_FLUSH);
 
@@ -45,6 +47,11 @@ export async function interrupt(deployment) {
     () => closedStatement(main),
     ({ final }) => final,
   );
+  await until(
+    () => main.read(`/v1/statement?campaignId=handed-over&to=${before.firstDay}`),
+    ({ final }) => final,
+  );
+  await main.patch('/v1/campaigns/handed-over', { advertiserId: 'former' }).expect(200);
   before.settled = await settle(main, 'settled');
   await agreeOn(main, 'settled', before.settled.spent);
 
@@ -77,7 +84,30 @@ export function check(deployment) {
     ['was in the queue', 'queued', '2'],
     ['was only in the journal', 'journaled', '5.25'],
   ])('spend that %s counts once in the budget, the statement and analytics', async (_, id, spent) => {
-    await agreeOn(main, id, spent);
+    const { lines } = await agreeOn(main, id, spent);
+    if (id !== 'priced') await advertiserAgreesOn(main, `of-${id}`, spent);
+    expect(lines.map(({ campaignName }) => campaignName)).toContain(id);
+  });
+
+  test('the charges of earlier days are counted, each id once', async () => {
+    const counts = () =>
+      Promise.all(
+        ['of-repeated', 'of-reversed', 'of-unread'].map(
+          async (id) => (await main.read(`/v1/statement?advertiserId=${id}`)).advertisers[0]?.charges,
+        ),
+      );
+    await eventually(async () => expect(await counts()).toEqual([1, 2, 1]));
+  });
+
+  test('ids that differ in letter case are both advertisers, and a closed day keeps the one that it had', async () => {
+    await advertiserAgreesOn(main, 'Former', '7');
+    expect(await main.read('/v1/advertisers/former')).toMatchObject({ name: 'former' });
+    await main.setBalance('former', '2');
+    await charge(main, 'handed-over', 'b', '2');
+    expect(await main.spendUntilDecided('handed-over', 'c', '0.01')).toBe('advertiser_budget_exhausted');
+    await advertiserAgreesOn(main, 'former', '2');
+    const brand = await main.asAdvertiser('former');
+    expect((await brand.get('/v1/changes?campaignId=handed-over').expect(200)).text).not.toContain('Former');
   });
 
   test('charges, repeats and reversals can be looked up', async () => {
@@ -113,5 +143,6 @@ export function check(deployment) {
   test('a settlement stands', async () => {
     expect(await main.budget('settled')).toMatchObject({ unconfirmed: '0' });
     await agreeOn(main, 'settled', before.settled.spent);
+    await advertiserAgreesOn(main, 'of-settled', before.settled.spent);
   });
 }

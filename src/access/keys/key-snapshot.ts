@@ -1,12 +1,12 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { IsNull } from 'typeorm';
+import { Clock } from '#core';
 import { Settings, refreshOnMiss } from '#runtime';
 import { ChangePoller, Sql, type Subscription } from '#sql';
-import type { Caller } from './caller.js';
+import { type Caller, callerFrom } from '../caller.js';
 import { KeyRow } from './key-row.js';
-import { KEYS_REVISION, hashKey } from './key-store.js';
+import { KEYS_REVISION, hashKey, inForceAt } from './key-store.js';
 
-/** The keys in force, in memory. With SQL down, the last known keys serve. */
+/** The keys and sessions in force, in memory. With SQL down, the last known keys serve. */
 @Injectable()
 export class KeySnapshot implements OnModuleInit {
   private callers = new Map<string, Caller>();
@@ -18,6 +18,7 @@ export class KeySnapshot implements OnModuleInit {
     private readonly changes: ChangePoller,
     private readonly sql: Sql,
     private readonly settings: Settings,
+    private readonly clock: Clock,
   ) {}
 
   async onModuleInit(): Promise<void> {
@@ -32,18 +33,24 @@ export class KeySnapshot implements OnModuleInit {
   readonly refreshOnMiss = refreshOnMiss(() => this.refresh());
 
   callerOf(key: string): Caller | undefined {
-    const used = this.usedKeys.get(key);
-    if (used !== undefined) return used;
-    const caller = this.callers.get(hashKey(key));
-    if (caller !== undefined) this.usedKeys.set(key, caller);
-    return caller;
+    let caller = this.usedKeys.get(key);
+    if (caller === undefined) {
+      caller = this.callers.get(hashKey(key));
+      if (caller === undefined) return undefined;
+      this.usedKeys.set(key, caller);
+    }
+    return caller.expiresAt !== null && caller.expiresAt <= this.clock.now() ? undefined : caller;
   }
 
   private async readKeys(): Promise<void> {
-    const rows = await this.sql.run((db) => db.findBy(KeyRow, { revokedAt: IsNull() }));
+    const rows = await this.sql.run((db) => db.findBy(KeyRow, inForceAt(this.clock.now())));
     this.usedKeys.clear();
-    this.callers = new Map(rows.map(({ hash, user, scopes }) => [hash, { user, scopes }]));
+    this.callers = new Map(rows.map((row) => [row.hash, callerFrom(row)]));
     const { adminKey } = this.settings;
-    if (adminKey !== undefined) this.callers.set(hashKey(adminKey), { user: 'admin', scopes: ['admin'] });
+    if (adminKey !== undefined)
+      this.callers.set(
+        hashKey(adminKey),
+        callerFrom({ user: 'admin', scopes: ['admin'], advertiserId: null, expiresAt: null }),
+      );
   }
 }

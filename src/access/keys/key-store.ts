@@ -1,12 +1,13 @@
 import { hash, randomBytes, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import { type EntityManager, IsNull, MoreThan } from 'typeorm';
-import { ALREADY_EXISTS, Clock, NOT_FOUND, formatInstant } from '#core';
+import { type EntityManager, type FindOptionsWhere, IsNull, MoreThan, Or } from 'typeorm';
+import { ALREADY_EXISTS, Clock, NOT_FOUND, formatInstant, invalidField } from '#core';
 import { type Page, toPage } from '#http';
 import { Sql, nextValue } from '#sql';
-import { recordChange } from '../audit/index.js';
+import { recordChange } from '../../audit/index.js';
+import { checkGrant } from '../grant.js';
 import { KeyRow } from './key-row.js';
-import type { IssuedKey, Key, KeyListQuery, NewKey } from './key-schemas.js';
+import { type IssuedKey, type Key, type KeyListQuery, type NewKey, presentCaller } from './key-schemas.js';
 
 /** The counter that every change to a key raises, which tells instances to read the keys again. */
 export const KEYS_REVISION = 'keys';
@@ -15,6 +16,19 @@ const FIRST_ADMIN_KEY_ID = 'first-admin-key';
 /** A fast hash is enough for 192 random bits, and the hot routes compute one for each request. */
 export function hashKey(key: string): string {
   return hash('sha256', key);
+}
+
+export function inForceAt(nowMs: number): FindOptionsWhere<KeyRow> {
+  return { revokedAt: IsNull(), expiresAt: Or(IsNull(), MoreThan(nowMs)) };
+}
+
+type NewKeyRow = Omit<KeyRow, 'hash' | 'revokedAt'>;
+
+/** Answers the key, of which only the hash is stored. The caller has raised `KEYS_REVISION`. */
+export async function insertKey(db: EntityManager, row: NewKeyRow): Promise<string> {
+  const key = `ek_${randomBytes(24).toString('hex')}`;
+  await db.insert(KeyRow, { ...row, hash: hashKey(key), revokedAt: null });
+  return key;
 }
 
 @Injectable()
@@ -38,11 +52,12 @@ export class KeyStore {
   }
 
   async list({ limit, cursor: [createdAt, id] = [0, ''] }: KeyListQuery): Promise<Page<Key>> {
+    const listed = { ...inForceAt(this.clock.now()), isSession: false };
     const rows = await this.sql.run((db) =>
       db.find(KeyRow, {
         where: [
-          { revokedAt: IsNull(), createdAt: MoreThan(createdAt) },
-          { revokedAt: IsNull(), createdAt, id: MoreThan(id) },
+          { ...listed, createdAt: MoreThan(createdAt) },
+          { ...listed, createdAt, id: MoreThan(id) },
         ],
         order: { createdAt: 'ASC', id: 'ASC' },
         take: limit + 1,
@@ -65,29 +80,20 @@ export class KeyStore {
     });
   }
 
-  private async insert(
-    db: EntityManager,
-    actor: string,
-    id: string,
-    { user, scopes }: NewKey,
-  ): Promise<IssuedKey> {
-    const key = `ek_${randomBytes(24).toString('hex')}`;
-    const row = {
-      id,
-      hash: hashKey(key),
-      user,
-      scopes: [...new Set(scopes)],
-      createdAt: this.clock.now(),
-      revokedAt: null,
-    };
+  private async insert(db: EntityManager, actor: string, id: string, request: NewKey): Promise<IssuedKey> {
+    const { user, expiresAt = null } = request;
+    const createdAt = this.clock.now();
+    if (expiresAt !== null && expiresAt <= createdAt)
+      throw invalidField('expiresAt', 'must be in the future');
     await nextValue(db, KEYS_REVISION);
     if (await db.existsBy(KeyRow, { id })) throw ALREADY_EXISTS.because(`There is or was a key "${id}".`);
-    await db.insert(KeyRow, row);
-    await recordChange(db, { at: row.createdAt, actor, action: 'key.create', after: present(row) });
+    const row = { id, user, ...(await checkGrant(db, request)), isSession: false, expiresAt, createdAt };
+    const key = await insertKey(db, row);
+    await recordChange(db, { at: createdAt, actor, action: 'key.create', after: present(row) });
     return { ...present(row), key };
   }
 }
 
-function present({ id, user, scopes, createdAt }: KeyRow): Key {
-  return { id, user, scopes, createdAt: formatInstant(createdAt) };
+function present(row: NewKeyRow): Key {
+  return { id: row.id, ...presentCaller(row), createdAt: formatInstant(row.createdAt) };
 }

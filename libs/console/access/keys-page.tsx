@@ -1,4 +1,5 @@
 import { type ReactNode, use, useRef, useState } from 'react';
+import { AdvertiserName } from '../advertisers/advertiser-directory';
 import { refresh } from '../api/cache';
 import { api, bodyOf, newRequestId } from '../api/client';
 import { keepFresh } from '../api/freshness';
@@ -8,7 +9,7 @@ import { ignoreNotFound } from '../api/versions';
 import { CallerContext } from '../session/caller';
 import { Button } from '../ui/button';
 import { DialogButton, DialogForm } from '../ui/dialog';
-import { CheckboxGroup, TextField } from '../ui/form';
+import { TextField } from '../ui/form';
 import { formatMoment } from '../ui/format';
 import { PageHeader } from '../ui/layout';
 import { PagedList } from '../ui/paged-list';
@@ -16,28 +17,17 @@ import { Note } from '../ui/states';
 import type { Column } from '../ui/table';
 import { announce } from '../ui/toasts';
 import { useDraft } from '../ui/use-draft';
+import { GrantFields, grantOf } from './grant-fields';
 
 type Key = Caller & { readonly id: string; readonly createdAt: string };
 type IssuedKey = Key & { readonly key: string };
 
-const SCOPES: Record<Scope, string> = {
-  read: 'see campaigns, segments and users',
-  manage: 'see and change campaigns and segments',
-  report: 'use the dashboard and the statement',
-  privacy: 'export and erase a user’s data',
-  serve: 'feeds, spend, coupons and events, for the app',
-  metrics: 'read the metrics, for monitoring',
-  admin: 'everything, and issue keys',
-};
-const SCOPE_OPTIONS = Object.entries(SCOPES).map(([scope, use]): [Scope, string] => [
-  scope as Scope,
-  `${scope}: ${use}`,
-]);
-
 const COLUMNS: Column<Key>[] = [
   { title: 'User', cell: ({ user }) => user },
+  { title: 'Works for', cell: ({ advertiserId }) => <AdvertiserName id={advertiserId} none="The shop" /> },
   { title: 'Scopes', cell: ({ scopes }) => scopes.join(', ') },
   { title: 'Issued', cell: ({ createdAt }) => formatMoment(createdAt) },
+  { title: 'Expires', cell: ({ expiresAt }) => (expiresAt ? formatMoment(expiresAt) : 'Never') },
   { title: 'Action', numeric: true, cell: (record) => <RevokeButton record={record} /> },
 ];
 
@@ -86,17 +76,22 @@ export function KeysPage(): ReactNode {
 }
 
 function NewKeyForm({ onIssued }: { onIssued: (key: IssuedKey) => void }): ReactNode {
-  const [draft, bind] = useDraft({ user: '', scopes: [] as Scope[] });
+  const [draft, bind] = useDraft({
+    user: '',
+    grant: { advertiserId: '', scopes: [] as Scope[] },
+    lastDay: '',
+  });
   const lastId = useRef<string>(undefined);
   const issue = async (): Promise<void> => {
     // An earlier try may have issued a key that nobody has seen.
     if (lastId.current !== undefined) await revokeKey(lastId.current);
     lastId.current = newRequestId();
-    const body = { ...draft, id: lastId.current, user: draft.user.trim() };
+    const expiresAt = draft.lastDay ? new Date(`${draft.lastDay}T24:00`).toISOString() : undefined;
+    const body = { ...grantOf(draft.grant), id: lastId.current, user: draft.user.trim(), expiresAt };
     onIssued(await bodyOf(api.POST('/v1/keys', { body })).finally(refreshKeys));
   };
   return (
-    <DialogForm submit="Issue" action={issue}>
+    <DialogForm submit="Issue" action={issue} fieldNames={{ expiresAt: 'The last day' }}>
       <TextField
         label="User"
         path="user"
@@ -104,13 +99,13 @@ function NewKeyForm({ onIssued }: { onIssued: (key: IssuedKey) => void }): React
         hint="The person or program whose key it is."
         {...bind('user')}
       />
-      <CheckboxGroup
-        label="Scopes"
-        path="scopes"
-        required
-        look="column"
-        options={SCOPE_OPTIONS}
-        {...bind('scopes')}
+      <GrantFields {...bind('grant')} />
+      <TextField
+        label="Last day"
+        path="expiresAt"
+        type="date"
+        hint="Leave empty for a key that never expires."
+        {...bind('lastDay')}
       />
     </DialogForm>
   );

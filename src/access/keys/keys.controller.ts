@@ -3,9 +3,10 @@ import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { ALREADY_EXISTS, NOT_FOUND } from '#core';
 import { type Page, pageSchema } from '#http';
-import { Actor, type Caller, CurrentCaller } from './caller.js';
+import { Actor, type Caller, CurrentCaller } from '../caller.js';
 import { KeySnapshot } from './key-snapshot.js';
 import {
+  type CallerAnswer,
   type IssuedKey,
   type Key,
   type KeyListQuery,
@@ -15,9 +16,10 @@ import {
   keyListSchema,
   keySchema,
   newKeySchema,
+  presentCaller,
 } from './key-schemas.js';
 import { KeyStore } from './key-store.js';
-import { Operation, SCOPES } from './scopes.js';
+import { Operation, SCOPES } from '../scopes.js';
 
 @ApiTags('Keys')
 @Controller('v1/keys')
@@ -49,9 +51,14 @@ export class KeysController {
   }
 
   @Get('current')
-  @Operation({ summary: "The user and scopes of this request's key", scopes: SCOPES, answers: callerSchema })
-  current(@CurrentCaller() caller: Caller): Caller {
-    return caller;
+  @Operation({
+    summary: "The user and scopes of this request's key",
+    scopes: SCOPES,
+    forAdvertisers: 'open',
+    answers: callerSchema,
+  })
+  current(@CurrentCaller() caller: Caller): CallerAnswer {
+    return presentCaller(caller);
   }
 
   @Delete(':id')

@@ -1,9 +1,8 @@
 import { z } from 'zod';
-import { boundedList, idSchema, instantTextSchema } from '#core';
+import { formatInstant, idSchema, instantSchema, instantTextSchema } from '#core';
 import { pageQuery } from '#http';
-import { SCOPES } from './scopes.js';
-
-const scopeSchema = z.enum(SCOPES, `must be one of ${SCOPES.join(', ')}`);
+import type { Caller } from '../caller.js';
+import { GRANT_FIELDS, scopeSchema } from '../grant.js';
 
 export const newKeySchema = z
   .strictObject({
@@ -13,12 +12,33 @@ export const newKeySchema = z
       .optional()
       .meta({ description: 'Choose one, to be able to revoke the key if this answer is lost.' }),
     user: idSchema,
-    scopes: boundedList(scopeSchema, { min: 1, max: 20 }),
+    ...GRANT_FIELDS,
+    expiresAt: instantSchema.nullish().meta({ description: 'From then on it is refused.' }),
   })
   .meta({ example: { user: 'checkout-service', scopes: ['serve'] } });
 export type NewKey = z.infer<typeof newKeySchema>;
 
-export const callerSchema = z.object({ user: z.string(), scopes: z.array(scopeSchema) });
+export const callerSchema = z.object({
+  user: z.string(),
+  scopes: z.array(scopeSchema),
+  advertiserId: z.string().optional().meta({ description: "Only for an advertiser's key." }),
+  expiresAt: instantTextSchema.optional(),
+});
+export type CallerAnswer = z.infer<typeof callerSchema>;
+
+export function presentCaller({
+  user,
+  scopes,
+  advertiserId,
+  expiresAt,
+}: Omit<Caller, 'principal'>): CallerAnswer {
+  return {
+    user,
+    scopes: [...scopes],
+    ...(advertiserId !== null && { advertiserId }),
+    ...(expiresAt !== null && { expiresAt: formatInstant(expiresAt) }),
+  };
+}
 
 export const keySchema = callerSchema.extend({ id: z.string(), createdAt: instantTextSchema });
 export type Key = z.infer<typeof keySchema>;
