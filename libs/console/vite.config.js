@@ -7,6 +7,7 @@ export default {
     emptyOutDir: true,
     // The content security policy allows no data: URLs.
     assetsInlineLimit: 0,
+    chunkSizeWarningLimit: 600,
     reportCompressedSize: false,
     license: { fileName: 'licenses.md' },
     // "use client" in the libraries means nothing without a server that renders.

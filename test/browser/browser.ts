@@ -23,7 +23,8 @@ class Tab {
   /** What must never happen: a script error, an alert, a breach of the policy, a request to another host. */
   faults = [];
 
-  static async open(browser, url, options) {
+  /** `issuer` is the one other origin that it may visit. */
+  static async open(browser, url, { issuer, ...options } = {}) {
     // A zone far from the service's and the campaigns', so that a date read on the wrong clock shows.
     const page = await browser.newPage({ locale: 'en-US', timezoneId: 'America/Los_Angeles', ...options });
     const tab = Object.assign(new Tab(), { page, url });
@@ -34,7 +35,7 @@ class Tab {
       void dialog.dismiss();
     });
     await page.route(
-      ({ origin }) => origin !== url,
+      ({ origin }) => origin !== url && origin !== issuer,
       (route) => {
         tab.faults.push(`request: ${route.request().url()}`);
         return route.abort();
@@ -133,7 +134,7 @@ class Tab {
   }
 }
 
-/** A service and a browser for the length of a file. Every test also fails on any of its tabs' faults. */
+/** A service and a browser for the length of a file. Every test also fails on any of its tabs' faults. `env` may be a function. */
 export function useConsole(env = {}) {
   const stack = useStack();
   const tabs = [];
@@ -154,7 +155,7 @@ export function useConsole(env = {}) {
     },
   };
   beforeAll(async () => {
-    site.service = await stack.serve({ env });
+    site.service = await stack.serve({ env: typeof env === 'function' ? await env() : env });
     browser = await chromium.launch({
       executablePath: findChromium(),
       args: ['--disable-gpu', '--disable-quic'],

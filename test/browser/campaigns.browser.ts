@@ -13,14 +13,14 @@ test('a campaign is created, published, paused and archived', async () => {
     'Last day': '2099-03-31',
     'Time zone': 'Mars/Olympus',
     Stock: '50',
-    Content: '{headline',
+    'Other content': '{headline',
   });
   await tab.pressInDialog('Create');
-  await expectText(tab.find('alert'), 'Content must be JSON');
-  await tab.fill({ Content: '{"product": 9007199254740993}' });
+  await expectText(tab.find('alert'), 'Other content must be JSON');
+  await tab.fill({ 'Other content': '{"product": 9007199254740993}' });
   await tab.pressInDialog('Create');
   await expectText(tab.find('alert'), 'cannot be read exactly');
-  await tab.fill({ Content: JSON.stringify({ headline: HOSTILE }) });
+  await tab.fill({ 'Other content': JSON.stringify({ headline: HOSTILE }) });
   await tab.pressInDialog('Create');
   await expectText(tab.find('alert'), 'Time zone');
   await tab.fill({ 'Time zone': 'Asia/Tokyo' });
@@ -111,7 +111,7 @@ test('the list shows state, audience, stock and spend, and a reader can change n
   await service.flush();
   const tab = await site.open('/campaigns', await service.as('reader', 'read'));
   await tab.field('Search').pressSequentially('coupon');
-  await expectText(tab.find('table', 'Campaigns'), 'Live 3 users 1 of 10 claimed 12.50 of 100.00');
+  await expectText(tab.find('table', 'Campaigns'), 'Live None 3 users 1 of 10 claimed 12.50 of 100.00');
   expect(await tab.find('main').getByRole('button').count()).toBe(0);
   await tab.field('State').selectOption('Ended');
   await expectText(tab.find('main'), 'No campaign matches');

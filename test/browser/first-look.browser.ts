@@ -42,6 +42,8 @@ describe('endcap demo', () => {
     ['/dashboard', 'weeknight-pasta'],
     ['/campaigns', '1,825.00 of 5,000.00'],
     ['/campaigns/demo-coffee-club', 'Replace the list'],
+    ['/reviews', 'Cold brew is here'],
+    ['/advertisers/demo-roastery', 'of 1,500.00'],
     ['/imports', 'Done'],
     ['/lookup?user=u1', 'It has ended.'],
   ])('%s fits a phone', async (route, text) => {

@@ -21,8 +21,10 @@ test('a spend is found and reversed, and the statement shows and downloads both'
   expect((await service.read('/v1/campaigns/billed/reversals')).items).toHaveLength(1);
 
   await tab.find('region', 'Spends').getByRole('link', { name: 'Statement' }).click();
-  await expectText(tab.find('table', 'Statement'), 'billed acme 25.00 12.50 0.00 12.50');
-  await expectText(tab.find('region', 'Lines'), 'May still change');
+  await expectText(tab.find('table', 'Statement'), 'billed acme 2 25.00 12.50 0.00 12.50');
+  await expectText(tab.find('table', 'Advertisers’ sums'), 'acme 2 25.00 12.50 0.00 12.50');
+  expect(await tab.download('Download sums')).toContain('acme,acme,25,12.5,0,12.5,2');
+  await expectText(tab.find('region', 'Sums'), 'May still change');
   const served = await service.get('/v1/statement/csv?campaignId=billed').expect(200);
   expect(served.text).toContain('billed,acme,25,12.5,0,12.5');
   await service.spendBatch([{ id: 'later', campaignId: 'billed', amount: '1' }]);
@@ -30,7 +32,7 @@ test('a spend is found and reversed, and the statement shows and downloads both'
   expect(await tab.download('Download CSV')).toBe(served.text);
   await tab.fill({ 'First day': '2020-01-01', 'Last day': '2020-01-31' });
   await tab.press('Show');
-  await expectText(tab.find('region', 'Lines'), 'Final Nothing was charged');
+  await expectText(tab.find('main'), 'Final Lines Nothing was charged');
 });
 
 test('a budget that a colleague has changed meanwhile is not overwritten', async () => {

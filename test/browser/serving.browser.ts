@@ -17,6 +17,7 @@ const RULES = {
 };
 
 beforeAll(async () => {
+  await site.service.post('/v1/advertisers', { id: 'acme', name: 'Acme' }).expect(201);
   await site.service.segment('gold', ['ann', 'bob']);
   await site.service.segment('opt-outs', ['bob']);
 });
@@ -27,13 +28,12 @@ test('a campaign is made with every serving rule, and a refusal shows at its fie
   await tab.fill({
     Name: 'Evening',
     ID: 'evening',
-    Advertiser: 'acme',
-    Placements: 'home, sea?rch',
+    'New placements': 'home, sea?rch',
     Weight: '3',
     'Frequency cap': '3',
     Price: '4.5001',
   });
-  await tab.select({ 'Cap period': 'a week', 'Charged for': 'a thousand impressions' });
+  await tab.select({ Advertiser: 'Acme', 'Cap period': 'a week', 'Charged for': 'a thousand impressions' });
   await tab.page.getByRole('checkbox', { name: 'Targeted' }).check();
   await box(tab, 'Included segments', 'gold').check();
   await box(tab, 'Excluded segments', 'opt-outs').check();
@@ -42,11 +42,11 @@ test('a campaign is made with every serving rule, and a refusal shows at its fie
   await box(tab, 'Days', 'Sat').check();
   await tab.fill({ From: '18:00', Until: '00:00' });
   await tab.pressInDialog('Create');
-  await expectFocus(tab.field('Placements'));
-  await expectText(tab.field('Placements').locator('..'), 'Must be 1 to 64 letters');
+  await expectFocus(tab.field('New placements'));
+  await expectText(tab.field('New placements').locator('..'), 'Must be 1 to 64 letters');
   await expectText(tab.field('Price').locator('..'), 'at most 3 decimal places');
   await expectText(tab.find('alert'), 'Placements must be');
-  await tab.fill({ Placements: 'home, search', Price: '4.50' });
+  await tab.fill({ 'New placements': 'home, search', Price: '4.50' });
   await tab.submit('Create');
   await expectText(
     tab.find('region', 'Serving'),
@@ -63,7 +63,9 @@ test('an edit leaves the other rules alone, each can be removed, and the changes
   await tab.submit('Save');
   expect(await read('ruled')).toMatchObject(RULES);
   await tab.press('Edit');
-  await tab.fill({ Advertiser: '', Placements: '', 'Frequency cap': '', Price: '' });
+  await tab.fill({ 'Frequency cap': '', Price: '' });
+  await tab.select({ Advertiser: 'None' });
+  for (const name of RULES.placements) await box(tab, 'Placements', name).uncheck();
   await tab.page.getByRole('checkbox', { name: 'Targeted' }).uncheck();
   await tab.press('Remove');
   await tab.field('Yes, show it to everyone').check();

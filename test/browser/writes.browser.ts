@@ -10,7 +10,7 @@ test('each write to a campaign is made once and reported as made, though its ans
   await tab.fill({ Name: 'Flaky' });
   await tab.submitAcrossLostAnswer('Create');
   await tab.press('Edit');
-  await tab.fill({ Price: '0.50', Content: '{ "a":1 }', 'Last day': '2099-03-31' });
+  await tab.fill({ Price: '0.50', 'Other content': '{ "a":1 }', 'Last day': '2099-03-31' });
   await tab.submitAcrossLostAnswer('Save');
   await tab.press('Set budget');
   await tab.fill({ 'Total cap': '500.00' });

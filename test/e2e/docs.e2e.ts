@@ -20,7 +20,14 @@ const read = (page) => readFileSync(join(ROOT, page), 'utf8');
 const shellBlocks = (page) => [...read(page).matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block);
 
 test('the README’s curl lines, and those of the manual, work as pasted', async () => {
-  const blocks = ['README.md', 'docs/budgets.md', 'docs/ledger.md', 'docs/analytics.md', 'docs/privacy.md']
+  const blocks = [
+    'README.md',
+    'docs/budgets.md',
+    'docs/ledger.md',
+    'docs/analytics.md',
+    'docs/privacy.md',
+    'docs/advertisers.md',
+  ]
     .flatMap(shellBlocks)
     .filter((block) => block.includes('curl '));
   const [variables, ...lines] = blocks.join('').replace('http://127.0.0.1:3000', service.url).split('\n');

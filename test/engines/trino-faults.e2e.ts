@@ -118,5 +118,9 @@ test('a report outlives a worker that is killed in mid-query', async () => {
   const [{ attempts, error }] = await stack.sql('SELECT attempts, error FROM jobs WHERE id = ?', [
     query.queryId,
   ]);
-  expect({ counted: Number(attempts) > 1, error }).toEqual({ counted: false, error: null });
+  // An outage is not counted as an attempt. If one was, the log says what Trino answered.
+  const log = service.child.output
+    .split('\n')
+    .filter((line) => line.includes(query.queryId) && line.includes('interrupted'));
+  expect({ counted: Number(attempts) > 1 && log, error }).toEqual({ counted: false, error: null });
 });

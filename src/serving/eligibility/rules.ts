@@ -31,11 +31,11 @@ const EVERYTHING = ['show', 'claim', 'redeem'] as const;
 /** Every reason to keep a campaign from a user, in the order in which answers list them. */
 const RULES = [
   { reason: 'unpublished', blocks: EVERYTHING, applies: ({ published }) => !published },
-  // A coupon that was claimed under an approved edition stays good.
-  { reason: 'not_approved', blocks: ['show', 'claim'], applies: ({ review }) => review !== 'approved' },
   { reason: 'not_started', blocks: EVERYTHING, applies: ({ beginAt }, { atMs }) => atMs < beginAt },
   { reason: 'ended', blocks: EVERYTHING, applies: ({ endAt }, { atMs }) => endAt !== null && atMs >= endAt },
   { reason: 'archived', blocks: EVERYTHING, applies: ({ archivedAt }) => archivedAt !== null },
+  // A coupon that was claimed under an approved edition stays good.
+  { reason: 'not_approved', blocks: ['show', 'claim'], applies: ({ review }) => review !== 'approved' },
   {
     reason: 'not_in_audience',
     blocks: ['show', 'claim'],
