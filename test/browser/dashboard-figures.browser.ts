@@ -192,9 +192,7 @@ test.each(['', '&compare=previous&campaignsPer=day'])(
     await tab.press('Save query…');
     await tab.submit('Save');
     const { queryId } = await site.service.finished({ queryId: tab.page.url().split('/').at(-1) });
-    // The console adds each campaign's name as a last column.
-    expect(files.at(-1)).toMatch(/,campaignName\r\n.*c1,.*,Promo 120 shoes\r\n/);
-    files.push(files.pop().replace(/,[^,]+(?=\r\n)/g, ''));
+    expect(files.at(-1)).toMatch(/,name\r\n.*c1,.*,Promo 120 shoes\r\n/);
     for (const [index, file] of files.entries())
       expect(file).toBe(
         (await site.service.get(`/v1/reports/queries/${queryId}/endpoints/${index}/csv`)).text,

@@ -33,7 +33,8 @@ test('a campaign is made with every serving rule, and a refusal shows at its fie
     'Frequency cap': '3',
     Price: '4.5001',
   });
-  await tab.select({ Advertiser: 'Acme', 'Cap period': 'a week', 'Charged for': 'a thousand impressions' });
+  await tab.find('dialog').getByLabel('Advertiser', { exact: true }).selectOption({ label: 'Acme' });
+  await tab.select({ 'Cap period': 'a week', 'Charged for': 'a thousand impressions' });
   await tab.page.getByRole('checkbox', { name: 'Targeted' }).check();
   await box(tab, 'Included segments', 'gold').check();
   await box(tab, 'Excluded segments', 'opt-outs').check();

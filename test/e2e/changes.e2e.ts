@@ -69,6 +69,23 @@ test('every write of manage and admin is logged once with its actor, and holds n
     ann.post('/v1/keys', { user: 'bob', scopes: ['read'] }),
   );
   await write('DELETE /v1/keys/{id}', 'key.revoke', () => ann.delete(`/v1/keys/${issued.id}`));
+  await write('POST /v1/advertisers', 'advertiser.create', () =>
+    ann.post('/v1/advertisers', { id: 'acme', name: 'Acme' }),
+  );
+  await write('PATCH /v1/advertisers/{id}', 'advertiser.change', () =>
+    ann.patch('/v1/advertisers/acme', { name: 'Acme Foods' }),
+  );
+  await write('PATCH /v1/advertisers/{id}/budget', 'budget.change', () =>
+    ann.patch('/v1/advertisers/acme/budget', { total: '10' }),
+  );
+  await (await service.asAdvertiser('acme', 'cy')).campaign('own');
+  await write('POST /v1/campaigns/{id}/review', 'campaign.review', () =>
+    ann.post('/v1/campaigns/own/review', { decision: 'approved' }),
+  );
+  const member = await write('POST /v1/members', 'member.create', () =>
+    ann.post('/v1/members', { email: 'bo@shop.example', scopes: ['read'] }),
+  );
+  await write('DELETE /v1/members/{id}', 'member.delete', () => ann.delete(`/v1/members/${member.id}`));
   await ann.patch(tea, { priority: 6 }).expect(409);
 
   const writeRoutes = Object.entries(ROUTE_SCOPES)
@@ -81,7 +98,7 @@ test('every write of manage and admin is logged once with its actor, and holds n
 
   const reader = await service.as('support', 'read');
   expect(
-    (await reader.readAll('/v1/changes', 100)).filter(({ action }) => action.startsWith('key.')),
+    (await reader.readAll('/v1/changes', 100)).filter(({ action }) => /^(key|member)\./.test(action)),
   ).toEqual([]);
   expect((await reader.read('/v1/changes?segmentId=gold')).items).toHaveLength(4);
   expect((await reader.read('/v1/changes?campaignId=tea')).items.slice(-3, -1)).toMatchObject([

@@ -139,6 +139,8 @@ test('a day is the campaign’s own, and is final once it is over', async () => 
 });
 
 test('a statement of all campaigns is not final while its last day goes on in some zone', async () => {
+  // A campaign east of UTC may have spent on the next day already.
+  await nextNoon();
   const day = await nextNoon();
   const statement = (query = '') => service.read(`/v1/statement?from=${day}&to=${day}${query}`);
   await later(14 * 3_600_000);

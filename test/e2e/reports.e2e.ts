@@ -159,7 +159,7 @@ test('CSV is readable in Excel, formulas stay text, and numbers stay numbers', a
         .expect('content-type', /^text\/csv/)
     ).text;
   expect(await csv(0)).toBe('\ufeffcategory,views,sessions\r\n\'=1+1,2,0\r\n"a;=b",1,0\r\nセール,1,0\r\n');
-  expect((await csv(1)).split('\r\n')[1]).toBe('c1,4,0,0,0,0,1,0,,12.5,0,0,0,0');
+  expect((await csv(1)).split('\r\n')[1]).toBe('c1,4,0,0,0,0,1,0,,12.5,0,0,0,0,');
   expect(await csv(2)).toContain("category,'=1+1,2\r\n");
   await ana.get(`${QUERIES}/${queryId}/endpoints/3/csv`).expect(404);
 });

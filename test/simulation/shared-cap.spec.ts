@@ -101,9 +101,9 @@ class Simulation {
     /** What the advertiser had spent under an earlier release. */
     this.earlier = this.told.get(SHARED).spent = BigInt(this.random.pick([0, (CAP / 3) | 0]));
     // The worker's wall clock may be ahead, so that leases which are in use seem silent to it.
-    const skewMs = this.random.pick([0, 0, 6000]);
+    this.skewMs = this.random.pick([0, 0, 6000]);
     this.workerClock = {
-      now: () => this.world.now + skewMs,
+      now: () => this.world.now + this.skewMs,
       monotonic: () => this.world.now * (rules.clockRate ?? 1),
     };
     this.settler = new AdvertiserSettler(this.workerClock);
@@ -320,7 +320,9 @@ async function simulate(seed, rules = {}) {
   const spent = await simulation.assertSettled();
   assert.equal(spent, told.get(SHARED).spent, 'the statement differs from what was accepted');
 
-  // A prepayment, of which any one campaign can spend the last micro, on any instance.
+  // A prepayment, of which any one campaign can spend the last micro, on any instance. A worker whose clock is
+  // ahead counts spend that is on its way to the ledger twice until it arrives, so the clock is put right first.
+  simulation.skewMs = 0;
   for (const id of CAMPAIGN_IDS) await world.finish(simulation.setCap(id, null));
   const cap = spent + BigInt(CAP);
   await world.finish(simulation.setCap(SHARED, cap));
