@@ -1,3 +1,4 @@
+import { callbackify } from 'node:util';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
@@ -28,8 +29,10 @@ export class AuthHook implements OnModuleInit {
     server.addHook('onRequest', (request, reply, next) => this.check(request, reply, next));
     server.addHook('preHandler', (request, _reply, next) => {
       const advertiserId = request.caller?.advertiserId ?? null;
+      // No promise for the shop's own keys, which send the spends.
       if (advertiserId === null) next();
-      else this.isolation.narrow(request, advertiserId).then(() => next(), next);
+      else
+        callbackify(() => this.isolation.narrow(request, advertiserId))((error) => next(error ?? undefined));
     });
   }
 

@@ -10,6 +10,7 @@ import { LedgerModule } from '../ledger/index.js';
 import { BudgetChangeRow, BudgetChanges } from './budget-changes.js';
 import { BudgetEditor } from './budget-editor.js';
 import { BudgetMonitor } from './budget-monitor.js';
+import { BudgetSettler } from './budget-settler.js';
 import { Flusher } from './flusher.js';
 import { DynamoHeartbeatStore } from './journal/dynamo-heartbeat-store.js';
 import { JournalGuard } from './journal/journal-guard.js';
@@ -48,6 +49,7 @@ export const BUDGET_STORES: ModuleStores = {
     BudgetMonitor,
     JournalGuard,
     LostJournals,
+    BudgetSettler,
     Reconciler,
     DynamoHeartbeatStore,
     DynamoBudgetStore,

@@ -12,6 +12,6 @@ export { JOURNAL_FILE } from './journal/journal-format.js';
 export type { Spend } from './journal/spend-journal.js';
 export { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 export type { Shortage } from './lease/limits.js';
-export { type Outcome, REFUSAL_REASONS } from './spend/spend-processor.js';
+export { type Outcome, REFUSAL_REASONS } from './spend/outcomes.js';
 export { spendResultSchema } from './spend/spend-schemas.js';
 export { SpendService } from './spend/spend.service.js';

@@ -1,52 +1,28 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
 import { Clock, HOUR_MS, calendarDay } from '#core';
-import { PRECONDITION_FAILED } from '#http';
 import { type Lease, Settings, TaskRunner, awaitCalm, forEachDespiteFailures } from '#runtime';
 import { Sql } from '#sql';
-import {
-  type Campaign,
-  CampaignService,
-  CampaignSnapshot,
-  advertiserIdsOf,
-  campaignIdsOf,
-} from '../campaign/index.js';
-import { FleetClock, hasBeenRead, takeMark } from '../events/index.js';
+import { CampaignService, CampaignSnapshot, advertiserIdsOf } from '../campaign/index.js';
+import { FleetClock } from '../events/index.js';
 import {
   AdvertiserLedger,
   type AdvertiserReconciliation,
   BudgetReader,
-  LEDGER_CONSUMER,
-  advertiserBudgetId,
   Reconciliations,
   CLOSING_DELAY_MS,
   EntryOutbox,
   type Reconciliation,
   type LedgerEntry,
-  forgetJournals,
   isAnyBudgetDue,
   isCredit,
-  reconcileBy,
-  journalFates,
   lastEndedDay,
 } from '../ledger/index.js';
 import { BudgetEditor } from './budget-editor.js';
-import { followLedger } from './lease/advertiser-budget.js';
-import { type AdvertiserAccount, AdvertiserSettler } from './lease/advertiser-settler.js';
-import {
-  type Budget,
-  type Credit,
-  addSpend,
-  applyCredits,
-  figuresOf,
-  isWrittenOff,
-  leasesOf,
-  settle,
-  settleLostFolders,
-} from './lease/budget.js';
+import { BudgetSettler } from './budget-settler.js';
+import { type Budget, type Credit, addSpend, applyCredits, figuresOf, isWrittenOff } from './lease/budget.js';
 import { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
-import type { Settlement } from './manage/budget-schemas.js';
-import { TermsDirectory, ownerOf } from './terms-directory.js';
+import { TermsDirectory } from './terms-directory.js';
 
 const BUDGETS_PER_RUN = 100;
 const AT_ONCE = 4;
@@ -56,14 +32,13 @@ const RETRY_MS = 2000;
 /** Keeps each budget and the ledger on the same sum, and closes the days on which a campaign's agree. */
 @Injectable()
 export class Reconciler implements OnApplicationBootstrap {
-  private readonly settler: AdvertiserSettler;
-
   constructor(
     private readonly ledger: Reconciliations,
     private readonly advertisers: AdvertiserLedger,
     private readonly terms: TermsDirectory,
     private readonly entries: EntryOutbox,
     private readonly editor: BudgetEditor,
+    private readonly settler: BudgetSettler,
     private readonly campaigns: CampaignService,
     private readonly snapshot: CampaignSnapshot,
     private readonly sql: Sql,
@@ -71,10 +46,9 @@ export class Reconciler implements OnApplicationBootstrap {
     private readonly settings: Settings,
     private readonly fleetClock: FleetClock,
     private readonly clock: Clock,
-    private readonly store: DynamoBudgetStore,
+    store: DynamoBudgetStore,
     reader: BudgetReader,
   ) {
-    this.settler = new AdvertiserSettler(clock);
     reader.register(async (campaignIds) => {
       const budgets = await store.readMany(campaignIds, 'strong');
       return new Map([...budgets].map(([id, budget]) => [id, figuresOf(budget, clock.now())]));
@@ -95,59 +69,6 @@ export class Reconciler implements OnApplicationBootstrap {
         AT_ONCE,
       );
     });
-  }
-
-  /** Writes off the silent leases if a person has ordered that, and books in the ledger whatever is written off. Safe to repeat. */
-  async settle(campaign: Campaign, order?: Settlement & { actor: string }): Promise<Budget> {
-    const holds = await this.ledger.acceptedByWriter(campaign.id);
-    const change = (current: Budget): Budget | undefined => {
-      const now = this.clock.now();
-      if (order?.unconfirmed !== undefined && order.unconfirmed !== leasesOf(current, now).unconfirmed)
-        throw PRECONDITION_FAILED.because('Another amount is unconfirmed by now. Read the budget again.');
-      return settle(current, order?.action, holds, now);
-    };
-    const budget = await (order
-      ? this.editor.editAs({ actor: order.actor, action: 'budget.settle' }, ownerOf(campaign), change)
-      : this.editor.edit(campaign.id, change));
-    const writtenOff = Object.entries(budget.holdings)
-      .filter(([, holding]) => isWrittenOff(holding, this.clock.now()))
-      .map(([writer, { reported, charged, day, reportedAt }]) => ({
-        writer,
-        micros: reported + charged,
-        day,
-        at: reportedAt,
-      }));
-    await this.ledger.settle(campaign.id, budget.version, writtenOff);
-    const { advertiserId } = campaign;
-    if (order && advertiserId !== null)
-      await this.sql.transaction((db) => reconcileBy(db, [advertiserBudgetId(advertiserId)], 0));
-    return budget;
-  }
-
-  /** Gives an advertiser's budget what the ledger has for it. Safe to repeat. */
-  async followLedger(advertiserId: string): Promise<Budget> {
-    const books = await this.advertisers.read(advertiserId);
-    return this.editor.edit(advertiserBudgetId(advertiserId), (budget) =>
-      followLedger(budget, books, new Map(), this.clock.now()),
-    );
-  }
-
-  /** Settles a budget's lost folders whose charges the ledger has all read, and forgets them. Safe to repeat. */
-  private async settleLost(
-    budgetId: string,
-    settle: () => Promise<Budget>,
-  ): Promise<{ budget: Budget; isWaiting: boolean }> {
-    const read = await settle();
-    const fates = await this.sql.run((db) => journalFates(db, budgetId, read.holdings));
-    const change = (current: Budget): Budget => settleLostFolders(current, fates, this.clock.now());
-    const { finalSums, isWaiting } = fates;
-    if (finalSums.size === 0 && change(read) === read) return { budget: read, isWaiting };
-    // Written even if nothing changes: a late write of a lost folder must not land once its sum has been forgotten.
-    await this.editor.edit(budgetId, change);
-    const budget = await settle();
-    const gone = [...finalSums.keys()].filter((writer) => budget.holdings[writer] === undefined);
-    await this.sql.run((db) => forgetJournals(db, budgetId, gone));
-    return { budget, isWaiting };
   }
 
   /** A repeat or a reversal goes back to the campaign's budget and to its advertiser's. */
@@ -174,34 +95,9 @@ export class Reconciler implements OnApplicationBootstrap {
 
   private async reconcileAdvertiser(lease: Lease, taken: AdvertiserReconciliation): Promise<void> {
     await awaitCalm();
-    const account = this.accountOf(taken.advertiserId);
-    let isSettling = false;
-    const { budget, isWaiting } = await this.settleLost(advertiserBudgetId(account.id), async () => {
-      const settled = await this.settler.settle(account);
-      isSettling = settled.isWaiting;
-      return settled.budget;
-    });
-    const dueAt = Math.min(...this.dueTimes(budget, isWaiting || isSettling, this.fleetClock.now()));
+    const { budget, isWaiting } = await this.settler.settleAdvertiser(taken.advertiserId);
+    const dueAt = Math.min(...this.dueTimes(budget, isWaiting, this.fleetClock.now()));
     await this.advertisers.release(lease, taken, dueAt === Infinity ? null : dueAt);
-  }
-
-  private accountOf(id: string): AdvertiserAccount {
-    return {
-      id,
-      edit: (change) => this.editor.edit(advertiserBudgetId(id), change),
-      readBooks: () => this.advertisers.read(id),
-      readCampaigns: async () => {
-        const campaignIds = await this.sql.run((db) => campaignIdsOf(db, [id]));
-        const budgets = await this.store.readMany(campaignIds, 'strong');
-        if (budgets.size < campaignIds.length) throw new Error('A newer release has written a budget.');
-        for (const [campaignId, budget] of budgets)
-          if (Object.values(budget.holdings).some((holding) => isWrittenOff(holding, this.clock.now())))
-            budgets.set(campaignId, await this.settle(await this.snapshot.require(campaignId)));
-        return [...budgets.values()];
-      },
-      takeMark: () => this.sql.transaction(takeMark),
-      hasRead: (mark) => this.sql.run((db) => hasBeenRead(db, mark, LEDGER_CONSUMER)),
-    };
   }
 
   /** When a budget's holdings need another look. */
@@ -222,7 +118,7 @@ export class Reconciler implements OnApplicationBootstrap {
     const campaign = await this.snapshot.require(taken.campaignId);
     // Asked first, so that the settlements below take in all that has arrived.
     const isMarkPassed = await this.ledger.isMarkPassed(taken);
-    const { budget, isWaiting } = await this.settleLost(campaign.id, () => this.settle(campaign));
+    const { budget, isWaiting } = await this.settler.settleCampaign(campaign);
     // A change of advertiser may have died half way. If it is only slow, a new revision makes it begin again.
     if (campaign.revision <= budget.staleThrough) await this.campaigns.touch(campaign.id);
     const figures = figuresOf(budget, this.clock.now());

@@ -32,8 +32,9 @@ const NEAR_MISSES: Partial<Record<Field, RegExp>> = {
   currency: /^currencycode$/,
 };
 
-const TIME_OF_DAY = /^\d{1,2}(?::\d\d|時\d\d分)[\d:.,秒]*\s*(?:[ap]\.?m\.?)?$/i;
-const TIME_HEADING = /^(event|order|local|trans(action)?|txn|sales?|purchase|receipt)?(time|hour)(ofday)?$/;
+const TIME_OF_DAY = /^\d{1,2}(?:[:h]\d\d|時\d\d分)[\d:.,秒]*\s*(?:[ap]\.?m\.?|h|uhr)?$/i;
+const TIME_HEADING =
+  /^((event|order|local|trans(action)?|txn|sales?|purchase|receipt)?(time|hour)(ofday)?|(uhr)?zeit|heure|h?ora|tijd)$/;
 
 /** Which column or path each field is read from: the one that is mapped to it, or else the one of its own name. */
 export class HistoryColumns {
@@ -139,12 +140,12 @@ export class HistoryColumns {
     if (isTime && !this.read.has(heading)) this.unreadTime ??= heading;
   }
 
-  /** For a file whose times are all dates: throws if their times of day may be in a column that is not read. */
+  /** For a file with times that are only dates: throws if their times of day may be in a column that is not read. */
   checkTimesOfDay(): void {
     if (this.unreadTime === undefined || this.mapped.has('time')) return;
     throw InvalidFileError.at(
       0,
-      `Every event would be at midnight: the column ${quote(this.unreadTime)} seems to hold its time of day, and is not read.`,
+      `Events would be at midnight: the column ${quote(this.unreadTime)} seems to hold their time of day, and is not read.`,
       'map_time',
     );
   }

@@ -16,7 +16,7 @@ import { HistoryColumns, type SourceRecord, textOf } from './history-columns.js'
 import type { HistoryOptions } from './history-options.js';
 import { JsonRecordReader } from './json-records.js';
 import { readTableRecords } from './table-records.js';
-import { hasTimeOfDay, withTimeOfDay } from './time-reader.js';
+import { hasTimeOfDay, isBareDate, withTimeOfDay } from './time-reader.js';
 import { TypeReader } from './type-reader.js';
 
 /** One pass over a file of events: CSV, a workbook's sheet or JSON Lines. */
@@ -25,6 +25,8 @@ export class HistoryReader {
   skipped = new SkippedRows();
   /** Whether any time is more than a date. */
   private hasTimesOfDay = false;
+  /** Whether any is a date alone. Among other times, one that is written as midnight may be just that. */
+  private hasBareDates = false;
   /** Undefined until the first event, in JSON Lines. */
   hasIds: boolean | undefined;
   /** Whether it has seen every row. */
@@ -77,7 +79,7 @@ export class HistoryReader {
   conclude(): HistoryOptions | undefined {
     this.errors.throwIfAny();
     if (this.rows > 0) this.columns.checkOptional();
-    if (this.rows > 0 && !this.hasTimesOfDay) this.columns.checkTimesOfDay();
+    if (this.rows > 0 && (this.hasBareDates || !this.hasTimesOfDay)) this.columns.checkTimesOfDay();
     if (this.hasConversions) this.columns.checkValues();
     return this.events.revisedOptions();
   }
@@ -147,6 +149,7 @@ export class HistoryReader {
   /** Makes one time of a date and a time of day. Answers the fault, if it cannot. */
   private joinTimeOfDay(fields: SourceRecord['fields']): string | undefined {
     this.hasTimesOfDay ||= hasTimeOfDay(textOf(fields.at));
+    this.hasBareDates ||= isBareDate(textOf(fields.at));
     if (this.columns.headingOf('time') === '' || fields.at === undefined) return undefined;
     if (fields.time === undefined) return 'time: is empty.';
     if (hasTimeOfDay(textOf(fields.at)))

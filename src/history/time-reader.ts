@@ -139,9 +139,14 @@ export class TimeReader {
   }
 }
 
-/** Whether a time, in any spelling, is more than a date. */
+/** Whether a time, in any spelling, is written without a time of day. */
+export function isBareDate(text: string): boolean {
+  return !/\d[:時]\d|\dT\d|\d{9}/.test(text);
+}
+
+/** Whether a time is more than a date or its midnight. */
 export function hasTimeOfDay(text: string): boolean {
-  return /\d[:時]\d|\dT\d|\d{9}/.test(text.trim().replace(MIDNIGHT, ''));
+  return !isBareDate(text.trim().replace(MIDNIGHT, ''));
 }
 
 export function withTimeOfDay(date: string, time: string): string {

@@ -83,6 +83,7 @@ test('a brand makes a campaign in a console of its own, and staff review what ch
   await staff.submit('Reject');
   await brand.page.reload();
   await expectText(brand.find('main'), 'The shop has rejected it: No link.');
+  await expectText(brand.find('table', 'Changes'), 'Title: First title → Second title');
 
   for (const [screen, text] of Object.entries({
     Dashboard: 'Top campaigns',
@@ -115,8 +116,8 @@ test('content stays text, a link is never a script, and other JSON outlives an e
   await tab.fill({ Image: '' });
   await tab.submit('Save');
   const { content } = await read('hostile');
-  expect(Object.entries(content).sort()).toEqual(
-    Object.entries({ title: HOSTILE, link: 'shop://offers/1', text: 'Two\nlines', ...others }).sort(),
+  expect(new Map(Object.entries(content))).toEqual(
+    new Map(Object.entries({ title: HOSTILE, link: 'shop://offers/1', text: 'Two\nlines', ...others })),
   );
 });
 

@@ -1,3 +1,4 @@
+import assert from 'node:assert/strict';
 // Everything of the rival, of the shoppers and of the shop's lists has the word "secret" in it, or the number 7777.
 import { until } from '../support/eventually.ts';
 import { advertiserAgreesOn, reverse } from '../support/money.ts';
@@ -113,7 +114,7 @@ beforeAll(async () => {
     return api.finished(body);
   };
   const queries = [await queryOf(staff, 'Secret of the shop'), await queryOf(rival, 'Secret of the rival')];
-  for (const { endpoints: results } of queries) expect(JSON.stringify(results)).toMatch(MARKED);
+  for (const { endpoints: results } of queries) assert.match(JSON.stringify(results), MARKED);
   ownQuery = await queryOf(brand, 'Ours');
   Object.assign(foreign, {
     '/v1/campaigns/': ['secret-campaign'],

@@ -95,6 +95,20 @@ describe('a time of day in a column of its own', () => {
     expect(await checkHistory(file, 'type=view')).toMatchObject(failure(0, /midnight/));
   });
 
+  test.each([
+    ['Uhrzeit', '2026-03-05,09.15'],
+    ['Wann', '2026-03-05,9:15 Uhr'],
+    ['Quand', '2026-03-05,09h15'],
+    ['Time', '2026-03-05,09:15\n2026-03-05 21:40,21:40'],
+  ])('is noticed under "%s" in %j', async (heading, rows) => {
+    expect(await checkHistory(csv(`at,${heading}`, rows), 'type=view')).toMatchObject(failure(0, /midnight/));
+  });
+
+  test('may repeat the times, also one at midnight', async () => {
+    const file = csv('at,Time', '2026-03-05 00:00,00:00', '2026-03-05 21:40,21:40');
+    expect(await checkHistory(file, 'type=view')).toMatchObject({ added: 2 });
+  });
+
   test('is read from a workbook’s cells and from JSON Lines', async () => {
     const rows = [9.25, 21 + 2 / 3].map((hour) => [
       { value: 46_086, format: 14 },

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { calendarDay, maxMicros } from '#core';
+import { calendarDay } from '#core';
 import { AdvertiserSettler } from '../../src/budget/lease/advertiser-settler.js';
-import { applyCredits, isWrittenOff, leasesOf, settle } from '../../src/budget/lease/budget.js';
+import { applyCredits, leasesOf, settle } from '../../src/budget/lease/budget.js';
 import { changeCaps, hasLeasePastCaps } from '../../src/budget/lease/caps.js';
 import { Random, times } from '../support/random.ts';
-import { Books } from './budget-books.ts';
+import { SlowBooks, sum } from './budget-books.ts';
 import {
   ADVERTISER_TERMS,
   Disk,
@@ -20,63 +20,6 @@ const UTC_MIDNIGHT = Date.parse('2027-03-02T00:00:00Z');
 const CAP = 1_000_000;
 const SHARED = '@acme';
 const CAMPAIGN_IDS = ['a', 'b', 'c'];
-
-const sum = (amounts) => [...amounts].reduce((total, micros) => total + micros, 0n);
-
-/** The ledger behind a slow queue, with the settlements that it books for written-off folders. */
-class SlowBooks extends Books {
-  revision = 1;
-  /** By `campaign/writer`. */
-  settlements = new Map();
-  #onTheWay = new Set();
-  #marks = [];
-
-  constructor({ world, random }) {
-    super();
-    Object.assign(this, { world, random });
-  }
-
-  record(charges) {
-    if (charges.length === 0) return;
-    this.#onTheWay.add(charges);
-    this.world.after(this.random.pick([100, 1000, 9000]), () => {
-      super.record(charges);
-      this.#onTheWay.delete(charges);
-    });
-  }
-
-  takeMark() {
-    return this.#marks.push([...this.#onTheWay]) - 1;
-  }
-
-  hasRead(mark) {
-    return !this.#marks[mark].some((charges) => this.#onTheWay.has(charges));
-  }
-
-  bookSettlements(campaignId, { holdings }, nowMs) {
-    const accepted = this.acceptedByWriter(campaignId);
-    for (const key of this.settlements.keys())
-      if (key.startsWith(`${campaignId}/`)) this.settlements.delete(key);
-    for (const [writer, holding] of Object.entries(holdings).filter(([, held]) => isWrittenOff(held, nowMs)))
-      this.settlements.set(
-        `${campaignId}/${writer}`,
-        maxMicros(0n, holding.reported + holding.charged - (accepted.get(writer) ?? 0n)),
-      );
-    this.revision++;
-  }
-
-  ofAdvertiser(earlier) {
-    const byWriter = Map.groupBy(this.settlements, ([key]) => key.split('/')[1]);
-    return {
-      revision: this.revision,
-      adjustment: earlier + sum(this.settlements.values()),
-      accepted: this.acceptedByWriter(),
-      settled: new Map(
-        Array.from(byWriter, ([writer, own]) => [writer, sum(own.map(([, micros]) => micros))]),
-      ),
-    };
-  }
-}
 
 /** Three campaigns of one advertiser, and what their callers were told. */
 class Simulation {

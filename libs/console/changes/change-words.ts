@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Budget, Campaign, Import, Schemas } from '../api/types';
 import { PACINGS } from '../campaigns/budget/caps';
+import { contentDraftOf } from '../campaigns/content/content';
 import { REVIEWS } from '../campaigns/delivery';
 import { CAMPAIGN_TERMS, type Terms } from '../campaigns/campaign-terms';
 import { MODES } from '../lists/upload-fields';
@@ -68,13 +69,39 @@ export interface FieldChange {
   readonly after: ReactNode;
 }
 
+type Sides = Pick<Change, 'before' | 'after'>;
+
 /** Of something new or deleted, only the fields that are set. */
-export function fieldChanges({ before, after }: Pick<Change, 'before' | 'after'>): FieldChange[] {
-  return TERMS.filter(([name]) => (before?.[name] ?? after?.[name] ?? null) !== null).map(
+export function fieldChanges({ before, after }: Sides): FieldChange[] {
+  return TERMS.filter(([name]) => (before?.[name] ?? after?.[name] ?? null) !== null).flatMap(
     ([name, [label, describe]]) => {
+      if (name === 'content') return contentChanges({ before, after });
       const wordsIn = (fields: Change['after']): ReactNode =>
         fields?.[name] === undefined ? undefined : describe(fields[name]);
       return { name, label, before: wordsIn(before), after: wordsIn(after) };
     },
+  );
+}
+
+const CONTENT_LABELS = [
+  ['title', 'Title'],
+  ['text', 'Text'],
+  ['image', 'Image'],
+  ['link', 'Link'],
+  ['otherContent', 'Other content'],
+] as const;
+
+/** The parts of the content that differ, as the form names them. */
+function contentChanges(sides: Sides): FieldChange[] {
+  const [before, after] = [sides.before, sides.after].map(
+    (fields) => fields && contentDraftOf((fields.content ?? null) as Campaign['content']),
+  );
+  return CONTENT_LABELS.filter(([part]) => (before?.[part] ?? '') !== (after?.[part] ?? '')).map(
+    ([part, label]) => ({
+      name: 'content',
+      label,
+      before: before ? before[part] || 'None' : undefined,
+      after: after ? after[part] || 'None' : undefined,
+    }),
   );
 }

@@ -22,7 +22,8 @@ if (location.search !== '') history.replaceState(null, '', location.pathname + l
 /** Asked once, as the page loads. It takes up the browser's session, unless this tab has a key. */
 export const sessionStatus: Promise<SessionStatus> = fetch('../auth/status', { cache: 'no-store' })
   .then(async (response) => {
-    const { signInUrl = null, isSignedIn } = (await response.json()) as SessionStatus;
+    if (!response.ok) throw new ApiError(response.status);
+    const { signInUrl, isSignedIn } = (await response.json()) as SessionStatus;
     if (isSignedIn && readKeyState().key === null) setKey(SESSION);
     return { signInUrl, isSignedIn };
   })

@@ -8,6 +8,7 @@ import type { Schemas } from '../api/types';
 import { useCampaignDirectory } from '../campaigns/campaign-directory';
 import { CampaignLink } from '../campaigns/campaign-facts';
 import { useIsStaff } from '../session/caller';
+import { microsOf, toDecimal } from '../ui/amounts';
 import { Button } from '../ui/button';
 import { type CsvCell, saveCsv } from '../ui/csv';
 import { Form, TextField } from '../ui/form';
@@ -48,6 +49,14 @@ const ADVERTISER_COLUMNS: Column<Schemas['AdvertiserSums']>[] = [
   { title: 'Advertiser', cell: ({ advertiserId }) => <AdvertiserName id={advertiserId} /> },
   ...SUM_COLUMNS,
 ];
+
+/** The part of the net that the advertisers' sums leave out, so that the card adds up. */
+function withoutAdvertiser({ net, advertisers }: Schemas['Statement']): Record<string, string> {
+  const rest = advertisers.reduce((left, sums) => left - microsOf(sums.net), microsOf(net));
+  return advertisers.length === 0 || rest === 0n
+    ? {}
+    : { 'Of that, without an advertiser': formatMoney(toDecimal(rest)) };
+}
 
 /** Written from what is on screen, since days that are not final may have moved since they were read. */
 function download(
@@ -110,6 +119,7 @@ export function Statement(): ReactNode {
                 look="figures"
                 values={{
                   Net: formatMoney(shown.net),
+                  ...withoutAdvertiser(shown),
                   State: <Badge look={shown.final ? ['Final', 'good'] : ['May still change', 'warning']} />,
                 }}
               />

@@ -41,6 +41,12 @@ test.each(['today', 'thisWeek', 'thisMonth', 'last30Days', 'year'])(
   },
 );
 
+test.each(['summary', 'timeseries'])('a %s that has not begun is compared with nothing', async (panel) => {
+  const params = { period: { from: '2027-03-01', to: '2027-03-03' }, compare: 'lastYear' };
+  const sides = await flat(panel, params, 'UTC', Date.parse('2027-01-02'));
+  expect(sides.flatMap((side) => side.list ?? side).filter(({ views }) => views !== 0)).toEqual([]);
+});
+
 test('a week is compared with the same dates, not the same weekdays', async () => {
   const params = { period: { name: 'lastWeek' }, compare: 'lastYear', interval: 'week' };
   expect((await flat('timeseries', params, 'UTC', Date.parse('2027-06-16'))).map(hoursIn)).toEqual([

@@ -15,7 +15,7 @@ export interface PanelQuery extends PanelOptions {
   readonly span: Span;
   /** The present, no more exactly than the result depends on it, so that a stored result can be used again. */
   readonly nowMs: number;
-  /** The events to measure. A comparison of a period that is under way takes both sides up to the present. */
+  /** The events to measure. A comparison of a period that has not ended takes both sides up to the present. */
   readonly measured: TimeRange;
   /** Set where the query is for the comparison with `span`. */
   readonly shift?: Shift;
@@ -54,8 +54,8 @@ export function toPanelQuery(
   const { filters = {}, offset = 0, limit = 100, compare, period } = params;
   const interval = params.interval ?? PANELS[panel].defaultInterval?.(span);
   const shift = compare && shiftOf(span, compare, period.name);
-  const isCut = shift !== undefined && span.fromMs <= nowMs && nowMs < span.toMs;
-  const measured = { fromMs: span.fromMs, toMs: isCut ? nowMs : span.toMs };
+  const isCut = shift !== undefined && nowMs < span.toMs;
+  const measured = { fromMs: span.fromMs, toMs: isCut ? Math.max(span.fromMs, nowMs) : span.toMs };
   return {
     panel,
     span,

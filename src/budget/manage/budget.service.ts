@@ -21,7 +21,7 @@ import { LeaseHolders } from '../lease/lease-holders.js';
 import { type Budget, hasSpend } from '../lease/budget.js';
 import { changeCaps, hasLeasePastCaps, isPaced } from '../lease/caps.js';
 import { DynamoBudgetStore } from '../lease/dynamo-budget-store.js';
-import { Reconciler } from '../reconciler.js';
+import { BudgetSettler } from '../budget-settler.js';
 import { type BudgetOwner, TermsDirectory, ownerOf } from '../terms-directory.js';
 import {
   type AdvertiserCapChanges,
@@ -50,7 +50,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
     private readonly holders: LeaseHolders,
     private readonly changes: BudgetChanges,
     private readonly editor: BudgetEditor,
-    private readonly reconciler: Reconciler,
+    private readonly settler: BudgetSettler,
     private readonly tasks: TaskRunner,
     private readonly settings: Settings,
     private readonly clock: Clock,
@@ -67,10 +67,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
   async getAdvertiser(advertiserId: string): Promise<OwnedBudget> {
     await this.advertisers.get(advertiserId);
     // After an upgrade, a worker may not have brought the earlier spend in yet.
-    return this.observe(
-      this.terms.ofAdvertiser(advertiserId),
-      await this.reconciler.followLedger(advertiserId),
-    );
+    return this.observe(this.terms.ofAdvertiser(advertiserId), await this.settler.followLedger(advertiserId));
   }
 
   async changeCaps(
@@ -95,7 +92,7 @@ export class BudgetService implements CampaignHook, OnModuleInit {
 
   async settle(actor: string, campaignId: string, settlement: Settlement): Promise<OwnedBudget> {
     const campaign = await this.snapshot.require(campaignId);
-    return this.observe(ownerOf(campaign), await this.reconciler.settle(campaign, { actor, ...settlement }));
+    return this.observe(ownerOf(campaign), await this.settler.settle(campaign, { actor, ...settlement }));
   }
 
   async usageOf(campaign: Campaign): Promise<Partial<Usage>> {

@@ -1,20 +1,10 @@
 import { type Clock, type Micros, UNAVAILABLE } from '#core';
 import type { AcceptedSpend, Spend, SpendJournal } from '../journal/spend-journal.js';
-import type { LeaseHolder, Verdict } from '../lease/lease-holder.js';
+import type { LeaseHolder } from '../lease/lease-holder.js';
 import type { LeaseHolders } from '../lease/lease-holders.js';
-import { type BudgetTerms, SHORTAGES, type Shortage } from '../lease/limits.js';
+import type { BudgetTerms } from '../lease/limits.js';
 import { Linger } from './linger.js';
-
-export const REFUSAL_REASONS = [
-  ...SHORTAGES,
-  'campaign_not_live',
-  'unknown_campaign',
-  'id_conflict',
-  'retry',
-] as const;
-
-/** How a spend ends: one of two statuses, or the reason of a refusal. */
-export type Outcome = 'accepted' | 'duplicate' | (typeof REFUSAL_REASONS)[number];
+import { type Outcome, firstRefusal, isCharged, repeatOutcome } from './outcomes.js';
 
 /** The event queue, as the second place that a spend reaches. */
 export interface SpendQueue {
@@ -41,7 +31,6 @@ export interface SpendContext<Campaign extends BilledCampaign> {
   onJournalFailure(error: unknown): void;
 }
 
-const REFUSALS_IN_ORDER = [...SHORTAGES, 'retry'] as const;
 const MAX_WAIT_MS = 3000;
 /** So many spends are committed without waiting for the end of the turn, so that the disk works while more are read. */
 const EARLY_GROUP = 32;
@@ -188,7 +177,7 @@ export class SpendProcessor<Campaign extends BilledCampaign = BilledCampaign> {
       const { request } = pending;
       if (request.waiting !== undefined) void this.resumeAfterSyncs(request.waiting);
       request.waiting = undefined;
-      if (queue !== undefined && isCharged(pending)) unconfirmed.push(pending);
+      if (queue !== undefined && isCharged(pending.outcome)) unconfirmed.push(pending);
       else this.answer(pending);
     }
     for (const holder of group.touched.keys()) holder.topUpIfLow(group.monotonicMs);
@@ -339,20 +328,6 @@ export class SpendProcessor<Campaign extends BilledCampaign = BilledCampaign> {
     fail(spends, problem);
     return problem;
   }
-}
-
-/** A cap that is used up comes before the pace, which passes, and either before `retry`. */
-function firstRefusal(own: Verdict, shared: Verdict): Shortage | 'retry' | undefined {
-  return REFUSALS_IN_ORDER.find((refusal) => refusal === own || refusal === shared);
-}
-
-function repeatOutcome(earlier: Micros, amount: Micros): Outcome {
-  return earlier === amount ? 'duplicate' : 'id_conflict';
-}
-
-/** Whether the answer tells the caller that a spend of this id has been charged. */
-function isCharged({ outcome }: PendingSpend): boolean {
-  return outcome === 'accepted' || outcome === 'duplicate' || outcome === 'id_conflict';
 }
 
 function queueProblem(): Error {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { addressableIdSchema, boundedList, instantSchema, moneySchema } from '#core';
 import { campaignIdSchema } from '../../campaign/index.js';
 import { EARLIEST_EVENT_MS } from '../../events/index.js';
-import { type Outcome, REFUSAL_REASONS } from './spend-processor.js';
+import { type Outcome, REFUSAL_REASONS } from './outcomes.js';
 
 const EXAMPLE = { id: 'click-8431', campaignId: 'spring-sale', amount: '0.25', userId: 'u1' };
 

@@ -3,7 +3,7 @@ import { ApiTags } from '@nestjs/swagger';
 import { Clock, DAY_MS, invalidField } from '#core';
 import { Operation } from '../../access/index.js';
 import type { Spend } from '../journal/spend-journal.js';
-import type { Outcome } from './spend-processor.js';
+import type { Outcome } from './outcomes.js';
 import {
   type SpendBatch,
   type SpendResult,

@@ -2,7 +2,8 @@ import { Injectable } from '@nestjs/common';
 import { CampaignSnapshot } from '../../campaign/index.js';
 import { JournalGuard } from '../journal/journal-guard.js';
 import type { Spend } from '../journal/spend-journal.js';
-import { type Outcome, SpendProcessor } from './spend-processor.js';
+import type { Outcome } from './outcomes.js';
+import { SpendProcessor } from './spend-processor.js';
 
 /** The way into the spend processor, for spends and for priced events. */
 @Injectable()

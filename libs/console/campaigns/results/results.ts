@@ -1,7 +1,7 @@
-import { formatMoney as toDecimal, parseMoney } from '../../../core/money';
 import { openTimeIn } from '../../../core/opening-hours';
 import { addDays, localDay, startOfDate } from '../../../core/time';
 import type { Budget, Campaign, Schemas } from '../../api/types';
+import { microsOf, toDecimal } from '../../ui/amounts';
 
 type Bucket = Schemas['TimeseriesResult']['list'][number];
 type Caps = Pick<Budget, 'total' | 'daily'>;
@@ -20,11 +20,6 @@ export interface SpendPoint {
 export interface SpendCurve {
   readonly points: SpendPoint[];
   readonly cap: string | null;
-}
-
-/** A line of the statement can be negative. */
-function microsOf(amount: string): bigint {
-  return amount.startsWith('-') ? -microsOf(amount.slice(1)) : (parseMoney(amount) ?? 0n);
 }
 
 /** The campaign's days so far, or the last year of them. Money can be booked on a day after its end. */
