@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { leasesOf, settle } from '../../src/budget/lease/budget.js';
+import { leasesOf } from '../../src/budget/lease/budget.js';
 import { CAMPAIGN_ID, Disk, Process, Table } from './budget-fleet.ts';
 import { tokyoDate } from './budget-ledger.ts';
 import { CAP, Simulation } from './budget-simulation.ts';
