@@ -143,7 +143,8 @@ describe('the shared cap', () => {
     await lookUp(service, 'repeated', 'twice', ({ repeats }) => repeats === 1);
     await reverse(service, 'repeated', 'r', ['fraud']);
     expect((await advertiserAgreesOn(service, 'refunded', '3')).advertisers).toMatchObject([{ charges: 2 }]);
-    expect(await other.spendUntilDecided('repeated', 'rest', '7')).toBe('accepted');
+    // An instance learns of a credit at its next read of the budget.
+    await eventually(async () => expect(await other.spend('repeated', 'rest', '7')).toBe('accepted'));
   });
 
   test('once a lower cap is answered, no instance spends past it', async () => {
@@ -234,6 +235,24 @@ describe('reviews', () => {
     await brand.campaign('made');
     await review('made', 'approved').expect(200);
     await brand.post('/v1/campaigns/made/copies', { name: 'Copy' }).expect(201, /"review":"pending"/);
+  });
+
+  test('a copy is no way round a review, and a handover tells the next advertiser nothing', async () => {
+    const [first, next] = [await service.asAdvertiser('giver'), await service.asAdvertiser('taker')];
+    await first.campaign('handed');
+    await review('handed', 'rejected', 'You owe us').expect(200);
+    await service.post('/v1/campaigns/handed/copies', { name: 'Copy' }).expect(201, /"review":"pending"/);
+    await service.patch('/v1/campaigns/handed', { advertiserId: 'taker' }).expect(200);
+    expect(await next.read('/v1/campaigns/handed')).toMatchObject({ review: 'rejected', reviewReason: null });
+    await next.post('/v1/campaigns/handed/copies', { name: 'Copy' }).expect(403);
+  });
+
+  test('an advertiser is offered the shop’s placements once they are published', async () => {
+    const brand = await service.asAdvertiser('placer');
+    await service.campaign('launch', { placements: ['new-page'], published: false });
+    expect((await brand.read('/v1/placements')).placements).not.toContain('new-page');
+    await service.patch('/v1/campaigns/launch', { published: true }).expect(200);
+    expect((await brand.read('/v1/placements')).placements).toContain('new-page');
   });
 });
 

@@ -55,6 +55,12 @@ const SAME_IN = { conversion: ['id', 'type'], refund: ['id', 'type', 'micros'] }
 
 export class AnalyticsModel {
   #events = [];
+  #names;
+
+  /** `names` has the campaigns that exist. Events may name others. */
+  constructor(names) {
+    this.#names = names;
+  }
 
   add(event) {
     const dayOf = ({ atMs }) => Math.floor(atMs / 86_400_000);
@@ -123,7 +129,12 @@ export class AnalyticsModel {
       };
     const rows = (interval ? buckets : [[undefined, events]]).flatMap(([start, some]) =>
       groups(some, ({ campaignId }) => campaignId)
-        .map(([campaignId, group]) => ({ start, campaignId, ...metrics(group) }))
+        .map(([campaignId, group]) => ({
+          start,
+          campaignId,
+          name: this.#names.get(campaignId) ?? null,
+          ...metrics(group),
+        }))
         .sort((a, b) => Number(b.spend) - Number(a.spend) || byCodePoint(a.campaignId, b.campaignId)),
     );
     return { interval, ...page(rows, () => 0) };

@@ -33,7 +33,7 @@ const VALUES = {
 /** Seeded traffic, and seeded questions about it, for a service and the model alike. */
 export function analyticsScenario(stack, seed) {
   const random = new Random(seed);
-  const model = new AnalyticsModel();
+  const model = new AnalyticsModel(new Map(TRADED_CAMPAIGNS.map((id) => [id, id])));
   const maybe = (values) => (random.chance(0.8) ? random.pick(values) : undefined);
   const sent = [];
   let tradeDates;

@@ -111,7 +111,8 @@ function ReviewCard({ campaign }: { campaign: Campaign }): ReactNode {
       }
     >
       <p className="muted">
-        <AdvertiserName id={advertiserId} /> · {describeSchedule(campaign, campaign.timeZone)}
+        <AdvertiserName id={advertiserId} /> · <code>{id}</code> ·{' '}
+        {describeSchedule(campaign, campaign.timeZone)}
       </p>
       {reviewReason !== null && <Note tone="warning">Rejected: {reviewReason}</Note>}
       <Loaded query={query}>{(changes) => <Differences {...changes} />}</Loaded>
@@ -190,6 +191,9 @@ function DecisionForm({
         {published
           ? 'It is published, so shoppers see it at once, within its dates.'
           : 'Shoppers see it once its advertiser publishes it.'}
+      </p>
+      <p>
+        Its advertiser will see the results of all events that name the ID <code>{id}</code>.
       </p>
       {price === null && (
         <Note tone="warning">

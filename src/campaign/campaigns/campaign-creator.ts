@@ -14,7 +14,7 @@ import { type CampaignChanges, type NewCampaign, type NewCopy, presentCampaign }
 import { CampaignSnapshot } from './campaign-snapshot.js';
 import { CampaignService, reviseCampaign } from './campaign.service.js';
 import { applyChanges, blankCampaign, copiedFields } from './edits.js';
-import { presetBy, refuseStaffFields, refuseStaffSource } from './self-service.js';
+import { presetBy, presetOfCopy, refuseStaffFields, refuseStaffSource } from './self-service.js';
 
 /** Which campaign a request with an Idempotency-Key made. */
 @Entity('campaign_requests')
@@ -49,7 +49,7 @@ export class CampaignCreator {
       const source = await this.campaigns.get(sourceId);
       refuseStaffSource(submitter, source);
       const { beginAt, endAt } = source;
-      const preset = { beginAt, endAt, copyingFrom: sourceId, ...presetBy(submitter) };
+      const preset = { beginAt, endAt, copyingFrom: sourceId, ...presetOfCopy(submitter, source) };
       return this.draft(id, preset, { ...copiedFields(source), name });
     });
     return this.campaigns.finishCopy(copy);

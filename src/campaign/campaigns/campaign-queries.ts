@@ -52,12 +52,13 @@ export function campaignNames(
   return findField(db, 'name', ids, advertiserId === undefined ? {} : { advertiserId });
 }
 
-/** The placements that campaigns name, archived ones aside. For an advertiser, only its own campaigns and the shop's count. */
+/** The placements that campaigns name, archived ones aside. For an advertiser, only its own and the shop's published ones count. */
 export async function placementsInUse(
   db: EntityManager,
   advertiserId: string | undefined,
 ): Promise<string[]> {
-  const owners = advertiserId === undefined ? [{}] : [{ advertiserId }, { advertiserId: IsNull() }];
+  const owners =
+    advertiserId === undefined ? [{}] : [{ advertiserId }, { advertiserId: IsNull(), published: true }];
   const where = owners.map((owner) => ({ ...owner, archivedAt: IsNull(), placements: Not(IsNull()) }));
   const rows = await db.find(CampaignRow, { select: { id: true, placements: true }, where });
   return [...new Set(rows.flatMap(({ placements }) => placements ?? []))].sort();

@@ -6,7 +6,7 @@ import { servingFieldsOf } from './serving-fields.js';
 
 const RUNS_KEPT = 20;
 
-export type Review = Pick<Campaign, 'review' | 'reviewReason'>;
+export type Review = Pick<Campaign, 'review' | 'reviewReason' | 'isMadeByAdvertiser'>;
 
 /** Without case, width and accents. The marks of other scripts, such as Japanese voicing, tell words apart, and stay. */
 export function foldForSearch(text: string): string {

@@ -15,7 +15,8 @@ export class PlacementsController {
   @Get()
   @Operation({
     summary: 'The placements that campaigns name',
-    description: 'An advertiser gets those of its own campaigns, and of campaigns without an advertiser.',
+    description:
+      'An advertiser gets those of its own campaigns, and of published campaigns without an advertiser.',
     scopes: READERS,
     forAdvertisers: 'own-work',
     answers: placementsSchema,

@@ -56,12 +56,22 @@ export function presetBy({ advertiserId }: Author): Partial<Campaign> {
   return advertiserId === null ? {} : { advertiserId, review: 'pending', isMadeByAdvertiser: true };
 }
 
-/** An advertiser's edit of what shoppers see, or where, has to be approved. */
+/** A copy must not be a way round a review. */
+export function presetOfCopy(author: Author, source: Campaign): Partial<Campaign> {
+  return { ...(source.review !== 'approved' && { review: 'pending' }), ...presetBy(author) };
+}
+
+/**
+ * An advertiser's edit of what shoppers see, or where, has to be approved. A campaign that is handed over is no longer
+ * its advertiser's own work, and leaves behind what staff wrote to the last one.
+ */
 export function reviewAfter(
   { advertiserId }: Author,
   campaign: Campaign,
   changes: CampaignChanges,
 ): Partial<Review> {
+  if (changes.advertiserId !== undefined && changes.advertiserId !== campaign.advertiserId)
+    return { reviewReason: null, isMadeByAdvertiser: false };
   const needsReview =
     advertiserId !== null &&
     fieldsWith('reviewed', changes).some((field) => !isDeepStrictEqual(changes[field], campaign[field]));
