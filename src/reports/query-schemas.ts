@@ -75,12 +75,10 @@ export const querySchema = z
     user: z.string().meta({ description: 'Who submitted it, and alone may change it.' }),
     status: statusSchema,
     isFavorite: z.boolean(),
-    shared: z
-      .boolean()
-      .meta({
-        description:
-          'Every `report` key of the same advertiser, or else of the shop, may read, download and rerun it.',
-      }),
+    shared: z.boolean().meta({
+      description:
+        'Every `report` key of the same advertiser, or else of the shop, may read, download and rerun it.',
+    }),
     progress: z.number().min(0).max(1),
     error: z.string().nullable().meta({ example: null }),
     createdAt: instantTextSchema,

@@ -56,7 +56,9 @@ describe('values', () => {
     expect(await service.panel('summary', params)).toMatchObject(figures);
     const { queryId } = await service.finished(await service.submit(['campaigns', params]));
     const { text } = await service.get(`/v1/reports/queries/${queryId}/endpoints/0/csv`).expect(200);
-    expect(text).toMatch(/,revenue,spend,refunds,redemptions,invalidClicks,name\r\nreturns,.*,-6.7,0,10,0,0,\r\n$/);
+    expect(text).toMatch(
+      /,revenue,spend,refunds,redemptions,invalidClicks,name\r\nreturns,.*,-6.7,0,10,0,0,\r\n$/,
+    );
     expect(await activityOf('buyer', 2)).toMatchObject([
       { type: 'refund', value: '10' },
       { type: 'conversion', value: '3.3' },

@@ -128,6 +128,8 @@ describe('a frequency cap', () => {
 
     await service.send([impression('capped', 'i2')]);
     await untilReasons(service, 'u1', 'capped', ['frequency_capped']);
+    // Counting may still be writing, which is no part of the feed's cost.
+    await stack.drained('impressions');
     const queries = [];
     stack.proxies.dynamodb.rule = (call) =>
       void (call.text.includes('-targeting') && queries.push(call.operation));

@@ -43,12 +43,10 @@ const boundSchema = z.string().meta({ description: 'An instant, or a local time 
 
 const editableSchema = z.strictObject({
   name: labelSchema(200),
-  advertiserId: idSchema
-    .nullable()
-    .meta({
-      description: 'Who pays for it. A new id makes an advertiser. It is fixed from the first spend on.',
-      example: 'acme',
-    }),
+  advertiserId: idSchema.nullable().meta({
+    description: 'Who pays for it. A new id makes an advertiser. It is fixed from the first spend on.',
+    example: 'acme',
+  }),
   published: z.boolean(),
   targeted: z.boolean().meta({ description: 'Shown only to its audience.' }),
   beginAt: boundSchema,
