@@ -45,6 +45,11 @@ function importClicks(userId, count) {
   );
 }
 
+/** Moving the clock makes other tests' days due for a merge, whose writes must not be taken for the revert's. */
+const writesEventsOf = ({ operation }, dates) =>
+  operation.startsWith('PUT ') &&
+  dates.some((date) => decodeURIComponent(operation).includes(`/events/day=${date}/`));
+
 /** Holds the first call that matches, and answers a function that lets it go on. */
 function holdCall(proxy, matches) {
   const [reached, released] = [Promise.withResolvers(), Promise.withResolvers()];
@@ -58,9 +63,10 @@ function holdCall(proxy, matches) {
 }
 
 test('killed between two days’ files, a revert has changed nothing, and then takes effect whole', async () => {
-  const imported = await mergedDays('2025-01-01', '2025-01-03');
+  const dates = ['2025-01-01', '2025-01-03'];
+  const imported = await mergedDays(...dates);
   let puts = 0;
-  const held = holdCall('s3', ({ operation }) => /^PUT .*events/.test(operation) && ++puts === 2);
+  const held = holdCall('s3', (call) => writesEventsOf(call, dates) && ++puts === 2);
   const started = await startRevert(api, imported);
   await held;
   await worker.stop('SIGKILL');
@@ -75,7 +81,7 @@ test('a merge that commits first, with a live batch in it, loses nothing and kee
   const date = '2025-02-01';
   const imported = await mergedDays(date);
   // A worker gives a merge and a revert separate turns, so one can overtake the other.
-  const held = holdCall('s3', ({ operation }) => /^PUT .*events/.test(operation));
+  const held = holdCall('s3', (call) => writesEventsOf(call, [date]));
   const started = await startRevert(api, imported);
   const release = await held;
   await api.send(views(date, 3, 4));
