@@ -71,11 +71,12 @@ test('a spend that the queue confirms after its lease has lapsed is not accepted
     ({ body }) => body.reason !== 'retry',
   );
   await isHeld;
-  const failures = () => api.metric('flush_failures_total');
-  const before = await failures();
   stack.proxies.dynamodb.goDown();
-  // Renewals are tried half a second apart or more, and a lease lasts three seconds.
-  await until(failures, (count) => count > before + 6);
+  // A repeat is a duplicate for as long as the lease stands.
+  await until(
+    () => post('lapsed', 'before'),
+    ({ body }) => body.status !== 'duplicate',
+  );
   release();
   expect((await late).status).toBe(503);
   stack.proxies.dynamodb.heal();

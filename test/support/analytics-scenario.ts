@@ -95,10 +95,17 @@ export function analyticsScenario(stack, seed) {
       : { ...event, type: 'click' };
   }
 
+  function isRivalCopy({ type, id, campaignId }, earlier) {
+    return ['conversion', 'refund'].includes(type) && id === earlier.id && campaignId !== earlier.campaignId;
+  }
+
   async function sendBatch(service) {
     const events = times(random.int(5, 60), () =>
       sent.length > 0 && random.chance(0.25) ? repeatOf(random.pick(sent)) : randomEvent(),
     );
+    // The first copy of an order to be stored keeps its campaign, and two workers may store batches in either order.
+    if (events.some((event) => sent.some((earlier) => isRivalCopy(event, earlier))))
+      await stack.drained('events');
     sent.push(...events);
     for (const event of events) model.add(event);
     const { own = [], outside = [] } = Object.groupBy(events, ({ type }) =>
