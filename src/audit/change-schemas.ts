@@ -13,7 +13,9 @@ export const changeListSchema = timelineQuery(z.tuple([z.int(), z.int()]), {
 });
 export type ChangeListQuery = z.infer<typeof changeListSchema>;
 
-const fieldsSchema = z.unknown().meta({ type: 'object', additionalProperties: true, nullable: true });
+export const changedFieldsSchema = z
+  .unknown()
+  .meta({ type: 'object', additionalProperties: true, nullable: true });
 
 export const changeSchema = z
   .object({
@@ -24,8 +26,8 @@ export const changeSchema = z
     campaignId: z.string().optional(),
     segmentId: z.string().optional(),
     advertiserId: z.string().optional(),
-    before: fieldsSchema,
-    after: fieldsSchema,
+    before: changedFieldsSchema,
+    after: changedFieldsSchema,
   })
   .meta({
     id: 'Change',

@@ -15,7 +15,6 @@ import { useBudget, useCampaign, useStock } from './campaign-data';
 import { AudienceSize, StockLevel } from './campaign-facts';
 import { linkToCampaigns } from './campaign-list';
 import { describeSettings } from './campaign-terms';
-import { Content } from './content/ad-preview';
 import { Delivery, State } from './delivery';
 import { EditCampaignForm } from './editing/campaign-form';
 import { CopyButton } from './editing/copy-button';
@@ -79,8 +78,7 @@ function CampaignDetails({ campaign }: { campaign: Versioned<Campaign> }): React
               Stock: (
                 <StockLevel stock={campaign.stock} claimed={stock.isError ? null : stock.data?.claimed} />
               ),
-              ...describeSettings(campaign, 'advertiserId'),
-              Content: <Content content={campaign.content} />,
+              ...describeSettings(campaign, 'advertiserId', 'content'),
             }}
           />
         </Card>

@@ -10,6 +10,7 @@ import {
   isMidnight,
   lastDayBefore,
 } from '../ui/format';
+import { Content } from './content/ad-preview';
 
 type Setting = keyof BodyOf<'Campaigns_change'>;
 
@@ -81,7 +82,7 @@ export const CAMPAIGN_TERMS: Terms<Pick<Campaign, Setting>> = {
   timeZone: ['Time zone', String],
   priority: ['Priority', String],
   stock: ['Stock', (stock) => (stock === null ? 'Unlimited' : formatCount(stock))],
-  content: ['Content', (content) => (content ? <pre>{JSON.stringify(content, null, 2)}</pre> : 'None')],
+  content: ['Content', (content) => <Content content={content} />],
   placements: ['Placements', (placements) => placements?.join(', ') || 'Everywhere'],
   weight: ['Weight', formatCount],
   hours: ['Hours', (hours) => hours?.map(describeWindow).join('; ') || 'At all hours'],

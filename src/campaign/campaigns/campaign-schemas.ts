@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { formatInstant, idSchema, instantTextSchema, labelSchema, timeZoneSchema } from '#core';
+import { changedFieldsSchema } from '../../audit/index.js';
 import { campaignIdSchema } from './campaign-id.js';
 import { type Campaign, REVIEW_STATES } from './campaign-row.js';
 import { CAMPAIGN_STATES, stateAt } from './schedule.js';
@@ -91,9 +92,7 @@ export const decisionSchema = z
   .meta({ example: { decision: 'approved' } });
 export type Decision = z.infer<typeof decisionSchema>;
 
-const fieldsSchema = z.unknown().meta({ type: 'object', additionalProperties: true, nullable: true });
-
-export const unreviewedSchema = z.object({ before: fieldsSchema, after: fieldsSchema }).meta({
+export const unreviewedSchema = z.object({ before: changedFieldsSchema, after: changedFieldsSchema }).meta({
   id: 'UnreviewedChanges',
   description:
     'The fields that differ from the last approved edition. If there is none, `before` is null and `after` has all.',

@@ -1,5 +1,5 @@
 import { openTimeIn } from '../../../core/opening-hours';
-import { addDays, localDay, startOfDate } from '../../../core/time';
+import { HOUR_MS, addDays, localDay, startOfDate } from '../../../core/time';
 import type { Budget, Campaign, Schemas } from '../../api/types';
 import { microsOf, toDecimal } from '../../ui/amounts';
 
@@ -7,7 +7,6 @@ type Bucket = Schemas['TimeseriesResult']['list'][number];
 type Caps = Pick<Budget, 'total' | 'daily'>;
 
 const MOST_DAYS = 366;
-const HOUR_MS = 3_600_000;
 
 /** Spend up to the end of a day or an hour. */
 export interface SpendPoint {
