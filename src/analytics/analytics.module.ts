@@ -3,6 +3,7 @@ import { CatalogModule } from '#catalog';
 import { DuckDbModule } from '#duckdb';
 import { RuntimeModule } from '#runtime';
 import { type ModuleStores, StorageModule } from '#storage';
+import { CampaignModule } from '../campaign/index.js';
 import { EventsModule } from '../events/index.js';
 import { PrivacyModule } from '../privacy/index.js';
 import { SqlEngine } from './engines/sql/sql-engine.js';
@@ -11,6 +12,7 @@ import { IndexReader } from './event-index/index-reader.js';
 import { DictionaryFileRow, IndexRow } from './event-index/index-rows.js';
 import { IndexWriter } from './event-index/index-writer.js';
 import { Indexer } from './event-index/indexer.js';
+import { NamedCampaigns } from './event-index/named-campaigns.js';
 import { ScannerPools } from './event-index/scanners.js';
 import { PanelService } from './panels/panel.service.js';
 import { PanelsController } from './panels/panels.controller.js';
@@ -19,7 +21,15 @@ export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, DictionaryF
 
 @Module({
   // Importing EventsModule also makes an erasure clear the event files before it prunes the index.
-  imports: [CatalogModule, DuckDbModule, EventsModule, PrivacyModule, RuntimeModule, StorageModule],
+  imports: [
+    CampaignModule,
+    CatalogModule,
+    DuckDbModule,
+    EventsModule,
+    PrivacyModule,
+    RuntimeModule,
+    StorageModule,
+  ],
   controllers: [PanelsController],
   providers: [
     PanelService,
@@ -29,6 +39,7 @@ export const ANALYTICS_STORES: ModuleStores = { entities: [IndexRow, DictionaryF
     Indexer,
     IndexReader,
     IndexWriter,
+    NamedCampaigns,
     ScannerPools,
   ],
   exports: [PanelService],

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 // Everything of the rival, of the shoppers and of the shop's lists has the word "secret" in it, or the number 7777.
+import { indexAll } from '../support/event-index.ts';
 import { until } from '../support/eventually.ts';
 import { advertiserAgreesOn, reverse } from '../support/money.ts';
 import { OPENAPI, exampleRequests } from '../support/openapi.ts';
@@ -94,14 +95,15 @@ beforeAll(async () => {
     url: 'https://secret.example/secret',
     category: 'secret',
   });
-  await addTraffic('run-elsewhere', { clicks: 11, url: '/secret', category: 'secret' });
+  await brand.campaign('unapproved');
+  await addTraffic('unapproved', { clicks: 4, url: '/secret', category: 'secret' });
+  await addTraffic('run-elsewhere', { clicks: 7, url: '/secret', category: 'secret' });
   await reverse(service, 'spring-sale', 'secret-reversal', ['secret-spend']);
   await advertiserAgreesOn(service, RIVAL, '7777.77');
   await until(
     () => service.panel('summary'),
     ({ clicks }) => clicks === 18,
   );
-  await brand.campaign('run-elsewhere');
 
   // The same requests first, under the same name and key, so that any cache has the others' answers.
   const endpoints = PANELS.map((name) => ({ path: `/${name}`, params: { period: { name: 'all' } } }));
@@ -214,7 +216,7 @@ test('panels count only its own approved campaigns, whatever the filters ask for
   expect(await clicks({ advertiserId: [RIVAL, 'acme'] })).toBe(2);
   for (const filters of [
     { advertiserId: [RIVAL] },
-    { campaignId: ['secret-campaign', 'run-elsewhere'] },
+    { campaignId: ['secret-campaign', 'run-elsewhere', 'unapproved'] },
     { category: ['secret'] },
   ])
     expect(await clicks(filters)).toBe(0);
@@ -223,6 +225,22 @@ test('panels count only its own approved campaigns, whatever the filters ask for
     total: 1,
     list: [{ campaignId: 'spring-sale', name: 'spring-sale' }],
   });
+});
+
+test('an id that events name is taken, before and after they are indexed, and only staff can use it', async () => {
+  const taken = await brand.post('/v1/campaigns', { id: 'spring-sale', name: 'Ours' }).expect(409);
+  const expectTaken = async (id) => {
+    for (const path of ['/v1/campaigns', '/v1/campaigns/unapproved/copies']) {
+      const { body } = await brand.post(path, { id, name: 'Ours' }).expect(409);
+      expect(body.detail).toBe(taken.body.detail.replace('spring-sale', id));
+    }
+  };
+  await indexAll(stack);
+  await addTraffic('just-ran', { clicks: 1 });
+  await stack.drained('events');
+  for (const id of ['run-elsewhere', 'just-ran']) await expectTaken(id);
+  await brand.post('/v1/campaigns', { id: 'never-ran', name: 'Ours' }).expect(201);
+  await staff.post('/v1/campaigns', { id: 'just-ran', name: 'The shop’s' }).expect(201);
 });
 
 test('users of the same name share nothing, and colleagues share their queries', async () => {

@@ -192,9 +192,6 @@ function DecisionForm({
           ? 'It is published, so shoppers see it at once, within its dates.'
           : 'Shoppers see it once its advertiser publishes it.'}
       </p>
-      <p>
-        Its advertiser will see the results of all events that name the ID <code>{id}</code>.
-      </p>
       {price === null && (
         <Note tone="warning">
           It has no price, so its impressions and clicks are free. Open it and edit it to set one.

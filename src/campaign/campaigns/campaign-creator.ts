@@ -1,7 +1,7 @@
 import { hash, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { Entity } from 'typeorm';
-import { ALREADY_EXISTS, Clock } from '#core';
+import { ALREADY_EXISTS, Clock, type Problem } from '#core';
 import { type Submitter, assertRepeat, hashRequest } from '#http';
 import { Settings } from '#runtime';
 import { Sql, TextColumn, isDuplicateKey } from '#sql';
@@ -38,13 +38,13 @@ export class CampaignCreator {
   ) {}
 
   create(submitter: Submitter<Caller>, request: NewCampaign): Promise<Campaign> {
-    const { id = randomUUID(), ...fields } = request;
+    const { id, ...fields } = request;
     refuseStaffFields(submitter, fields);
     return this.insertOnce(submitter, request, () => this.draft(id, presetBy(submitter), fields));
   }
 
   async copy(submitter: Submitter<Caller>, sourceId: string, request: NewCopy): Promise<Campaign> {
-    const { id = randomUUID(), name } = request;
+    const { id, name } = request;
     const copy = await this.insertOnce(submitter, [sourceId, request], async () => {
       const source = await this.campaigns.get(sourceId);
       refuseStaffSource(submitter, source);
@@ -55,11 +55,18 @@ export class CampaignCreator {
     return this.campaigns.finishCopy(copy);
   }
 
-  private async draft(id: string, preset: Partial<Campaign>, changes: CampaignChanges): Promise<Campaign> {
+  private async draft(
+    chosenId: string | undefined,
+    preset: Partial<Campaign>,
+    changes: CampaignChanges,
+  ): Promise<Campaign> {
     const now = this.clock.now();
-    const blank = { ...blankCampaign(id, this.settings.timeZone, now), ...preset };
+    const blank = { ...blankCampaign(chosenId ?? randomUUID(), this.settings.timeZone, now), ...preset };
     const campaign = applyChanges(blank, changes, now);
     await this.hooks.run('beforeEdit', { campaign: blank, changes });
+    // An advertiser's panels count the events that name its campaigns, so it must not take over an id that has some.
+    if (campaign.isMadeByAdvertiser && chosenId !== undefined && (await this.hooks.knowsId(chosenId)))
+      throw idTaken(chosenId);
     return campaign;
   }
 
@@ -99,7 +106,7 @@ export class CampaignCreator {
         if (current === undefined) return campaign;
         // The repeat of a copy that an outage has left unfinished.
         if (current.copyingFrom !== null && current.copyingFrom === campaign.copyingFrom) return current;
-        throw ALREADY_EXISTS.because(`There is or was a campaign "${campaign.id}". Ids are never reused.`);
+        throw idTaken(campaign.id);
       });
       const { id: campaignId, advertiserId, createdAt: at, copyingFrom } = inserted;
       if (advertiserId !== null) await ensureAdvertiser(db, advertiserId, { actor, at });
@@ -122,4 +129,8 @@ export class CampaignCreator {
     await this.snapshot.put(stored);
     return stored;
   }
+}
+
+function idTaken(id: string): Problem {
+  return ALREADY_EXISTS.because(`There is or was a campaign "${id}". Ids are never reused.`);
 }

@@ -19,6 +19,8 @@ export interface CampaignCopy {
 
 /** What another module does when a campaign is made, edited, copied or shown. */
 export interface CampaignHook {
+  /** Whether the module holds anything under this id, which may be that of a campaign from another system. */
+  knowsId?(id: string): Promise<boolean>;
   /** Throws to refuse the edit. A new campaign is an edit of a blank one, which is not stored yet. */
   beforeEdit?(edit: CampaignEdit): Promise<void>;
   /** Throws to refuse another advertiser. The edit is stored only if the campaign still has this revision. */
@@ -46,6 +48,11 @@ export class CampaignHooks {
 
   async run(stage: 'beforeEdit' | 'afterEdit', edit: CampaignEdit): Promise<void> {
     for (const hook of this.hooks) await hook[stage]?.(edit);
+  }
+
+  async knowsId(id: string): Promise<boolean> {
+    for (const hook of this.hooks) if (await hook.knowsId?.(id)) return true;
+    return false;
   }
 
   async beforeReassignment(campaign: Campaign): Promise<void> {

@@ -21,8 +21,8 @@ export function campaignIdsOf(db: EntityManager, advertiserIds: readonly string[
 }
 
 /**
- * Those of them that have ever been approved. Events may name a campaign that Endcap does not have, and an advertiser must
- * not get at those by making a campaign of that id.
+ * Those of them that have ever been approved. Until then an advertiser's campaign has not run, so an event that names it
+ * is about something else.
  */
 export function approvedCampaignIdsOf(
   db: EntityManager,

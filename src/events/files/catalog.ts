@@ -11,6 +11,8 @@ export interface DayRange {
   readonly last: number;
 }
 
+const ALL_DAYS: DayRange = { first: 0, last: Number.MAX_SAFE_INTEGER };
+
 export function catalogVersion(db: EntityManager): Promise<number> {
   return currentValue(db, VERSION_COUNTER);
 }
@@ -33,7 +35,7 @@ export function filesAt(db: EntityManager, version: number, { first, last }: Day
   ]);
 }
 
-export async function liveFiles(db: EntityManager, days: DayRange): Promise<EventFile[]> {
+export async function liveFiles(db: EntityManager, days: DayRange = ALL_DAYS): Promise<EventFile[]> {
   return filesAt(db, await catalogVersion(db), days);
 }
 

@@ -95,7 +95,7 @@ export class UntracedImportsUpgrade implements Upgrade {
   }
 
   private async plan(session: Session, jobs: readonly UntracedJob[]): Promise<Tracing> {
-    const files = await this.sql.run((db) => liveFiles(db, { first: 0, last: Number.MAX_SAFE_INTEGER }));
+    const files = await this.sql.run(liveFiles);
     const withoutIds = await this.groupsWithoutIds(session, files);
     const withIds = await this.groupsWithIds(session, files, jobs, withoutIds);
     const timed = await this.sql.run((db) => db.find(UntracedBatchRow));
