@@ -21,7 +21,7 @@ test('small files are merged, the manifest follows, and what is retired or orpha
   // A worker that is killed between storing a file and the commit leaves an orphan.
   let isStored = false;
   stack.proxies.s3.rule = async ({ operation, forward }) => {
-    if (!/^PUT .*events/.test(operation)) return undefined;
+    if (!/^PUT .*events\/day%3D2025-02-02/.test(operation)) return undefined;
     await forward();
     isStored = true;
     return 'hang';

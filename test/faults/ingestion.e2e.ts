@@ -20,14 +20,14 @@ test.each([
     'before its file is stored',
     '2025-02-01',
     's3',
-    ({ operation }) => /^PUT .*events/.test(operation),
+    ({ operation }) => /^PUT .*events\/day%3D2025-02-01/.test(operation),
     false,
   ],
   [
     'between storing its file and the commit',
     '2025-02-02',
     's3',
-    ({ operation }) => /^PUT .*events/.test(operation),
+    ({ operation }) => /^PUT .*events\/day%3D2025-02-02/.test(operation),
     true,
   ],
   [
@@ -60,7 +60,7 @@ test('two workers that check overlapping batches at the same time count each eve
   const { promise: bothStaged, resolve } = Promise.withResolvers();
   let uploads = 0;
   stack.proxies.s3.rule = async ({ operation }) => {
-    if (!/^PUT .*events/.test(operation)) return;
+    if (!/^PUT .*events\/day%3D2025-03-01/.test(operation)) return;
     if (++uploads === 2) resolve();
     await bothStaged;
   };
@@ -77,7 +77,7 @@ test('two workers that check overlapping batches at the same time count each eve
 test('a fault that is not the message’s buries nothing', async () => {
   let refusals = 0;
   stack.proxies.s3.rule = ({ operation }) =>
-    /^PUT .*events/.test(operation) && ++refusals <= 3
+    /^PUT .*events\/day%3D2025-04-02/.test(operation) && ++refusals <= 3
       ? { status: 403, headers: {}, body: '<Error><Code>AccessDenied</Code></Error>' }
       : undefined;
   await api.send(views('2025-04-02', 0, 1));

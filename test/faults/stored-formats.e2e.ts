@@ -278,7 +278,7 @@ describe('upgrades of old data', () => {
     const readers = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'api' })]);
     let uploads = 0;
     stack.proxies.s3.rule = async ({ operation }) => {
-      if (!/^PUT .*events/.test(operation)) return;
+      if (!/^PUT .*events\/day%3D2025-05-01/.test(operation)) return;
       uploads++;
       await until(() => uploads >= 2);
     };
