@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { Area, AreaChart, CartesianGrid, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
-import { formatBucket, formatTick } from '../../dashboard/panels/intervals';
-import { AXIS, COMPACT, DASHED, FILLED } from '../../dashboard/panels/time-chart';
+import { Area, ReferenceLine } from 'recharts';
+import { ChartFrame, DASHED, FILLED } from '../../dashboard/panels/chart-frame';
+import { formatBucket } from '../../dashboard/panels/intervals';
 import { formatMoney } from '../../ui/format';
 import { Empty } from '../../ui/states';
 import type { SpendCurve, SpendPoint } from './results';
@@ -12,35 +12,18 @@ export function SpendChart({ points, cap, interval }: SpendCurve & { interval: '
   const capName = interval === 'hour' ? 'Daily cap' : 'Total cap';
   return (
     <>
-      <AreaChart
-        responsive
-        width="100%"
-        height={220}
-        data={points}
-        aria-label={`Spend so far, per ${interval}`}
+      <ChartFrame
+        label={`Spend so far, per ${interval}`}
+        points={points}
+        interval={interval}
+        startOf={({ start }) => start}
+        tooltipOf={({ start, spent }) => (
+          <>
+            <small>{formatBucket(start, interval)}</small>
+            Spent so far: <strong>{formatMoney(spent)}</strong>
+          </>
+        )}
       >
-        <CartesianGrid vertical={false} stroke="var(--line)" />
-        <XAxis
-          dataKey="start"
-          tickFormatter={(start: string) => formatTick(start, interval)}
-          minTickGap={36}
-          {...AXIS}
-        />
-        <YAxis width={44} tickFormatter={(value: number) => COMPACT.format(value)} {...AXIS} />
-        <Tooltip
-          isAnimationActive={false}
-          content={({ payload }) => {
-            const point = payload[0]?.payload as SpendPoint | undefined;
-            return (
-              point && (
-                <div className="tooltip" role="status">
-                  <small>{formatBucket(point.start, interval)}</small>
-                  Spent so far: <strong>{formatMoney(point.spent)}</strong>
-                </div>
-              )
-            );
-          }}
-        />
         {cap !== null && (
           <ReferenceLine
             y={Number(cap)}
@@ -51,7 +34,7 @@ export function SpendChart({ points, cap, interval }: SpendCurve & { interval: '
         )}
         {hasPace && <Area dataKey="even" dot={points.length === 1} {...DASHED} />}
         <Area dataKey={({ spent }: SpendPoint) => Number(spent)} dot={points.length === 1} {...FILLED} />
-      </AreaChart>
+      </ChartFrame>
       <ul className="legend">
         <li>Spent so far</li>
         {hasPace && <li className="compared">Even pace</li>}

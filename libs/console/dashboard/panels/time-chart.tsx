@@ -1,9 +1,10 @@
 import type { ReactNode } from 'react';
-import { Area, AreaChart, CartesianGrid, Tooltip, XAxis, YAxis } from 'recharts';
+import { Area } from 'recharts';
 import type { Schemas } from '../../api/types';
 import { Empty } from '../../ui/states';
 import type { Interval } from '../selection/selection';
-import { describeBucket, formatTick } from './intervals';
+import { ChartFrame, DASHED, FILLED } from './chart-frame';
+import { describeBucket } from './intervals';
 import { METRICS, type Metric, formatMetric } from './metrics';
 
 type Bucket = Schemas['TimeseriesResult']['list'][number];
@@ -15,22 +16,6 @@ interface TimeChartProps {
   readonly metric: Metric;
 }
 
-export const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--muted)', fontSize: 12 } };
-export const FILLED = {
-  stroke: 'var(--accent)',
-  strokeWidth: 2,
-  fill: 'var(--accent)',
-  fillOpacity: 0.1,
-  isAnimationActive: false,
-};
-export const DASHED = {
-  stroke: 'var(--muted)',
-  strokeWidth: 1.5,
-  strokeDasharray: '4 4',
-  fill: 'none',
-  isAnimationActive: false,
-};
-export const COMPACT = new Intl.NumberFormat(undefined, { notation: 'compact', maximumSignificantDigits: 3 });
 const PERCENT = new Intl.NumberFormat(undefined, { style: 'percent', maximumFractionDigits: 1 });
 const MOST_DOTS = 31;
 
@@ -40,35 +25,15 @@ export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNo
     bucket === undefined || bucket[metric] === null ? null : Number(bucket[metric]);
   if (!points.some(({ current, compared }) => heightOf(current) || heightOf(compared)))
     return <Empty title={`No ${METRICS[metric].toLowerCase()} in this period`} />;
-  const scale = metric === 'ctr' ? PERCENT : COMPACT;
   return (
-    <AreaChart
-      responsive
-      width="100%"
-      height={220}
-      data={points}
-      aria-label={`${METRICS[metric]} per ${interval}`}
+    <ChartFrame
+      label={`${METRICS[metric]} per ${interval}`}
+      points={points}
+      interval={interval}
+      startOf={({ current }) => current?.start ?? ''}
+      tooltipOf={(point) => <PointFigures point={point} interval={interval} metric={metric} />}
+      {...(metric === 'ctr' ? { scale: PERCENT } : { allowDecimals: false })}
     >
-      <CartesianGrid vertical={false} stroke="var(--line)" />
-      <XAxis
-        dataKey={({ current }: Point) => current?.start ?? ''}
-        tickFormatter={(start: string) => start && formatTick(start, interval)}
-        minTickGap={36}
-        {...AXIS}
-      />
-      <YAxis
-        width={44}
-        tickFormatter={(value: number) => scale.format(value)}
-        allowDecimals={metric === 'ctr'}
-        {...AXIS}
-      />
-      <Tooltip
-        isAnimationActive={false}
-        content={({ payload }) => {
-          const point = payload[0]?.payload as Point | undefined;
-          return point && <PointFigures point={point} interval={interval} metric={metric} />;
-        }}
-      />
       {points.some(({ compared }) => compared) && (
         <Area dataKey={({ compared }: Point) => heightOf(compared)} dot={points.length === 1} {...DASHED} />
       )}
@@ -82,7 +47,7 @@ export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNo
           return <circle key={index} cx={cx} cy={cy} stroke="var(--accent)" strokeWidth={2} {...look} />;
         }}
       />
-    </AreaChart>
+    </ChartFrame>
   );
 }
 
@@ -91,17 +56,13 @@ function PointFigures({
   interval,
   metric,
 }: Omit<TimeChartProps, 'points'> & { point: Point }): ReactNode {
-  return (
-    <div className="tooltip" role="status">
-      {Object.entries(point).map(
-        ([side, bucket]) =>
-          bucket && (
-            <p key={side}>
-              <small>{describeBucket(bucket, interval)}</small>
-              {METRICS[metric]}: <strong>{formatMetric(metric, bucket[metric])}</strong>
-            </p>
-          ),
-      )}
-    </div>
+  return Object.entries(point).map(
+    ([side, bucket]) =>
+      bucket && (
+        <p key={side}>
+          <small>{describeBucket(bucket, interval)}</small>
+          {METRICS[metric]}: <strong>{formatMetric(metric, bucket[metric])}</strong>
+        </p>
+      ),
   );
 }
