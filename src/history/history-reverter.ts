@@ -31,7 +31,7 @@ import {
 import { ErasureGate } from '../privacy/index.js';
 import { daysOf, importsNear } from './earlier-imports.js';
 import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
-import { HEIR, HEIRS_CAMPAIGN, SharedEventCatalog, WITH_HEIRS } from './shared-events.js';
+import { HEIR, INHERITED, SharedEventCatalog, WITH_HEIRS } from './shared-events.js';
 
 export interface RevertState extends ImportState {
   /** Set once analytics has lost the events: the first day whose activity still has them. */
@@ -113,8 +113,10 @@ export class HistoryReverter {
        FROM ${scanEvents('$paths')} ${WITH_HEIRS} WHERE import_id = $importId GROUP BY filename`,
       parameters,
     );
-    const select = `SELECT stored.* REPLACE (if(import_id = $importId, ${HEIR}, import_id) AS import_id,
-                                             if(import_id = $importId, ${HEIRS_CAMPAIGN}, stored.campaign_id) AS campaign_id)
+    const inherited = Object.entries(INHERITED).map(
+      ([column, value]) => `if(import_id = $importId, ${value}, stored.${column}) AS ${column}`,
+    );
+    const select = `SELECT stored.* REPLACE (${inherited.join(', ')})
       FROM ${scanParquet('$inputs')} ${WITH_HEIRS}
       WHERE import_id IS DISTINCT FROM $importId OR ${HEIR} IS NOT NULL`;
     return {

@@ -167,14 +167,18 @@ function importedRows(): string {
 
 async function createShared(session: Session): Promise<void> {
   await session.query(
-    'CREATE TEMP TABLE shared AS SELECT ordinal, id, type, campaign_id, at_ms, micros, campaign_id AS own_campaign_id FROM batch LIMIT 0',
+    `CREATE TEMP TABLE shared AS SELECT ordinal, id, type, campaign_id, at_ms, micros, campaign_id AS own_campaign_id,
+                                        false AS lacks_user, false AS lacks_session FROM batch LIMIT 0`,
   );
 }
 
 /** Moves rows from the batch to `shared`, and answers how many. `pairs` joins `batch` to `stored`. */
 async function dropShared(session: Session, pairs: string, parameters?: Parameters): Promise<number> {
+  const lacks = (column: string): string =>
+    `stored.${column} IS NOT NULL AND batch.${column} IS DISTINCT FROM stored.${column}`;
   const [paired] = await session.query<{ Count: bigint }>(
-    `INSERT INTO shared SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms, stored.micros, batch.campaign_id
+    `INSERT INTO shared SELECT batch.ordinal, stored.id, stored.type, stored.campaign_id, stored.at_ms, stored.micros, batch.campaign_id,
+                               ${lacks('user_id')}, ${lacks('session_id')}
      FROM ${pairs}`,
     parameters,
   );

@@ -8,6 +8,8 @@ import { ScratchSpace } from '#storage';
 import { PARQUET_OPTIONS, lastingId, sameStoredEvent, scanParquet } from '../events/index.js';
 import { ErasureGate } from '../privacy/index.js';
 
+const AGREES = 'own_campaign_id IS NOT DISTINCT FROM campaign_id AND NOT lacks_user AND NOT lacks_session';
+
 @Entity('shared_event_files')
 export class SharedEventFileRow extends CatalogRow {
   @TextColumn(36) importId!: string;
@@ -16,7 +18,7 @@ export class SharedEventFileRow extends CatalogRow {
 /**
  * For each import, a file of the keys of those of its events that earlier imports had added. When the import that added
  * such an event is reverted, the event stays, and passes to one that shares it, its heir. An order then takes the heir's
- * campaign, which is the file's `own_campaign_id`.
+ * campaign, which is the file's `own_campaign_id`, and loses the user and the session if the heir lacks them.
  *
  * An event's id may contain a user's. So the files hold lasting ids, which name nobody, and which no erasure changes.
  */
@@ -45,7 +47,7 @@ export class SharedEventCatalog extends Catalog<SharedEventFileRow> {
     await using folder = await this.scratch.folder();
     const output = folder.path('shared');
     await session.query(
-      `COPY (SELECT $importId AS import_id, ${lastingId('id')} AS id, type, campaign_id, at_ms, micros, own_campaign_id FROM ${source})
+      `COPY (SELECT $importId AS import_id, ${lastingId('id')} AS id, type, campaign_id, at_ms, micros, own_campaign_id, lacks_user, lacks_session FROM ${source})
        TO $output (${PARQUET_OPTIONS})`,
       { ...parameters, importId, output, salt: await this.gate.salt() },
     );
@@ -58,10 +60,9 @@ export class SharedEventCatalog extends Catalog<SharedEventFileRow> {
 
   /** Makes the tables that `WITH_HEIRS` reads, from the events that any of the imports share. */
   async loadHeirs(session: Session, importIds: readonly string[]): Promise<void> {
-    for (const table of ['heirs', 'other_heirs'])
-      await session.query(
-        `CREATE TEMP TABLE ${table} (heir VARCHAR, id VARCHAR, type VARCHAR, campaign_id VARCHAR, at_ms BIGINT, micros BIGINT)`,
-      );
+    const keys = 'heir VARCHAR, id VARCHAR, type VARCHAR, campaign_id VARCHAR, at_ms BIGINT, micros BIGINT';
+    await session.query(`CREATE TEMP TABLE heirs (${keys})`);
+    await session.query(`CREATE TEMP TABLE other_heirs (${keys}, lacks_user BOOLEAN, lacks_session BOOLEAN)`);
     using pinned = this.catalogs.pin();
     const paths = await pinned.paths(await this.catalogs.sql.run((db) => this.filesOf(db, importIds)));
     if (paths.length === 0) return;
@@ -69,14 +70,14 @@ export class SharedEventCatalog extends Catalog<SharedEventFileRow> {
       // A key without a value fits any, and no event may find two heirs.
       `INSERT INTO heirs
        FROM (SELECT min(import_id), id, type, campaign_id, at_ms, micros FROM ${scanParquet('$paths')}
-             WHERE own_campaign_id IS NOT DISTINCT FROM campaign_id GROUP BY ALL)
+             WHERE ${AGREES} GROUP BY ALL)
        QUALIFY micros IS NULL OR bool_and(micros IS NOT NULL) OVER (PARTITION BY id, type, campaign_id, at_ms)`,
       { paths },
     );
     await session.query(
       `INSERT INTO other_heirs
-       SELECT min(import_id), id, type, arg_min_null(own_campaign_id, import_id), at_ms, micros FROM ${scanParquet('$paths')}
-       WHERE own_campaign_id IS DISTINCT FROM campaign_id GROUP BY ALL`,
+       SELECT DISTINCT ON (id, type, at_ms, micros) import_id, id, type, own_campaign_id, at_ms, micros, lacks_user, lacks_session
+       FROM ${scanParquet('$paths')} WHERE NOT (${AGREES}) ORDER BY lacks_user, lacks_session, import_id`,
       { paths },
     );
   }
@@ -84,10 +85,17 @@ export class SharedEventCatalog extends Catalog<SharedEventFileRow> {
 
 /**
  * Follows a table of events in DuckDB's SQL, calls it `stored`, and takes the erasure gate's `$salt`. The heirs that
- * agree on the campaign come first. The others fit an order whichever campaign it has by now.
+ * agree in everything come first. The others fit an order whichever campaign it has by now.
  */
 export const WITH_HEIRS = `stored LEFT JOIN heirs ON ${sameStoredEvent('stored', 'heirs', lastingId)}
   LEFT JOIN other_heirs other ON ${lastingId('stored.id')} = other.id AND stored.type = other.type
     AND stored.at_ms = other.at_ms AND stored.micros IS NOT DISTINCT FROM other.micros`;
 export const HEIR = 'coalesce(heirs.heir, other.heir)';
-export const HEIRS_CAMPAIGN = 'if(heirs.heir IS NULL, other.campaign_id, stored.campaign_id)';
+
+/** The columns of a stored event that change when it passes to its heir, with their new values. */
+export const INHERITED = {
+  import_id: HEIR,
+  campaign_id: 'if(heirs.heir IS NULL, other.campaign_id, stored.campaign_id)',
+  user_id: 'if(heirs.heir IS NULL AND other.lacks_user, NULL, stored.user_id)',
+  session_id: 'if(heirs.heir IS NULL AND other.lacks_session, NULL, stored.session_id)',
+};

@@ -168,3 +168,20 @@ test('an order whose import is reverted takes the campaign of the import that ke
     expect(await readActivity()).toMatchObject([{ campaignId: holder }]);
   }
 });
+
+test('an order loses a user that only reverted imports name, so a corrected file does not count it again', async () => {
+  const day = newDay();
+  const importOrder = (userId, campaignId) =>
+    importRows([eventOn(day, ['conversion', userId, 100, campaignId])]);
+  const readActivity = () => service.readAll('/v1/users/mistaken/activity', 10);
+  const first = await importOrder('mistaken', 'a');
+  await importOrder(undefined, 'a');
+  const third = await importOrder('mistaken', 'b');
+  await until(readActivity, ({ length }) => length === 1);
+  await revert(service, first);
+  expect(await readActivity()).toMatchObject([{ campaignId: 'b' }]);
+  await revert(service, third);
+  expect(await readActivity()).toEqual([]);
+  expect(await importOrder('corrected', 'a')).toMatchObject({ status: 'done', added: 0 });
+  expect(await revenueOn(day)).toBe('100');
+});
