@@ -49,7 +49,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: A stored file in {{ $labels.folder }} is missing or does not match its checksum.
-          description: Whatever needs the file waits or fails. A worker's log names it. Put it back from a backup, and it returns by itself. If no backup has it, give it up.
+          description: Whatever needs the file waits or fails. GET /v1/damaged-files names it. Put it back from a backup, and it returns by itself. If no backup has it, give it up.
 
       - alert: EndcapFileSetAside
         expr: max by (consumer) (endcap_files_set_aside) > 0

@@ -89,8 +89,9 @@ export class Catalogs {
     return true;
   }
 
-  /** Whether a file that was found damaged now matches its checksum. */
+  /** Whether a file that was found damaged now matches its checksum. A good copy on this instance does not count. */
   async isWhole(file: CatalogFile): Promise<boolean> {
+    this.cache.forget(file.key);
     using copies = this.cache.pin();
     try {
       await copies.path(file.checksum === null ? await this.upgrade(file, this.catalogOf(file)) : file);

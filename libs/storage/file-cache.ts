@@ -97,7 +97,7 @@ export class FileCache implements OnApplicationBootstrap {
     return checksum;
   }
 
-  /** Drops the copy of a file that has no checksum and proved to be damaged, so that the next reader fetches it afresh. */
+  /** Drops the copy of a file that proved to be damaged, so that the next reader fetches it afresh. */
   forget(key: string): void {
     const file = this.cached.get(key);
     if (file !== undefined) this.remove(key, file);

@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { IsNull } from 'typeorm';
+import { DamagedFileError } from '#catalog';
 import { Clock } from '#core';
 import { JobFailure, type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Settings } from '#runtime';
@@ -46,7 +47,11 @@ export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicati
       if (index < job.state.finished) continue;
       const onProgress = (share: number): void => job.show((index + share * 0.99) / endpoints.length);
       const query = toPanelQuery(panel, parsePanelParams(panel, params), span, nowMs, pageQueryKeys);
-      const { result, engine } = await this.analytics.answerDeferred(query, scope, job.signal, onProgress);
+      const { result, engine } = await this.analytics
+        .answerDeferred(query, scope, job.signal, onProgress)
+        .catch((error: unknown) => {
+          throw error instanceof DamagedFileError ? new JobFailure(error.message) : error;
+        });
       const json = JSON.stringify(result);
       results = { ...results, [index]: { bytes: Buffer.byteLength(json), engine } };
       if (Object.values(results).reduce((sum, { bytes }) => sum + bytes, 0) > MAX_RESULTS_MB * 1e6)

@@ -46,6 +46,8 @@ test('an event file that is cut short, changed or deleted holds up only its own 
     cases.push({ date, ...file });
   }
   await until(damagedFiles, (count) => count === 3);
+  const deferred = await service.finished(await service.submit('summary'));
+  expect(deferred.error).toMatch(/^The stored file \S+ is missing or damaged\..* give it up\.$/);
   const exported = await until(
     () => service.get('/v1/users/anyone/export'),
     ({ status }) => status !== 202,

@@ -6,6 +6,7 @@ const PLAIN_WORDS: Record<string, string> = {
   unavailable: 'The service cannot reach its storage just now. Try again in a moment.',
   overloaded: 'The service is busy. Try again in a moment.',
   shutting_down: 'The service is restarting. Try again in a moment.',
+  damaged_file: 'This needs a stored file that is damaged. An admin can see to it under “Damaged files”.',
   not_targeted:
     'This campaign is not targeted, so a list would not narrow who sees it. Edit the campaign first, or tick “Store the list for later”.',
   too_many_waiting: 'Too much work is waiting already. Let some finish or cancel it, then try again.',
@@ -18,7 +19,8 @@ function explain(status: number, problem: Schemas['Problem'] | undefined, outcom
   if (status === 412)
     return 'Someone else changed this while you were editing, so nothing was saved. Open it again to see their changes.';
   if (problem?.code === undefined) return `The service gave an unexpected answer (HTTP ${status}).`;
-  if (status === 500) return `${problem.title}. Its log has the details under ${problem.requestId}.`;
+  if (status === 500 && problem.code !== 'damaged_file')
+    return `${problem.title}. The service’s log has the details under ${problem.requestId}.`;
   if (problem.code === 'forbidden' && problem.detail.includes('scope'))
     return 'Your key does not allow this.';
   return PLAIN_WORDS[problem.code] ?? problem.detail;
