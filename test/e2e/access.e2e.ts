@@ -126,6 +126,17 @@ test('a worker answers only health and metrics', async () => {
   for (const path of ['/v1/campaigns', '/docs']) await worker.get(path).expect(404);
 });
 
+test('no periodic task is left out when the roles run apart', async () => {
+  const tasksOf = async (instance) =>
+    (await instance.get('/metrics')).text.match(/(?<=task_failures_total\{task=")[^"]+/g);
+  const apart = await Promise.all(['api', 'worker'].map((role) => stack.serve({ role })));
+  await eventually(async () => {
+    const known = (await Promise.all(apart.map(tasksOf))).flat();
+    expect(await tasksOf(service)).toContain('expire-shortages');
+    expect((await tasksOf(service)).filter((task) => !known.includes(task))).toEqual([]);
+  });
+});
+
 test('while it drains, an instance serves but is not ready', async () => {
   const draining = await stack.serve({ role: 'api', env: { ENDCAP_DRAIN_SECONDS: '300' } });
   draining.child.process.kill('SIGTERM');

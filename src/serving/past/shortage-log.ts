@@ -56,12 +56,12 @@ export class ShortageLog implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
+    this.tasks.onOneWorker({ name: 'expire-shortages', intervalMs: DAY_MS }, () => this.deleteExpired());
     if (!this.settings.servesApi) return;
     this.tasks.every({ name: 'note-shortages', intervalMs: NOTE_MS }, () =>
       Promise.resolve(this.noteChanges()),
     );
     this.tasks.every({ name: 'record-shortages', intervalMs: 1000 }, this.write);
-    this.tasks.onOneWorker({ name: 'expire-shortages', intervalMs: DAY_MS }, () => this.deleteExpired());
   }
 
   /** For an instant at which the campaign was live. Undefined if there is no record. */
