@@ -87,6 +87,21 @@ describe('a priced event ends counted once and charged once', () => {
   });
 });
 
+test('a click just after an edit on another instance is judged by that edit', async () => {
+  const priceOf = (amount) => ({ price: { per: 'click', amount } });
+  await main.campaign('edited', { published: false });
+  expect(await chargesOf(other, [click('edited', 'free')])).toEqual([]);
+  for (const [id, edit, outcome] of [
+    ['c1', { published: true, ...priceOf('5') }, 'accepted'],
+    ['c2', priceOf('0.2'), 'accepted'],
+    ['c3', { published: false }, 'campaign_not_live'],
+  ]) {
+    await main.patch('/v1/campaigns/edited', edit).expect(200);
+    expect(await chargesOf(other, [click('edited', id, { userId: id })])).toEqual([outcome]);
+  }
+  await agreeOn(main, 'edited', '5.2');
+});
+
 test('an instance that is cut off from SQL calls no campaign unknown, even one that it has looked for before', async () => {
   const claim = () => other.post('/v1/campaigns/sought/claims', { userId: 'u1' });
   const items = [click('sought', 'c1')];

@@ -11,6 +11,7 @@ import { type LiveSet, liveSetAt } from './live-set.js';
 /** An archived campaign stays in memory this long, since spend is taken for an hour after a campaign stops. */
 const KEPT_AFTER_ARCHIVAL_MS = 2 * HOUR_MS;
 const KEPT_AFTER_LOAD_MS = MINUTE_MS;
+const OUT_OF_REACH_MS = 2000;
 const MAX_ABSENT_IDS = 10_000;
 
 export function noSuchCampaign(id: string): Problem {
@@ -89,6 +90,12 @@ export class CampaignSnapshot implements OnModuleInit {
     for (const id of missing) lookUp.ids.add(id);
     await this.lookUpMissing();
     return lookUp.isDone;
+  }
+
+  /** Waits for the edits that were made up to that instant, on any instance. It does not wait while SQL is out of reach. */
+  async catchUpTo(instantMs: number): Promise<void> {
+    const ageMs = this.subscription.ageMs();
+    if (ageMs < OUT_OF_REACH_MS && instantMs > this.clock.now() - ageMs) await this.lookUpMissing();
   }
 
   /** Throws 404 if there is no such campaign, and 503 if it is not in memory and SQL is out of reach. */

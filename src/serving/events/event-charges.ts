@@ -27,6 +27,11 @@ export type ChargeResult = z.infer<typeof chargeResultSchema>;
 /** How the charge for an event ends. */
 export type ChargeOutcome = Outcome | 'too_old' | 'repeated_click';
 
+/** A time without a fraction stands for its whole second, within which the campaign may have been published. */
+export function lastInstantOf(atMs: number): number {
+  return atMs % 1000 === 0 ? atMs + 999 : atMs;
+}
+
 /** The spend that pays for an event, or why there can be none. Undefined if the event has no price. */
 export function spendFor(
   event: StoredEvent,
@@ -38,8 +43,7 @@ export function spendFor(
     price !== null && event.type === PRICED_TYPES[price.per];
   const at = Math.min(event.at, nowMs);
   if (at < nowMs - MAX_AGE_MS) return isPriced(campaign) ? 'too_old' : undefined;
-  // A time without a fraction stands for its whole second, within which the campaign may have been published.
-  const liveAt = [at, ...(at % 1000 === 0 ? [at + 999] : [])].find(
+  const liveAt = [at, lastInstantOf(at)].find(
     (instantMs) => instantMs >= campaign.createdAt && stateAt(termsAt(instantMs), instantMs) === 'live',
   );
   const terms = termsAt(liveAt ?? at);

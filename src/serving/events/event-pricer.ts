@@ -4,7 +4,7 @@ import { withDeadline } from '#runtime';
 import type { Spend } from '../../budget/index.js';
 import { type Campaign, CampaignEditions, CampaignSnapshot } from '../../campaign/index.js';
 import type { StoredEvent } from '../../events/index.js';
-import { type ChargeOutcome, MAX_AGE_MS, spendFor } from './event-charges.js';
+import { type ChargeOutcome, MAX_AGE_MS, lastInstantOf, spendFor } from './event-charges.js';
 
 const SQL_DEADLINE_MS = 1000;
 
@@ -21,7 +21,7 @@ export interface AdEvent {
 
 type Sent = Pick<AdEvent, 'index' | 'event'>;
 
-/** Works out what impressions and clicks cost. It asks SQL only about a new campaign, or for a time before an edit. */
+/** Works out what impressions and clicks cost. It asks SQL only about a new campaign, a time before an edit, or the last moments. */
 @Injectable()
 export class EventPricer {
   constructor(
@@ -32,8 +32,12 @@ export class EventPricer {
 
   /** Each campaign's events stay in their order. Other types of event are left out. */
   async price(batch: readonly Sent[]): Promise<AdEvent[]> {
-    const byCampaign = Map.groupBy(batch.filter(isAd), ({ event }) => event.campaignId ?? '');
-    const isLoaded = await this.snapshot.load([...byCampaign.keys()]);
+    const sentAds = batch.filter(isAd);
+    const byCampaign = Map.groupBy(sentAds, ({ event }) => event.campaignId ?? '');
+    const [isLoaded] = await Promise.all([
+      this.snapshot.load([...byCampaign.keys()]),
+      this.snapshot.catchUpTo(Math.max(...sentAds.map(({ event }) => lastInstantOf(event.at)))),
+    ]);
     const priced = Array.from(byCampaign, async ([id, ads]) => {
       const campaign = this.snapshot.get(id);
       if (campaign !== undefined) return this.priceAdsOf(campaign, ads);
