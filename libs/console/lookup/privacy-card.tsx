@@ -32,9 +32,8 @@ async function countHeld(userId: string): Promise<Held & { isInSegment: boolean 
     keyof Held,
     { member?: boolean; segmentId?: string }[]
   >;
-  const lists = held.lists.filter(({ member }) => member);
-  const isInSegment = lists.some(({ segmentId }) => segmentId);
-  return { lists: lists.length, claims: held.claims.length, events: held.events.length, isInSegment };
+  const isInSegment = held.lists.some(({ member, segmentId }) => member && segmentId);
+  return { lists: held.lists.length, claims: held.claims.length, events: held.events.length, isInSegment };
 }
 
 function describeHeld({ lists, claims, events }: Held): string | undefined {

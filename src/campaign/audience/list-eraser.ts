@@ -106,9 +106,9 @@ export class ListEraser implements PersonalDataStore, OnModuleInit {
       erasure.signal,
       noteDamage,
     )) {
-      for (const { userId, member } of lines.filter((line) => isErased(listKey, line.userId))) {
+      for (const { userId } of lines.filter((line) => isErased(listKey, line.userId))) {
         listKeys.add(listKey);
-        memberships.set(userId, (memberships.get(userId) ?? 0) + Number(member));
+        memberships.set(userId, (memberships.get(userId) ?? 0) + 1);
       }
     }
     await erasure.report(findingsOf(erasure.userIds, memberships, [...kept.values()]));

@@ -19,7 +19,7 @@ export const erasureSchema = z
       .nullable()
       .meta({
         description:
-          'The lists that the user is taken off, their coupons, and the events that lose their ids. Null if it was not recorded.',
+          'The lists that held the user in any version, their coupons, and the events that lose their ids. Null if it was not recorded.',
       }),
     kept: z
       .array(z.string())
