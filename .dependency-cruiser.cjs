@@ -55,10 +55,10 @@ module.exports = {
       name: `enter-${part}-by-its-index`,
       severity: 'error',
       from: { pathNot: `^${part}/` },
-      // The console takes the rules for CSV, money, days and hours without the libraries that the rest of the core would bring.
+      // The console takes the rules for CSV, money, search, days and hours without the libraries that the rest of the core brings.
       to: {
         path: `^${part}/`,
-        pathNot: [`^${part}/index\\.ts$`, '^libs/core/(spreadsheet|money|time|opening-hours)\\.ts$'],
+        pathNot: [`^${part}/index\\.ts$`, '^libs/core/(spreadsheet|money|text|time|opening-hours)\\.ts$'],
       },
     })),
     {

@@ -34,3 +34,13 @@ export function compareCodePoints(first: string, second: string): number {
   }
   return first.length - second.length;
 }
+
+/** Without case, width and accents. The marks of other scripts, such as Japanese voicing, tell words apart, and stay. */
+export function foldForSearch(text: string): string {
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replaceAll('ß', 'ss')
+    .replace(/[\u0300-\u036f]/g, '')
+    .normalize('NFC');
+}

@@ -27,6 +27,11 @@ test('Publish waits for a colleague’s upload, and promises no one an ended cam
     if (isHeld) page.items[0].status = 'running';
     await route.fulfill({ json: page });
   });
+  await tab.go('/campaigns');
+  await tab.page.getByRole('row', { name: 'filling' }).getByRole('checkbox').check();
+  await tab.press('Publish 1 campaign');
+  await expectText(tab.find('dialog'), 'An upload is changing whom it reaches');
+  await tab.submit('Cancel');
   await tab.go('/campaigns/filling');
   await tab.press('Publish filling');
   await expectText(tab.find('dialog'), 'An upload is changing whom it reaches');
@@ -87,7 +92,8 @@ test('a revert shows the later uploads as undone, and a copy’s list as a copy'
 
 test('erasing shows what is held before it asks, and what was removed after, for that user alone', async () => {
   const { service } = site;
-  await service.segment('regulars', ['Quinn']);
+  await service.segment('regulars', ['Quinn', 'lapsed']);
+  await service.importList('@regulars', ['Quinn']);
   const tab = await site.open('/segments');
   await tab.press('New segment');
   await tab.fill({ Name: 'No ads', ID: 'no-ads' });
@@ -107,6 +113,8 @@ test('erasing shows what is held before it asks, and what was removed after, for
   };
   await erase('quinn', 'Nothing is held on quinn');
   await expectText(card, 'Nothing was held on this ID, so nothing was erased');
+  await erase('lapsed', 'Held on lapsed: 1 list');
+  await expectText(card, 'from 1 list, 0 coupons and 0 events.');
   await erase('Quinn', 'Held on Quinn: 2 lists, 0 coupons and 0 events');
   await expectText(card, 'from 1 list, 0 coupons and 0 events. They stay opted out, in No ads.');
   await tab.page.goto(tab.page.url().replace('user=Quinn', 'user=other'));
@@ -160,4 +168,27 @@ test('neither Escape, Back nor a colleague’s changes cost a form its work', as
   await expectText(tab.find('alert'), 'Someone else changed this while you were editing: Priority');
   await tab.submit('Save');
   expect(await read('busy')).toMatchObject({ name: 'Mine', priority: 7, segments: null });
+});
+
+test('a form that fails leaves no looser cap behind, says what it has saved, and takes in a colleague’s caps', async () => {
+  const { service } = site;
+  await service.campaign('halves', { budget: { total: '100' } });
+  const caps = () => service.read('/v1/campaigns/halves/budget');
+  const tab = await site.open('/campaigns/halves');
+  await tab.press('Edit');
+  await tab.fill({ Name: 'Mine', 'Total cap': '5000' });
+  await service.patch('/v1/campaigns/halves', { priority: 3 }).expect(200);
+  await tab.pressInDialog('Save');
+  await expectText(tab.find('alert'), 'Someone else changed this while you were editing: Priority');
+  expect(await caps()).toMatchObject({ total: '100' });
+
+  await service.setBudget('halves', { daily: '9' });
+  await tab.pressInDialog('Save');
+  await expectText(tab.find('dialog'), 'Someone else changed this while you were editing: Daily cap');
+  await expectText(tab.find('dialog'), 'Your changes outside the budget have been saved');
+  await tab.submit('Save');
+  expect([await caps(), await read('halves')]).toMatchObject([
+    { total: '5000', daily: '9' },
+    { name: 'Mine' },
+  ]);
 });

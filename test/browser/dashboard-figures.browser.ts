@@ -165,6 +165,15 @@ test('campaigns are filtered by name and by advertiser, and shown by day', async
   await expectText(summary(tab), 'Clicks 4');
 });
 
+test('a key that only reports filters by a name that a panel has shown, with or without accents', async () => {
+  const tab = await site.open(WEEK, await site.service.as('analyst', 'report'));
+  await expectText(tab.find('table', 'Top campaigns'), 'Coffee club');
+  await filterBy(tab, 'Campaign', 'coffée');
+  await tab.submit('Apply');
+  await expectText(summary(tab), 'Clicks 4');
+  await tab.find('button', 'Remove Campaign: Coffee club').waitFor();
+});
+
 test('a comparison shows changes and a second line, and the chart goes by weeks', async () => {
   const tab = await site.open(WEEK);
   await tab.select({ 'Compare with': 'The period before' });

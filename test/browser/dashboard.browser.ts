@@ -138,6 +138,15 @@ test('a long period becomes one deferred query, at an address that a colleague c
   expect(await historyOf(analyst)).toHaveLength(2);
 });
 
+test('too many steps on a deferred period leave the other panels and the menu in place', async () => {
+  const analyst = await site.service.as('hourly', 'report');
+  const tab = await site.open('/dashboard?from=2020-01-01&to=2024-12-31&interval=hour', analyst);
+  await expectText(summary(tab), 'Views 243');
+  await expectText(tab.find('alert'), 'too many of the steps');
+  await tab.select({ Per: 'Month' });
+  await tab.find('application', 'Views per month').waitFor();
+});
+
 test('where the dashboard’s own period is deferred, neither a visit nor a deletion makes another query', async () => {
   const analyst = await site.service.as('regular', 'report');
   const tab = await site.open(SHORT, analyst);

@@ -67,6 +67,13 @@ test('after signing out, Back does not bring up a customer, and a pasted link is
   await tab.go('/lookup?user=pasted');
   await tab.signIn(site.service.key);
   await eventually(async () => expect(await tab.field('User ID').inputValue()).toBe('pasted'));
+
+  await tab.find('link', 'Segments').click();
+  await tab.press('Sign out');
+  await tab.signIn(site.service.key);
+  await tab.find('button', 'Sign out').waitFor();
+  await tab.page.goBack();
+  await eventually(() => expect(tab.page.url()).not.toMatch(/pasted|segments/));
 });
 
 test('a new segment does not show the changes of a deleted one with its id', async () => {

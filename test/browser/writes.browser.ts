@@ -116,7 +116,7 @@ test('saving a campaign that has been archived is refused in its dialog', async 
   await tab.fill({ Name: 'Too late' });
   await tab.pressInDialog('Save');
   await expectText(tab.find('main'), 'Archived gone');
-  await expectText(tab.find('dialog').getByRole('alert'), 'nothing was saved');
+  await expectText(tab.find('dialog').getByRole('alert'), 'can no longer be edited');
 });
 
 test('a segment that a colleague has changed is neither renamed nor deleted', async () => {

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type PropsWithChildren, type ReactNode, Suspense, useSyncExternalStore } from 'react';
 import { Navigate, useLocation } from 'react-router';
 import { api, bodyOf } from '../api/client';
-import { onKeyChange, readKeyState } from '../api/key-store';
+import { countSignOuts, onKeyChange, readKeyState } from '../api/key-store';
 import type { Caller } from '../api/types';
 import { setCurrency } from '../ui/format';
 import { Loaded } from '../ui/states';
@@ -12,16 +12,20 @@ import { SignIn } from './sign-in';
 
 /** So that a console left open notices a revoked key. */
 const KEY_CHECK_MS = 60_000;
+const LOOKED_UP = 'looked-up-';
 
 export function SessionGate({ children }: PropsWithChildren): ReactNode {
   const { key, ended } = useSyncExternalStore(onKeyChange, readKeyState);
-  const namesUser = new URLSearchParams(useLocation().search).has('user');
-  const wasShown = useVisitMark('looked-up', key !== null && namesUser);
-  if (key !== null) return <Session>{children}</Session>;
+  const { search, state } = useLocation() as { search: string; state: unknown };
+  const mark = `${LOOKED_UP}${countSignOuts()}`;
+  // A look-up's address names a customer, also when Back brings it up after signing out, or for the next person.
+  const isLeftOver = typeof state === 'string' && state.startsWith(LOOKED_UP) && state !== mark;
+  useVisitMark(mark, key !== null && !isLeftOver && new URLSearchParams(search).has('user'));
+  const leave = isLeftOver && <Navigate to="/" replace />;
+  if (key !== null) return <Session>{leave || children}</Session>;
   return (
     <>
-      {/* A look-up's address names a customer, also when Back brings it up after signing out. */}
-      {wasShown && <Navigate to="/" replace />}
+      {leave}
       <Suspense>
         <SignIn ended={ended} />
       </Suspense>

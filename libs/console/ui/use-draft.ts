@@ -18,3 +18,11 @@ export function useDraft<Draft extends object>(
     setDraft,
   ];
 }
+
+/** A draft that began as `opened`, on top of newer values: each field that the person has not touched takes its new one. */
+export function rebase<Draft extends object>(draft: Draft, opened: Draft, current: Draft): Draft {
+  const edited = Object.entries(draft).filter(
+    ([name, value]) => JSON.stringify(value) !== JSON.stringify(opened[name as keyof Draft]),
+  );
+  return { ...current, ...Object.fromEntries(edited) };
+}

@@ -1,14 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import pLimit from 'p-limit';
 import type { EntityManager } from 'typeorm';
-import { Clock } from '#core';
+import { Clock, foldForSearch } from '#core';
 import { type Page, toPage } from '#http';
 import { waitAtMost } from '#runtime';
 import { Sql } from '#sql';
 import { CampaignHooks } from './campaign-hooks.js';
 import { placementsInUse } from './campaign-queries.js';
 import { type Campaign, CampaignRow } from './campaign-row.js';
-import { foldForSearch } from './edits.js';
 import type { CampaignListQuery, ListedCampaign, Usage } from './listing-schemas.js';
 import { type Author, shownTo } from './self-service.js';
 import type { CampaignState } from './schedule.js';

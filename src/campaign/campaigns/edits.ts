@@ -1,4 +1,4 @@
-import { calendarDay, invalidField, localDay } from '#core';
+import { calendarDay, invalidField, localDay, foldForSearch } from '#core';
 import type { Campaign } from './campaign-row.js';
 import type { CampaignChanges } from './campaign-schemas.js';
 import { isCleared, resolveBound, runsUntil } from './schedule.js';
@@ -7,16 +7,6 @@ import { servingFieldsOf } from './serving-fields.js';
 const RUNS_KEPT = 20;
 
 export type Review = Pick<Campaign, 'review' | 'reviewReason' | 'isMadeByAdvertiser'>;
-
-/** Without case, width and accents. The marks of other scripts, such as Japanese voicing, tell words apart, and stay. */
-export function foldForSearch(text: string): string {
-  return text
-    .normalize('NFKD')
-    .toLowerCase()
-    .replaceAll('ß', 'ss')
-    .replace(/[\u0300-\u036f]/g, '')
-    .normalize('NFC');
-}
 
 export function blankCampaign(id: string, timeZone: string, nowMs: number): Campaign {
   return {

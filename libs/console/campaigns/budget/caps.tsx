@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { api } from '../../api/client';
 import type { Budget } from '../../api/types';
 import { type Versioned, versionedBodyOf } from '../../api/versions';
+import { microsOf } from '../../ui/amounts';
 import { AMOUNT_INPUT, SelectField, TextField } from '../../ui/form';
 import { formatMoney, plainAmount } from '../../ui/format';
 import type { Bind } from '../../ui/use-draft';
@@ -24,7 +25,7 @@ export function capsDraftOf({ total, daily, pacing }: Caps): CapsDraft {
   return { total: total ?? '', daily: daily ?? '', pacing };
 }
 
-function changesTo(budget: Caps, { total, daily, pacing }: CapsDraft): Partial<Caps> {
+export function changesTo(budget: Caps, { total, daily, pacing }: CapsDraft): Partial<Caps> {
   const caps = { total: plainAmount(total) || null, daily: plainAmount(daily) || null, pacing };
   return Object.fromEntries(
     Object.entries(caps).filter(([name, value]) => value !== budget[name as keyof Caps]),
@@ -33,6 +34,17 @@ function changesTo(budget: Caps, { total, daily, pacing }: CapsDraft): Partial<C
 
 export function changesCaps(budget: Caps, draft: CapsDraft): boolean {
   return Object.keys(changesTo(budget, draft)).length > 0;
+}
+
+/** Whether the draft does nothing but raise or remove caps. */
+export function onlyLoosens(budget: Caps, draft: CapsDraft): boolean {
+  return (
+    draft.pacing === budget.pacing &&
+    (['total', 'daily'] as const).every((name) => {
+      const [before, after] = [budget[name], plainAmount(draft[name])];
+      return !after || (before !== null && microsOf(after) >= microsOf(before));
+    })
+  );
 }
 
 /** `opened` is the budget that the draft was made from. */

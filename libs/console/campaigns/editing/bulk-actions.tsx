@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useId, useRef } from 'react';
+import { POLL_MS } from '../../api/cache';
 import { inTurn } from '../../api/client';
 import type { Campaign } from '../../api/types';
 import type { Versioned } from '../../api/versions';
@@ -11,7 +12,16 @@ import { Loaded } from '../../ui/states';
 import { announce } from '../../ui/toasts';
 import type { Attempt } from '../../ui/use-submission';
 import { type ListedCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
-import { UNCAPPED, archive, describeReach, isUncapped, pause, publish } from './publishing';
+import {
+  CHANGING,
+  UNCAPPED,
+  archive,
+  describeReach,
+  isUncapped,
+  pause,
+  publish,
+  readForPublishing,
+} from './publishing';
 
 interface BulkAction {
   readonly verb: 'Publish' | 'Pause' | 'Archive';
@@ -43,7 +53,7 @@ const ACTIONS: readonly BulkAction[] = [
     verb: 'Archive',
     done: 'archived',
     consequence:
-      'This cannot be undone. They leave every feed, and their IDs can never be used again. Their reports stay.',
+      'This cannot be undone. They leave every feed, their unused coupons expire, and their IDs can never be used again. Their reports stay.',
     appliesTo: ({ state }) => state !== 'archived',
     apply: (campaign, _isStaff, attempt) => archive(campaign, attempt),
   },
@@ -72,9 +82,17 @@ export function BulkActions({ campaigns, onDone }: BulkProps): ReactNode {
 /** Reads the campaigns as it opens, and changes only what it has described. One that fails does not stop the others. */
 function BulkForm({ action, campaigns, onDone }: BulkProps & { action: BulkAction }): ReactNode {
   const isStaff = useIsStaff();
+  const isPublishing = action.verb === 'Publish';
   const query = useQuery({
     queryKey: ['bulk', useId()],
-    queryFn: () => inTurn.map(campaigns, async ({ id, usage }) => ({ ...(await readCampaign(id)), usage })),
+    queryFn: () =>
+      inTurn.map(campaigns, async ({ id, usage }) => ({
+        ...(isPublishing
+          ? await readForPublishing(id, isStaff)
+          : { ...(await readCampaign(id)), isChanging: false }),
+        usage,
+      })),
+    refetchInterval: ({ state }) => state.data?.some(({ isChanging }) => isChanging) === true && POLL_MS,
     staleTime: Infinity,
     gcTime: 0,
   });
@@ -110,9 +128,13 @@ function BulkForm({ action, campaigns, onDone }: BulkProps & { action: BulkActio
             {read.map((campaign) => (
               <li key={campaign.id}>
                 <strong>{campaign.name}</strong>
-                {action.verb === 'Publish' && (
+                {isPublishing && (
                   <>
-                    <small>For {describeReach(campaign, isStaff, query.dataUpdatedAt)}.</small>
+                    <small>
+                      {campaign.isChanging
+                        ? CHANGING
+                        : `For ${describeReach(campaign, isStaff, query.dataUpdatedAt)}.`}
+                    </small>
                     {isUncapped(campaign, campaign.usage) && <small className="fault">{UNCAPPED}</small>}
                   </>
                 )}

@@ -103,15 +103,6 @@ export function stateAfter(
   return draft.endDate !== '' && now >= `${draft.endDate}T${draft.endTime || '24:00'}` ? 'ended' : 'live';
 }
 
-/** The draft on top of a newer campaign: each field that the person has not touched takes its new value. */
-export function rebase(draft: CampaignDraft, opened: Campaign, current: Campaign): CampaignDraft {
-  const before = draftOf(opened);
-  const edited = Object.entries(draft).filter(
-    ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name as keyof CampaignDraft]),
-  );
-  return { ...draftOf(current), ...Object.fromEntries(edited) };
-}
-
 function differingFields(before: Changes, after: Changes): Changes {
   const differs = ([name, value]: [string, unknown]): boolean =>
     JSON.stringify(value) !== JSON.stringify(before[name as keyof Changes]);

@@ -8,11 +8,21 @@ import { useIsStaff } from '../../session/caller';
 import { announceFailure } from '../../ui/announcements';
 import { DialogForm } from '../../ui/dialog';
 import { IdField, TextField, TimeZoneField } from '../../ui/form';
+import { Note } from '../../ui/states';
 import { announce } from '../../ui/toasts';
-import { type Bind, useDraft } from '../../ui/use-draft';
+import { type Bind, rebase, useDraft } from '../../ui/use-draft';
 import { type Attempt, CHANGED_SINCE_TRY } from '../../ui/use-submission';
-import { CAP_NAMES, CapFields, NO_CAPS, capsDraftOf, changesCaps, saveCaps } from '../budget/caps';
-import { changeCampaign, readCampaign, refreshCampaigns } from '../campaign-data';
+import {
+  CAP_NAMES,
+  CapFields,
+  NO_CAPS,
+  capsDraftOf,
+  changesCaps,
+  changesTo,
+  onlyLoosens,
+  saveCaps,
+} from '../budget/caps';
+import { changeCampaign, readBudget, readCampaign, refreshCampaigns } from '../campaign-data';
 import { CAMPAIGN_TERMS } from '../campaign-terms';
 import { ContentFields } from '../content/content-fields';
 import {
@@ -22,7 +32,6 @@ import {
   draftOf,
   editOf,
   isApplied,
-  rebase,
 } from './campaign-draft';
 import { EditWarnings } from './edit-warnings';
 import { ServingFields } from './serving-fields';
@@ -74,6 +83,18 @@ export function NewCampaignForm(): ReactNode {
   );
 }
 
+/** After a try whose answer was lost, the change that is in the way may be the person's own. */
+function isConflict(error: unknown): boolean {
+  return hasCode(error, 'precondition_failed') && !hasUnknownOutcome(error);
+}
+
+function changedBySomeone(changes: object): Error {
+  const names = Object.keys(changes).map((name) => FIELD_NAMES[name]?.replace(/:$/, ''));
+  return new Error(
+    `Someone else changed this while you were editing${names.length > 0 ? `: ${names.join(', ')}` : ''}. The form now has their changes, except in the fields that you have edited. Check it, and save again.`,
+  );
+}
+
 interface EditProps {
   readonly campaign: Versioned<Campaign>;
   /** Undefined if it could not be read. The campaign can be edited all the same. */
@@ -82,20 +103,17 @@ interface EditProps {
 
 export function EditCampaignForm({ campaign: opened, budget: openedBudget }: EditProps): ReactNode {
   const [budget, setBudget] = useState(openedBudget);
-  const [caps, bindCaps] = useDraft(capsDraftOf(openedBudget ?? NO_CAPS));
+  const [caps, bindCaps, setCaps] = useDraft(capsDraftOf(openedBudget ?? NO_CAPS));
   const [openedAt] = useState(Date.now);
   const [campaign, setCampaign] = useState(opened);
   const [draft, bind, setDraft] = useDraft(draftOf(opened));
+  // The campaign and its budget are two writes, and the second can fail.
+  const [savedPart, setSavedPart] = useState<string>();
   const takeUp = (current: Versioned<Campaign>): never => {
-    if (current.state === 'archived') throw new Error('It has been archived, so nothing was saved.');
-    const changed = Object.keys(changesBetween(draftOf(campaign), draftOf(current))).map(
-      (name) => FIELD_NAMES[name],
-    );
-    setDraft(rebase(draft, campaign, current));
+    if (current.state === 'archived') throw new Error('It has been archived, so it can no longer be edited.');
+    setDraft(rebase(draft, draftOf(campaign), draftOf(current)));
     setCampaign(current);
-    throw new Error(
-      `Someone else changed this while you were editing${changed.length > 0 ? `: ${changed.join(', ')}` : ''}. Nothing was saved. The form now has their changes, except in the fields that you have edited. Check it, and save again.`,
-    );
+    throw changedBySomeone(changesBetween(draftOf(campaign), draftOf(current)));
   };
   const saveCampaign = async ({ mayHaveLanded }: Attempt): Promise<void> => {
     const current = mayHaveLanded ? await readCampaign(campaign.id) : campaign;
@@ -106,7 +124,7 @@ export function EditCampaignForm({ campaign: opened, budget: openedBudget }: Edi
     }
     const saved = await changeCampaign(campaign.id, editOf(campaign, draft, openedAt), campaign.etag).catch(
       async (error: unknown) => {
-        if (!hasCode(error, 'precondition_failed') || hasUnknownOutcome(error)) throw error;
+        if (!isConflict(error)) throw error;
         return takeUp(await readCampaign(campaign.id));
       },
     );
@@ -114,13 +132,29 @@ export function EditCampaignForm({ campaign: opened, budget: openedBudget }: Edi
   };
   const hasNewCaps = budget !== undefined && changesCaps(budget, caps);
   const saveBudget = async (attempt: Attempt): Promise<void> => {
-    if (hasNewCaps) setBudget(await saveCaps(campaign.id, budget, caps, attempt));
+    if (!hasNewCaps) return;
+    const saved = await saveCaps(campaign.id, budget, caps, attempt).catch(async (error: unknown) => {
+      if (!isConflict(error) || attempt.mayHaveLanded) throw error;
+      const current = await readBudget(campaign.id);
+      setCaps(rebase(caps, capsDraftOf(budget), capsDraftOf(current)));
+      setBudget(current);
+      throw changedBySomeone(changesTo(budget, capsDraftOf(current)));
+    });
+    setBudget(saved);
+    setCaps(capsDraftOf(saved));
   };
   const save = async (attempt: Attempt): Promise<void> => {
-    // Caps go first, so that a new price never runs without them, unless even pacing needs the new last day.
-    const needsEnd = caps.pacing === 'even' && Boolean(editOf(campaign, draft, openedAt).endAt);
-    for (const step of needsEnd ? [saveCampaign, saveBudget] : [saveBudget, saveCampaign])
-      await step(attempt);
+    const edit = editOf(campaign, draft, openedAt);
+    // Tighter caps go first, so that a new price never runs without them, unless even pacing needs the new last day.
+    const needsEnd = caps.pacing === 'even' && Boolean(edit.endAt);
+    const capsGoFirst = hasNewCaps && !needsEnd && !onlyLoosens(budget, caps);
+    const [first, second] = capsGoFirst ? [saveBudget, saveCampaign] : [saveCampaign, saveBudget];
+    await first(attempt);
+    await second(attempt).catch((error: unknown) => {
+      if (capsGoFirst) setSavedPart('Your changes to the budget have been saved.');
+      else if (Object.keys(edit).length > 0) setSavedPart('Your changes outside the budget have been saved.');
+      throw error;
+    });
     announce('Changes saved.');
   };
   return (
@@ -131,6 +165,7 @@ export function EditCampaignForm({ campaign: opened, budget: openedBudget }: Edi
           <CapFields bind={bindCaps} budget={budget} />
         </>
       )}
+      {savedPart && <Note tone="warning">{savedPart} Cancel does not undo that.</Note>}
       <EditWarnings campaign={campaign} draft={draft} nowMs={openedAt} />
     </CampaignForm>
   );

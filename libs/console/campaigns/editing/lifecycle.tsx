@@ -10,9 +10,18 @@ import { formatCountOf } from '../../ui/format';
 import { Loaded, Note } from '../../ui/states';
 import { announce } from '../../ui/toasts';
 import type { Attempt } from '../../ui/use-submission';
-import { readCampaign, refreshCampaigns, useBudget, useStock } from '../campaign-data';
+import { refreshCampaigns, useBudget, useStock } from '../campaign-data';
 import { describeSchedule } from '../campaign-facts';
-import { UNCAPPED, archive, describeReach, isListChanging, isUncapped, pause, publish } from './publishing';
+import {
+  CHANGING,
+  UNCAPPED,
+  archive,
+  describeReach,
+  isUncapped,
+  pause,
+  publish,
+  readForPublishing,
+} from './publishing';
 
 function Reach({ campaign, nowMs }: { campaign: Campaign; nowMs: number }): ReactNode {
   const isStaff = useIsStaff();
@@ -80,16 +89,12 @@ function PublishForm({ campaign: { id } }: { campaign: Campaign }): ReactNode {
   const isStaff = useIsStaff();
   const query = useQuery({
     queryKey: ['publishing', useId()],
-    queryFn: async () => {
-      // The campaign is read again, since an upload may have ended between the two.
-      const isChanging = isStaff && (await isListChanging(await readCampaign(id)));
-      return { campaign: await readCampaign(id), isChanging };
-    },
+    queryFn: () => readForPublishing(id, isStaff),
     refetchInterval: ({ state }) => state.data?.isChanging === true && POLL_MS,
     staleTime: Infinity,
     gcTime: 0,
   });
-  const promised = query.data?.isChanging === false ? query.data.campaign : undefined;
+  const promised = query.data?.isChanging === false ? query.data : undefined;
   const submit = async (campaign: Versioned<Campaign>): Promise<void> => {
     await publish(campaign, isStaff).finally(refreshCampaigns);
     announce(`“${campaign.name}” is published.`);
@@ -97,11 +102,9 @@ function PublishForm({ campaign: { id } }: { campaign: Campaign }): ReactNode {
   return (
     <DialogForm submit="Publish" action={promised && (() => submit(promised))}>
       <Loaded query={query} lines={2}>
-        {({ campaign, isChanging }) =>
-          isChanging ? (
-            <Note tone="warning">
-              An upload is changing whom it reaches. It can be published once that has ended.
-            </Note>
+        {(campaign) =>
+          campaign.isChanging ? (
+            <Note tone="warning">{CHANGING}</Note>
           ) : (
             <Reach campaign={campaign} nowMs={query.dataUpdatedAt} />
           )
@@ -121,7 +124,8 @@ export function ArchiveButton({ campaign }: { campaign: Versioned<Campaign> }): 
     <DialogButton label="Archive" title={`Archive “${name}”?`}>
       <DialogForm submit="Archive" look="danger" action={submit}>
         <p>
-          This cannot be undone. It leaves every feed, and its ID can never be used again. Its reports stay.
+          This cannot be undone. It leaves every feed, its unused coupons expire, and its ID can never be used
+          again. Its reports stay.
         </p>
       </DialogForm>
     </DialogButton>

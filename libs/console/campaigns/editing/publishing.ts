@@ -12,6 +12,8 @@ import { atCampaign, readCampaign } from '../campaign-data';
 export const UNCAPPED =
   'It has a price and no cap of its own, so only its advertiser’s cap, if there is one, limits what it spends.';
 
+export const CHANGING = 'An upload is changing whom it reaches. It can be published once that has ended.';
+
 export function isUncapped(
   { price }: Campaign,
   caps: Pick<Budget, 'total' | 'daily'> | null | undefined,
@@ -41,7 +43,7 @@ export function describeReach(campaign: Campaign, isStaff: boolean, nowMs: numbe
 }
 
 /** Whether an upload or a revert is about to change its own list, or a segment that it names. Only staff may ask. */
-export async function isListChanging({ id, segments }: Campaign): Promise<boolean> {
+async function isListChanging({ id, segments }: Campaign): Promise<boolean> {
   const lists = [
     [OWNERS.campaign.imports, id] as const,
     ...[...(segments?.include ?? []), ...(segments?.exclude ?? [])].map(
@@ -56,13 +58,24 @@ export async function isListChanging({ id, segments }: Campaign): Promise<boolea
   return pages.some(({ items }) => items.some(isUnfinished));
 }
 
+/** A campaign as a dialog describes it before publishing. */
+export async function readForPublishing(
+  id: string,
+  isStaff: boolean,
+): Promise<Versioned<Campaign> & { isChanging: boolean }> {
+  const isChanging = isStaff && (await isListChanging(await readCampaign(id)));
+  // It is read again, since an upload may have ended between the two.
+  return { ...(await readCampaign(id)), isChanging };
+}
+
 /** Publishes only the campaign that the dialog has described. */
 export async function publish(promised: Versioned<Campaign>, isStaff: boolean): Promise<void> {
   const { id, audience, etag } = promised;
   const current = await readCampaign(id);
   if (current.published) return;
+  if (isStaff && (await isListChanging(current))) throw new Error(CHANGING);
   // An upload leaves the ETag alone.
-  if (current.audience.version !== audience.version || (isStaff && (await isListChanging(current))))
+  if (current.audience.version !== audience.version)
     throw new Error('Its list has changed since you opened this, so it was not published. Open this again.');
   const params = { ...atCampaign(id), header: { 'If-Match': etag } };
   await api.PATCH('/v1/campaigns/{id}', { params, body: { published: true } });

@@ -1,5 +1,5 @@
 import { openTimeIn } from '../../../core/opening-hours';
-import { HOUR_MS, addDays, localDay, startOfDate } from '../../../core/time';
+import { HOUR_MS, addDays, formatInstant, localDay, startOfDate } from '../../../core/time';
 import type { Budget, Campaign, Schemas } from '../../api/types';
 import { microsOf, toDecimal } from '../../ui/amounts';
 
@@ -10,7 +10,8 @@ const MOST_DAYS = 366;
 
 /** Spend up to the end of a day or an hour. */
 export interface SpendPoint {
-  readonly start: string;
+  /** The day, or the time at which the hour ends. */
+  readonly at: string;
   readonly spent: string;
   /** What even spending would have used of the cap by then. A float, since it is only drawn. */
   readonly even: number | undefined;
@@ -71,7 +72,7 @@ export function curveOfRun(
   for (let day = from; day <= to; day = addDays(day, 1)) {
     spent += nets.get(day) ?? 0n;
     points.push({
-      start: day,
+      at: day,
       spent: toDecimal(spent),
       even: evenAt(Math.min(nowMs, startOfDate(addDays(day, 1), timeZone))),
     });
@@ -90,10 +91,10 @@ export function curveOfToday(
   const lastMs = Math.min(endMs, campaign.endAt === null ? Infinity : Date.parse(campaign.endAt));
   const evenAt = evenLine(campaign, daily, Math.max(startMs, Date.parse(campaign.beginAt)), lastMs);
   let spent = 0n;
-  const points = hours.map(({ start, spend }) => ({
-    start,
-    spent: toDecimal((spent += microsOf(spend))),
-    even: evenAt(Math.min(nowMs, Date.parse(start) + HOUR_MS)),
-  }));
+  const points = hours.map(({ start, spend }) => {
+    const atMs = Math.min(nowMs, Date.parse(start) + HOUR_MS);
+    spent += microsOf(spend);
+    return { at: formatInstant(atMs, campaign.timeZone), spent: toDecimal(spent), even: evenAt(atMs) };
+  });
   return { points, cap: daily };
 }

@@ -16,10 +16,10 @@ export function SpendChart({ points, cap, interval }: SpendCurve & { interval: '
         label={`Spend so far, per ${interval}`}
         points={points}
         interval={interval}
-        startOf={({ start }) => start}
-        tooltipOf={({ start, spent }) => (
+        timeOf={({ at }) => at}
+        tooltipOf={({ at, spent }) => (
           <>
-            <small>{formatBucket(start, interval)}</small>
+            <small>{formatBucket(at, interval)}</small>
             Spent so far: <strong>{formatMoney(spent)}</strong>
           </>
         )}

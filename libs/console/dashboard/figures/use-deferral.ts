@@ -1,4 +1,5 @@
 import { hashKey, skipToken, useQuery } from '@tanstack/react-query';
+import { fieldFaults } from '../../api/api-error';
 import { cache } from '../../api/cache';
 import { api, bodyOf, newRequestId } from '../../api/client';
 import type { Query } from '../../api/types';
@@ -47,7 +48,12 @@ export function useDeferral(selection: Selection, refusedAt: string | undefined)
   const queryKey = ['deferral', withoutSteps(endpointsFor(selection)), refusedAt];
   const mayStart = !useVisitMark(HAS_HAD_QUERY, typeof cache.getQueryData(queryKey) === 'string');
   const start = (idempotencyKey: string): Promise<Query> =>
-    submitQuery({ endpoints: endpointsFor(selection) }, idempotencyKey);
+    submitQuery({ endpoints: endpointsFor(selection) }, idempotencyKey).catch((error: unknown) => {
+      if (!fieldFaults(error).some(({ path }) => path.endsWith('.interval'))) throw error;
+      // Too many steps are a fault of one panel, which then says so beside its menu.
+      const endpoints = endpointsFor({ ...selection, interval: undefined, campaignsPer: undefined });
+      return submitQuery({ endpoints }, idempotencyKey);
+    });
   // A try whose answer was lost is found by the next.
   const findOrStart = async (now: string): Promise<string | null> =>
     ((await findTodays(selection, now)) ?? (mayStart ? await start(newRequestId()) : undefined))?.queryId ??

@@ -26,6 +26,7 @@ export function SelectionActions({
 }): ReactNode {
   const navigate = useNavigate();
   const labelOf = useValueLabels();
+  const hasOtherSteps = figures.panels.some(({ isRecomputed }) => isRecomputed);
   const { dataVersion, query } = figures;
   const save = async (name: string | null, { requestId }: Attempt): Promise<void> => {
     const body = { name, isFavorite: true, endpoints: endpointsFor(selection), ...dataVersion };
@@ -35,7 +36,6 @@ export function SelectionActions({
     const { queryId } = await saving.catch((error: Error) => {
       throw hasCode(error, 'version_gone') ? inDashboardWords(error, selection) : error;
     });
-    const hasOtherSteps = figures.panels.some(({ isRecomputed }) => isRecomputed);
     await navigate(hasOtherSteps ? linkToQuery(queryId, selection) : `/dashboard/${queryId}`);
   };
   return (
@@ -53,7 +53,10 @@ export function SelectionActions({
           title="Save this query"
           disabled={query === undefined && !figures.panels.some(({ result }) => result)}
         >
-          <p className="muted">It keeps the figures on screen. You can run it again for newer ones.</p>
+          <p className="muted">
+            It keeps the figures on screen. You can run it again for newer ones.
+            {hasOtherSteps && ' From your history, it opens in the steps that it was first run with.'}
+          </p>
           <NameForm
             initial={query?.name ?? describeSelection(selection, labelOf)}
             submit="Save"

@@ -24,7 +24,7 @@ interface ChartFrameProps<Point> {
   readonly label: string;
   readonly points: readonly Point[];
   readonly interval: Interval;
-  readonly startOf: (point: Point) => string;
+  readonly timeOf: (point: Point) => string;
   readonly tooltipOf: (point: Point) => ReactNode;
   readonly scale?: Intl.NumberFormat;
   readonly allowDecimals?: boolean;
@@ -37,7 +37,7 @@ export function ChartFrame<Point>({
   label,
   points,
   interval,
-  startOf,
+  timeOf,
   tooltipOf,
   scale = COMPACT,
   allowDecimals = true,
@@ -47,7 +47,7 @@ export function ChartFrame<Point>({
     <AreaChart responsive width="100%" height={220} data={points} aria-label={label}>
       <CartesianGrid vertical={false} stroke="var(--line)" />
       <XAxis
-        dataKey={startOf}
+        dataKey={timeOf}
         tickFormatter={(start: string) => start && formatTick(start, interval)}
         minTickGap={36}
         {...AXIS}

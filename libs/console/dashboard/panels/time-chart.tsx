@@ -30,7 +30,7 @@ export function TimeChart({ points, interval, metric }: TimeChartProps): ReactNo
       label={`${METRICS[metric]} per ${interval}`}
       points={points}
       interval={interval}
-      startOf={({ current }) => current?.start ?? ''}
+      timeOf={({ current }) => current?.start ?? ''}
       tooltipOf={(point) => <PointFigures point={point} interval={interval} metric={metric} />}
       {...(metric === 'ctr' ? { scale: PERCENT } : { allowDecimals: false })}
     >

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { foldForSearch } from '../../../core/text';
 import { useAdvertisers } from '../../advertisers/advertiser-directory';
 import { useCampaignDirectory } from '../../campaigns/campaign-directory';
 import { useAllowed } from '../../session/caller';
@@ -7,7 +8,7 @@ import { DialogForm } from '../../ui/dialog';
 import { Checkbox, SelectField, TextField } from '../../ui/form';
 import type { Panel } from '../report';
 import { DEVICES, DIMENSIONS, type Dimension, type Selecting, filterValues, withFilter } from './selection';
-import { useValueLabels } from './value-labels';
+import type { LabelOf } from './value-labels';
 
 type KnownValues = Partial<Record<Dimension, readonly string[]>>;
 
@@ -47,26 +48,30 @@ function valuesMeant(
   labelOf: (value: string) => string,
 ): string[] {
   if (matching.includes(typed)) return [typed];
-  const named = matching.filter((value) => labelOf(value).toLowerCase() === typed.toLowerCase());
+  const named = matching.filter((value) => foldForSearch(labelOf(value)) === foldForSearch(typed));
   if (named.length > 0) return named;
   const [only, ...others] = matching;
   if (only === undefined) return [typed];
   return others.length === 0 && labelOf(only) !== only ? [only] : [];
 }
 
-export function FilterForm({ selection, known, select }: Selecting & { known: KnownValues }): ReactNode {
+export function FilterForm({
+  selection,
+  known,
+  labels,
+  select,
+}: Selecting & { known: KnownValues; labels: LabelOf }): ReactNode {
   const [ticked, setTicked] = useState(selection);
   const [dimension, setDimension] = useState<Dimension>('device');
   // Text counts as a value until a box is clicked, which shows that it was only a search.
   const [search, setSearch] = useState({ text: '', isValue: false });
-  const labels = useValueLabels();
   const labelOf = (value: string): string => labels(dimension, value);
   const typed = search.text.trim();
-  const words = typed.toLowerCase().split(/\s+/);
+  const words = foldForSearch(typed).split(/\s+/);
   const own = filterValues(ticked, dimension);
   const offered = [...filterValues(selection, dimension), ...useOfferedValues(known, dimension), ...own];
   const matching = [...new Set(offered)].filter((value) =>
-    words.every((word) => `${value} ${labelOf(value)}`.toLowerCase().includes(word)),
+    words.every((word) => foldForSearch(`${value} ${labelOf(value)}`).includes(word)),
   );
   const meant = typed === '' ? [] : valuesMeant(typed, matching, labelOf);
   const chosen = [...new Set([...own, ...(search.isValue ? meant : [])])];
@@ -106,7 +111,7 @@ export function FilterForm({ selection, known, select }: Selecting & { known: Kn
             label="Find or type a value"
             hint={
               dimension === 'campaignId' && !hasNames
-                ? 'Your key knows campaigns by their IDs, not their names.'
+                ? 'Your key knows the names of the campaigns shown here. For any other, type its ID.'
                 : undefined
             }
             value={search.text}

@@ -19,11 +19,12 @@ import {
   withPeriod,
 } from './selection';
 import { isOffset, rememberZone } from './use-selection';
-import { useValueLabels } from './value-labels';
+import { type LabelOf, useValueLabels } from './value-labels';
 
 export function SelectionBar({ panels, ...selecting }: Selecting & { panels: readonly Panel[] }): ReactNode {
   const { selection, select } = selecting;
   const known = useKnownValues(panels);
+  const labelOf = useValueLabels(panels);
   return (
     <div className="toolbar selection">
       <nav className="segments" aria-label="Period">
@@ -49,7 +50,7 @@ export function SelectionBar({ panels, ...selecting }: Selecting & { panels: rea
         <ZoneForm {...selecting} />
       </DialogButton>
       <DialogButton label="Filter…" title="Filter the dashboard">
-        <FilterForm known={known} {...selecting} />
+        <FilterForm known={known} labels={labelOf} {...selecting} />
       </DialogButton>
       <SelectField
         label="Compare with"
@@ -57,13 +58,12 @@ export function SelectionBar({ panels, ...selecting }: Selecting & { panels: rea
         value={selection.compare ?? ''}
         onChange={(compare) => select({ ...selection, compare: compare || undefined })}
       />
-      <FilterChips {...selecting} />
+      <FilterChips labelOf={labelOf} {...selecting} />
     </div>
   );
 }
 
-function FilterChips({ selection, select }: Selecting): ReactNode {
-  const labelOf = useValueLabels();
+function FilterChips({ selection, select, labelOf }: Selecting & { labelOf: LabelOf }): ReactNode {
   return activeFilters(selection).map(([dimension, value]) => {
     const text = `${DIMENSIONS[dimension]}: ${labelOf(dimension, value)}`;
     const others = filterValues(selection, dimension).filter((other) => other !== value);

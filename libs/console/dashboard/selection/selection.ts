@@ -122,7 +122,7 @@ export function datesOf({ from, to }: { from: string; to: string }): { from: str
 }
 
 export function describePeriod(period: { from: string; to: string }): string {
-  if (period.from === period.to) return 'a date that did not occur';
+  if (period.from === period.to) return 'nothing, since it has not begun or its date did not occur';
   const { from, to } = datesOf(period);
   // A comparison with a period that is under way ends at the present time of day.
   const isCut = !isMidnight(period.to) && !/T01:00:00[+-]/.test(period.to);
