@@ -25,7 +25,7 @@ test('a key signs in, lasts as long as the tab, and goes on signing out', async 
   expect(await tab.page.evaluate('localStorage.length + document.cookie.length')).toBe(0);
   await tab.press('Sign out');
   await expectText(tab.find('main'), 'Sign in to Endcap');
-  expect(await tab.page.evaluate('sessionStorage.length')).toBe(0);
+  expect(await tab.page.evaluate('Object.keys(sessionStorage)')).toEqual(['endcap-sign-outs']);
 });
 
 test.each([
