@@ -1,12 +1,13 @@
 import type { WriteRequest } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
+import pLimit from 'p-limit';
 import { Clock, chunk } from '#core';
 import { Settings, pause } from '#runtime';
-import { Dynamo } from './dynamo.js';
+import { Dynamo, type Item } from './dynamo.js';
 import { WRITES_PER_BATCH, writeBatch } from './dynamo-batches.js';
 import { RateLimiter } from './rate-limiter.js';
 
-const BATCHES_IN_FLIGHT = 16;
+const CALLS_IN_FLIGHT = 16;
 
 export interface WriteProgress {
   /** Every write before this one is done. */
@@ -42,8 +43,7 @@ export class BulkWriter {
     let firstUnfinished = 0;
     const drain = async (): Promise<void> => {
       for (const [index, batch] of queue) {
-        const waitMs = this.pace.reserve(batch.length, this.clock.monotonic());
-        if (waitMs > 0) await pause(waitMs, stop);
+        await this.waitForRoom(batch.length, stop);
         const units = await writeBatch(this.dynamo, this.dynamo.table(table), batch, stop);
         progress.writeUnits += units;
         finished.add(index);
@@ -51,8 +51,26 @@ export class BulkWriter {
       }
     };
     await Promise.all(
-      Array.from({ length: BATCHES_IN_FLIGHT }, () => drain().catch((error: unknown) => failed.abort(error))),
+      Array.from({ length: CALLS_IN_FLIGHT }, () => drain().catch((error: unknown) => failed.abort(error))),
     );
     failed.signal.throwIfAborted();
+  }
+
+  /** For writes with a condition, which a batch cannot have. */
+  async writeEach(
+    items: readonly Item[],
+    signal: AbortSignal,
+    write: (item: Item) => Promise<unknown>,
+  ): Promise<void> {
+    await pLimit(CALLS_IN_FLIGHT).map(items, async (item) => {
+      await this.waitForRoom(1, signal);
+      signal.throwIfAborted();
+      await write(item);
+    });
+  }
+
+  private async waitForRoom(writes: number, signal: AbortSignal): Promise<void> {
+    const waitMs = this.pace.reserve(writes, this.clock.monotonic());
+    if (waitMs > 0) await pause(waitMs, signal);
   }
 }

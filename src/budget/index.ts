@@ -10,7 +10,7 @@ export {
 } from './journal-recovery.js';
 export { JOURNAL_FILE } from './journal/journal-format.js';
 export type { Spend } from './journal/spend-journal.js';
-export { DynamoBudgetStore } from './lease/dynamo-budget-store.js';
+export { BUDGET_TABLE, DynamoBudgetStore } from './lease/dynamo-budget-store.js';
 export type { Shortage } from './lease/limits.js';
 export { type Outcome, REFUSAL_REASONS } from './spend/outcomes.js';
 export { spendResultSchema } from './spend/spend-schemas.js';

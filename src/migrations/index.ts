@@ -21,6 +21,7 @@ import { LOST_JOURNALS } from './0020-lost-journals.js';
 import { GIVEN_UP_FILES } from './0021-given-up-files.js';
 import { CORRECTIONS } from './0022-corrections.js';
 import { ADVERTISERS } from './0023-advertisers.js';
+import { ITEM_UPGRADES } from './0024-item-upgrades.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
@@ -61,4 +62,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...GIVEN_UP_FILES,
   ...CORRECTIONS,
   ...ADVERTISERS,
+  ...ITEM_UPGRADES,
 ];

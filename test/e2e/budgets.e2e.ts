@@ -1,4 +1,3 @@
-import { marshall } from '@aws-sdk/util-dynamodb';
 import { eventually } from '../support/eventually.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
@@ -104,24 +103,6 @@ test('a total with no period to be paced over cannot be set by way of 0', async 
   await service.patch('/v1/campaigns/unfunded', { endAt: null }).expect(200);
   await service.setBudget('unfunded', { total: '0' });
   await service.patch('/v1/campaigns/unfunded/budget', { total: '1000' }).expect(400, /without an end/);
-});
-
-test('a copy has the caps of a budget that version 0.1 wrote', async () => {
-  await service.campaign('inherited');
-  const budget = {
-    total: 5_000_000,
-    pacing: 'asap',
-    spent: 0,
-    spentByDay: {},
-    creditedThrough: 0,
-    entries: {},
-  };
-  await stack.dynamo.putItem({
-    TableName: stack.name('budgets'),
-    Item: marshall({ campaignId: 'inherited', version: 1, ...budget }),
-  });
-  await service.post('/v1/campaigns/inherited/copies', { id: 'heir', name: 'Heir' }).expect(201);
-  expect(await service.budget('heir')).toMatchObject({ total: '5' });
 });
 
 test('a budget’s ETag follows its caps and not its spend, and a stale one gets 412', async () => {

@@ -60,6 +60,21 @@ export function checkAreasOf(release, deployment) {
     expect(await deployment.files('rollups/')).toEqual([]);
   });
 
+  test('an instance that starts after the upgrades, and so knows one format, reads every budget and claim', async () => {
+    const { main } = deployment;
+    const readAll = async () => {
+      const campaigns = await main.readAll('/v1/campaigns', 100);
+      for (const { id } of campaigns) await main.budget(id);
+      return Promise.all(campaigns.map(({ id }) => main.readAll(`/v1/campaigns/${id}/claims`, 100)));
+    };
+    await untilUpgraded(deployment);
+    const claims = await readAll();
+    expect(claims.flat().length).toBeGreaterThan(5);
+    await main.stop();
+    await main.start();
+    expect(await readAll()).toEqual(claims);
+  });
+
   // Last, since it moves the clock.
   test('the event files are indexed in the background, and the index gives the same figures', async () => {
     const { main } = deployment;

@@ -22,7 +22,7 @@ const keySchema = z.object({ campaignId: z.string() });
 
 @Injectable()
 export class DynamoBudgetStore extends BudgetStore {
-  /** Set by the upgrades. The next write stores the result. */
+  /** Set by the upgrade of old budgets, if it has yet to end. */
   upgradeItem: ItemUpgrade = (item) => item;
   private readonly tableName: string;
 

@@ -62,7 +62,7 @@ export function toClaimItem(claim: Claim): Item {
 
 @Injectable()
 export class ClaimDecoder {
-  /** Set by the upgrades. It brings an item of an earlier format to the current one. */
+  /** Set by the upgrade of old claims, if it has yet to end. */
   upgrade: (item: Item) => Item = (item) => item;
 
   readonly decode = (item: Item): Claim => {

@@ -15,10 +15,10 @@ import { LedgerModule } from '../../ledger/index.js';
 import { PrivacyModule } from '../../privacy/index.js';
 import { ReportsModule } from '../../reports/index.js';
 import { ActivityKeysUpgrade } from './activity-keys.js';
-import { BudgetItemUpgrader } from './budget-items.js';
+import { BudgetItemsUpgrade } from './budget-items.js';
 import { CatalogFilesUpgrade } from './catalog-files.js';
 import { ChargeCountsUpgrade } from './charge-counts.js';
-import { ClaimUpgrader } from './claim-upgrader.js';
+import { ClaimItemsUpgrade } from './claim-items.js';
 import { FileUpgrader } from './file-upgrader.js';
 import { FirstSpendsUpgrade } from './first-spends.js';
 import { ListChecksumsUpgrade } from './list-checksums.js';
@@ -28,6 +28,7 @@ import { RedemptionBackfillRow, RedemptionsUpgrade } from './redemptions.js';
 import { ReportResultsUpgrade } from './report-results.js';
 import { RollupsUpgrade } from './rollups.js';
 import { SharedEventsUpgrade } from './shared-events.js';
+import { TableScanner } from './table-scanner.js';
 import { UntracedImportsUpgrade } from './untraced-imports.js';
 import { ImportFingerprintRow, UntracedBatchRow, UntracedImportRow } from './untraced-rows.js';
 import type { Upgrade } from './upgrade.js';
@@ -35,8 +36,10 @@ import { ALL_UPGRADES, UPGRADE_QUEUE, UpgradeRunner } from './upgrade-runner.js'
 
 const UPGRADES: Type<Upgrade>[] = [
   ActivityKeysUpgrade,
+  BudgetItemsUpgrade,
   CatalogFilesUpgrade,
   ChargeCountsUpgrade,
+  ClaimItemsUpgrade,
   FirstSpendsUpgrade,
   ListChecksumsUpgrade,
   RedemptionsUpgrade,
@@ -78,10 +81,9 @@ export const UPGRADE_STORES: ModuleStores = {
     ...UPGRADES,
     { provide: ALL_UPGRADES, inject: UPGRADES, useFactory: (...upgrades: Upgrade[]) => upgrades },
     { provide: PendingUpgrades, inject: [Sql], useFactory: (sql: Sql) => PendingUpgrades.load(sql) },
-    BudgetItemUpgrader,
-    ClaimUpgrader,
     FileUpgrader,
     MessageUpgrader,
+    TableScanner,
     UpgradeRunner,
   ],
 })

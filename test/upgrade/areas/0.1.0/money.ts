@@ -86,6 +86,11 @@ export function check(deployment) {
     expect(await main.budget('paced')).toMatchObject({ total: null, daily: '24', pacing: 'even' });
   });
 
+  test("a campaign's copy has its caps", async () => {
+    await main.post('/v1/campaigns/paced/copies', { id: 'heir', name: 'Heir' }).expect(201);
+    expect(await main.budget('heir')).toMatchObject({ total: null, daily: '24', pacing: 'even' });
+  });
+
   test.each([
     ['was in event files', 'filed', '12.500001'],
     ['was unreported, and in the queue', 'queued', '2'],
