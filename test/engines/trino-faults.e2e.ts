@@ -120,6 +120,6 @@ test('a report outlives a worker that is killed in mid-query', async () => {
   stack.proxies.trinoS3.heal();
   expect(await endOf(id)).toMatchObject({ state: 'FAILED' });
   await expectProcessed(query);
-  // An outage is not counted as an attempt. Only the kill is judged, since a retry may meet a worker that is half started.
+  // An outage is not counted as an attempt.
   expect(interruptionsOf(query)[0]).toContain('Trino is unavailable');
 });

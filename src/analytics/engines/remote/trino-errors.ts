@@ -34,6 +34,9 @@ const CLUSTER_OUTAGES = new Set([
   'TOO_MANY_REQUESTS_FAILED',
 ]);
 
+/** A worker that was started again takes tasks before it has loaded its functions and catalogs, and fails them so. */
+const HALF_STARTED_WORKER = /^No catalog '|Unknown function implementation/;
+
 /** Trino has one name for S3 or the metastore being down and for their refusing it, so the Java causes decide. */
 const STORE_OUTAGE =
   /^java\.net\.(?:Connect|NoRouteToHost|Socket|UnknownHost)|TTransportException|Unable to execute HTTP request|Status Code: 5\d\d/;
@@ -43,7 +46,9 @@ const CONTENTION = /ALREADY_EXISTS|TRANSACTION_CONFLICT|CLUSTER_OUT_OF_MEMORY/;
 
 export function toQueryError({ message, errorName, errorType, failureInfo }: QueryError): Error {
   const cause = `${errorName}: ${message}`;
-  if (CLUSTER_OUTAGES.has(errorName) || (errorType !== 'USER_ERROR' && isStoreOutage(failureInfo)))
+  const isClusterOut =
+    CLUSTER_OUTAGES.has(errorName) || (errorType === 'INTERNAL_ERROR' && HALF_STARTED_WORKER.test(message));
+  if (isClusterOut || (errorType !== 'USER_ERROR' && isStoreOutage(failureInfo)))
     return UNAVAILABLE.because(`Trino is unavailable. ${cause}`);
   if (errorType === 'INTERNAL_ERROR' || errorType === 'EXTERNAL' || CONTENTION.test(errorName))
     return new Error(`Trino failed with ${cause}`);
