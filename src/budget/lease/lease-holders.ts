@@ -52,7 +52,8 @@ export class LeaseHolders {
     const isDue = (holder: LeaseHolder): boolean => holder.isDue(this.context.clock.monotonic());
     const early = this.dueEarly();
     const due = this.all().filter((holder) => isDue(holder) || early.has(holder));
-    await pLimit(SYNCS_AT_ONCE).map(due, (holder) => (early.has(holder) || isDue(holder)) && holder.sync());
+    if (due.length > 0)
+      await pLimit(SYNCS_AT_ONCE).map(due, (holder) => (early.has(holder) || isDue(holder)) && holder.sync());
     await this.deregisterClosed();
   }
 
