@@ -3,6 +3,7 @@ import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
 import { UNAVAILABLE, errorMessage } from '#core';
 import { StartupError, backoffMs, isOutage, pause, waitAtMost, withDeadline } from '#runtime';
 import { type SqlSchema, createDataSource } from './data-source.js';
+import { EventLoopTurns } from './event-loop-turns.js';
 
 type Work<Result> = (db: EntityManager) => Promise<Result>;
 
@@ -37,7 +38,9 @@ export class Sql {
   private readonly preparedConnections = new WeakSet<MysqlConnection>();
   private isSqliteSynced = true;
 
-  private constructor(readonly dataSource: DataSource) {}
+  private constructor(readonly dataSource: DataSource) {
+    if (!this.isMysql) dataSource.subscribers.push(new EventLoopTurns());
+  }
 
   static async connect(databaseUrl: string, schema: SqlSchema): Promise<Sql> {
     try {

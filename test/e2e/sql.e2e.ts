@@ -303,3 +303,13 @@ describe('leases', () => {
     expect(await stack.sql("SELECT 1 FROM leases WHERE name = 'cut-off'")).toEqual([]);
   });
 });
+
+test('a transaction of many statements lets the event loop go on', async () => {
+  let hasTurned = false;
+  let statements = 0;
+  await sql.transaction(async (db) => {
+    setImmediate(() => (hasTurned = true));
+    for (; !hasTurned && statements < 100_000; statements++) await db.query('SELECT 1');
+  });
+  expect(statements).toBeLessThan(100_000);
+});
