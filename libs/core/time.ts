@@ -66,13 +66,24 @@ export function startOfDate(date: string, timeZone: string): number {
   return Temporal.PlainDate.from(date).toZonedDateTime(timeZone).epochMilliseconds;
 }
 
-/** Takes tens of microseconds: on a hot path, keep the day until its `endMs`. */
+/** The day that was last asked for in each zone, since working one out takes tens of microseconds. */
+const lastDays = new Map<string, LocalDay>();
+
 export function localDay(instantMs: number, timeZone: string): LocalDay {
-  const date = Temporal.Instant.fromEpochMilliseconds(instantMs)
+  const last = lastDays.get(timeZone);
+  if (last !== undefined && instantMs >= last.startMs && instantMs < last.endMs) return last;
+  const date = dateAt(instantMs, timeZone);
+  const day = { date, startMs: startOfDate(date, timeZone), endMs: startOfDate(addDays(date, 1), timeZone) };
+  // Where clocks were set back from just after midnight, the day's first hour has the date before.
+  if (dateAt(day.startMs + HOUR_MS / 2, timeZone) === date) lastDays.set(timeZone, day);
+  return day;
+}
+
+function dateAt(instantMs: number, timeZone: string): string {
+  return Temporal.Instant.fromEpochMilliseconds(instantMs)
     .toZonedDateTimeISO(timeZone)
     .toPlainDate()
     .toString();
-  return { date, startMs: startOfDate(date, timeZone), endMs: startOfDate(addDays(date, 1), timeZone) };
 }
 
 /** A zone, and after a change of zone, the date that goes on until the new zone's midnight. */

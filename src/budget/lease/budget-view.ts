@@ -1,4 +1,4 @@
-import { type Clock, type LocalDay, type Micros, calendarDay } from '#core';
+import { type Clock, type Micros, calendarDay } from '#core';
 import { type Budget, closeHolding, isSilent } from './budget.js';
 import {
   type BudgetTerms,
@@ -27,7 +27,6 @@ export class BudgetView {
   readAt = -Infinity;
   private readAtWallMs = 0;
   private projection: Projection | undefined;
-  private calendar: { terms: BudgetTerms; day: LocalDay } | undefined;
 
   constructor(
     private readonly writer: string,
@@ -82,18 +81,7 @@ export class BudgetView {
   }
 
   moment(terms: BudgetTerms, nowMs: number, readAtMs: number): Moment {
-    return { nowMs, readAtMs, day: this.today(terms, nowMs), terms, intervalMs: this.intervalMs };
-  }
-
-  today(terms: BudgetTerms, nowMs: number): LocalDay {
-    if (
-      this.calendar?.terms !== terms ||
-      nowMs < this.calendar.day.startMs ||
-      nowMs >= this.calendar.day.endMs
-    ) {
-      this.calendar = { terms, day: calendarDay(terms, nowMs) };
-    }
-    return this.calendar.day;
+    return { nowMs, readAtMs, day: calendarDay(terms, nowMs), terms, intervalMs: this.intervalMs };
   }
 
   private currentProjection(writerTotal: Micros, terms: BudgetTerms, nowMs: number): Projection {

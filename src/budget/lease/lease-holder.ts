@@ -1,4 +1,4 @@
-import { type Micros, maxMicros, minMicros } from '#core';
+import { type Micros, maxMicros, minMicros, calendarDay } from '#core';
 import type { SpendJournal } from '../journal/spend-journal.js';
 import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
 import { BudgetView } from './budget-view.js';
@@ -103,7 +103,7 @@ export class LeaseHolder {
     if (
       charge.amount <= (charge.ignoresPace ? this.available : this.available - this.lease.beyondPace) &&
       monotonicMs < this.lease.lapsesAt &&
-      this.lease.day === this.view.today(terms, nowMs).date
+      this.lease.day === calendarDay(terms, nowMs).date
     )
       return 'covered';
     const ageMs = monotonicMs - this.view.readAt;
@@ -305,7 +305,7 @@ export class LeaseHolder {
   private mustKeepDay(holding: Holding | undefined, nowMs: number): boolean {
     if (this.context.drainOutbox === undefined || holding === undefined) return false;
     const terms = this.context.termsOf(this.budgetId);
-    const isOtherDay = terms !== undefined && holding.day !== this.view.today(terms, nowMs).date;
+    const isOtherDay = terms !== undefined && holding.day !== calendarDay(terms, nowMs).date;
     return isOtherDay && this.journal.hasUnsent(this.budgetId);
   }
 

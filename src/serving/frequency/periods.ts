@@ -11,17 +11,16 @@ export interface CapPeriod {
 export const WHOLE_CAMPAIGN: CapPeriod = { startMs: 0, endMs: Date.UTC(9999, 0) };
 
 /** By zone. Nearly every call is about the present, and Temporal is slow. */
-const latestPeriods = { day: new Map<string, CapPeriod>(), week: new Map<string, CapPeriod>() };
+const latestWeeks = new Map<string, CapPeriod>();
 
 export function capPeriodAt(per: FrequencyCap['per'], timeZone: string, instantMs: number): CapPeriod {
   if (per === 'campaign') return WHOLE_CAMPAIGN;
   if (per === 'hour') return hourAt(timeZone, instantMs);
-  let period = latestPeriods[per].get(timeZone);
-  if (period === undefined || instantMs < period.startMs || instantMs >= period.endMs) {
-    period = per === 'day' ? localDay(instantMs, timeZone) : weekAt(timeZone, instantMs);
-    latestPeriods[per].set(timeZone, period);
-  }
-  return period;
+  if (per === 'day') return localDay(instantMs, timeZone);
+  let week = latestWeeks.get(timeZone);
+  if (week === undefined || instantMs < week.startMs || instantMs >= week.endMs)
+    latestWeeks.set(timeZone, (week = weekAt(timeZone, instantMs)));
+  return week;
 }
 
 /** An hour that daylight saving repeats is two periods. */
