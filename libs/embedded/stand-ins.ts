@@ -61,6 +61,7 @@ export async function startStandIns(folder: string): Promise<StandIns> {
 async function startServer(request: ServerRequest): Promise<{ port: number; stop(): Promise<unknown> }> {
   const thread = new Worker(new URL('./server-thread.js', import.meta.url), {
     workerData: request,
+    name: request.service,
     execArgv: ['--disable-warning=ExperimentalWarning'],
   });
   const [port] = (await once(thread, 'message')) as [number];
