@@ -10,9 +10,9 @@ const MAX_HOLD_MS = 2;
 export class EventLoopTurns implements EntitySubscriberInterface {
   private turn: { readonly beganAt: number; readonly ended: Promise<void> } | undefined;
 
-  beforeQuery(): Promise<void> | undefined {
+  async beforeQuery(): Promise<void> {
     const now = performance.now();
     this.turn ??= { beganAt: now, ended: setImmediate().then(() => (this.turn = undefined)) };
-    return now - this.turn.beganAt > MAX_HOLD_MS ? this.turn.ended : undefined;
+    if (now - this.turn.beganAt > MAX_HOLD_MS) await this.turn.ended;
   }
 }
