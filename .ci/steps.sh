@@ -1,7 +1,7 @@
 # Runs the steps of .ci/run. A step that fails does not stop the others, so one run shows every failure.
 
-# Four keep two cores busy. More only bring the tests nearer to their time limits.
-STEPS_AT_ONCE=4
+# Three keep two cores busy. More only bring the tests nearer to their time limits.
+STEPS_AT_ONCE=3
 logs=$(mktemp -d -t endcap-ci-XXXXXX)
 echo "Each step's output is printed when it ends. Until then it is in $logs."
 
