@@ -270,6 +270,7 @@ describe('upgrades of old data', () => {
     expect(await stack.sql('SELECT * FROM pending_upgrades')).toEqual([]);
     expect(await stack.sql("SELECT * FROM job_lanes WHERE kind = 'upgrades'")).toEqual([]);
     expect(await api.metric('task_seconds_count{task="follow-upgrades"}')).toBe(0);
+    await api.get('/metrics').expect(/upgrades_pending{upgrade="claim-items"} 0/);
   });
 
   test('leave one new copy of a file that two instances rewrite at once', async () => {

@@ -52,6 +52,7 @@ export class UpgradeRunner implements JobKind<UpgradeInput, UpgradeState>, OnApp
   ) {
     this.slots = pending.names.length;
     this.gauge = metrics.gauge('upgrades_pending', '1 while old data has yet to be rewritten.', ['upgrade']);
+    for (const { name } of upgrades) this.gauge.set({ upgrade: name }, Number(pending.has(name)));
     // Here, since some kinds of job start before the application has.
     runner.holdBack((job) =>
       upgrades.some((upgrade) => pending.has(upgrade.name) && upgrade.holdsBack?.(job)),
