@@ -1,9 +1,9 @@
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { DataSource, EntityManager, QueryRunner } from 'typeorm';
 import { UNAVAILABLE, errorMessage } from '#core';
 import { StartupError, backoffMs, isOutage, pause, waitAtMost, withDeadline } from '#runtime';
 import { type SqlSchema, createDataSource } from './data-source.js';
-import { EventLoopTurns } from './event-loop-turns.js';
 
 type Work<Result> = (db: EntityManager) => Promise<Result>;
 
@@ -26,6 +26,7 @@ const SERVER_GOING_AWAY = new Set([1040, 1053, 1927]);
 /** More than the pool holds, since after a failover every pooled connection may lead to the old writer. */
 const MAX_ATTEMPTS = 12;
 const DEADLINE_MS = 10_000;
+const SQLITE_TURN_MS = 2;
 const NEEDS_TLS =
   'this MySQL user cannot log in over a plain connection. Add ?sslCa=FILE to the URL, or on a network that you trust, ?allowPublicKeyRetrieval=true.';
 
@@ -37,10 +38,10 @@ export class Sql {
   private readonly sqliteMutex = pLimit(1);
   private readonly preparedConnections = new WeakSet<MysqlConnection>();
   private isSqliteSynced = true;
+  /** The event loop's current turn, if SQLite has worked in it. */
+  private sqliteTurn: { readonly beganAt: number; readonly ended: Promise<void> } | undefined;
 
-  private constructor(readonly dataSource: DataSource) {
-    if (!this.isMysql) dataSource.subscribers.push(new EventLoopTurns());
-  }
+  private constructor(readonly dataSource: DataSource) {}
 
   static async connect(databaseUrl: string, schema: SqlSchema): Promise<Sql> {
     try {
@@ -96,12 +97,23 @@ export class Sql {
   }
 
   private async runOnSqlite<Result>(work: Work<Result>, synced: boolean): Promise<Result> {
+    await this.giveWay();
     const { manager } = this.dataSource.createQueryRunner();
     if (synced !== this.isSqliteSynced) {
       await manager.query(`PRAGMA synchronous = ${synced ? 'FULL' : 'NORMAL'}`);
       this.isSqliteSynced = synced;
     }
     return work(manager);
+  }
+
+  /**
+   * SQLite's driver is synchronous, so all the work that waits for it would run in one turn, and hold up requests.
+   * Never within a transaction: another connection of this process would block the thread while it waited for the lock.
+   */
+  private async giveWay(): Promise<void> {
+    const now = performance.now();
+    this.sqliteTurn ??= { beganAt: now, ended: setImmediate().then(() => (this.sqliteTurn = undefined)) };
+    if (now - this.sqliteTurn.beganAt > SQLITE_TURN_MS) await this.sqliteTurn.ended;
   }
 
   /** SQLite may have rolled back by itself, as on a full disk. Its shared runner would think the transaction still open. */

@@ -304,12 +304,24 @@ describe('leases', () => {
   });
 });
 
-test('a transaction of many statements lets the event loop go on', async () => {
+test('one piece of work after another lets the event loop go on', async () => {
   let hasTurned = false;
-  let statements = 0;
+  setImmediate(() => (hasTurned = true));
+  for (let count = 0; !hasTurned && count < 100_000; count++) await sql.run((db) => db.query('SELECT 1'));
+  expect(hasTurned).toBe(true);
+});
+
+test('a long transaction does not deadlock with a second connection of the same process', async () => {
+  const other = await Sql.connect(stack.env.ENDCAP_DATABASE_URL, SQL_SCHEMA);
+  let second;
   await sql.transaction(async (db) => {
-    setImmediate(() => (hasTurned = true));
-    for (; !hasTurned && statements < 100_000; statements++) await db.query('SELECT 1');
+    await nextValue(db, 'contended');
+    second = new Promise((resolve) => setImmediate(resolve)).then(() =>
+      other.transaction((otherDb) => nextValue(otherDb, 'contended')),
+    );
+    for (let count = 0; count < (MYSQL_URL ? 1 : 2000); count++) await db.query('SELECT 1');
   });
-  expect(statements).toBeLessThan(100_000);
+  await second;
+  await other.close();
+  expect(await counter('contended')).toBe(2);
 });
