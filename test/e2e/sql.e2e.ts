@@ -313,13 +313,13 @@ test('one piece of work after another lets the event loop go on', async () => {
 
 test('a long transaction does not deadlock with a second connection of the same process', async () => {
   const other = await Sql.connect(stack.env.ENDCAP_DATABASE_URL, SQL_SCHEMA);
-  let second;
-  await sql.transaction(async (db) => {
+  const [second] = await sql.transaction(async (db) => {
     await nextValue(db, 'contended');
-    second = new Promise((resolve) => setImmediate(resolve)).then(() =>
+    const waiting = new Promise((resolve) => setImmediate(resolve)).then(() =>
       other.transaction((otherDb) => nextValue(otherDb, 'contended')),
     );
     for (let count = 0; count < (MYSQL_URL ? 1 : 2000); count++) await db.query('SELECT 1');
+    return [waiting];
   });
   await second;
   await other.close();
