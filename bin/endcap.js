@@ -2,7 +2,6 @@
 // Runs on Node 20, and hands over to Node 24: this one if it is new enough, or else the one installed with the package.
 import { spawn } from 'node:child_process';
 import { createRequire } from 'node:module';
-import { availableParallelism } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
 const NEEDED_MAJOR = 24;
@@ -13,8 +12,6 @@ const flags = [
   '--heap-growing-percent=80',
   // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
   '--no-allocation-site-pretenuring',
-  // V8's four helper threads would take the request thread's core while they mark the heap.
-  `--v8-pool-size=${Math.min(4, Math.max(1, availableParallelism() - 1))}`,
 ];
 // Left alone, malloc raises this threshold as it goes, and then keeps large blocks after they are freed.
 const env = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072', ...process.env };
