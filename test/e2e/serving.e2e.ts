@@ -129,9 +129,10 @@ describe('a frequency cap', () => {
     await service.send([impression('capped', 'i2')]);
     await untilReasons(service, 'u1', 'capped', ['frequency_capped']);
     // Counting may still be writing, which is no part of the feed's cost.
+    await stack.drained('impressions');
     const queries = [];
     stack.proxies.dynamodb.rule = ({ text, operation }) =>
-      void (text.includes('-targeting') && !/^(Put|Update)Item$/.test(operation) && queries.push(operation));
+      void (text.includes('-targeting') && !text.includes('ADD i :marks') && queries.push(operation));
     expect([await service.feed('u1'), queries]).toEqual([['uncapped'], ['Query']]);
     expect(await service.feed('u2')).toEqual(['capped', 'uncapped']);
     expect(await service.feed('u1', `?at=${new Date(stack.now() + DAY_MS).toISOString()}`)).toContain(
