@@ -31,14 +31,18 @@ test('live events with the same counts leave a job unmatched, unless its ids pro
   expect(match([job('a', 5, 2)], [{ ...live, lastAt: 2 * 86_400_000 }])).toEqual({});
 });
 
-test('a group that could be live events is matched only by the time at which it entered', () => {
+test('a group that could be live events is not matched, even if it is the first known to have entered after the job', () => {
+  const jobs = [job('a', 1, 0, { finishedAt: 1000 })];
+  const live = group('live', 1, 0, { batch: 5, isDoubtful: true });
+  expect(match(jobs, [live])).toEqual({});
+  expect(match(jobs, [live], [{ batch: 5, enteredAt: 1005 }])).toEqual({});
+});
+
+test('the times at which batches entered rule out those that came before or after the job’s', () => {
   const [a, b] = [job('a', 1, 0, { finishedAt: 1000 }), job('b', 1, 0, { finishedAt: 1200 })];
-  const [x, y, z] = ['x', 'y', 'z'].map((name, index) =>
-    group(name, 1, 0, { batch: index + 1, isDoubtful: true }),
-  );
+  const [x, y, z] = ['x', 'y', 'z'].map((name, index) => group(name, 1, 0, { batch: index + 1 }));
   const entered = (...times) =>
     times.flatMap((enteredAt, index) => (enteredAt ? [{ batch: index + 1, enteredAt }] : []));
-  expect(match([a], [x])).toEqual({});
   expect(match([a], [x], entered(600_000))).toEqual({});
   expect(match([a], [x, y, z], entered(1005, 1050))).toEqual({ x: 'a' });
   expect(match([a, b], [x, y, z], entered(1005, 1205, 1300))).toEqual({ x: 'a', y: 'b' });

@@ -72,8 +72,8 @@ export function matchGroups<Group extends EventGroup>(
     const group = candidates.toSorted((first, second) => (first.batch ?? 0) - (second.batch ?? 0))[
       candidateJobs.indexOf(job)
     ];
-    if (group !== undefined && own.includes(group) && (!group.isDoubtful || isTimed(group)))
-      matches.set(group, job);
+    // A time can rule a group out, but not in: the job's own time may be lost, and a live batch have come just after.
+    if (group !== undefined && own.includes(group) && !group.isDoubtful) matches.set(group, job);
   }
   return matches;
 }

@@ -100,6 +100,7 @@ export async function enqueue({ main }) {
 /** The first import marks the events of the earlier ones. */
 export async function carryOn({ main }) {
   await main.ended(before.notStarted);
+  before.isMarkedByNextRelease = true;
 }
 
 export function check({ main }) {
@@ -157,9 +158,11 @@ export function check({ main }) {
     expect(await main.readAll('/v1/users/returner/activity', 100)).toEqual([]);
   });
 
-  test('history with ids from the last minutes is told from a live batch of the same size', async () => {
-    expect(await revert(main, before.imports.recent)).toMatchObject({ status: 'done', removed: 1 });
-    expect(await summaryOf(main, 'recent')).toMatchObject({ clicks: 0 });
+  test('history with ids that looks like a live batch is reverted only if 0.2.0 had marked it', async () => {
+    const [status, clicks] = before.isMarkedByNextRelease ? [202, 0] : [409, 1];
+    await main.post(`/v1/imports/${before.imports.recent.id}/revert`).expect(status);
+    await expectSummary(main, 'recent', { clicks });
+    expect(await summaryOf(main, 'clicked')).toMatchObject({ clicks: 3 });
   });
 
   test('history without ids can be reverted from merged files, and imported afresh', async () => {
