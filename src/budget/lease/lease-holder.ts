@@ -1,4 +1,4 @@
-import { type Micros, maxMicros, minMicros, calendarDay } from '#core';
+import { type Micros, calendarDay, maxMicros, minMicros } from '#core';
 import type { SpendJournal } from '../journal/spend-journal.js';
 import { type Budget, type Holding, closeHolding, isSilent } from './budget.js';
 import { BudgetView } from './budget-view.js';

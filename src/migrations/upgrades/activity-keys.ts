@@ -1,6 +1,5 @@
-import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { Injectable } from '@nestjs/common';
-import { BulkWriter, Dynamo, type Item, type TableDefinition, deletionOf, ifTableMissing } from '#aws';
+import { BulkWriter, type Item, deletionOf } from '#aws';
 import { Clock } from '#core';
 import type { Job } from '#jobs';
 import { Sql } from '#sql';
@@ -14,17 +13,8 @@ import {
 } from '../../events/index.js';
 import { HISTORY_IMPORTS } from '../../history/index.js';
 import { ERASURES, ErasureGate } from '../../privacy/index.js';
+import { type ScannedPage, TableScanner } from './table-scanner.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
-
-const ITEMS_PER_PAGE = 400;
-
-interface Position {
-  /** The catalog's version when the upgrade began. */
-  readonly version: number;
-  /** The month that is being read. They are read newest first. */
-  readonly table?: string;
-  readonly after?: Item;
-}
 
 /**
  * Moves users' activity to today's keys, by which a revert deletes it. The keys of release 0.1.0 had no campaign, and
@@ -37,7 +27,7 @@ export class ActivityKeysUpgrade implements Upgrade {
   constructor(
     private readonly activity: ActivityWriter,
     private readonly gate: ErasureGate,
-    private readonly dynamo: Dynamo,
+    private readonly scanner: TableScanner,
     private readonly writer: BulkWriter,
     private readonly sql: Sql,
     private readonly clock: Clock,
@@ -49,21 +39,12 @@ export class ActivityKeysUpgrade implements Upgrade {
   }
 
   async run(job: UpgradeJob): Promise<boolean> {
-    const save = (position: Position): Promise<void> =>
-      job.checkpoint({ ...job.state, position: JSON.stringify(position) });
-    if (job.state.position === undefined) await save({ version: await this.sql.run(catalogVersion) });
-    const from = JSON.parse(job.state.position ?? '') as Position;
-    if (await this.hasUncopiedFiles(from.version)) return false;
-
-    const tables = activityTables(this.clock.now()).filter(({ name }) => name <= (from.table ?? name));
-    for (const [index, table] of tables.entries()) {
-      job.show(index / tables.length);
-      let after = table.name === from.table ? from.after : undefined;
-      do {
-        after = await this.movePage(table, after, job.signal);
-        if (after !== undefined) await save({ version: from.version, table: table.name, after });
-      } while (after !== undefined);
-    }
+    const version = job.state.catalogVersion ?? (await this.sql.run(catalogVersion));
+    if (job.state.catalogVersion === undefined)
+      await job.checkpoint({ ...job.state, catalogVersion: version });
+    if (await this.hasUncopiedFiles(version)) return false;
+    for await (const page of this.scanner.pages(activityTables(this.clock.now()), job))
+      await this.move(page, job.signal);
     return true;
   }
 
@@ -76,21 +57,8 @@ export class ActivityKeysUpgrade implements Upgrade {
     );
   }
 
-  /** Answers the key after which the table goes on, if it does. */
-  private async movePage(
-    table: TableDefinition,
-    after: Item | undefined,
-    signal: AbortSignal,
-  ): Promise<Item | undefined> {
-    const scan = new ScanCommand({
-      TableName: this.dynamo.table(table.name),
-      ExclusiveStartKey: after,
-      Limit: ITEMS_PER_PAGE,
-      ConsistentRead: true,
-    });
-    const readAt = this.clock.now();
-    const page = await this.dynamo.client.send(scan).catch(ifTableMissing(undefined));
-    const old = page?.Items?.filter((item) => item.event && item.position?.S !== currentPosition(item)) ?? [];
+  private async move({ table, items, readAt }: ScannedPage, signal: AbortSignal): Promise<void> {
+    const old = items.filter((item) => item.event && item.position?.S !== currentPosition(item));
     using _watch = this.gate.watch(
       old.map(({ userId }) => userId?.S ?? ''),
       readAt,
@@ -106,7 +74,6 @@ export class ActivityKeysUpgrade implements Upgrade {
       old.map((item) => deletionOf(table, item)),
       signal,
     );
-    return page?.LastEvaluatedKey;
   }
 }
 

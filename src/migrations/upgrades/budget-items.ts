@@ -51,7 +51,7 @@ export class BudgetItemsUpgrade implements Upgrade {
 
   /** It writes as any instance does, so it can lose no report and no lease. */
   async run(job: UpgradeJob): Promise<boolean> {
-    for await (const items of this.scanner.pages(BUDGET_TABLE, job))
+    for await (const { items } of this.scanner.pages([BUDGET_TABLE], job))
       await this.writer.writeEach(items.filter(isOld), job.signal, ({ campaignId }) =>
         this.budgets.update(campaignId?.S ?? '', (budget) => budget),
       );

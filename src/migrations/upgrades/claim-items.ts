@@ -23,7 +23,7 @@ export class ClaimItemsUpgrade implements Upgrade {
   }
 
   async run(job: UpgradeJob): Promise<boolean> {
-    for await (const items of this.scanner.pages(CLAIM_TABLE, job))
+    for await (const { items } of this.scanner.pages([CLAIM_TABLE], job))
       await this.writer.writeEach(items.filter(isOld), job.signal, (item) => this.rewrite(item));
     return true;
   }

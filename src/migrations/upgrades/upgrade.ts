@@ -3,6 +3,8 @@ import type { Job, RunningJob } from '#jobs';
 export interface UpgradeState {
   /** Set by the first run. From then on the job is tried again until it succeeds. */
   readonly hasBegun?: boolean;
+  /** The catalog's version when the upgrade began, for one that waits for the files of that time. */
+  readonly catalogVersion?: number;
   /** How far the work had come at the last checkpoint, in the upgrade's own terms. */
   readonly position?: string;
 }
