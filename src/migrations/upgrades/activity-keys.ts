@@ -43,7 +43,8 @@ export class ActivityKeysUpgrade implements Upgrade {
     if (job.state.catalogVersion === undefined)
       await job.checkpoint({ ...job.state, catalogVersion: version });
     if (await this.hasUncopiedFiles(version)) return false;
-    for await (const page of this.scanner.pages(activityTables(this.clock.now()), job))
+    const tables = activityTables(this.clock.now());
+    for await (const page of this.scanner.pages(tables, job, { skipMissing: true }))
       await this.move(page, job.signal);
     return true;
   }

@@ -31,9 +31,13 @@ export class TableScanner {
 
   /**
    * Goes on from the job's checkpoint, and makes one when each page has been dealt with. A table that does not exist
-   * has nothing to rewrite.
+   * fails the job, which must not end while old items may yet come back, unless `skipMissing` is set.
    */
-  async *pages(tables: readonly TableDefinition[], job: UpgradeJob): AsyncGenerator<ScannedPage> {
+  async *pages(
+    tables: readonly TableDefinition[],
+    job: UpgradeJob,
+    { skipMissing = false }: { skipMissing?: boolean } = {},
+  ): AsyncGenerator<ScannedPage> {
     const saved = JSON.parse(job.state.position ?? '{"segment":0}') as Position;
     const resumed = tables.findIndex(({ name }) => name === saved.table);
     for (const [index, table] of tables.entries()) {
@@ -50,7 +54,8 @@ export class TableScanner {
           ConsistentRead: true,
         });
         const readAt = this.clock.now();
-        const page = await this.dynamo.client.send(scan).catch(ifTableMissing(undefined));
+        const sent = this.dynamo.client.send(scan);
+        const page = await (skipMissing ? sent.catch(ifTableMissing(undefined)) : sent);
         if (page === undefined) break;
         yield { table, items: page.Items ?? [], readAt };
         after = page.LastEvaluatedKey;
