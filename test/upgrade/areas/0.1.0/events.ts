@@ -159,9 +159,12 @@ export function check({ main }) {
   });
 
   test('history with ids that looks like a live batch is reverted only if 0.2.0 had marked it', async () => {
-    const [status, clicks] = before.isMarkedByNextRelease ? [202, 0] : [409, 1];
-    await main.post(`/v1/imports/${before.imports.recent.id}/revert`).expect(status);
-    await expectSummary(main, 'recent', { clicks });
+    const isMarked = before.isMarkedByNextRelease;
+    const outcome = isMarked
+      ? await revert(main, before.imports.recent)
+      : await main.post(`/v1/imports/${before.imports.recent.id}/revert`);
+    expect(outcome).toMatchObject(isMarked ? { status: 'done', removed: 1 } : { status: 409 });
+    expect(await summaryOf(main, 'recent')).toMatchObject({ clicks: isMarked ? 0 : 1 });
     expect(await summaryOf(main, 'clicked')).toMatchObject({ clicks: 3 });
   });
 
