@@ -2,7 +2,7 @@ import { Command, Option } from 'commander';
 import { type Role, Settings, packageVersion } from '#runtime';
 import { SCOPES } from '../access/index.js';
 import type { ConnectionOptions } from './client/connection.js';
-import type { AudienceOptions, EventOptions } from './client/import-commands.js';
+import type { AudienceOptions, EventOptions, RevertOptions } from './client/import-commands.js';
 
 function settings(role?: Role): Settings {
   return new Settings(process.env, role);
@@ -156,7 +156,8 @@ export function createProgram(): Command {
     );
   connected(importing.command('revert <id>'))
     .description("undo an import: take a history's events out, or put a list back as it was before")
-    .action(async (id: string, options: ConnectionOptions) =>
+    .option('--confirm', 'take out the events that a failed revert has described')
+    .action(async (id: string, options: RevertOptions) =>
       (await import('./client/import-commands.js')).revertImport(settings(), id, options),
     );
 

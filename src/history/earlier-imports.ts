@@ -57,9 +57,20 @@ export function refuseOverlap(earlier: readonly HistoryImport[], file: Period): 
   if (errors.length > 0) throw new InvalidFileError(errors);
 }
 
+/** Counts prove nothing, and only a person who knows the file can tell whether these events came from it. */
+export function refuseIfInferred(imported: HistoryImport): void {
+  if (!imported.isInferred) return;
+  throw InvalidFileError.at(
+    0,
+    `Nothing was taken out, since this import's events were recognised only by their number. The events that were found are from ${describePeriod(imported)}, and their types are: ${imported.types.toSorted().join(', ')}.`,
+    'confirm_revert',
+  );
+}
+
 function describePeriod({ firstAt, lastAt }: Period): string {
   return `${formatInstant(firstAt)} to ${formatInstant(lastAt)}`;
 }
+
 /** What the deployment's currency is known by: the setting, or else the imports that stand, so a revert frees it. */
 export function knownCurrencies(
   setting: string | undefined,

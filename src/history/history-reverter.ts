@@ -6,7 +6,7 @@ import { DuckDb, type Session } from '#duckdb';
 import type { RunningJob } from '#jobs';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
-import type { ImportState } from '../imports/index.js';
+import type { ImportState, RevertInput } from '../imports/index.js';
 import {
   ActivityWriter,
   type EventFile,
@@ -29,7 +29,7 @@ import {
   unreadFiles,
 } from '../events/index.js';
 import { ErasureGate } from '../privacy/index.js';
-import { daysOf, importsNear } from './earlier-imports.js';
+import { daysOf, importsNear, refuseIfInferred } from './earlier-imports.js';
 import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
 import { HEIR, INHERITED, SharedEventCatalog, WITH_HEIRS } from './shared-events.js';
 
@@ -38,7 +38,7 @@ export interface RevertState extends ImportState {
   readonly nextDay?: number;
 }
 
-type RevertJob = RunningJob<object, RevertState>;
+type RevertJob = RunningJob<RevertInput, RevertState>;
 
 /** The share of the progress that rewriting the files stands for. */
 const FILES_SHARE = 0.5;
@@ -72,6 +72,7 @@ export class HistoryReverter {
   }
 
   private async removeEvents(job: RevertJob, target: HistoryImport): Promise<void> {
+    if (!job.input.confirm) refuseIfInferred(target);
     const others = (await this.sql.run(activeImports)).filter(({ id }) => id !== target.id);
     await this.duckDb.run('import', job.signal, async (session) => {
       await this.shared.loadHeirs(

@@ -39,7 +39,7 @@ import {
   revertsInForce,
   whyNothingToRevert,
 } from './reverts.js';
-import type { ImportListQuery } from './upload-options.js';
+import type { ImportListQuery, RevertQuery } from './upload-options.js';
 import { UploadStore } from './upload-store.js';
 
 export interface Importer<Input extends ImportInput = ImportInput, State extends ImportState = ImportState> {
@@ -174,7 +174,7 @@ export class ImportService {
     );
   }
 
-  async revert(actor: string, id: string): Promise<ImportAnswer> {
+  async revert(actor: string, id: string, { confirm }: RevertQuery): Promise<ImportAnswer> {
     const { job: original, importer, kind } = await this.find(id);
     // A list's revert that is done may have been undone, which `revertsOf` knows.
     const passedOver = importer.revertsLater ? (['failed', 'done'] as const) : undefined;
@@ -184,7 +184,7 @@ export class ImportService {
     const refusal = whyNothingToRevert(original) ?? (await importer.whyNotRevertible(original));
     if (refusal !== undefined) throw NOT_REVERTIBLE.because(refusal);
     const { campaignId, segmentId, listKey } = original.input;
-    const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey, actor };
+    const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey, actor, confirm };
     try {
       return presentImport(
         await this.jobs.submit(

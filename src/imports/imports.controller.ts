@@ -1,4 +1,4 @@
-import { Controller, Get, Param, Post } from '@nestjs/common';
+import { Controller, Get, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { NOT_FOUND } from '#core';
@@ -7,6 +7,7 @@ import { Actor, Operation, READERS } from '../access/index.js';
 import { type ImportAnswer, importSchema } from './import-record.js';
 import { ImportService } from './import.service.js';
 import { NOT_REVERTIBLE } from './reverts.js';
+import { type RevertQuery, revertQuerySchema } from './upload-options.js';
 
 @ApiTags('Imports')
 @Controller('v1/imports')
@@ -30,7 +31,11 @@ export class ImportsController {
     answers: importSchema,
     problems: [NOT_FOUND, NOT_REVERTIBLE, TOO_MANY_WAITING],
   })
-  revert(@Actor() actor: string, @Param('id', { schema: z.string() }) id: string): Promise<ImportAnswer> {
-    return this.imports.revert(actor, id);
+  revert(
+    @Actor() actor: string,
+    @Param('id', { schema: z.string() }) id: string,
+    @Query({ schema: revertQuerySchema }) query: RevertQuery,
+  ): Promise<ImportAnswer> {
+    return this.imports.revert(actor, id, query);
   }
 }

@@ -1,4 +1,4 @@
-/** Faults that an option of the upload mends, each with its advice in the terms of the REST API. */
+/** Faults that an option of the request mends, each with its advice in the terms of the REST API. */
 export const REMEDIES = {
   find_column: 'Name the column of ids with ?column=, or add ?header=false if the file has no header.',
   choose_column: 'Name one exactly with ?column=.',
@@ -28,6 +28,7 @@ export const REMEDIES = {
   ignore_ids:
     'If each row is an event of its own, as the items of an order may be, send map=id: to read no ids.',
   revert_earlier: 'To replace that import, revert it first, with POST /v1/imports/{id}/revert.',
+  confirm_revert: 'If they are those of its file, ask for the revert again with confirm=true.',
   choose_overlap:
     'Send overlap=skip to count rows equal to imported ones once, or overlap=keep if all are new. To replace that import, revert it first.',
 } as const;

@@ -36,3 +36,10 @@ export const importListSchema = z.strictObject({
   dryRuns: flagSchema.prefault('true').meta({ description: 'With `false`, dry runs are left out.' }),
 });
 export type ImportListQuery = z.infer<typeof importListSchema>;
+
+export const revertQuerySchema = z.strictObject({
+  confirm: flagSchema
+    .prefault('false')
+    .meta({ description: 'Take out the events that a failed revert has described, and asked about.' }),
+});
+export type RevertQuery = z.infer<typeof revertQuerySchema>;

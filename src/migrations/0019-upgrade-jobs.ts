@@ -1,13 +1,16 @@
 import type { QueryRunner } from 'typeorm';
 import {
   type Migration,
+  addColumn,
   changeRows,
   createTable,
   dropColumn,
+  flag,
   primary,
   scheduleUpgrade,
   step,
   text,
+  withDefault,
 } from './steps.js';
 
 /** Migration 0003 gave this row to the databases that release 0.1.0 had made. */
@@ -31,6 +34,12 @@ export const UPGRADE_JOBS: readonly Migration[] = [
     `${BEGAN_ON_FIRST_RELEASE} UNION ALL SELECT 1 FROM event_files`,
   ),
   scheduleUpgrade(1798761719009, 'untraced-imports', 'SELECT 1 FROM untraced_imports'),
+  addColumn(1798761719099, 'history_imports', 'isInferred', withDefault(flag, 0)),
+  changeRows(
+    1798761719100,
+    'flag_inferred_imports',
+    'UPDATE history_imports SET isInferred = 1 WHERE isLegacy = 1 AND textDigest IS NULL',
+  ),
   dropColumn(1798761719101, 'history_imports', 'isLegacy'),
   changeRows(
     1798761719102,

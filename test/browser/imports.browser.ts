@@ -55,6 +55,26 @@ test('columns and types are matched from what was found, and the import is confi
   await expectText(tab.find('region', 'Summary'), 'Revenue €0.00 Refunds €0.00');
 });
 
+test('the revert of events that were recognised by their number describes them first', async () => {
+  const { id } = await site.service.importEvents(
+    'id,at,type\nguessed,2023-02-03 10:00,click',
+    'fileName=old.csv',
+  );
+  await site.stack.sql('UPDATE history_imports SET isInferred = 1 WHERE id = ?', [id]);
+  const tab = await site.open('/imports');
+  const revert = tab.find('row').filter({ hasText: 'old.csv' }).getByRole('button', { name: 'Revert' });
+  await revert.click();
+  await tab.submit('Revert');
+  await expectText(tab.find('row').filter({ hasText: `Revert of ${id.slice(0, 8)}` }), 'Failed');
+  expect(await summaryOf('2023-02-03')).toMatchObject({ clicks: 1 });
+
+  await revert.click();
+  await expectText(tab.find('dialog'), 'The events that were found are from Feb 3, 2023');
+  await tab.submit('Revert these events');
+  await expectText(tab.find('row').filter({ hasText: 'old.csv' }), 'Reverted');
+  expect(await summaryOf('2023-02-03')).toMatchObject({ clicks: 0 });
+});
+
 test('only what was checked can be imported', async () => {
   const tab = await site.open('/imports');
   await check(

@@ -1,6 +1,7 @@
 // Database: sqlite
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'better-sqlite3';
 import { Api } from '../support/api.ts';
 import { eventually } from '../support/eventually.ts';
 import { Instance } from '../support/instance.ts';
@@ -107,6 +108,19 @@ test('a workbook is previewed, imported at the version that was seen, and revert
   expect((await run(['import', 'revert', id, '--key', service.key])).stdout).toBe(
     'Reverted: 0 added, 1 removed. The audience has 0 users.\n',
   );
+});
+
+test('the revert of events that were recognised by their number needs --confirm', async () => {
+  const { id } = await service.importEvents('id,at,type\nguessed,2023-02-03 10:00,click');
+  const database = new Database(join(env.ENDCAP_DATA_DIR, 'stores/sql.sqlite'), { timeout: 10_000 });
+  database.prepare('UPDATE history_imports SET isInferred = 1 WHERE id = ?').run(id);
+  database.close();
+  const command = ['import', 'revert', id, '--key', service.key];
+  expect(await run(command)).toMatchObject({
+    code: 1,
+    output: expect.stringMatching(/from 2023-02-03T10:00:00Z .* click\. .*add --confirm/),
+  });
+  expect((await run([...command, '--confirm'])).stdout).toBe('Reverted: 1 events taken out.\n');
 });
 
 test('a history shows what was found, is read with a mapping, and is listed', async () => {

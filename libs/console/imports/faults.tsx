@@ -30,6 +30,7 @@ const ADVICE: Partial<Record<Remedy, string>> = {
   ignore_ids:
     'If each row is an event of its own, as the items of an order may be, set “Event ID” to “None”.',
   revert_earlier: 'To replace that import, revert it under “Earlier imports”, and check again.',
+  confirm_revert: 'If they are those of its file, press its “Revert” again.',
   choose_overlap: 'Say what to do with “Rows equal to imported ones”, or revert that import first.',
 };
 
@@ -48,8 +49,12 @@ function inConsoleTerms({ message, fix }: Fault): string {
       /(?<=^No row has the columns? )"at"( and "type")?/,
       (_, type) => `for “Time”${type ? ' and “Type”' : ''}`,
     );
-  if (fix?.remedy !== 'choose_overlap') return sentence(named);
-  return sentence(named.replace(/\d{4}-\S+T\S+Z/g, (instant) => formatInZone(instant, 'UTC')));
+  const hasPeriod = fix?.remedy === 'choose_overlap' || fix?.remedy === 'confirm_revert';
+  return sentence(hasPeriod ? withReadableTimes(named) : named);
+}
+
+export function withReadableTimes(text: string): string {
+  return text.replace(/\d{4}-\S+T\S+Z/g, (instant) => formatInZone(instant, 'UTC'));
 }
 
 /** The service stops reading a file once it has found this many. */

@@ -4,11 +4,13 @@ import type { Import } from '../api/types';
 import { DialogButton, DialogForm } from '../ui/dialog';
 import type { Column } from '../ui/table';
 import { announce } from '../ui/toasts';
-import { isUnfinished, refreshImports } from './import-data';
+import { withReadableTimes } from './faults';
+import { isUnfinished, needs, refreshImports } from './import-data';
 
 /** A second request gets the same revert, so trying again is safe. */
-async function revert(id: string): Promise<void> {
-  await api.POST('/v1/imports/{id}/revert', { params: { path: { id } } }).finally(refreshImports);
+async function revert(id: string, isConfirmed: boolean): Promise<void> {
+  const params = { path: { id }, query: { confirm: isConfirmed ? 'true' : 'false' } } as const;
+  await api.POST('/v1/imports/{id}/revert', { params }).finally(refreshImports);
   announce('The revert has started.');
 }
 
@@ -18,17 +20,28 @@ export function revertColumn(
   describe: (record: Import) => ReactNode,
 ): Column<Import> {
   const underway = new Set(records.filter(isUnfinished).map(({ revertOf }) => revertOf));
+  const doubts = new Map(
+    records
+      .filter((record) => needs(record, 'confirm_revert'))
+      .map(({ revertOf, errors }) => [revertOf, errors[0]?.fix?.cause]),
+  );
   return {
     title: 'Undo',
     numeric: true,
     cell: (record) => {
       const { id, status, revertedBy } = record;
       const effect = status === 'done' && revertedBy === null && !underway.has(id) && describe(record);
+      const doubt = doubts.get(id);
       return (
         effect && (
           <DialogButton label="Revert" title="Revert this import?" look="quiet">
-            <DialogForm submit="Revert" look="danger" action={() => revert(id)}>
+            <DialogForm
+              submit={doubt ? 'Revert these events' : 'Revert'}
+              look="danger"
+              action={() => revert(id, doubt !== undefined)}
+            >
               <p>{effect}</p>
+              {doubt && <p>{withReadableTimes(doubt)} Go on only if they are those of its file.</p>}
             </DialogForm>
           </DialogButton>
         )

@@ -24,6 +24,7 @@ interface UploadOptions extends ConnectionOptions {
 // The other options are the route's query parameters, under the same names.
 export type AudienceOptions = UploadOptions & QueryOf<typeof AUDIENCE_IMPORTS>;
 export type EventOptions = UploadOptions & QueryOf<typeof HISTORY_IMPORTS>;
+export type RevertOptions = ConnectionOptions & { readonly confirm?: boolean };
 
 type ListOwner = { readonly campaign: string } | { readonly segment: string };
 
@@ -58,9 +59,14 @@ export function importEvents(
   });
 }
 
-export function revertImport(settings: Settings, id: string, options: ConnectionOptions): Promise<void> {
+export function revertImport(
+  settings: Settings,
+  id: string,
+  { confirm, ...options }: RevertOptions,
+): Promise<void> {
+  const params = { path: { id }, query: { confirm: confirm ? 'true' : 'false' } } as const;
   return withConnection(settings, options, ['manage'], async (client) => {
-    const { data: started } = await client.POST('/v1/imports/{id}/revert', { params: { path: { id } } });
+    const { data: started } = await client.POST('/v1/imports/{id}/revert', { params });
     const follow = async (): Promise<Schemas['Import']> => {
       using bar = new ProgressBar(started.status);
       return await followImport(client, started, ({ status, progress }) => bar.show(status, progress));

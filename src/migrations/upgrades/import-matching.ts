@@ -89,8 +89,8 @@ function hasCounts(job: UntracedJob, group: EventGroup): boolean {
 type Batched = Pick<EventFile, 'day' | 'events' | 'newestBatch' | 'addedIn'>;
 
 /**
- * The sets of files that have one newest batch and as many events as some job added. Such a set is beyond doubt if it
- * spans more days than live events do, or if the other merged files are too small to hold the job's events instead.
+ * The sets of files that have one newest batch and as many events as some job added. Such a set is doubtful if it spans
+ * no more days than live events usually do, and the other merged files are large enough to hold the job's events.
  */
 export function findWholeBatches<File extends Batched>(
   files: readonly File[],

@@ -45,7 +45,8 @@ interface Tracing {
 
 /**
  * Release 0.1.0 did not mark imported events. This finds those that can still be told apart, once, and marks them,
- * after which its imports are checked against and reverted like any others.
+ * after which its imports are checked against like any others. Events with ids of their own are known only by their
+ * counts, so a person must confirm their revert.
  */
 @Injectable()
 export class UntracedImportsUpgrade implements Upgrade {
@@ -123,6 +124,7 @@ export class UntracedImportsUpgrade implements Upgrade {
         currency: null,
         revertedIn: null,
         mayLackEvents: false,
+        isInferred: textDigest === null,
       })),
     };
   }

@@ -150,10 +150,26 @@ export function check({ main }) {
     expect(await main.importEvents(WITHOUT_IDS, 'timeZone=Asia/Tokyo')).toMatchObject({ status: 'failed' });
   });
 
-  test('history with ids that is alone in its files is checked against, and can be reverted', async () => {
+  test('history with ids that is alone in its files is checked against, and is reverted once that is confirmed', async () => {
     const { errors } = await main.importEvents(before.alone.replace(/1$/, '2'));
     expect(errors[0].message).toContain(before.imports.alone.id);
-    expect(await revert(main, before.imports.alone)).toMatchObject({ status: 'done', removed: 7 });
+    const instants = before.alone.match(/\d{4}-\S+?Z/g);
+    expect(await revert(main, before.imports.alone)).toMatchObject({
+      status: 'failed',
+      errors: [
+        {
+          fix: {
+            remedy: 'confirm_revert',
+            cause: expect.stringContaining(`${instants.at(-1)} to ${instants[0]}`),
+          },
+        },
+      ],
+    });
+    expect(await summaryOf(main, 'alone')).toMatchObject({ conversions: 7 });
+    expect(await revert(main, before.imports.alone, 'confirm=true')).toMatchObject({
+      status: 'done',
+      removed: 7,
+    });
     expect(await summaryOf(main, 'alone')).toMatchObject({ conversions: 0 });
     expect(await main.readAll('/v1/users/returner/activity', 100)).toEqual([]);
   });
@@ -161,7 +177,7 @@ export function check({ main }) {
   test('history with ids that looks like a live batch is reverted only if 0.2.0 had marked it', async () => {
     const isMarked = before.isMarkedByNextRelease;
     const outcome = isMarked
-      ? await revert(main, before.imports.recent)
+      ? await revert(main, before.imports.recent, 'confirm=true')
       : await main.post(`/v1/imports/${before.imports.recent.id}/revert`);
     expect(outcome).toMatchObject(isMarked ? { status: 'done', removed: 1 } : { status: 409 });
     expect(await summaryOf(main, 'recent')).toMatchObject({ clicks: isMarked ? 0 : 1 });
