@@ -6,6 +6,11 @@ import { useStack } from '../support/stack.ts';
 
 const stack = useStack({ faults: true });
 
+const NO_SUCH_TABLE = {
+  status: 400,
+  json: { __type: 'com.amazonaws.dynamodb.v20120810#ResourceNotFoundException', message: 'Not found' },
+};
+
 const claimKey = (campaignId, userId) => ({ userId: { S: userId }, campaignId: { S: campaignId } });
 
 async function stored(table, Key) {
@@ -126,5 +131,23 @@ test('a cap that is changed while its budget is being rewritten stands', async (
   await service.stop();
   await service.start();
   expect(await service.budget('capped')).toMatchObject({ total: '20' });
+  await service.stop();
+});
+
+test.each([
+  ['budget-items', 'budgets'],
+  ['claim-items', 'claims'],
+])('the upgrade %s waits while its table is missing', async (name, table) => {
+  await stack.sql('INSERT INTO pending_upgrades (name) VALUES (?)', [name]);
+  stack.proxies.dynamodb.rule = (call) =>
+    call.operation === 'Scan' && call.input.TotalSegments && call.input.TableName === stack.name(table)
+      ? NO_SUCH_TABLE
+      : undefined;
+  const service = await stack.serve();
+  await service.child.waitFor(/"kind":"upgrades".*job interrupted, and will be tried again/);
+  expect(await stack.sql('SELECT name FROM pending_upgrades')).toEqual([{ name }]);
+
+  stack.proxies.dynamodb.heal();
+  await untilUpgraded();
   await service.stop();
 });
