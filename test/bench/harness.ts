@@ -1,5 +1,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { embeddedStoreSettings } from '../support/embedded-stores.ts';
 import { Instance } from '../support/instance.ts';
 import { Child, scratchFolder } from '../support/processes.ts';
 
@@ -53,8 +54,7 @@ export async function defaultService(folder = scratchFolder(), options = {}) {
 
 /** The bare handlers that the product is compared with, on the service's own DynamoDB. */
 export async function baselineServer({ folder }) {
-  const { accessKeyId, dynamoPort } = JSON.parse(readFileSync(join(folder, 'stores/identity.json'), 'utf8'));
-  const env = { AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${dynamoPort}`, AWS_ACCESS_KEY_ID: accessKeyId };
+  const env = embeddedStoreSettings(folder);
   const child = new Child(process.execPath, [join(import.meta.dirname, 'baseline-server.ts')], { env });
   const [url] = await child.waitFor(/http:\S+/);
   return { url, [Symbol.asyncDispose]: () => child.stop('SIGKILL') };

@@ -36,12 +36,13 @@ const { positionals, values } = parseArgs({
     rate: { type: 'string' },
     latency: { type: 'string' },
     compared: { type: 'string' },
+    processes: { type: 'string' },
   },
 });
 const [name] = positionals;
 if (!BENCHMARKS.includes(name)) {
   console.error(
-    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rounds N] [--rate N] [--latency MS] [--compared N]`,
+    `Usage: npm run bench -- ${BENCHMARKS.join('|')} [--rows N] [--seconds N] [--minutes N] [--rounds N] [--rate N] [--latency MS] [--compared N] [--processes 1|2]`,
   );
   process.exit(2);
 }

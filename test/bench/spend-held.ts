@@ -1,6 +1,7 @@
 import { globSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
+import { embeddedStoreSettings } from '../support/embedded-stores.ts';
 import { defaultService, memoryMb, secondsOf, show } from './harness.ts';
 import { addHistograms, load, percentileOf } from './load.ts';
 import { describeTime, machineTicks, processorTimeByPart, withProcessorTime } from './processor-time.ts';
@@ -41,17 +42,35 @@ function journalMb(folder) {
   );
 }
 
-/** `seconds` shortens each minute, for a trial. */
-export async function run({ minutes = 10, seconds = 60, rate = 10_000 }) {
-  await using service = await defaultService();
+function processorTimeOfAll(instances) {
+  return Object.fromEntries(
+    instances.flatMap(({ child, options: { role } }) =>
+      Object.entries(processorTimeByPart(child.process.pid)).map(([part, time]) => [
+        role === 'worker' ? `worker's ${part}` : part,
+        time,
+      ]),
+    ),
+  );
+}
+
+const totalMb = (pids, field) => pids.reduce((sum, pid) => sum + memoryMb(pid, field), 0);
+
+/** `seconds` shortens each minute, for a trial. With two `processes`, one has the role `api` and the other `worker`. */
+export async function run({ minutes = 10, seconds = 60, rate = 10_000, processes = 1 }) {
+  await using service = await defaultService(undefined, { role: processes === 1 ? 'all' : 'api' });
+  await using worker =
+    processes === 1
+      ? undefined
+      : await defaultService(undefined, { role: 'worker', env: embeddedStoreSettings(service.folder) });
+  const instances = worker ? [service, worker] : [service];
   await createBudgets(service);
   const { next, isGood } = singleSpends();
   let accepted = 0;
   const traffic = { next, isGood: (answer) => isGood(answer) && ++accepted > 0, rate, connections: 128 };
-  const { pid } = service.child.process;
+  const pids = instances.map(({ child }) => child.process.pid);
   const histograms = [];
   const held = await withProcessorTime(
-    () => processorTimeByPart(pid),
+    () => processorTimeOfAll(instances),
     async () => {
       using ledger = watchLedger(service.folder, () => accepted);
       await load(service.url, { ...traffic, seconds: 5 });
@@ -64,13 +83,13 @@ export async function run({ minutes = 10, seconds = 60, rate = 10_000 }) {
           'a second': perSecond,
           'p99 ms': p99,
           's that the ledger was behind at most': ledger.takeWorstSeconds(),
-          'service MB': memoryMb(pid, 'VmRSS'),
-          'DuckDB MB': Object.values(service.child.engines()).reduce(
-            (sum, engine) => sum + memoryMb(engine, 'VmRSS'),
-            0,
+          'service MB': totalMb(pids, 'VmRSS'),
+          'DuckDB MB': totalMb(
+            instances.flatMap(({ child }) => Object.values(child.engines())),
+            'VmRSS',
           ),
           'journal MB': journalMb(service.folder),
-          'queued messages': await service.metric('queue_messages{queue="events"}'),
+          'queued messages': await (worker ?? service).metric('queue_messages{queue="events"}'),
           '% of the processor taken by the host':
             (100 * (after.stolen - before.stolen)) / (after.all - before.all),
         };
@@ -88,6 +107,6 @@ export async function run({ minutes = 10, seconds = 60, rate = 10_000 }) {
     [0.5, 0.99, 0.999].map((share) => percentileOf(overall, share)).join(', '),
   );
   show('Processor time a spend, µs', describeTime(held, accepted));
-  show('Peak memory of the service, MB', memoryMb(pid));
+  show('Peak memory of the service, MB', totalMb(pids, 'VmHWM'));
   show('Start after kill -9 with that journal, s', await secondsOf(() => service.restart('SIGKILL')));
 }

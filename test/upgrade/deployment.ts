@@ -7,6 +7,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import Database from 'better-sqlite3';
 import { createConnection } from 'mysql2/promise';
 import { Api } from '../support/api.ts';
+import { embeddedStoreSettings } from '../support/embedded-stores.ts';
 import { ADMIN_KEY, ROOT, scratchFolder, startEndcap } from '../support/processes.ts';
 import { RELEASES, releaseFolder } from '../support/release.ts';
 
@@ -220,17 +221,7 @@ export class Deployment {
 
   storeSettings(server) {
     if (this.#externalStores) return this.#externalStores;
-    if (server === this.main) return {};
-    const { accessKeyId, dynamoPort, sqsPort } = JSON.parse(
-      readFileSync(this.#embedded('identity.json'), 'utf8'),
-    );
-    return {
-      ENDCAP_DATABASE_URL: `sqlite:${this.#embedded('sql.sqlite')}`,
-      ENDCAP_STORAGE_URL: pathToFileURL(this.#embedded('files')).href,
-      AWS_ENDPOINT_URL_DYNAMODB: `http://127.0.0.1:${dynamoPort}`,
-      AWS_ENDPOINT_URL_SQS: `http://127.0.0.1:${sqsPort}`,
-      AWS_ACCESS_KEY_ID: accessKeyId,
-    };
+    return server === this.main ? {} : embeddedStoreSettings(join(this.folder, 'main'));
   }
 
   #embedded(name) {
