@@ -78,6 +78,7 @@ export const EVENT_STORES: ModuleStores = {
     FileRewriter,
   ],
   exports: [
+    ActivityReader,
     ActivityWriter,
     BatchIngestor,
     EventCatalog,

@@ -1,4 +1,5 @@
 export type { ActivityEvent } from './activity/activity-event.js';
+export { type ActivityRead, ActivityReader } from './activity/activity-reader.js';
 export {
   activityCondition,
   activityPosition,

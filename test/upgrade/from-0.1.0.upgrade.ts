@@ -15,7 +15,7 @@ afterAll(() => deployment.remove());
 
 // These follow one upgrade from its start, and so are one test.
 test('answers are right before and during the upgrades, which survive a kill and keep no erased user', async () => {
-  const activityOf = (userId) => main.readAll(`/v1/users/${userId}/activity`, 100);
+  const activityOf = (userId) => main.readAll(`/v1/users/${userId}/activity`, 1);
   const pages = (day) => main.panel('articles', { period: { from: day, to: day } });
 
   // Without a worker no upgrade runs, so each file is brought up to date by its first reader.

@@ -1,15 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { Dynamo, type Item, decodeItem, ifTableMissing, readTimeline } from '#aws';
+import { Dynamo, type Item, type TimeWindow, decodeItem, ifTableMissing, readTimeline } from '#aws';
 import { Clock, DAY_MS, timeOfKey } from '#core';
 import { type Page, type TimelineQuery, toPage } from '#http';
 import type { ActivityEvent } from './activity-event.js';
-import { activityPosition, activitySince, activityTable, activityTables } from './activity-table.js';
+import { activitySince, activityTable, activityTables } from './activity-table.js';
 
 const activityItemSchema = z.object({ position: z.string(), event: z.string() });
 
+/** Up to `count` of one user's items in one month, newest first. */
+export type ActivityRead = (window: TimeWindow, count: number) => Promise<Item[]>;
+
 @Injectable()
 export class ActivityReader {
+  /** Replaced by the upgrades, while items may have the keys of an earlier format. */
+  upgradeRead = (read: ActivityRead): ActivityRead => read;
+
   constructor(
     private readonly dynamo: Dynamo,
     private readonly clock: Clock,
@@ -29,26 +35,16 @@ export class ActivityReader {
       if (name > activityTable(newest).name || name < activityTable(from).name || items.length > query.limit)
         continue;
       const timeline = { tableName: this.dynamo.table(name), key, partition: userId };
-      items.push(
-        ...(await readTimeline(
-          this.dynamo,
-          timeline,
-          { ...query, from },
-          query.limit + 1 - items.length,
-        ).catch(ifTableMissing([]))),
+      const read = this.upgradeRead((window, count) =>
+        readTimeline(this.dynamo, timeline, window, count).catch(ifTableMissing([])),
       );
+      items.push(...(await read({ ...query, from }, query.limit + 1 - items.length)));
     }
-    const page = toPage(
+    return toPage(
       items.map((item) => decodeItem(item, activityItemSchema)),
       query.limit,
       ({ position }) => position,
       ({ event }) => JSON.parse(event) as ActivityEvent,
     );
-    return { ...page, items: withoutCopies(page.items) };
   }
-}
-
-/** DynamoDB cannot change an item's key in one step, so an event that an upgrade is moving is stored twice for a moment. */
-function withoutCopies(events: readonly ActivityEvent[]): ActivityEvent[] {
-  return [...new Map(events.map((event) => [activityPosition(event), event])).values()];
 }

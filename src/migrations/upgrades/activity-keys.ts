@@ -1,18 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import { BulkWriter, type Item, deletionOf } from '#aws';
+import { BulkWriter, deletionOf } from '#aws';
 import { Clock } from '#core';
 import type { Job } from '#jobs';
 import { Sql } from '#sql';
 import {
-  type ActivityEvent,
+  ActivityReader,
   ActivityWriter,
-  activityPosition,
   activityTables,
   catalogVersion,
   unreadFiles,
 } from '../../events/index.js';
 import { HISTORY_IMPORTS } from '../../history/index.js';
 import { ERASURES, ErasureGate } from '../../privacy/index.js';
+import { currentPosition, readAsMoved } from './moving-activity.js';
+import { PendingUpgrades } from './pending-upgrades.js';
 import { type ScannedPage, TableScanner } from './table-scanner.js';
 import type { Upgrade, UpgradeJob } from './upgrade.js';
 
@@ -31,7 +32,12 @@ export class ActivityKeysUpgrade implements Upgrade {
     private readonly writer: BulkWriter,
     private readonly sql: Sql,
     private readonly clock: Clock,
-  ) {}
+    reader: ActivityReader,
+    pending: PendingUpgrades,
+  ) {
+    reader.upgradeRead = (read) =>
+      pending.has(this.name) ? (window, count) => readAsMoved(read, window, count) : read;
+  }
 
   /** An item that was deleted between being read here and being written again would come back. */
   holdsBack({ kind, input }: Job): boolean {
@@ -64,7 +70,7 @@ export class ActivityKeysUpgrade implements Upgrade {
       old.map(({ userId }) => userId?.S ?? ''),
       readAt,
     );
-    // Written before they are deleted, so that a kill loses nothing. The reader shows an event once that is there twice.
+    // Written before they are deleted, so that a kill loses nothing.
     await this.writer.write(
       table.name,
       old.map((item) => ({ PutRequest: { Item: { ...item, position: { S: currentPosition(item) } } } })),
@@ -76,8 +82,4 @@ export class ActivityKeysUpgrade implements Upgrade {
       signal,
     );
   }
-}
-
-function currentPosition({ event }: Item): string {
-  return activityPosition(JSON.parse(event?.S ?? '') as ActivityEvent);
 }
