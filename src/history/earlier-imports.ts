@@ -58,11 +58,10 @@ export function refuseOverlap(earlier: readonly HistoryImport[], file: Period): 
 }
 
 /** Counts prove nothing, and only a person who knows the file can tell whether these events came from it. */
-export function refuseIfInferred(imported: HistoryImport): void {
-  if (!imported.isInferred) return;
-  throw InvalidFileError.at(
+export function requestConfirmation(inferred: HistoryImport): InvalidFileError {
+  return InvalidFileError.at(
     0,
-    `Nothing was taken out, since this import's events were recognised only by their number. The events that were found are from ${describePeriod(imported)}, and their types are: ${imported.types.toSorted().join(', ')}.`,
+    `Nothing was taken out, since live events could be lost. An upgrade could tell the events of ${describeImport(inferred)} only by how many there are. It chose those from ${describePeriod(inferred)}, of the types: ${inferred.types.toSorted().join(', ')}.`,
     'confirm_revert',
   );
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { MoreThanOrEqual } from 'typeorm';
+import { IsNull, MoreThanOrEqual, Not } from 'typeorm';
 import { Catalogs } from '#catalog';
 import { Clock, DAY_MS } from '#core';
 import { DuckDb, type Session } from '#duckdb';
@@ -29,7 +29,7 @@ import {
   unreadFiles,
 } from '../events/index.js';
 import { ErasureGate } from '../privacy/index.js';
-import { daysOf, importsNear, refuseIfInferred } from './earlier-imports.js';
+import { daysOf, importsNear, requestConfirmation } from './earlier-imports.js';
 import { type HistoryImport, HistoryImportRow, activeImports } from './history-rows.js';
 import { HEIR, INHERITED, SharedEventCatalog, WITH_HEIRS } from './shared-events.js';
 
@@ -72,7 +72,7 @@ export class HistoryReverter {
   }
 
   private async removeEvents(job: RevertJob, target: HistoryImport): Promise<void> {
-    if (!job.input.confirm) refuseIfInferred(target);
+    if (!job.input.isConfirmed) await this.refuseIfInferred(target);
     const others = (await this.sql.run(activeImports)).filter(({ id }) => id !== target.id);
     await this.duckDb.run('import', job.signal, async (session) => {
       await this.shared.loadHeirs(
@@ -98,6 +98,17 @@ export class HistoryReverter {
           ),
       );
     });
+  }
+
+  /** The events of a reverted import have passed to those that shared them, and any doubt about them too. */
+  private async refuseIfInferred(target: HistoryImport): Promise<void> {
+    if (target.isInferred) throw requestConfirmation(target);
+    const reverted = await this.sql.run((db) =>
+      db.findBy(HistoryImportRow, { isInferred: true, revertedIn: Not(IsNull()) }),
+    );
+    const [formerOwner] = importsNear(reverted, target);
+    if (formerOwner && (await this.sql.run((db) => this.shared.filesOf(db, [target.id]))).length > 0)
+      throw requestConfirmation(formerOwner);
   }
 
   private async plan(

@@ -19,7 +19,7 @@ export class HistoryImportRow {
   @IntegerColumn({ nullable: true }) revertedIn!: number | null;
   /** An event file of its period has been given up, so importing its file again may add something. */
   @FlagColumn({ default: false }) mayLackEvents!: boolean;
-  /** Its events were recognised afterwards, by their counts alone, so they may be live ones that have the same. */
+  /** Its events were recognised afterwards, by their counts alone, so they may be others that have the same. */
   @FlagColumn({ default: false }) isInferred!: boolean;
 }
 

@@ -30,7 +30,7 @@ export interface ImportInput extends ImportTarget, Requested {
 /** A revert is an import without a file. It runs in the lane of the import that it undoes. */
 export interface RevertInput extends ImportTarget, Requested {
   readonly revertOf: string;
-  readonly confirm?: boolean;
+  readonly isConfirmed?: boolean;
 }
 
 /** So is the copy of a version of another campaign's list. */

@@ -35,6 +35,7 @@ import { redactRecords } from './redaction.js';
 import {
   type LatestRevert,
   NOT_REVERTIBLE,
+  hasAskedToConfirm,
   latestReverts,
   revertsInForce,
   whyNothingToRevert,
@@ -184,7 +185,9 @@ export class ImportService {
     const refusal = whyNothingToRevert(original) ?? (await importer.whyNotRevertible(original));
     if (refusal !== undefined) throw NOT_REVERTIBLE.because(refusal);
     const { campaignId, segmentId, listKey } = original.input;
-    const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey, actor, confirm };
+    // Nobody can confirm what has not been described yet.
+    const isConfirmed = confirm && latest.earlier.some(hasAskedToConfirm);
+    const input: RevertInput = { revertOf: id, campaignId, segmentId, listKey, actor, isConfirmed };
     try {
       return presentImport(
         await this.jobs.submit(

@@ -28,7 +28,8 @@ export const REMEDIES = {
   ignore_ids:
     'If each row is an event of its own, as the items of an order may be, send map=id: to read no ids.',
   revert_earlier: 'To replace that import, revert it first, with POST /v1/imports/{id}/revert.',
-  confirm_revert: 'If they are those of its file, ask for the revert again with confirm=true.',
+  confirm_revert:
+    "Only if that import's file has this period and these types, ask for the revert again with confirm=true.",
   choose_overlap:
     'Send overlap=skip to count rows equal to imported ones once, or overlap=keep if all are new. To replace that import, revert it first.',
 } as const;

@@ -2,7 +2,7 @@ import { type EntityManager, Like } from 'typeorm';
 import { ProblemType } from '#core';
 import { type Job, findJobs, listLane } from '#jobs';
 import { uuidFor } from '#runtime';
-import type { ImportInput, RevertInput } from './import-record.js';
+import type { ImportInput, ImportState, RevertInput } from './import-record.js';
 
 export const NOT_REVERTIBLE = new ProblemType(409, 'not_revertible', 'The import cannot be reverted');
 
@@ -10,6 +10,8 @@ export const NOT_REVERTIBLE = new ProblemType(409, 'not_revertible', 'The import
 export interface LatestRevert {
   readonly id: string;
   readonly job: Job | undefined;
+  /** The earlier reverts, which count as none. */
+  readonly earlier: readonly Job[];
 }
 
 /** By the id of the import. A revert with any of the statuses in `passedOver` counts as none. */
@@ -22,12 +24,19 @@ export async function latestReverts(
   for (let attempt = 0, open = importIds; open.length > 0; attempt++) {
     const ids = new Map(open.map((importId) => [importId, uuidFor(`revert:${importId}:${attempt}`)]));
     const jobs = new Map((await findJobs(db, [...ids.values()])).map((job) => [job.id, job]));
-    for (const [importId, id] of ids) latest.set(importId, { id, job: jobs.get(id) });
+    for (const [importId, id] of ids) {
+      const last = latest.get(importId);
+      latest.set(importId, { id, job: jobs.get(id), earlier: last?.job ? [...last.earlier, last.job] : [] });
+    }
     open = open.filter((importId) =>
       passedOver.some((status) => status === latest.get(importId)?.job?.status),
     );
   }
   return latest;
+}
+
+export function hasAskedToConfirm({ state }: Job): boolean {
+  return (state as ImportState).errors.some(({ remedy }) => remedy === 'confirm_revert');
 }
 
 /**

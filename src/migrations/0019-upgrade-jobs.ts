@@ -35,11 +35,7 @@ export const UPGRADE_JOBS: readonly Migration[] = [
   ),
   scheduleUpgrade(1798761719009, 'untraced-imports', 'SELECT 1 FROM untraced_imports'),
   addColumn(1798761719099, 'history_imports', 'isInferred', withDefault(flag, 0)),
-  changeRows(
-    1798761719100,
-    'flag_inferred_imports',
-    'UPDATE history_imports SET isInferred = 1 WHERE isLegacy = 1 AND textDigest IS NULL',
-  ),
+  step(1798761719100, 'flag_inferred_imports', flagInferredImports),
   dropColumn(1798761719101, 'history_imports', 'isLegacy'),
   changeRows(
     1798761719102,
@@ -49,6 +45,19 @@ export const UPGRADE_JOBS: readonly Migration[] = [
      SELECT id, '[]', 0, 0, 0, 0 FROM untraced_imports`,
   ),
 ];
+
+/** Release 0.2.0 found the events with ids of 0.1.0's imports by their counts, and paired equal counts by their order. */
+async function flagInferredImports(runner: QueryRunner): Promise<void> {
+  const traced = (await runner.query(
+    'SELECT h.id, h.textDigest, j.state FROM history_imports h JOIN jobs j ON j.id = h.id WHERE h.isLegacy = 1',
+  )) as { id: string; textDigest: string | null; state: string }[];
+  const bySize = Map.groupBy(traced, ({ state }) => (JSON.parse(state) as { added: number }).added);
+  for (const alike of bySize.values()) {
+    if (alike.every(({ textDigest }) => textDigest !== null)) continue;
+    for (const { id } of alike)
+      await runner.query('UPDATE history_imports SET isInferred = 1 WHERE id = ?', [id]);
+  }
+}
 
 /** Release 0.1.0 kept no query keys in pages, had one engine, and did not record the sizes of results. */
 async function completeFirstQueries(runner: QueryRunner): Promise<void> {

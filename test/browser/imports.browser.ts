@@ -55,7 +55,7 @@ test('columns and types are matched from what was found, and the import is confi
   await expectText(tab.find('region', 'Summary'), 'Revenue €0.00 Refunds €0.00');
 });
 
-test('the revert of events that were recognised by their number describes them first', async () => {
+test('the revert of events that were recognised by their count describes them first', async () => {
   const { id } = await site.service.importEvents(
     'id,at,type\nguessed,2023-02-03 10:00,click',
     'fileName=old.csv',
@@ -69,7 +69,7 @@ test('the revert of events that were recognised by their number describes them f
   expect(await summaryOf('2023-02-03')).toMatchObject({ clicks: 1 });
 
   await revert.click();
-  await expectText(tab.find('dialog'), 'The events that were found are from Feb 3, 2023');
+  await expectText(tab.find('dialog'), 'It chose those from Feb 3, 2023');
   await tab.submit('Revert these events');
   await expectText(tab.find('row').filter({ hasText: 'old.csv' }), 'Reverted');
   expect(await summaryOf('2023-02-03')).toMatchObject({ clicks: 0 });

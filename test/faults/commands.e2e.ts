@@ -110,16 +110,17 @@ test('a workbook is previewed, imported at the version that was seen, and revert
   );
 });
 
-test('the revert of events that were recognised by their number needs --confirm', async () => {
+test('the revert of events that were recognised by their count needs --confirm, after they have been described', async () => {
   const { id } = await service.importEvents('id,at,type\nguessed,2023-02-03 10:00,click');
   const database = new Database(join(env.ENDCAP_DATA_DIR, 'stores/sql.sqlite'), { timeout: 10_000 });
   database.prepare('UPDATE history_imports SET isInferred = 1 WHERE id = ?').run(id);
   database.close();
   const command = ['import', 'revert', id, '--key', service.key];
-  expect(await run(command)).toMatchObject({
-    code: 1,
-    output: expect.stringMatching(/from 2023-02-03T10:00:00Z .* click\. .*add --confirm/),
-  });
+  for (const unconfirmed of [[...command, '--confirm'], command])
+    expect(await run(unconfirmed)).toMatchObject({
+      code: 1,
+      output: expect.stringMatching(/from 2023-02-03T10:00:00Z .* click\. .*add --confirm/),
+    });
   expect((await run([...command, '--confirm'])).stdout).toBe('Reverted: 1 events taken out.\n');
 });
 

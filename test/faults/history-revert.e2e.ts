@@ -143,6 +143,24 @@ test('killed while it deletes activity, a revert finishes', async () => {
   expect(await activityOf('busy')).toEqual([]);
 });
 
+test('events that were recognised by their count need a confirmation from each import that comes to own them', async () => {
+  const guessed = await importViews('2022-06-01');
+  await stack.sql('UPDATE history_imports SET isInferred = 1 WHERE id = ?', [guessed.id]);
+  const heir = await importViews('2022-06-01', '2022-06-02');
+  const asks = {
+    status: 'failed',
+    errors: [{ message: expect.stringContaining(guessed.id), fix: { remedy: 'confirm_revert' } }],
+  };
+  for (const [imported, removed] of [
+    [guessed, 0],
+    [heir, 10],
+  ]) {
+    expect(await revert(api, imported, 'confirm=true')).toMatchObject(asks);
+    expect(await revert(api, imported, 'confirm=true')).toMatchObject({ status: 'done', removed });
+  }
+  expect(await revert(api, await importViews('2022-06-01'))).toMatchObject({ status: 'done', removed: 5 });
+});
+
 test('with ENDCAP_CURRENCY, a file in another currency fails', async () => {
   await Promise.all([api, worker].map((instance) => instance.restart('SIGTERM', { ENDCAP_CURRENCY: 'usd' })));
   expect(await api.read('/v1/currency')).toEqual({ currency: 'USD' });

@@ -30,7 +30,7 @@ const ADVICE: Partial<Record<Remedy, string>> = {
   ignore_ids:
     'If each row is an event of its own, as the items of an order may be, set “Event ID” to “None”.',
   revert_earlier: 'To replace that import, revert it under “Earlier imports”, and check again.',
-  confirm_revert: 'If they are those of its file, press its “Revert” again.',
+  confirm_revert: 'Only if that import’s file has this period and these types, press “Revert” again.',
   choose_overlap: 'Say what to do with “Rows equal to imported ones”, or revert that import first.',
 };
 

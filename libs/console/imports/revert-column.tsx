@@ -41,7 +41,11 @@ export function revertColumn(
               action={() => revert(id, doubt !== undefined)}
             >
               <p>{effect}</p>
-              {doubt && <p>{withReadableTimes(doubt)} Go on only if they are those of its file.</p>}
+              {doubt && (
+                <p>
+                  {withReadableTimes(doubt)} Go on only if that import’s file has this period and these types.
+                </p>
+              )}
             </DialogForm>
           </DialogButton>
         )

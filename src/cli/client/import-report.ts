@@ -33,7 +33,7 @@ const ADVICE: Partial<Record<Remedy, string>> = {
   ignore_ids:
     'If each row is an event of its own, as the items of an order may be, add --map id: to read no ids.',
   revert_earlier: 'To replace that import, undo it first with "endcap import revert ID".',
-  confirm_revert: 'If they are those of its file, add --confirm.',
+  confirm_revert: "Only if that import's file has this period and these types, add --confirm.",
   choose_overlap:
     'Add --overlap skip to count rows equal to imported ones once, or --overlap keep if all are new. To replace that import, undo it first with "endcap import revert ID".',
 };

@@ -3,7 +3,7 @@ import { findWholeBatches, matchGroups } from './import-matching.js';
 const job = (id, added, users, more) => ({ id, rows: added, added, users, finishedAt: 0, ...more });
 const group = (name, events, users, more) => ({ name, events, users, lastAt: 0, ...more });
 const match = (jobs, groups, timed = []) =>
-  Object.fromEntries([...matchGroups(jobs, groups, timed)].map(([{ name }, { id }]) => [name, id]));
+  Object.fromEntries([...matchGroups(jobs, groups, timed)].map(([{ name }, found]) => [name, found.job.id]));
 
 test('a group belongs to the one job that has its counts', () => {
   const jobs = [job('a', 5, 2), job('b', 5, 3), job('partly new', 4, 9, { rows: 10 }), job('gone', 7, 1)];
@@ -29,6 +29,17 @@ test('live events with the same counts leave a job unmatched, unless its ids pro
   expect(match([job('a', 5, 2)], [live, group('x', 5, 2, { batch: 2 })])).toEqual({});
   expect(match([job('a', 5, 2)], [live, group('x', 5, 2, { textDigest: 'd' })])).toEqual({ x: 'a' });
   expect(match([job('a', 5, 2)], [{ ...live, lastAt: 2 * 86_400_000 }])).toEqual({});
+});
+
+test('a match is inferred unless every group with its counts has the ids of an import', () => {
+  const jobs = [job('first', 5, 2), job('second', 5, 2), job('other', 6, 2)];
+  const groups = [
+    group('live', 5, 2, { batch: 1 }),
+    group('x', 5, 2, { batch: 2, textDigest: 'd' }),
+    group('y', 6, 2, { textDigest: 'e' }),
+  ];
+  const matches = matchGroups(jobs, groups, []);
+  expect(groups.map((each) => matches.get(each).isInferred)).toEqual([true, true, false]);
 });
 
 test('a group that could be live events is not matched, even if it is the first known to have entered after the job', () => {

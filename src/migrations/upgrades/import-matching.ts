@@ -31,6 +31,12 @@ export interface TimedBatch {
   readonly enteredAt: number;
 }
 
+export interface Match {
+  readonly job: UntracedJob;
+  /** Only counts speak for it: this group, or one that was paired in turn with it, may be live events. */
+  readonly isInferred: boolean;
+}
+
 /** A job's end and its batch were committed in one transaction, which cannot take longer. */
 const MAX_COMMIT_MS = 10_000;
 /** Live traffic enters in batches of a day, or of two at midnight. */
@@ -44,7 +50,7 @@ export function matchGroups<Group extends EventGroup>(
   jobs: readonly UntracedJob[],
   groups: readonly Group[],
   timed: readonly TimedBatch[],
-): Map<Group, UntracedJob> {
+): Map<Group, Match> {
   const inOrder = timed.toSorted((first, second) => first.batch - second.batch);
   const timedBatches = new Set(timed.map(({ batch }) => batch));
   const isTimed = ({ batch }: Group): boolean => batch !== undefined && timedBatches.has(batch);
@@ -60,7 +66,7 @@ export function matchGroups<Group extends EventGroup>(
     return (group.batch ?? 0) < (next?.batch ?? Infinity) && !(group.isDoubtful && group.isMerged);
   };
 
-  const matches = new Map<Group, UntracedJob>();
+  const matches = new Map<Group, Match>();
   for (const job of jobs) {
     const own = groups.filter((group) => fits(job, group));
     const candidateJobs = jobs.filter((other) => own.some((group) => fits(other, group)));
@@ -73,7 +79,8 @@ export function matchGroups<Group extends EventGroup>(
       candidateJobs.indexOf(job)
     ];
     // A time can rule a group out, but not in: the job's own time may be lost, and a live batch have come just after.
-    if (group !== undefined && own.includes(group) && !group.isDoubtful) matches.set(group, job);
+    if (group !== undefined && own.includes(group) && !group.isDoubtful)
+      matches.set(group, { job, isInferred: proven.length < candidates.length });
   }
   return matches;
 }

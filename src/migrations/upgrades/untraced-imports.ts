@@ -103,8 +103,9 @@ export class UntracedImportsUpgrade implements Upgrade {
     const matches = matchGroups(jobs, [...withoutIds, ...withIds], timed);
     // A group without ids is surely some import's, so later files are checked against it even if its job is unknown.
     const traced = [...withoutIds, ...withIds].flatMap((group) => {
-      const id = matches.get(group)?.id ?? group.textDigest;
-      return id === undefined ? [] : [{ ...group, id }];
+      const { job, isInferred = false } = matches.get(group) ?? {};
+      const id = job?.id ?? group.textDigest;
+      return id === undefined ? [] : [{ ...group, id, isInferred }];
     });
     const inFiles = traced.flatMap((group) => group.files.map((file) => ({ file, group })));
     return {
@@ -114,18 +115,20 @@ export class UntracedImportsUpgrade implements Upgrade {
           found.map(({ group }) => group),
         ),
       ),
-      imports: traced.map(({ id, textDigest = null, eventsDigest = null, byType, firstAt, lastAt }) => ({
-        id,
-        textDigest,
-        eventsDigest,
-        types: Object.keys(byType),
-        firstAt,
-        lastAt,
-        currency: null,
-        revertedIn: null,
-        mayLackEvents: false,
-        isInferred: textDigest === null,
-      })),
+      imports: traced.map(
+        ({ id, isInferred, textDigest = null, eventsDigest = null, byType, firstAt, lastAt }) => ({
+          id,
+          textDigest,
+          eventsDigest,
+          types: Object.keys(byType),
+          firstAt,
+          lastAt,
+          currency: null,
+          revertedIn: null,
+          mayLackEvents: false,
+          isInferred,
+        }),
+      ),
     };
   }
 

@@ -176,6 +176,7 @@ export function check({ main }) {
 
   test('history with ids that looks like a live batch is reverted only if 0.2.0 had marked it', async () => {
     const isMarked = before.isMarkedByNextRelease;
+    if (isMarked) expect(await revert(main, before.imports.recent)).toMatchObject({ status: 'failed' });
     const outcome = isMarked
       ? await revert(main, before.imports.recent, 'confirm=true')
       : await main.post(`/v1/imports/${before.imports.recent.id}/revert`);
