@@ -153,18 +153,11 @@ export function check({ main }) {
   test('history with ids that is alone in its files is checked against, and is reverted once that is confirmed', async () => {
     const { errors } = await main.importEvents(before.alone.replace(/1$/, '2'));
     expect(errors[0].message).toContain(before.imports.alone.id);
-    const instants = before.alone.match(/\d{4}-\S+?Z/g);
-    expect(await revert(main, before.imports.alone)).toMatchObject({
-      status: 'failed',
-      errors: [
-        {
-          fix: {
-            remedy: 'confirm_revert',
-            cause: expect.stringContaining(`${instants.at(-1)} to ${instants[0]}`),
-          },
-        },
-      ],
-    });
+    const instantsIn = (text) => text.match(/\d{4}-\d\d-\d\dT\S+?Z/g).map(Date.parse);
+    const asked = await revert(main, before.imports.alone);
+    expect(asked).toMatchObject({ status: 'failed', errors: [{ fix: { remedy: 'confirm_revert' } }] });
+    const instants = instantsIn(before.alone);
+    expect(instantsIn(asked.errors[0].message)).toEqual([Math.min(...instants), Math.max(...instants)]);
     expect(await summaryOf(main, 'alone')).toMatchObject({ conversions: 7 });
     expect(await revert(main, before.imports.alone, 'confirm=true')).toMatchObject({
       status: 'done',
