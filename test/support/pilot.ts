@@ -1,9 +1,10 @@
 // A deployment on embedded stores that has had every kind of traffic, and was killed with work under way.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { SQS } from '@aws-sdk/client-sqs';
 import { Api } from './api.ts';
+import { embeddedStoreSettings } from './embedded-stores.ts';
 import { eventually, until } from './eventually.ts';
 import { views } from './events.ts';
 import { Instance } from './instance.ts';
@@ -99,10 +100,10 @@ async function leaveUnfinished(api, folder, heldCalls) {
 }
 
 async function sendDeadLetter(folder) {
-  const { accessKeyId, sqsPort } = JSON.parse(readFileSync(join(folder, 'stores/identity.json'), 'utf8'));
+  const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_ENDPOINT_URL_SQS: endpoint } = embeddedStoreSettings(folder);
   const sqs = new SQS({
     region: 'us-east-1',
-    endpoint: `http://127.0.0.1:${sqsPort}`,
+    endpoint,
     useQueueUrlAsEndpoint: false,
     credentials: { accessKeyId, secretAccessKey: 'unused' },
   });

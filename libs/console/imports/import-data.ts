@@ -15,6 +15,9 @@ export function needs(record: Import | undefined, ...remedies: Remedy[]): boolea
   return record?.errors.some(({ fix }) => fix !== undefined && remedies.includes(fix.remedy)) ?? false;
 }
 
+/** A query parameter that is left out unless it is set. */
+export const flag = (isSet: boolean): 'true' | undefined => (isSet ? 'true' : undefined);
+
 /** Every list of imports has a key that starts with `imports`. */
 export function refreshImports(): Promise<void> {
   return refresh('imports');

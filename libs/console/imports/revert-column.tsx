@@ -5,11 +5,11 @@ import { DialogButton, DialogForm } from '../ui/dialog';
 import type { Column } from '../ui/table';
 import { announce } from '../ui/toasts';
 import { withReadableTimes } from './faults';
-import { isUnfinished, needs, refreshImports } from './import-data';
+import { flag, isUnfinished, needs, refreshImports } from './import-data';
 
 /** A second request gets the same revert, so trying again is safe. */
 async function revert(id: string, isConfirmed: boolean): Promise<void> {
-  const params = { path: { id }, query: { confirm: isConfirmed ? 'true' : 'false' } } as const;
+  const params = { path: { id }, query: { confirm: flag(isConfirmed) } };
   await api.POST('/v1/imports/{id}/revert', { params }).finally(refreshImports);
   announce('The revert has started.');
 }

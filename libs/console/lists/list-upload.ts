@@ -1,7 +1,7 @@
 import { api, bodyOf } from '../api/client';
 import type { Import } from '../api/types';
 import { type ChosenFile, extensionOf, fileBody, fileQuery } from '../imports/file-body';
-import { needs } from '../imports/import-data';
+import { flag, needs } from '../imports/import-data';
 import { OWNERS, type UserList } from './user-list';
 
 export interface ListUpload extends ChosenFile {
@@ -21,8 +21,6 @@ function textTypeOf({ file, hasHeader }: ListUpload): string {
   // The service knows a table by its header, so a .txt file that has none must be sent as one.
   return extensionOf(file) === 'txt' && hasHeader ? 'text/plain' : 'text/csv';
 }
-
-const flag = (isSet: boolean): 'true' | undefined => (isSet ? 'true' : undefined);
 
 /** Without `checked`, a dry run. With it, an import that fails if the list has changed since that dry run. */
 export async function startListImport(
