@@ -5,11 +5,10 @@ import { type EntityManager, In, IsNull, Not, type ObjectType, type SelectQueryB
 import { chunk } from '#core';
 import { type Lease, LeaseLostError } from '#runtime';
 import { ROWS_PER_STATEMENT, findAllIn } from '#sql';
-import type { StoredFile } from '#storage';
+import { type StoredFile, assertNotSwept, giveUpUnlisted } from '#storage';
 import { type CatalogFile, type CatalogRow, CommitConflictError } from './catalog-row.js';
 import { Catalogs, type RegisteredCatalog } from './catalogs.js';
 import type { FileKeeper, Recording } from './damaged-files.js';
-import { assertNotSwept, lockFolder, recordSwept } from './swept-files.js';
 
 /**
  * A list of immutable files, in a SQL table. A file is stored first and listed afterwards, so a reader never meets half
@@ -139,16 +138,9 @@ export abstract class Catalog<Row extends CatalogRow>
     if (!listed.includes(key)) await this.catalogs.files.delete([key]);
   }
 
-  /** Answers the keys that are listed, and bars the others from ever being so. */
-  private async giveUpUnlisted(db: EntityManager, keys: readonly string[]): Promise<string[]> {
-    await lockFolder(db, this.folder);
-    const listed = await this.listedKeys(db, keys);
-    await recordSwept(
-      db,
-      keys.filter((key) => !listed.includes(key)),
-      this.catalogs.clock.now(),
-    );
-    return listed;
+  private giveUpUnlisted(db: EntityManager, keys: readonly string[]): Promise<string[]> {
+    const files = { folder: this.folder, keys, nowMs: this.catalogs.clock.now() };
+    return giveUpUnlisted(db, files, () => this.listedKeys(db, keys));
   }
 
   private async listedKeys(db: EntityManager, keys: readonly string[]): Promise<string[]> {

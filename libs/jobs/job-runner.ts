@@ -81,7 +81,7 @@ export class JobRunner implements OnApplicationBootstrap {
     const stopTimer = this.seconds.startTimer({ kind: kind.name });
     try {
       if (row.attempts > MAX_ATTEMPTS && !row.mustFinish) {
-        const cause = row.error ?? 'its worker died, perhaps for lack of memory';
+        const cause = row.error?.replace(/\.$/, '') ?? 'its worker died, perhaps for lack of memory';
         throw new JobFailure(
           `It stopped ${MAX_ATTEMPTS} times without progress: ${cause}. ${kind.adviceOnFailure}`,
         );

@@ -8,4 +8,5 @@ export { openFileStore } from './open-file-store.js';
 export { DEPLOYMENT_KEY, OrphanSweeper } from './orphan-sweeper.js';
 export { type ScratchFolder, ScratchSpace } from './scratch-space.js';
 export { StorageModule } from './storage.module.js';
+export { SweptFileRow, assertNotSwept, giveUpUnlisted } from './swept-files.js';
 export { takeDataFolder } from './take-data-folder.js';

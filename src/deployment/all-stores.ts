@@ -1,7 +1,6 @@
-import { SweptFileRow } from '#catalog';
 import { JOB_STORES } from '#jobs';
 import { CounterRow, DeploymentRow, LeaseRow } from '#sql';
-import type { ModuleStores } from '#storage';
+import { type ModuleStores, SweptFileRow } from '#storage';
 import { ACCESS_STORES } from '../access/index.js';
 import { ADVERTISER_STORES } from '../advertisers/index.js';
 import { ANALYTICS_STORES } from '../analytics/index.js';

@@ -130,7 +130,10 @@ export class ImportService {
         await this.jobs.submit(
           kind,
           { id: input.upload.id, lane, input: { ...input, actor }, state: NOTHING_IMPORTED },
-          logAs(actor),
+          async (db, job) => {
+            await this.uploads.assertKept(db, input.upload);
+            await logAs(actor)(db, job);
+          },
         ),
       );
     } catch (error) {

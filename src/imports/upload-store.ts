@@ -4,11 +4,20 @@ import { setImmediate } from 'node:timers/promises';
 import { MIMEType } from 'node:util';
 import { normalizeEncoding } from '@exodus/bytes/encoding.js';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
 import { Clock, MINUTE_MS, TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } from '#core';
 import type { BodyStream } from '#http';
 import { findJobs, unfinishedJobIds } from '#jobs';
 import { Sql } from '#sql';
-import { Checksum, FileStore, OrphanSweeper, ScratchSpace } from '#storage';
+import {
+  Checksum,
+  FileStore,
+  OrphanSweeper,
+  ScratchSpace,
+  assertNotSwept,
+  giveUpUnlisted,
+  isMissingFile,
+} from '#storage';
 import {
   type Content,
   type HiddenRows,
@@ -72,10 +81,7 @@ export class UploadStore implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    this.orphans.sweep(FOLDER, async (db, keys) => {
-      const ids = keys.map((key) => key.slice(FOLDER.length + 1));
-      return (await unfinishedJobIds(db, ids)).map(keyOf);
-    });
+    this.orphans.sweep(FOLDER, (db, keys) => this.giveUpUnused(db, keys));
   }
 
   async receive(
@@ -108,6 +114,11 @@ export class UploadStore implements OnApplicationBootstrap {
     }
     await files.write(keyOf(id), Readable.from(measured()));
     return { id, bytes, checksum: checksum.text, sheet, hiddenRows, ...described };
+  }
+
+  /** For the transaction that submits the upload's import. It throws if the file has been deleted as a leftover. */
+  assertKept(db: EntityManager, upload: Upload): Promise<void> {
+    return assertNotSwept(db, FOLDER, [keyOf(upload.id)]);
   }
 
   /** The sheet of a workbook, or else the text. `onProgress` hears the share of it that has been read. */
@@ -145,28 +156,41 @@ export class UploadStore implements OnApplicationBootstrap {
     const now = this.clock.monotonic();
     const unclaimed = new Map<string, number>();
     for await (const { key, modifiedAt } of this.files.list(`${FOLDER}/`)) {
-      const [job] = await this.sql.run((db) => findJobs(db, [key.slice(FOLDER.length + 1)]));
+      const [job] = await this.sql.run((db) => findJobs(db, [idOf(key)]));
       const seenAt = this.unclaimedSince.get(key) ?? now;
       if (job === undefined) unclaimed.set(key, seenAt);
       // The file's time alone would not do: S3 gives that at which a long upload began, by a clock of its own.
       const isLeftover = job === undefined ? now - seenAt >= SUBMISSION_MS : job.finishedAt !== null;
-      if (isLeftover) await this.files.delete([key]);
+      if (isLeftover) await this.deleteUnused(key);
       else if (job === undefined && modifiedAt < beforeMs) isSettled = false;
     }
     this.unclaimedSince = unclaimed;
     return isSettled;
   }
 
+  private async deleteUnused(key: string): Promise<void> {
+    const inUse = await this.sql.transaction((db) => this.giveUpUnused(db, [key]));
+    if (!inUse.includes(key)) await this.files.delete([key]);
+  }
+
+  private giveUpUnused(db: EntityManager, keys: readonly string[]): Promise<string[]> {
+    return giveUpUnlisted(db, { folder: FOLDER, keys, nowMs: this.clock.now() }, async () =>
+      (await unfinishedJobIds(db, keys.map(idOf))).map(keyOf),
+    );
+  }
+
   /** An import takes effect only once its whole upload has been read, so the checksum can be compared at the end. */
   private async *readBytes(upload: Upload, onProgress?: (share: number) => void): AsyncGenerator<Buffer> {
     const checksum = new Checksum();
     let bytes = 0;
-    for await (const block of (await this.files.read(keyOf(upload.id))) as AsyncIterable<Buffer>) {
+    const content = await this.files.read(keyOf(upload.id)).catch((error: unknown) => {
+      throw isMissingFile(error) ? sendAgain('lost from') : error;
+    });
+    for await (const block of content as AsyncIterable<Buffer>) {
       onProgress?.((bytes += block.length) / upload.bytes);
       yield checksum.add(block);
     }
-    if ((upload.checksum ?? checksum.text) !== checksum.text)
-      throw InvalidFileError.at(0, 'The file was damaged in storage after it was uploaded. Send it again.');
+    if ((upload.checksum ?? checksum.text) !== checksum.text) throw sendAgain('damaged in');
   }
 
   private async *readRows(
@@ -189,6 +213,14 @@ export class UploadStore implements OnApplicationBootstrap {
 
 function keyOf(id: string): string {
   return `${FOLDER}/${id}`;
+}
+
+function idOf(key: string): string {
+  return key.slice(FOLDER.length + 1);
+}
+
+function sendAgain(fate: 'lost from' | 'damaged in'): InvalidFileError {
+  return InvalidFileError.at(0, `The file was ${fate} storage after it was uploaded. Send it again.`);
 }
 
 function describeBody(

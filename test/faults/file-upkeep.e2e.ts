@@ -115,3 +115,40 @@ test('with a retention, older days go', async () => {
   expect(await until(manifests, (keys) => keys.length === 1)).toEqual([`manifests/day=${kept}/symlink.txt`]);
   await worker.restart();
 });
+
+test('an upload that the sweep deletes before its import is submitted is refused, and can be sent again', async () => {
+  await api.campaign('swept', { targeted: true });
+  const [stored, swept] = [Promise.withResolvers(), Promise.withResolvers()];
+  stack.proxies.s3.rule = async ({ operation, forward }) => {
+    if (!/^PUT .*uploads/.test(operation)) return undefined;
+    const reply = await forward();
+    stored.resolve();
+    await swept.promise;
+    return reply;
+  };
+  const answer = Promise.resolve(api.upload('/v1/campaigns/swept/audience/imports?mode=add', 'user_id\nu1'));
+  await stored.promise;
+  // By the worker's clock, the file is now a day old.
+  await worker.stop();
+  await stack.setClock(stack.now() + 25 * 3_600_000);
+  await worker.start();
+  await until(async () => (await stack.files('uploads/')).length === 0);
+  stack.proxies.s3.heal();
+  swept.resolve();
+
+  expect(await answer).toMatchObject({ status: 503, body: { detail: expect.stringContaining('Try again') } });
+  expect(await api.readAll('/v1/campaigns/swept/audience/imports', 10)).toEqual([]);
+  expect(await api.importList('swept', ['u1'])).toMatchObject({ status: 'done', users: 1 });
+});
+
+test('an import whose upload has been lost from storage fails at once, and asks for the file again', async () => {
+  await api.campaign('lost', { targeted: true });
+  await worker.stop();
+  const started = await api.startList('lost', ['u1']);
+  await stack.s3.deleteObject({ Bucket: 'endcap', Key: `data/uploads/${started.id}` });
+  await worker.start();
+  expect(await api.ended(started)).toMatchObject({
+    status: 'failed',
+    errors: [{ line: 0, message: 'The file was lost from storage after it was uploaded. Send it again.' }],
+  });
+});

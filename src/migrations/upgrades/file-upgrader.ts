@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { type EntityManager, IsNull } from 'typeorm';
-import { type RegisteredCatalog, type CatalogFile, Catalogs, assertNotSwept } from '#catalog';
+import { type RegisteredCatalog, type CatalogFile, Catalogs } from '#catalog';
 import { DuckDb, type Session } from '#duckdb';
 import { TaskRunner } from '#runtime';
 import { Sql, currentValue } from '#sql';
-import { ChecksumError, FileCache, ScratchSpace, checksumOf } from '#storage';
+import { ChecksumError, FileCache, ScratchSpace, assertNotSwept, checksumOf } from '#storage';
 import { EventCatalog, FileConsumers, PARQUET_OPTIONS, scanEvents, scanParquet } from '../../events/index.js';
 import { HISTORY_IMPORTS } from '../../history/index.js';
 import { type LastErasure, outdatedRows, upgradedColumns } from './event-file-format.js';
