@@ -56,9 +56,14 @@ module.exports = {
       severity: 'error',
       from: { pathNot: `^${part}/` },
       // The console takes the rules for CSV, money, search, days and hours without the libraries that the rest of the core brings.
+      // Child processes and threads take their priority without the rest of the runtime.
       to: {
         path: `^${part}/`,
-        pathNot: [`^${part}/index\\.ts$`, '^libs/core/(spreadsheet|money|text|time|opening-hours)\\.ts$'],
+        pathNot: [
+          `^${part}/index\\.ts$`,
+          '^libs/core/(spreadsheet|money|text|time|opening-hours)\\.ts$',
+          '^libs/runtime/priority\\.ts$',
+        ],
       },
     })),
     {

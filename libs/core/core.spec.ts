@@ -101,6 +101,7 @@ test.each([
   [z.int32(), 2 ** 31, 'must be at most 2,147,483,647'],
   [z.number().positive(), 0, 'must be above 0'],
   [z.int(), 1.5, 'must be a whole number'],
+  [z.int(), NaN, 'must be a number that can be read exactly'],
   [z.string().min(1), '', 'must have at least 1 character'],
   [z.enum(['a', 'b']), 'c', 'must be one of "a", "b"'],
   [z.string('is its own'), 1, 'is its own'],

@@ -22,6 +22,8 @@ export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
     return describeBound(issue.origin, issue.inclusive === false ? 'below' : 'at most', issue.maximum);
   if (issue.code === 'too_small')
     return describeBound(issue.origin, issue.inclusive === false ? 'above' : 'at least', issue.minimum);
+  if (issue.code === 'invalid_type' && Number.isNaN(issue.input))
+    return 'must be a number that can be read exactly';
   if (issue.code === 'invalid_type')
     return `must be ${TYPES[issue.expected] ?? `of the type ${issue.expected}`}`;
   if (issue.code === 'invalid_value')

@@ -2,7 +2,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { Injectable, Module, type OnApplicationShutdown } from '@nestjs/common';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { Settings, runInTurn } from '#runtime';
+import { NICENESS, Settings, runInTurn } from '#runtime';
 import { DiskReserve, ScratchSpace, StorageModule } from '#storage';
 import { DiskBoundEngine } from './disk-bound-engine.js';
 import type { Engine, Session } from './engine.js';
@@ -29,9 +29,9 @@ export class DuckDb implements OnApplicationShutdown {
         spillFolder: join(scratch.root, `spill-${name}`),
       });
     // Three processes, so that a report can neither starve nor crash ingestion and imports.
-    const query = engine('query', 0.675, analyticsThreads(settings), 10);
-    const bulk = engine('bulk', 0.2, analyticsThreads(settings, 2), 10);
-    const ingest = engine('ingest', 0.125, analyticsThreads(settings, 2), 5);
+    const query = engine('query', 0.675, analyticsThreads(settings), NICENESS.analytics);
+    const bulk = engine('bulk', 0.2, analyticsThreads(settings, 2), NICENESS.analytics);
+    const ingest = engine('ingest', 0.125, analyticsThreads(settings, 2), NICENESS.ingestion);
     this.workloads = {
       direct: { engine: query, slots: pLimit(2) },
       report: { engine: query, slots: pLimit(1) },

@@ -5,6 +5,7 @@ export { Metrics } from './metrics.js';
 export { uuidFor } from './named-uuid.js';
 export { isOutage, isThrottling } from './outage.js';
 export { packagePath, packageVersion } from './package-root.js';
+export { NICENESS } from './priority.js';
 export { RuntimeModule } from './runtime.module.js';
 export { serviceUrl } from './service-url.js';
 export {

@@ -74,6 +74,7 @@ describe('the feed', () => {
     await until(async () => seen.add((await service.feed('u1', '?limit=2')).join()).size === 3);
     expect(seen).toEqual(new Set(['first,brand-a', 'first,brand-b', 'first,brand-c']));
     await service.get('/v1/users/u1/campaigns?limit=0').expect(400);
+    await service.get('/v1/users/u1/campaigns?limit=ten').expect(400, /limit: must be a whole number/);
   });
 
   test('arrives whole when it is too large to send at once', async () => {

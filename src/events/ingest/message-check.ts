@@ -1,17 +1,14 @@
-import { getPriority, setPriority } from 'node:os';
 import { isMainThread } from 'node:worker_threads';
 import { z } from 'zod';
 import { readJson } from '#core';
+import { NICENESS, lowerPriority } from '../../../libs/runtime/priority.js';
 import { eventMessageSchema } from '../intake/stored-event.js';
 import type { MessageOrigin } from '../watermark/sender-rows.js';
 
 // This also runs on `MessageChecker`'s thread, so it must load nothing of the service but the schema.
 
-/** The same low priority as ingestion's DuckDB, so that the feed and spend get the processor first. */
-const NICENESS = 5;
-
 // Only Linux gives a thread a priority of its own. Elsewhere this would lower the whole service's.
-if (!isMainThread && process.platform === 'linux') setPriority(Math.max(getPriority(), NICENESS));
+if (!isMainThread && process.platform === 'linux') lowerPriority(NICENESS.ingestion);
 
 export type MessageHeader = MessageOrigin & {
   readonly version: number;

@@ -1,8 +1,5 @@
-import { getPriority, setPriority } from 'node:os';
+import { NICENESS, lowerPriority } from '../../../../libs/runtime/priority.js';
 
-/** The same low priority as DuckDB's queries, so that the feed and spend get the processor first. */
-const NICENESS = 10;
-
-setPriority(Math.max(getPriority(), NICENESS));
+lowerPriority(NICENESS.analytics);
 
 export * from './tasks.js';
