@@ -8,6 +8,7 @@ import type { EntityManager } from 'typeorm';
 import { Clock, MINUTE_MS, TOO_LARGE, UNSUPPORTED_MEDIA_TYPE, invalidField } from '#core';
 import type { BodyStream } from '#http';
 import { findJobs, unfinishedJobIds } from '#jobs';
+import { Log } from '#runtime';
 import { Sql } from '#sql';
 import {
   Checksum,
@@ -78,6 +79,7 @@ export class UploadStore implements OnApplicationBootstrap {
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly clock: Clock,
+    private readonly log: Log,
   ) {}
 
   onApplicationBootstrap(): void {
@@ -184,13 +186,19 @@ export class UploadStore implements OnApplicationBootstrap {
     const checksum = new Checksum();
     let bytes = 0;
     const content = await this.files.read(keyOf(upload.id)).catch((error: unknown) => {
-      throw isMissingFile(error) ? sendAgain('lost from') : error;
+      throw isMissingFile(error) ? this.reportLoss(upload, 'lost from') : error;
     });
     for await (const block of content as AsyncIterable<Buffer>) {
       onProgress?.((bytes += block.length) / upload.bytes);
       yield checksum.add(block);
     }
-    if ((upload.checksum ?? checksum.text) !== checksum.text) throw sendAgain('damaged in');
+    if ((upload.checksum ?? checksum.text) !== checksum.text) throw this.reportLoss(upload, 'damaged in');
+  }
+
+  /** Tells the operator through the log, and answers the error that tells the sender. */
+  private reportLoss(upload: Upload, fate: 'lost from' | 'damaged in'): InvalidFileError {
+    this.log.error({ key: keyOf(upload.id) }, `an upload was ${fate} storage, so its import has failed`);
+    return InvalidFileError.at(0, `The file was ${fate} storage after it was uploaded. Send it again.`);
   }
 
   private async *readRows(
@@ -217,10 +225,6 @@ function keyOf(id: string): string {
 
 function idOf(key: string): string {
   return key.slice(FOLDER.length + 1);
-}
-
-function sendAgain(fate: 'lost from' | 'damaged in'): InvalidFileError {
-  return InvalidFileError.at(0, `The file was ${fate} storage after it was uploaded. Send it again.`);
 }
 
 function describeBody(

@@ -151,4 +151,5 @@ test('an import whose upload has been lost from storage fails at once, and asks 
     status: 'failed',
     errors: [{ line: 0, message: 'The file was lost from storage after it was uploaded. Send it again.' }],
   });
+  await until(() => worker.child.output.includes(`"key":"uploads/${started.id}"`));
 });
