@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { instantSchema, readJson, readWith, timeKeySchema } from '#core';
+import { wholeNumberParameter } from './params.js';
 
 export interface Page<Item> {
   items: Item[];
@@ -10,8 +11,6 @@ export function pageSchema<Item extends z.ZodType>(item: Item): z.ZodType<Page<z
   return z.object({ items: z.array(item), nextCursor: z.string().nullable().meta({ example: null }) });
 }
 
-const LIMIT_RULE = 'must be a whole number from 1 to 500';
-
 /** The `limit` and `cursor` of a list. A cursor is the `position` of the last item seen. */
 export function pageQuery<Position>(position: z.ZodType<Position>): {
   limit: z.ZodType<number>;
@@ -20,7 +19,7 @@ export function pageQuery<Position>(position: z.ZodType<Position>): {
   const decode = (cursor: string): Position | undefined =>
     readJson(Buffer.from(cursor, 'base64url').toString(), position);
   return {
-    limit: z.coerce.number(LIMIT_RULE).int(LIMIT_RULE).min(1, LIMIT_RULE).max(500, LIMIT_RULE).default(50),
+    limit: wholeNumberParameter(1, 500).default(50),
     cursor: z
       .string()
       .transform(readWith(decode, 'must be the nextCursor of an earlier page of this list'))

@@ -20,7 +20,8 @@ interface Argument {
 
 /** What a controller method takes from a request, by the `schema` of each `@Body`, `@Query` and `@Param`. */
 export class RouteArguments {
-  private known: { readonly list: readonly Argument[]; readonly queryNames: ReadonlySet<string> } | undefined;
+  private known:
+    { readonly list: readonly Argument[]; readonly query: ReadonlyMap<string, z.ZodType> } | undefined;
 
   constructor(
     private readonly controller: object,
@@ -28,7 +29,15 @@ export class RouteArguments {
   ) {}
 
   takesQueryParameter(name: string): boolean {
-    return (this.known ??= this.read()).queryNames.has(name);
+    return (this.known ??= this.read()).query.has(name);
+  }
+
+  /** Whether the query parameter takes one value, and not a list. */
+  takesOnlyOne(name: string): boolean {
+    const schema = (this.known ??= this.read()).query.get(name);
+    return (
+      schema !== undefined && z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).type !== 'array'
+    );
   }
 
   /** Replaces each with what its schema makes of it, or throws 400 for the first that is invalid. */
@@ -49,15 +58,16 @@ export class RouteArguments {
       >,
     ).sort(([, first], [, second]) => first.index - second.index);
     const list: Argument[] = [];
-    let queryNames = new Set<string>();
+    let query = new Map<string, z.ZodType>();
     for (const [key, { data: field, schema }] of declared) {
       const source = SOURCES[key.split(':')[0] ?? ''];
       if (source === undefined || schema === undefined) continue;
       // A compiled schema gives the same results several times faster.
       list.push({ source, field, schema: z.compile(schema) });
-      if (source === 'query') queryNames = new Set(Object.keys((schema as z.ZodObject).shape));
+      if (source === 'query')
+        query = new Map(Object.entries((schema as z.ZodObject<Record<string, z.ZodType>>).shape));
     }
-    return { list, queryNames };
+    return { list, query };
   }
 }
 
@@ -86,6 +96,8 @@ export function checkQuery(
         reply,
         invalidField(name.slice(0, 200), 'is not a known query parameter of this route'),
       );
+    if (Array.isArray(query[name]) && declared?.takesOnlyOne(name))
+      return sendProblem(reply, invalidField(name, 'can be given only once'));
     // Forms send `?state=&cursor=` for no value. Only reads get this: an empty `dryRun` must not mean no.
     if (query[name] === '' && request.method === 'GET') query[name] = undefined;
   }

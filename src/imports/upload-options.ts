@@ -24,7 +24,7 @@ export const UPLOAD_OPTIONS = {
     .optional()
     .meta({ description: 'What to do with the rows of a workbook that are hidden or filtered out.' }),
   where: z
-    .string({ error: 'can be given only once' })
+    .string()
     .max(400, { abort: true })
     .transform(readWith(readCondition, 'must be HEADING:VALUE'))
     .optional()

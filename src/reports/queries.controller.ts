@@ -155,7 +155,10 @@ export class QueriesController {
   csv(
     @CurrentCaller() caller: Caller,
     @QueryId id: string,
-    @Param('index', { schema: z.coerce.number().int().min(0).meta({ example: 0 }) }) index: number,
+    @Param('index', {
+      schema: z.coerce.number('must be a whole number from 0').int().min(0).meta({ example: 0 }),
+    })
+    index: number,
   ): Promise<StreamableFile> {
     return this.queries.csv(caller, id, index);
   }

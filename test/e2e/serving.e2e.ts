@@ -73,8 +73,16 @@ describe('the feed', () => {
     const seen = new Set();
     await until(async () => seen.add((await service.feed('u1', '?limit=2')).join()).size === 3);
     expect(seen).toEqual(new Set(['first,brand-a', 'first,brand-b', 'first,brand-c']));
-    await service.get('/v1/users/u1/campaigns?limit=0').expect(400);
-    await service.get('/v1/users/u1/campaigns?limit=ten').expect(400, /limit: must be a whole number/);
+  });
+
+  test.each([
+    ['0', 'must be a whole number from 1 to 1000'],
+    ['ten', 'must be a whole number from 1 to 1000'],
+    ['99999999999999999999', 'must be a whole number from 1 to 1000'],
+    ['5&limit=6', 'can be given only once'],
+  ])('refuses limit=%s', async (limit, message) => {
+    const { body } = await service.get(`/v1/users/u1/campaigns?limit=${limit}`).expect(400);
+    expect(body.errors).toEqual([{ path: 'limit', message }]);
   });
 
   test('arrives whole when it is too large to send at once', async () => {

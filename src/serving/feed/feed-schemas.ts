@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { instantSchema } from '#core';
+import { wholeNumberParameter } from '#http';
 import { campaignCardSchema, placementSchema } from '../../campaign/index.js';
 import { REASONS } from '../eligibility/rules.js';
 import { PAST_KEPT_DAYS } from '../past/shortage-log.js';
-
-const LIMIT_RULE = 'must be a whole number from 1 to 1000';
 
 const occasionSchema = z.strictObject({
   at: instantSchema.optional().meta({
@@ -26,16 +25,10 @@ export const explanationQuerySchema = occasionSchema
 export type ExplanationQuery = z.infer<typeof explanationQuerySchema>;
 
 export const feedQuerySchema = occasionSchema.extend({
-  limit: z.coerce
-    .number(LIMIT_RULE)
-    .int(LIMIT_RULE)
-    .min(1, LIMIT_RULE)
-    .max(1000, LIMIT_RULE)
-    .optional()
-    .meta({
-      description: 'At most this many. Campaigns of one priority are then drawn afresh, by `weight`.',
-      example: 3,
-    }),
+  limit: wholeNumberParameter(1, 1000).optional().meta({
+    description: 'At most this many. Campaigns of one priority are then drawn afresh, by `weight`.',
+    example: 3,
+  }),
 });
 export type FeedQuery = z.infer<typeof feedQuerySchema>;
 
