@@ -28,7 +28,7 @@ export const StreamedBody = createParamDecorator((_: unknown, context: Execution
   };
 });
 
-/** For a number in the path or the query string. Whatever is wrong with it, the error gives the range, once. */
+/** For a number in the query string. Whatever is wrong with it, the error gives the range, once. */
 export function wholeNumberParameter(min: number, max: number): z.ZodCoercedNumber {
   const rule = { error: `must be a whole number from ${min} to ${max}`, abort: true };
   return z.coerce.number(rule.error).int(rule).min(min, rule).max(max, rule);
