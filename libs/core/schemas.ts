@@ -92,6 +92,18 @@ export function labelSchema(maxLength: number): z.ZodString {
 /** `true` or `false` in a query string. */
 export const flagSchema = z.enum(['true', 'false']).transform((text) => text === 'true');
 
+/** Digits in a URL or a setting. Whatever is wrong with them, the error gives the range, once. */
+export function wholeNumberSchema<Input = unknown>(
+  min: number,
+  max: number,
+): z.ZodPreprocess<z.ZodNumber, Input> {
+  const rule = { error: `must be a whole number from ${min} to ${max}`, abort: true };
+  return z.preprocess(
+    (text: Input) => (typeof text === 'string' && /^\d+$/.test(text) ? Number(text) : text),
+    z.number(rule.error).int(rule).min(min, rule).max(max, rule),
+  );
+}
+
 /**
  * A list that is measured before its items are checked, so that an oversized one is refused quickly
  * rather than with an error for each item.

@@ -36,8 +36,7 @@ export function findInvalidFields(
 function messageOf(issue: z.core.$ZodIssue, path: string): string {
   if (issue.code !== 'custom' && issue.input === undefined)
     return path === '' ? 'a JSON body is required' : 'is required';
-  // The JSON reader turns a number that it would have to round into NaN. Where only a number will do, as for a
-  // query's `limit=ten`, a string is no remedy.
+  // The JSON reader turns a number that it would have to round into NaN. Where only a number will do, a string is no remedy.
   const needsNumber = issue.code === 'invalid_type' && issue.expected === 'number';
   if (Number.isNaN(issue.input) && !needsNumber)
     return 'is a number that cannot be read exactly: send it as a string';

@@ -21,6 +21,6 @@ export {
   timelineQuerySchema,
   toPage,
 } from './paging.js';
-export { type BodyStream, IdParam, StreamedBody, wholeNumberParameter } from './params.js';
+export { type BodyStream, IdParam, StreamedBody } from './params.js';
 export { OVERLOADED, PROBLEM_SCHEMA, UNAUTHORIZED, sendProblem } from './problems.js';
 export { RequestTracker } from './request-tracker.js';

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { instantSchema, readJson, readWith, timeKeySchema } from '#core';
-import { wholeNumberParameter } from './params.js';
+import { instantSchema, readJson, readWith, timeKeySchema, wholeNumberSchema } from '#core';
 
 export interface Page<Item> {
   items: Item[];
@@ -19,7 +18,7 @@ export function pageQuery<Position>(position: z.ZodType<Position>): {
   const decode = (cursor: string): Position | undefined =>
     readJson(Buffer.from(cursor, 'base64url').toString(), position);
   return {
-    limit: wholeNumberParameter(1, 500).default(50),
+    limit: wholeNumberSchema(1, 500).prefault(50),
     cursor: z
       .string()
       .transform(readWith(decode, 'must be the nextCursor of an earlier page of this list'))

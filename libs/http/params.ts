@@ -1,6 +1,5 @@
 import { type ExecutionContext, Param, createParamDecorator } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
-import { z } from 'zod';
 import { idParamSchema } from '#core';
 
 /** A segment of the path that holds an id. */
@@ -27,9 +26,3 @@ export const StreamedBody = createParamDecorator((_: unknown, context: Execution
     content: raw.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>,
   };
 });
-
-/** For a number in the query string. Whatever is wrong with it, the error gives the range, once. */
-export function wholeNumberParameter(min: number, max: number): z.ZodCoercedNumber {
-  const rule = { error: `must be a whole number from ${min} to ${max}`, abort: true };
-  return z.coerce.number(rule.error).int(rule).min(min, rule).max(max, rule);
-}

@@ -18,10 +18,17 @@ interface Argument {
   readonly schema: z.ZodType;
 }
 
+/** How many values a query parameter takes. */
+type QueryValues = 'one' | 'many';
+
+function valuesOf(schema: z.ZodType): QueryValues {
+  return z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).type === 'array' ? 'many' : 'one';
+}
+
 /** What a controller method takes from a request, by the `schema` of each `@Body`, `@Query` and `@Param`. */
 export class RouteArguments {
   private known:
-    { readonly list: readonly Argument[]; readonly query: ReadonlyMap<string, z.ZodType> } | undefined;
+    { readonly list: readonly Argument[]; readonly query: ReadonlyMap<string, QueryValues> } | undefined;
 
   constructor(
     private readonly controller: object,
@@ -34,10 +41,7 @@ export class RouteArguments {
 
   /** Whether the query parameter takes one value, and not a list. */
   takesOnlyOne(name: string): boolean {
-    const schema = (this.known ??= this.read()).query.get(name);
-    return (
-      schema !== undefined && z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).type !== 'array'
-    );
+    return (this.known ??= this.read()).query.get(name) === 'one';
   }
 
   /** Replaces each with what its schema makes of it, or throws 400 for the first that is invalid. */
@@ -58,14 +62,17 @@ export class RouteArguments {
       >,
     ).sort(([, first], [, second]) => first.index - second.index);
     const list: Argument[] = [];
-    let query = new Map<string, z.ZodType>();
+    const query = new Map<string, QueryValues>();
     for (const [key, { data: field, schema }] of declared) {
       const source = SOURCES[key.split(':')[0] ?? ''];
       if (source === undefined || schema === undefined) continue;
       // A compiled schema gives the same results several times faster.
       list.push({ source, field, schema: z.compile(schema) });
       if (source === 'query')
-        query = new Map(Object.entries((schema as z.ZodObject<Record<string, z.ZodType>>).shape));
+        for (const [name, parameter] of Object.entries(
+          (schema as z.ZodObject<Record<string, z.ZodType>>).shape,
+        ))
+          query.set(name, valuesOf(parameter));
     }
     return { list, query };
   }

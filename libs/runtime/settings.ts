@@ -1,21 +1,12 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { describeField, findInvalidFields, timeZoneSchema } from '#core';
+import { describeField, findInvalidFields, timeZoneSchema, wholeNumberSchema } from '#core';
 import { StartupError } from './startup-error.js';
 
 /** An Application Load Balancer needs two failed health checks, at least 5 s apart. */
 const DRAIN_SECONDS = 10;
 /** Routine work is cheap to do again, so another worker takes it up soon after a kill. */
 const BRIEF_LEASE_SECONDS = 6;
-
-function wholeNumber(min: number, max: number): z.ZodType<number, string> {
-  return z
-    .string()
-    .refine((text) => /^\d+$/.test(text) && Number(text) >= min && Number(text) <= max, {
-      error: `must be a whole number from ${min} to ${max}`,
-    })
-    .transform(Number);
-}
 
 function address(pattern: RegExp, example: string): z.ZodType<string, string> {
   return z.string().refine((text) => pattern.test(text) && URL.canParse(text), `must look like ${example}`);
@@ -38,7 +29,7 @@ const SIGN_IN_SETTINGS = [
 const environmentSchema = z
   .object({
     HOST: z.string().default('127.0.0.1'),
-    PORT: wholeNumber(0, 65_535).default(3000),
+    PORT: wholeNumberSchema(0, 65_535).default(3000),
     ENDCAP_DATA_DIR: z.string().default('.endcap'),
     ENDCAP_ADMIN_KEY: z
       .string()
@@ -68,23 +59,23 @@ const environmentSchema = z
       )
       .optional(),
     ENDCAP_SPEND_DURABILITY: z.enum(['queue', 'disk']).optional(),
-    ENDCAP_FLUSH_SECONDS: wholeNumber(1, 60).default(10),
-    ENDCAP_CLICK_WINDOW_SECONDS: wholeNumber(0, 86_400).default(60),
-    ENDCAP_DRAIN_SECONDS: wholeNumber(0, 300).optional(),
-    ENDCAP_IMPORT_WRITES_PER_SECOND: wholeNumber(1, 1_000_000).default(20_000),
-    ENDCAP_REPORTS_PER_USER: wholeNumber(1, 100).default(2),
-    ENDCAP_JOB_LEASE_SECONDS: wholeNumber(2, 3600).default(30),
-    ENDCAP_UPKEEP_SECONDS: wholeNumber(1, 60).default(5),
-    ENDCAP_MAX_REQUESTS: wholeNumber(1, 100_000).default(2048),
-    ENDCAP_ANALYTICS_MEMORY_MB: wholeNumber(1024, 1_000_000).default(4096),
-    ENDCAP_ANALYTICS_THREADS: wholeNumber(1, 256).optional(),
-    ENDCAP_DIRECT_QUERY_ROWS: wholeNumber(1, 10_000_000_000).default(5_000_000),
+    ENDCAP_FLUSH_SECONDS: wholeNumberSchema(1, 60).default(10),
+    ENDCAP_CLICK_WINDOW_SECONDS: wholeNumberSchema(0, 86_400).default(60),
+    ENDCAP_DRAIN_SECONDS: wholeNumberSchema(0, 300).optional(),
+    ENDCAP_IMPORT_WRITES_PER_SECOND: wholeNumberSchema(1, 1_000_000).default(20_000),
+    ENDCAP_REPORTS_PER_USER: wholeNumberSchema(1, 100).default(2),
+    ENDCAP_JOB_LEASE_SECONDS: wholeNumberSchema(2, 3600).default(30),
+    ENDCAP_UPKEEP_SECONDS: wholeNumberSchema(1, 60).default(5),
+    ENDCAP_MAX_REQUESTS: wholeNumberSchema(1, 100_000).default(2048),
+    ENDCAP_ANALYTICS_MEMORY_MB: wholeNumberSchema(1024, 1_000_000).default(4096),
+    ENDCAP_ANALYTICS_THREADS: wholeNumberSchema(1, 256).optional(),
+    ENDCAP_DIRECT_QUERY_ROWS: wholeNumberSchema(1, 10_000_000_000).default(5_000_000),
     ENDCAP_QUERY_ENGINE_URL: address(
       /^(trino|athena):\/\/[^/]/,
       'trino://host:8080/catalog/schema',
     ).optional(),
-    ENDCAP_DISK_RESERVE_MB: wholeNumber(1, 100_000_000).optional(),
-    ENDCAP_CACHE_MB: wholeNumber(1, 100_000_000).default(10_240),
+    ENDCAP_DISK_RESERVE_MB: wholeNumberSchema(1, 100_000_000).optional(),
+    ENDCAP_CACHE_MB: wholeNumberSchema(1, 100_000_000).default(10_240),
     ENDCAP_PAGE_QUERY_KEYS: z
       .string()
       .transform((keys) => keys.split(',').map((key) => key.trim()))
@@ -93,7 +84,7 @@ const environmentSchema = z
         'must be names of query keys, such as id,page',
       )
       .default([]),
-    ENDCAP_RETENTION_DAYS: wholeNumber(1, 100_000).optional(),
+    ENDCAP_RETENTION_DAYS: wholeNumberSchema(1, 100_000).optional(),
     ENDCAP_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error']).default('info'),
   })
   .refine((env) => (env.ENDCAP_DATABASE_URL === undefined) === (env.ENDCAP_STORAGE_URL === undefined), {

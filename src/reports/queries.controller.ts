@@ -12,7 +12,7 @@ import {
 } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
-import { FORBIDDEN, NOT_FOUND } from '#core';
+import { FORBIDDEN, NOT_FOUND, wholeNumberSchema } from '#core';
 import { IDEMPOTENCY_KEY, IdempotencyHeader, KEY_REUSED, type Page, pageSchema, submitterOf } from '#http';
 import { TOO_MANY_WAITING } from '#jobs';
 import { type Caller, CurrentCaller, Operation } from '../access/index.js';
@@ -155,9 +155,7 @@ export class QueriesController {
   csv(
     @CurrentCaller() caller: Caller,
     @QueryId id: string,
-    @Param('index', {
-      schema: z.coerce.number('must be a whole number from 0').int().min(0).meta({ example: 0 }),
-    })
+    @Param('index', { schema: wholeNumberSchema(0, 999).meta({ example: 0 }) })
     index: number,
   ): Promise<StreamableFile> {
     return this.queries.csv(caller, id, index);

@@ -78,6 +78,7 @@ describe('the feed', () => {
   test.each([
     ['0', 'must be a whole number from 1 to 1000'],
     ['ten', 'must be a whole number from 1 to 1000'],
+    ['0x10', 'must be a whole number from 1 to 1000'],
     ['99999999999999999999', 'must be a whole number from 1 to 1000'],
     ['5&limit=6', 'can be given only once'],
   ])('refuses limit=%s', async (limit, message) => {

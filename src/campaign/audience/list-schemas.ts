@@ -1,12 +1,13 @@
 import { ApiResponse } from '@nestjs/swagger';
 import { z } from 'zod';
-import { flagSchema } from '#core';
+import { flagSchema, wholeNumberSchema } from '#core';
 import { UPLOAD_OPTIONS, UploadBody, WORKBOOK_TYPE } from '../../imports/index.js';
 
+/** The OpenAPI file, and so each client that is generated from it, types a version in a URL as a string. */
 const versionSchema = z
   .string()
-  .regex(/^\d{1,9}$/, 'must be a whole number from 0')
-  .transform(Number);
+  .meta({ pattern: '^\\d{1,9}$' })
+  .pipe(wholeNumberSchema<string>(0, 999_999_999));
 
 export const listUploadSchema = z
   .strictObject({

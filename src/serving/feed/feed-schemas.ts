@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { instantSchema } from '#core';
-import { wholeNumberParameter } from '#http';
+import { instantSchema, wholeNumberSchema } from '#core';
 import { campaignCardSchema, placementSchema } from '../../campaign/index.js';
 import { REASONS } from '../eligibility/rules.js';
 import { PAST_KEPT_DAYS } from '../past/shortage-log.js';
@@ -25,7 +24,7 @@ export const explanationQuerySchema = occasionSchema
 export type ExplanationQuery = z.infer<typeof explanationQuerySchema>;
 
 export const feedQuerySchema = occasionSchema.extend({
-  limit: wholeNumberParameter(1, 1000).optional().meta({
+  limit: wholeNumberSchema(1, 1000).optional().meta({
     description: 'At most this many. Campaigns of one priority are then drawn afresh, by `weight`.',
     example: 3,
   }),
