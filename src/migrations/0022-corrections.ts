@@ -47,6 +47,8 @@ export const CORRECTIONS: readonly Migration[] = [
   ),
   scheduleUpgrade(1798761722009, 'redemptions', 'SELECT 1 FROM redemption_backfill'),
   step(1798761722010, 'search_without_accents', dropAccents),
+  addColumn(1798761722011, 'erasures', 'removedEvents', withDefault(integer, 0)),
+  addColumn(1798761722012, 'tombstones', 'erasureIds', nullable(json)),
 ];
 
 async function dropAccents(runner: QueryRunner): Promise<void> {

@@ -1,3 +1,4 @@
+export { type ErasedEvents, countErasedEvents } from './erasure/erased-events.js';
 export { ERASURES } from './erasure/erasure-row.js';
 export { ErasureGate, type GateCheck, MAX_LOOKUPS } from './gate/erasure-gate.js';
 export { SWEEP_QUEUE } from './gate/sweep-messages.js';

@@ -13,15 +13,16 @@ export interface Erasure extends ErasedUsers {
   readonly startedAt: number;
   /** The users who are to stay in the opt-out segments that hold them. */
   readonly keepingOptOuts: ReadonlySet<string>;
+  /** The ids of the erasures that were asked for any of these users. */
+  erasureIdsOf(userIds: Iterable<string>): string[];
   /** A store says what it has found, by user, before it erases that. After a kill it finds less, so the highest count stands. */
   report(findings: ReadonlyMap<string, Partial<Findings>>): Promise<void>;
 }
 
-/** What an erasure has found of one user. */
+/** What an erasure has found of one user. Their events are counted by `countErasedEvents`. */
 export interface Findings {
   readonly lists: number;
   readonly claims: number;
-  readonly events: number;
   /** The ids of the opt-out segments that the user stays in. */
   readonly kept: readonly string[];
 }

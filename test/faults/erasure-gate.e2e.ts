@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { eventually, until } from '../support/eventually.ts';
-import { THROTTLED } from '../support/proxies.ts';
+import { THROTTLED, unreadQueue } from '../support/proxies.ts';
 import { useStack } from '../support/stack.ts';
 import { placesHolding, plant } from '../support/stored-text.ts';
 
@@ -25,10 +25,6 @@ function ended({ id }) {
     ({ status }) => status === 'done',
     100_000,
   );
-}
-
-async function erase(userId) {
-  await ended((await api.delete(`/v1/users/${userId}`).expect(202)).body);
 }
 
 async function exportOf(userId) {
@@ -94,7 +90,7 @@ test('writes that land after the erasure are deleted although their writers are 
   const staged = await stack.readBytes(file);
 
   stack.proxies.dynamodb.heal();
-  await erase(userId);
+  await api.erase(userId);
   await Promise.all([api.stop('SIGKILL'), worker.stop('SIGKILL')]);
   for (const call of held.values()) expect((await call.forward()).status).toBe(200);
   await plant(stack, `${dirname(file)}/never-listed.parquet`, staged);
@@ -126,7 +122,7 @@ test('a throttled worker whose work another has taken over does not bring the us
   stack.proxies.dynamodb.heal();
   const other = await stack.serve({ role: 'worker' });
   await api.ended(list);
-  await erase(userId);
+  await api.erase(userId);
 
   worker.child.process.kill('SIGCONT');
   // Only the worker that stalled can do this, so it has gone on with its old work by then.
@@ -147,7 +143,7 @@ test('an impression that is sent again is in no table, and what is new outlives 
   const impression = { id: 'seen', type: 'impression', at: now(), campaignId: 'oats', userId };
   await api.send([impression]);
   await claim('oats', userId);
-  await erase(userId);
+  await api.erase(userId);
   await api.send([impression]);
   await drained();
   expect(await placesHolding(stack, userId)).toEqual([]);
@@ -175,12 +171,12 @@ test('a user who claims, is erased, claims and is erased has taken two units, in
   const userId = 'twice-6041';
   await api.campaign('nuts', { stock: 10 });
   await claim('nuts', userId);
-  await erase(userId);
+  await api.erase(userId);
   // So that the second claim is still on its way when its erasure begins.
   stack.proxies.dynamodb.rule = ({ text }) =>
     text.includes('"IndexName":"unsent"') ? { json: { Items: [] } } : undefined;
   await claim('nuts', userId);
-  await erase(userId);
+  await api.erase(userId);
   await drained();
   expect(await api.read('/v1/campaigns/nuts/stock')).toMatchObject({ claimed: 2 });
   expect(await summaryOf('nuts')).toMatchObject({ claims: 2 });
@@ -200,7 +196,7 @@ test("a view without a user, in a user's session, is exported and erased as thei
   await drained();
   expect((await exportOf(userId)).events.map(({ id }) => id)).toEqual([`${sessionId}-1`, 'signed-in']);
 
-  await erase(userId);
+  await api.erase(userId);
   await api.send([delayed, view(`${sessionId}-1`, yesterday), view('signed-in', delayed.at, { userId })]);
   await drained();
   expect(await placesHolding(stack, sessionId)).toEqual([]);
@@ -232,7 +228,9 @@ test('a damaged event file keeps erasures from ending, and from nothing else', a
   for (const { id } of [body, later])
     expect(await api.read(`/v1/erasures/${id}`)).toMatchObject({ status: 'running' });
   await plant(stack, key, whole);
-  for (const erasure of [body, later]) await ended(erasure);
+  // The claim's event was erased at the first try, and the damaged file's only now.
+  expect((await ended(body)).removed).toEqual({ lists: 0, claims: 1, events: 2 });
+  await ended(later);
   expect(await placesHolding(stack, userId)).toEqual([]);
   expect(await api.panel('summary', { period: { from: '2024-02-02', to: '2024-02-02' } })).toMatchObject({
     views: 1,
@@ -272,10 +270,7 @@ test('an erasure deletes a file that is about to be listed, and bars it, so its 
 test('an erasure waits while the imports of the first release are being traced', async () => {
   await worker.stop();
   await stack.sql("INSERT INTO pending_upgrades (name) VALUES ('untraced-imports')");
-  stack.proxies.sqs.rule = ({ operation, input }) =>
-    operation === 'ReceiveMessage' && input.QueueUrl.endsWith(stack.name('upgrades'))
-      ? 'lose-request'
-      : undefined;
+  stack.proxies.sqs.rule = unreadQueue('upgrades');
   await worker.start();
   const { body } = await api.delete('/v1/users/traced-5120').expect(202);
   await until(
@@ -292,17 +287,14 @@ test('an erasure waits while the imports of the first release are being traced',
 test('a tombstone outlives a clock that jumps and a queue that is not read, and goes after 35 days of work', async () => {
   const userId = 'forgotten-1184';
   const at = now();
-  await erase(userId);
+  await api.erase(userId);
   const tombstones = async () => (await stack.sql('SELECT * FROM tombstones')).length;
   const hoursWorked = async () =>
     Number((await stack.sql("SELECT value FROM counters WHERE name = 'tombstone-hours'"))[0].value);
   // As after a restore: workers start much later, with the user's event still in the queue.
   const startLater = async (id, hours, beforeStart) => {
     await worker.stop();
-    stack.proxies.sqs.rule = ({ operation, input }) =>
-      operation === 'ReceiveMessage' && input.QueueUrl.endsWith(stack.name('events'))
-        ? 'lose-request'
-        : undefined;
+    stack.proxies.sqs.rule = unreadQueue('events');
     await api.send([{ id, type: 'view', at, userId }]);
     await stack.setClock(stack.now() + hours * 3_600_000);
     await beforeStart?.();

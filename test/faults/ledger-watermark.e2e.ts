@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { eventually, until } from '../support/eventually.ts';
 import { agreeOn, lookUp, reverse } from '../support/money.ts';
+import { unreadQueue } from '../support/proxies.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -55,8 +56,7 @@ function delayMessages(text) {
 /** Workers get nothing from the event queue until the proxy is healed. */
 function stopReadingEvents() {
   stack.proxies.sqs.goDown();
-  stack.proxies.sqs.rule = ({ operation, text }) =>
-    operation === 'ReceiveMessage' && text.includes('-events"') ? 'lose-request' : undefined;
+  stack.proxies.sqs.rule = unreadQueue('events');
 }
 
 async function expectWaiting(api, campaignId, id) {

@@ -1,4 +1,5 @@
 import { until } from '../support/eventually.ts';
+import { unreadQueue } from '../support/proxies.ts';
 import { times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -70,8 +71,7 @@ test('a killed worker’s query goes on from its last panel and its catalog vers
   await Promise.all([worker.stop('SIGKILL'), limited.stop()]);
 
   // Before any worker hears of it again, its two files are merged with a third, and their grace passes.
-  stack.proxies.sqs.rule = ({ operation, text }) =>
-    operation === 'ReceiveMessage' && text.includes('report-queries') ? 'lose-request' : undefined;
+  stack.proxies.sqs.rule = unreadQueue('report-queries');
   gate.open();
   await worker.start();
   await addView();

@@ -4,6 +4,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { until } from '../support/eventually.ts';
+import { unreadQueue } from '../support/proxies.ts';
 import { MAX_WAIT_MS } from './waiting.ts';
 
 const DAY_MS = 86_400_000;
@@ -33,8 +34,6 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
     /^(BatchWrite|Put|Update|SendMessage|PUT)/.test(operation) && random.chance(0.1)
       ? setTimeout(STALL_MS)
       : undefined;
-  const notReadingEvents = ({ operation, text }) =>
-    operation === 'ReceiveMessage' && text.includes('-events"') ? 'lose-request' : undefined;
 
   const restart = async (some, signal) => {
     const instance = random.pick(some);
@@ -109,7 +108,7 @@ export function faultsOf({ stack, apis, workers, traffic, random }) {
   return {
     'data folder copied': startCopy,
     'event queue not read, across midnight': () =>
-      Promise.all([during(sqs, notReadingEvents, 15_000), setTimeout(5000).then(skipDay)]),
+      Promise.all([during(sqs, unreadQueue('events'), 15_000), setTimeout(5000).then(skipDay)]),
     'API instance killed': () => restart(apis, 'SIGKILL'),
     'API instance killed, and its data folder deleted': loseFolder,
     'worker frozen': () => freeze(workers),

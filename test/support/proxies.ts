@@ -11,6 +11,12 @@ export const THROTTLED = {
   },
 };
 
+/** A rule for SQS, under which a queue still takes messages and gives none out. */
+export function unreadQueue(name) {
+  return ({ operation, input }) =>
+    operation === 'ReceiveMessage' && input.QueueUrl.endsWith(`-${name}`) ? 'lose-request' : undefined;
+}
+
 export async function listen(server, port = 0) {
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return server.address().port;

@@ -6,11 +6,11 @@ import type { TransactionHook } from '#jobs';
 import { type Lease, Leases, Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
-import { ErasureGate, type GateCheck } from '../../privacy/index.js';
+import { ErasureGate, type GateCheck, countErasedEvents } from '../../privacy/index.js';
 import { catalogVersion, filesAt, liveFiles, lockCatalog } from '../files/catalog.js';
 import { EventCatalog, type NewFile } from '../files/event-catalog.js';
 import { type EventFile, countEvents } from '../files/file-rows.js';
-import { anonymiseBatch } from '../privacy/anonymise.js';
+import { anonymiseBatch, erasedInBatch } from '../privacy/anonymise.js';
 import { type DaySpan, daySpans, writeBatch } from './batch-sql.js';
 import { awaitTurn } from './ingest-turn.js';
 import { OrderConflicts } from './order-conflicts.js';
@@ -77,6 +77,7 @@ export class BatchIngestor {
       checkedThrough = version;
 
       const files = staged;
+      const erased = await erasedInBatch(session, this.gate);
       const changes: TransactionHook = async (db) => {
         await this.conflicts.record(db, dropped.conflicts);
         if (files.length === 0 && readmitted === undefined) return;
@@ -84,6 +85,7 @@ export class BatchIngestor {
         if (overlappingFiles(spans, latest, version).length > 0 || !(await check.isCurrent(db)))
           throw new CommitConflictError();
         await this.catalog.addBatch(db, files, readmitted);
+        await countErasedEvents(db, erased);
       };
       try {
         await commit(changes, countEvents(files));

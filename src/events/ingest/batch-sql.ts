@@ -4,7 +4,8 @@ import { EVENT_COLUMNS, FIELD_LIST } from '../fields/index.js';
 import { PARQUET_OPTIONS } from '../files/layout.js';
 import { MAX_CHARGES_PER_LIST, type StoredEvent } from '../intake/stored-event.js';
 
-// A batch is the session's temporary table `batch`. These steps load it and write it out.
+// A batch is the session's temporary table `batch`. These steps load it and write it out. Its column `tombstone` is for
+// the hash that makes an event lose its user, and is not stored.
 
 const QUEUED_FIELDS = FIELD_LIST.filter(({ queued }) => queued);
 
@@ -78,7 +79,7 @@ export async function loadBatch(
   await session.query(
     `CREATE TEMP TABLE batch AS
      SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, ${queuedColumns({ id: '$idPrefix || e.id' })},
-            nullif($importId, '') AS import_id, NULL::BIGINT AS erased, sent_ms
+            nullif($importId, '') AS import_id, NULL::BIGINT AS erased, NULL::VARCHAR AS tombstone, sent_ms
      FROM (SELECT * RENAME (item AS e) FROM (${readMessages('events', EVENT_TYPE)}))`,
     { path, importId, idPrefix },
   );

@@ -38,7 +38,8 @@ export class FileReadmitter implements OnApplicationBootstrap {
     await this.duckDb.run('import', lease.signal, async (session) => {
       await session.query(
         `CREATE TEMP TABLE batch AS
-         SELECT row_number() OVER () AS ordinal, ${file.day} AS day, ${this.clock.now()} AS sent_ms, * FROM ${scanEvents('$paths')}`,
+         SELECT row_number() OVER () AS ordinal, ${file.day} AS day, ${this.clock.now()} AS sent_ms, NULL::VARCHAR AS tombstone, *
+         FROM ${scanEvents('$paths')}`,
         { paths },
       );
       await this.ingestor.admit(session, (changes) => lease.commit(changes), file);

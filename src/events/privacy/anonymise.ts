@@ -1,5 +1,11 @@
 import type { Session } from '#duckdb';
-import { type ErasureGate, MAX_LOOKUPS, SUBJECT_PREFIXES, UNENDED } from '../../privacy/index.js';
+import {
+  type ErasedEvents,
+  type ErasureGate,
+  MAX_LOOKUPS,
+  SUBJECT_PREFIXES,
+  UNENDED,
+} from '../../privacy/index.js';
 import { PERSONAL_COLUMNS, hasPersonalId, lastingId } from '../ingest/event-identity.js';
 
 // How events lose their erased users, in DuckDB's SQL. The fragments take the gate's salt in `$salt`, and read the
@@ -47,8 +53,8 @@ export async function loadErased(
 }
 
 /**
- * Makes the table `erased_subjects` from the tombstones that the session's batch meets. `erasedUntil` is from the gate's check.
- * Answers false, and makes no table, if it meets none.
+ * Makes the table `erased_subjects` from the tombstones that the session's batch meets, each with its `hash`. `erasedUntil`
+ * is from the gate's check. Answers false, and makes no table, if it meets none.
  */
 async function findErased(
   session: Session,
@@ -76,11 +82,11 @@ async function findErased(
   const [found] = await session.query<{ Count: bigint }>(
     `CREATE OR REPLACE TEMP TABLE erased_subjects AS
      WITH erased_subjects AS (
-       SELECT subject, until_ms FROM batch_subjects JOIN (SELECT unnest($hashes) AS hash, unnest($times) AS until_ms) USING (hash)
+       SELECT subject, until_ms, hash FROM batch_subjects JOIN (SELECT unnest($hashes) AS hash, unnest($times) AS until_ms) USING (hash)
        WHERE known_ms <= until_ms)
-     SELECT subject, max(until_ms) AS until_ms FROM (
+     SELECT subject, max(until_ms) AS until_ms, arg_max(hash, until_ms) AS hash FROM (
        FROM erased_subjects UNION ALL
-       SELECT '${SESSION}' || session_id, until_ms FROM batch JOIN erased_subjects ON ${isErased(BATCH_KNOWN_AT)} WHERE session_id IS NOT NULL)
+       SELECT '${SESSION}' || session_id, until_ms, hash FROM batch JOIN erased_subjects ON ${isErased(BATCH_KNOWN_AT)} WHERE session_id IS NOT NULL)
      GROUP BY subject`,
     { hashes: [...tombstones.keys()], times: [...tombstones.values()] },
   );
@@ -101,9 +107,22 @@ export async function anonymiseBatch(
 ): Promise<boolean> {
   if (!(await findErased(session, gate, erasedUntil))) return false;
   await session.query(
-    `UPDATE batch events SET ${ANONYMISED.map(([column, value]) => `${column} = ${value}`).join(', ')}
+    `UPDATE batch events SET ${ANONYMISED.map(([column, value]) => `${column} = ${value}`).join(', ')}, tombstone = hash
      FROM erased_subjects WHERE ${isErased(BATCH_KNOWN_AT)}`,
     { salt: await gate.salt() },
   );
   return true;
+}
+
+/** What `anonymiseBatch` has changed among the events that are still in the batch. */
+export async function erasedInBatch(session: Session, gate: ErasureGate): Promise<ErasedEvents[]> {
+  const counts = await session.query<{ tombstone: string; events: bigint }>(
+    'SELECT tombstone, count(*) AS events FROM batch WHERE tombstone IS NOT NULL GROUP BY tombstone',
+  );
+  if (counts.length === 0) return [];
+  const erasureIds = await gate.erasureIds(counts.map(({ tombstone }) => tombstone));
+  return counts.map(({ tombstone, events }) => ({
+    erasureIds: erasureIds.get(tombstone) ?? [],
+    events: Number(events),
+  }));
 }

@@ -12,6 +12,7 @@ import {
   ErasureGate,
   PersonalDataRegistry,
   UNENDED,
+  countErasedEvents,
 } from '../../privacy/index.js';
 import { ActivityEraser } from '../activity/activity-eraser.js';
 import { scanEvents } from '../fields/index.js';
@@ -58,16 +59,14 @@ export class EventEraser implements OnModuleInit {
   }
 
   private async erase(session: Session, erasure: Erasure): Promise<boolean> {
-    const { passId, userIds, erasedUntil } = erasure;
+    const { userIds, erasedUntil } = erasure;
     await this.awaitCommits();
     const damaged = await this.sql.run((db) => this.catalog.findDamaged(db));
     const events = await UserEvents.search(session, this.catalogs, await this.intactFiles({}), userIds);
-    await this.gate.addSessions(passId, events.sessionIds);
+    await this.gate.addSessions(erasure, events.sessionUsers);
     await this.awaitCommits();
     await loadErased(session, erasedUntil, events.sessionIds);
-    const counts = await events.countIn(session, await this.liveFilesHolding(session, events));
-    await erasure.report(new Map(Array.from(counts, ([userId, count]) => [userId, { events: count }])));
-    await this.rewriteLiveFiles(session, events);
+    await this.rewriteLiveFiles(session, erasure, events);
 
     const retired = await events.holding(session, await this.intactFiles({ retiredIn: Not(IsNull()) }));
     await this.deleteHolding(session, await this.unlistedKeys());
@@ -92,23 +91,28 @@ export class EventEraser implements OnModuleInit {
     return false;
   }
 
-  private async rewriteLiveFiles(session: Session, events: UserEvents): Promise<void> {
+  private async rewriteLiveFiles(session: Session, erasure: Erasure, events: UserEvents): Promise<void> {
     const select = anonymised(scanEvents('$inputs'));
     const parameters = { salt: await this.gate.salt() };
     await this.rewriter.replace(
       session,
       async () => {
-        const files = await this.liveFilesHolding(session, events);
-        return { rewrites: files.map((file) => rewriteOf(file, select, parameters)) };
+        const files = await events.holding(session, await this.intactFiles({ retiredIn: IsNull() }));
+        const counts = await events.countIn(session, files);
+        return {
+          rewrites: files.map((file) => rewriteOf(file, select, parameters)),
+          erased: Array.from(counts, ([userId, count]) => ({
+            erasureIds: erasure.erasureIdsOf([userId]),
+            events: count,
+          })),
+        };
       },
-      async (change) => {
-        await this.sql.transaction(change);
-      },
+      (change, { erased }) =>
+        this.sql.transaction(async (db) => {
+          await change(db);
+          await countErasedEvents(db, erased);
+        }),
     );
-  }
-
-  private async liveFilesHolding(session: Session, events: UserEvents): Promise<EventFile[]> {
-    return events.holding(session, await this.intactFiles({ retiredIn: IsNull() }));
   }
 
   /** Waits for a batch that is committing, and has not heard of the latest tombstones. Later batches have. */

@@ -7,19 +7,27 @@ import type { EventFile } from '../files/file-rows.js';
 const NAMES_USER = 'user_id IN (SELECT unnest($userIds))';
 const IS_IN_SESSION = 'user_id IS NULL AND session_id IN (SELECT unnest($sessionIds))';
 
+/** How many events of a file name a user, or name no user and are in a session. */
+interface SubjectCount {
+  readonly userId: string | null;
+  readonly sessionId: string;
+  readonly events: bigint;
+}
+
 /**
  * A search for some users' events. Those are the events that name them, and the events without a user in the same
  * sessions, such as the pages that a shopper saw before signing in.
  */
 export class UserEvents {
-  /** By file id. */
+  // What has been read of each file, by its id.
   private readonly holds = new Map<string, boolean>();
+  private readonly counts = new Map<string, readonly SubjectCount[]>();
 
   private constructor(
     private readonly catalogs: Catalogs,
     private readonly userIds: readonly string[],
     /** The users of each of their sessions. */
-    private readonly sessionUsers: ReadonlyMap<string, ReadonlySet<string>>,
+    readonly sessionUsers: ReadonlyMap<string, ReadonlySet<string>>,
     /** The ids of the searched files that name any of the users. */
     readonly namingFileIds: ReadonlySet<string>,
   ) {}
@@ -63,20 +71,15 @@ export class UserEvents {
     return { userIds: this.userIds, sessionIds: this.sessionIds };
   }
 
-  /** How many of each user's events the files have. */
+  /** How many of each user's events the files have. It remembers what it has read. */
   async countIn(session: Session, files: readonly EventFile[]): Promise<Map<string, number>> {
-    const sql = `SELECT any_value(filename) AS filename, user_id AS userId, if(user_id IS NULL, session_id, NULL) AS sessionId,
-                        count(*) AS events
-                 FROM ${scanEvents('$paths')} WHERE ${this.condition} GROUP BY userId, sessionId`;
-    type Row = { userId: string | null; sessionId: string; events: bigint };
+    const unread = files.filter(({ id }) => !this.counts.has(id));
+    const sql = `SELECT filename, user_id AS userId, if(user_id IS NULL, session_id, NULL) AS sessionId, count(*) AS events
+                 FROM ${scanEvents('$paths')} WHERE ${this.condition} GROUP BY filename, userId, sessionId`;
+    const found = await queryFiles<SubjectCount>(session, this.catalogs, unread, sql, this.parameters);
+    for (const [id, rows] of Map.groupBy(found, ({ file }) => file.id)) this.counts.set(id, rows);
     const counts = new Map<string, number>();
-    for (const { userId, sessionId, events } of await queryFiles<Row>(
-      session,
-      this.catalogs,
-      files,
-      sql,
-      this.parameters,
-    ))
+    for (const { userId, sessionId, events } of files.flatMap(({ id }) => this.counts.get(id) ?? []))
       for (const owner of userId === null ? (this.sessionUsers.get(sessionId) ?? []) : [userId])
         counts.set(owner, (counts.get(owner) ?? 0) + Number(events));
     return counts;

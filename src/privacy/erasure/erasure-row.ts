@@ -16,18 +16,19 @@ export class ErasureRow {
   @FlagColumn({ default: true }) keepsOptOuts!: boolean;
   /** Null if the erasure is from before they were recorded. */
   @JsonColumn({ nullable: true }) findings!: Findings | null;
+  /** Apart from the findings, since ingestion adds to it too. */
+  @IntegerColumn({ default: 0 }) removedEvents!: number;
   @IntegerColumn() createdAt!: number;
   @IntegerColumn({ nullable: true }) finishedAt!: number | null;
 }
 
-export const NOTHING_FOUND: Findings = { lists: 0, claims: 0, events: 0, kept: [] };
+export const NOTHING_FOUND: Findings = { lists: 0, claims: 0, kept: [] };
 
 export function withFindings(known: Findings, found: Partial<Findings>): Findings {
-  const highest = (name: 'lists' | 'claims' | 'events'): number => Math.max(known[name], found[name] ?? 0);
+  const highest = (name: 'lists' | 'claims'): number => Math.max(known[name], found[name] ?? 0);
   return {
     lists: highest('lists'),
     claims: highest('claims'),
-    events: highest('events'),
     kept: found.kept ?? known.kept,
   };
 }

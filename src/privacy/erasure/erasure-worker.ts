@@ -85,7 +85,7 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     const startedAt = job.state.startedAt ?? (await this.begin(job));
     const passIds = [passId, ...(job.state.resumedPassIds ?? [])];
     const rows = await this.sql.run((db) => db.findBy(ErasureRow, { passId: In(passIds) }));
-    const userIds = [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
+    const userIds = userIdsOf(rows);
     const erasedUntil = new Map(userIds.map((userId) => [userId, UNENDED]));
     const began = this.clock.monotonic();
     const keepingOptOuts = new Set(userIds);
@@ -97,6 +97,7 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
       erasedUntil,
       startedAt,
       keepingOptOuts,
+      erasureIdsOf: erasureIdsAmong(rows),
       report,
       signal,
     });
@@ -175,10 +176,14 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     await this.registry.awaitArrivals(ARRIVAL_WAIT_MS, job.signal);
     const startedAt = this.clock.now();
     const salt = await this.gate.salt();
+    const erasureIdsOf = erasureIdsAmong(waiting);
+    const tombstones = userIdsOf(waiting).map((userId) => ({
+      hash: hashSubject(salt, 'user', userId),
+      erasureIds: erasureIdsOf([userId]),
+    }));
     const hook = async (db: EntityManager): Promise<void> => {
       await db.insert(ErasurePassRow, { id: job.id, erasedUntil: UNENDED, endedInHour: null });
-      const hashes = waiting.map(({ userId }) => hashSubject(salt, 'user', userId ?? ''));
-      await addTombstones(db, job.id, hashes);
+      await addTombstones(db, job.id, tombstones);
       for (const some of chunk(waiting, ROWS_PER_STATEMENT))
         await db.update(
           ErasureRow,
@@ -196,6 +201,15 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     if (passIds.length === 0 || !(await this.registry.awaitArrivals(MINUTE_MS, lease.signal))) return;
     for (const passId of passIds) await lease.commit((db) => forgetPass(db, passId));
   }
+}
+
+function userIdsOf(rows: readonly ErasureRow[]): string[] {
+  return [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
+}
+
+function erasureIdsAmong(rows: readonly ErasureRow[]): Erasure['erasureIdsOf'] {
+  const byUser = Map.groupBy(rows, ({ userId }) => userId);
+  return (userIds) => [...userIds].flatMap((userId) => byUser.get(userId) ?? []).map(({ id }) => id);
 }
 
 function isAnyWaiting(db: EntityManager): Promise<boolean> {

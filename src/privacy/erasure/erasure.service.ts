@@ -19,7 +19,7 @@ export const erasureSchema = z
       .nullable()
       .meta({
         description:
-          'The lists that held the user in any version, their coupons, and the events that lose their ids. Null if it was not recorded.',
+          'The lists that held the user in any version, their coupons, and the events that have lost their ids, also on arriving after the erasure. Null if it was not recorded.',
       }),
     kept: z
       .array(z.string())
@@ -78,6 +78,7 @@ export class ErasureService {
       passId: null,
       keepsOptOuts,
       findings: NOTHING_FOUND,
+      removedEvents: 0,
       createdAt: at,
       finishedAt: null,
     };
@@ -94,11 +95,12 @@ async function isOfUser(db: EntityManager, row: ErasureRow, userId: string): Pro
   return db.existsBy(TombstoneRow, { hash, passId: row.passId ?? '' });
 }
 
-function presentErasure({ id, passId, findings, createdAt, finishedAt }: ErasureRow): ErasureAnswer {
+function presentErasure(row: ErasureRow): ErasureAnswer {
+  const { id, passId, findings, removedEvents, createdAt, finishedAt } = row;
   return {
     id,
     status: finishedAt !== null ? 'done' : passId === null ? 'queued' : 'running',
-    removed: findings && { lists: findings.lists, claims: findings.claims, events: findings.events },
+    removed: findings && { lists: findings.lists, claims: findings.claims, events: removedEvents },
     kept: [...(findings?.kept ?? [])],
     createdAt: formatInstant(createdAt),
     finishedAt: finishedAt === null ? null : formatInstant(finishedAt),

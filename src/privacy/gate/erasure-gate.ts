@@ -4,6 +4,7 @@ import { QueueClient } from '#aws';
 import { Clock, chunk } from '#core';
 import { TaskRunner, backoffMs, pause } from '#runtime';
 import { ROWS_PER_STATEMENT, Sql } from '#sql';
+import type { Erasure } from '../personal-data.js';
 import { scheduleSweep } from './sweep-messages.js';
 import {
   type SubjectKind,
@@ -11,6 +12,7 @@ import {
   findTombstones,
   hashSubject,
   latestErasedUntil,
+  latestErasureIds,
   tombstoneRevision,
   tombstoneSalt,
 } from './tombstones.js';
@@ -70,6 +72,11 @@ export class ErasureGate {
     return new Map(found.flat());
   }
 
+  /** For each of the tombstones' hashes, the erasures that count what it anonymises now. */
+  erasureIds(hashes: readonly string[]): Promise<Map<string, string[]>> {
+    return this.sql.run((db) => latestErasureIds(db, hashes));
+  }
+
   /** Those of the ids that have been erased since `sinceMs`, each with the last instant that its erasure covers. */
   async erasedAmong(
     kind: SubjectKind,
@@ -102,11 +109,14 @@ export class ErasureGate {
   }
 
   /** Adds sessions to the tombstones of a pass. Commits that have not heard of them then fail their `check`. */
-  async addSessions(passId: string, sessionIds: readonly string[]): Promise<void> {
+  async addSessions(erasure: Erasure, sessionUsers: ReadonlyMap<string, ReadonlySet<string>>): Promise<void> {
     const salt = await this.salt();
-    for (const some of chunk(sessionIds, MAX_LOOKUPS)) {
-      const hashes = some.map((id) => hashSubject(salt, 'session', id));
-      await this.sql.transaction((db) => addTombstones(db, passId, hashes));
+    for (const some of chunk([...sessionUsers], MAX_LOOKUPS)) {
+      const tombstones = some.map(([sessionId, userIds]) => ({
+        hash: hashSubject(salt, 'session', sessionId),
+        erasureIds: erasure.erasureIdsOf(userIds),
+      }));
+      await this.sql.transaction((db) => addTombstones(db, erasure.passId, tombstones));
     }
   }
 

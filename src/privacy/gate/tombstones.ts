@@ -1,6 +1,15 @@
 import { hash } from 'node:crypto';
 import { Entity, type EntityManager, Index, LessThan } from 'typeorm';
-import { IntegerColumn, TextColumn, currentValue, deploymentId, insertIfAbsent, nextValue } from '#sql';
+import {
+  IntegerColumn,
+  JsonColumn,
+  TextColumn,
+  currentValue,
+  deploymentId,
+  findAllIn,
+  insertIfAbsent,
+  nextValue,
+} from '#sql';
 
 // A tombstone is a salted hash of an erased user's id, or of one of their session ids. It lets Endcap recognise data
 // from before the erasure when that arrives later, without keeping the id.
@@ -31,7 +40,12 @@ export class ErasurePassRow {
 export class TombstoneRow {
   @TextColumn(32, { primary: true }) hash!: string;
   @TextColumn(36, { primary: true }) passId!: string;
+  /** The erasures that count the events which it anonymises. Null if it is from before they were counted. */
+  @JsonColumn({ nullable: true }) erasureIds!: string[] | null;
 }
+
+/** So that the list fits its column, however many erased users have shared one session. */
+const MAX_ERASURES_PER_TOMBSTONE = 1000;
 
 /** A subject is an id behind one of these, so that a user and a session with the same id have different tombstones. */
 export const SUBJECT_PREFIXES = { user: '/', session: '#' } as const;
@@ -54,12 +68,16 @@ export function tombstoneRevision(db: EntityManager): Promise<number> {
 export async function addTombstones(
   db: EntityManager,
   passId: string,
-  hashes: readonly string[],
+  tombstones: readonly { readonly hash: string; readonly erasureIds: readonly string[] }[],
 ): Promise<void> {
   await insertIfAbsent(
     db,
     TombstoneRow,
-    hashes.map((subjectHash) => ({ hash: subjectHash, passId })),
+    tombstones.map((tombstone) => ({
+      hash: tombstone.hash,
+      passId,
+      erasureIds: tombstone.erasureIds.slice(0, MAX_ERASURES_PER_TOMBSTONE),
+    })),
   );
   await nextValue(db, REVISION_COUNTER);
 }
@@ -85,6 +103,27 @@ export async function findTombstones(
   if (hashes !== undefined) query.where('t.hash IN (:...hashes)', { hashes });
   const rows = await query.getRawMany<{ hash: string; erasedUntil: string | number }>();
   return rows.map((row) => [row.hash, Number(row.erasedUntil)]);
+}
+
+/** For each hash, the erasures of its latest tombstone. */
+export async function latestErasureIds(
+  db: EntityManager,
+  hashes: readonly string[],
+): Promise<Map<string, string[]>> {
+  const tombstones = await findAllIn(db, TombstoneRow, 'hash', hashes);
+  const passes = await findAllIn(
+    db,
+    ErasurePassRow,
+    'id',
+    tombstones.map(({ passId }) => passId),
+  );
+  const ends = new Map(passes.map(({ id, erasedUntil }) => [id, erasedUntil]));
+  const endOf = ({ passId }: TombstoneRow): number => ends.get(passId) ?? 0;
+  return new Map(
+    tombstones
+      .sort((a, b) => endOf(a) - endOf(b))
+      .map((tombstone) => [tombstone.hash, tombstone.erasureIds ?? []]),
+  );
 }
 
 export async function unendedPassIds(db: EntityManager): Promise<string[]> {

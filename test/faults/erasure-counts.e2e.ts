@@ -1,0 +1,59 @@
+import { until } from '../support/eventually.ts';
+import { unreadQueue } from '../support/proxies.ts';
+import { useStack } from '../support/stack.ts';
+
+const stack = useStack({ faults: true });
+let api;
+let worker;
+beforeAll(async () => {
+  [api, worker] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'worker' })]);
+});
+
+const view = (id, fields) => ({ id, type: 'view', at: new Date(stack.now()).toISOString(), ...fields });
+const read = ({ id }) => api.read(`/v1/erasures/${id}`);
+const eventsOf = (...erasures) =>
+  Promise.all(erasures.map(async (each) => (await read(each)).removed.events));
+const reaches = (erasure, status) =>
+  until(async () => (await read(erasure)).status === status, Boolean, 90_000);
+
+async function store(events) {
+  await api.send(events);
+  await api.flush();
+  await stack.drained('events');
+}
+
+test("events of an import that was still waiting count toward their own user's erasure", async () => {
+  await store([view('stored', { userId: 'ana' })]);
+  await worker.stop();
+  stack.proxies.sqs.rule = unreadQueue('event-imports');
+  const rows = ['ana', 'bo', 'bo', 'bo', 'bystander'].map((id, i) => `2024-04-04T10:0${i}:00Z,view,${id}`);
+  await api.upload('/v1/events/imports', ['at,type,user_id', ...rows].join('\n')).expect(202);
+  const erasures = [];
+  for (const userId of ['ana', 'bo'])
+    erasures.push((await api.delete(`/v1/users/${userId}`).expect(202)).body);
+  await worker.start();
+  await reaches(erasures[0], 'running');
+
+  stack.proxies.sqs.heal();
+  for (const erasure of erasures) await reaches(erasure, 'done');
+  expect(await eventsOf(...erasures)).toEqual([2, 3]);
+}, 240_000);
+
+test("late events count once, with those of the user's sessions, and toward the latest erasure", async () => {
+  const userId = 'cy';
+  const stored = view('first', { userId, sessionId: 'known-visit' });
+  const late = view('late', { userId, sessionId: 'new-visit' });
+  const withoutUser = ['new-visit', 'known-visit', 'strange-visit'].map((id) =>
+    view(`in-${id}`, { sessionId: id }),
+  );
+  await store([stored]);
+  const first = await api.erase(userId);
+  expect(await eventsOf(first)).toEqual([1]);
+  await store([stored, late, late, ...withoutUser]);
+  expect(await eventsOf(first)).toEqual([4]);
+
+  const returned = view('returned', { userId });
+  const second = await api.erase(userId);
+  await store([returned, late]);
+  expect(await eventsOf(first, second)).toEqual([4, 1]);
+}, 240_000);
