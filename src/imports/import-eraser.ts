@@ -24,12 +24,20 @@ export class ImportEraser implements OnModuleInit, OnApplicationBootstrap {
 
   /** The modules that imports write to import this one, so they register after it and erase what those have written. */
   onModuleInit(): void {
-    this.registry.register({ name: 'imports', erase: (erasure) => this.eraseUploads(erasure) });
+    this.registry.register({
+      name: 'imports',
+      holdsSessions: true,
+      erase: (erasure) => this.eraseUploads(erasure),
+    });
   }
 
   /** After the events, where the users' sessions are found. */
   onApplicationBootstrap(): void {
-    this.registry.register({ name: 'import-records', erase: (erasure) => this.eraseRecords(erasure) });
+    this.registry.register({
+      name: 'import-records',
+      holdsSessions: true,
+      erase: (erasure) => this.eraseRecords(erasure),
+    });
   }
 
   /** An upload cannot be rewritten, so the imports that are waiting run first. */

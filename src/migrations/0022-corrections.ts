@@ -49,6 +49,8 @@ export const CORRECTIONS: readonly Migration[] = [
   step(1798761722010, 'search_without_accents', dropAccents),
   addColumn(1798761722011, 'erasures', 'removedEvents', withDefault(integer, 0)),
   addColumn(1798761722012, 'tombstones', 'erasureIds', nullable(json)),
+  addColumn(1798761722013, 'erasures', 'sessionHash', nullable(text(32))),
+  addColumn(1798761722014, 'erasures', 'countsToward', nullable(json)),
 ];
 
 async function dropAccents(runner: QueryRunner): Promise<void> {

@@ -13,8 +13,10 @@ export interface Erasure extends ErasedUsers {
   readonly startedAt: number;
   /** The users who are to stay in the opt-out segments that hold them. */
   readonly keepingOptOuts: ReadonlySet<string>;
-  /** The ids of the erasures that were asked for any of these users. */
-  erasureIdsOf(userIds: Iterable<string>): string[];
+  /** The hashes of sessions that late events have shown to be those of users who were erased before. */
+  readonly sessionHashes: readonly string[];
+  /** The ids of the erasures that count the events of any of these _owners_, each a user's id or one of `sessionHashes`. */
+  erasureIdsOf(owners: Iterable<string>): string[];
   /** A store says what it has found, by user, before it erases that. After a kill it finds less, so the highest count stands. */
   report(findings: ReadonlyMap<string, Partial<Findings>>): Promise<void>;
 }
@@ -33,6 +35,8 @@ export const EXPORT_SECTIONS = ['lists', 'claims', 'events'] as const;
 export interface PersonalDataStore {
   /** Stored in the pass's checkpoints. A store named `lists`, `claims` or `events` fills that field of an export. */
   readonly name: string;
+  /** Whether it may hold session ids. A pass that has only sessions calls only these stores. */
+  readonly holdsSessions?: boolean;
   /** True once the ids are gone, and false while it waits. It may be cut off at any point, and is called until it answers true. */
   erase(erasure: Erasure): Promise<boolean>;
   /** Whether an earlier call of `erase` has left jobs waiting. It is then called even while an earlier store waits, perhaps for those jobs. */

@@ -1,6 +1,7 @@
-import { until } from '../support/eventually.ts';
+import { eventually, until } from '../support/eventually.ts';
 import { unreadQueue } from '../support/proxies.ts';
 import { useStack } from '../support/stack.ts';
+import { placesHolding } from '../support/stored-text.ts';
 
 const stack = useStack({ faults: true });
 let api;
@@ -56,4 +57,32 @@ test("late events count once, with those of the user's sessions, and toward the 
   const second = await api.erase(userId);
   await store([returned, late]);
   expect(await eventsOf(first, second)).toEqual([4, 1]);
+}, 240_000);
+
+test("a session that only a late event shows to be the user's is erased, whenever its other events arrive", async () => {
+  const [userId, sessionId] = ['dee', 'visit-7731'];
+  const inSession = (id, fields) => view(id, { sessionId, ...fields });
+  const [before, named, after] = [inSession('before'), inSession('named', { userId }), inSession('after')];
+  await store([before, view('elsewhere', { sessionId: 'visit-7732' })]);
+  const erasure = await api.erase(userId);
+  expect(await eventsOf(erasure)).toEqual([0]);
+
+  await store([named, view('alone', { userId, sessionId: 'visit-7733', at: named.at })]);
+  await eventually(async () => expect(await placesHolding(stack, sessionId)).toEqual([]), 90_000);
+  await store([after, before, named]);
+  expect(await eventsOf(erasure)).toEqual([4]);
+  expect(await placesHolding(stack, sessionId)).toEqual([]);
+  expect(await placesHolding(stack, 'visit-7732')).not.toEqual([]);
+}, 240_000);
+
+test('a late session that has no other event holds up no later erasure', async () => {
+  const late = view('only', { userId: 'eli', sessionId: 'visit-8840' });
+  const erasure = await api.erase('eli');
+  await store([late]);
+  await until(
+    () => stack.sql('SELECT id FROM erasures WHERE sessionHash IS NOT NULL'),
+    (rows) => rows.length === 0,
+    90_000,
+  );
+  expect(await eventsOf(erasure, await api.erase('fay'))).toEqual([1, 0]);
 }, 240_000);

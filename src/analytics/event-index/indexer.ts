@@ -54,7 +54,11 @@ export class Indexer implements FileConsumer, OnModuleInit, OnApplicationBootstr
 
   onModuleInit(): void {
     this.consumers.register(this);
-    this.privacy.register({ name: 'event-index', erase: ({ signal }) => this.erase(signal) });
+    this.privacy.register({
+      name: 'event-index',
+      holdsSessions: true,
+      erase: ({ signal }) => this.erase(signal),
+    });
   }
 
   onApplicationBootstrap(): void {

@@ -1,16 +1,22 @@
 import { Injectable } from '@nestjs/common';
 import type { Counter } from 'prom-client';
 import { Catalogs, CommitConflictError, DamagedFileError } from '#catalog';
+import { Clock } from '#core';
 import type { Session } from '#duckdb';
 import type { TransactionHook } from '#jobs';
 import { type Lease, Leases, Metrics } from '#runtime';
 import { Sql } from '#sql';
 import { ScratchSpace } from '#storage';
-import { ErasureGate, type GateCheck, countErasedEvents } from '../../privacy/index.js';
+import {
+  ErasureGate,
+  type GateCheck,
+  countErasedEvents,
+  requestSessionErasures,
+} from '../../privacy/index.js';
 import { catalogVersion, filesAt, liveFiles, lockCatalog } from '../files/catalog.js';
 import { EventCatalog, type NewFile } from '../files/event-catalog.js';
 import { type EventFile, countEvents } from '../files/file-rows.js';
-import { anonymiseBatch, erasedInBatch } from '../privacy/anonymise.js';
+import { anonymiseBatch, erasedInBatch, lateSessionsInBatch } from '../privacy/anonymise.js';
 import { type DaySpan, daySpans, writeBatch } from './batch-sql.js';
 import { awaitTurn } from './ingest-turn.js';
 import { OrderConflicts } from './order-conflicts.js';
@@ -36,6 +42,7 @@ export class BatchIngestor {
     private readonly scratch: ScratchSpace,
     private readonly sql: Sql,
     private readonly leases: Leases,
+    private readonly clock: Clock,
     metrics: Metrics,
   ) {
     this.differingRepeats = metrics.counter(
@@ -78,6 +85,7 @@ export class BatchIngestor {
 
       const files = staged;
       const erased = await erasedInBatch(session, this.gate);
+      const lateSessions = erased.length === 0 ? [] : await lateSessionsInBatch(session, this.gate);
       const changes: TransactionHook = async (db) => {
         await this.conflicts.record(db, dropped.conflicts);
         if (files.length === 0 && readmitted === undefined) return;
@@ -86,6 +94,7 @@ export class BatchIngestor {
           throw new CommitConflictError();
         await this.catalog.addBatch(db, files, readmitted);
         await countErasedEvents(db, erased);
+        await requestSessionErasures(db, lateSessions, this.clock.now());
       };
       try {
         await commit(changes, countEvents(files));

@@ -4,8 +4,10 @@ import { EVENT_COLUMNS, FIELD_LIST } from '../fields/index.js';
 import { PARQUET_OPTIONS } from '../files/layout.js';
 import { MAX_CHARGES_PER_LIST, type StoredEvent } from '../intake/stored-event.js';
 
-// A batch is the session's temporary table `batch`. These steps load it and write it out. Its column `tombstone` is for
-// the hash that makes an event lose its user, and is not stored.
+// A batch is the session's temporary table `batch`. These steps load it and write it out.
+
+/** Columns that are not stored: the hash that made an event lose its user, and the hash of the session that it had. */
+export const ERASURE_COLUMNS = 'NULL::VARCHAR AS tombstone, NULL::VARCHAR AS session_hash';
 
 const QUEUED_FIELDS = FIELD_LIST.filter(({ queued }) => queued);
 
@@ -79,7 +81,7 @@ export async function loadBatch(
   await session.query(
     `CREATE TEMP TABLE batch AS
      SELECT number * ${ORDINALS_PER_MESSAGE} + position AS ordinal, ${queuedColumns({ id: '$idPrefix || e.id' })},
-            nullif($importId, '') AS import_id, NULL::BIGINT AS erased, NULL::VARCHAR AS tombstone, sent_ms
+            nullif($importId, '') AS import_id, NULL::BIGINT AS erased, ${ERASURE_COLUMNS}, sent_ms
      FROM (SELECT * RENAME (item AS e) FROM (${readMessages('events', EVENT_TYPE)}))`,
     { path, importId, idPrefix },
   );

@@ -8,6 +8,7 @@ import { scanEvents } from '../fields/index.js';
 import { EventCatalog } from '../files/event-catalog.js';
 import type { EventFile } from '../files/file-rows.js';
 import { BatchIngestor } from './batch-ingestor.js';
+import { ERASURE_COLUMNS } from './batch-sql.js';
 
 /**
  * Brings back a damaged file that someone has restored. Ingestion went on without it, so some of its events may have
@@ -38,7 +39,7 @@ export class FileReadmitter implements OnApplicationBootstrap {
     await this.duckDb.run('import', lease.signal, async (session) => {
       await session.query(
         `CREATE TEMP TABLE batch AS
-         SELECT row_number() OVER () AS ordinal, ${file.day} AS day, ${this.clock.now()} AS sent_ms, NULL::VARCHAR AS tombstone, *
+         SELECT row_number() OVER () AS ordinal, ${file.day} AS day, ${this.clock.now()} AS sent_ms, ${ERASURE_COLUMNS}, *
          FROM ${scanEvents('$paths')}`,
         { paths },
       );

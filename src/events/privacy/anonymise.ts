@@ -2,6 +2,7 @@ import type { Session } from '#duckdb';
 import {
   type ErasedEvents,
   type ErasureGate,
+  type LateSession,
   MAX_LOOKUPS,
   SUBJECT_PREFIXES,
   UNENDED,
@@ -15,6 +16,8 @@ const { user: USER, session: SESSION } = SUBJECT_PREFIXES;
 
 /** Whom an event is about: its user, or else its session, which may be an erased user's. */
 const SUBJECT = `coalesce('${USER}' || user_id, '${SESSION}' || session_id)`;
+
+export const SESSION_HASH = `md5($salt || '${SESSION}' || session_id)`;
 
 /** A sender's clock may be ahead, so an event is also from before an erasure if it was sent before it. */
 const BATCH_KNOWN_AT = 'least(at_ms, sent_ms)';
@@ -107,7 +110,8 @@ export async function anonymiseBatch(
 ): Promise<boolean> {
   if (!(await findErased(session, gate, erasedUntil))) return false;
   await session.query(
-    `UPDATE batch events SET ${ANONYMISED.map(([column, value]) => `${column} = ${value}`).join(', ')}, tombstone = hash
+    `UPDATE batch events SET ${ANONYMISED.map(([column, value]) => `${column} = ${value}`).join(', ')},
+       tombstone = hash, session_hash = if(user_id IS NULL, NULL, ${SESSION_HASH})
      FROM erased_subjects WHERE ${isErased(BATCH_KNOWN_AT)}`,
     { salt: await gate.salt() },
   );
@@ -125,4 +129,23 @@ export async function erasedInBatch(session: Session, gate: ErasureGate): Promis
     erasureIds: erasureIds.get(tombstone) ?? [],
     events: Number(events),
   }));
+}
+
+/** The sessions that `anonymiseBatch` took from events with a user, and that no tombstone covers as far as that user's does. */
+export async function lateSessionsInBatch(session: Session, gate: ErasureGate): Promise<LateSession[]> {
+  const links = await session.query<{ userHash: string; sessionHash: string }>(
+    'SELECT DISTINCT tombstone AS userHash, session_hash AS sessionHash FROM batch WHERE session_hash IS NOT NULL',
+  );
+  if (links.length === 0) return [];
+  const userHashes = [...new Set(links.map(({ userHash }) => userHash))];
+  const erasedUntil = await gate.tombstones(
+    [...userHashes, ...links.map(({ sessionHash }) => sessionHash)],
+    0,
+  );
+  const erasureIds = await gate.erasureIds(userHashes);
+  return links
+    .filter(
+      ({ userHash, sessionHash }) => (erasedUntil.get(sessionHash) ?? 0) < (erasedUntil.get(userHash) ?? 0),
+    )
+    .map(({ userHash, sessionHash }) => ({ sessionHash, erasureIds: erasureIds.get(userHash) ?? [] }));
 }

@@ -47,23 +47,31 @@ export class EventEraser implements OnModuleInit {
   onModuleInit(): void {
     this.registry.register({
       name: 'events',
+      holdsSessions: true,
       erase: (erasure) =>
         this.duckDb.run('import', erasure.signal, (session) => this.erase(session, erasure)),
       eraseLateWrites: (users) => this.deleteLateFiles(users),
       awaitArrivals: (waitMs, signal) => this.awaitArrivals(waitMs, signal),
       export: (userId, signal) => this.exporter.read(userId, signal),
     });
-    this.registry.register({ name: 'retired-events', erase: () => this.catalog.deleteRetired() });
+    this.registry.register({
+      name: 'retired-events',
+      holdsSessions: true,
+      erase: () => this.catalog.deleteRetired(),
+    });
     // Last, since activity is copied from files until they are deleted.
     this.registry.register(this.activity);
   }
 
   private async erase(session: Session, erasure: Erasure): Promise<boolean> {
-    const { userIds, erasedUntil } = erasure;
+    const { userIds, erasedUntil, sessionHashes } = erasure;
     await this.awaitCommits();
     const damaged = await this.sql.run((db) => this.catalog.findDamaged(db));
-    const events = await UserEvents.search(session, this.catalogs, await this.intactFiles({}), userIds);
-    await this.gate.addSessions(erasure, events.sessionUsers);
+    const events = await UserEvents.search(session, this.catalogs, await this.intactFiles({}), userIds, {
+      hashes: sessionHashes,
+      salt: await this.gate.salt(),
+    });
+    await this.gate.addSessions(erasure, events.sessionOwners);
     await this.awaitCommits();
     await loadErased(session, erasedUntil, events.sessionIds);
     await this.rewriteLiveFiles(session, erasure, events);
@@ -101,9 +109,9 @@ export class EventEraser implements OnModuleInit {
         const counts = await events.countIn(session, files);
         return {
           rewrites: files.map((file) => rewriteOf(file, select, parameters)),
-          erased: Array.from(counts, ([userId, count]) => ({
-            erasureIds: erasure.erasureIdsOf([userId]),
-            events: count,
+          erased: counts.map((count) => ({
+            erasureIds: erasure.erasureIdsOf(count.owners),
+            events: count.events,
           })),
         };
       },

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { type EntityManager, In, IsNull } from 'typeorm';
+import { type EntityManager, In, IsNull, Not } from 'typeorm';
 import { DamagedFileError, DamagedFiles } from '#catalog';
 import { Clock, DAY_MS, HOUR_MS, MINUTE_MS, chunk } from '#core';
 import { type JobKind, JobRunner, JobService, type RunningJob, unfinishedJobsOfKind } from '#jobs';
@@ -97,6 +97,7 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
       erasedUntil,
       startedAt,
       keepingOptOuts,
+      sessionHashes: sessionHashesOf(rows),
       erasureIdsOf: erasureIdsAmong(rows),
       report,
       signal,
@@ -109,6 +110,7 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     await this.sweeper.follow(userIds);
     await job.finish(job.state, async (db) => {
       const finishedAt = this.clock.now();
+      await db.delete(ErasureRow, { passId: In(passIds), sessionHash: Not(IsNull()) });
       await db.update(ErasureRow, { passId: In(passIds) }, { userId: null, finishedAt });
       for (const id of passIds) await endPass(db, id, Math.max(startedAt, finishedAt));
     });
@@ -120,7 +122,11 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
    */
   private async eraseStores(job: PassJob, erasure: Erasure): Promise<Outcome> {
     let outcome: Outcome = 'done';
-    for (const store of erasure.userIds.length === 0 ? [] : this.registry.stores) {
+    const stores = this.registry.stores.filter(
+      ({ holdsSessions }) =>
+        erasure.userIds.length > 0 || (holdsSessions && erasure.sessionHashes.length > 0),
+    );
+    for (const store of stores) {
       const { erasedParts } = job.state;
       if (erasedParts.includes(store.name)) continue;
       if (outcome === 'waiting' && !(await store.holdsUpJobs?.())) continue;
@@ -177,10 +183,13 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     const startedAt = this.clock.now();
     const salt = await this.gate.salt();
     const erasureIdsOf = erasureIdsAmong(waiting);
-    const tombstones = userIdsOf(waiting).map((userId) => ({
-      hash: hashSubject(salt, 'user', userId),
-      erasureIds: erasureIdsOf([userId]),
-    }));
+    const tombstones = [
+      ...userIdsOf(waiting).map((userId) => ({
+        hash: hashSubject(salt, 'user', userId),
+        erasureIds: erasureIdsOf([userId]),
+      })),
+      ...sessionHashesOf(waiting).map((hash) => ({ hash, erasureIds: erasureIdsOf([hash]) })),
+    ];
     const hook = async (db: EntityManager): Promise<void> => {
       await db.insert(ErasurePassRow, { id: job.id, erasedUntil: UNENDED, endedInHour: null });
       await addTombstones(db, job.id, tombstones);
@@ -207,9 +216,16 @@ function userIdsOf(rows: readonly ErasureRow[]): string[] {
   return [...new Set(rows.flatMap(({ userId }) => userId ?? []))];
 }
 
+function sessionHashesOf(rows: readonly ErasureRow[]): string[] {
+  return rows.flatMap(({ sessionHash }) => sessionHash ?? []);
+}
+
 function erasureIdsAmong(rows: readonly ErasureRow[]): Erasure['erasureIdsOf'] {
-  const byUser = Map.groupBy(rows, ({ userId }) => userId);
-  return (userIds) => [...userIds].flatMap((userId) => byUser.get(userId) ?? []).map(({ id }) => id);
+  const byOwner = Map.groupBy(rows, ({ userId, sessionHash }) => userId ?? sessionHash);
+  return (owners) => {
+    const owned = [...owners].flatMap((owner) => byOwner.get(owner) ?? []);
+    return [...new Set(owned.flatMap(({ id, countsToward }) => countsToward ?? id))];
+  };
 }
 
 function isAnyWaiting(db: EntityManager): Promise<boolean> {

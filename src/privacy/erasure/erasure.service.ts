@@ -75,6 +75,8 @@ export class ErasureService {
     const row = {
       id,
       userId,
+      sessionHash: null,
+      countsToward: null,
       passId: null,
       keepsOptOuts,
       findings: NOTHING_FOUND,

@@ -109,12 +109,15 @@ export class ErasureGate {
   }
 
   /** Adds sessions to the tombstones of a pass. Commits that have not heard of them then fail their `check`. */
-  async addSessions(erasure: Erasure, sessionUsers: ReadonlyMap<string, ReadonlySet<string>>): Promise<void> {
+  async addSessions(
+    erasure: Erasure,
+    sessionOwners: ReadonlyMap<string, ReadonlySet<string>>,
+  ): Promise<void> {
     const salt = await this.salt();
-    for (const some of chunk([...sessionUsers], MAX_LOOKUPS)) {
-      const tombstones = some.map(([sessionId, userIds]) => ({
+    for (const some of chunk([...sessionOwners], MAX_LOOKUPS)) {
+      const tombstones = some.map(([sessionId, owners]) => ({
         hash: hashSubject(salt, 'session', sessionId),
-        erasureIds: erasure.erasureIdsOf(userIds),
+        erasureIds: erasure.erasureIdsOf(owners),
       }));
       await this.sql.transaction((db) => addTombstones(db, erasure.passId, tombstones));
     }

@@ -45,7 +45,7 @@ export class TombstoneRow {
 }
 
 /** So that the list fits its column, however many erased users have shared one session. */
-const MAX_ERASURES_PER_TOMBSTONE = 1000;
+export const MAX_ERASURES_PER_TOMBSTONE = 1000;
 
 /** A subject is an id behind one of these, so that a user and a session with the same id have different tombstones. */
 export const SUBJECT_PREFIXES = { user: '/', session: '#' } as const;
