@@ -16,7 +16,7 @@ import {
 import { catalogVersion, filesAt, liveFiles, lockCatalog } from '../files/catalog.js';
 import { EventCatalog, type NewFile } from '../files/event-catalog.js';
 import { type EventFile, countEvents } from '../files/file-rows.js';
-import { anonymiseBatch, erasedInBatch, lateSessionsInBatch } from '../privacy/anonymise.js';
+import { anonymiseBatch, erasedInBatch } from '../privacy/anonymise.js';
 import { type DaySpan, daySpans, writeBatch } from './batch-sql.js';
 import { awaitTurn } from './ingest-turn.js';
 import { OrderConflicts } from './order-conflicts.js';
@@ -65,6 +65,7 @@ export class BatchIngestor {
     const days = daysAround(spans);
     let staged: NewFile[] | undefined;
     const dropped = new Dropped();
+    let hasErasedUsers = false;
     await using held = new AsyncDisposableStack();
     let turn: Lease | undefined;
     for (let lostRaces = 0, checkedThrough = 0; ; lostRaces++) {
@@ -76,7 +77,9 @@ export class BatchIngestor {
       // Retention has retired it meanwhile.
       if (readmitted && stored.length === listed.length) return await this.catalog.discard(staged ?? []);
       const hadRepeats = await this.dropStored(session, spans, stored, dropped, checkedThrough);
-      const isChanged = (await this.anonymise(session, check, spans, stored, dropped)) || hadRepeats;
+      const isAnonymised = await this.anonymise(session, check, spans, stored, dropped);
+      hasErasedUsers ||= isAnonymised;
+      const isChanged = isAnonymised || hadRepeats;
       // After the files, so that a repeat of a stored event hides no new one.
       if (staged === undefined) await dropRepeats(session, dropped);
       else if (isChanged) await this.catalog.discard(staged);
@@ -84,8 +87,7 @@ export class BatchIngestor {
       checkedThrough = version;
 
       const files = staged;
-      const erased = await erasedInBatch(session, this.gate);
-      const lateSessions = erased.length === 0 ? [] : await lateSessionsInBatch(session, this.gate);
+      const erased = hasErasedUsers ? await erasedInBatch(session, this.gate) : undefined;
       const changes: TransactionHook = async (db) => {
         await this.conflicts.record(db, dropped.conflicts);
         if (files.length === 0 && readmitted === undefined) return;
@@ -93,8 +95,9 @@ export class BatchIngestor {
         if (overlappingFiles(spans, latest, version).length > 0 || !(await check.isCurrent(db)))
           throw new CommitConflictError();
         await this.catalog.addBatch(db, files, readmitted);
-        await countErasedEvents(db, erased);
-        await requestSessionErasures(db, lateSessions, this.clock.now());
+        if (erased === undefined) return;
+        await countErasedEvents(db, erased.events);
+        await requestSessionErasures(db, erased.lateSessions, this.clock.now());
       };
       try {
         await commit(changes, countEvents(files));

@@ -118,34 +118,31 @@ export async function anonymiseBatch(
   return true;
 }
 
-/** What `anonymiseBatch` has changed among the events that are still in the batch. */
-export async function erasedInBatch(session: Session, gate: ErasureGate): Promise<ErasedEvents[]> {
-  const counts = await session.query<{ tombstone: string; events: bigint }>(
-    'SELECT tombstone, count(*) AS events FROM batch WHERE tombstone IS NOT NULL GROUP BY tombstone',
+/**
+ * What `anonymiseBatch` has changed among the events that are still in the batch. `lateSessions` are those that it took
+ * from events with a user, and that no tombstone covers as far as that user's does.
+ */
+export async function erasedInBatch(
+  session: Session,
+  gate: ErasureGate,
+): Promise<{ events: ErasedEvents[]; lateSessions: LateSession[] }> {
+  const groups = await session.query<{ tombstone: string; sessionHash: string | null; events: bigint }>(
+    `SELECT tombstone, session_hash AS sessionHash, count(*) AS events FROM batch
+     WHERE tombstone IS NOT NULL GROUP BY tombstone, session_hash`,
   );
-  if (counts.length === 0) return [];
-  const erasureIds = await gate.erasureIds(counts.map(({ tombstone }) => tombstone));
-  return counts.map(({ tombstone, events }) => ({
-    erasureIds: erasureIds.get(tombstone) ?? [],
-    events: Number(events),
-  }));
-}
-
-/** The sessions that `anonymiseBatch` took from events with a user, and that no tombstone covers as far as that user's does. */
-export async function lateSessionsInBatch(session: Session, gate: ErasureGate): Promise<LateSession[]> {
-  const links = await session.query<{ userHash: string; sessionHash: string }>(
-    'SELECT DISTINCT tombstone AS userHash, session_hash AS sessionHash FROM batch WHERE session_hash IS NOT NULL',
-  );
-  if (links.length === 0) return [];
-  const userHashes = [...new Set(links.map(({ userHash }) => userHash))];
-  const erasedUntil = await gate.tombstones(
-    [...userHashes, ...links.map(({ sessionHash }) => sessionHash)],
-    0,
-  );
-  const erasureIds = await gate.erasureIds(userHashes);
-  return links
-    .filter(
-      ({ userHash, sessionHash }) => (erasedUntil.get(sessionHash) ?? 0) < (erasedUntil.get(userHash) ?? 0),
-    )
-    .map(({ userHash, sessionHash }) => ({ sessionHash, erasureIds: erasureIds.get(userHash) ?? [] }));
+  const tombstones = [...new Set(groups.map(({ tombstone }) => tombstone))];
+  const erasureIds = await gate.erasureIds(tombstones);
+  const sessionHashes = groups.flatMap(({ sessionHash }) => sessionHash ?? []);
+  const erasedUntil = await gate.tombstones([...tombstones, ...sessionHashes], 0);
+  return {
+    events: groups.map(({ tombstone, events }) => ({
+      erasureIds: erasureIds.get(tombstone) ?? [],
+      events: Number(events),
+    })),
+    lateSessions: groups.flatMap(({ tombstone, sessionHash }) =>
+      sessionHash !== null && (erasedUntil.get(sessionHash) ?? 0) < (erasedUntil.get(tombstone) ?? 0)
+        ? { sessionHash, erasureIds: erasureIds.get(tombstone) ?? [] }
+        : [],
+    ),
+  };
 }
