@@ -18,17 +18,11 @@ interface Argument {
   readonly schema: z.ZodType;
 }
 
-/** How many values a query parameter takes. */
-type QueryValues = 'one' | 'many';
-
-function valuesOf(schema: z.ZodType): QueryValues {
-  return z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).type === 'array' ? 'many' : 'one';
-}
-
 /** What a controller method takes from a request, by the `schema` of each `@Body`, `@Query` and `@Param`. */
 export class RouteArguments {
   private known:
-    { readonly list: readonly Argument[]; readonly query: ReadonlyMap<string, QueryValues> } | undefined;
+    { readonly list: readonly Argument[]; readonly query: ReadonlyMap<string, z.ZodType> } | undefined;
+  private readonly takesOne = new Map<string, boolean>();
 
   constructor(
     private readonly controller: object,
@@ -41,7 +35,13 @@ export class RouteArguments {
 
   /** Whether the query parameter takes one value, and not a list. */
   takesOnlyOne(name: string): boolean {
-    return (this.known ??= this.read()).query.get(name) === 'one';
+    const schema = (this.known ??= this.read()).query.get(name);
+    if (schema !== undefined && !this.takesOne.has(name))
+      this.takesOne.set(
+        name,
+        z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).type !== 'array',
+      );
+    return this.takesOne.get(name) ?? false;
   }
 
   /** Replaces each with what its schema makes of it, or throws 400 for the first that is invalid. */
@@ -62,7 +62,7 @@ export class RouteArguments {
       >,
     ).sort(([, first], [, second]) => first.index - second.index);
     const list: Argument[] = [];
-    const query = new Map<string, QueryValues>();
+    const query = new Map<string, z.ZodType>();
     for (const [key, { data: field, schema }] of declared) {
       const source = SOURCES[key.split(':')[0] ?? ''];
       if (source === undefined || schema === undefined) continue;
@@ -72,7 +72,7 @@ export class RouteArguments {
         for (const [name, parameter] of Object.entries(
           (schema as z.ZodObject<Record<string, z.ZodType>>).shape,
         ))
-          query.set(name, valuesOf(parameter));
+          query.set(name, parameter);
     }
     return { list, query };
   }
