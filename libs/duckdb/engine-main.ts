@@ -1,11 +1,11 @@
 // The child process that DuckDB runs in.
 import type { DuckDBConnection, DuckDBType, DuckDBValue } from '@duckdb/node-api';
-import { lowerPriority } from '../runtime/priority.js';
+import { lowerProcessPriority } from '../runtime/priority.js';
 import type { EngineOptions, Parameters, Reply, Request } from './protocol.js';
 
 const options = JSON.parse(process.argv[2] ?? '') as EngineOptions;
 // Before DuckDB starts its threads, which inherit it.
-lowerPriority(options.niceness);
+lowerProcessPriority(options.niceness);
 // A signal to the process group is for the parent, which may still need this process while it drains.
 for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => undefined);
 // process.exit would wait for a running statement.

@@ -1,5 +1,6 @@
 // Database: sqlite
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
+import { getPriority } from 'node:os';
 import { DuckDb } from '../../dist/libs/duckdb/duckdb.js';
 import { Engine } from '../../dist/libs/duckdb/engine.js';
 import { countDistinct } from '../../src/analytics/engines/sql/count-distinct.js';
@@ -22,6 +23,12 @@ function isBusy(pid) {
     readFileSync(`/proc/${pid}/task/${thread}/stat`, 'utf8').includes(') R '),
   );
 }
+
+test("every thread of the process gives way to the service, V8's too", async () => {
+  await run('SELECT 1');
+  const priorities = readdirSync(`/proc/${enginePid()}/task`).map((thread) => getPriority(Number(thread)));
+  expect(new Set(priorities)).toEqual(new Set([Math.max(getPriority(), 10)]));
+});
 
 test('values are parameters', async () => {
   expect(

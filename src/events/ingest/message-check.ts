@@ -1,14 +1,13 @@
 import { isMainThread } from 'node:worker_threads';
 import { z } from 'zod';
 import { readJson } from '#core';
-import { NICENESS, lowerPriority } from '../../../libs/runtime/priority.js';
+import { NICENESS, lowerThreadPriority } from '../../../libs/runtime/priority.js';
 import { eventMessageSchema } from '../intake/stored-event.js';
 import type { MessageOrigin } from '../watermark/sender-rows.js';
 
 // This also runs on `MessageChecker`'s thread, so it must load nothing of the service but the schema.
 
-// Only Linux gives a thread a priority of its own. Elsewhere this would lower the whole service's.
-if (!isMainThread && process.platform === 'linux') lowerPriority(NICENESS.ingestion);
+if (!isMainThread) lowerThreadPriority(NICENESS.ingestion);
 
 export type MessageHeader = MessageOrigin & {
   readonly version: number;

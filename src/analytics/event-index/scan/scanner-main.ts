@@ -1,5 +1,5 @@
-import { NICENESS, lowerPriority } from '../../../../libs/runtime/priority.js';
+import { NICENESS, lowerProcessPriority } from '../../../../libs/runtime/priority.js';
 
-lowerPriority(NICENESS.analytics);
+lowerProcessPriority(NICENESS.analytics);
 
 export * from './tasks.js';
