@@ -1,9 +1,11 @@
-import { createReadStream } from 'node:fs';
+import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { crc32 } from 'node:zlib';
 
 /** In place of a checksum, for a file whose format has one in each block, which its reader checks. */
 export const OWN_CHECKSUMS = 'own';
+
+const PIECE_BYTES = 512 * 1024;
 
 /** The CRC-32 and the length of the bytes that have passed through it. */
 export class Checksum {
@@ -24,10 +26,16 @@ export class Checksum {
 /** `source` is a local file's path, or a stream. */
 export async function checksumOf(source: string | Readable): Promise<string> {
   const checksum = new Checksum();
-  const stream =
-    typeof source === 'string' ? createReadStream(source, { highWaterMark: 512 * 1024 }) : source;
-  for await (const bytes of stream as AsyncIterable<Buffer>) checksum.add(bytes);
+  for await (const bytes of typeof source === 'string' ? piecesOf(source) : (source as AsyncIterable<Buffer>))
+    checksum.add(bytes);
   return checksum.text;
+}
+
+/** Each piece overwrites the last. A stream's new buffers would make V8 run a full collection for every 64 MB. */
+async function* piecesOf(path: string): AsyncIterable<Buffer> {
+  await using file = await open(path);
+  const buffer = Buffer.allocUnsafe(Math.min((await file.stat()).size, PIECE_BYTES));
+  for (let length; (length = (await file.read(buffer)).bytesRead) > 0;) yield buffer.subarray(0, length);
 }
 
 export class ChecksumError extends Error {

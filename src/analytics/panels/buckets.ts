@@ -7,7 +7,7 @@ import { type FileTimes, type Interval, type Span, type TimeRange, bucketBounds 
 export const SLOT_MS = 15 * MINUTE_MS;
 
 /** Zone arithmetic for a year of hours would otherwise hold the event loop for a good part of a second. */
-const BUCKETS_PER_TURN = 50;
+const BUCKETS_PER_TURN = 10;
 
 /** How a result names a bucket. */
 export interface BucketLabel {
