@@ -14,8 +14,6 @@ const view = (id, fields) => ({ id, type: 'view', at: new Date(stack.now()).toIS
 const read = ({ id }) => api.read(`/v1/erasures/${id}`);
 const eventsOf = (...erasures) =>
   Promise.all(erasures.map(async (each) => (await read(each)).removed.events));
-const reaches = (erasure, status) =>
-  until(async () => (await read(erasure)).status === status, Boolean, 90_000);
 
 async function store(events) {
   await api.send(events);
@@ -33,10 +31,14 @@ test("events of an import that was still waiting count toward their own user's e
   for (const userId of ['ana', 'bo'])
     erasures.push((await api.delete(`/v1/users/${userId}`).expect(202)).body);
   await worker.start();
-  await reaches(erasures[0], 'running');
+  await until(
+    () => read(erasures[0]),
+    ({ status }) => status === 'running',
+    90_000,
+  );
 
   stack.proxies.sqs.heal();
-  for (const erasure of erasures) await reaches(erasure, 'done');
+  for (const erasure of erasures) await api.untilErased(erasure);
   expect(await eventsOf(...erasures)).toEqual([2, 3]);
 }, 240_000);
 
@@ -85,4 +87,22 @@ test('a late session that has no other event holds up no later erasure', async (
     90_000,
   );
   expect(await eventsOf(erasure, await api.erase('fay'))).toEqual([1, 0]);
+}, 240_000);
+
+test('a request that comes while a pass waits for the queue joins that pass', async () => {
+  const request = async (userId) => (await api.delete(`/v1/users/${userId}`).expect(202)).body;
+  const readMark = () => stack.sql("SELECT value FROM counters WHERE name = 'watermark-marks'");
+  stack.proxies.sqs.rule = unreadQueue('events');
+  await api.send([view('held', { userId: 'gus' })]);
+  const before = await readMark();
+  const first = await request('gus');
+  await eventually(async () => expect(await readMark()).not.toEqual(before));
+  const second = await request('hal');
+  stack.proxies.sqs.heal();
+
+  for (const erasure of [first, second]) await api.untilErased(erasure);
+  const passes = await stack.sql(
+    `SELECT DISTINCT passId FROM erasures WHERE id IN ('${first.id}', '${second.id}')`,
+  );
+  expect(passes).toHaveLength(1);
 }, 240_000);

@@ -19,14 +19,6 @@ const summaryOf = (campaignId) => api.panel('summary', { filters: { campaignId: 
 const isGone = (text) => eventually(async () => expect(await placesHolding(stack, text)).toEqual([]), 90_000);
 const activityOf = async (userId) => (await api.read(`/v1/users/${userId}/activity`)).items;
 
-function ended({ id }) {
-  return until(
-    () => api.read(`/v1/erasures/${id}`),
-    ({ status }) => status === 'done',
-    100_000,
-  );
-}
-
 async function exportOf(userId) {
   const { body } = await until(
     () => api.get(`/v1/users/${userId}/export`),
@@ -229,8 +221,8 @@ test('a damaged event file keeps erasures from ending, and from nothing else', a
     expect(await api.read(`/v1/erasures/${id}`)).toMatchObject({ status: 'running' });
   await plant(stack, key, whole);
   // The claim's event was erased at the first try, and the damaged file's only now.
-  expect((await ended(body)).removed).toEqual({ lists: 0, claims: 1, events: 2 });
-  await ended(later);
+  expect((await api.untilErased(body)).removed).toEqual({ lists: 0, claims: 1, events: 2 });
+  await api.untilErased(later);
   expect(await placesHolding(stack, userId)).toEqual([]);
   expect(await api.panel('summary', { period: { from: '2024-02-02', to: '2024-02-02' } })).toMatchObject({
     views: 1,
@@ -258,7 +250,7 @@ test('an erasure deletes a file that is about to be listed, and bars it, so its 
   expect(await stack.sql('SELECT storageKey FROM swept_files')).toContainEqual({ storageKey: key });
 
   release();
-  await ended(body);
+  await api.untilErased(body);
   await drained();
   await isGone(userId);
   expect(await api.panel('summary', { period: { from: date, to: date } })).toMatchObject({
@@ -280,7 +272,7 @@ test('an erasure waits while the imports of the first release are being traced',
   expect(await api.read(`/v1/erasures/${body.id}`)).toMatchObject({ status: 'queued' });
 
   stack.proxies.sqs.heal();
-  await ended(body);
+  await api.untilErased(body);
   expect(await stack.sql('SELECT name FROM pending_upgrades')).toEqual([]);
 }, 240_000);
 

@@ -40,11 +40,7 @@ beforeAll(async () => {
   firstOfTwo = await api.importEvents(orders('2025-04-01', { hasIds: true }));
   await api.importEvents(orders('2025-04-01', { hasIds: true, more: 1 }));
   const { body } = await api.delete(`/v1/users/${USER}`).expect(202);
-  await until(
-    () => api.read(`/v1/erasures/${body.id}`),
-    ({ status }) => status === 'done',
-    100_000,
-  );
+  await api.untilErased(body);
 }, 240_000);
 
 test('no file or record of an import holds the user or their session', async () => {

@@ -11,12 +11,6 @@ beforeAll(async () => {
 });
 
 const requestErasure = async (userId) => (await api.delete(`/v1/users/${userId}`).expect(202)).body;
-const erased = ({ id }) =>
-  until(
-    () => api.read(`/v1/erasures/${id}`),
-    ({ status }) => status === 'done',
-    100_000,
-  );
 const exportOf = async (userId) =>
   (
     await until(
@@ -106,7 +100,7 @@ test('a user who went through every route is exported, then is in no store, and 
     ({ status }) => status !== 'queued',
   );
   await worker.restart('SIGKILL');
-  await erased(erasure);
+  await api.untilErased(erasure);
 
   expect(await placesHolding(stack, userId)).toEqual([]);
   expect(await totals()).toEqual(before);
@@ -127,7 +121,7 @@ test('events in a queue or a journal do not bring a user back, and later ones ar
   await sendNow([{ id: 'in-queue', type: 'impression', campaignId: 'rice', userId }]);
   const erasure = await requestErasure(userId);
   await worker.start();
-  await erased(erasure);
+  await api.untilErased(erasure);
   await stranded.start();
 
   await until(

@@ -32,11 +32,7 @@ const during = (year, more) => ({ period: { from: `${year}-01-01`, to: `${year}-
 
 async function erase(userId) {
   const { body: erasure } = await service.delete(`/v1/users/${userId}`).expect(202);
-  await until(
-    () => service.read(`/v1/erasures/${erasure.id}`),
-    ({ status }) => status === 'done',
-    100_000,
-  );
+  await service.untilErased(erasure);
 }
 
 async function panelFrom(source, panel, params) {

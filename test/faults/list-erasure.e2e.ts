@@ -17,14 +17,6 @@ async function startErasure(userId) {
   return (await service.delete(`/v1/users/${encodeURIComponent(userId)}`).expect(202)).body;
 }
 
-function erased({ id }) {
-  return until(
-    () => service.read(`/v1/erasures/${id}`),
-    ({ status }) => status === 'done',
-    120_000,
-  );
-}
-
 const traces = (text) => placesHolding(stack, text);
 
 async function sizeOf(campaignId) {
@@ -61,7 +53,7 @@ test('an erased user is in no version, snapshot, record or row, and no revert br
   const [untouchedKey] = await stack.files(`audiences/${untouched.id}/`);
   const modifiedAt = () => stack.filesFolder && statSync(join(stack.filesFolder, untouchedKey)).mtimeMs;
   const before = modifiedAt();
-  await erased(await startErasure(user));
+  await service.untilErased(await startErasure(user));
   expect(await traces(user)).toEqual([]);
   expect(modifiedAt()).toBe(before);
   expect(await Promise.all(['held', 'left', 'alone', 'other'].map(sizeOf))).toEqual([9, 2, 0, 1]);
@@ -102,7 +94,7 @@ test('beside imports and a copy, and through a kill, the users go and everyone e
   );
   await service.restart('SIGKILL');
 
-  for (const erasure of erasures) await erased(erasure);
+  for (const erasure of erasures) await service.untilErased(erasure);
   await service.ended(later);
   await service.ended((await service.readAll('/v1/campaigns/twin/audience/imports', 1))[0]);
   expect(await traces('-not')).toEqual([]);
@@ -119,7 +111,7 @@ test("a list's file that lands after the erasure loses the user again, and a lat
   const imported = await service.importList('overwritten', ['a1', user]);
   const path = join(stack.filesFolder, (await stack.files(`audiences/${imported.id}/`))[0]);
   const before = readFileSync(path);
-  await erased(await startErasure(user));
+  await service.untilErased(await startErasure(user));
   await service.importList('rejoined', [user]);
 
   writeFileSync(path, before);
@@ -139,6 +131,6 @@ test('an erasure does not wait for an import that waits for a list which the era
 
   const erasure = await startErasure('reserved-gone');
   expect(await service.ended(waiting, 30_000)).toMatchObject({ status: 'done' });
-  await erased(erasure);
+  await service.untilErased(erasure);
   expect(await service.members('reserved')).toEqual(['a1', 'b1']);
 });

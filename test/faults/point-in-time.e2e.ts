@@ -40,12 +40,7 @@ async function backUp(instance) {
 
 async function erase(api, userId) {
   const { id } = (await api.delete(`/v1/users/${userId}`).expect(202)).body;
-  return () =>
-    until(
-      () => api.read(`/v1/erasures/${id}`),
-      ({ status }) => status === 'done',
-      100_000,
-    );
+  return () => api.untilErased({ id });
 }
 
 test("the manual's steps bring back a moment, and no cap, stock, revocation or erasure is undone", async () => {

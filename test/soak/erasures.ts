@@ -53,11 +53,7 @@ export async function erasures(traffic, stack) {
   };
   const check = async (api) => {
     for (const { id } of requests) {
-      await until(
-        () => api.read(`/v1/erasures/${id}`),
-        ({ status }) => status === 'done',
-        MAX_WAIT_MS,
-      );
+      await api.untilErased({ id }, MAX_WAIT_MS);
     }
     const users = 2 * kept.length;
     await agreeOn(api, 'private', String(users));

@@ -171,11 +171,14 @@ export class Api {
 
   /** Answers the erasure once it is done. */
   async erase(userId, query = '') {
-    const { id } = await bodyOf(this.delete(`/v1/users/${userId}${query}`), 202);
+    return this.untilErased(await bodyOf(this.delete(`/v1/users/${userId}${query}`), 202));
+  }
+
+  untilErased({ id }, timeoutMs = 100_000) {
     return until(
       () => this.read(`/v1/erasures/${id}`),
       ({ status }) => status === 'done',
-      90_000,
+      timeoutMs,
     );
   }
 

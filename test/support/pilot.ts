@@ -67,11 +67,7 @@ async function fill(api) {
   await lookUp(api, 'sale', REVERSED_IDS.at(-1));
   await reverse(api, 'sale', 'fraud', REVERSED_IDS);
   const erasure = (await api.delete(`/v1/users/${ERASED_USER}`).expect(202)).body;
-  await until(
-    () => api.read(`/v1/erasures/${erasure.id}`),
-    ({ status }) => status === 'done',
-    100_000,
-  );
+  await api.untilErased(erasure);
   await until(
     () => api.read('/v1/users/bob/activity'),
     ({ items }) => items.length === 1,

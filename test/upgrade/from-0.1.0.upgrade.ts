@@ -52,11 +52,7 @@ test('answers are right before and during the upgrades, which survive a kill and
   await main.start();
   await untilUpgraded(deployment);
   await main.child.waitFor(/"upgrade":"activity-keys".*an upgrade of old data has ended/);
-  await until(
-    () => main.read(`/v1/erasures/${erasure.id}`),
-    ({ status }) => status === 'done',
-    180_000,
-  );
+  await main.untilErased(erasure, 180_000);
   expect(await placesHolding(deployment, 'leaver')).toEqual([]);
 }, 300_000);
 

@@ -26,8 +26,10 @@ const MAX_USERS_PER_PASS = 10_000;
 const RETRY_MS = 1000;
 /** A pass that has to search every file again first rests for this many times as long as its last try took. */
 const REST_FACTOR = 5;
-/** A backlog delays a pass by no more than this. What arrives later is stored without its user all the same. */
+/** A pass waits no longer than this for a backlog. What arrives later is stored without its user all the same. */
 const ARRIVAL_WAIT_MS = 5000;
+/** Requests that keep coming join a pass for this long. A second pass would rewrite the same files again. */
+const GATHER_MS = 20_000;
 
 interface PassState {
   readonly startedAt?: number;
@@ -168,18 +170,10 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
 
   /** Takes the users who are waiting, and leaves their tombstones. From then on the pass cannot fail, only be delayed. */
   private async begin(job: PassJob): Promise<number> {
-    const waiting = await this.sql.run((db) =>
-      db.find(ErasureRow, {
-        where: { passId: IsNull() },
-        order: { createdAt: 'ASC' },
-        take: MAX_USERS_PER_PASS,
-      }),
-    );
+    const waiting = await this.gather(job.signal);
     // Passes that a damaged file holds up would hold up these users too.
     const mayResume = waiting.length === 0 || !(await this.isAnyFileDamaged());
     const resumedPassIds = mayResume ? await this.sql.run(unendedPassIds) : [];
-    // An event that is still in the queue may be all that links a session to its user.
-    await this.registry.awaitArrivals(ARRIVAL_WAIT_MS, job.signal);
     const startedAt = this.clock.now();
     const salt = await this.gate.salt();
     const erasureIdsOf = erasureIdsAmong(waiting);
@@ -204,6 +198,18 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
     return startedAt;
   }
 
+  /** The erasures that are waiting, once no more are coming. */
+  private async gather(signal: AbortSignal): Promise<ErasureRow[]> {
+    const began = this.clock.monotonic();
+    for (let waiting = await this.sql.run(findWaiting); ;) {
+      // An event that is still in the queue may be all that links a session to its user.
+      await this.registry.awaitArrivals(ARRIVAL_WAIT_MS, signal);
+      const latest = await this.sql.run(findWaiting);
+      if (latest.length === waiting.length || this.clock.monotonic() - began >= GATHER_MS) return waiting;
+      waiting = latest;
+    }
+  }
+
   /** However old a tombstone is, it stays while a queue may hold events from before it. */
   private async expireTombstones(lease: Lease): Promise<void> {
     const passIds = await lease.commit(countHour);
@@ -226,6 +232,14 @@ function erasureIdsAmong(rows: readonly ErasureRow[]): Erasure['erasureIdsOf'] {
     const owned = [...owners].flatMap((owner) => byOwner.get(owner) ?? []);
     return [...new Set(owned.flatMap(({ id, countsToward }) => countsToward ?? id))];
   };
+}
+
+function findWaiting(db: EntityManager): Promise<ErasureRow[]> {
+  return db.find(ErasureRow, {
+    where: { passId: IsNull() },
+    order: { createdAt: 'ASC' },
+    take: MAX_USERS_PER_PASS,
+  });
 }
 
 function isAnyWaiting(db: EntityManager): Promise<boolean> {

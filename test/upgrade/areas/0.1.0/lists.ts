@@ -142,11 +142,7 @@ export function check(deployment) {
 
   test("a user is erased from the release's files, its whole lists included", async () => {
     const { body } = await main.delete('/v1/users/forget-me').expect(202);
-    await until(
-      () => main.read(`/v1/erasures/${body.id}`),
-      ({ status }) => status === 'done',
-      180_000,
-    );
+    await main.untilErased(body, 180_000);
     expect(await members(main, 'erased', '?version=1')).toEqual(['a']);
     expect(await main.importList('erased', ['c'], 'mode=add')).toMatchObject({ added: 1, users: 3 });
     const storage = deployment.storeSettings().ENDCAP_STORAGE_URL;

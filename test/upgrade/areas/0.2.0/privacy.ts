@@ -26,14 +26,6 @@ const erase = async (api, userId) => (await api.delete(`/v1/users/${userId}`).ex
 const activityOf = (api, userId) => api.readAll(`/v1/users/${userId}/activity`, 100);
 const summary = (api) => api.panel('summary', { filters: { campaignId: ['private'] } });
 
-function untilDone(api, { id }) {
-  return until(
-    () => api.read(`/v1/erasures/${id}`),
-    ({ status }) => status === 'done',
-    100_000,
-  );
-}
-
 async function exportOf(api, userId) {
   const { body } = await until(
     () => api.get(`/v1/users/${userId}/export`),
@@ -65,7 +57,7 @@ export async function fill(deployment) {
 
 export async function interrupt(deployment) {
   const { main } = deployment;
-  erasures.done = await untilDone(main, await erase(main, 'erased'));
+  erasures.done = await main.untilErased(await erase(main, 'erased'));
   // This pass gets through some of the stores.
   main.holdCalls(/^BatchWriteItem.*activity.*DeleteRequest.*half-erased/);
   erasures.halfDone = await erase(main, 'half-erased');
@@ -92,8 +84,8 @@ export function check(deployment) {
   const { main } = deployment;
 
   test('erasures that were done, half done or waiting leave nothing of their users', async () => {
-    expect(await untilDone(main, erasures.done)).toEqual({ ...erasures.done, kept: [], removed: null });
-    for (const erasure of [erasures.halfDone, erasures.due]) await untilDone(main, erasure);
+    expect(await main.untilErased(erasures.done)).toEqual({ ...erasures.done, kept: [], removed: null });
+    for (const erasure of [erasures.halfDone, erasures.due]) await main.untilErased(erasure);
     for (const userId of ['erased', 'half-erased', 'erasure-due']) {
       expect(await exportOf(main, userId)).toEqual({ lists: [], claims: [], events: [] });
       expect(await activityOf(main, userId)).toEqual([]);
@@ -114,7 +106,7 @@ export function check(deployment) {
   });
 
   test("a history that is imported again adds none of an erased user's rows, even once their tombstone has gone", async () => {
-    await untilDone(main, erasures.due);
+    await main.untilErased(erasures.due);
     await deployment.sql('CREATE TABLE tombstones_away AS SELECT * FROM tombstones');
     await deployment.sql('DELETE FROM tombstones');
     const imports = [];
