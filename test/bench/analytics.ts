@@ -83,8 +83,8 @@ export function untilNone(service, rows) {
 }
 
 /** A data folder with the year in it, indexed. That takes minutes, so it is kept, and each run has a copy. */
-export async function indexedFolder(files, rows) {
-  const kept = join(BENCH_FOLDER, `indexed-${rows}-${files.at(-1).day}`);
+export async function indexedFolder(files, name) {
+  const kept = join(BENCH_FOLDER, `indexed-${name}-${files.at(-1).day}`);
   if (!existsSync(kept)) {
     const service = await defaultService(await dataFolderWith(files));
     show('Indexing the year, as after an upgrade, s', await indexed(service));
