@@ -9,9 +9,13 @@ const NEEDED_MAJOR = 24;
 // V8 and malloc size themselves by the machine, and would hold hundreds of megabytes of garbage on a large one.
 const flags = [
   '--max-semi-space-size=16',
-  '--heap-growing-percent=80',
+  '--heap-growing-percent=30',
   // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
   '--no-allocation-site-pretenuring',
+  // V8 would mark and compile on four threads at once, which take the request thread's core.
+  '--concurrent-marking-max-worker-num=1',
+  '--concurrent-turbofan-max-threads=1',
+  '--concurrent-maglev-max-threads=1',
 ];
 // Left alone, malloc raises this threshold as it goes, and then keeps large blocks after they are freed.
 const env = { MALLOC_ARENA_MAX: '2', MALLOC_MMAP_THRESHOLD_: '131072', ...process.env };
