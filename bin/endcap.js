@@ -9,7 +9,7 @@ const NEEDED_MAJOR = 24;
 // V8 and malloc size themselves by the machine, and would hold hundreds of megabytes of garbage on a large one.
 const flags = [
   '--max-semi-space-size=16',
-  '--heap-growing-percent=30',
+  '--heap-growing-percent=40',
   // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
   '--no-allocation-site-pretenuring',
   // V8 would mark and compile on four threads at once, which take the request thread's core.
