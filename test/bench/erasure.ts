@@ -59,7 +59,7 @@ async function eraseLateSession(duck, files, rows) {
   );
   const isInSession = `session_id = '${sessionId}'`;
   const [, inSession] = await countEvents(duck, service, isInSession);
-  const late = { type: 'view', url: 'https://example.com/', userId: 'late', sessionId, at: new Date() };
+  const late = { id: 'late', type: 'view', userId: 'late', sessionId, at: new Date() };
   const { id } = await service.erase(late.userId);
   const seconds = await secondsOf(async () => {
     await service.send([late]);
