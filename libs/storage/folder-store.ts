@@ -8,6 +8,8 @@ import type { DiskReserve } from './disk-reserve.js';
 import { type ByteRange, FileStore, type StoredFile, isMissingFile } from './file-store.js';
 
 const MAX_CREATE_ATTEMPTS = 100;
+/** A large file is synced in pieces, since the journal's commits queue behind whatever the disk is writing. */
+const MAX_UNSYNCED_BYTES = 2 * 2 ** 20;
 
 export class FolderStore extends FileStore {
   constructor(
@@ -24,8 +26,14 @@ export class FolderStore extends FileStore {
       // The pipeline starts first, so that a stream that fails while the file is being opened has a listener.
       await pipeline(content, async (chunks: AsyncIterable<Buffer>) => {
         await using file = await create(partial);
-        for await (const bytes of this.reserve?.guard(chunks, this.root) ?? chunks)
+        let unsyncedBytes = 0;
+        for await (const bytes of this.reserve?.guard(chunks, this.root) ?? chunks) {
           await file.writeFile(bytes);
+          unsyncedBytes += bytes.length;
+          if (unsyncedBytes < MAX_UNSYNCED_BYTES) continue;
+          await file.datasync();
+          unsyncedBytes = 0;
+        }
         await file.sync();
       });
       await rename(partial, path);
