@@ -12,8 +12,8 @@ const flags = [
   '--heap-growing-percent=40',
   // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
   '--no-allocation-site-pretenuring',
-  // V8 would mark and compile on four threads at once, which take the request thread's core.
-  '--concurrent-marking-max-worker-num=1',
+  // V8 would compile on four threads at once, which take the request thread's core. Marking needs all of its threads
+  // to keep up with the garbage of large downloads.
   '--concurrent-turbofan-max-threads=1',
   '--concurrent-maglev-max-threads=1',
 ];
