@@ -109,7 +109,7 @@ test('figures whose data is gone still download, and are not saved as other figu
   const tab = await site.open('/dashboard?from=2024-09-01&to=2024-09-01&timeZone=UTC', analyst);
   await expectText(summary(tab), 'Users 1');
   const { body: erasure } = await site.service.delete('/v1/users/leaver').expect(202);
-  await site.service.untilErased(erasure);
+  await site.service.untilErased(erasure, 45_000);
   expect(await tab.download('Download Summary as CSV')).toContain('\r\n1,0,1,');
   await tab.press('Save query…');
   await tab.pressInDialog('Save');

@@ -38,7 +38,7 @@ test("events of an import that was still waiting count toward their own user's e
   );
 
   stack.proxies.sqs.heal();
-  for (const erasure of erasures) await api.untilErased(erasure);
+  for (const erasure of erasures) await api.untilErased(erasure, 90_000);
   expect(await eventsOf(...erasures)).toEqual([2, 3]);
 }, 240_000);
 

@@ -171,7 +171,7 @@ export class Api {
 
   /** Answers the erasure once it is done. */
   async erase(userId, query = '') {
-    return this.untilErased(await bodyOf(this.delete(`/v1/users/${userId}${query}`), 202));
+    return this.untilErased(await bodyOf(this.delete(`/v1/users/${userId}${query}`), 202), 90_000);
   }
 
   untilErased({ id }, timeoutMs = 100_000) {
