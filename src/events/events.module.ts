@@ -12,7 +12,7 @@ import { ActivityWriter } from './activity/activity-writer.js';
 import { ActivityController } from './activity/activity.controller.js';
 import { FileConsumers } from './consumers/file-consumers.js';
 import { FileDispatcher } from './consumers/file-dispatcher.js';
-import { UnreadFileRow } from './consumers/unread-files.js';
+import { EnrolmentRow, UnreadFileRow } from './consumers/unread-files.js';
 import { Compactor } from './files/compactor.js';
 import { EventCatalog } from './files/event-catalog.js';
 import { FileRewriter } from './files/file-rewriter.js';
@@ -43,6 +43,7 @@ export const EVENT_STORES: ModuleStores = {
     SenderRow,
     EventFileRow,
     UncompactedDayRow,
+    EnrolmentRow,
     UnreadFileRow,
     PinnedVersionRow,
     OrderConflictRow,

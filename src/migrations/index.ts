@@ -22,6 +22,7 @@ import { GIVEN_UP_FILES } from './0021-given-up-files.js';
 import { CORRECTIONS } from './0022-corrections.js';
 import { ADVERTISERS } from './0023-advertisers.js';
 import { ITEM_UPGRADES } from './0024-item-upgrades.js';
+import { WORKER_HANDOVER } from './0025-worker-handover.js';
 import type { Migration } from './steps.js';
 
 export { EARLIER_HEARTBEAT_TABLES, earlierSilenceMs } from './earlier-heartbeats.js';
@@ -63,4 +64,5 @@ export const MIGRATIONS: readonly Migration[] = [
   ...CORRECTIONS,
   ...ADVERTISERS,
   ...ITEM_UPGRADES,
+  ...WORKER_HANDOVER,
 ];

@@ -201,7 +201,7 @@ test('a consumer sets aside the file that it cannot read, reads the others, and 
   await service.stop();
 
   // A consumer that is not enrolled is a new one, which is offered every live file.
-  await stack.sql("DELETE FROM counters WHERE name = 'enrolled/activity'");
+  await stack.sql("DELETE FROM file_consumers WHERE name = 'activity'");
   for (const at of [older, damaged, newer]) {
     const TableName = stack.name(`activity-${at.slice(0, 7)}`);
     for (const { userId, position } of (await stack.dynamo.scan({ TableName })).Items)

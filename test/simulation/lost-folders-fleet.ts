@@ -7,6 +7,7 @@ import { callOver } from './world.ts';
 
 const LOCK_MS = 5000;
 const WATCH_MS = 1000;
+const CHECKS_PER_WORKER = 5;
 const NEVER = new Promise(() => undefined);
 
 /** The heartbeat items in DynamoDB. */
@@ -37,6 +38,10 @@ export class FencingRegistry extends Registry {
   constructor(simulation) {
     super();
     this.simulation = simulation;
+  }
+
+  recordSilence(writer, silence) {
+    if (this.records.has(writer)) this.records.set(writer, { ...this.records.get(writer), silence });
   }
 
   declareLost(writer, generation) {
@@ -144,10 +149,14 @@ export class Settler {
     const call = (apply) => callOver(world, random, table.faultRate / 10, apply);
     const clock = { monotonic: () => world.now };
     const seen = rules.readsHeartbeats === false ? new Heartbeats() : heartbeats;
-    const watch = new SilenceWatch(remote(registry, call), remote(seen, call), clock, WATCH_MS);
+    let watch;
+    let checks = 0;
     const check = async () => {
       if (this.#isChecking) return;
       this.#isChecking = true;
+      // No worker lasts long enough to declare a journal lost alone.
+      if (checks++ % CHECKS_PER_WORKER === 0)
+        watch = new SilenceWatch(remote(registry, call), remote(seen, call), clock, WATCH_MS);
       await watch.check(() => call(() => [...registry.records.values()])).catch(() => undefined);
       this.#isChecking = false;
       this.#fenceAndForget();

@@ -1,3 +1,5 @@
+import type { Sighting } from '../../events/index.js';
+
 /** What the deployment last heard of a data folder. */
 export interface JournalRecord {
   readonly writer: string;
@@ -7,6 +9,8 @@ export interface JournalRecord {
   /** How long its owner may accept spend after a renewal. Null if workers must never write it off. */
   readonly lockMs: number | null;
   readonly isLost: boolean;
+  /** The last silence that a worker saw, from which its successor goes on counting. */
+  readonly silence: Sighting | null;
 }
 
 export type Renewal = Pick<JournalRecord, 'generation' | 'owner' | 'lockMs'>;
@@ -22,6 +26,7 @@ export abstract class JournalRegistry {
     expected: Partial<Pick<Renewal, 'generation' | 'owner'>>,
     next: Renewal,
   ): Promise<boolean>;
+  abstract recordSilence(writer: string, silence: Sighting): Promise<void>;
   /** Answers false, and changes nothing, if the journal has moved on from that generation. */
   abstract declareLost(writer: string, generation: number): Promise<boolean>;
 }

@@ -1,5 +1,5 @@
 import { type Sql, insertIfAbsent } from '#sql';
-import { JournalRow, declareJournalLost } from '../../events/index.js';
+import { JournalRow, type Sighting, declareJournalLost } from '../../events/index.js';
 import { type JournalRecord, JournalRegistry, type Renewal } from './journal-stores.js';
 
 export class SqlJournalRegistry extends JournalRegistry {
@@ -8,7 +8,7 @@ export class SqlJournalRegistry extends JournalRegistry {
   }
 
   add(writer: string, lockMs: number | null): Promise<void> {
-    const row = { writer, generation: 0, owner: '', lockMs, isLost: false, fencedIn: null };
+    const row = { writer, generation: 0, owner: '', lockMs, isLost: false, silence: null, fencedIn: null };
     return this.sql.run((db) => insertIfAbsent(db, JournalRow, [row]));
   }
 
@@ -25,6 +25,10 @@ export class SqlJournalRegistry extends JournalRegistry {
     // A change of owner must last. A renewal that a power loss undoes only leaves the record behind its journal.
     const options = { synced: expected.owner !== next.owner };
     return (await this.sql.run((db) => db.update(JournalRow, where, next), options)).affected === 1;
+  }
+
+  async recordSilence(writer: string, silence: Sighting): Promise<void> {
+    await this.sql.run((db) => db.update(JournalRow, { writer }, { silence }));
   }
 
   declareLost(writer: string, generation: number): Promise<boolean> {

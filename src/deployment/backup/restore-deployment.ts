@@ -35,7 +35,7 @@ import { type StoppedStores, openStoresAsTheyAre } from './stopped-stores.js';
 /** The event files' manifests name them by their addresses, so a worker writes them afresh. */
 const EVENT_MANIFESTS = {
   folder: 'manifests/',
-  markOutdated: "DELETE FROM counters WHERE name = 'enrolled/manifests'",
+  markOutdated: "DELETE FROM file_consumers WHERE name = 'manifests'",
 };
 
 /** Loads an export into empty stores. If it is interrupted, nothing starts on them until it has been run again. */

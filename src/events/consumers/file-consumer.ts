@@ -4,7 +4,7 @@ import type { EventFile } from '../files/file-rows.js';
 
 /** Something that is made from event files as they arrive. It registers with `FileConsumers`, which remembers what it has read. */
 export interface FileConsumer {
-  /** Stored with each file that it has yet to read. Under a new name, it begins with all the live files. */
+  /** Stored with each file that it has yet to read. A new consumer begins with all the live files. */
   readonly name: string;
   /**
    * - `events`: each event once, in the file in which it arrived. That file is kept until then, even if it is merged.
@@ -12,7 +12,7 @@ export interface FileConsumer {
    * - `changes`: each file when it is added, and again when it is retired. It is kept until then.
    */
   readonly reads: 'events' | 'files' | 'changes';
-  /** Which rows it needs, as a condition in DuckDB's SQL. It is not given a file that has none. */
+  /** Which rows it needs, as a condition in DuckDB's SQL. It is spared most of the files that have none. */
   wants?(nowMs: number): string;
   /** The column that says who waits for those rows, so that a file that is set aside holds up nobody else. */
   readonly subjectColumn?: string;

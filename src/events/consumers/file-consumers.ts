@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { type EntityManager, In } from 'typeorm';
+import { type EntityManager, In, Not } from 'typeorm';
 import { Clock, chunk } from '#core';
-import { Leases } from '#runtime';
-import { ROWS_PER_STATEMENT, Sql, currentValue, insertIfAbsent, nextValue } from '#sql';
+import { Leases, StartupError } from '#runtime';
+import { ROWS_PER_STATEMENT, Sql, insertIfAbsent } from '#sql';
 import { lockCatalog } from '../files/catalog.js';
 import type { EventFile } from '../files/file-rows.js';
 import type { FileConsumer } from './file-consumer.js';
-import { type UnreadFile, UnreadFileRow, keyOf } from './unread-files.js';
+import { EnrolmentRow, type UnreadFile, UnreadFileRow, keyOf } from './unread-files.js';
 
 /** For each consumer that wants a new file, who waits for it. */
 export type WantedBy = ReadonlyMap<string, string[] | null>;
@@ -43,9 +43,10 @@ export class FileConsumers {
   async announce(db: EntityManager, { version, added, retired, hasNewEvents }: CatalogChange): Promise<void> {
     const due = { version, position: 0, failures: 0, since: this.clock.now() };
     const rows: UnreadFileRow[] = [];
-    for (const { name: consumer, reads } of this.registered) {
+    for (const { name: consumer, mode: reads } of await db.find(EnrolmentRow)) {
+      const isKnown = this.knows(consumer);
       for (const { id: fileId, wantedBy } of reads === 'events' && !hasNewEvents ? [] : added) {
-        const subjects = wantedBy.get(consumer);
+        const subjects = isKnown ? wantedBy.get(consumer) : null;
         if (subjects !== undefined) rows.push({ ...due, consumer, fileId, subjects });
       }
       for (const some of chunk(
@@ -71,12 +72,22 @@ export class FileConsumers {
   }
 
   /** Offers a consumer that has never run all the live files, so that it also reads the events that are older than it. */
-  async enrol({ name }: FileConsumer): Promise<void> {
-    if ((await this.sql.run((db) => currentValue(db, enrolmentOf(name)))) > 0) return;
+  async enrol({ name, reads }: FileConsumer): Promise<void> {
+    const isEnrolled = (db: EntityManager): Promise<boolean> => db.existsBy(EnrolmentRow, { name });
+    if (await this.sql.run(isEnrolled)) return;
     await this.sql.transaction(async (db) => {
       await lockCatalog(db);
-      if ((await nextValue(db, enrolmentOf(name))) === 1) await this.startOver(db, name);
+      if (await isEnrolled(db)) return;
+      await db.insert(EnrolmentRow, { name, mode: reads });
+      await this.startOver(db, name);
     });
+  }
+
+  /** Files wait for every enrolled consumer. If no worker had one of them, no file could be deleted and no erasure end. */
+  async assertAllKnown(): Promise<void> {
+    const unknown = (await this.sql.run((db) => db.find(EnrolmentRow))).find(({ name }) => !this.knows(name));
+    if (unknown !== undefined)
+      throw new StartupError(`A newer release reads the event files (${unknown.name}). Upgrade Endcap.`);
   }
 
   /** Makes a consumer read every live file again. */
@@ -92,8 +103,8 @@ export class FileConsumers {
 
   /** Spares a lost file to the consumers that would have to read its events. */
   async forget(db: EntityManager, { id }: EventFile): Promise<void> {
-    const readers = this.registered.filter(({ reads }) => reads !== 'changes').map(({ name }) => name);
-    await db.delete(UnreadFileRow, { consumer: In(readers), fileId: id });
+    const readers = await db.findBy(EnrolmentRow, { mode: Not('changes') });
+    await db.delete(UnreadFileRow, { consumer: In(readers.map(({ name }) => name)), fileId: id });
   }
 
   /** Spares a consumer the files that no worker is reading now. Answers whether that was all of them. */
@@ -105,6 +116,10 @@ export class FileConsumers {
     }
     return withdrawn === files.length;
   }
+
+  private knows(consumer: string): boolean {
+    return this.registered.some(({ name }) => name === consumer);
+  }
 }
 
 /** The name of the lease under which a consumer reads its files, or one of them if workers share them. */
@@ -114,9 +129,4 @@ export function leaseOn(consumer: string, fileId?: string): string {
 
 export function leaseFor({ name, batch }: FileConsumer, { fileId }: UnreadFile): string {
   return leaseOn(name, batch.files === 1 ? fileId : undefined);
-}
-
-/** A counter that is above 0 once the consumer has been offered the files that are older than it. */
-function enrolmentOf(consumer: string): string {
-  return `enrolled/${consumer}`;
 }

@@ -38,7 +38,8 @@ export class FileDispatcher implements OnApplicationBootstrap {
     ]);
   }
 
-  onApplicationBootstrap(): void {
+  async onApplicationBootstrap(): Promise<void> {
+    await this.consumers.assertAllKnown();
     for (const consumer of this.consumers.all) {
       const { name, pollMs, delayMs = 0 } = consumer;
       let isEnrolled = false;

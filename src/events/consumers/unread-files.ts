@@ -1,6 +1,15 @@
 import { Entity, type EntityManager, Index, type SelectQueryBuilder } from 'typeorm';
 import { IntegerColumn, JsonColumn, TextColumn } from '#sql';
 import { type EventFile, EventFileRow } from '../files/file-rows.js';
+import type { FileConsumer } from './file-consumer.js';
+
+/** A consumer that has been offered the files older than it. Every process tells it of new ones, even one that lacks it. */
+@Entity('file_consumers')
+export class EnrolmentRow {
+  @TextColumn(32, { primary: true }) name!: string;
+  /** Its `reads`, which is a reserved word in MySQL. */
+  @TextColumn(16) mode!: FileConsumer['reads'];
+}
 
 /** An event file that a consumer has yet to read. */
 @Entity('unread_files')

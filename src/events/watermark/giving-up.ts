@@ -52,6 +52,19 @@ export function checkSenders(
   });
 }
 
-export function isGivenUp({ sender, stalledChecks }: SenderCheck): boolean {
-  return stalledChecks >= (sender.pending.length > 0 ? CHECKS_FOR_MISSING_MESSAGE : CHECKS_FOR_SILENT_SENDER);
+/** A worker's first check. It takes over the counts that others have stored, so that the wait outlasts any one worker. */
+export function resumeChecks(
+  senders: readonly (Sender & Pick<SenderCheck, 'stalledChecks'>)[],
+): SenderCheck[] {
+  return senders.map((sender) => ({
+    sender,
+    isSilent: false,
+    isStalled: false,
+    stalledChecks: sender.stalledChecks,
+  }));
+}
+
+export function isGivenUp({ sender, isStalled, stalledChecks }: SenderCheck): boolean {
+  const needed = sender.pending.length > 0 ? CHECKS_FOR_MISSING_MESSAGE : CHECKS_FOR_SILENT_SENDER;
+  return isStalled && stalledChecks >= needed;
 }

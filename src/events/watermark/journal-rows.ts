@@ -1,8 +1,16 @@
 import { Entity, type EntityManager, IsNull } from 'typeorm';
-import { FlagColumn, IntegerColumn, TextColumn, findAllIn, upsertAll } from '#sql';
+import { FlagColumn, IntegerColumn, JsonColumn, TextColumn, findAllIn, upsertAll } from '#sql';
 import { lockCatalog } from '../files/catalog.js';
 import { SenderRow } from './sender-rows.js';
 import { standInFor } from './sender.js';
+
+/** How long a worker has seen a journal's generation, and its heartbeat in DynamoDB, stand still. */
+export interface Sighting {
+  readonly generation: number;
+  /** Null until it has been read, which a journal that is being renewed never needs. */
+  readonly heartbeat?: { readonly token: string; readonly count: number } | undefined | null;
+  readonly silentMs: number;
+}
 
 /** A data folder's spend journal. Its charges count only while it has a row here that is not fenced. */
 @Entity('journals')
@@ -15,6 +23,7 @@ export class JournalRow {
   @IntegerColumn({ nullable: true }) lockMs!: number | null;
   /** Set for good once no process can accept spend on it any more. */
   @FlagColumn({ default: false }) isLost!: boolean;
+  @JsonColumn({ nullable: true }) silence!: Sighting | null;
   /** A version of the event files that has every charge of it that will ever count. */
   @IntegerColumn({ nullable: true }) fencedIn!: number | null;
 }
@@ -30,7 +39,9 @@ export async function declareJournalLost(
 ): Promise<boolean> {
   const { affected } = await db.update(JournalRow, { writer, generation, isLost: false }, { isLost: true });
   if (affected !== 1) return false;
-  await upsertAll(db, SenderRow, [{ ...standInFor(writer), journal: null, clockMs: null, revision: 0 }]);
+  await upsertAll(db, SenderRow, [
+    { ...standInFor(writer), journal: null, clockMs: null, revision: 0, stalledChecks: 0 },
+  ]);
   return true;
 }
 

@@ -20,6 +20,8 @@ export class SenderRow implements Sender {
   /** What its clock said at its last heartbeat. Null once it has stopped. */
   @IntegerColumn({ nullable: true }) clockMs!: number | null;
   @IntegerColumn() revision!: number;
+  /** The checks that a worker has counted since the row last changed, from which its successor goes on. */
+  @IntegerColumn({ default: 0 }) stalledChecks!: number;
 }
 
 /** Where a message stands among its sender's. Messages from an earlier release have no such fields. */
@@ -47,7 +49,7 @@ export async function changeSender(
     const row = await db.findOneBy(SenderRow, { id });
     if (row === null) return false;
     const { revision } = row;
-    const changed = { ...change(row), revision: revision + 1 };
+    const changed = { ...change(row), revision: revision + 1, stalledChecks: 0 };
     if ((await db.update(SenderRow, { id, revision }, changed)).affected === 1) return true;
   }
 }

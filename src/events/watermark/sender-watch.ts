@@ -3,7 +3,7 @@ import { QueueClient } from '#aws';
 import { Log, Metrics, Settings, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
 import { DEAD_LETTER_QUEUE, EVENT_QUEUE } from '../intake/event-publisher.js';
-import { type SenderCheck, checkSenders, isGivenUp } from './giving-up.js';
+import { type SenderCheck, checkSenders, isGivenUp, resumeChecks } from './giving-up.js';
 import { SenderRow, changeSender } from './sender-rows.js';
 import { EVERY_MARK, withArrivals } from './sender.js';
 
@@ -13,7 +13,7 @@ const EMBEDDED_CHECK_MS = 2000;
 /** Lets the watermark go on past senders that have died, and past messages that the queue has lost. */
 @Injectable()
 export class SenderWatch implements OnApplicationBootstrap {
-  private checks: readonly SenderCheck[] = [];
+  private checks: readonly SenderCheck[] | undefined;
 
   constructor(
     private readonly queues: QueueClient,
@@ -26,7 +26,7 @@ export class SenderWatch implements OnApplicationBootstrap {
     metrics.observedGauge(
       'watermark_stalled_senders',
       'Instances that hold up the watermark: they are silent, or a message of theirs is missing.',
-      () => this.checks.filter(({ isStalled }) => isStalled).length,
+      () => this.checks?.filter(({ isStalled }) => isStalled).length ?? 0,
     );
   }
 
@@ -36,20 +36,26 @@ export class SenderWatch implements OnApplicationBootstrap {
   }
 
   private async check(): Promise<void> {
+    let rows: SenderRow[];
     try {
-      const senders = await this.sql.run((db) => db.find(SenderRow));
+      rows = await this.sql.run((db) => db.find(SenderRow));
       const events = await this.queues.depth(EVENT_QUEUE);
       const deadLetters = await this.queues.depth(DEAD_LETTER_QUEUE);
-      this.checks = checkSenders(this.checks, senders, { events, deadLetters });
+      this.checks = this.checks
+        ? checkSenders(this.checks, rows, { events, deadLetters })
+        : resumeChecks(rows);
     } catch (error) {
       // Nothing is known of the queue meanwhile, so the count starts again.
       this.checks = [];
       throw error;
     }
-    for (const check of this.checks) {
-      const { id, passedMark } = check.sender;
+    for (const [index, check] of this.checks.entries()) {
+      const { id, passedMark, revision } = rows[index] as SenderRow;
+      const { isSilent, stalledChecks } = check;
       if (passedMark === EVERY_MARK) await this.sql.run((db) => db.delete(SenderRow, { id }));
       else if (isGivenUp(check)) await this.giveUp(check);
+      else if (isSilent)
+        await this.sql.run((db) => db.update(SenderRow, { id, revision }, { stalledChecks }));
     }
   }
 

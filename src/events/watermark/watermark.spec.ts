@@ -1,4 +1,4 @@
-import { checkSenders, isGivenUp } from './giving-up.js';
+import { checkSenders, isGivenUp, resumeChecks } from './giving-up.js';
 import { MessageNumbers } from './message-numbers.js';
 import { lowestPassedMark, newSender, withArrivals, withReport } from './sender.js';
 
@@ -51,6 +51,14 @@ describe('giving up', () => {
   const silent = newSender('silent');
   const busy = (count) => ({ ...withArrivals(newSender('busy'), [[1, 50 * count]]), heartbeats: count });
   const missing = (count) => ({ ...arrived(reported(newSender('a'), 1, 2), 2), heartbeats: count });
+
+  test('a new worker goes on from the stored count, but gives up only after a check of its own', () => {
+    const resumed = resumeChecks([{ ...silent, stalledChecks: 3 }]);
+    expect(isGivenUp(resumed[0])).toBe(false);
+    expect(isGivenUp(checkSenders(resumed, [silent], EMPTY)[0])).toBe(true);
+    expect(isGivenUp(checkSenders(resumed, [silent], { ...EMPTY, deadLetters: 1 })[0])).toBe(false);
+    expect(isGivenUp(checkSenders(resumed, [{ ...silent, heartbeats: 1 }], EMPTY)[0])).toBe(false);
+  });
 
   test.each([
     ['a silent sender, with an empty queue', () => [silent], EMPTY, 3],
