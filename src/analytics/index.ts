@@ -1,4 +1,4 @@
-export { VERSION_GONE, pinVersion } from '../events/index.js';
+export { ADDED_FIELDS, VERSION_GONE, pinVersion } from '../events/index.js';
 export { ANALYTICS_STORES, AnalyticsModule } from './analytics.module.js';
 export { ENGINE_NAMES, type EngineName } from './engines/panel-engine.js';
 export { dataVersionFields } from './panels/panel-params.js';

@@ -15,6 +15,7 @@ import {
   UploadStore,
   isRevert,
 } from '../imports/index.js';
+import { ADDED_FIELDS } from '../events/index.js';
 import { deploymentCurrency } from './earlier-imports.js';
 import { HistoryImporter } from './history-importer.js';
 import type { HistoryInput, HistoryJob } from './history-loader.js';
@@ -47,7 +48,7 @@ export class HistoryService implements Importer<HistoryInput>, OnModuleInit {
   readonly name = HISTORY_IMPORTS;
   readonly slots = 1;
   /** Version 2 added dry runs, mappings and reverts. */
-  readonly formatVersion = 2;
+  readonly formatVersion = 2 + ADDED_FIELDS;
   private kind!: JobKind;
 
   constructor(

@@ -5,7 +5,13 @@ import { Clock } from '#core';
 import { JobFailure, type JobKind, JobRunner, type RunningJob } from '#jobs';
 import { Settings } from '#runtime';
 import { Sql } from '#sql';
-import { PanelService, parsePanelParams, pinVersion, toPanelQuery } from '../analytics/index.js';
+import {
+  ADDED_FIELDS,
+  PanelService,
+  parsePanelParams,
+  pinVersion,
+  toPanelQuery,
+} from '../analytics/index.js';
 import { type QueryInput, QueryRow, type QueryState, REPORT_QUERIES } from './query-row.js';
 import { ResultStore } from './result-store.js';
 
@@ -15,7 +21,7 @@ const MAX_RESULTS_MB = 100;
 @Injectable()
 export class QueryWorker implements JobKind<QueryInput, QueryState>, OnApplicationBootstrap {
   readonly name = REPORT_QUERIES;
-  readonly formatVersion = 2;
+  readonly formatVersion = 2 + ADDED_FIELDS;
   readonly laneLimit: number;
   readonly waitingLimit = 50;
   /** One more than a user may fill, so that the panels of two users take turns even on one worker. */

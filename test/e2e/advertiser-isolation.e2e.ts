@@ -5,11 +5,10 @@ import { until } from '../support/eventually.ts';
 import { advertiserAgreesOn, reverse } from '../support/money.ts';
 import { OPENAPI, exampleRequests } from '../support/openapi.ts';
 import { times } from '../support/random.ts';
-import { OPEN_TO_ADVERTISERS } from '../support/route-scopes.ts';
+import { OPEN_TO_ADVERTISERS, PANEL_NAMES } from '../support/route-scopes.ts';
 import { useStack } from '../support/stack.ts';
 
 const MARKED = /secret|7777\.77/i;
-const PANELS = ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'];
 const [RIVAL, SHOPPER] = ['secret-rival', 'secret-shopper'];
 
 const stack = useStack();
@@ -106,7 +105,7 @@ beforeAll(async () => {
   );
 
   // The same requests first, under the same name and key, so that any cache has the others' answers.
-  const endpoints = PANELS.map((name) => ({ path: `/${name}`, params: { period: { name: 'all' } } }));
+  const endpoints = PANEL_NAMES.map((name) => ({ path: `/${name}`, params: { period: { name: 'all' } } }));
   const queryOf = async (api, name) => {
     const { body } = await api
       .post('/v1/reports/queries', { endpoints })
@@ -155,7 +154,7 @@ test('no answer about its own things has anything of the rival, a shopper or a l
     const paths = [path, path.replace('spring-sale', 'handed-over'), path.replace(/campaignId=[\w-]*/, '')];
     if (request.method === 'get' && request.template in extras) paths.push(path + extras[request.template]);
     if (path.includes('/endpoints/'))
-      paths.push(...PANELS.map((_, index) => path.replace('/0/', `/${index}/`)));
+      paths.push(...PANEL_NAMES.map((_, index) => path.replace('/0/', `/${index}/`)));
     for (const each of new Set(paths)) {
       const response = await call(brand, request, each);
       expect({ path: each, answer: everything(response) }).toEqual({

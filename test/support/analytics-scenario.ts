@@ -1,4 +1,5 @@
 import { AnalyticsModel } from './analytics-model.ts';
+import { PANEL_NAMES } from './route-scopes.ts';
 import { TRADED_CAMPAIGNS, trade } from './analytics-trade.ts';
 import { Random, times } from './random.ts';
 
@@ -154,7 +155,7 @@ export function analyticsScenario(stack, seed) {
   async function compareEveryPanel(rounds, ask) {
     await stack.drained('events');
     for (let round = 0; round < rounds; round++) {
-      for (const panel of ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries']) {
+      for (const panel of PANEL_NAMES) {
         const [dates, filterValues] = datesAndFilters(round);
         const interval = random.pick(['hour', 'hour', 'day', 'week', 'month']);
         const from = random.int(0, dates.length - 1);

@@ -2,6 +2,8 @@
 // controller fails a test. `admin` may call every route, and so is named only where no other scope may.
 export const NO_KEY = 'no key';
 export const SCOPES = ['serve', 'manage', 'read', 'report', 'privacy', 'metrics', 'admin'];
+export const PANEL_NAMES = ['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'];
+const PANEL_ROUTES = PANEL_NAMES.map((panel) => `POST /v1/analytics/${panel}`);
 
 export const ROUTE_SCOPES = {
   // Operations
@@ -107,12 +109,7 @@ export const ROUTE_SCOPES = {
 
   // Analytics
   'GET /v1/analytics/version': ['report'],
-  'POST /v1/analytics/summary': ['report'],
-  'POST /v1/analytics/filters': ['report'],
-  'POST /v1/analytics/articles': ['report'],
-  'POST /v1/analytics/categories': ['report'],
-  'POST /v1/analytics/campaigns': ['report'],
-  'POST /v1/analytics/timeseries': ['report'],
+  ...Object.fromEntries(PANEL_ROUTES.map((route) => [route, ['report']])),
 
   // Reports
   'POST /v1/reports/queries': ['report'],
@@ -148,9 +145,7 @@ export const OPEN_TO_ADVERTISERS = [
   'GET /v1/statement',
   'GET /v1/statement/csv',
   'GET /v1/analytics/version',
-  ...['summary', 'filters', 'articles', 'categories', 'campaigns', 'timeseries'].map(
-    (panel) => `POST /v1/analytics/${panel}`,
-  ),
+  ...PANEL_ROUTES,
   'POST /v1/reports/queries',
   'GET /v1/reports/queries',
   'GET /v1/reports/queries/{queryId}',

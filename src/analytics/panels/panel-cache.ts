@@ -7,7 +7,7 @@ import { packageVersion } from '#runtime';
 import { type FileStore, isMissingFile } from '#storage';
 
 export const PANEL_CACHE_FOLDER = 'panel-cache';
-/** Raised when the same inputs give another result, so that none is taken from an earlier build. */
+/** Raised when the same inputs and panel give another result, so that none is taken from an earlier build. */
 const RESULT_FORMAT = 5;
 
 /** Keeps costly results in file storage, for any worker to reuse. They are gzipped, which gives each a checksum. */

@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import pLimit from 'p-limit';
+import { z } from 'zod';
 import { assertIntact } from '#catalog';
 import { Clock, UNAVAILABLE, errorMessage, formatInstant, invalidFields } from '#core';
 import { EngineExitError, isOutOfMemory } from '#duckdb';
@@ -146,8 +147,15 @@ export class PanelService implements OnApplicationBootstrap {
     const isReadable = periods.every(({ files }) => this.remoteEngine?.canRead(files));
     const remote = isReadable ? this.remoteEngine : undefined;
     const engine = (remote ?? this.sqlEngine).name;
-    const inputs = periods.map(({ query, files }) => [query, files.map(({ id }) => id).sort()]);
-    const result = await this.cache.resultFor([engine, inputs], () => this.compute(periods, run, remote));
+    const { measurement, result: schema } = PANELS[planned.panel];
+    const inputs = periods.map(({ query, files }) => [
+      query,
+      measurement(query),
+      files.map(({ id }) => id).sort(),
+    ]);
+    const result = await this.cache.resultFor([engine, z.toJSONSchema(schema), inputs], () =>
+      this.compute(periods, run, remote),
+    );
     return { result: await this.withNames(planned.panel, result), engine };
   }
 

@@ -158,6 +158,14 @@ export const FIELD_LIST: readonly NamedField[] = Object.entries(EVENT_FIELDS).ma
   name: name as FieldName,
 }));
 
+const FIELDS_IN_FIRST_TABLE = 17;
+
+/**
+ * Fields are only ever added. Each raises the format version of the messages and jobs that can name it, so that an
+ * older worker leaves those to a newer one.
+ */
+export const ADDED_FIELDS = FIELD_LIST.length - FIELDS_IN_FIRST_TABLE;
+
 export function fieldsWithRole(...roles: readonly EventField['role'][]): NamedField[] {
   return FIELD_LIST.filter(({ role }) => roles.includes(role));
 }

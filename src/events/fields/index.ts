@@ -1,6 +1,7 @@
 export { DIMENSIONS_JSON, type EventDimensions, dimensionsOf } from './dimensions.js';
 export { DETAIL_FIELDS, EVENT_COLUMNS, NO_EVENTS, scanEvents } from './event-columns.js';
 export {
+  ADDED_FIELDS,
   EARLIEST_EVENT_MS,
   EVENT_FIELDS,
   FIELD_LIST,

@@ -1,4 +1,5 @@
 import { DAY_MS } from '#core';
+import { NO_EVENTS } from '../fields/index.js';
 
 export const EVENT_FOLDER = 'events';
 
@@ -26,4 +27,9 @@ export const PARQUET_OPTIONS = 'FORMAT parquet, COMPRESSION zstd, COMPRESSION_LE
  */
 export function scanParquet(paths: string): string {
   return `read_parquet(${paths}, union_by_name = true, hive_partitioning = false)`;
+}
+
+/** For events that are stored anew: every column that this release knows, and whatever others their files have. */
+export function scanWholeEvents(paths: string): string {
+  return `(FROM ${NO_EVENTS} UNION ALL BY NAME FROM ${scanParquet(paths)})`;
 }

@@ -1,6 +1,6 @@
 import { DAY_MS, chunk } from '#core';
 import type { Session } from '#duckdb';
-import { EVENT_COLUMNS, FIELD_LIST } from '../fields/index.js';
+import { EVENT_COLUMNS, FIELD_LIST, NO_EVENTS } from '../fields/index.js';
 import { PARQUET_OPTIONS } from '../files/layout.js';
 import { MAX_CHARGES_PER_LIST, type StoredEvent } from '../intake/stored-event.js';
 
@@ -113,7 +113,7 @@ export function daySpans(session: Session): Promise<DaySpan[]> {
   );
 }
 
-/** Writes the batch into a new folder, a file or a few for each day, and answers their paths. */
+/** Writes the batch into a new folder, a file or a few for each day, and answers their paths. A restored file may bring columns of a later release. */
 export async function writeBatch(session: Session, folder: string): Promise<string[]> {
   const days = await session.query<{ day: number }>('SELECT DISTINCT day FROM batch ORDER BY day');
   const written: string[] = [];
@@ -122,7 +122,8 @@ export async function writeBatch(session: Session, folder: string): Promise<stri
     DAYS_AT_ONCE,
   )) {
     const [copied] = await session.query<{ Files: string[] }>(
-      `COPY (SELECT day, ${Object.keys(EVENT_COLUMNS).join(', ')} FROM batch WHERE day BETWEEN $first AND $last ORDER BY at_ms)
+      `COPY (SELECT * EXCLUDE (ordinal, sent_ms, tombstone, session_hash)
+             FROM (FROM ${NO_EVENTS} UNION ALL BY NAME FROM batch WHERE day BETWEEN $first AND $last) ORDER BY at_ms)
        TO $folder (${PARQUET_OPTIONS}, PARTITION_BY (day), APPEND true, RETURN_FILES true)`,
       { folder, first: Math.min(...some), last: Math.max(...some) },
     );

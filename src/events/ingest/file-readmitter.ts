@@ -4,9 +4,9 @@ import { Clock } from '#core';
 import { DuckDb } from '#duckdb';
 import { type Lease, TaskRunner } from '#runtime';
 import { Sql } from '#sql';
-import { scanEvents } from '../fields/index.js';
 import { EventCatalog } from '../files/event-catalog.js';
 import type { EventFile } from '../files/file-rows.js';
+import { scanWholeEvents } from '../files/layout.js';
 import { BatchIngestor } from './batch-ingestor.js';
 import { ERASURE_COLUMNS } from './batch-sql.js';
 
@@ -40,7 +40,7 @@ export class FileReadmitter implements OnApplicationBootstrap {
       await session.query(
         `CREATE TEMP TABLE batch AS
          SELECT row_number() OVER () AS ordinal, ${file.day} AS day, ${this.clock.now()} AS sent_ms, ${ERASURE_COLUMNS}, *
-         FROM ${scanEvents('$paths')}`,
+         FROM ${scanWholeEvents('$paths')}`,
         { paths },
       );
       await this.ingestor.admit(session, (changes) => lease.commit(changes), file);

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { schemasFor } from '../fields/index.js';
+import { ADDED_FIELDS, schemasFor } from '../fields/index.js';
 
-export const MESSAGE_VERSION = 3;
+export const MESSAGE_VERSION = 3 + ADDED_FIELDS;
 
 /** An event as it travels through the queue: checked, and in its final spelling. */
 const storedEventSchema = z.strictObject(schemasFor('queued'));

@@ -133,7 +133,10 @@ export async function erasedInBatch(
   const tombstones = [...new Set(groups.map(({ tombstone }) => tombstone))];
   const erasureIds = await gate.erasureIds(tombstones);
   const sessionHashes = groups.flatMap(({ sessionHash }) => sessionHash ?? []);
-  const erasedUntil = await gate.tombstones([...tombstones, ...sessionHashes], 0);
+  const erasedUntil = await gate.tombstones(
+    sessionHashes.length > 0 ? [...tombstones, ...sessionHashes] : [],
+    0,
+  );
   return {
     events: groups.map(({ tombstone, events }) => ({
       erasureIds: erasureIds.get(tombstone) ?? [],

@@ -20,6 +20,7 @@ import { lockCatalog } from '../files/catalog.js';
 import { EventCatalog } from '../files/event-catalog.js';
 import { FileRewriter, rewriteOf } from '../files/file-rewriter.js';
 import { type EventFile, EventFileRow } from '../files/file-rows.js';
+import { scanWholeEvents } from '../files/layout.js';
 import { hasArrived, takeMark } from '../watermark/watermark.js';
 import { anonymised, isErased, loadErased } from './anonymise.js';
 import { EventExporter } from './event-exporter.js';
@@ -100,7 +101,7 @@ export class EventEraser implements OnModuleInit {
   }
 
   private async rewriteLiveFiles(session: Session, erasure: Erasure, events: UserEvents): Promise<void> {
-    const select = anonymised(scanEvents('$inputs'));
+    const select = anonymised(scanWholeEvents('$inputs'));
     const parameters = { salt: await this.gate.salt() };
     await this.rewriter.replace(
       session,

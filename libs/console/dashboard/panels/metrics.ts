@@ -21,7 +21,8 @@ export const METRICS: Record<Metric, string> = {
   spend: 'Spend',
 };
 
-export function formatMetric(metric: Metric, value: Metrics[Metric]): string {
+/** A result that was saved before the metric existed has no value. */
+export function formatMetric(metric: Metric, value: Metrics[Metric] = null): string {
   if (typeof value === 'string') return formatMoney(value);
   return metric === 'ctr' || value === null ? formatPercent(value) : formatCount(value);
 }

@@ -2,12 +2,10 @@ import type { Schemas } from '../../api/types';
 import { type CsvCell, saveCsv } from '../../ui/csv';
 import type { Panel } from '../report';
 import { datesOf } from '../selection/selection';
-import type { Metric } from './metrics';
+import { METRICS } from './metrics';
 
 type Result = NonNullable<Panel['result']> | NonNullable<Schemas['TimeseriesResult']['comparison']>;
 type Row = Record<string, string | number | null>;
-
-const MONEY = new Set<string>(['revenue', 'spend', 'refunds'] satisfies Metric[]);
 
 /** A bucket that has not begun, or has no counterpart, has empty cells. */
 function withoutFlags({ partial: _partial, future, ...row }: Record<string, unknown>): Row {
@@ -41,9 +39,12 @@ function tableOf(result: Result): CsvCell[][] {
       )
     : rowsOf(result);
   const columns = Object.keys(rows[0] ?? {});
-  const toCell = (row: Row, column: string): CsvCell =>
-    MONEY.has(column) && row[column] !== null ? { decimal: String(row[column]) } : (row[column] ?? null);
-  return [columns, ...rows.map((row) => columns.map((column) => toCell(row, column)))];
+  return [columns, ...rows.map((row) => columns.map((column) => toCell(column, row[column])))];
+}
+
+/** Of the metrics, only money comes as text. */
+function toCell(column: string, value: Row[string] = null): CsvCell {
+  return column in METRICS && typeof value === 'string' ? { decimal: value } : value;
 }
 
 /** Written from the result on screen. Asking the service again could give other figures. */
