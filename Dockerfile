@@ -16,7 +16,7 @@ RUN ln -s /app/bin/endcap.js /usr/local/bin/endcap && install -d -o node -g node
 # The user `node`, by number: Kubernetes cannot check a name against runAsNonRoot.
 USER 1000:1000
 ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000 ENDCAP_DATA_DIR=/data
-# The spend journal. It must outlive the container.
+# The spend journal. With ENDCAP_SPEND_DURABILITY=disk, it must outlive the container.
 VOLUME /data
 EXPOSE 3000
 HEALTHCHECK --interval=10s --start-period=60s \

@@ -26,7 +26,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: No API instance is running in {{ $labels.prefix }}.
-          description: Nothing serves feeds or takes spend. Start `endcap serve --role api` on each one's data folder.
+          description: Nothing serves feeds or takes spend. Start `endcap serve --role api`. With `disk` durability, start one on each one's data folder.
 
       - alert: EndcapTaskFailing
         expr: increase(endcap_task_failures_total[5m]) > 0
@@ -85,13 +85,28 @@ groups:
           description: That is expected if an instance woke after a long pause. Otherwise, check whether SQS held messages back.
 
       - alert: EndcapUnconfirmedMoney
-        # What settles by itself is left out. If that is held up, the alerts on dead letters and damaged files say why.
         expr: endcap_unconfirmed_money - endcap_self_settling_money > 0
         for: 10m
         labels: { severity: warning }
         annotations:
           summary: An instance died holding leases worth {{ $value }}, which need a person.
           description: Start an instance on its data folder. If the folder is lost, settle the leases.
+
+      - alert: EndcapSettlingHeldUp
+        expr: max(endcap_self_settling_money) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Leases worth {{ $value }} should have settled by themselves by now.
+          description: Look for a backlog in the event queue, dead letters, damaged files, and instances that keep dying.
+
+      - alert: EndcapSpendUnavailable
+        expr: sum by (job, instance) (rate(endcap_http_request_seconds_count{route=~"POST /v1/spend.*",status="503"}[2m])) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Spend gets 503 on {{ $labels.instance }}.
+          description: Its log has the cause. With `queue` durability, check SQS first.
 
       - alert: EndcapDiskFull
         expr: endcap_disk_free_bytes < endcap_disk_reserve_bytes

@@ -16,8 +16,8 @@ tests:
       - { series: 'endcap_task_failures_total{instance="a",task="t"}', values: 0x5 1x80 }
       - { series: 'endcap_unconfirmed_money{instance="a"}', values: 0x5 20x5 0x80 }
       - { series: 'endcap_self_settling_money{instance="a"}', values: 0x90 }
-      - { series: 'endcap_unconfirmed_money{instance="b"}', values: 20x90 }
-      - { series: 'endcap_self_settling_money{instance="b"}', values: 20x90 }
+      - { series: 'endcap_unconfirmed_money{instance="b"}', values: 20x12 0x80 }
+      - { series: 'endcap_self_settling_money{instance="b"}', values: 20x12 0x80 }
       - { series: 'endcap_journal_backlog_spends{instance="a"}', values: 0x5 900x80 }
       - {
           series: 'endcap_queue_messages{job="api",instance="a",queue="audience-chunks"}',
@@ -92,6 +92,10 @@ tests:
       - *worker
       - { series: 'endcap_unconfirmed_money{instance="a"}', values: 0.5x90 }
       - { series: 'endcap_self_settling_money{instance="a"}', values: 0.25x90 }
+      - {
+          series: 'endcap_http_request_seconds_count{instance="a",route="POST /v1/spend",status="503"}',
+          values: 0+60x90,
+        }
       - { series: 'endcap_charges_fenced_total{instance="w"}', values: 0x65 1x20 }
       - { series: 'endcap_order_conflicts_total{instance="w"}', values: 0x65 1x20 }
       - { series: 'endcap_journal_failures_total{instance="a"}', values: 0x69 1 }
@@ -108,6 +112,8 @@ tests:
         eval_time: 70m
         exp_samples:
           - { labels: '{alertname="EndcapUnconfirmedMoney"}', value: 1 }
+          - { labels: '{alertname="EndcapSettlingHeldUp"}', value: 1 }
+          - { labels: '{alertname="EndcapSpendUnavailable"}', value: 1 }
           - { labels: '{alertname="EndcapChargesFenced"}', value: 1 }
           - { labels: '{alertname="EndcapOrderConflicts"}', value: 1 }
           - { labels: '{alertname="EndcapDiskFull"}', value: 1 }

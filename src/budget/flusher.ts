@@ -71,7 +71,7 @@ export class Flusher implements OnApplicationBootstrap, OnApplicationShutdown {
     if (finished.every(Boolean)) return this.journal.close();
     this.log.warn(
       {},
-      'a store is out of reach: the journal keeps the spend, and the next start on this data folder reports it',
+      'a store is out of reach: the journal keeps the spend, and the next start on this data folder reports it. With `queue`, workers otherwise settle it',
     );
   }
 }

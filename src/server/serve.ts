@@ -45,7 +45,7 @@ export async function serve(settings: Settings): Promise<void> {
   await serveConsole(app);
   await app.init();
   const url = await listen(app, settings);
-  log.info({ url, role: settings.role }, 'listening');
+  log.info({ url, role: settings.role, spendDurability: settings.spendDurability }, 'listening');
   if (externalStores === undefined) await welcome(app, url, settings);
 
   const fatalError = await Promise.race([stopping, app.get(TaskRunner).fatalError]);

@@ -121,7 +121,8 @@ export function isSilent(holding: Holding, nowMs: number): boolean {
 
 /**
  * Writes off the silent leases: as spent for `charge`, and as unspent for `release`. Without an action they stay. A
- * holding that is written off always counts at least what the ledger `holds` of its journal. Undefined if nothing changes.
+ * lease of `queue` is never released, since a backlog may hold any part of it. A holding that is written off always
+ * counts at least what the ledger `holds` of its journal. Undefined if nothing changes.
  */
 export function settle(
   budget: Budget,
@@ -131,7 +132,8 @@ export function settle(
 ): Budget | undefined {
   let settled = budget;
   for (const [writer, holding] of Object.entries(budget.holdings)) {
-    if (!isSilent(holding, nowMs) || (holding.lease > 0n && action === undefined)) continue;
+    const endsLease = action === 'charge' || (action === 'release' && holding.durability === 'disk');
+    if (!isSilent(holding, nowMs) || (holding.lease > 0n && !endsLease)) continue;
     const guessed = holding.charged + (action === 'charge' ? holding.lease : 0n);
     const charged = maxMicros(guessed, (holds.get(writer) ?? 0n) - holding.reported);
     if (holding.lease === 0n && charged === holding.charged) continue;

@@ -67,7 +67,7 @@ export class BudgetsController {
   @Operation({
     summary: 'Settle unconfirmed money',
     description:
-      '`charge` counts it as spent, which is always safe. `release` is your word that it was not, beyond the charges in the ledger.',
+      '`charge` counts it as spent, which is always safe. `release` is your word that it was not, beyond the charges in the ledger. It leaves what is `selfSettling` alone.',
     scopes: ['manage'],
     body: 'ordinary',
     answers: budgetSchema,

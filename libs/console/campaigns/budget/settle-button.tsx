@@ -52,7 +52,7 @@ function SettleForm({ id, unconfirmed }: SettleProps): ReactNode {
       </p>
       <SelectField
         label="Amount"
-        hint="Counting it all can never pass the cap, and may overstate. The record can miss the server’s last seconds."
+        hint="Counting it all can never pass the cap, and may overstate. The record can miss the server’s last seconds, and is not used for money that will settle by itself."
         options={ACTIONS}
         value={action}
         onChange={setAction}
