@@ -22,7 +22,6 @@ interface Argument {
 export class RouteArguments {
   private known:
     { readonly list: readonly Argument[]; readonly query: ReadonlyMap<string, z.ZodType> } | undefined;
-  private readonly takesOne = new Map<string, boolean>();
 
   constructor(
     private readonly controller: object,
@@ -36,12 +35,8 @@ export class RouteArguments {
   /** Whether the query parameter takes one value, and not a list. */
   takesOnlyOne(name: string): boolean {
     const schema = (this.known ??= this.read()).query.get(name);
-    if (schema !== undefined && !this.takesOne.has(name))
-      this.takesOne.set(
-        name,
-        z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).type !== 'array',
-      );
-    return this.takesOne.get(name) ?? false;
+    if (schema === undefined) return false;
+    return z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' }).type !== 'array';
   }
 
   /** Replaces each with what its schema makes of it, or throws 400 for the first that is invalid. */

@@ -77,7 +77,7 @@ test('an erasure clears the other lists, and ends once a damaged file is put bac
   expect((await erasure(body)).status).not.toBe('done');
 
   await put(key, whole);
-  await until(async () => (await erasure(body)).status === 'done');
+  await api.untilErased(body, 45_000);
   expect(await placesHolding(stack, 'gone-1')).toEqual([]);
   expect(await api.members('cut')).toEqual(['stays']);
   await until(listed, (files) => files.length === 0);
@@ -95,7 +95,7 @@ test('a lost file holds up no later erasure, and giving it up keeps the list wit
   expect([(await erasure(first)).status, (await erasure(second)).status]).toEqual(['running', 'running']);
 
   expect([await abandon(key), await abandon(key), await listed()]).toEqual([[key], [], []]);
-  for (const started of [first, second]) await until(async () => (await erasure(started)).status === 'done');
+  for (const started of [first, second]) await api.untilErased(started, 45_000);
   for (const userId of ['gone-3', 'gone-4']) expect(await placesHolding(stack, userId)).toEqual([]);
   expect(await api.members('lost')).toEqual(['stays-3']);
   await download('lost', '?version=1').expect(404, /damaged file/);
@@ -114,11 +114,11 @@ test('an erasure ends beside a damaged file that cannot hold its user, while ano
   const held = await erase('gone-5');
   await until(listed, (files) => files.length === 1);
   const free = await erase('stranger');
-  await until(async () => (await erasure(free)).status === 'done');
+  await api.untilErased(free, 45_000);
   expect((await erasure(held)).status).toBe('running');
 
   await put(key, whole);
-  await until(async () => (await erasure(held)).status === 'done');
+  await api.untilErased(held, 45_000);
   expect(await placesHolding(stack, 'gone-5')).toEqual([]);
   await until(listed, (files) => files.length === 0);
 });
@@ -208,7 +208,7 @@ test('the upload of a worker that stalled lands after an erasure, and brings nob
   await worker.restart('SIGKILL');
   await api.ended(started);
   const { body } = await api.delete('/v1/users/gone-2').expect(202);
-  await until(async () => (await erasure(body)).status === 'done');
+  await api.untilErased(body, 45_000);
 
   expect((await held.forward()).status).toBe(200);
   expect(await api.members('stalled')).toEqual(['stays']);

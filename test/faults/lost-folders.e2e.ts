@@ -10,6 +10,8 @@ import { MYSQL_URL, useStack } from '../support/stack.ts';
 const WAIT_MS = 120_000;
 const QUEUE = { ENDCAP_SPEND_DURABILITY: 'queue' };
 const DISK = { ENDCAP_SPEND_DURABILITY: 'disk' };
+/** A long flush interval keeps a lease out until the kill. */
+const KEEPING = { ENDCAP_FLUSH_SECONDS: '5' };
 let isLoaded = true;
 let load;
 // Before the stack's own, which stops the instances.
@@ -63,7 +65,7 @@ async function runsOf(task, count) {
 /** It has an accepted spend among the dead letters, and a reported one that was never sent. */
 async function loseUnderQueue() {
   proxies.sqs = await FaultyProxy.start(stack.env.AWS_ENDPOINT_URL_SQS);
-  const api = await start('lost', { AWS_ENDPOINT_URL_SQS: proxies.sqs.url });
+  const api = await start('lost', { ...KEEPING, AWS_ENDPOINT_URL_SQS: proxies.sqs.url });
   proxies.sqs.rule = async ({ operation, input }) => {
     if (operation !== 'SendMessageBatch') return undefined;
     const [{ MessageBody }] = input.Entries;
@@ -121,14 +123,12 @@ beforeAll(async () => {
     for (let id = 0; isLoaded; id++)
       await charge(main, 'busy', `s${id}`, '1').then(() => runsOf('flush-budgets', 1));
   })();
-  // A long flush interval keeps a lease out until the kill.
-  const keeping = { ENDCAP_FLUSH_SECONDS: '5' };
   await Promise.all([
     loseUnderQueue(),
     start('stopped').then((api) => api.stop()),
     start('paused').then((api) => stack.freeze(api)),
-    loseAfterChange('to-queue', DISK, { ...QUEUE, ...keeping }),
-    loseAfterChange('to-disk', QUEUE, { ...DISK, ...keeping }),
+    loseAfterChange('to-queue', DISK, { ...QUEUE, ...KEEPING }),
+    loseAfterChange('to-disk', QUEUE, { ...DISK, ...KEEPING }),
     MYSQL_URL && cutOffFromSql(),
   ]);
   await until(

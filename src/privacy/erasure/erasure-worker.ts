@@ -201,12 +201,13 @@ export class ErasureWorker implements JobKind<object, PassState>, OnApplicationB
   /** The erasures that are waiting, once no more are coming. */
   private async gather(signal: AbortSignal): Promise<ErasureRow[]> {
     const began = this.clock.monotonic();
-    for (let waiting = await this.sql.run(findWaiting); ;) {
+    for (;;) {
+      const waiting = await this.sql.run(findWaiting);
       // An event that is still in the queue may be all that links a session to its user.
       await this.registry.awaitArrivals(ARRIVAL_WAIT_MS, signal);
-      const latest = await this.sql.run(findWaiting);
-      if (latest.length === waiting.length || this.clock.monotonic() - began >= GATHER_MS) return waiting;
-      waiting = latest;
+      const count = await this.sql.run((db) => db.countBy(ErasureRow, { passId: IsNull() }));
+      const haveMoreCome = Math.min(count, MAX_USERS_PER_PASS) > waiting.length;
+      if (!haveMoreCome || this.clock.monotonic() - began >= GATHER_MS) return waiting;
     }
   }
 
