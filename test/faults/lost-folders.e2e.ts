@@ -12,6 +12,8 @@ const QUEUE = { ENDCAP_SPEND_DURABILITY: 'queue' };
 const DISK = { ENDCAP_SPEND_DURABILITY: 'disk' };
 /** A long flush interval keeps a lease out until the kill. */
 const KEEPING = { ENDCAP_FLUSH_SECONDS: '5' };
+/** So large that money is never short, which would make a lease go back after an idle second. */
+const TOTAL = '1000000';
 let isLoaded = true;
 let load;
 // Before the stack's own, which stops the instances.
@@ -46,7 +48,7 @@ const forgotten = (name) =>
   until(journals, (rows) => rows.every(({ writer }) => writer !== writers[name]), WAIT_MS);
 
 async function start(name, env) {
-  await main.campaign(name, { advertiserId: `of-${name}`, budget: { total: '1000' } });
+  await main.campaign(name, { advertiserId: `of-${name}`, budget: { total: TOTAL } });
   const api = (instances[name] = await stack.serve({ role: 'api', env: { ...QUEUE, ...env } }));
   await charge(api, name, 'first', '1');
   await lookUp(main, name, 'first');
@@ -65,7 +67,15 @@ async function runsOf(task, count) {
 /** It has an accepted spend among the dead letters, and a reported one that was never sent. */
 async function loseUnderQueue() {
   proxies.sqs = await FaultyProxy.start(stack.env.AWS_ENDPOINT_URL_SQS);
-  const api = await start('lost', { ...KEEPING, AWS_ENDPOINT_URL_SQS: proxies.sqs.url });
+  proxies.dynamo = await FaultyProxy.start(stack.env.AWS_ENDPOINT_URL_DYNAMODB);
+  const api = await start('lost', {
+    ...KEEPING,
+    AWS_ENDPOINT_URL_SQS: proxies.sqs.url,
+    AWS_ENDPOINT_URL_DYNAMODB: proxies.dynamo.url,
+  });
+  const isReported = async () => (await main.budget('lost')).spent === '43';
+  // The write that reports the last spend renews the lease. The one after it would return it.
+  proxies.dynamo.rule = async () => ((await isReported()) ? 'lose-request' : undefined);
   proxies.sqs.rule = async ({ operation, input }) => {
     if (operation !== 'SendMessageBatch') return undefined;
     const [{ MessageBody }] = input.Entries;
@@ -79,10 +89,7 @@ async function loseUnderQueue() {
       .post('/v1/spend', { id: 'never-sent', campaignId: 'lost', amount: '40', userId: 'ghost' })
       .expect(503),
   );
-  await until(
-    () => main.budget('lost'),
-    ({ spent }) => spent === '43',
-  );
+  await until(isReported);
   await lose(api);
 }
 
@@ -146,7 +153,7 @@ test('a lost folder waits for its dead letters, and is then settled at what the 
   expect(Number(whileDeadLetter.unconfirmed)).toBeGreaterThan(0);
 
   const budget = await settled('lost');
-  expect(budget).toMatchObject({ spent: '3', spentToday: '3', remaining: '997' });
+  expect(budget).toMatchObject({ spent: '3', spentToday: '3', remaining: '999997' });
   expect(budget).not.toHaveProperty('selfSettling');
   expect((await agreeOn(main, 'lost', '3')).lines).toMatchObject([{ charged: '3', settled: '0' }]);
   expect(await stack.sql("SELECT * FROM ledger_entries WHERE campaignId = 'lost'")).toEqual([]);
