@@ -206,6 +206,18 @@ test.each(['', '&compare=previous&campaignsPer=day'])(
   },
 );
 
+test('a metric that a result lacks, since it was saved before the metric existed, shows as a dash', async () => {
+  const tab = await site.open('/dashboard');
+  await tab.page.route('**/v1/analytics/summary', async (route) => {
+    const result = await (await route.fetch()).json();
+    await route.fulfill({ json: { ...result, redemptions: undefined, refunds: undefined } });
+  });
+  await tab.go(WEEK);
+  await expectText(summary(tab), 'Redemptions –');
+  await expectText(summary(tab), 'Refunds –');
+  await tab.page.unrouteAll({ behavior: 'wait' });
+});
+
 test('no number is cut or broken, at any width', async () => {
   const tab = await site.newTab();
   // Counts this large would take minutes to send.

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { views } from '../support/events.ts';
+import { NEWER_RELEASE } from '../support/processes.ts';
 import { listen } from '../support/proxies.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -34,6 +35,16 @@ test('a costly panel is reused, and computed again if its stored result is damag
   writeFileSync(path, bytes.with(30, bytes[30] ^ 1));
   await expectViews(2);
   await expectViews(2);
+});
+
+test('a stored panel is not reused by a build that has another metric', async () => {
+  const older = await serveWithViewsOn('2020-03-10');
+  expect((await older.ask()).endpoints[0].result).not.toHaveProperty('pageViews');
+  await older.service.stop();
+
+  // The events are repeats, so the day keeps its files.
+  const newer = await serveWithViewsOn('2020-03-10', NEWER_RELEASE);
+  expect((await newer.ask()).endpoints[0].result).toMatchObject({ views: 30, pageViews: 30 });
 });
 
 test('a remote engine is given no period with a file that has yet to be brought to the current format', async () => {

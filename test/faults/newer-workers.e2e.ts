@@ -3,8 +3,9 @@ import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { checksumOf } from '../../libs/storage/checksum.js';
-import { views } from '../support/events.ts';
+import { views, viewsIn } from '../support/events.ts';
 import { until } from '../support/eventually.ts';
+import { NEWER_RELEASE } from '../support/processes.ts';
 import { useStack } from '../support/stack.ts';
 
 // While instances are replaced one at a time, this release runs beside what a newer one has stored.
@@ -74,4 +75,29 @@ test('a damaged file that is put back keeps a newer release’s field', async ()
     (file) => file.key !== key,
   );
   expect(await rowsOf(readmitted)).toEqual([['staying', 'kept']]);
+});
+
+test('events, imports and queries that can name a newer release’s field wait for one of its workers', async () => {
+  const [date, earlier] = ['2020-04-10', '2020-04-09'];
+  const byChannel = (day) => ({ period: { from: day, to: day }, filters: { channel: ['mail'] } });
+  const history = `id,type,at,channel\nimported,view,${date}T12:00:00Z,mail`;
+  const api = await stack.serve({ role: 'api', env: NEWER_RELEASE });
+  await api.send(views(date, 0, 2, { channel: 'mail' }));
+  const { body: started } = await api.upload('/v1/events/imports', history).expect(202);
+  const query = await api.submit(['summary', byChannel(earlier)]);
+
+  // The older worker has had the jobs' messages, and has got past the events to its own.
+  await Promise.all(['event-imports', 'report-queries'].map((queue) => stack.drained(queue)));
+  await service.send(views(earlier, 10, 1));
+  await until(() => viewsIn(service, earlier));
+  expect(await viewsIn(api, date)).toBe(0);
+  expect((await api.read(`/v1/imports/${started.id}`)).status).toBe('queued');
+  expect((await api.query(query)).status).toBe('in_queue');
+
+  await stack.serve({ role: 'worker', env: NEWER_RELEASE });
+  expect((await api.ended(started)).status).toBe('done');
+  // Without its filter, it would count the older worker's view.
+  expect((await api.finished(query)).endpoints[0].result.views).toBe(0);
+  await until(async () => (await api.panel('summary', byChannel(date))).views === 3);
+  expect(await viewsIn(api, earlier, date)).toBe(4);
 });

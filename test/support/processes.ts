@@ -34,6 +34,11 @@ const SHORT_LIFE_FLAGS = [
 ];
 const QUICK_START = [...SHORT_LIFE_FLAGS, '--import', new URL('resolution-cache.js', import.meta.url).href];
 
+/** Settings under which the service is a later release, with one more field of events and one more metric. */
+export const NEWER_RELEASE = {
+  NODE_OPTIONS: `--import=${new URL('newer-release.js', import.meta.url).href}`,
+};
+
 const MEMORY_FOLDER = '/dev/shm';
 const ROOM_FOR_TESTS_BYTES = 8 * 2 ** 30;
 
