@@ -30,7 +30,13 @@ export { checkEvent, sentEventSchema } from './intake/sent-event.js';
 export { type ChargeList, MAX_CHARGES_PER_LIST, type StoredEvent } from './intake/stored-event.js';
 export { markErased } from './privacy/anonymise.js';
 export { FleetClock } from './watermark/fleet-clock.js';
-export { JournalRow, type Sighting, declareJournalLost, fenceJournal } from './watermark/journal-rows.js';
+export {
+  type Heartbeat,
+  JournalRow,
+  type Sighting,
+  declareJournalLost,
+  fenceJournal,
+} from './watermark/journal-rows.js';
 export { SenderReporter } from './watermark/sender-reporter.js';
 export { expectUntrackedMessages } from './watermark/sender-rows.js';
 export {

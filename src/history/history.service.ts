@@ -4,6 +4,7 @@ import type { BodyStream, Page } from '#http';
 import { type Job, JobFailure, type JobKind, type RunningJob } from '#jobs';
 import { Settings } from '#runtime';
 import { Sql } from '#sql';
+import { ADDED_FIELDS } from '../events/index.js';
 import {
   type ImportAnswer,
   type ImportListQuery,
@@ -15,7 +16,6 @@ import {
   UploadStore,
   isRevert,
 } from '../imports/index.js';
-import { ADDED_FIELDS } from '../events/index.js';
 import { deploymentCurrency } from './earlier-imports.js';
 import { HistoryImporter } from './history-importer.js';
 import type { HistoryInput, HistoryJob } from './history-loader.js';

@@ -3,8 +3,9 @@ import { marshall } from '@aws-sdk/util-dynamodb';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { Dynamo, type Item, decodeItem, unlessConditionFails } from '#aws';
+import type { Heartbeat } from '../../events/index.js';
 import { BUDGET_TABLE } from '../lease/dynamo-budget-store.js';
-import { type Heartbeat, HeartbeatStore } from './journal-stores.js';
+import { HeartbeatStore } from './journal-stores.js';
 
 /** Heartbeats share the budgets' table. No budget's id begins with a space. */
 const KEY_PREFIX = ' journal ';

@@ -1,6 +1,7 @@
 import type { Clock } from '#core';
+import type { Heartbeat } from '../../events/index.js';
 import type { Durability } from '../lease/budget.js';
-import type { Heartbeat, HeartbeatStore, JournalRecord, JournalRegistry } from './journal-stores.js';
+import type { HeartbeatStore, JournalRecord, JournalRegistry } from './journal-stores.js';
 
 /** After this long without a renewal in SQL, the lock is kept by heartbeats in DynamoDB. */
 const UNRENEWED_MS = 3000;

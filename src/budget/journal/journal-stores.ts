@@ -1,4 +1,4 @@
-import type { Sighting } from '../../events/index.js';
+import type { Heartbeat, Sighting } from '../../events/index.js';
 
 /** What the deployment last heard of a data folder. */
 export interface JournalRecord {
@@ -29,12 +29,6 @@ export abstract class JournalRegistry {
   abstract recordSilence(writer: string, silence: Sighting): Promise<void>;
   /** Answers false, and changes nothing, if the journal has moved on from that generation. */
   abstract declareLost(writer: string, generation: number): Promise<boolean>;
-}
-
-export interface Heartbeat {
-  /** Chosen at random by the process that may raise `count`. */
-  readonly token: string;
-  readonly count: number;
 }
 
 /** A second place for a journal's owner to show that it is alive, in DynamoDB, so that spend outlasts an outage of SQL. */

@@ -34,9 +34,10 @@ export class SilenceWatch {
       const heartbeat = last?.generation === generation ? await this.heartbeats.read(writer) : null;
       const silentMs =
         last !== undefined && isSame(last.heartbeat, heartbeat) ? last.silentMs + elapsedMs : 0;
-      sightings.set(writer, { generation, heartbeat, silentMs });
+      const sighting = { generation, heartbeat, silentMs };
+      sightings.set(writer, sighting);
       if (silentMs < SILENT_LOCKS * lockMs) {
-        if (silentMs > 0) await this.registry.recordSilence(writer, { generation, heartbeat, silentMs });
+        if (silentMs > 0) await this.registry.recordSilence(writer, sighting);
         continue;
       }
       // Both writes are conditional, so an owner that has come back meanwhile keeps its lock.

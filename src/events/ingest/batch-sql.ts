@@ -9,6 +9,9 @@ import { MAX_CHARGES_PER_LIST, type StoredEvent } from '../intake/stored-event.j
 /** Columns that are not stored: the hash that made an event lose its user, and the hash of the session that it had. */
 export const ERASURE_COLUMNS = 'NULL::VARCHAR AS tombstone, NULL::VARCHAR AS session_hash';
 
+/** What a batch has beside the columns that are stored, and the day. */
+const WORKING_COLUMNS = 'ordinal, sent_ms, tombstone, session_hash';
+
 const QUEUED_FIELDS = FIELD_LIST.filter(({ queued }) => queued);
 
 /** DuckDB reads an amount, which travels as text, into a BIGINT exactly. */
@@ -113,7 +116,10 @@ export function daySpans(session: Session): Promise<DaySpan[]> {
   );
 }
 
-/** Writes the batch into a new folder, a file or a few for each day, and answers their paths. A restored file may bring columns of a later release. */
+/**
+ * Writes the batch into a new folder, a file or a few for each day, and answers their paths. It keeps columns that it
+ * does not know, which a restored file may bring from a later release.
+ */
 export async function writeBatch(session: Session, folder: string): Promise<string[]> {
   const days = await session.query<{ day: number }>('SELECT DISTINCT day FROM batch ORDER BY day');
   const written: string[] = [];
@@ -122,7 +128,7 @@ export async function writeBatch(session: Session, folder: string): Promise<stri
     DAYS_AT_ONCE,
   )) {
     const [copied] = await session.query<{ Files: string[] }>(
-      `COPY (SELECT * EXCLUDE (ordinal, sent_ms, tombstone, session_hash)
+      `COPY (SELECT * EXCLUDE (${WORKING_COLUMNS})
              FROM (FROM ${NO_EVENTS} UNION ALL BY NAME FROM batch WHERE day BETWEEN $first AND $last) ORDER BY at_ms)
        TO $folder (${PARQUET_OPTIONS}, PARTITION_BY (day), APPEND true, RETURN_FILES true)`,
       { folder, first: Math.min(...some), last: Math.max(...some) },

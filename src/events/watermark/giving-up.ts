@@ -15,8 +15,8 @@ export interface QueueDepths {
   readonly deadLetters: number;
 }
 
-export interface SenderCheck {
-  readonly sender: Sender;
+export interface SenderCheck<Row extends Sender = Sender> {
+  readonly sender: Row;
   /** It has had no heartbeat since the check before. */
   readonly isSilent: boolean;
   /** It holds up the watermark, and has made no progress since the check before. */
@@ -25,11 +25,11 @@ export interface SenderCheck {
   readonly stalledChecks: number;
 }
 
-export function checkSenders(
+export function checkSenders<Row extends Sender>(
   previous: readonly SenderCheck[],
-  senders: readonly Sender[],
+  senders: readonly Row[],
   depths: QueueDepths,
-): SenderCheck[] {
+): SenderCheck<Row>[] {
   const before = new Map(previous.map((check) => [check.sender.id, check]));
   const arrivalsOf = ({ id, arrived }: Sender): number =>
     countNumbers(arrived) - countNumbers(before.get(id)?.sender.arrived ?? arrived);
@@ -53,9 +53,9 @@ export function checkSenders(
 }
 
 /** A worker's first check. It takes over the counts that others have stored, so that the wait outlasts any one worker. */
-export function resumeChecks(
-  senders: readonly (Sender & Pick<SenderCheck, 'stalledChecks'>)[],
-): SenderCheck[] {
+export function resumeChecks<Row extends Sender & Pick<SenderCheck, 'stalledChecks'>>(
+  senders: readonly Row[],
+): SenderCheck<Row>[] {
   return senders.map((sender) => ({
     sender,
     isSilent: false,

@@ -4,11 +4,17 @@ import { lockCatalog } from '../files/catalog.js';
 import { SenderRow } from './sender-rows.js';
 import { standInFor } from './sender.js';
 
+export interface Heartbeat {
+  /** Chosen at random by the process that may raise `count`. */
+  readonly token: string;
+  readonly count: number;
+}
+
 /** How long a worker has seen a journal's generation, and its heartbeat in DynamoDB, stand still. */
 export interface Sighting {
   readonly generation: number;
   /** Null until it has been read, which a journal that is being renewed never needs. */
-  readonly heartbeat?: { readonly token: string; readonly count: number } | undefined | null;
+  readonly heartbeat?: Heartbeat | undefined | null;
   readonly silentMs: number;
 }
 

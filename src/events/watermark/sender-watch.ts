@@ -13,7 +13,7 @@ const EMBEDDED_CHECK_MS = 2000;
 /** Lets the watermark go on past senders that have died, and past messages that the queue has lost. */
 @Injectable()
 export class SenderWatch implements OnApplicationBootstrap {
-  private checks: readonly SenderCheck[] | undefined;
+  private checks: readonly SenderCheck<SenderRow>[] | undefined;
 
   constructor(
     private readonly queues: QueueClient,
@@ -36,9 +36,8 @@ export class SenderWatch implements OnApplicationBootstrap {
   }
 
   private async check(): Promise<void> {
-    let rows: SenderRow[];
     try {
-      rows = await this.sql.run((db) => db.find(SenderRow));
+      const rows = await this.sql.run((db) => db.find(SenderRow));
       const events = await this.queues.depth(EVENT_QUEUE);
       const deadLetters = await this.queues.depth(DEAD_LETTER_QUEUE);
       this.checks = this.checks
@@ -49,12 +48,12 @@ export class SenderWatch implements OnApplicationBootstrap {
       this.checks = [];
       throw error;
     }
-    for (const [index, check] of this.checks.entries()) {
-      const { id, passedMark, revision } = rows[index] as SenderRow;
-      const { isSilent, stalledChecks } = check;
+    for (const check of this.checks) {
+      const { sender, isSilent, stalledChecks } = check;
+      const { id, passedMark, revision } = sender;
       if (passedMark === EVERY_MARK) await this.sql.run((db) => db.delete(SenderRow, { id }));
       else if (isGivenUp(check)) await this.giveUp(check);
-      else if (isSilent)
+      else if (isSilent && stalledChecks !== sender.stalledChecks)
         await this.sql.run((db) => db.update(SenderRow, { id, revision }, { stalledChecks }));
     }
   }
