@@ -1,5 +1,6 @@
 // Loaded before the service, this makes it a later release: one with a field `channel` and a metric `pageViews`, each
 // added by the one line that CONTRIBUTING.md asks for.
+import { readFileSync } from 'node:fs';
 import { registerHooks } from 'node:module';
 
 const ADDITIONS = {
@@ -11,6 +12,7 @@ registerHooks({
   load(url, context, nextLoad) {
     const loaded = nextLoad(url, context);
     const [table, line] = ADDITIONS[url.split('/dist/src/')[1]] ?? [];
-    return table ? { ...loaded, source: String(loaded.source).replace(table, table + line) } : loaded;
+    if (table === undefined) return loaded;
+    return { ...loaded, source: readFileSync(new URL(url), 'utf8').replace(table, table + line) };
   },
 });
