@@ -3,12 +3,16 @@
 import { spawn } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
 
 const NEEDED_MAJOR = 24;
 
+const { role } = parseArgs({ options: { role: { type: 'string' } }, strict: false }).values;
+
 // V8 and malloc size themselves by the machine, and would hold hundreds of megabytes of garbage on a large one.
 const flags = [
-  '--max-semi-space-size=16',
+  // An API instance has room for more, so that fewer of the requests that wait for SQS are copied by a collection.
+  `--max-semi-space-size=${role === 'api' ? 64 : 16}`,
   '--heap-growing-percent=40',
   // V8 would take requests that wait for a store for long-lived objects, and then keep each until a full collection.
   '--no-allocation-site-pretenuring',

@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { scratchFolder, startEndcap } from '../support/processes.ts';
 import { listen } from '../support/proxies.ts';
-import { defaultService, show } from './harness.ts';
+import { defaultService, memoryMb, show } from './harness.ts';
 import { load } from './load.ts';
 import { describeTime, processorTimeByPart, processorTimeOf, withProcessorTime } from './processor-time.ts';
 import { createBudgets, singleSpends } from './spend-traffic.ts';
@@ -54,5 +54,6 @@ export async function run({ seconds = 20, rate = 10_000, latency = 20 }) {
   show(`Role api with queue and ${latency} ms added to each send: spends a second`, result.perSecond);
   show('  p50 and p99, ms', `${result.p50}, ${result.p99}`);
   show('  sends a second', (proxy.sends - sendsBefore) / seconds);
+  show('  peak memory of the service, MB', memoryMb(service.child.process.pid));
   show('  processor time a spend, µs', describeTime(result, result.count));
 }
