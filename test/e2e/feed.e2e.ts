@@ -1,4 +1,5 @@
 import { eventually, until } from '../support/eventually.ts';
+import { feedWithCost } from '../support/feed-cost.ts';
 import { Random, times } from '../support/random.ts';
 import { useStack } from '../support/stack.ts';
 
@@ -13,33 +14,21 @@ afterEach(async () => {
     await service.delete(`/v1/campaigns/${id}`).expect(204);
 });
 
-/** The feed's calls to DynamoDB while `work` runs. */
-async function queriesDuring(work) {
-  const queries = [];
-  stack.proxies.dynamodb.rule = (call) => void (call.text.includes('-targeting') && queries.push(call));
-  await work();
-  return queries.map(({ operation, input }) => ({ operation, consistent: input.ConsistentRead ?? false }));
-}
-
 test('with no targeted campaign live, it makes no Query', async () => {
   await service.campaign('open', { content: { banner: 'a.png' } });
   await service.campaign('no-audience', { targeted: true });
-  expect(await queriesDuring(async () => expect(await service.feed('anyone')).toEqual(['open']))).toEqual([]);
+  expect(await feedWithCost(stack, service, 'anyone')).toEqual({ ids: ['open'], calls: [], units: [0, 0] });
 });
 
 test('with a targeted campaign live, it makes one half-price Query', async () => {
   await service.campaign('everyone');
   await service.campaign('vip', { targeted: true, priority: 5 });
   await service.importList('vip', ['u1', 'a/b ?#%é']);
-  const tableUnits = () => service.metric('dynamodb_units_total{table="targeting",kind="read"');
-  const tableUnitsBefore = await tableUnits();
-  const unitsBefore = await service.metric('feed_read_units_sum');
-  const queries = await queriesDuring(async () =>
-    expect(await service.feed('u1')).toEqual(['vip', 'everyone']),
-  );
-  expect(queries).toEqual([{ operation: 'Query', consistent: false }]);
-  expect(await service.metric('feed_read_units_sum')).toBe(unitsBefore + 0.5);
-  expect(await tableUnits()).toBe(tableUnitsBefore + 0.5);
+  expect(await feedWithCost(stack, service, 'u1')).toEqual({
+    ids: ['vip', 'everyone'],
+    calls: [{ operation: 'Query', consistent: false }],
+    units: [0.5, 0.5],
+  });
   expect(await service.feed('a/b ?#%é')).toEqual(['vip', 'everyone']);
   expect(await service.feed('U1')).toEqual(['everyone']);
 });
@@ -88,13 +77,11 @@ test('it pages past 1 MB, and names oversized and hot partitions', async () => {
       },
     });
   }
-  const queries = await queriesDuring(() =>
-    until(
-      () => service.feed('whale'),
-      (ids) => ids.includes('last-row'),
-    ),
+  const { calls } = await until(
+    () => feedWithCost(stack, service, 'whale'),
+    ({ ids }) => ids.includes('last-row'),
   );
-  expect(queries.length).toBeGreaterThan(1);
+  expect(calls.length).toBeGreaterThan(1);
   await eventually(async () => {
     await Promise.all(times(150, () => service.feed('robot')));
     expect(await service.read('/v1/diagnostics/partitions')).toMatchObject({

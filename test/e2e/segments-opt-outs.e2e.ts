@@ -1,4 +1,5 @@
 import { until } from '../support/eventually.ts';
+import { feedWithCost } from '../support/feed-cost.ts';
 import { useStack } from '../support/stack.ts';
 
 const stack = useStack({ faults: true });
@@ -32,9 +33,10 @@ test('an opt-out segment keeps its users from every campaign, with one Query, an
   await service.campaign('before');
   await optOut('unsubscribed', ['ann']);
   await service.campaign('after');
-  const queries = [];
-  stack.proxies.dynamodb.rule = (call) => void (call.text.includes('"ann"') && queries.push(call.operation));
-  expect([await service.feed('ann'), queries]).toEqual([[], ['Query']]);
+  expect(await feedWithCost(stack, service, 'ann', (text) => text.includes('"ann"'))).toMatchObject({
+    ids: [],
+    calls: [{ operation: 'Query' }],
+  });
   expect(await service.feed('bo')).toEqual(expect.arrayContaining(['before', 'after']));
   await service.post('/v1/campaigns/after/claims', { userId: 'ann' }).expect(409, /excluded/);
   await service.delete('/v1/segments/unsubscribed').expect(409, /optOut/);

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { eventually, until } from '../support/eventually.ts';
+import { feedWithCost } from '../support/feed-cost.ts';
 import { agreeOn, lookUp, reverse } from '../support/money.ts';
 import { ROOT } from '../support/processes.ts';
 import { times } from '../support/random.ts';
@@ -140,10 +141,11 @@ describe('a frequency cap', () => {
     await untilReasons(service, 'u1', 'capped', ['frequency_capped']);
     // Counting may still be writing, which is no part of the feed's cost.
     await stack.drained('impressions');
-    const queries = [];
-    stack.proxies.dynamodb.rule = ({ text, operation }) =>
-      void (text.includes('-targeting') && !text.includes('ADD i :marks') && queries.push(operation));
-    expect([await service.feed('u1'), queries]).toEqual([['uncapped'], ['Query']]);
+    const isFeeds = (text) => text.includes('-targeting') && !text.includes('ADD i :marks');
+    expect(await feedWithCost(stack, service, 'u1', isFeeds)).toMatchObject({
+      ids: ['uncapped'],
+      calls: [{ operation: 'Query' }],
+    });
     expect(await service.feed('u2')).toEqual(['capped', 'uncapped']);
     expect(await service.feed('u1', `?at=${new Date(stack.now() + DAY_MS).toISOString()}`)).toContain(
       'capped',
