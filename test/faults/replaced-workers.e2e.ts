@@ -7,10 +7,10 @@ const MAX_WORKERS = 24;
 const stack = useStack();
 
 test('a lost folder is not released by hand, and settles though no worker lasts for the whole wait', async () => {
-  // A long flush interval keeps the lease out until the kill.
+  // A long flush interval keeps the lease out until the kill, as long as the cap is too large for money to be short.
   const env = { ENDCAP_SPEND_DURABILITY: 'queue', ENDCAP_FLUSH_SECONDS: '5' };
   const [api, lost] = await Promise.all([stack.serve({ role: 'api' }), stack.serve({ role: 'api', env })]);
-  await api.campaign('sale', { budget: { total: '100' } });
+  await api.campaign('sale', { budget: { total: '1000' } });
   expect(await lost.spendUntilDecided('sale', 'only', '5')).toBe('accepted');
   await lost.stop('SIGKILL');
   rmSync(lost.options.env.ENDCAP_DATA_DIR, { recursive: true });
@@ -22,7 +22,7 @@ test('a lost folder is not released by hand, and settles though no worker lasts 
   );
   const { body } = await api.post('/v1/campaigns/sale/budget/settlements', { action: 'release' }).expect(200);
   expect(body).toMatchObject({ unconfirmed, selfSettling: unconfirmed });
-  expect(await api.spendUntilDecided('sale', 'whole-cap', '100')).toBe('budget_exhausted');
+  expect(await api.spendUntilDecided('sale', 'whole-cap', '1000')).toBe('budget_exhausted');
 
   for (let count = 0; count < MAX_WORKERS && (await api.budget('sale')).unconfirmed !== '0'; count++) {
     const worker = await stack.serve({ role: 'worker' });
@@ -32,5 +32,5 @@ test('a lost folder is not released by hand, and settles though no worker lasts 
     );
     await worker.stop();
   }
-  expect(await api.budget('sale')).toMatchObject({ spent: '5', unconfirmed: '0', remaining: '95' });
+  expect(await api.budget('sale')).toMatchObject({ spent: '5', unconfirmed: '0', remaining: '995' });
 }, 240_000);
